@@ -1,0 +1,64 @@
+"""Rigid bodies and what rides on them."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Mat3, Pose, Vec3
+from sim_backend.model.shapes import Shape
+from sim_backend.model.source import NOWHERE, Origin
+
+
+class Body(Struct, frozen=True):
+    path: str
+    pose: Pose = IDENTITY
+    """Where it starts, in the world."""
+    mass: float = 1.0
+    center: Vec3 = ZERO
+    """The centre of mass, in the body's frame."""
+    inertia: Mat3 = UNIT_VECTORS
+    """About the centre of mass, in the body's axes."""
+    dynamical: bool = True
+    """If false, forces do not move it and it keeps its velocity."""
+    root: bool = False
+    """Preferred as the root of its tree, where no body of the tree is fixed."""
+    vel: Vec3 = ZERO
+    """Of the body's origin, in the world frame."""
+    angvel: Vec3 = ZERO
+    linear_damping: float = 0.0
+    """Per second."""
+    angular_damping: float = 0.0
+    shapes: tuple[Shape, ...] = ()
+    origin: Origin = NOWHERE
+
+
+class Connector(Struct, frozen=True):
+    """A frame on a body."""
+
+    path: str
+    body: str
+    pose: Pose = IDENTITY
+    """In the body's frame."""
+    origin: Origin = NOWHERE
+
+
+class Camera(Struct, frozen=True):
+    """Looks along its frame's -z, with +y up."""
+
+    path: str
+    body: str
+    pose: Pose = IDENTITY
+    fov: float = 0.3
+    """The tangent of half the vertical angle of view."""
+    origin: Origin = NOWHERE
+
+
+class Light(Struct, frozen=True):
+    """A lamp at its frame's origin or, if `directional`, a far light that shines along its frame's -z."""
+
+    path: str
+    body: str
+    pose: Pose = IDENTITY
+    color: Vec3 = (1.0, 1.0, 1.0)
+    directional: bool = False
+    origin: Origin = NOWHERE

@@ -1,0 +1,78 @@
+"""Making one model out of others: moving, joining and taking apart."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from sim_backend.model.pose import Pose, rotate
+from sim_backend.model.scene import ContactGroup, Model
+from sim_backend.model.shapes import MeshShape
+
+
+def moved(model: Model, pose: Pose) -> Model:
+    """Return the model with every body carried by `pose`. Gravity and the ground stay as they are."""
+    bodies = tuple(
+        replace(body, pose=pose @ body.pose, vel=rotate(pose.rot, body.vel), angvel=rotate(pose.rot, body.angvel))
+        for body in model.bodies
+    )
+    return replace(model, bodies=bodies)
+
+
+def merged(scene: Model, addition: Model) -> Model:
+    """Return `scene` with the parts of `addition`, whose paths must be new to it. Its settings stay its own."""
+    return replace(
+        scene,
+        robots=scene.robots + addition.robots,
+        bodies=scene.bodies + addition.bodies,
+        connectors=scene.connectors + addition.connectors,
+        joints=scene.joints + addition.joints,
+        gears=scene.gears + addition.gears,
+        cameras=scene.cameras + addition.cameras,
+        lights=scene.lights + addition.lights,
+        contact_groups=scene.contact_groups + addition.contact_groups,
+        controllers=scene.controllers + addition.controllers,
+        meshes=scene.meshes | addition.meshes,
+        images=scene.images | addition.images,
+    )
+
+
+def without_robot(model: Model, name: str) -> Model:
+    """Return the model with neither that robot nor the joints, gears and controller ports that refer to it."""
+    owns = model.robot[name].owns
+    bodies = tuple(body for body in model.bodies if not owns(body.path))
+    joints = tuple(joint for joint in model.joints if not owns(joint.sock) and not owns(joint.plug))
+    lost = {joint.path for joint in model.joints} - {joint.path for joint in joints}
+    lost |= {path for joint in lost for path in model.joint[joint].axis_paths} | {name}
+
+    def stays(signal: str) -> bool:
+        path = signal.rpartition(".")[0]
+        return not owns(path) and path not in lost
+
+    shapes = [shape for body in bodies for shape in body.shapes]
+    meshes = {key for s in shapes if isinstance(s.geometry, MeshShape) for key in (s.geometry.mesh, *s.geometry.hulls)}
+    textures = {shape.appearance.texture for shape in shapes}
+    if model.ground and model.ground.appearance:
+        textures.add(model.ground.appearance.texture)
+    groups = (ContactGroup(tuple(b for b in g.bodies if not owns(b)), g.enable) for g in model.contact_groups)
+    return replace(
+        model,
+        robots=tuple(robot for robot in model.robots if robot.name != name),
+        bodies=bodies,
+        connectors=tuple(connector for connector in model.connectors if not owns(connector.body)),
+        joints=joints,
+        gears=tuple(gear for gear in model.gears if gear.up not in lost and gear.down not in lost),
+        cameras=tuple(camera for camera in model.cameras if not owns(camera.body)),
+        lights=tuple(light for light in model.lights if not owns(light.body)),
+        contact_groups=tuple(group for group in groups if group.bodies),
+        controllers=tuple(
+            replace(
+                controller,
+                inputs=tuple(port for port in controller.inputs if stays(port.signal)),
+                outputs=tuple(port for port in controller.outputs if stays(port.signal)),
+            )
+            for controller in model.controllers
+            if controller.robot != name
+        ),
+        meshes={key: mesh for key, mesh in model.meshes.items() if key in meshes},
+        images={key: image for key, image in model.images.items() if key in textures},
+    )

@@ -1,0 +1,111 @@
+"""The one joint type. Hinge, slider, ball and the rest are spellings of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from sim_backend.model.pose import Pose, swing_twist_rotation
+from sim_backend.model.source import NOWHERE, Origin
+
+AxisName = Literal["x", "y", "z", "swing1", "swing2", "twist"]
+AXIS_NAMES: tuple[AxisName, ...] = ("x", "y", "z", "swing1", "swing2", "twist")
+"""In the order in which they act: along the socket's x, y and z, then about the moving x, y and z."""
+
+Interval = tuple[float, float]
+UNLIMITED: Interval = (-math.inf, math.inf)
+
+
+class Axis(Struct, frozen=True):
+    """One way in which a joint moves, in metres or radians.
+
+    Its drive exerts `spring * (targetpos - pos) + damper * (targetvel - vel)`, capped at `flim`.
+    """
+
+    name: AxisName
+    range: Interval = UNLIMITED
+    vrange: Interval = UNLIMITED
+    flim: float = math.inf
+    spring: float = 0.0
+    damper: float = 0.0
+    pos: float = 0.0
+    vel: float = 0.0
+    targetpos: float = 0.0
+    targetvel: float = 0.0
+    cyclic: bool = True
+    """A turning axis with no range then takes the shorter way to its target."""
+    rest: float = 0.0
+    ik_stiffness: float = 0.0
+    ik_locked: bool = False
+
+    @property
+    def index(self) -> int:
+        return AXIS_NAMES.index(self.name)
+
+    @property
+    def turns(self) -> bool:
+        return self.index >= 3
+
+    @property
+    def limited(self) -> bool:
+        return self.range != UNLIMITED
+
+
+class Joint(Struct, frozen=True):
+    """Holds the connector `plug` to the connector `sock`. With every axis at zero the two frames coincide."""
+
+    path: str
+    kind: str
+    """How the file spelled it, for display only."""
+    sock: str
+    plug: str
+    axes: tuple[Axis, ...] = ()
+    """Those that are not locked, in the order of `AXIS_NAMES`."""
+    ball: bool = False
+    """The three turning axes, all present and unlimited, act as one orientation drive with no gimbal lock.
+
+    Their `pos` and `targetpos` are then the angles of one rotation each. The spring acts on the rotation vector
+    between the two, and `vel`, `targetvel` and effort are components along the socket's x, y and z.
+    """
+    distance: Interval | None = None
+    """Bounds on the distance between the two origins. Such a joint locks nothing, and lists no axes."""
+    cone: float | None = None
+    """The greatest angle between the two z axes. Such a joint locks nothing, and lists no axes."""
+    enabled: bool = True
+    collide: bool = False
+    break_force: float = math.inf
+    break_torque: float = math.inf
+    origin: Origin = NOWHERE
+
+    @property
+    def places(self) -> bool:
+        """Whether its axes say where the plug lies, as they do for all but distance and cone limits."""
+        return self.distance is None and self.cone is None
+
+    @property
+    def axis_paths(self) -> tuple[str, ...]:
+        """A joint with one axis answers for it; otherwise each axis is a child."""
+        if len(self.axes) == 1:
+            return (self.path,)
+        return tuple(f"{self.path}/{axis.name}" for axis in self.axes)
+
+    def motion(self, positions: Sequence[float]) -> Pose:
+        """Return the plug's pose in the socket's frame, given one position for each of `axes`."""
+        six = [0.0] * 6
+        for axis, position in zip(self.axes, positions, strict=True):
+            six[axis.index] = position
+        return Pose((six[0], six[1], six[2]), swing_twist_rotation((six[3], six[4], six[5])))
+
+
+class Gear(Struct, frozen=True):
+    """Ties two axes, named by path: `down = ratio * up + offset`, in position or only in speed."""
+
+    up: str
+    down: str
+    ratio: float = 1.0
+    offset: float = 0.0
+    positional: bool = False
+    origin: Origin = NOWHERE

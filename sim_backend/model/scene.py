@@ -1,0 +1,103 @@
+"""The frozen description of everything that is loaded, in SI units, whatever files it came from."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from sim_backend.model.bodies import Body, Camera, Connector, Light
+from sim_backend.model.joints import Axis, Gear, Joint
+from sim_backend.model.pose import UNIT_VECTORS, Vec3
+from sim_backend.model.robots import Controller, Robot
+from sim_backend.model.shapes import Appearance, Mesh, Surface
+from sim_backend.model.source import NOWHERE, Origin
+
+STANDARD_GRAVITY = 9.80665
+DEFAULT_TIMESTEP = 1 / 240
+
+
+class Ground(Struct, frozen=True):
+    """An endless plane across the up axis."""
+
+    height: float = 0.0
+    surface: Surface = Surface(static_friction=1.0, dynamic_friction=1.0)
+    appearance: Appearance | None = None
+    """Without one, the view uses its theme's."""
+    origin: Origin = NOWHERE
+
+
+class View(Struct, frozen=True):
+    eye: Vec3
+    target: Vec3
+
+
+class ContactGroup(Struct, frozen=True):
+    """Turns contact on or off between every two of its bodies. A later group overrules an earlier one."""
+
+    bodies: tuple[str, ...]
+    enable: bool = True
+
+
+class Model(Struct, frozen=True, dict=True):
+    """Paths are unique, and each names one body, connector, joint, camera, light or controller."""
+
+    file: str = ""
+    """The scene file; empty where robots stand in the default scene."""
+    description: str = ""
+    up: Literal["y", "z"] = "y"
+    gravity: Vec3 = (0.0, -STANDARD_GRAVITY, 0.0)
+    timestep: float | None = None
+    ground: Ground | None = None
+    sky: bool = False
+    view: View | None = None
+    robots: tuple[Robot, ...] = ()
+    bodies: tuple[Body, ...] = ()
+    connectors: tuple[Connector, ...] = ()
+    joints: tuple[Joint, ...] = ()
+    gears: tuple[Gear, ...] = ()
+    cameras: tuple[Camera, ...] = ()
+    lights: tuple[Light, ...] = ()
+    contact_groups: tuple[ContactGroup, ...] = ()
+    controllers: tuple[Controller, ...] = ()
+    meshes: dict[str, Mesh] = {}
+    images: dict[str, bytes] = {}
+    """Texture files as they are on disk, by a digest of their content."""
+
+    @property
+    def up_vector(self) -> Vec3:
+        return UNIT_VECTORS["xyz".index(self.up)]
+
+    @cached_property
+    def body_index(self) -> dict[str, int]:
+        return {body.path: index for index, body in enumerate(self.bodies)}
+
+    @cached_property
+    def body(self) -> dict[str, Body]:
+        return {body.path: body for body in self.bodies}
+
+    @cached_property
+    def connector(self) -> dict[str, Connector]:
+        return {connector.path: connector for connector in self.connectors}
+
+    @cached_property
+    def joint(self) -> dict[str, Joint]:
+        return {joint.path: joint for joint in self.joints}
+
+    @cached_property
+    def robot(self) -> dict[str, Robot]:
+        return {robot.name: robot for robot in self.robots}
+
+    @cached_property
+    def axis(self) -> dict[str, Axis]:
+        """Every moving axis by path, in the order that frames use."""
+        return {path: axis for joint in self.joints for path, axis in zip(joint.axis_paths, joint.axes, strict=True)}
+
+    @cached_property
+    def joint_of_axis(self) -> dict[str, Joint]:
+        return {path: joint for joint in self.joints for path in joint.axis_paths}
+
+    def ends(self, joint: Joint) -> tuple[str, str]:
+        """Return the bodies that hold a joint's socket and its plug."""
+        return self.connector[joint.sock].body, self.connector[joint.plug].body

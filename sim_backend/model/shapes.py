@@ -1,0 +1,105 @@
+"""Geometry and materials. Lengths are in metres, and every shape is centred on its own frame."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from sim_backend.model.pose import IDENTITY, ZERO, Pose, Vec3
+from sim_backend.model.source import NOWHERE, Origin
+
+
+class Mesh(Struct, frozen=True, eq=False):
+    """Triangles, wound counter-clockwise seen from outside, already scaled to metres and mirrored."""
+
+    vertices: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (n, 3)."""
+    faces: np.ndarray[Any, np.dtype[np.int32]]
+    """Shape (m, 3)."""
+    uv: np.ndarray[Any, np.dtype[np.float64]] | None = None
+    """Texture coordinates, shape (n, 2), if the file has them."""
+
+
+class Box(Struct, frozen=True, tag=True):
+    size: Vec3
+    """Full edge lengths."""
+
+
+class Sphere(Struct, frozen=True, tag=True):
+    radius: float
+
+
+class Cylinder(Struct, frozen=True, tag=True):
+    """Along z."""
+
+    radius: float
+    height: float
+
+
+class Capsule(Struct, frozen=True, tag=True):
+    """Along z. The height leaves out the caps."""
+
+    radius: float
+    height: float
+
+
+class MeshShape(Struct, frozen=True, tag=True):
+    """Names meshes in `Model.meshes`, whose keys are digests of content, so equal keys mean equal triangles."""
+
+    mesh: str
+    hulls: tuple[str, ...] = ()
+    """The convex pieces that it collides as. With none, it collides as its own triangles, and must not move."""
+
+
+Geometry = Box | Sphere | Cylinder | Capsule | MeshShape
+
+
+class Appearance(Struct, frozen=True):
+    """Colours are sRGB, from 0 to 1."""
+
+    diffuse: Vec3 = (0.8, 0.8, 0.8)
+    specular: Vec3 = (0.3, 0.3, 0.3)
+    emissive: Vec3 = ZERO
+    shininess: float = 40.0
+    alpha: float = 1.0
+    texture: str | None = None
+    """A key of `Model.images`."""
+
+
+class TextureMapping(Struct, frozen=True):
+    """Texture coordinates are `scale * uv + offset`, where uv comes from the `projection`: mesh, box or sphere."""
+
+    projection: str = "mesh"
+    scale: tuple[float, float] = (1.0, 1.0)
+    offset: tuple[float, float] = (0.0, 0.0)
+
+
+class Surface(Struct, frozen=True):
+    """How a shape behaves in contact. Two frictions combine as their geometric mean."""
+
+    static_friction: float = 0.3
+    dynamic_friction: float = 0.3
+    rolling_friction: float = 0.0
+    """In metres: the torque that resists rolling, per newton of normal force."""
+    restitution: float = 0.3
+    spring: float = 0.0
+    """In N/m. Zero is rigid."""
+    damper: float = 0.0
+
+
+class Shape(Struct, frozen=True):
+    """A geometry attached to a body."""
+
+    geometry: Geometry
+    pose: Pose = IDENTITY
+    """In the body's frame."""
+    collision: bool = True
+    visual: bool = True
+    appearance: Appearance = Appearance()
+    mapping: TextureMapping = TextureMapping()
+    surface: Surface = Surface()
+    origin: Origin = NOWHERE
+    """The element that attaches it."""
+    geometry_origin: Origin = NOWHERE

@@ -1,0 +1,1 @@
+"""The running simulation, its commands, and the worker process with its client."""

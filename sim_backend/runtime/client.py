@@ -1,0 +1,95 @@
+"""Starts the worker process and talks to it. Nothing here blocks on the worker, and nothing imports pybullet."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import IO
+
+from sim_backend.runtime.messages import Command, Died, Event, Frame, Request
+from sim_backend.runtime.wire import read_records, write_record
+
+
+class WorkerClient:
+    """One worker's life. After `Died`, make a new client.
+
+    `wake` is called, from another thread, when `poll` has something new to return.
+    """
+
+    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
+        # -P keeps the working folder, which may hold a user's own numpy.py, off the worker's module path.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sim_backend.runtime.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._wake = wake
+        self._ids = itertools.count(1)
+        self._outbox: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._events: list[Event] = []
+        self._lock = threading.Lock()
+        self._closing = False
+        self._threads = [
+            threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True),
+            threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True),
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def send(self, command: Command) -> int:
+        """Queue a command, and return the id that its `Reply` will carry."""
+        request = Request(next(self._ids), command)
+        self._outbox.put(request)
+        return request.id
+
+    def poll(self) -> list[Event]:
+        """Return what has arrived since the last call, in order, with only the newest frame."""
+        with self._lock:
+            events, self._events = self._events, []
+        return events
+
+    def close(self) -> None:
+        """End the worker, and wait until it has gone."""
+        self._closing = True
+        self._outbox.put(None)
+        try:
+            self._process.wait(timeout=1)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        for thread in self._threads:
+            thread.join(timeout=1)
+
+    def _write(self, stream: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), stream:  # A broken pipe means a dead worker, which the reader reports.
+            while (request := self._outbox.get()) is not None:
+                write_record(stream, request)
+
+    def _read(self, stream: IO[bytes]) -> None:
+        with stream:
+            for event in read_records(stream, Event):
+                self._post(event)
+        status = self._process.wait()
+        if not self._closing:
+            cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
+            self._post(Died(f"The simulation process {cause}."))
+
+    def _post(self, event: Event) -> None:
+        with self._lock:
+            was_idle = not self._events
+            if isinstance(event, Frame):
+                self._events = [earlier for earlier in self._events if not isinstance(earlier, Frame)]
+            self._events.append(event)
+        if was_idle:
+            self._wake()

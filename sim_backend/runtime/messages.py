@@ -1,0 +1,192 @@
+"""The records that pass between a client and the simulation's worker. All values are in SI units."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+from sim_backend.model.scene import Model
+from sim_backend.model.source import Problem
+
+INPUT_LIFETIME = 0.25
+"""Seconds after which a silent client's inputs fall to zero."""
+
+
+class Record(Struct, frozen=True, tag=True):
+    pass
+
+
+class Load(Record, frozen=True):
+    """Load a robot or scene, by name or path. If it fails, nothing changes."""
+
+    source: str
+    alone: bool = False
+    """Replace everything, as a scene always does; otherwise a robot joins what is there."""
+    run: bool = False
+    """Run afterwards. Otherwise a replaced scene is stopped, and one that is added to carries on as it was."""
+
+
+class Unload(Record, frozen=True):
+    name: str
+
+
+class Reread(Record, frozen=True):
+    """Take `texts`, by absolute path, as the unsaved content of those files, and read what is loaded again.
+
+    What did not change keeps its state. If there is an error, the last good model stays and the reply lists every
+    problem. The texts also hold for later loads, until the next `Reread`.
+    """
+
+    texts: dict[str, str]
+
+
+class Console(Record, frozen=True):
+    """One line of the console. The reply to `run SECONDS` or `assemble` comes when that has ended."""
+
+    line: str
+
+
+class Run(Record, frozen=True):
+    pass
+
+
+class Stop(Record, frozen=True):
+    pass
+
+
+class Step(Record, frozen=True):
+    count: int = 1
+
+
+class Reset(Record, frozen=True):
+    pass
+
+
+class SetSpeed(Record, frozen=True):
+    factor: float
+    """Simulated seconds for each real one; infinity is as fast as possible."""
+
+
+class SetSignal(Record, frozen=True):
+    name: str
+    value: float | list[float]
+
+
+class Inputs(Record, frozen=True):
+    """The inputs that are not zero, such as `{"key.up": 1.0}`. They lapse after `INPUT_LIFETIME`, and get no reply."""
+
+    values: dict[str, float]
+
+
+class Hold(Record, frozen=True):
+    """Take an axis from the controllers and drive it to a position or at a speed, with a servo if it needs one.
+
+    While stopped, a position also poses the robot at once.
+    """
+
+    axis: str
+    what: Literal["pos", "vel"]
+    value: float
+
+
+class Release(Record, frozen=True):
+    """Give an axis back to its own drive and to the controllers."""
+
+    axis: str
+
+
+class WatchContacts(Record, frozen=True):
+    on: bool
+
+
+Command = (
+    Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
+    | WatchContacts
+)  # fmt: skip
+
+
+class Request(Struct, frozen=True):
+    id: int
+    command: Command
+
+
+class Reply(Record, frozen=True):
+    """The outcome of one request. It follows any `Loaded` that the request caused."""
+
+    id: int
+    ok: bool
+    text: str = ""
+    """What to tell the user: the result, or the one message that says why it failed."""
+    problems: tuple[Problem, ...] = ()
+    """Everything that was found, if it failed."""
+
+
+class Loaded(Record, frozen=True):
+    """The model has changed. Frames of an earlier revision no longer fit it."""
+
+    revision: int
+    model: Model
+    problems: tuple[Problem, ...] = ()
+    """The warnings of all that is loaded."""
+    fresh: bool = False
+    """Everything was replaced, so a view should frame it anew."""
+
+
+class AxisFrame(Struct, frozen=True, array_like=True):
+    pos: float
+    vel: float
+    effort: float
+    targetpos: float
+    targetvel: float
+    held: Literal["", "pos", "vel"]
+
+
+class JointFrame(Struct, frozen=True, array_like=True):
+    enabled: bool
+    broken: bool
+    gap: float
+
+
+class ControllerFrame(Struct, frozen=True, array_like=True):
+    enabled: bool
+    inputs: dict[int, float]
+    """By channel, for the channels that have a port: the sum of gain times signal."""
+    outputs: dict[int, float]
+    """By channel, before each port's gain."""
+
+
+class Frame(Record, frozen=True, eq=False):
+    """One moment of the simulation. Only the newest matters."""
+
+    revision: int
+    time: float
+    running: bool
+    real_time_factor: float
+    """The speed that is being achieved."""
+    poses: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (bodies, 7), in the order of `Model.bodies`: `x y z` and `w x y z` of each body's origin."""
+    axes: tuple[AxisFrame, ...]
+    """In the order of `Model.axis`."""
+    joints: tuple[JointFrame, ...]
+    controllers: tuple[ControllerFrame, ...]
+    contacts: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (n, 6): a point and the normal force there, as a vector in newtons. Empty unless watched."""
+    activity: str = ""
+    """What a long command is doing, such as the stage of an assembly."""
+
+
+class Notice(Record, frozen=True):
+    """Something that happened by itself, such as a run that stopped because a body's state was no longer finite."""
+
+    problem: Problem
+
+
+class Died(Record, frozen=True):
+    """The worker has gone. The client makes this one."""
+
+    reason: str
+
+
+Event = Reply | Loaded | Frame | Notice | Died
