@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -35,3 +38,34 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def display():
+    """Give this test process a screen and a window manager of its own, so that no key reaches the user's desktop."""
+    if sys.platform != "linux":
+        pytest.skip("tests of the window need Xvfb")
+
+    def start(*command):
+        # The kernel ends these with the test process. Ending the server any sooner would take Qt down with it.
+        process = subprocess.Popen(
+            ["setpriv", "--pdeathsig", "TERM", *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        )
+        first_line = process.stdout.readline().strip()
+        assert first_line, f"{command[0]} did not start; scripts/test installs it"
+        return process, first_line
+
+    _server, number = start("Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset")
+    os.environ.update(DISPLAY=f":{number}", QT_QPA_PLATFORM="xcb", QT_SCALE_FACTOR="1")
+    os.environ.pop("WAYLAND_DISPLAY", None)
+    _manager, _ = start("openbox", "--sm-disable", "--startup", "echo ready")
+    yield os.environ["DISPLAY"]  # noqa: PT022 - the frame keeps both processes referenced for the session
+
+
+@pytest.fixture(scope="session")
+def qapp_args(display):
+    """Make every use of pytest-qt's application run on the private display."""
+    from widgets.viewport import prepare_graphics
+
+    prepare_graphics()
+    return ["linkwork"]
