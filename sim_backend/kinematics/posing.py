@@ -1,0 +1,147 @@
+"""Placing joints without simulating, so that gears hold and loops stay closed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from sim_backend.kinematics.forest import Forest
+from sim_backend.kinematics.forward import connector_pose, move_children
+from sim_backend.kinematics.gears import followers, train_heads
+from sim_backend.kinematics.loops import loop_groups
+from sim_backend.kinematics.relative import misfit
+from sim_backend.model.joints import Interval
+from sim_backend.model.pose import Pose, add, axis_angle, rotate, scale
+from sim_backend.model.scene import Model
+from sim_backend.model.state import Motion, State
+
+_STRIDE = 0.15
+"""Radians that an axis of a loop moves between two closings, so that the loop stays on its branch."""
+_MOST_STRIDES = 400
+
+
+def clamp(value: float, interval: Interval) -> float:
+    return min(max(value, interval[0]), interval[1])
+
+
+def posed(model: Model, positions: Mapping[str, float] | None = None) -> Model:
+    """Return the model with its bodies where its joints put them, and its axes where gears and loops need them.
+
+    `positions` sets axes, by path, and their targets. A loop that cannot close is left as near to closed as it gets.
+    """
+    positions = positions or {}
+    state = State.of(model)
+    for path, axis in state.axes.items():
+        axis.pos = clamp(positions.get(path, axis.pos), model.axis[path].range)
+    geared = {*positions, *(tie[0] for tie in followers(model.gears, positions))}
+    leaders = [*positions, *(head for head in train_heads(model.gears) if head not in geared)]
+    for follower, leader, ratio, offset in followers(model.gears, leaders):
+        state.axes[follower].vel = ratio * state.axes[leader].vel
+        if offset is not None:
+            state.axes[follower].pos = ratio * state.axes[leader].pos + offset
+    settle(Forest(model, state.loose), state, positions)
+    for path in geared:
+        state.axes[path].targetpos = state.axes[path].pos
+
+    joints = tuple(
+        replace(
+            joint,
+            axes=tuple(
+                replace(axis, pos=state.axes[path].pos, vel=state.axes[path].vel, targetpos=state.axes[path].targetpos)
+                for path, axis in zip(joint.axis_paths, joint.axes, strict=True)
+            ),
+        )
+        for joint in model.joints
+    )
+    motions = zip(model.bodies, state.bodies.values(), strict=True)
+    bodies = tuple(replace(body, pose=m.pose, vel=m.vel, angvel=m.angvel) for body, m in motions)
+    return replace(model, bodies=bodies, joints=joints)
+
+
+def settle(forest: Forest, state: State, held: Collection[str] = ()) -> None:
+    """Close the loops of `state` by the least motion, if it can be with the `held` axes still, and place the bodies."""
+    for group in loop_groups(forest):
+        poses, positions = _poses(state), {path: axis.pos for path, axis in state.axes.items()}
+        closure = group.close(poses, positions, held, restart=True)
+        if not closure.closed and any(path in held for path in group.axes):
+            closure = group.close(poses, positions, (), restart=True)
+        for path, position in closure.positions.items():
+            state.axes[path].pos = position
+    place_speeds(forest, state, {})
+    _draw_in_free_trees(forest, state)
+
+
+def place_positions(forest: Forest, state: State, wanted: Mapping[str, float]) -> None:
+    """Move axes, and their targets, as far towards `wanted` as ranges, gears and loops allow."""
+    model = forest.model
+    ties = list(followers(model.gears, wanted))
+    change = {path: clamp(value, model.axis[path].range) - state.axes[path].pos for path, value in wanted.items()}
+    for follower, leader, ratio, offset in ties:
+        slip = 0.0 if offset is None else ratio * state.axes[leader].pos + offset - state.axes[follower].pos
+        change[follower] = ratio * change[leader] + slip
+    share = 1.0
+    for follower, *_ in ties:
+        if abs(change[follower]) > 1e-9:
+            before = state.axes[follower].pos
+            room = clamp(before + change[follower], model.axis[follower].range) - before
+            share = min(share, max(0.0, room / change[follower]))
+
+    start = positions = {path: axis.pos for path, axis in state.axes.items()}
+    groups = [group for group in loop_groups(forest) if any(path in change for path in group.axes)]
+    longest = max((abs(delta) * (1 if model.axis[path].turns else 10) for path, delta in change.items()), default=0.0)
+    stride = share / min(_MOST_STRIDES, math.ceil(longest / _STRIDE) or 1) if groups else share
+    finest, done, poses = stride / 64, 0.0, _poses(state)
+    while done < share and stride >= finest:
+        reach = min(share, done + stride)
+        trial = positions | {path: start[path] + reach * delta for path, delta in change.items()}
+        closures = [group.close(poses, trial, change, restart=False) for group in groups]
+        if all(closure.closed for closure in closures):
+            done, positions = reach, trial | {p: v for closure in closures for p, v in closure.positions.items()}
+        else:
+            stride /= 2
+    for path, position in positions.items():
+        axis = state.axes[path]
+        if position != axis.pos or path in change:
+            axis.pos = axis.targetpos = position
+    place_speeds(forest, state, {})
+
+
+def place_speeds(forest: Forest, state: State, wanted: Mapping[str, float]) -> None:
+    """Set the speeds of axes and of what gears and loops tie to them, and place the bodies."""
+    model = forest.model
+    held = {path: clamp(speed, model.axis[path].vrange) for path, speed in wanted.items()}
+    for follower, leader, ratio, _ in followers(model.gears, wanted):
+        held[follower] = ratio * held[leader]
+    for path, speed in held.items():
+        state.axes[path].vel = speed
+    for group in loop_groups(forest):
+        if any(state.axes[path].vel for path in group.axes):
+            positions, speeds = ({path: getattr(a, name) for path, a in state.axes.items()} for name in ("pos", "vel"))
+            for path, speed in group.consistent_speeds(_poses(state), positions, speeds, held).items():
+                state.axes[path].vel = speed
+    move_children(model, forest.branch_to.values(), state)
+
+
+def _poses(state: State) -> dict[str, Pose]:
+    return {path: motion.pose for path, motion in state.bodies.items()}
+
+
+def _draw_in_free_trees(forest: Forest, state: State) -> None:
+    """Carry a free tree that starts beyond a distance or cone limit back within it, so that nothing snaps."""
+    model = forest.model
+    for joint in forest.loops:
+        roots = [forest.root_of[end] for end in model.ends(joint)]
+        free = [(root, sign) for root, sign in zip(roots, (1.0, -1.0), strict=True) if model.body[root].dynamical]
+        if joint.places or roots[0] == roots[1] or not free:
+            continue
+        root, sign = free[-1]
+        sock, plug = (connector_pose(model, _poses(state), end) for end in (joint.sock, joint.plug))
+        shift, turn = (scale(rotate(sock.rot, part), sign) for part in misfit(joint, sock.inverse() @ plug, ()))
+        carry = (
+            Pose(add(plug.trn, shift), axis_angle(turn, math.hypot(*turn))) if any(turn) else Pose(add(plug.trn, shift))
+        )
+        motion = state.bodies[root]
+        state.bodies[root] = Motion(carry @ Pose(scale(plug.trn, -1.0)) @ motion.pose, motion.vel, motion.angvel)
+        move_children(model, forest.branch_to.values(), state)

@@ -1,0 +1,74 @@
+"""Everything that changes while a model runs, as plain data keyed by path."""
+
+from __future__ import annotations
+
+import copy
+
+from msgspec import Struct
+
+from sim_backend.model.joints import Axis
+from sim_backend.model.pose import ZERO, Pose, Vec3, add, cross, subtract
+from sim_backend.model.scene import Model
+
+
+class Motion(Struct, frozen=True):
+    """Where a frame is and how it moves. `vel` is of its origin."""
+
+    pose: Pose
+    vel: Vec3 = ZERO
+    angvel: Vec3 = ZERO
+
+    def velocity_at(self, point: Vec3) -> Vec3:
+        return add(self.vel, cross(self.angvel, subtract(point, self.pose.trn)))
+
+    def carrying(self, offset: Pose) -> Motion:
+        """Return the motion of a frame that is fixed to this one."""
+        pose = self.pose @ offset
+        return Motion(pose, self.velocity_at(pose.trn), self.angvel)
+
+
+class AxisState(Struct):
+    pos: float
+    vel: float
+    targetpos: float
+    targetvel: float
+    spring: float
+    damper: float
+    flim: float
+    effort: float = 0.0
+
+    @classmethod
+    def of(cls, axis: Axis) -> AxisState:
+        return cls(axis.pos, axis.vel, axis.targetpos, axis.targetvel, axis.spring, axis.damper, axis.flim)
+
+
+class Push(Struct, frozen=True):
+    """A force at a body's centre of mass and a torque, both in the world frame."""
+
+    force: Vec3 = ZERO
+    torque: Vec3 = ZERO
+
+
+class State(Struct):
+    """In a tree, the root's motion and the axes settle where the other bodies are."""
+
+    bodies: dict[str, Motion] = {}
+    axes: dict[str, AxisState] = {}
+    pushes: dict[str, Push] = {}
+    """Only for the bodies that have one."""
+    loose: set[str] = set()
+    """The joints that do not hold, being disabled or broken."""
+    broken: set[str] = set()
+
+    @classmethod
+    def of(cls, model: Model) -> State:
+        """Return the state in which a model starts."""
+        return cls(
+            bodies={body.path: Motion(body.pose, body.vel, body.angvel) for body in model.bodies},
+            axes={path: AxisState.of(axis) for path, axis in model.axis.items()},
+            loose={joint.path for joint in model.joints if not joint.enabled},
+        )
+
+    def copy(self) -> State:
+        axes = {path: copy.copy(axis) for path, axis in self.axes.items()}
+        return State(dict(self.bodies), axes, dict(self.pushes), set(self.loose), set(self.broken))
