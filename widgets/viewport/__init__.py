@@ -1,0 +1,7 @@
+"""The 3D view. Only `canvas`, `renderer`, `programs`, `buffers` and `graphics` touch OpenGL."""
+
+from widgets.viewport.graphics import prepare_graphics
+from widgets.viewport.options import Overlay, ViewMode
+from widgets.viewport.widget import Viewport
+
+__all__ = ["Overlay", "ViewMode", "Viewport", "prepare_graphics"]

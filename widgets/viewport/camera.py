@@ -1,0 +1,147 @@
+"""Camera mathematics. Pixels are logical ones, counted from the top left corner."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim_backend.model.pose import FloatArray
+
+FIELD_OF_VIEW = 0.36
+"""The tangent of half the vertical angle."""
+TURN_PER_PIXEL = math.radians(0.35)
+DISTANCE_RANGE = (1e-4, 1e5)
+
+LEVEL_AXES = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
+"""For each up axis, rows of a right-handed frame: two directions along the ground, then up."""
+
+
+class Ray(NamedTuple):
+    origin: FloatArray
+    direction: FloatArray
+    """Of length 1."""
+
+    def at(self, distance: float) -> FloatArray:
+        return self.origin + distance * self.direction
+
+    def to_plane(self, point: FloatArray, normal: FloatArray) -> float | None:
+        """Return how far ahead the ray meets a plane, if it does."""
+        slope = float(self.direction @ normal)
+        distance = float((point - self.origin) @ normal) / slope if abs(slope) > 1e-12 else -1.0
+        return distance if distance >= 0 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """One perspective view of the world."""
+
+    eye: FloatArray
+    axes: FloatArray
+    """Rows: right, up and backwards, in the world."""
+    fov: float
+    width: float
+    height: float
+    focus: float
+    """How far ahead the things of interest are."""
+
+    @property
+    def focal_length(self) -> float:
+        """In pixels: a metre at a depth of one metre looks this long."""
+        return self.height / (2 * self.fov)
+
+    def depth(self, points: FloatArray) -> FloatArray:
+        return (self.eye - points) @ self.axes[2]
+
+    def metres_per_pixel(self, points: FloatArray) -> FloatArray:
+        return np.maximum(self.depth(points), 1e-9) / self.focal_length
+
+    def project(self, point: ArrayLike) -> tuple[float, float] | None:
+        """Return the pixel of a point, which may lie outside the picture, or nothing if it is behind the eye."""
+        x, y, z = (self.axes @ (np.asarray(point) - self.eye)).tolist()
+        if not z < 0:
+            return None
+        return self.width / 2 - x / z * self.focal_length, self.height / 2 + y / z * self.focal_length
+
+    def sees(self, point: ArrayLike) -> bool:
+        pixel = self.project(point)
+        return pixel is not None and 0 <= pixel[0] <= self.width and 0 <= pixel[1] <= self.height
+
+    def ray(self, x: float, y: float) -> Ray:
+        direction = np.array([x - self.width / 2, self.height / 2 - y, -self.focal_length]) @ self.axes
+        return Ray(self.eye, direction / np.linalg.norm(direction))
+
+    def matrix(self, near: float) -> FloatArray:
+        """Return world to clip space. The far plane is at infinity, which costs no precision and shows the horizon."""
+        view = np.eye(4)
+        view[:3] = np.column_stack([self.axes, -self.axes @ self.eye])
+        projection = np.diag([self.height / (self.width * self.fov), 1 / self.fov, -(1 - 4e-6), 0.0])
+        projection[2, 3], projection[3, 2] = -2 * near, -1
+        return projection @ view
+
+
+@dataclass(eq=False)
+class Orbit:
+    """A camera that circles a target and keeps the horizon level."""
+
+    up: str = "y"
+    target: FloatArray = field(default_factory=lambda: np.zeros(3))
+    distance: float = 3.0
+    azimuth: float = math.radians(-55)
+    """Of the eye, counter-clockwise from +x. Robots face +x, so this shows the front and the right side."""
+    elevation: float = math.radians(18)
+
+    @property
+    def axes(self) -> FloatArray:
+        ca, sa = math.cos(self.azimuth), math.sin(self.azimuth)
+        ce, se = math.cos(self.elevation), math.sin(self.elevation)
+        return np.array([[-sa, ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]]) @ LEVEL_AXES[self.up]
+
+    def lens(self, width: float, height: float) -> Lens:
+        axes = self.axes
+        return Lens(self.target + self.distance * axes[2], axes, FIELD_OF_VIEW, width, height, self.distance)
+
+    def look(self, eye: ArrayLike, target: ArrayLike) -> None:
+        self.target = np.array(target, dtype=float)
+        x, y, z = (LEVEL_AXES[self.up] @ (np.asarray(eye) - self.target)).tolist()
+        self.distance = float(np.clip(math.hypot(x, y, z), *DISTANCE_RANGE))
+        self.azimuth = math.atan2(y, x) if x or y else -math.pi / 2
+        self.elevation = math.atan2(z, math.hypot(x, y))
+
+    def turn(self, right: float, down: float) -> None:
+        """Turn the world as if its near side were dragged by so many pixels."""
+        self.azimuth -= right * TURN_PER_PIXEL
+        self.elevation = min(max(self.elevation + down * TURN_PER_PIXEL, -math.pi / 2), math.pi / 2)
+
+    def pan(self, right: float, down: float) -> None:
+        """Slide the world across the picture by so many metres."""
+        self.target = self.target + np.array([-right, down, 0.0]) @ self.axes
+
+    def zoom(self, factor: float, towards: FloatArray) -> None:
+        """Multiply the distance by `factor`, keeping the point `towards` at its pixel."""
+        distance = float(np.clip(self.distance * factor, *DISTANCE_RANGE))
+        self.target = towards + (self.target - towards) * (distance / self.distance)
+        self.distance = distance
+
+    def fit(self, points: FloatArray, aspect: float, room: float) -> None:
+        """Centre the points, shape (n, 3), so that the picture is `room` times as large as they need."""
+        axes = self.axes
+        self.target = (points.min(axis=0) + points.max(axis=0)) / 2
+        slopes = np.array([aspect, 1.0]) * FIELD_OF_VIEW / room
+        local = (points - self.target) @ axes.T
+        # The eye must lie behind four planes, each through the outermost point on its side.
+        high = (local[:, :2] + slopes * local[:, 2:]).max(axis=0)
+        low = (local[:, :2] - slopes * local[:, 2:]).min(axis=0)
+        distance = max(((high - low) / (2 * slopes)).max(), 1.2 * local[:, 2].max())
+        self.distance = float(np.clip(distance, *DISTANCE_RANGE))
+        # Near points move across the picture faster than far ones, so the middle is found by iteration.
+        shift = (high + low) / 2
+        depths = self.distance - local[:, 2:]
+        for _ in range(8):
+            seen = (local[:, :2] - shift) / depths
+            ends = np.array([seen.argmin(axis=0), seen.argmax(axis=0)])
+            shift += (seen.min(axis=0) + seen.max(axis=0)) / (1 / depths[ends, 0]).sum(axis=0)
+        self.target = self.target + shift @ axes[:2]

@@ -1,0 +1,156 @@
+"""The small widgets that float over the picture: the axis triad, pills of text and the key hints."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF, QTransform
+from PySide6.QtWidgets import QWidget
+
+from sim_backend.model.pose import FloatArray, Vec3
+from widgets.viewport.theme import AXIS_COLORS, LIGHT
+
+_ARROW_ANGLES = {"up": 0, "right": 90, "down": 180, "left": 270}
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+def qcolor(color: Vec3, alpha: float = 1.0) -> QColor:
+    return QColor.fromRgbF(*color, alpha)
+
+
+class Floating(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.theme = LIGHT
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            self.paint(painter)
+
+    def paint(self, painter: QPainter) -> None:
+        """Paint the panel behind the content."""
+        radius = min(self.height() / 2, 13)
+        painter.setBrush(qcolor(self.theme.panel, 0.8))
+        painter.drawRoundedRect(self.rect(), radius, radius)
+        painter.setPen(qcolor(self.theme.text))
+
+
+class Triad(Floating):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._axes: FloatArray = np.eye(3)
+        self.resize(84, 84)
+
+    def set_axes(self, axes: FloatArray) -> None:
+        if not np.array_equal(axes, self._axes):
+            self._axes = axes
+            self.update()
+
+    def paint(self, painter: QPainter) -> None:
+        font = QFont(self.font())
+        font.setPixelSize(10)
+        font.setBold(True)
+        painter.setFont(font)
+        middle = QRectF(self.rect()).center()
+        for index in np.argsort(self._axes[2]).tolist():
+            right, up, _ = self._axes[:, index]
+            tip, color = middle + QPointF(right, -up) * 31, qcolor(AXIS_COLORS[index])
+            painter.setPen(QPen(color, 2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+            painter.drawLine(middle, tip)
+            painter.setBrush(color)
+            painter.drawEllipse(tip, 7, 7)
+            painter.setPen(Qt.GlobalColor.white)
+            painter.drawText(QRectF(tip.x() - 8, tip.y() - 8, 16, 16), _CENTRED, "XYZ"[index])
+
+
+class Pill(Floating):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.text = ""
+        self.hide()
+
+    def fit(self, widest: int) -> None:
+        metrics = self.fontMetrics()
+        self.resize(min(metrics.horizontalAdvance(self.text) + 28, widest), metrics.height() + 10)
+        self.setVisible(bool(self.text))
+        self.setAccessibleName(self.text)
+        self.update()
+
+    def paint(self, painter: QPainter) -> None:
+        super().paint(painter)
+        text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width() - 24)
+        painter.drawText(self.rect(), _CENTRED | Qt.TextFlag.TextSingleLine, text)
+
+
+class KeyHints(Floating):
+    """Rows of key caps, each followed by what those keys drive."""
+
+    _MARGIN, _GAP = 9, 4
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.hints: Sequence[tuple[Sequence[str], str]] = ()
+        self.pressed: Collection[str] = ()
+        self._rows: Sequence[tuple[Sequence[str], str]] = ()
+        self._text_left = 0
+        self.hide()
+
+    @property
+    def _cap(self) -> int:
+        return self.fontMetrics().height() + 5
+
+    def _cap_width(self, key: str) -> int:
+        if key in _ARROW_ANGLES or len(key) == 1:
+            return self._cap
+        return self.fontMetrics().horizontalAdvance(key.capitalize()) + 14
+
+    def fit(self, widest: int, tallest: int) -> None:
+        room = max(2, (tallest - 2 * self._MARGIN) // (self._cap + self._GAP))
+        self._rows = self.hints
+        if len(self.hints) > room:
+            self._rows = [*self.hints[: room - 1], ((), f"and {len(self.hints) - room + 1} more")]
+        caps = max((sum(self._cap_width(key) + self._GAP for key in keys) for keys, _ in self._rows), default=0)
+        words = max((self.fontMetrics().horizontalAdvance(text) for _, text in self._rows), default=0)
+        self._text_left = self._MARGIN + caps + self._GAP
+        height = len(self._rows) * (self._cap + self._GAP) - self._GAP + 2 * self._MARGIN
+        self.resize(min(self._text_left + words + self._MARGIN + 4, widest), height)
+        self.setVisible(bool(self._rows))
+        self.update()
+
+    def paint(self, painter: QPainter) -> None:
+        super().paint(painter)
+        room = self.width() - self._text_left - self._MARGIN
+        for row, (keys, text) in enumerate(self._rows):
+            left, top = self._MARGIN, self._MARGIN + row * (self._cap + self._GAP)
+            for key in keys:
+                self._paint_cap(painter, key, QRectF(left, top, self._cap_width(key), self._cap))
+                left += self._cap_width(key) + self._GAP
+            painter.setPen(qcolor(self.theme.text))
+            painter.drawText(
+                QRectF(self._text_left, top, room, self._cap),
+                Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine,
+                self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room),
+            )
+
+    def _paint_cap(self, painter: QPainter, key: str, outer: QRectF) -> None:
+        theme, lit = self.theme, key in self.pressed
+        face = outer.adjusted(0, 1.5, 0, 0) if lit else outer.adjusted(1, 1, -1, -2.5)
+        ink = QColor(Qt.GlobalColor.white) if lit else qcolor(theme.text)
+        painter.setPen(Qt.PenStyle.NoPen)
+        if not lit:
+            painter.setBrush(qcolor(theme.key_edge))
+            painter.drawRoundedRect(outer, 5, 5)
+        painter.setBrush(qcolor(theme.key_lit if lit else theme.key))
+        painter.drawRoundedRect(face, 4, 4)
+        if key in _ARROW_ANGLES:  # Drawn, since not every font has arrows.
+            place = QTransform().translate(face.center().x(), face.center().y()).rotate(_ARROW_ANGLES[key])
+            painter.setBrush(ink)
+            painter.drawPolygon(place.map(QPolygonF([QPointF(0, -4), QPointF(4.5, 3), QPointF(-4.5, 3)])))
+        else:
+            painter.setPen(ink)
+            painter.drawText(face, _CENTRED, key.capitalize())

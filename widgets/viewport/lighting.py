@@ -1,0 +1,77 @@
+"""Where the light comes from, and which part of the world the shadow map covers."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sim_backend.model.pose import FloatArray, rotate
+from widgets.viewport.camera import LEVEL_AXES, Lens
+from widgets.viewport.stage import Stage
+
+MOST_LAMPS = 8
+_SUN = np.array([0.56, 0.02, 0.83])
+"""Towards the sun, in the level axes: high, and to one side of the opening view, so that shadows fall in sight."""
+_SUNLIGHT = (0.74, 0.71, 0.66)
+
+
+class Lighting(NamedTuple):
+    sun: FloatArray
+    """The unit vector towards the light that casts shadows."""
+    sunlight: FloatArray
+    """Its colour, in linear light."""
+    lamps: list[tuple[FloatArray, FloatArray]]
+    """The other lights: a homogeneous position and a linear colour."""
+
+
+def lighting(stage: Stage, lens: Lens) -> Lighting:
+    """The model's first far light takes the sun's place. Of the others, those nearest to what is in view shine."""
+    sun, sunlight = _SUN / np.linalg.norm(_SUN) @ LEVEL_AXES[stage.model.up], np.array(_SUNLIGHT)
+    lamps = []
+    has_own_sun = False
+    for light in stage.model.lights:
+        pose, color = stage.pose(light.body) @ light.pose, np.square(light.color)
+        back = rotate(pose.rot, (0.0, 0.0, 1.0))
+        if light.directional and not has_own_sun:
+            sun, sunlight, has_own_sun = np.array(back), 0.72 * color, True
+        else:
+            lamps.append((np.array([*back, 0.0] if light.directional else [*pose.trn, 1.0]), 0.6 * color))
+    focus = lens.eye - lens.focus * lens.axes[2]
+    lamps.sort(key=lambda lamp: float(lamp[0][3] * np.linalg.norm(lamp[0][:3] - focus)))
+    return Lighting(sun, sunlight, lamps[:MOST_LAMPS])
+
+
+def shadow_matrix(stage: Stage, lens: Lens, sun: FloatArray, texels: int) -> tuple[FloatArray, float]:
+    """Return world to the shadow map's clip space, and the width of one texel in metres.
+
+    The map covers the parts, but no more than the surroundings of what is in view, so close-ups stay sharp. Its size
+    and place change in steps, or the edges of shadows would crawl as things move.
+    """
+    across = np.cross(sun, np.eye(3)[np.abs(sun).argmin()])
+    across /= np.linalg.norm(across)
+    axes = np.array([across, np.cross(sun, across), sun])
+    placed = stage.placed
+    middles = placed.middles @ axes.T
+    reach = np.minimum(placed.reach @ np.abs(axes.T), stage.parts.radius[:, None])
+    lows, highs = middles - reach, middles + reach
+    focus = axes @ (lens.eye - lens.focus * lens.axes[2])
+    window = 2.5 * lens.focus
+    near = ((highs > focus - window) & (lows < focus + window))[:, :2].all(axis=1)
+    if not near.any():
+        lows, highs, near = focus[None] - window, focus[None] + window, np.array([True])
+    low, high = lows[near].min(axis=0), highs[near].max(axis=0)
+    low[:2], high[:2] = np.maximum(low, focus - window)[:2], np.minimum(high, focus + window)[:2]
+    half = _next_step(float((high - low)[:2].max()) * 0.54)
+    depth = _next_step(max(float(high[2] - low[2]) * 0.6, half))
+    texel = 2 * half / texels
+    middle = np.round((low + high) / (2 * texel)) * texel
+    scales = 1 / np.array([half, half, -depth])
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([axes, -middle]) * scales[:, None]
+    return matrix, texel
+
+
+def _next_step(length: float) -> float:
+    return float(1.25 ** math.ceil(math.log(max(length, 1e-6), 1.25)))

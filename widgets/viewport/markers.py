@@ -1,0 +1,152 @@
+"""Arrows, frames and other signs that are drawn over the bodies, at a size that can be read at any zoom."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim_backend.model.joints import Joint
+from sim_backend.model.pose import UNIT_VECTORS, FloatArray, Vec3, axis_angle, multiply, rotate, swing_twist_angles
+from widgets.viewport import batches, theme
+from widgets.viewport.batches import Batch
+from widgets.viewport.camera import Lens
+from widgets.viewport.options import Overlay
+from widgets.viewport.rotations import carried, matrices, pointing, pose_row
+from widgets.viewport.stage import Stage
+from widgets.viewport.surfaces import Triangles, joined, primitive, revolved
+
+_AXIS_PIXELS, _SELECTED_AXIS_PIXELS = 48.0, 84.0
+_FRAME_PIXELS, _CONNECTOR_PIXELS, _SELECTED_FRAME_PIXELS = 38.0, 20.0, 66.0
+_CONTACT_PIXELS = 80.0
+"""The length of the arrow of a force that equals the weight of everything that can move."""
+
+
+def _shaft(start: float, end: float, radius: float) -> Triangles:
+    rows = [(0, start, 0, -1), (radius, start, 0, -1), (radius, start, 1, 0), (radius, end, 1, 0)]
+    return revolved([(*row, 0) for row in rows], 8)
+
+
+def _cone(start: float, end: float, radius: float) -> Triangles:
+    rows = [(0, start, 0, -1), (radius, start, 0, -1), (radius, start, end - start, radius)]
+    return revolved([(*row, 0) for row in (*rows, (0, end, end - start, radius))], 12)
+
+
+def _turned(piece: Triangles, axis: Vec3, angle: float, shift: Vec3 = (0, 0, 0)) -> Triangles:
+    turn = matrices(np.array([axis_angle(axis, angle)]))[0].T
+    return replace(piece, core=piece.core @ turn + shift, normals=piece.normals @ turn)
+
+
+@cache
+def glyph(name: str) -> Triangles:
+    """Return a sign that is about 1 long, along z."""
+    arrow = [_shaft(0, 0.76, 0.028), _cone(0.74, 1, 0.085)]
+    if name == "turning":  # A curved arrow round the shaft shows the positive sense.
+        circle = np.linspace(0, math.tau, 7)
+        tube = [(0.27 + 0.026 * math.cos(a), 0.34 + 0.026 * math.sin(a), math.cos(a), math.sin(a), 0) for a in circle]
+        tip = _turned(_cone(0, 0.22, 0.075), (0, 1, 0), math.pi / 2, (0, -0.27, 0.34))
+        return joined([*arrow, _shaft(-0.25, 0, 0.028), revolved(tube, 15, 0.75 * math.tau), tip])
+    if name == "sliding":  # The larger head is the positive end.
+        block = primitive("box", 0)
+        back = _turned(joined([_shaft(0, 0.56, 0.028), _cone(0.54, 0.72, 0.062)]), (1, 0, 0), math.pi)
+        return joined([*arrow, back, replace(block, core=block.core * (0.075, 0.075, 0.12))])
+    if name == "arrow":
+        return joined(arrow)
+    ball = primitive("sphere", 1)
+    faces = ball.faces
+    if name != "ball":
+        faces = faces[(ball.normals[faces].mean(axis=1).prod(axis=1) > 0) == (name == "even_octants")]
+    return replace(ball, core=ball.normals, faces=faces)
+
+
+def _signs(name: str, places: FloatArray, turns: ArrayLike, sizes: ArrayLike, color: Vec3) -> Batch:
+    rows = np.zeros((len(places), batches.COLUMNS), dtype=np.float32)
+    rows[:, batches.POSITION], rows[:, batches.ROTATION] = places, turns
+    rows[:, batches.SIZE] = np.asarray(sizes)[:, None]
+    rows[:, batches.COLOR], rows[:, batches.ALPHA] = color, 1
+    return Batch(glyph(name), rows)
+
+
+def axis_lines(stage: Stage, joint: Joint) -> Iterator[tuple[str, bool, Vec3, Vec3]]:
+    """Yield the path of each axis, whether it turns, a point on it and its direction, all in the world."""
+    sock, plug = stage.connector_pose(joint.sock), stage.connector_pose(joint.plug)
+    for path, axis in zip(joint.axis_paths, joint.axes, strict=True):
+        frame = sock.rot
+        if axis.name == "twist" and not joint.ball:
+            frame = plug.rot
+        elif axis.name == "swing2" and not joint.ball and any(other.name == "swing1" for other in joint.axes):
+            swing1 = swing_twist_angles((sock.inverse() @ plug).rot)[0]
+            frame = multiply(sock.rot, axis_angle(UNIT_VECTORS[0], swing1))
+        yield path, axis.turns, plug.trn, rotate(frame, UNIT_VECTORS[axis.index % 3])
+
+
+def _axes(stage: Stage, lens: Lens, *, every: bool) -> Iterator[Batch]:
+    selection = stage.selection
+    joints = stage.model.joints if every else [stage.model.joint[path] for path in selection.joints]
+    groups: dict[tuple[bool, bool], list[tuple[Vec3, Vec3]]] = {}
+    for joint in joints:
+        for path, turns, point, direction in axis_lines(stage, joint):
+            if every or path in selection.axes:
+                groups.setdefault((turns, path in selection.axes), []).append((point, direction))
+    for (turns, selected), lines in groups.items():
+        points, directions = np.array(lines).transpose(1, 0, 2)
+        sizes = lens.metres_per_pixel(points) * (_SELECTED_AXIS_PIXELS if selected else _AXIS_PIXELS)
+        name, color = ("turning", theme.TURNING) if turns else ("sliding", theme.SLIDING)
+        yield _signs(name, points, pointing(directions), sizes, color)
+
+
+def _frames(poses: FloatArray, lens: Lens, pixels: float) -> Iterator[Batch]:
+    points, axes = poses[:, :3], matrices(poses[:, 3:])
+    for index, color in enumerate(theme.AXIS_COLORS):
+        yield _signs("arrow", points, pointing(axes[:, :, index]), lens.metres_per_pixel(points) * pixels, color)
+
+
+def _connector_poses(stage: Stage, paths: Collection[str]) -> FloatArray:
+    return np.array([pose_row(stage.connector_pose(path)) for path in paths]).reshape(-1, 7)
+
+
+def _contacts(stage: Stage, lens: Lens) -> Iterator[Batch]:
+    model = stage.model
+    contacts = stage.contacts[np.isfinite(stage.contacts).all(axis=1)]
+    points, forces = contacts[:, :3], contacts[:, 3:]
+    pixel = lens.metres_per_pixel(points)
+    yield _signs("ball", points, (1, 0, 0, 0), 4 * pixel, theme.CONTACT)
+    weight = sum(body.mass for body in model.bodies if body.dynamical) * (math.hypot(*model.gravity) or 1.0)
+    newtons = np.linalg.norm(forces, axis=1)
+    pressing = newtons > 0
+    # By the square root, a light touch and an impact can both be seen.
+    lengths = np.clip(np.sqrt(newtons / (weight or 1.0)), 0.25, 2.0) * _CONTACT_PIXELS * pixel
+    turns = pointing(forces[pressing] / newtons[pressing, None])
+    yield _signs("arrow", points[pressing], turns, lengths[pressing], theme.CONTACT)
+
+
+def _centres(stage: Stage, lens: Lens) -> Iterator[Batch]:
+    moving = [index for index, body in enumerate(stage.model.bodies) if body.dynamical]
+    poses = stage.poses[moving]
+    points = carried(poses, np.array([stage.model.bodies[index].center for index in moving]).reshape(-1, 3))
+    for name, color in zip(("even_octants", "odd_octants"), theme.MASS, strict=True):
+        yield _signs(name, points, poses[:, 3:], 7 * lens.metres_per_pixel(points), color)
+
+
+def markers(stage: Stage, lens: Lens, overlays: Collection[Overlay]) -> list[Batch]:
+    """Return the signs of the overlays that are on, and those of the selection."""
+    model, selection = stage.model, stage.selection
+    signs = list(_axes(stage, lens, every=Overlay.JOINT_AXES in overlays))
+    # A joint that has no axis to show is marked by its frame.
+    marked = selection.connectors | {model.joint[path].plug for path in selection.joints if not model.joint[path].axes}
+    if marked:
+        signs += _frames(_connector_poses(stage, marked), lens, _SELECTED_FRAME_PIXELS)
+    if Overlay.FRAMES in overlays:
+        signs += _frames(stage.poses, lens, _FRAME_PIXELS)
+        # A robot has a connector for every shape, so only those of the selected bodies are worth the clutter.
+        own = [each.path for each in model.connectors if model.body_index[each.body] in selection.bodies]
+        signs += _frames(_connector_poses(stage, own), lens, _CONNECTOR_PIXELS)
+    if Overlay.CONTACTS in overlays:
+        signs += _contacts(stage, lens)
+    if Overlay.CENTRES_OF_MASS in overlays:
+        signs += _centres(stage, lens)
+    return [batch for batch in signs if len(batch.rows)]

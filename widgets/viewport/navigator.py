@@ -1,0 +1,175 @@
+"""Where the user looks from: framing, gestures, following a body, and looking through a robot's camera."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from sim_backend.model.pose import FloatArray, rotation_matrix
+from widgets.viewport.camera import Lens, Orbit
+from widgets.viewport.picking import cast
+from widgets.viewport.stage import Stage
+
+ROOM = 1.25
+ROOM_TO_WALK = 1.9
+_FOLLOW_TIME = 0.25
+"""Seconds in which the camera closes all but 1/e of its gap to a followed body. It hides the bobbing of a gait."""
+_SLACK = 0.16
+"""How far a body may get from its place in the picture, as a part of the camera's distance."""
+
+
+class Navigator:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self.orbit = Orbit()
+        self.following: str | None = None
+        self.looking_through: str | None = None
+        self._size = (640.0, 480.0)
+        self._framed: tuple[FloatArray, float] | None = None
+        """What was last framed, until the camera moves: it is framed again if the view changes its shape."""
+        self._walker: str | None = None
+        self._anchor = np.zeros(3)
+        """The place in the world round which the walker may move without drawing the camera along."""
+
+    @property
+    def lens(self) -> Lens:
+        for camera in self._stage.model.cameras:
+            if camera.path == self.looking_through:
+                pose = self._stage.pose(camera.body) @ camera.pose
+                axes = rotation_matrix(pose.rot).T
+                return Lens(np.array(pose.trn), axes, max(camera.fov, 1e-4), *self._size, self._stage.size)
+        return self.orbit.lens(*self._size)
+
+    def resize(self, width: float, height: float) -> None:
+        self._size = (max(width, 1.0), max(height, 1.0))
+        if self._framed:
+            self._fit(*self._framed)
+
+    def model_changed(self, *, reframe: bool) -> None:
+        model = self._stage.model
+        bases = [model.body.get(robot.root) for robot in model.robots]
+        mounted = {model.ends(joint)[1] for joint in model.joints}
+        free = [base.path for base in bases if base and base.dynamical and base.path not in mounted]
+        walker = free[0] if len(free) == 1 else None
+        if walker and (reframe or walker != self._walker):
+            self._anchor = np.array(model.body[walker].pose.trn)
+        self._walker = walker
+        self.orbit.up = model.up
+        if reframe:
+            self.orbit = Orbit(model.up)
+            self.frame_all()
+            if model.view and model.view.eye != model.view.target:
+                self._framed = None
+                self.orbit.look(model.view.eye, model.view.target)
+        if self.following not in model.body:
+            self.following = None
+        self.look_through(self.looking_through)
+
+    def frame_all(self) -> None:
+        alone = self._walker and len(self._stage.model.robots) == 1 and not self._stage.model.file
+        self.following = None
+        self._fit(self._stage.corners(), ROOM_TO_WALK if alone else ROOM)
+
+    def frame_selection(self) -> None:
+        stage = self._stage
+        bodies = stage.selection.bodies | {
+            stage.model.body_index[stage.model.connector[path].body] for path in stage.selection.connectors
+        }
+        if bodies:
+            self.frame_bodies(bodies)
+        else:
+            self.frame_all()
+
+    def frame_bodies(self, bodies: set[int]) -> None:
+        if self._stage.model.body_index.get(self.following or "") not in bodies:
+            self.following = None
+        self._fit(self._stage.corners(bodies), ROOM_TO_WALK)
+
+    def _fit(self, points: FloatArray, room: float) -> None:
+        self.looking_through = None
+        self.orbit.fit(points, self._size[0] / self._size[1], room)
+        self._framed = points, room
+        self._drop_anchor()
+
+    def follow(self, body: str | None) -> None:
+        self.following = body if body in self._stage.model.body else None
+        if self.following:
+            self.looking_through = self._framed = None
+        self._drop_anchor()
+
+    def look_through(self, camera: str | None) -> None:
+        self.looking_through = camera if any(each.path == camera for each in self._stage.model.cameras) else None
+        if self.looking_through:
+            self.following = None
+
+    def turn(self, right: float, down: float) -> None:
+        self._take_over()
+        self.orbit.turn(right, down)
+
+    def depth_at(self, x: float, y: float) -> float:
+        """Return the depth of what shows at a pixel. Sky and far ground count as the target, or gestures would leap."""
+        lens = self.orbit.lens(*self._size)
+        hit = cast(self._stage, lens.ray(x, y))
+        if hit is None:
+            return lens.focus
+        depth = float(lens.depth(hit.point))
+        return depth if hit.body else min(depth, 2 * lens.focus)
+
+    def pan(self, right: float, down: float, depth: float) -> None:
+        """Drag whatever lies at `depth` by so many pixels."""
+        self._take_over()
+        self.following = None
+        metres = depth / self.lens.focal_length
+        self.orbit.pan(right * metres, down * metres)
+        self._drop_anchor()
+
+    def zoom(self, factor: float, x: float, y: float) -> None:
+        """Zoom towards a pixel, or towards the body that is being followed."""
+        self._take_over()
+        towards = self.orbit.target
+        if not self.following:
+            lens = self.lens
+            ray = lens.ray(x, y)
+            towards = ray.at(self.depth_at(x, y) / float(-ray.direction @ lens.axes[2]))
+        self.orbit.zoom(factor, towards)
+        self._drop_anchor()
+
+    def _take_over(self) -> None:
+        self.looking_through = self._framed = None
+
+    def _drop_anchor(self) -> None:
+        if self._walker:
+            self._anchor = np.array(self._stage.pose(self._walker).trn)
+
+    def escort(self, *, restarted: bool) -> None:
+        """Draw the camera along when the only free robot is about to walk out of the picture."""
+        if not self._walker or self.following:
+            return
+        if not self.looking_through and not self.lens.sees(self._anchor):
+            self._drop_anchor()  # The user is looking at something else.
+            return
+        up = np.array(self._stage.model.up_vector)
+        gap = self._stage.pose(self._walker).trn - self._anchor
+        gap -= (gap @ up) * up
+        length = float(np.linalg.norm(gap))
+        slack = _SLACK * self.orbit.distance * min(1.0, self._size[0] / self._size[1])
+        if length > slack:
+            shift = gap if restarted else gap * (1 - slack / length)
+            self._anchor = self._anchor + shift
+            self.orbit.target = self.orbit.target + shift
+            self._framed = None
+
+    def glide(self, seconds: float) -> bool:
+        """Move towards the followed body for so long. Return whether there is still a visible way to go."""
+        if not self.following:
+            return False
+        goal = np.array(self._stage.pose(self.following).apply(self._stage.model.body[self.following].center))
+        gap = (self.orbit.target - goal) * math.exp(-seconds / _FOLLOW_TIME)
+        length = float(np.linalg.norm(gap))
+        slack = _SLACK * self.orbit.distance
+        if length > slack:  # A fast body must not outrun the camera.
+            gap *= (slack + (length - slack) * math.exp(-seconds / (0.1 * _FOLLOW_TIME))) / length
+        self.orbit.target = goal + gap
+        self._drop_anchor()
+        return length / self.orbit.distance * self.lens.focal_length > 0.3

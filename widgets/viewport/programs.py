@@ -1,0 +1,46 @@
+"""The shader programs, each compiled when first needed, and the uniforms that they share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from vispy import gloo
+
+from sim_backend.folders import RESOURCES
+
+
+class Programs:
+    def __init__(self) -> None:
+        self._programs: dict[tuple[str, str, tuple[tuple[str, int], ...]], Any] = {}
+        self._uniforms: dict[str, Any] = {}
+        self._given: dict[int, dict[str, Any]] = {}
+
+    def set(self, **uniforms: Any) -> None:
+        """Give uniforms, named without their `u_`, to whichever programs have them. Matrices act on columns."""
+        for name, value in uniforms.items():
+            if isinstance(value, gloo.Texture2D):
+                self._uniforms["u_" + name] = value
+            else:
+                self._uniforms["u_" + name] = np.asarray(value, dtype=np.float32).T.tobytes()
+
+    def get(self, vertex: str, fragment: str, **defines: int) -> Any:
+        """Return a program that has the present uniforms."""
+        key = vertex, fragment, tuple(sorted(defines.items()))
+        if key not in self._programs:
+            head = "#version 120\n" + "".join(f"#define {name} {value}\n" for name, value in key[2])
+            stages = ((vertex, ".vert"), (fragment, ".frag"))
+            sources = (head + _source("common" + end) + _source(name + end) for name, end in stages)
+            self._programs[key] = gloo.Program(*sources)
+        program = self._programs[key]
+        given = self._given.setdefault(id(program), {})
+        for name, value in self._uniforms.items():
+            # Setting a uniform through vispy costs far more than seeing that it has not changed.
+            if given.get(name) != value and name in program:
+                program[name] = np.frombuffer(value, np.float32) if isinstance(value, bytes) else value
+                given[name] = value
+        return program
+
+
+def _source(name: str) -> str:
+    return (RESOURCES / "shaders" / name).read_text(encoding="utf-8")

@@ -1,0 +1,169 @@
+"""A model at one moment: where its parts are, what is selected, and the batches that show it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim_backend.model.pose import FloatArray, Pose
+from sim_backend.model.scene import Model
+from widgets.viewport import batches
+from widgets.viewport.batches import Batch
+from widgets.viewport.camera import Lens
+from widgets.viewport.options import ViewMode
+from widgets.viewport.parts import Parts, ShadedMesh
+from widgets.viewport.rotations import carried, composed, matrices, pose_row, row_pose
+
+_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+_DETAIL_RADII = (9.0, 30.0)
+"""The radii in pixels above which a primitive gets its next level of detail."""
+_CROWD = 150
+"""In a batch of more copies than this, those radii grow, which bounds the number of triangles."""
+_FARTHEST = 1e6
+"""Metres. A body that has been flung further is not drawn."""
+
+
+@dataclass
+class Selection:
+    bodies: set[int] = field(default_factory=set)
+    axes: set[str] = field(default_factory=set)
+    joints: set[str] = field(default_factory=set)
+    connectors: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, model: Model, paths: Iterable[str]) -> Selection:
+        found = cls()
+        for path in paths:
+            if joint := model.joint.get(path) or model.joint_of_axis.get(path):
+                found.joints.add(joint.path)
+                found.axes.update(joint.axis_paths if path == joint.path else [path])
+                found.bodies.add(model.body_index[model.ends(joint)[1]])
+            elif path in model.body_index:
+                found.bodies.add(model.body_index[path])
+            elif path in model.connector:
+                found.connectors.add(path)
+            elif robot := model.robot.get(path):
+                found.bodies.update(index for body, index in model.body_index.items() if robot.owns(body))
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """The parts in the world, a row each."""
+
+    poses: FloatArray
+    middles: FloatArray
+    reach: FloatArray
+    """Half the size of each part's bounds along the world's axes."""
+    sane: NDArray[np.bool_]
+
+
+@dataclass
+class Layers:
+    opaque: list[Batch] = field(default_factory=list)
+    translucent: list[Batch] = field(default_factory=list)
+    """The farthest first."""
+    casters: list[Batch] = field(default_factory=list)
+    selected: list[Batch] = field(default_factory=list)
+
+
+class Stage:
+    def __init__(self) -> None:
+        self.mode = ViewMode.VISUAL
+        self.meshes: dict[str, ShadedMesh] = {}
+        self._paths: Sequence[str] = ()
+        self.revision = 0
+        """Changes whenever any part moves, comes or goes."""
+        self.set_model(Model())
+
+    def set_model(self, model: Model) -> None:
+        self.model = model
+        self.meshes = {key: self.meshes.get(key) or ShadedMesh(mesh) for key, mesh in model.meshes.items()}
+        self.poses = np.array([pose_row(body.pose) for body in model.bodies]).reshape(-1, 7)
+        self.contacts: FloatArray = np.zeros((0, 6))
+        self.select(self._paths)
+        self.set_mode(self.mode)
+        corners = self.corners()
+        self.size = max(float(np.linalg.norm(np.ptp(corners, axis=0))), 1e-3)
+        """The diagonal of the scene as it starts."""
+
+    def set_mode(self, mode: ViewMode) -> None:
+        self.mode = mode
+        self.parts = Parts(self.model, mode, self.meshes)
+        self.set_poses(self.poses)
+
+    def set_poses(self, poses: FloatArray) -> None:
+        parts = self.parts
+        sane = (np.abs(poses) < _FARTHEST).all(axis=1)
+        self.poses = np.where(sane[:, None], poses, self.poses)
+        world = composed(self.poses[parts.body], parts.pose)
+        reach = np.einsum("nij,nj->ni", np.abs(matrices(world[:, 3:])), parts.half)
+        self.placed = Placed(world, carried(world, parts.middle), reach, sane[parts.body])
+        self.revision += 1
+
+    def select(self, paths: Sequence[str]) -> None:
+        self._paths = tuple(paths)
+        self.selection = Selection.of(self.model, paths)
+
+    def pose(self, body: str) -> Pose:
+        return row_pose(self.poses[self.model.body_index[body]])
+
+    def connector_pose(self, path: str) -> Pose:
+        connector = self.model.connector[path]
+        return self.pose(connector.body) @ connector.pose
+
+    def corners(self, bodies: Iterable[int] | None = None) -> FloatArray:
+        """Return points that enclose some bodies, or all, shape (n, 3). Where nothing shows, there is room round it."""
+        chosen = list(range(len(self.poses)) if bodies is None else bodies)
+        shown = np.isin(self.parts.body, chosen)
+        if not shown.any():
+            origins = self.poses[chosen, :3] if chosen else np.zeros((1, 3))
+            return (origins[:, None] + (0.1 if chosen else 0.5) * _CORNERS).reshape(-1, 3)
+        offsets = (_CORNERS * self.parts.half[shown, None]) @ matrices(self.placed.poses[shown, 3:]).transpose(0, 2, 1)
+        points: FloatArray = self.placed.middles[shown, None] + offsets
+        return points.reshape(-1, 3)
+
+    def near(self, lens: Lens) -> float:
+        """Return the farthest near plane that cuts nothing, since depth is the finer the farther that is."""
+        depths = lens.depth(self.placed.middles)
+        ahead = depths + self.parts.radius > 0
+        nearest = float((depths - self.parts.radius)[ahead].min(initial=np.inf))
+        if self.model.ground:
+            nearest = min(nearest, abs(lens.eye @ self.model.up_vector - self.model.ground.height) / 2)
+        return float(np.clip(0.9 * nearest, 0.004 * lens.focus, 0.2 * lens.focus))
+
+    def layers(self, lens: Lens) -> Layers:
+        parts, placed = self.parts, self.placed
+        rows = parts.rows.copy()
+        rows[:, batches.POSITION], rows[:, batches.ROTATION] = placed.poses[:, :3], placed.poses[:, 3:]
+        selected = np.isin(parts.body, list(self.selection.bodies))
+        rows[:, batches.TINT] = selected
+        depths = lens.depth(placed.middles)
+        pixels = np.median(parts.half, axis=1) * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
+        layers = Layers()
+        translucent: list[tuple[float, Batch]] = []
+        for look, span in parts.groups.items():
+            members = np.arange(span.start, span.stop)[placed.sane[span]]
+            # Solid parts go front to back, so that hidden pixels are never shaded.
+            members = members[np.argsort(-depths[members] if look.translucent else depths[members])]
+            crowding = max(1.0, len(members) / _CROWD) ** 0.3
+            details = np.searchsorted(_DETAIL_RADII, pixels[members] / crowding)
+            if look.mesh or look.translucent:
+                details[:] = details.max(initial=0)
+            for detail in np.unique(details)[::-1].tolist():
+                same = members[details == detail]
+                batch = Batch(parts.surface(look, detail), rows[same], look.texture, look.projection)
+                if look.translucent:
+                    translucent.append((float(depths[same].mean()), batch))
+                else:
+                    layers.opaque.append(batch)
+                if look.casts_shadow:
+                    layers.casters.append(batch)
+                if selected[same].any():
+                    layers.selected.append(Batch(batch.surface, batch.rows[selected[same]]))
+        layers.translucent = [batch for _, batch in sorted(translucent, key=lambda pair: -pair[0])]
+        return layers

@@ -1,0 +1,235 @@
+"""The view as the window sees it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from sim_backend.model.pose import Vec3
+from sim_backend.model.scene import Model
+from sim_backend.runtime.messages import Frame
+from widgets.viewport.canvas import Canvas
+from widgets.viewport.gestures import Gestures
+from widgets.viewport.graphics import graphics_problem
+from widgets.viewport.hud import KeyHints, Pill, Triad
+from widgets.viewport.markers import markers
+from widgets.viewport.navigator import Navigator
+from widgets.viewport.options import Overlay, ViewMode
+from widgets.viewport.picking import cast
+from widgets.viewport.renderer import Renderer
+from widgets.viewport.stage import Stage
+from widgets.viewport.theme import DARK, LIGHT
+
+_MARGIN = 10
+
+
+class Viewport(QWidget):
+    picked = Signal(str)
+    """A click without a drag: the body's path, or "" for nothing."""
+    camera_changed = Signal()
+    """`following` or `looking_through` changed."""
+    failed = Signal(str)
+    """Drawing failed, or there is no usable OpenGL. The view says so too."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(160, 120)
+        self.setAccessibleName("3D view")
+        self._stage = Stage()
+        self._navigator = Navigator(self._stage)
+        self._overlays: set[Overlay] = set()
+        self._theme = LIGHT
+        self._announced: tuple[str | None, str | None] = (None, None)
+        self._glided = time.monotonic()
+        self._glide_timer = QTimer(self, singleShot=True, interval=16)
+        self._glide_timer.timeout.connect(self._redraw)
+
+        problem = graphics_problem()
+        self._canvas = None if problem else Canvas(self, self._paint)
+        self._triad, self._banner, self._camera_note = Triad(self), Pill(self), Pill(self)
+        self._hints = KeyHints(self)
+        self._failure = QLabel(self, wordWrap=True, margin=40, alignment=Qt.AlignmentFlag.AlignCenter)
+        self._failure.setTextFormat(Qt.TextFormat.PlainText)
+        self._failure.setAutoFillBackground(True)
+        self._failure.hide()
+        if self._canvas:
+            self._canvas.failed.connect(self._fail, Qt.ConnectionType.QueuedConnection)
+        else:
+            QTimer.singleShot(0, self, lambda: self._fail(problem))
+
+        gestures = Gestures(self, self._navigator)
+        gestures.moved.connect(self._camera_moved)
+        gestures.clicked.connect(self._pick)
+        gestures.double_clicked.connect(self._frame_clicked)
+
+    @property
+    def following(self) -> str | None:
+        return self._navigator.following
+
+    @property
+    def looking_through(self) -> str | None:
+        return self._navigator.looking_through
+
+    def set_model(self, model: Model, *, reframe: bool) -> None:
+        """Show the bodies at their model poses. `reframe` takes the model's own view, or else frames everything."""
+        self._stage.set_model(model)
+        self._navigator.model_changed(reframe=reframe)
+        if self._canvas:  # What could not be drawn may have gone.
+            self._failure.hide()
+            self._canvas.show()
+        self._camera_moved()
+
+    def set_frame(self, frame: Frame) -> None:
+        """Show a moment of the simulation. The frame must fit the model."""
+        stage = self._stage
+        if Overlay.CONTACTS in self._overlays and not np.array_equal(frame.contacts, stage.contacts):
+            self._redraw()
+        stage.contacts = frame.contacts
+        if not np.array_equal(frame.poses, stage.poses):
+            stage.set_poses(frame.poses)
+            self._navigator.escort(restarted=frame.time == 0)
+            self._camera_moved()
+
+    def set_selection(self, paths: Sequence[str]) -> None:
+        """Highlight bodies, joints, axes, connectors and robots. Unknown paths are ignored."""
+        before = self._stage.selection
+        self._stage.select(paths)
+        if self._stage.selection != before:
+            self._redraw()
+
+    def set_mode(self, mode: ViewMode) -> None:
+        if mode is not self._stage.mode:
+            self._stage.set_mode(mode)
+            self._redraw()
+
+    def set_overlay(self, overlay: Overlay, on: bool) -> None:
+        if on != (overlay in self._overlays):
+            self._overlays ^= {overlay}
+            self._redraw()
+
+    def set_dark(self, dark: bool) -> None:
+        self._theme = DARK if dark else LIGHT
+        for floating in (self._banner, self._camera_note, self._hints):
+            floating.theme = self._theme
+            floating.update()
+        self._redraw()
+
+    def frame_all(self) -> None:
+        self._navigator.frame_all()
+        self._camera_moved()
+
+    def frame_selection(self) -> None:
+        """Frame what is selected, or everything if nothing is."""
+        self._navigator.frame_selection()
+        self._camera_moved()
+
+    def follow(self, body: str | None) -> None:
+        self._navigator.follow(body)
+        self._glided = time.monotonic()
+        self._camera_moved()
+
+    def look_through(self, camera: str | None) -> None:
+        self._navigator.look_through(camera)
+        self._camera_moved()
+
+    def set_banner(self, text: str) -> None:
+        """Show plain text in a pill at the top, or hide the pill if there is none."""
+        if text != self._banner.text:
+            self._banner.text = text
+            self._arrange()
+
+    def set_key_hints(self, hints: Sequence[tuple[Sequence[str], str]], pressed: Collection[str] = ()) -> None:
+        """Show rows of key names, such as `up` or `a`, with what they drive. Those in `pressed` are lit."""
+        rows, lit = [(tuple(keys), text) for keys, text in hints], frozenset(pressed)
+        if (rows, lit) != (self._hints.hints, self._hints.pressed):
+            self._hints.hints, self._hints.pressed = rows, lit
+            self._arrange()
+
+    def project(self, point: Vec3) -> QPointF | None:
+        """Return where a point of the world shows, in logical pixels, or nothing if it is behind the camera."""
+        pixel = self._navigator.lens.project(point)
+        return QPointF(*pixel) if pixel else None
+
+    def grab_image(self) -> QImage:
+        """Draw what the user sees, now, in device pixels."""
+        return self.grab().toImage()
+
+    def grab_scene(self) -> QImage:
+        """Draw the scene alone, without the triad, the banner and the key hints."""
+        return self._canvas.grabFramebuffer() if self._canvas else QImage()
+
+    def sizeHint(self) -> QSize:
+        return QSize(800, 520)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._navigator.resize(self.width(), self.height())
+        self._failure.setGeometry(self.rect())
+        if self._canvas:
+            self._canvas.setGeometry(self.rect())
+        self._arrange()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._arrange()
+
+    def _arrange(self) -> None:
+        width, height = self.width(), self.height()
+        self._triad.move(4, height - self._triad.height() - 4)
+        top = _MARGIN
+        for pill in (self._banner, self._camera_note):
+            pill.fit(width - 2 * _MARGIN)
+            pill.move((width - pill.width()) // 2, top)
+            top += pill.height() + 6 if pill.text else 0
+        self._hints.fit(max(width // 2, 150), height // 2)
+        self._hints.move(width - self._hints.width() - _MARGIN, height - self._hints.height() - _MARGIN)
+
+    def _redraw(self) -> None:
+        if self._canvas:
+            self._canvas.update()
+
+    def _camera_moved(self) -> None:
+        self._triad.set_axes(self._navigator.lens.axes)
+        self._redraw()
+        if self._announced != (now := (self.following, self.looking_through)):
+            self._announced = now
+            note = f"Following {now[0]}" if now[0] else f"Looking through {now[1]}. Drag to leave." if now[1] else ""
+            self._camera_note.text = note
+            self._arrange()
+            self.camera_changed.emit()
+
+    def _paint(self, renderer: Renderer, target: int, size: tuple[int, int]) -> None:
+        now = time.monotonic()
+        # After a pause the camera sets off gently, as it would one frame later.
+        if self._navigator.glide(min(now - self._glided, 0.1)):
+            self._glide_timer.start()
+        self._glided = now
+        lens = self._navigator.lens
+        renderer.draw(self._stage, lens, markers(self._stage, lens, self._overlays), self._theme, target, size)
+
+    def _body_at(self, place: QPointF) -> str:
+        hit = cast(self._stage, self._navigator.lens.ray(place.x(), place.y()))
+        return hit.body if hit else ""
+
+    def _pick(self, place: QPointF) -> None:
+        self.picked.emit(self._body_at(place))
+
+    def _frame_clicked(self, place: QPointF) -> None:
+        if body := self._body_at(place):
+            self._navigator.frame_bodies({self._stage.model.body_index[body]})
+            self._camera_moved()
+
+    def _fail(self, reason: str) -> None:
+        if self._failure.isHidden():
+            message = f"The 3D view cannot be drawn. {reason}"
+            self._failure.setText(message)
+            self._failure.show()
+            if self._canvas:
+                self._canvas.hide()
+            self.failed.emit(message)
