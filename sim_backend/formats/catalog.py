@@ -1,0 +1,98 @@
+"""Finding robots and scenes by name, and listing them for the library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from sim_backend import folders
+from sim_backend.formats.conf import CONF_ENDING, conf_file
+from sim_backend.formats.context import Context
+from sim_backend.formats.files import absolute, beside
+from sim_backend.model.source import LinkworkError, did_you_mean
+
+
+class LibraryEntry(Struct, frozen=True):
+    name: str
+    file: Path
+    kind: Literal["scene", "robot"]
+    description: str
+    bundled: bool
+    picture: Path | None
+
+
+def locate(source: str | Path) -> Path:
+    """Return the file of a robot or scene, given its name, its file, its folder or its conf file.
+
+    A name is looked up among the user's robots, then the bundled robots, then the bundled scenes.
+    """
+    try:
+        named = _scenes() | _robots(folders.BUNDLED_ROBOTS) | _robots(folders.user_robots())
+        if isinstance(source, str) and source in named:
+            return named[source]
+        return _at(absolute(Path(source).expanduser()), str(source), named, Path.exists)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise LinkworkError(f'"{source}" cannot be opened: {getattr(error, "strerror", error)}.') from error
+
+
+def locate_robot(source: str, scene_file: str, bundled_only: bool, exists: Callable[[Path], bool]) -> Path:
+    """Return the file of a robot that a scene gives by name, or by a path relative to itself."""
+    try:
+        named = _robots(folders.BUNDLED_ROBOTS) | ({} if bundled_only else _robots(folders.user_robots()))
+        return named.get(source) or _at(beside(scene_file, source), source, named, exists)
+    except OSError as error:
+        raise LinkworkError(f'"{source}" cannot be opened: {error.strerror}.') from error
+
+
+def library() -> list[LibraryEntry]:
+    """Return the robots, then the scenes, each by name. A user's robot hides a bundled one of the same name."""
+    own = _robots(folders.user_robots())
+    robots = sorted((_robots(folders.BUNDLED_ROBOTS) | own).items(), key=lambda item: item[0].casefold())
+    entries = [_entry(name, file, name not in own) for name, file in robots]
+    entries += [_entry(name, file, True) for name, file in sorted(_scenes().items())]
+    return sorted(entries, key=lambda entry: entry.kind)
+
+
+def _robots(folder: Path) -> dict[str, Path]:
+    return {it.stem: absolute(it) for it in folder.glob("*/*.xml") if it.stem == it.parent.name}
+
+
+def _scenes() -> dict[str, Path]:
+    return {file.stem: file for file in folders.BUNDLED_SCENES.glob("*.xml")}
+
+
+def _at(path: Path, source: str, named: dict[str, Path], exists: Callable[[Path], bool]) -> Path:
+    if not source.strip():
+        raise LinkworkError("Give the name or the file of a robot or a scene.")
+    if path.is_dir():
+        files = sorted(it for it in path.glob("*.xml") if not it.name.endswith(CONF_ENDING))
+        chosen = [it for it in files if it.stem == path.name] or files
+        if len(chosen) != 1:
+            raise LinkworkError(f'The folder "{source}" holds no robot: there is no "{path.name}.xml" in it.')
+        return absolute(chosen[0])
+    if path.name.endswith(CONF_ENDING):
+        robot = path.with_name(path.name.removesuffix(CONF_ENDING) + ".xml")
+        if not exists(robot):
+            raise LinkworkError(f'"{path.name}" is a conf file, and its robot "{robot.name}" is not beside it.')
+        return absolute(robot)
+    if exists(path):
+        return path
+    if path.suffix or "/" in source:
+        siblings = [it.name for it in path.parent.glob("*.xml")]
+        hint = did_you_mean(path.name, siblings) or did_you_mean(path.stem, named)
+        raise LinkworkError(f'There is no file "{path}".{hint}')
+    hint = did_you_mean(source, named) or f" There are: {', '.join(sorted(named)[:20])}."
+    raise LinkworkError(f'There is no robot or scene "{source}".{hint}')
+
+
+def _entry(name: str, file: Path, bundled: bool) -> LibraryEntry:
+    context = Context({}, {})
+    conf, main = context.document(conf_file(file)), context.document(file)
+    texts = [it.text for root in (conf, main) if root for it in root.children if it.tag == "desc"]
+    picture = file.with_suffix(".png")
+    kind: Literal["scene", "robot"] = "scene" if main and main.tag == "scene" else "robot"
+    text = " ".join(texts[0].split()) if texts else ""
+    return LibraryEntry(name, file, kind, text, bundled, picture if picture.is_file() else None)

@@ -1,0 +1,62 @@
+"""A robot's conf file: its description, base, orientation and assembly stages."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal, cast
+
+from sim_backend.formats.expand import robot_name
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.parts import frame
+from sim_backend.model.joints import Joint
+from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, conjugate, multiply, scale
+from sim_backend.model.robots import Assembly, Stage, StageAction
+
+CONF_ENDING = "_conf.xml"
+Up = Literal["y", "z"]
+
+
+def conf_file(robot_file: Path) -> Path:
+    return robot_file.with_name(robot_name(robot_file) + CONF_ENDING)
+
+
+def upright(conf: Node, up: Up) -> Pose:
+    """Return the pose that stands the robot on the ground of a scene, facing +x."""
+    x, y, _ = UNIT_VECTORS
+    scene_up = UNIT_VECTORS["xyz".index(up)]
+    for node in conf.each("orientation")[-1:]:
+        own_up = node["up"] or scene_up
+        own = frame(own_up, node["front"] or x) or (None if node["front"] else frame(own_up, y))
+        scene = frame(scene_up, x)
+        if own and scene:
+            return Pose(scale(scene_up, -node["offset"]), multiply(scene, conjugate(own)))
+        if not node.failed:
+            node.report('is parallel to "up". They must stand at an angle.', "front")
+    return IDENTITY
+
+
+def base(conf: Node, robot: Node) -> str:
+    """Return the path of the body that the conf file names as the base, if it names one."""
+    named = [node.target("path", robot) for node in conf.each("root")]
+    return named[-1].path if named and named[-1] else ""
+
+
+def assembly(conf: Node, robot: Node, joints: dict[str, Joint]) -> Assembly:
+    for node in conf.each("assembly")[-1:]:
+        stages = []
+        for stage in node.each("stage"):
+            actions = (_action(child, robot, joints) for child in stage.children.values())
+            stages.append(Stage(stage["max_count"], tuple(filter(None, actions))))
+        return Assembly(node["spring"], node["damper"], tuple(stages))
+    return Assembly()
+
+
+def _action(node: Node, robot: Node, joints: dict[str, Joint]) -> StageAction | None:
+    verb = cast(Literal["enable", "disable", "lock", "free"], node.tag)
+    if verb in ("enable", "disable"):
+        joint = node.target("path", robot)
+        return StageAction(verb, joint.path, origin=node.origin) if joint else None
+    axis = node.axis("path", joints, robot)
+    if not axis:
+        return None
+    return StageAction(verb, axis[0], node.read("angle", slides=axis[1]) if verb == "lock" else 0.0, node.origin)

@@ -1,0 +1,76 @@
+"""The `controllers` of a conf file or a scene."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from sim_backend.formats.nodes import Node
+from sim_backend.model.names import find_signal
+from sim_backend.model.robots import Controller, Port
+from sim_backend.model.scene import Model
+from sim_backend.model.signals import INPUTS, Signal, signals_of
+from sim_backend.model.source import LinkworkError
+
+_CHANNELS = 256
+_CHANNELS_OF_LAW = {"tank": {"input": 4, "output": 2}, "through": {"input": 16, "output": 16}}
+
+
+def with_controllers(model: Model, holder: Node, owner: Node, robot: str, model_is_whole: bool) -> Model:
+    """Return the model with the controllers below `holder`, named as children of `owner`.
+
+    Where an error has left parts out of the model, a port that names no signal is not reported as well.
+    """
+    nodes = [node for node in holder.walk() if node.tag == "controller" and node.element and node["name"]]
+    if not nodes:
+        return model
+    controllers = []
+    for node in nodes:
+        named = Node("controller", node.context)
+        owner.adopt(named, node["name"])
+        controllers.append(Controller(named.path, node["name"], robot, origin=node.origin))
+    table = signals_of(replace(model, controllers=(*model.controllers, *controllers)))
+
+    def ports(node: Node, tag: str) -> tuple[Port, ...]:
+        found = (_port(child, node["name"], table, robot, model_is_whole) for child in node.each(tag))
+        return tuple(filter(None, found))
+
+    wired = (
+        replace(controller, inputs=ports(node, "input"), outputs=ports(node, "output"))
+        for controller, node in zip(controllers, nodes, strict=True)
+    )
+    return replace(model, controllers=(*model.controllers, *wired))
+
+
+def _port(node: Node, law: str, table: Mapping[str, Signal], robot: str, model_is_whole: bool) -> Port | None:
+    channel, count = node["channel"] or 0, _CHANNELS_OF_LAW.get(law, {}).get(node.tag, _CHANNELS)
+    if channel >= _CHANNELS:
+        node.report(f"is past the last channel, {_CHANNELS - 1}.", "channel")
+    elif channel >= count:
+        node.report(f"is ignored, since {law} has {node.tag}s 0 to {count - 1}.", "channel", "warning")
+    if not node["path"] or not node.context.is_new(node.span("path")):
+        return None
+    try:
+        signal, index = find_signal(_in_full(node["path"], table, robot), table)
+    except LinkworkError as error:
+        if model_is_whole or node["path"].startswith(("key.", "joy")):
+            node.context.report(node.span("path"), f"<{node.tag}>: {error}")
+        return None
+    if index is None and signal.attribute.size > 1:
+        node.report(f'has {signal.attribute.size} components. Pick one, as in "{node["path"]}[0]".', "path")
+    elif node.tag == "output" and not signal.attribute.writable:
+        node.report("can be read, but not written.", "path")
+    if node.failed or channel >= count:
+        return None
+    name = signal.name if index is None else f"{signal.name}[{index}]"
+    return Port(channel, name, node["gain"], node.tag == "output" and node["type"] == "diff", node.origin)
+
+
+def _in_full(path: str, table: Mapping[str, Signal], robot: str) -> str:
+    if path.lower() in INPUTS:
+        return path.lower()
+    for prefix in (f"{robot}/", f"{robot}.") if robot and path != "time" else ():
+        if prefix + path.partition("[")[0] in table:
+            return prefix + path
+    return path

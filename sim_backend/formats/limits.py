@@ -1,0 +1,22 @@
+"""How much a file may ask for. Each limit lies well above real use, and keeps a hostile file quick to refuse."""
+
+TEXT_BYTES = 16 * 2**20
+"""Of one XML or saved state file."""
+ASSET_BYTES = 256 * 2**20
+"""Of one mesh or texture file."""
+NESTING = 64
+"""Of elements, counted through imports and loops; and of parentheses in an expression."""
+LOOP_COUNT = 100_000
+ELEMENTS = 200_000
+"""In one file, and in everything that one load expands to. A turn of a loop counts as one."""
+VALUE_LENGTH = 2_000
+"""Characters in an attribute, once its variables are replaced."""
+EXPANDED_CHARACTERS = 32 * 2**20
+"""In all the attributes that one load expands to."""
+MAGNITUDE = 1e30
+"""Of any number, in SI units, so that products of a few of them stay finite."""
+TRIANGLES = 5_000_000
+"""In all the distinct meshes of one load."""
+TEXTURE_SIDE = 16_384
+PROBLEMS = 200
+"""Of each severity. Further ones are not listed."""

@@ -1,0 +1,87 @@
+"""The way in: a file of any kind to a model, with every problem that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sim_backend.formats.conf import Up
+from sim_backend.formats.context import Context
+from sim_backend.formats.elements import MESH_ENDINGS
+from sim_backend.formats.expand import robot_name
+from sim_backend.formats.files import absolute
+from sim_backend.formats.robots import read_robot
+from sim_backend.formats.scenes import read_scene
+from sim_backend.formats.shapes import with_convex_pieces
+from sim_backend.model.extent import bounds
+from sim_backend.model.scene import Ground, Model
+from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
+
+_NOTHING: Mapping[str, str] = MappingProxyType({})
+
+
+class Reading(Struct, frozen=True):
+    model: Model | None
+    """None if any problem is an error."""
+    problems: tuple[Problem, ...]
+    kind: Literal["scene", "robot"]
+    name: str
+    file: str
+    files: tuple[str, ...]
+    """Every XML file that was read or tried, the main one first. A robot's conf file is here even if it has none."""
+
+
+def read(
+    file: Path,
+    *,
+    name: str | None = None,
+    free: bool = False,
+    up: Up | None = None,
+    texts: Mapping[str, str] = _NOTHING,
+    variables: Mapping[str, str] = _NOTHING,
+    saved_state: bool = True,
+) -> Reading:
+    """Read a robot or a scene. Bad input gives problems, never an exception.
+
+    A robot is opened alone, with sky and ground, unless `up` is given: then it stands bare at the origin of a scene
+    with that up axis. `texts` is unsaved text by resolved path, and `variables` override the files' own.
+    """
+    name = name or robot_name(file)
+    if "\0" in str(file):
+        return Reading(None, (Problem("A file's name cannot hold a null character."),), "robot", name, str(file), ())
+    file = absolute(file)
+    context, whole_file = Context(texts, variables), Span(str(file), 0)
+    kind: Literal["scene", "robot"] = "robot"
+    model = None
+    try:
+        if "/" in name:
+            raise LinkworkError(f'A robot\'s name cannot hold a slash, as "{name}" does.')
+        if file.suffix.lower() in MESH_ENDINGS:
+            raise LinkworkError("This is a mesh, not a robot or a scene. Name it in a <mesh> element of one.")
+        document = context.document(file)
+        if document and document.tag == "scene":
+            kind, model = "scene", read_scene(context, document, saved_state)
+        elif document:
+            model = read_robot(context, document, name, up or "y", free=free, saved_state=saved_state)
+            model = _alone(model) if model and not up else model
+        model = model and with_convex_pieces(context, model)
+    except LinkworkError as error:
+        context.report_error(error, whole_file)
+    except OSError as error:
+        context.report(whole_file, f'"{error.filename}" cannot be read: {error.strerror}.')
+    for unused in sorted(variables.keys() - context.used_variables) if not context.errors else ():
+        message = f'Nothing uses the variable "{unused}".{did_you_mean(unused, context.declared_variables)}'
+        context.report(whole_file, message, "warning", unused)
+    order = {path: index for index, path in enumerate(context.documents)}
+    problems = sorted(context.problems, key=lambda it: (order.get(it.file, len(order)), it.line, it.start))
+    return Reading(None if context.errors else model, tuple(problems), kind, name, str(file), tuple(order))
+
+
+def _alone(model: Model) -> Model:
+    lowest = bounds(((body, body.pose) for body in model.bodies), model.meshes)[0] @ model.up_vector
+    return replace(model, sky=True, ground=Ground(float(lowest) if lowest < -1e-9 else 0.0))

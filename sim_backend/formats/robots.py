@@ -1,0 +1,150 @@
+"""One robot: its file, its conf file and its saved state, standing upright at the origin."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sim_backend.formats import conf as conf_reader
+from sim_backend.formats.conf import Up
+from sim_backend.formats.context import Context
+from sim_backend.formats.controllers import with_controllers
+from sim_backend.formats.expand import expand
+from sim_backend.formats.files import absolute
+from sim_backend.formats.mass import inertia_fault
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.parts import description, read_parts, stated_gravity
+from sim_backend.formats.state import read_saved_state, state_file
+from sim_backend.formats.xmltree import Element
+from sim_backend.kinematics import posed
+from sim_backend.model.compose import moved
+from sim_backend.model.pose import Pose, Vec3, rotate
+from sim_backend.model.robots import Robot
+from sim_backend.model.scene import STANDARD_GRAVITY, Model
+from sim_backend.model.source import LinkworkError, Span
+
+
+def downward(up: Up) -> Vec3:
+    return (0.0, -STANDARD_GRAVITY, 0.0) if up == "y" else (0.0, 0.0, -STANDARD_GRAVITY)
+
+
+def read_robot(
+    context: Context,
+    document: Element,
+    name: str,
+    up: Up,
+    *,
+    free: bool = False,
+    saved_state: bool = True,
+    via: tuple[Span, ...] = (),
+) -> Model | None:
+    """Return a robot with its own gravity and no ground, or None if it has an error.
+
+    `via` leads to the element that places it in a scene, where a saved pose of its base does not count.
+    """
+    errors, file = context.errors, Path(document.span.file)
+    model, tree, gravity = _read_bodies(context, document, name, via)
+    whole = context.errors == errors
+    conf = Node("conf", context)
+    conf_file = absolute(conf_reader.conf_file(file))
+    if not context.exists(conf_file):
+        context.documents.setdefault(str(conf_file), None)
+    elif conf_document := context.document(conf_file):
+        conf = expand(context, conf_document, "conf", via=via)
+    stance = conf_reader.upright(conf, up)
+    named_base = conf_reader.base(conf, tree)
+    assembly = conf_reader.assembly(conf, tree, model.joint)
+    base = named_base or (_likely_base(model) if whole else "")
+    robot = Robot(name, str(file), description(conf) or description(tree), base, assembly)
+    model = with_controllers(replace(model, robots=(robot,)), conf, tree, name, whole)
+    if free and whole:
+        model = _freed(context, model, base)
+    if context.errors > errors:
+        return None
+    bodies = tuple(replace(body, root=True) if body.path == base else body for body in model.bodies)
+    if named_base or free:
+        bodies = tuple(replace(body, root=body.path == base) for body in bodies)
+    gravity = rotate(stance.rot, gravity) if gravity else downward(up)
+    model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), stance)
+    if saved_state and state_file(file).exists():
+        return _with_saved_state(context, model, state_file(file), place_base=not via)
+    return posed(model)
+
+
+def _read_bodies(context: Context, root: Element, name: str, via: tuple[Span, ...]) -> tuple[Model, Node, Vec3 | None]:
+    """Return a file's parts, the tree in which its conf file finds them, and its gravity, by the kind of file."""
+    errors = context.errors
+    if root.tag == "robot" and any(child.tag == "link" for child in root.children):
+        context.report(root.head, "This is a URDF file, which Linkwork cannot read.")
+        return Model(), Node("namespace", context, path=name, incomplete=True), None
+    if root.tag != "namespace":
+        hint = ' Did you mean "scene"?' if any(it.tag in ("ground", "robot") for it in root.children) else ""
+        context.report(root.tag_span, f"The root <{root.tag}> is read as a robot's <namespace>.{hint}", "warning")
+    tree = expand(context, root, "namespace", name, via)
+    model = read_parts(tree, Model())
+    if not model.bodies and context.errors == errors:
+        context.report(root.head, "The file holds no <body>, so there is no robot to load.")
+        tree.incomplete = True
+    return model, tree, stated_gravity(tree)
+
+
+def _likely_base(model: Model) -> str:
+    """Return the body that a tree would be placed from, in the first tree that has joints."""
+    ends = [model.ends(joint) for joint in model.joints if joint.enabled and joint.places]
+    tree = _joined_to(model, ends[0][0]) if ends else model.body.keys()
+    plugs = {plug for _, plug in ends}
+    candidates = (body for body in model.bodies if body.path in tree)
+    return min(candidates, key=lambda body: (body.dynamical, not body.root, body.path in plugs)).path
+
+
+def _joined_to(model: Model, start: str) -> set[str]:
+    neighbours = defaultdict(list)
+    for sock, plug in map(model.ends, model.joints):
+        neighbours[sock].append(plug)
+        neighbours[plug].append(sock)
+    found, pending = {start}, [start]
+    while pending:
+        fresh = set(neighbours[pending.pop()]) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def _freed(context: Context, model: Model, base: str) -> Model:
+    body = model.body[base]
+    if not body.mass or inertia_fault(body.inertia):
+        context.report(body.origin.span, f'"{base}" needs a mass and an inertia, to be set free or mounted.')
+    return replace(model, bodies=tuple(replace(it, dynamical=True) if it is body else it for it in model.bodies))
+
+
+def _with_saved_state(context: Context, model: Model, file: Path, place_base: bool) -> Model:
+    (robot,) = model.robots
+    try:
+        state = read_saved_state(file)
+    except LinkworkError as error:
+        (problem,) = error.problems
+        message = f"{problem.message} It is left as it is, and the robot opens without it."
+        context.report(Span(str(file), problem.line), message, "warning")
+        return posed(model)
+    positions = {}
+    for path, position in state.joints.items():
+        if axis := model.axis.get(f"{robot.name}/{path}"):
+            nearest = min(max(position, axis.range[0]), axis.range[1])
+            positions[f"{robot.name}/{path}"] = nearest
+            # A joint that rests on its limit is a little past it.
+            if abs(nearest - position) > 0.01:
+                message = f'The saved position of "{path}" is outside its range, so it starts at the nearest limit.'
+                context.report(Span(str(file), 0), message, "warning", path)
+        else:
+            context.report(Span(str(file), 0), f'The robot has no joint "{path}" to restore.', "warning", path)
+    model = posed(replace(model, robots=(replace(robot, state_file=str(file)),)), positions)
+    return _with_base_at(model, state.root_pose(model.up)) if place_base else model
+
+
+def _with_base_at(model: Model, pose: Pose) -> Model:
+    """Return the model with the base at `pose`, and whatever is joined to the base carried along."""
+    base = model.robots[0].root
+    carried, joined = moved(model, pose @ model.body[base].pose.inverse()), _joined_to(model, base)
+    return replace(model, bodies=tuple((carried if it.path in joined else model).body[it.path] for it in model.bodies))
