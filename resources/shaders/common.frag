@@ -11,16 +11,16 @@ uniform float u_shadow_step;
 float sunshine(vec3 place) {
     vec2 inset = 0.5 - abs(place.xy - 0.5);
     float border = min(inset.x, inset.y);
-    float lit = 1.0;
-    if (border > 0.0) {
-        place.z = min(place.z, 0.9999);
-        vec3 a = vec3(0.9, 0.4, 0.0) * u_shadow_step;
-        vec3 b = vec3(-a.y, a.x, 0.0);
-        lit = 0.25 * (shadow2D(u_shadow_map, place + a).r + shadow2D(u_shadow_map, place - a).r
-                    + shadow2D(u_shadow_map, place + b).r + shadow2D(u_shadow_map, place - b).r);
-        lit = mix(1.0, lit, min(border * 40.0, 1.0));
-    }
-    return lit;
+    place.z = min(place.z, 0.9999);
+    vec3 a = vec3(0.9, 0.4, 0.0) * u_shadow_step;
+    vec3 b = vec3(-a.y, a.x, 0.0);
+#if DRAFT
+    float lit = shadow2D(u_shadow_map, place).r;
+#else
+    float lit = 0.25 * (shadow2D(u_shadow_map, place + a).r + shadow2D(u_shadow_map, place - a).r
+                      + shadow2D(u_shadow_map, place + b).r + shadow2D(u_shadow_map, place - b).r);
+#endif
+    return mix(1.0, lit, clamp(border * 40.0, 0.0, 1.0));
 }
 
 #ifdef LAMPS

@@ -1,12 +1,11 @@
 uniform mat3 u_plane;
-uniform vec4 u_grid;  // Finest cells a metre, how far they have faded, the distance of interest, the eye's height.
+uniform vec2 u_foot;  // The point under the eye, along the ground.
+uniform vec3 u_grid;  // The finest cells in a metre, how far they have faded, and the distance of interest.
 uniform vec3 u_ground_color;
 uniform vec3 u_grid_color;
 uniform vec3 u_horizon;
-uniform vec3 u_shade;
 uniform sampler2D u_image;
 varying vec3 v_spoke;
-varying vec3 v_shadow;
 
 // Lines about a pixel wide, which fade out before they crowd into moire.
 float lines(vec2 cell, vec2 pixels_a_cell) {
@@ -18,7 +17,7 @@ float lines(vec2 cell, vec2 pixels_a_cell) {
 void main() {
     float scale = 1.0 / max(v_spoke.z, 1e-6);
     vec2 offset = v_spoke.xy * scale;
-    vec2 place = offset + vec2(dot(u_plane[2], u_plane[0]), dot(u_plane[2], u_plane[1]));
+    vec2 place = offset + u_foot;
     float away = dot(offset, offset) / (u_grid.z * u_grid.z);
     vec3 color = u_ground_color;
 #if TEXTURED
@@ -31,7 +30,6 @@ void main() {
                      lines(cell * 0.01, pixels * 100.0) * 0.7));
     color = mix(color, u_grid_color, grid / (1.0 + 0.12 * away));
 #endif
-    color *= mix(u_shade, vec3(1.0), sunshine(v_shadow * scale));
 #if LAMPS
     color *= sqrt(1.0 + 0.6 * lamplight(u_plane * vec3(offset, 1.0), u_up));
 #endif

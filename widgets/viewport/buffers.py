@@ -74,7 +74,7 @@ class Buffers:
     def texture(self, key: str, images: Mapping[str, bytes]) -> Any:
         if key not in self._textures:
             self._textures[key] = gloo.Texture2D(_pixels(images[key]), interpolation="linear", wrapping="repeat")
-            self._bind(self._textures[key])
+            self.bind(self._textures[key])
             GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
             GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_LINEAR)
         return self._textures[key]
@@ -87,7 +87,7 @@ class Buffers:
             internalformat="depth_component",
             interpolation="linear",
         )
-        self._bind(depths)
+        self.bind(depths)
         GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_COMPARE_MODE, GL.GL_COMPARE_R_TO_TEXTURE)
         target = gloo.FrameBuffer(depth=depths)
         self._context.glir.associate(target.glir)
@@ -99,7 +99,7 @@ class Buffers:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, previous)
         return depths, target
 
-    def _bind(self, texture: Any) -> None:
+    def bind(self, texture: Any) -> None:
         """Make a texture OpenGL's current one, for the settings that vispy has no call for."""
         self._context.glir.associate(texture.glir)
         self._context.flush_commands()

@@ -16,7 +16,7 @@ FIELD_OF_VIEW = 0.36
 TURN_PER_PIXEL = math.radians(0.35)
 DISTANCE_RANGE = (1e-4, 1e5)
 
-LEVEL_AXES = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
+LEVEL_AXES: dict[str, FloatArray] = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
 """For each up axis, rows of a right-handed frame: two directions along the ground, then up."""
 
 
@@ -54,7 +54,7 @@ class Lens:
         return self.height / (2 * self.fov)
 
     def depth(self, points: FloatArray) -> FloatArray:
-        return (self.eye - points) @ self.axes[2]
+        return np.asarray((self.eye - points) @ self.axes[2])
 
     def metres_per_pixel(self, points: FloatArray) -> FloatArray:
         return np.maximum(self.depth(points), 1e-9) / self.focal_length
@@ -69,6 +69,15 @@ class Lens:
     def sees(self, point: ArrayLike) -> bool:
         pixel = self.project(point)
         return pixel is not None and 0 <= pixel[0] <= self.width and 0 <= pixel[1] <= self.height
+
+    def area(self, points: FloatArray, margin: float) -> FloatArray:
+        """Return two corners in clip space, as `x y x y`, that enclose the points with so many pixels to spare."""
+        right, up, back = np.einsum("ij,nj->in", self.axes, points - self.eye)
+        if not (back < 0).all():
+            return np.array([-1.0, -1.0, 1.0, 1.0])
+        pixels = np.array([right, up]) * (self.focal_length / -back)
+        corners = np.array([pixels.min(axis=1) - margin, pixels.max(axis=1) + margin])
+        return np.clip(2 * corners / (self.width, self.height), -1, 1).ravel()
 
     def ray(self, x: float, y: float) -> Ray:
         direction = np.array([x - self.width / 2, self.height / 2 - y, -self.focal_length]) @ self.axes
@@ -98,7 +107,8 @@ class Orbit:
     def axes(self) -> FloatArray:
         ca, sa = math.cos(self.azimuth), math.sin(self.azimuth)
         ce, se = math.cos(self.elevation), math.sin(self.elevation)
-        return np.array([[-sa, ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]]) @ LEVEL_AXES[self.up]
+        level: FloatArray = np.array([[-sa, ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]])
+        return level @ LEVEL_AXES[self.up]
 
     def lens(self, width: float, height: float) -> Lens:
         axes = self.axes

@@ -3,44 +3,74 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from OpenGL import GL
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtOpenGL import QOpenGLFramebufferObject, QOpenGLFramebufferObjectFormat
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
-from widgets.viewport.renderer import Renderer
+from widgets.viewport.renderer import Renderer, Target
 
-SAMPLES = 4
+_SAMPLES = 4
+_REST_SECONDS = 0.2
 _log = logging.getLogger(__name__)
 
 
 class Canvas(QOpenGLWidget):
+    """Multisamples its pictures. In software that doubles their cost, so there a moving picture has its edges
+    smoothed by a filter instead, and is drawn once more when it comes to rest."""
+
     failed = Signal(str)
 
-    def __init__(self, parent: QWidget, paint: Callable[[Renderer, int, tuple[int, int]], None]) -> None:
+    def __init__(self, parent: QWidget, paint: Callable[[Renderer, Target], None]) -> None:
         super().__init__(parent)
         self._paint = paint
         self._renderer: Renderer | None = None
-        surface = self.format()
-        surface.setSamples(SAMPLES)
-        surface.setDepthBufferSize(24)
-        self.setFormat(surface)
+        self._samples: QOpenGLFramebufferObject | None = None
+        self._painted = 0.0
+        self._rest = QTimer(self)
+        self._rest.setSingleShot(True)
+        self._rest.timeout.connect(self.refine)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        # The renderer clears for itself, and in software a second clearing is a good part of a frame.
+        # The renderer clears for itself, so Qt need not.
         self.setUpdateBehavior(QOpenGLWidget.UpdateBehavior.PartialUpdate)
+
+    def refine(self) -> None:
+        """Draw again, at the best quality."""
+        self._painted = 0.0
+        self.update()
 
     def initializeGL(self) -> None:
         # Qt makes a new context when the widget moves to another window.
-        self._renderer = None
+        self._renderer = self._samples = None
 
     def paintGL(self) -> None:
-        ratio = self.devicePixelRatioF()
-        size = int(self.width() * ratio + 0.5), int(self.height() * ratio + 0.5)
         try:
             self._renderer = self._renderer or Renderer()
-            self._paint(self._renderer, self.defaultFramebufferObject(), size)
+            self._draw(self._renderer, self.size() * self.devicePixelRatioF())
         except Exception as error:  # Qt would only print it, and leave the view black.
             _log.exception("Drawing failed")
             self._renderer = None
             self.failed.emit(str(error).strip() or type(error).__name__)
+
+    def _draw(self, renderer: Renderer, size: QSize) -> None:
+        width, height, screen = size.width(), size.height(), self.defaultFramebufferObject()
+        if renderer.in_software and time.monotonic() - self._painted < _REST_SECONDS:
+            self._paint(renderer, Target(screen, width, height, multisampled=False))
+            self._rest.start(round(1000 * _REST_SECONDS))
+        else:
+            self._rest.stop()
+            if self._samples is None or self._samples.size() != size:
+                layout = QOpenGLFramebufferObjectFormat()
+                layout.setSamples(_SAMPLES)
+                layout.setAttachment(QOpenGLFramebufferObject.Attachment.CombinedDepthStencil)
+                self._samples = QOpenGLFramebufferObject(size, layout)
+            self._paint(renderer, Target(self._samples.handle(), width, height, self._samples.format().samples() > 1))
+            GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._samples.handle())
+            GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, screen)
+            GL.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
+            GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, screen)
+        self._painted = time.monotonic()

@@ -68,7 +68,7 @@ class Gestures(QObject):
 
     def _wheel(self, event: QWheelEvent) -> None:
         if event.modifiers() & _SHIFT:
-            step = event.pixelDelta() if not event.pixelDelta().isNull() else event.angleDelta() / 4
+            step = event.pixelDelta() if not event.pixelDelta().isNull() else event.angleDelta() * 0.25
             self._navigator.pan(step.x(), step.y(), self._navigator.orbit.distance)
         elif notches := event.angleDelta().y() / 120:
             self._navigator.zoom(_ZOOM_PER_NOTCH**notches, event.position().x(), event.position().y())

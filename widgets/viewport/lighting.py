@@ -12,6 +12,7 @@ from widgets.viewport.camera import LEVEL_AXES, Lens
 from widgets.viewport.stage import Stage
 
 MOST_LAMPS = 8
+_OCCLUSION_TEXELS = 96
 _SUN = np.array([0.56, 0.02, 0.83])
 """Towards the sun, in the level axes: high, and to one side of the opening view, so that shadows fall in sight."""
 _SUNLIGHT = (0.74, 0.71, 0.66)
@@ -75,3 +76,46 @@ def shadow_matrix(stage: Stage, lens: Lens, sun: FloatArray, texels: int) -> tup
 
 def _next_step(length: float) -> float:
     return float(1.25 ** math.ceil(math.log(max(length, 1e-6), 1.25)))
+
+
+class GroundShade(NamedTuple):
+    low: FloatArray
+    high: FloatArray
+    """Corners of a rectangle in the level axes, outside which the ground is in full light."""
+    occlusion: FloatArray
+    """How much of the sky the parts hide, over that rectangle, from 0 to 1. Rows go along the second axis."""
+
+
+def ground_shade(stage: Stage, lens: Lens, sun: FloatArray, height: float) -> GroundShade | None:
+    """Return where the ground is darkened, near what is in view. Each part leaves a blot, wider the higher it is."""
+    level = LEVEL_AXES[stage.model.up]
+    middles = stage.placed.middles @ level.T - (0, 0, height)
+    reach = stage.placed.reach @ np.abs(level.T)
+    above = (middles[:, 2] + reach[:, 2] > 0) & stage.placed.sane & stage.parts.casts_shadow
+    if not above.any():
+        return None
+    middles, reach, half = middles[above], reach[above], stage.parts.half[above]
+    bottoms, tops = np.maximum(middles[:, 2:] - reach[:, 2:], 0), middles[:, 2:] + reach[:, 2:]
+    width = reach[:, :2].min(axis=1, keepdims=True)
+    blur = 0.6 * bottoms + 0.5 * np.minimum(width, tops) + 1e-9
+    lows, highs = middles[:, :2] - reach[:, :2], middles[:, :2] + reach[:, :2]
+    towards_sun = level @ sun
+    cast = -tops * towards_sun[:2] / max(towards_sun[2], 0.05)
+    margin = 2 * np.minimum(blur, 3 * width)
+    focus = (level @ (lens.eye - lens.focus * lens.axes[2]))[:2]
+    low = np.maximum((lows + np.minimum(cast, -margin)).min(axis=0), focus - 6 * lens.focus)
+    high = np.minimum((highs + np.maximum(cast, margin)).max(axis=0), focus + 6 * lens.focus)
+    if not (low < high).all():
+        return None
+    low, high = low - 0.03 * (high - low), high + 0.03 * (high - low)
+
+    # A blurred rectangle is a product of two profiles, so the sum of all blots is one product of matrices.
+    steps = (np.arange(_OCCLUSION_TEXELS, dtype=np.float32) + 0.5) / _OCCLUSION_TEXELS
+    softness = np.maximum(blur, (high - low) / _OCCLUSION_TEXELS)
+    whole, start, end = (((side - low) / softness).T[:, :, None].astype(np.float32) for side in (high, lows, highs))
+    border = np.clip(8 * np.minimum(steps, 1 - steps) - 0.05, 0, 1)
+    profiles = (np.tanh(whole * steps - start) - np.tanh(whole * steps - end)) * (border / 2)
+    # A thin part that lies aslant fills little of its bounds.
+    filled = (half.prod(axis=1) + 1e-30) / (reach.prod(axis=1) + 1e-30)
+    hidden = np.einsum("ni,nj->ij", profiles[1] * np.sqrt(filled, dtype=np.float32)[:, None], profiles[0])
+    return GroundShade(low, high, 1 - np.exp(-1.5 * hidden))

@@ -140,6 +140,8 @@ def markers(stage: Stage, lens: Lens, overlays: Collection[Overlay]) -> list[Bat
     marked = selection.connectors | {model.joint[path].plug for path in selection.joints if not model.joint[path].axes}
     if marked:
         signs += _frames(_connector_poses(stage, marked), lens, _SELECTED_FRAME_PIXELS)
+    if unseen := selection.bodies.difference(stage.parts.body.tolist()):  # Such a body can have no outline.
+        signs += _frames(stage.poses[list(unseen)], lens, _SELECTED_FRAME_PIXELS)
     if Overlay.FRAMES in overlays:
         signs += _frames(stage.poses, lens, _FRAME_PIXELS)
         # A robot has a connector for every shape, so only those of the selected bodies are worth the clutter.

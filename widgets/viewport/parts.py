@@ -73,6 +73,7 @@ class Parts:
         table = np.array([row for rows in groups.values() for row in rows]).reshape(-1, 14 + batches.COLUMNS)
         ends = np.cumsum([len(rows) for rows in groups.values()]).tolist()
         self.groups = {look: slice(end - len(groups[look]), end) for look, end in zip(groups, ends, strict=True)}
+        self.casts_shadow = np.repeat([look.casts_shadow for look in groups], np.diff([0, *ends])).astype(bool)
         self.body = table[:, 0].astype(int)
         self.pose: FloatArray = table[:, 1:8]
         """In the body's frame."""

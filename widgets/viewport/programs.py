@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from vispy import gloo
 
 from sim_backend.folders import RESOURCES
@@ -15,6 +16,9 @@ class Programs:
         self._programs: dict[tuple[str, str, tuple[tuple[str, int], ...]], Any] = {}
         self._uniforms: dict[str, Any] = {}
         self._given: dict[int, dict[str, Any]] = {}
+        self.draft = False
+        """Whether shaders should save time at some cost in looks."""
+        self._square = gloo.VertexBuffer(np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)], dtype=np.float32))
 
     def set(self, **uniforms: Any) -> None:
         """Give uniforms, named without their `u_`, to whichever programs have them. Matrices act on columns."""
@@ -26,7 +30,7 @@ class Programs:
 
     def get(self, vertex: str, fragment: str, **defines: int) -> Any:
         """Return a program that has the present uniforms."""
-        key = vertex, fragment, tuple(sorted(defines.items()))
+        key = vertex, fragment, (("DRAFT", int(self.draft)), *sorted(defines.items()))
         if key not in self._programs:
             head = "#version 120\n" + "".join(f"#define {name} {value}\n" for name, value in key[2])
             stages = ((vertex, ".vert"), (fragment, ".frag"))
@@ -40,6 +44,16 @@ class Programs:
                 program[name] = np.frombuffer(value, np.float32) if isinstance(value, bytes) else value
                 given[name] = value
         return program
+
+    def fill(self, fragment: str, area: ArrayLike) -> None:
+        """Run a fragment shader, at the greatest depth, between two corners that are given in clip space."""
+        self.set(area=area)
+        self.draw_square("screen", fragment)
+
+    def draw_square(self, vertex: str, fragment: str) -> None:
+        program = self.get(vertex, fragment)
+        program["a_corner"] = self._square
+        program.draw("triangle_strip")
 
 
 def _source(name: str) -> str:

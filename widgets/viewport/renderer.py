@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from OpenGL import GL
@@ -12,9 +11,10 @@ from vispy import gloo
 from vispy.gloo.context import FakeCanvas, set_current_canvas
 
 from widgets.viewport import theme as colors
+from widgets.viewport.backdrop import Backdrop
 from widgets.viewport.batches import Batch
 from widgets.viewport.buffers import Buffers
-from widgets.viewport.camera import LEVEL_AXES, Lens
+from widgets.viewport.camera import Lens
 from widgets.viewport.lighting import Lighting, lighting, shadow_matrix
 from widgets.viewport.programs import Programs
 from widgets.viewport.stage import Stage
@@ -25,6 +25,15 @@ _OUTLINE_PIXELS = 2.0
 _SOFTWARE = (b"llvmpipe", b"softpipe", b"swiftshader", b"software")
 
 
+class Target(NamedTuple):
+    """A frame buffer, with its size in device pixels."""
+
+    handle: int
+    width: int
+    height: int
+    multisampled: bool
+
+
 class Renderer:
     """Belongs to the OpenGL context that is current when it is made."""
 
@@ -33,48 +42,46 @@ class Renderer:
         self._gl = self._canvas.context
         self._programs = Programs()
         self._buffers = Buffers(self._gl)
-        in_software = any(name in GL.glGetString(GL.GL_RENDERER).lower() for name in _SOFTWARE)
-        self._texels = 1024 if in_software else 2048
+        self.in_software = any(name in GL.glGetString(GL.GL_RENDERER).lower() for name in _SOFTWARE)
+        self._texels = 1024 if self.in_software else 2048
         self._shadow_depths, self._shadow_target = self._buffers.shadow_map(self._texels)
         self._shadow_state: object = None
         self._mask = gloo.Texture2D(shape=(1, 1, 4), interpolation="linear")
         self._mask_target = gloo.FrameBuffer(self._mask)
-        self._screen = gloo.VertexBuffer(np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)], dtype=np.float32))
-        # A fan from the point under the eye to four points at infinity.
-        fan = [(0, 0, 1), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0), (1, 0, 0)]
-        self._fan = gloo.VertexBuffer(np.array(fan, dtype=np.float32))
+        self._copy = gloo.Texture2D(shape=(1, 1, 4), interpolation="linear")
+        self._backdrop = Backdrop(self._gl, self._programs, self._buffers)
         self._lamps = 0
 
-    def draw(
-        self, stage: Stage, lens: Lens, signs: Sequence[Batch], theme: Theme, target: int, size: tuple[int, int]
-    ) -> None:
-        """Draw into the frame buffer `target`, whose size is in device pixels."""
+    def draw(self, stage: Stage, lens: Lens, signs: Sequence[Batch], theme: Theme, target: Target) -> None:
+        size = target.width, target.height
         gl = self._gl
         set_current_canvas(self._canvas)
-        gl.glir.command("CURRENT", 0, target)
+        gl.glir.command("CURRENT", 0, target.handle)
         self._buffers.begin_frame(stage.model.images)
+        self._programs.draft = not target.multisampled
         layers, light = stage.layers(lens), lighting(stage, lens)
         self._describe(stage, lens, light, theme)
         gl.set_state(depth_test=True, depth_mask=True, depth_func="lequal", blend=False, scissor_test=False)
         self._draw_shadows(stage, lens, light, layers.casters)
-        matrix = lens.matrix(stage.near(lens))
-        self._programs.set(matrix=matrix)
+        self._programs.set(matrix=lens.matrix(stage.near(lens)))
         gl.set_viewport(0, 0, *size)
         if layers.selected:
             self._draw_mask(layers.selected, size)
 
-        gl.clear(color=(*theme.horizon, 1), depth=True)
+        gl.clear(color=False, depth=True)  # The sky and the ground fill the picture.
         self._draw_bodies(stage, layers.opaque)
-        self._draw_backdrop(stage, lens, theme)
+        self._backdrop.draw(stage, lens, light, theme)
         gl.set_state(blend=True, depth_mask=False)
         gl.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
         self._draw_bodies(stage, layers.translucent)
         if layers.selected:
-            self._draw_outline(stage, lens, matrix)
+            self._draw_outline(stage, lens)
         gl.set_state(blend=False, depth_test=True, depth_mask=True)
         if signs:
             gl.clear(color=False, depth=True)
             self._draw_plain(signs, "marker")
+        if not target.multisampled:
+            self._smooth_edges(stage, lens, target)
         gl.flush_commands()
         self._buffers.end_frame()
 
@@ -132,47 +139,6 @@ class Renderer:
             self._gl.set_state(cull_face=surface.closed)
             self._buffers.draw(self._programs.get("body", "body", PROJECTION=projection, LAMPS=self._lamps), batch)
 
-    def _draw_backdrop(self, stage: Stage, lens: Lens, theme: Theme) -> None:
-        """Draw the ground and the sky. They come after the solids, so that what those cover is never shaded."""
-        model, ground = stage.model, stage.model.ground
-        self._gl.set_state(cull_face=False)
-        sky_bottom = -1.0
-        level = LEVEL_AXES[model.up]
-        if ground and (altitude := float(lens.eye @ level[2]) - ground.height) > 0:
-            self._draw_ground(stage, lens, theme, altitude)
-            _, upward, backward = lens.axes @ level[2]
-            if abs(lens.axes[0] @ level[2]) < 1e-6 and upward > 1e-6:
-                sky_bottom = float(np.clip(backward / (upward * lens.fov) - 0.02, -1, 1))
-        spread = np.array([[lens.fov * lens.width / lens.height], [lens.fov], [-1]])
-        self._programs.set(rays=(lens.axes * spread).T, area=(-1, sky_bottom, 1, 1))
-        self._draw_area(self._programs.get("screen", "sky"))
-
-    def _draw_ground(self, stage: Stage, lens: Lens, theme: Theme, altitude: float) -> None:
-        model = stage.model
-        level = LEVEL_AXES[model.up]
-        appearance = model.ground.appearance if model.ground else None
-        texture = appearance.texture if appearance and appearance.texture in model.images else None
-        color, lines = np.array(theme.ground), np.array(theme.grid)
-        if appearance:
-            color = np.array(appearance.diffuse)
-            lines = color * 0.6 if color.mean() > 0.4 else color * 0.6 + 0.4
-        if texture:
-            self._programs.set(image=self._buffers.texture(texture, model.images))
-        reach = max(lens.focus, altitude)
-        # Cells are powers of ten. As the camera draws back the finest fade, and the next take their place.
-        decade, fraction = divmod(math.log10(reach / 3.5), 1)
-        self._programs.set(
-            plane=np.column_stack([level[0], level[1], lens.eye - altitude * level[2]]),
-            ground_color=color,
-            grid_color=lines,
-            grid=(10**-decade, fraction, reach, altitude),
-        )
-        program = self._programs.get("ground", "ground", TEXTURED=int(bool(texture)), LAMPS=self._lamps)
-        program["a_spoke"] = self._fan
-        self._gl.set_state(polygon_offset_fill=True, polygon_offset=(0.25, 4.0))
-        program.draw("triangle_fan")
-        self._gl.set_state(polygon_offset_fill=False)
-
     def _draw_mask(self, selected: Sequence[Batch], size: tuple[int, int]) -> None:
         if self._mask.shape[:2] != size[::-1]:
             self._mask.resize((size[1], size[0], 4))
@@ -180,18 +146,19 @@ class Renderer:
             self._gl.clear(color=(0, 0, 0, 0), depth=False)
             self._draw_plain(selected, "solid")
 
-    def _draw_outline(self, stage: Stage, lens: Lens, matrix: Any) -> None:
+    def _draw_outline(self, stage: Stage, lens: Lens) -> None:
         """Trace the edge of the mask, so that the selection shows even behind other bodies."""
-        step = _OUTLINE_PIXELS / np.array([lens.width, lens.height])
-        clip = stage.corners(stage.selection.bodies) @ matrix[:, :3].T + matrix[:, 3]
-        area = np.array([-1.0, -1.0, 1.0, 1.0])
-        if (clip[:, 3] > 0).all():
-            flat = clip[:, :2] / clip[:, 3:]
-            area = np.clip([*flat.min(axis=0) - 4 * step, *flat.max(axis=0) + 4 * step], -1, 1)
-        self._programs.set(mask=self._mask, outline_step=step, area=area)
+        area = lens.area(stage.corners(stage.selection.bodies), 2 * _OUTLINE_PIXELS)
+        self._programs.set(mask=self._mask, outline_step=_OUTLINE_PIXELS / np.array([lens.width, lens.height]))
         self._gl.set_state(depth_test=False, cull_face=False)
-        self._draw_area(self._programs.get("screen", "outline"))
+        self._programs.fill("outline", area)
 
-    def _draw_area(self, program: Any) -> None:
-        program["a_corner"] = self._screen
-        program.draw("triangle_strip")
+    def _smooth_edges(self, stage: Stage, lens: Lens, target: Target) -> None:
+        """Blur along the edges in the part of the picture where there are bodies."""
+        if self._copy.shape[:2] != (target.height, target.width):
+            self._copy.resize((target.height, target.width, 4))
+        self._buffers.bind(self._copy)
+        GL.glCopyTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, 0, 0, target.width, target.height)
+        self._programs.set(picture=self._copy, pixel=(1 / target.width, 1 / target.height))
+        self._gl.set_state(depth_test=False, cull_face=False, blend=False)
+        self._programs.fill("smooth", lens.area(stage.corners(), 8))

@@ -24,7 +24,8 @@ def matrices(quaternions: FloatArray) -> FloatArray:
         [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
         [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
     ]
-    return 2 * np.array(halves).transpose(2, 0, 1)
+    result: FloatArray = 2 * np.array(halves).transpose(2, 0, 1)
+    return result
 
 
 def carried(poses: FloatArray, points: FloatArray) -> FloatArray:

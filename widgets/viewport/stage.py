@@ -18,7 +18,7 @@ from widgets.viewport.options import ViewMode
 from widgets.viewport.parts import Parts, ShadedMesh
 from widgets.viewport.rotations import carried, composed, matrices, pose_row, row_pose
 
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+_CORNERS: FloatArray = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _DETAIL_RADII = (9.0, 30.0)
 """The radii in pixels above which a primitive gets its next level of detail."""
 _CROWD = 150
@@ -98,7 +98,7 @@ class Stage:
 
     def set_poses(self, poses: FloatArray) -> None:
         parts = self.parts
-        sane = (np.abs(poses) < _FARTHEST).all(axis=1)
+        sane = np.abs(poses).max(axis=1) < _FARTHEST
         self.poses = np.where(sane[:, None], poses, self.poses)
         world = composed(self.poses[parts.body], parts.pose)
         reach = np.einsum("nij,nj->ni", np.abs(matrices(world[:, 3:])), parts.half)
@@ -121,7 +121,7 @@ class Stage:
         chosen = list(range(len(self.poses)) if bodies is None else bodies)
         shown = np.isin(self.parts.body, chosen)
         if not shown.any():
-            origins = self.poses[chosen, :3] if chosen else np.zeros((1, 3))
+            origins: FloatArray = self.poses[chosen, :3] if chosen else np.zeros((1, 3))
             return (origins[:, None] + (0.1 if chosen else 0.5) * _CORNERS).reshape(-1, 3)
         offsets = (_CORNERS * self.parts.half[shown, None]) @ matrices(self.placed.poses[shown, 3:]).transpose(0, 2, 1)
         points: FloatArray = self.placed.middles[shown, None] + offsets
@@ -133,7 +133,7 @@ class Stage:
         ahead = depths + self.parts.radius > 0
         nearest = float((depths - self.parts.radius)[ahead].min(initial=np.inf))
         if self.model.ground:
-            nearest = min(nearest, abs(lens.eye @ self.model.up_vector - self.model.ground.height) / 2)
+            nearest = min(nearest, abs(float(lens.eye @ self.model.up_vector) - self.model.ground.height) / 2)
         return float(np.clip(0.9 * nearest, 0.004 * lens.focus, 0.2 * lens.focus))
 
     def layers(self, lens: Lens) -> Layers:

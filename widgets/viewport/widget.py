@@ -21,7 +21,7 @@ from widgets.viewport.markers import markers
 from widgets.viewport.navigator import Navigator
 from widgets.viewport.options import Overlay, ViewMode
 from widgets.viewport.picking import cast
-from widgets.viewport.renderer import Renderer
+from widgets.viewport.renderer import Renderer, Target
 from widgets.viewport.stage import Stage
 from widgets.viewport.theme import DARK, LIGHT
 
@@ -48,14 +48,18 @@ class Viewport(QWidget):
         self._theme = LIGHT
         self._announced: tuple[str | None, str | None] = (None, None)
         self._glided = time.monotonic()
-        self._glide_timer = QTimer(self, singleShot=True, interval=16)
+        self._glide_timer = QTimer(self)
+        self._glide_timer.setSingleShot(True)
         self._glide_timer.timeout.connect(self._redraw)
 
         problem = graphics_problem()
         self._canvas = None if problem else Canvas(self, self._paint)
         self._triad, self._banner, self._camera_note = Triad(self), Pill(self), Pill(self)
         self._hints = KeyHints(self)
-        self._failure = QLabel(self, wordWrap=True, margin=40, alignment=Qt.AlignmentFlag.AlignCenter)
+        self._failure = QLabel(self)
+        self._failure.setWordWrap(True)
+        self._failure.setMargin(40)
+        self._failure.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._failure.setTextFormat(Qt.TextFormat.PlainText)
         self._failure.setAutoFillBackground(True)
         self._failure.hide()
@@ -159,11 +163,16 @@ class Viewport(QWidget):
 
     def grab_image(self) -> QImage:
         """Draw what the user sees, now, in device pixels."""
+        if self._canvas:
+            self._canvas.refine()
         return self.grab().toImage()
 
     def grab_scene(self) -> QImage:
         """Draw the scene alone, without the triad, the banner and the key hints."""
-        return self._canvas.grabFramebuffer() if self._canvas else QImage()
+        if not self._canvas:
+            return QImage()
+        self._canvas.refine()
+        return self._canvas.grabFramebuffer()
 
     def sizeHint(self) -> QSize:
         return QSize(800, 520)
@@ -204,14 +213,14 @@ class Viewport(QWidget):
             self._arrange()
             self.camera_changed.emit()
 
-    def _paint(self, renderer: Renderer, target: int, size: tuple[int, int]) -> None:
+    def _paint(self, renderer: Renderer, target: Target) -> None:
         now = time.monotonic()
         # After a pause the camera sets off gently, as it would one frame later.
         if self._navigator.glide(min(now - self._glided, 0.1)):
-            self._glide_timer.start()
+            self._glide_timer.start(16)
         self._glided = now
         lens = self._navigator.lens
-        renderer.draw(self._stage, lens, markers(self._stage, lens, self._overlays), self._theme, target, size)
+        renderer.draw(self._stage, lens, markers(self._stage, lens, self._overlays), self._theme, target)
 
     def _body_at(self, place: QPointF) -> str:
         hit = cast(self._stage, self._navigator.lens.ray(place.x(), place.y()))
