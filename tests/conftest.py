@@ -55,11 +55,15 @@ def display():
         assert first_line, f"{command[0]} did not start; scripts/test installs it"
         return process, first_line
 
-    _server, number = start("Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset")
+    server, number = start("Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset")
     os.environ.update(DISPLAY=f":{number}", QT_QPA_PLATFORM="xcb", QT_SCALE_FACTOR="1")
     os.environ.pop("WAYLAND_DISPLAY", None)
-    _manager, _ = start("openbox", "--sm-disable", "--startup", "echo ready")
-    yield os.environ["DISPLAY"]  # noqa: PT022 - the frame keeps both processes referenced for the session
+    manager, _ = start("openbox", "--sm-disable", "--startup", "echo ready")
+    yield os.environ["DISPLAY"]
+    manager.terminate()
+    manager.wait()
+    manager.stdout.close()
+    server.stdout.close()
 
 
 @pytest.fixture(scope="session")
@@ -69,3 +73,11 @@ def qapp_args(display):
 
     prepare_graphics()
     return ["linkwork"]
+
+
+@pytest.fixture
+def user(qtbot):
+    """Someone at the real window, with a real worker behind it. pytest-qt fails the test if a slot raises."""
+    from window_user import at_the_window
+
+    yield from at_the_window(qtbot)

@@ -1,0 +1,96 @@
+"""Puts panels in docks around the view."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from widgets.actions import Action
+from widgets.panel import Panel
+
+Stacks = Sequence[Sequence[Panel]]
+"""The panels of one side. Those of an inner sequence share a place, as tabs."""
+
+_Area = Qt.DockWidgetArea
+
+
+class Docks:
+    def __init__(self, window: QMainWindow, *, left: Stacks, right: Stacks, bottom: Stacks) -> None:
+        self._window = window
+        self._sides = {
+            _Area.LeftDockWidgetArea: left,
+            _Area.RightDockWidgetArea: right,
+            _Area.BottomDockWidgetArea: bottom,
+        }
+        self.panels = [panel for stacks in self._sides.values() for stack in stacks for panel in stack]
+        self.dock = {panel: self._wrap(panel) for panel in self.panels}
+        window.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        self.arrange()
+
+    def action_records(self) -> list[Action]:
+        return [
+            Action("panels", "Pan&els", menu="View", group="window", icon="view-quilt-outline", choices=self._choices)
+        ]
+
+    def arrange(self) -> None:
+        """Put every panel in its first place."""
+        window = self._window
+        for area, stacks in self._sides.items():
+            for stack in stacks:
+                docks = [self.dock[panel] for panel in stack]
+                for dock in docks:
+                    dock.setFloating(False)
+                    window.addDockWidget(area, dock)
+                    dock.show()
+                for before, after in itertools.pairwise(docks):
+                    window.tabifyDockWidget(before, after)
+                docks[0].raise_()
+        left, right, bottom = ([self.dock[stack[0]] for stack in stacks] for stacks in self._sides.values())
+        digit = window.fontMetrics().horizontalAdvance("0")
+        widths = [min(34 * digit, window.width() // 5), min(48 * digit, window.width() // 3)]
+        window.resizeDocks([left[0], right[0]], widths, Qt.Orientation.Horizontal)
+        window.resizeDocks(bottom[:1], [window.height() // 5], Qt.Orientation.Vertical)
+        window.resizeDocks(
+            right, [window.height() * 2 // 3] + [window.height() // 4] * (len(right) - 1), Qt.Orientation.Vertical
+        )
+        self._hide_doubled_titles()
+
+    def _wrap(self, panel: Panel) -> QDockWidget:
+        dock = QDockWidget(panel.windowTitle(), self._window)
+        dock.setObjectName(type(panel).__name__)
+        dock.setWidget(panel)
+        panel.windowTitleChanged.connect(dock.setWindowTitle)
+        panel.wants_showing.connect(dock.show)
+        panel.wants_showing.connect(dock.raise_)
+        dock.visibilityChanged.connect(self._hide_doubled_titles)
+        dock.topLevelChanged.connect(self._hide_doubled_titles)
+        return dock
+
+    def _hide_doubled_titles(self, *_: bool) -> None:
+        """A tab names its panel already, and a small screen has no line to spare."""
+        for dock in self.dock.values():
+            tabbed = not dock.isFloating() and any(
+                not other.isHidden() for other in self._window.tabifiedDockWidgets(dock)
+            )
+            blank = dock.titleBarWidget()
+            if tabbed and not blank:
+                dock.setTitleBarWidget(QWidget(dock))
+            elif blank and not tabbed:
+                dock.setTitleBarWidget(None)  # type: ignore[arg-type]
+                blank.deleteLater()
+
+    def _choices(self) -> list[Action]:
+        def choice(dock: QDockWidget) -> Action:
+            return Action("panel", dock.windowTitle(), partial(_toggle, dock), checked=lambda: not dock.isHidden())
+
+        return [*map(choice, self.dock.values()), Action("arrange", "Reset the Layout", self.arrange, group="reset")]
+
+
+def _toggle(dock: QDockWidget) -> None:
+    dock.setVisible(dock.isHidden())
+    dock.raise_()

@@ -1,0 +1,90 @@
+"""Opening files: by dialog, by dropping them, from the command line, or again from the recent ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from app.settings import SettingsStore
+from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES
+from sim_backend.runtime.messages import Load, Loaded, Reply, Unload
+from widgets.actions import Action, literal
+from widgets.panel import Workbench
+
+RECENT_FILES = 10
+_FILTER = "Robots and scenes (*.xml *.XML);;All files (*)"
+
+
+class Files:
+    def __init__(self, window: QWidget, bench: Workbench, settings: SettingsStore) -> None:
+        self._window = window
+        self._link = bench.link
+        self._recent = settings.values.recent_files
+        self._settings = settings
+        self._seen: set[str] = set()
+        bench.link.loaded.connect(self._remember)
+
+    def action_records(self) -> list[Action]:
+        # fmt: off
+        return [
+            Action("open", "&Open…", partial(self._ask, "Open a Robot or Scene", alone=True), "File", "open",
+                   "folder-open-outline", ("Ctrl+O",), "Open a robot or a scene", toolbar="text"),
+            Action("recent", "Open &Recent", menu="File", group="open", icon="history",
+                   enabled=lambda: bool(self._recent), choices=self._recent_choices),
+            Action("add_robot", "&Add a Robot…", partial(self._ask, "Add a Robot to the Scene", alone=False), "File",
+                   "open", "plus-box-outline", ("Ctrl+Shift+O",), "Add a robot to what is open", toolbar="text",
+                   button_text="Add"),
+            Action("unload", "&Unload", menu="File", group="open", icon="minus-box-outline",
+                   enabled=lambda: bool(self._link.model.robots), choices=self._unload_choices),
+        ]
+        # fmt: on
+
+    def open(self, sources: Sequence[str], *, alone: bool = True, then: Callable[[bool], None] | None = None) -> None:
+        """Load the first in place of everything if `alone`, and add the rest. The first failure ends it.
+
+        `then` is told whether all were loaded.
+        """
+
+        def carry_on(reply: Reply) -> None:
+            if reply.ok:
+                self.open(sources[1:], alone=False, then=then)
+            elif then:
+                then(False)
+
+        if sources:
+            self._link.send(Load(sources[0], alone=alone), carry_on)
+        elif then:
+            then(True)
+
+    def _ask(self, title: str, *, alone: bool) -> None:
+        folder = str(Path(self._recent[0]).parent) if self._recent else ""
+        self.open(QFileDialog.getOpenFileNames(self._window, title, folder, _FILTER)[0], alone=alone)
+
+    def _remember(self, loaded: Loaded) -> None:
+        """Take the files from the model, so that those opened in the console count too."""
+        model = loaded.model
+        files = [model.file, *(robot.file for robot in model.robots if not robot.origin.span.file)]
+        for file in files:
+            bundled = any(Path(file).is_relative_to(folder) for folder in (BUNDLED_ROBOTS, BUNDLED_SCENES))
+            if file and not bundled and (loaded.fresh or file not in self._seen):
+                self._recent[:] = list(dict.fromkeys([file, *self._recent]))[:RECENT_FILES]
+                self._settings.save()
+        self._seen = set(files)
+
+    def _recent_choices(self) -> list[Action]:
+        def label(file: Path) -> str:
+            return literal(f"{file.name}  ({file.parent.name})")
+
+        files = [Action("recent", label(Path(file)), partial(self.open, [file]), help=file) for file in self._recent]
+        return [*files, Action("forget", "Clear the List", self._forget, group="forget")]
+
+    def _forget(self) -> None:
+        self._recent.clear()
+        self._settings.save()
+
+    def _unload_choices(self) -> list[Action]:
+        link = self._link
+        return [Action("unload", literal(name), partial(link.send, Unload(name))) for name in link.model.robot]

@@ -1,0 +1,119 @@
+"""The main window. It makes the panels and gives each a place, and does nothing that a panel could."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow
+
+from app.appearance import Appearance
+from app.docks import Docks
+from app.file_actions import Files
+from app.help_actions import help_actions
+from app.menus import Menus
+from app.screenshot import screenshot_action, screenshot_command
+from app.settings import SettingsStore
+from app.simulation_actions import Transport
+from app.status_bar import StatusBar
+from sim_backend.runtime.messages import Loaded
+from widgets.actions import Action
+from widgets.console.panel import ConsolePanel
+from widgets.inputs import HeldInputs
+from widgets.joints.panel import JointsPanel
+from widgets.library import LibraryPanel
+from widgets.link import SimulationLink
+from widgets.panel import Messages, Workbench
+from widgets.problems import ProblemsPanel
+from widgets.selection import Selection
+from widgets.stage import Stage
+from widgets.teleop.panel import TeleopPanel
+from widgets.theme import application_icon
+from widgets.worker import EarlyWorker
+
+_ROOMY = QSize(1500, 920)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, worker: EarlyWorker) -> None:
+        super().__init__()
+        self.link = SimulationLink(worker, self)
+        bench = self.bench = Workbench(self.link, Selection(), HeldInputs(self.link), Messages(self))
+        self.settings = SettingsStore(bench.messages.failed.emit)
+        self.appearance = Appearance(self.settings, self)
+        self.files = Files(self, bench, self.settings)
+        self.resize(_ROOMY.boundedTo(self.screen().availableSize()))
+
+        self.stage = Stage(bench)
+        self.library = LibraryPanel(bench)
+        self.joints = JointsPanel(bench)
+        self.teleop = TeleopPanel(bench)
+        screenshot = partial(screenshot_command, self.stage.view)
+        history = self.settings.values.console_history
+        self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
+        self.problems = ProblemsPanel(bench)
+        self.setCentralWidget(self.stage)
+        self.docks = Docks(self, left=[[self.library]], right=[[self.joints], [self.teleop]],
+                           bottom=[[self.console, self.problems]])  # fmt: skip
+        self.status = StatusBar(bench)
+        self.setStatusBar(self.status)
+        self.stage.drawn.connect(self.status.count_picture)
+
+        panels = (self.stage, *self.docks.panels)
+        self.menus = Menus(self, [
+            *self.files.action_records(),
+            screenshot_action(self.stage.view, bench.messages),
+            Action("quit", "&Quit", self.close, "File", "quit", "exit-to-app", ("Ctrl+Q",)),
+            *Transport(self.link).action_records(),
+            *(record for panel in panels for record in panel.action_records()),
+            *self.docks.action_records(),
+            *self.appearance.action_records(),
+            *help_actions(self, lambda: self.menus.records),
+        ], bench.messages.failed.emit)  # fmt: skip
+        for changed in (self.link.loaded, self.link.state_changed, *(panel.actions_changed for panel in panels)):
+            changed.connect(self.menus.refresh)
+        bench.selection.watch(self.menus.refresh)
+        self.link.loaded.connect(self._on_loaded)
+
+        self.setWindowTitle("Linkwork")
+        self.setWindowIcon(application_icon())
+        self.setAcceptDrops(True)
+        self.stage.take_keyboard()
+        if self.settings.unreadable:
+            bench.messages.failed.emit(self.settings.unreadable)
+
+    def show_to_fit(self) -> None:
+        """Show the window, filling the screen if that is small."""
+        if self.size() == _ROOMY:
+            self.show()
+        else:
+            self.showMaximized()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        self.files.open(files, alone=not event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        # A file manager takes an accepted move as leave to delete the file.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.settings.save()
+        self.link.close()
+        super().closeEvent(event)
+
+    def _quit_command(self, _arguments: list[str]) -> str:
+        QTimer.singleShot(0, self, self.close)
+        return ""
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        model = loaded.model
+        self.bench.selection.keep_within(model)
+        name = Path(model.file).stem or ", ".join(model.robot)
+        self.setWindowTitle(f"{name} – Linkwork" if name else "Linkwork")

@@ -1,0 +1,114 @@
+"""Makes the menu bar and the toolbar out of action records, and keeps them true to those."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import get_args
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
+
+from sim_backend.model.source import LinkworkError, Problem
+from widgets.actions import Action, MenuName, now
+from widgets.text import tooltip
+from widgets.theme import set_icon
+
+
+def plain_text(record: Action) -> str:
+    """Return an action's text without its mnemonic and its ellipsis."""
+    return "&".join(part.replace("&", "") for part in now(record.text).split("&&")).removesuffix("…")
+
+
+def shortcut_text(record: Action) -> str:
+    return " or ".join(QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in record.shortcuts)
+
+
+class Menus(QObject):
+    """An action that raises `LinkworkError` has it passed to `report`."""
+
+    def __init__(self, window: QMainWindow, records: Sequence[Action], report: Callable[[Problem], None]) -> None:
+        super().__init__(window)
+        self.records = records
+        self._report = report
+        self.actions = {record.name: self._make(record, window) for record in records}
+        self.toolbar = window.addToolBar("Toolbar")
+        self.toolbar.setObjectName("toolbar")
+        self.toolbar.setMovable(False)
+        self.toolbar.setIconSize(QSize(19, 19))
+        for name in get_args(MenuName):
+            if groups := _grouped(record for record in records if record.menu == name):
+                menu = window.menuBar().addMenu(f"&{name}")
+                menu.aboutToShow.connect(self.refresh)
+                for group in groups:
+                    menu.addSeparator()
+                    menu.addActions([self.actions[record.name] for record in group])
+                    self._add_buttons([record for record in group if record.toolbar])
+        self.refresh()
+
+    def refresh(self) -> None:
+        for record in self.records:
+            _update(self.actions[record.name], record)
+
+    def _make(self, record: Action, parent: QMainWindow | QMenu) -> QAction:
+        if record.choices:
+            menu = QMenu(parent)
+            menu.setToolTipsVisible(True)
+            menu.aboutToShow.connect(partial(self._fill, menu, record.choices))
+            return menu.menuAction()
+        action = QAction(parent)
+        action.setShortcuts([QKeySequence(key) for key in record.shortcuts])
+        action.setAutoRepeat(record.repeats)
+        action.setCheckable(record.checked is not None)
+        action.setIconVisibleInMenu(record.checked is None)
+        action.triggered.connect(partial(self._run, record))
+        return action
+
+    def _fill(self, menu: QMenu, choices: Callable[[], Sequence[Action]]) -> None:
+        menu.clear()
+        for group in _grouped(choices()):
+            menu.addSeparator()
+            for record in group:
+                action = self._make(record, menu)
+                _update(action, record)
+                action.setToolTip(tooltip(record.help))
+                menu.addAction(action)
+
+    def _run(self, record: Action, *_checked: bool) -> None:
+        try:
+            record.run()
+        except LinkworkError as error:
+            self._report(error.problems[0])
+        self.refresh()
+
+    def _add_buttons(self, group: Sequence[Action]) -> None:
+        if group and self.toolbar.actions():
+            self.toolbar.addSeparator()
+        for record in group:
+            self.toolbar.addAction(self.actions[record.name])
+            button = self.toolbar.widgetForAction(self.actions[record.name])
+            assert isinstance(button, QToolButton)
+            button.setObjectName(record.name)
+            if record.choices:
+                button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+            if record.toolbar == "text":
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+
+def _grouped(records: Iterable[Action]) -> list[list[Action]]:
+    groups: dict[str, list[Action]] = {}
+    for record in records:
+        groups.setdefault(record.group, []).append(record)
+    return list(groups.values())
+
+
+def _update(action: QAction, record: Action) -> None:
+    keys = shortcut_text(record)
+    action.setText(now(record.text))
+    action.setIconText(now(record.button_text) or plain_text(record))
+    action.setToolTip(tooltip((record.help or plain_text(record)) + (f" ({keys})" if keys else "")))
+    action.setEnabled(record.enabled())
+    set_icon(action, now(record.icon))
+    if record.checked:
+        action.setChecked(record.checked())

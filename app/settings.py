@@ -1,0 +1,68 @@
+"""What the window remembers between sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from PySide6.QtCore import QSaveFile
+
+from sim_backend.folders import home
+from sim_backend.model.source import LinkworkError, Problem
+
+Theme = Literal["system", "light", "dark"]
+
+
+class Settings(msgspec.Struct):
+    format: Literal[1] = 1
+    theme: Theme = "system"
+    recent_files: list[str] = []
+    console_history: list[str] = []
+
+
+def settings_file() -> Path:
+    return home() / "settings.json"
+
+
+def read_settings() -> Settings:
+    try:
+        return msgspec.json.decode(settings_file().read_text(encoding="utf-8-sig"), type=Settings)
+    except FileNotFoundError:
+        return Settings()
+    except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        message = f"The settings cannot be read ({error}). Until the file is mended or deleted, none are kept."
+        raise LinkworkError(Problem(message, str(settings_file()))) from error
+
+
+def write_settings(settings: Settings) -> None:
+    try:
+        home().mkdir(parents=True, exist_ok=True)
+        file = QSaveFile(str(settings_file()))
+        if file.open(QSaveFile.OpenModeFlag.WriteOnly):
+            file.write(msgspec.json.format(msgspec.json.encode(settings)))
+            if file.commit():
+                return
+        raise OSError(file.errorString())
+    except OSError as error:
+        raise LinkworkError(Problem(f"The settings cannot be saved ({error}).", str(settings_file()))) from error
+
+
+class SettingsStore:
+    """The settings in use. A file that could not be read, perhaps a newer version's, is never overwritten."""
+
+    def __init__(self, report: Callable[[Problem], None]) -> None:
+        self._report = report
+        self.unreadable: Problem | None = None
+        try:
+            self.values = read_settings()
+        except LinkworkError as error:
+            self.values, self.unreadable = Settings(), error.problems[0]
+
+    def save(self) -> None:
+        try:
+            if not self.unreadable:
+                write_settings(self.values)
+        except LinkworkError as error:
+            self._report(error.problems[0])

@@ -1,0 +1,65 @@
+"""The strip above the view that says what has just gone wrong, and offers a restart if the worker has died."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
+
+from sim_backend.runtime.messages import Command, Console, Hold, Reply, Reset, Run
+from widgets.panel import Workbench
+from widgets.text import Label
+from widgets.theme import set_icon
+
+_LONGEST = 400
+"""In characters. The problems panel has the whole of a longer message."""
+
+
+class AlertBar(QFrame):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.setObjectName("alert")
+        self._link = bench.link
+        self.label = Label(wrap=True)
+        self.label.setMinimumWidth(1)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.restart = QPushButton("Restart")
+        self.restart.setToolTip("Start the simulation process again, with what was loaded")
+        self.restart.clicked.connect(lambda: bench.link.restart())
+        self._dismiss = QToolButton()
+        self._dismiss.setToolTip("Dismiss")
+        set_icon(self._dismiss, "close")
+        self._dismiss.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 5, 5, 5)
+        layout.addWidget(self.label, 1)
+        layout.addWidget(self.restart)
+        layout.addWidget(self._dismiss)
+        self.hide()
+
+        bench.messages.failed.connect(lambda problem: self._show(str(problem)))
+        bench.link.noticed.connect(lambda notice: self._show(str(notice.problem)))
+        bench.link.died.connect(lambda reason: self._show(f"{reason} Restart brings back what was loaded."))
+        bench.link.replied.connect(self._on_reply)
+        bench.link.loaded.connect(self._on_loaded)
+        bench.link.state_changed.connect(self._on_state)
+
+    def _show(self, text: str) -> None:
+        self.label.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
+        self.restart.setVisible(not self._link.alive)
+        self._dismiss.setVisible(self._link.alive)
+        self.show()
+
+    def _on_reply(self, command: Command, reply: Reply) -> None:
+        if not reply.ok and not isinstance(command, Console):
+            self._show(reply.text)
+        elif reply.ok and isinstance(command, Run | Reset | Hold):
+            self.hide()
+
+    def _on_loaded(self) -> None:
+        if self._link.model.bodies:
+            self.hide()
+
+    def _on_state(self) -> None:
+        if self._link.alive and not self.restart.isHidden():
+            self.restart.hide()
+            self.hide()

@@ -1,0 +1,107 @@
+"""The console panel. The worker executes its lines, but for the few that only a window can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
+from sim_backend.runtime.console_commands import COMMANDS, split_line
+
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.messages import Console, Reply
+from widgets.actions import Action
+from widgets.console.completion import complete
+from widgets.console.entry import CommandEntry
+from widgets.link import Then
+from widgets.panel import Panel, Workbench
+from widgets.text import ElidedLabel, tooltip
+from widgets.theme import colours
+
+WindowCommand = Callable[[list[str]], str]
+"""Takes the words after the command's name. Returns what to say, or raises `LinkworkError`."""
+
+_KEPT_LINES = 5000
+_PROMPT = "> "
+_ERROR = "error: "
+
+
+class ConsolePanel(Panel):
+    def __init__(self, bench: Workbench, history: list[str], window_commands: Mapping[str, WindowCommand]) -> None:
+        super().__init__(bench, "Console")
+        self._window_commands = window_commands
+        self.log = QPlainTextEdit()
+        self.log.setReadOnly(True)
+        self.log.setMaximumBlockCount(_KEPT_LINES)
+        self.log.setFrameShape(QFrame.Shape.NoFrame)
+        self.log.setMinimumHeight(24)
+        self.log.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._highlighter = _Highlighter(self.log.document())
+        self.entry = CommandEntry(history, lambda line: complete(line, bench.link.model))
+        self.entry.entered.connect(self.execute)
+        self.entry.textChanged.connect(self._show_usage)
+        self.usage = ElidedLabel(tone="faint")
+        self.usage.hide()
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        for widget in (self.log, self.entry):
+            widget.setFont(font)
+        bottom = QHBoxLayout()
+        bottom.setSpacing(8)
+        bottom.addWidget(self.entry, 1)
+        bottom.addWidget(self.usage, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addWidget(self.log)
+        layout.addLayout(bottom)
+
+    def action_records(self) -> list[Action]:
+        return [Action("console", "Go to the &Console", self._take_focus, "View", "focus", "console", ("Ctrl+L",))]
+
+    def execute(self, line: str, then: Then | None = None) -> None:
+        """Carry out a line as if it had been typed. `then` gets the outcome."""
+
+        def finish(reply: Reply) -> None:
+            if reply.text:
+                self._write(reply.text if reply.ok else _ERROR + reply.text)
+            if then:
+                then(reply)
+
+        self._write(_PROMPT + line)
+        try:
+            name, *arguments = split_line(line) or [""]
+            command = self._window_commands.get(name.lower())
+            reply = Reply(0, True, command(arguments)) if command else None
+        except LinkworkError as error:
+            reply = Reply(0, False, str(error), error.problems)
+        if reply:
+            finish(reply)
+        else:
+            self.bench.link.send(Console(line), finish)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._highlighter.rehighlight()
+        super().changeEvent(event)
+
+    def _take_focus(self) -> None:
+        self.wants_showing.emit()
+        self.entry.activateWindow()
+        self.entry.setFocus()
+
+    def _write(self, text: str) -> None:
+        self.log.appendPlainText(text)
+        self.log.moveCursor(QTextCursor.MoveOperation.End)
+
+    def _show_usage(self, line: str) -> None:
+        command = COMMANDS.get(line.strip().partition(" ")[0].lower())
+        self.usage.setText(f"{command.usage}: {command.help}" if command else "")
+        self.usage.setToolTip(tooltip(self.usage.text()))
+        self.usage.setVisible(command is not None)
+
+
+class _Highlighter(QSyntaxHighlighter):
+    def highlightBlock(self, text: str) -> None:
+        if text.startswith((_PROMPT, _ERROR)):
+            self.setFormat(0, 2 * len(text), QColor(colours().accent if text.startswith(_PROMPT) else colours().error))

@@ -1,0 +1,1 @@
+"""The joint list: what every joint is doing, and a slider and an entry to command it."""

@@ -1,0 +1,190 @@
+"""The joint list. Only the rows that have been in sight exist, and only those in sight are kept up to date."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+
+from sim_backend.runtime.messages import Loaded, Release
+from widgets.actions import Action
+from widgets.joints.lines import Line, lines_of
+from widgets.joints.row import AxisRow, JointRow
+from widgets.panel import Panel, Workbench
+from widgets.text import placeholder
+
+_ROWS_THAT_NEED_A_FILTER = 12
+
+
+class JointsPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "Joints")
+        self._lines: list[Line] = []
+        self.filter = QLineEdit()
+        self.filter.setPlaceholderText("Filter by name")
+        self.filter.setClearButtonEnabled(True)
+        self.filter.hide()
+        self.rows = Rows(bench)
+        self.rows.hide()
+        self._empty = placeholder("No joints.")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addWidget(self.filter)
+        layout.addWidget(self.rows, 1)
+        layout.addWidget(self._empty, 1)
+        self.filter.textChanged.connect(self._list)
+        bench.link.loaded.connect(self._on_loaded)
+
+    def action_records(self) -> list[Action]:
+        return [
+            Action(
+                "release_all", "Release &All Joints", self._release_all, "Simulation", "joints", "close-circle-outline",
+                ("Ctrl+E",), "Give every held joint back to its own drive and to the controllers",
+                enabled=lambda: bool(self._lines),
+            )
+        ]  # fmt: skip
+
+    def _release_all(self) -> None:
+        link = self.bench.link
+        for path, state in zip(link.model.axis, link.frame.axes if link.frame else (), strict=False):
+            if state.held:
+                link.send(Release(path))
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        lines = lines_of(loaded.model)
+        if lines == self._lines and not loaded.fresh:
+            return
+        self._lines = lines
+        self.rows.forget(rewind=loaded.fresh)
+        self.filter.setVisible(len(lines) >= _ROWS_THAT_NEED_A_FILTER)
+        if loaded.fresh or self.filter.isHidden():
+            self.filter.clear()
+        self._list()
+
+    def _list(self) -> None:
+        words = self.filter.text().casefold().split()
+        lines = [line for line in self._lines if all(word in line.name.casefold() for word in words)]
+        self._empty.setText("No joint has such a name." if self._lines else "No joints.")
+        self._empty.setVisible(not lines)
+        self.rows.setVisible(bool(lines))
+        self.rows.list_lines(lines)
+
+
+class Rows(QScrollArea):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.made: dict[str, JointRow] = {}
+        self._bench = bench
+        self._lines: list[Line] = []
+        self._tops = [0]
+        self._in_sight: list[JointRow] = []
+        self._sheet = QWidget()
+        self._sheet.setObjectName("sheet")
+        self.setWidget(self._sheet)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalScrollBar().valueChanged.connect(self._lay_out)
+        bench.link.readouts_due.connect(self._show_frame)
+        bench.selection.watch(self._on_selection)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance("0" * 38), 50)
+
+    def forget(self, *, rewind: bool) -> None:
+        for row in self.made.values():
+            if row.isAncestorOf(QApplication.focusWidget() or self):
+                self.setFocus()  # Or Qt would pass the focus on to the next row, and so select it.
+            row.hide()
+            row.deleteLater()
+        self.made, self._lines, self._tops, self._in_sight = {}, [], [0], []
+        if rewind:
+            self.verticalScrollBar().setValue(0)
+
+    def list_lines(self, lines: list[Line]) -> None:
+        text = self.fontMetrics().height()
+        self._lines = lines
+        self._tops = list(
+            itertools.accumulate((2 * text + 21 if line.axis else text + 13 for line in lines), initial=0)
+        )
+        for row in self.made.values():
+            row.hide()
+        self._sheet.setMinimumHeight(self._tops[-1])
+        self._sheet.resize(self.viewport().size().expandedTo(self._sheet.minimumSize()))
+        self._lay_out()
+
+    def reveal(self, path: str) -> JointRow:
+        """Scroll to a listed row, and return it."""
+        index = [line.path for line in self._lines].index(path)
+        bar = self.verticalScrollBar()
+        bar.setValue(min(max(bar.value(), self._tops[index + 1] - self.viewport().height()), self._tops[index]))
+        return self._row(index)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        move = {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}.get(event.key())
+        if not move or not self._lines:
+            super().keyPressEvent(event)
+            return
+        selected = self._selected_indexes()
+        line = self._lines[min(max(selected[0] + move, 0), len(self._lines) - 1) if selected else 0]
+        self._bench.selection.set([line.path])
+        if isinstance(QApplication.focusWidget(), QLineEdit) and isinstance(row := self.reveal(line.path), AxisRow):
+            row.entry.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._lay_out()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        top = self.verticalScrollBar().value()
+        # One more row at each end, for Tab to step into.
+        first = max(bisect.bisect(self._tops, top) - 2, 0)
+        last = min(bisect.bisect(self._tops, top + self.viewport().height()) + 1, len(self._lines))
+        self._in_sight = [self._row(index) for index in range(first, last)]
+        controls = [control for row in self._in_sight if isinstance(row, AxisRow) for control in row.controls]
+        for before, after in itertools.pairwise(controls):
+            QWidget.setTabOrder(before, after)
+        self._show_frame()
+
+    def _row(self, index: int) -> JointRow:
+        line = self._lines[index]
+        if not (row := self.made.get(line.path)):
+            bench, sheet = self._bench, self._sheet
+            row = AxisRow(bench, line, line.axis, sheet) if line.axis else JointRow(bench, line, sheet)
+            row.chosen.connect(self._choose)
+            self.made[line.path] = row
+        row.setGeometry(0, self._tops[index], self.viewport().width(), self._tops[index + 1] - self._tops[index])
+        row.set_selected(self._is_selected(line))
+        row.show()
+        return row
+
+    def _show_frame(self) -> None:
+        if self._bench.link.frame and self.isVisible():
+            for row in self._in_sight:
+                row.show_frame(self._bench.link.frame)
+
+    def _choose(self, path: str) -> None:
+        self._bench.selection.set([path])
+
+    def _is_selected(self, line: Line) -> bool:
+        """A body that is picked in the view marks the joint that moves it."""
+        connector = self._bench.link.model.connector.get(line.joint.plug)
+        stand_ins = (line.path, line.joint.path, connector.body if connector else "")
+        return any(path in stand_ins for path in self._bench.selection.paths)
+
+    def _selected_indexes(self) -> list[int]:
+        return [index for index, line in enumerate(self._lines) if self._is_selected(line)]
+
+    def _on_selection(self) -> None:
+        for row in self.made.values():
+            row.set_selected(self._is_selected(row.line))
+        if selected := self._selected_indexes():
+            self.reveal(self._lines[selected[0]].path)

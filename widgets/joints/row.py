@@ -1,0 +1,246 @@
+"""One row of the joint list."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QSlider, QToolButton, QVBoxLayout, QWidget
+
+from sim_backend.model.joints import Axis
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.messages import AxisFrame, Frame, Hold, JointFrame, Release, Reply
+from widgets.joints.lines import Line, Scale, What
+from widgets.panel import Workbench
+from widgets.text import ElidedLabel, Label, restyle, tooltip
+from widgets.theme import colours, set_icon
+from widgets.units import Unit, shown_unit
+
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_NOTABLE_GAP = 1e-3
+"""In metres. A joint that has come further apart than this says so."""
+
+
+class JointRow(QWidget):
+    """A joint's name and state. It is all that a joint without axes shows."""
+
+    chosen = Signal(str)
+
+    def __init__(self, bench: Workbench, line: Line, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.line = line
+        self._bench = bench
+        self.selected = False
+        self.name = ElidedLabel(line.name, cut=Qt.TextElideMode.ElideLeft)
+        self.name.setToolTip(tooltip(f"{line.path}\n{line.joint.kind}, from {line.joint.sock} to {line.joint.plug}"))
+        self.state = Label(tone="faint")
+        self._top = QHBoxLayout()
+        self._top.setSpacing(4)
+        self._top.addWidget(self.name, 1)
+        self._top.addWidget(self.state)
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(8, 2, 6, 4)
+        self._column.setSpacing(1)
+        self._column.addLayout(self._top)
+
+    def set_selected(self, selected: bool) -> None:
+        if selected != self.selected:
+            self.selected = selected
+            self.update()
+
+    def show_frame(self, frame: Frame) -> None:
+        self._show_state(frame.joints[self.line.joint_index], self.line.joint.kind, "faint")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.chosen.emit(self.line.path)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.selected:
+                painter.fillRect(self.rect(), QColor(colours().tint))
+                painter.fillRect(0, 0, 3, self.height(), QColor(colours().accent))
+            painter.fillRect(0, self.height() - 1, self.width(), 1, QColor(colours().window))
+
+    def _show_state(self, joint: JointFrame, text: str, tone: str) -> None:
+        """Show what is amiss with the joint, or else `text`."""
+        if joint.broken:
+            text, tone = "broken", "error"
+        elif not joint.enabled:
+            text, tone = "disabled", "faint"
+        elif joint.gap > _NOTABLE_GAP:
+            text, tone = f"gap {shown_unit('m').text(joint.gap)}", "error"
+        self.state.setText(text)
+        restyle(self.state, "tone", tone)
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the list must never move a robot."""
+        event.ignore()
+
+
+class AxisRow(JointRow):
+    def __init__(self, bench: Workbench, line: Line, axis: Axis, parent: QWidget) -> None:
+        super().__init__(bench, line, parent)
+        self._scales: dict[What, Scale] = {"pos": Scale(axis, "pos"), "vel": Scale(axis, "vel")}
+        self._scale = self._scales["pos"]
+        self._effort_unit = Unit("N·m" if axis.turns else "N")
+        self._turns = 0.0
+        self._in_flight = False
+        self._next_hold: Hold | None = None
+        self._build_readouts()
+        self._build_controls()
+        self._use(self._scale)
+        self.controls: tuple[QWidget, ...] = (self.slider, self.entry, self.mode, self.apply, self.release)
+
+    def show_frame(self, frame: Frame) -> None:
+        state, joint = frame.axes[self.line.axis_index], frame.joints[self.line.joint_index]
+        self.position.setText(self._scales["pos"].unit.text(state.pos))
+        self.effort.setText(self._effort_unit.text(state.effort, 2 if abs(state.effort) < 100 else 0))
+        restyle(self.effort, "tone", "error" if abs(state.effort) >= 0.999 * self._scale.axis.flim > 0 else "faint")
+        target = state.targetpos if state.held == "pos" else state.targetvel
+        self._show_state(joint, f"held {self._scales[state.held].unit.brief(target)}" if state.held else "", "accent")
+        self.release.setVisible(bool(state.held))
+        if not self.slider.isSliderDown() and not self._in_flight:
+            self._place_slider(state, target)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusIn and self.line.path not in self._bench.selection.paths:
+            self.chosen.emit(self.line.path)
+        return False
+
+    def _build_readouts(self) -> None:
+        self.release = QToolButton()
+        self.release.setToolTip("Release: give the joint back to its own drive and to the controllers")
+        self.release.setStyleSheet("padding: 0")
+        self.release.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        set_icon(self.release, "close-circle-outline")
+        self.release.clicked.connect(self._release)
+        self.position, self.effort = Label(), Label(tone="faint")
+        self.position.setStyleSheet("font-weight: 600")
+        flim = self._scale.axis.flim
+        limit = f", of at most {self._effort_unit.brief(flim)}" if math.isfinite(flim) else ""
+        self.effort.setToolTip(f"What the drive exerts{limit}")
+        self._top.addWidget(self.release)
+        self.release.hide()
+        for label, widest in ((self.position, "−0000.0°"), (self.effort, "−00.00 N·m")):
+            label.setAlignment(_RIGHT)
+            label.setMinimumSize(self.fontMetrics().horizontalAdvance(widest) + 4, self.fontMetrics().height() + 5)
+            self._top.addWidget(label)
+
+    def _build_controls(self) -> None:
+        width = self.fontMetrics().horizontalAdvance
+        self.low, self.high = Label(tone="faint"), Label(tone="faint")
+        self.low.setMinimumWidth(width("−000°"))
+        self.high.setMinimumWidth(width("000°"))
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setMinimumWidth(30)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.slider.valueChanged.connect(self._slide)
+        self.entry = QLineEdit()
+        self.entry.setAlignment(_RIGHT)
+        self.entry.setFixedWidth(width("−000.0") + 16)
+        self.entry.returnPressed.connect(self._apply)
+        self.entry.textEdited.connect(self._forgive)
+        self.mode = QPushButton()
+        self.mode.setStyleSheet("padding: 2px 0")
+        self.mode.setFixedWidth(width(self._scales["vel"].unit.symbol) + 14)
+        self.mode.clicked.connect(self._switch_mode)
+        self.apply = QPushButton("Apply")
+        self.apply.clicked.connect(self._apply)
+        bottom = QHBoxLayout()
+        bottom.setSpacing(4)
+        for widget in (self.low, self.slider, self.high, self.entry, self.mode, self.apply):
+            bottom.addWidget(widget, 1 if widget is self.slider else 0)
+        self._column.addLayout(bottom)
+        for widget in (self.mode, self.apply):
+            widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.slider.installEventFilter(self)
+        self.entry.installEventFilter(self)
+
+    def _use(self, scale: Scale) -> None:
+        self._scale = scale
+        position = "angle" if scale.axis.turns else "length"
+        this, other = (position, "speed") if scale.what == "pos" else ("speed", position)
+        for label, limit in zip((self.low, self.high), scale.limits, strict=True):
+            label.setText(scale.unit.brief(limit) if math.isfinite(limit) else Unit("").brief(limit))
+            label.setToolTip(f"The limit of its {this}" if math.isfinite(limit) else "No limit")
+        low, high = (end / scale.tick for end in scale.ends)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(math.floor(low + 1e-6), math.ceil(high - 1e-6))
+        self.slider.setAccessibleName(f"{self.line.name} {this}")
+        self.entry.setAccessibleName(f"{self.line.name} target {this}")
+        self.entry.setPlaceholderText(this)
+        self.entry.setToolTip(f"A target {this} in {scale.unit.symbol}, or with a unit such as {scale.si_symbol}")
+        self.mode.setText(scale.unit.symbol)
+        self.mode.setToolTip(f"Set the {other} instead of the {this}")
+
+    def _switch_mode(self) -> None:
+        self._use(self._other_scale())
+        self._forgive()
+        self.entry.setFocus()
+        self.entry.selectAll()
+        if self._bench.link.frame:
+            self.show_frame(self._bench.link.frame)
+
+    def _place_slider(self, state: AxisFrame, target: float) -> None:
+        scale = self._scale
+        value = target if state.held == scale.what else getattr(state, scale.what)
+        if math.isfinite(value):
+            self._turns = scale.whole_turns(value)
+            low, high = scale.ends
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(round(min(max(value - self._turns, low), high) / scale.tick))
+
+    def _slide(self, ticks: int) -> None:
+        low, high = self._scale.ends
+        self.entry.clear()
+        self._forgive()
+        self._hold(self._turns + min(max(ticks * self._scale.tick, low), high))
+
+    def _apply(self) -> None:
+        self.entry.setFocus()
+        try:
+            if not self.entry.text().strip():
+                raise LinkworkError(f"Type a target in {self._scale.unit.symbol} first.")
+            self._hold(self._read_entry())
+        except LinkworkError as error:
+            restyle(self.entry, "wrong", True)
+            self._bench.messages.failed.emit(Problem(f"{self.line.name}: {error}"))
+        self.entry.selectAll()
+
+    def _read_entry(self) -> float:
+        """Return the typed target. A unit that says speed in place of position, or the reverse, is believed."""
+        try:
+            return self._scale.parse(self.entry.text())
+        except LinkworkError:
+            with contextlib.suppress(LinkworkError):
+                value = self._other_scale().parse(self.entry.text())
+                self._switch_mode()
+                return value
+            raise
+
+    def _other_scale(self) -> Scale:
+        return self._scales["vel" if self._scale.what == "pos" else "pos"]
+
+    def _forgive(self) -> None:
+        restyle(self.entry, "wrong", False)
+
+    def _hold(self, value: float) -> None:
+        """Send a target. A drag makes them faster than a large robot is posed, so only the newest waits its turn."""
+        self._next_hold = Hold(self.line.path, self._scale.what, value)
+        if not self._in_flight:
+            self._send_next()
+
+    def _send_next(self, _reply: Reply | None = None) -> None:
+        hold, self._next_hold = self._next_hold, None
+        self._in_flight = hold is not None
+        if hold:
+            self._bench.link.send(hold, self._send_next)
+
+    def _release(self) -> None:
+        self._next_hold = None
+        self.entry.clear()
+        self._bench.link.send(Release(self.line.path))

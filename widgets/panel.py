@@ -1,0 +1,47 @@
+"""What a panel is, and all that it may know."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from sim_backend.model.source import Problem
+from widgets.actions import Action
+from widgets.inputs import HeldInputs
+from widgets.link import SimulationLink
+from widgets.selection import Selection
+
+
+class Messages(QObject):
+    """Where anything in the window tells the user something."""
+
+    failed = Signal(Problem)
+    """Shown above the view, and listed as a problem."""
+    said = Signal(str)
+    """Shown for a while in the status bar."""
+
+
+@dataclass(frozen=True)
+class Workbench:
+    link: SimulationLink
+    selection: Selection
+    inputs: HeldInputs
+    messages: Messages
+
+
+class Panel(QWidget):
+    """The content of one dock. Its window title is the dock's, and may change."""
+
+    wants_showing = Signal()
+    actions_changed = Signal()
+    """Something that its actions' text or state depends on has changed, other than the link and the selection."""
+
+    def __init__(self, bench: Workbench, title: str) -> None:
+        super().__init__()
+        self.bench = bench
+        self.setWindowTitle(title)
+
+    def action_records(self) -> list[Action]:
+        return []

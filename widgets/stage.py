@@ -1,0 +1,206 @@
+"""The middle of the window: the 3D view, tied to the simulation, the selection and the keyboard."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QApplication, QVBoxLayout
+
+from sim_backend.model.source import Problem
+from sim_backend.runtime.messages import Command, Console, Frame, Load, Loaded, Reply, Run, WatchContacts
+from widgets.actions import Action, literal
+from widgets.alert import AlertBar
+from widgets.panel import Panel, Workbench
+from widgets.teleop.keyboard import Keyboard
+from widgets.teleop.mapping import Hint, key_hints, working_controllers
+from widgets.theme import DARK, colours
+from widgets.viewport import Overlay, ViewMode, Viewport
+from widgets.welcome import Welcome
+
+_MODES = (
+    (ViewMode.VISUAL, "&Visual", "cube", "1", "Show the shapes that are meant to be seen"),
+    (ViewMode.PHYSICS, "&Physics", "cube-outline", "2", "Show the shapes that collide"),
+    (ViewMode.BOTH, "&Both", "cube-scan", "3", "Show the shapes that are seen and those that collide"),
+)
+_OVERLAYS = (
+    (Overlay.JOINT_AXES, "&Joint Axes", "axis-z-rotate-counterclockwise", "J"),
+    (Overlay.FRAMES, "F&rames", "axis-arrow", "X"),
+    (Overlay.CONTACTS, "Co&ntacts", "arrow-collapse-down", "C"),
+    (Overlay.CENTRES_OF_MASS, "Centres of &Mass", "circle-slice-6", "M"),
+)
+
+
+class Stage(Panel):
+    drawn = Signal()
+    """The view has put a picture on the screen."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "View")
+        self.view = Viewport()
+        self.view.setMinimumSize(240, 160)
+        self.alert = AlertBar(bench)
+        self.welcome = Welcome(bench.link, self)
+        self.banner = ""
+        self.hints: list[Hint] = []
+        self._keyboard = Keyboard(bench, self.view)
+        self._mode = ViewMode.VISUAL
+        self._overlays: set[Overlay] = set()
+        self._switches: list[bool] = []
+        self._may_follow = True
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.alert)
+        layout.addWidget(self.view, 1)
+        self.welcome.raise_()
+        self.view.set_dark(colours() is DARK)
+
+        self.view.installEventFilter(self)
+        if isinstance(canvas := self.view.findChild(QOpenGLWidget), QOpenGLWidget):
+            canvas.frameSwapped.connect(self.drawn)
+        self.view.picked.connect(self._on_picked)
+        self.view.camera_changed.connect(self.actions_changed)
+        self.view.failed.connect(lambda text: bench.messages.failed.emit(Problem(text)))
+        self._keyboard.focus_moved.connect(self._show_banner)
+        bench.link.loaded.connect(self._on_loaded)
+        bench.link.frame_arrived.connect(self._on_frame)
+        bench.link.state_changed.connect(self._show_banner)
+        bench.link.started.connect(self.take_keyboard)
+        bench.link.replied.connect(self._on_reply)
+        bench.inputs.changed.connect(self._on_inputs)
+        bench.selection.watch(lambda: self.view.set_selection(bench.selection.paths))
+
+    def action_records(self) -> list[Action]:
+        view, link, selection = self.view, self.bench.link, self.bench.selection
+        # fmt: off
+        return [
+            Action("frame_all", "Frame &All", view.frame_all, "View", "camera", "fit-to-screen-outline", ("Home",),
+                   "Bring everything into view", toolbar="icon"),
+            Action("frame_selection", "&Frame the Selection", view.frame_selection, "View", "camera",
+                   "image-filter-center-focus", ("F",), "Bring what is selected into view", toolbar="icon",
+                   enabled=lambda: bool(selection.paths)),
+            Action("follow", "F&ollow", self._toggle_following, "View", "camera", "target", ("L",),
+                   "Keep the selected body, or else the first robot, in view", toolbar="icon",
+                   enabled=lambda: bool(view.following or self._body_to_follow()),
+                   checked=lambda: view.following is not None),
+            Action("look_through", "&Look Through", menu="View", group="camera", icon="video-outline",
+                   help="Look through a robot's camera", toolbar="icon", enabled=lambda: bool(link.model.cameras),
+                   choices=self._cameras),
+            *(Action(f"mode_{mode.name.lower()}", text, partial(self._set_mode, mode), "View", "mode", icon, (key,),
+                     tip, toolbar="text", checked=partial(self._in_mode, mode))
+              for mode, text, icon, key, tip in _MODES),
+            *(Action(f"show_{overlay.name.lower()}", text, partial(self._toggle_overlay, overlay), "View", "overlays",
+                     icon, (key,), toolbar="icon", checked=partial(self._overlays.__contains__, overlay))
+              for overlay, text, icon, key in _OVERLAYS),
+            Action("focus_view", "Give the &Keyboard to the View", self.take_keyboard, "View", "focus",
+                   "keyboard-outline", ("Esc",)),
+        ]
+        # fmt: on
+
+    def take_keyboard(self) -> None:
+        if QApplication.activeWindow() not in (None, self.window()):  # The focus is in a floating panel.
+            self.view.activateWindow()
+        self.view.setFocus()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self.view.set_dark(colours() is DARK)
+        super().changeEvent(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QResizeEvent):
+            self.welcome.centre_in(self.view.geometry())
+        return False
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        first_thing = not self.welcome.isHidden()
+        self.view.set_model(loaded.model, reframe=loaded.fresh or first_thing)
+        self.welcome.setVisible(not loaded.model.bodies and not loaded.model.file)
+        self._may_follow |= loaded.fresh
+        self._switches = []
+        self._show_hints()
+        self._show_banner()
+
+    def _on_frame(self, frame: Frame) -> None:
+        self.view.set_frame(frame)
+        if (switches := [controller.enabled for controller in frame.controllers]) != self._switches:
+            self._switches = switches
+            self._show_hints()
+
+    def _on_reply(self, command: Command, reply: Reply) -> None:
+        """Run hands the keyboard over even if the simulation was running already."""
+        match command:
+            case Run() | Load(run=True) if reply.ok:
+                self.take_keyboard()
+            case Console(line=line) if reply.ok and line.strip().lower() == "run":
+                self.take_keyboard()
+
+    def _on_picked(self, path: str) -> None:
+        self.view.setFocus()
+        self.bench.selection.set([path])
+
+    def _on_inputs(self) -> None:
+        self._show_hints()
+        link, view = self.bench.link, self.view
+        if not link.running or not self._may_follow or view.following or view.looking_through:
+            return
+        for controller in working_controllers(link.model, link.frame):
+            robot = link.model.robot.get(controller.robot)
+            base = link.model.body.get(robot.root) if robot else None
+            if base and base.dynamical and any(port.signal in self.bench.inputs.values for port in controller.inputs):
+                view.follow(base.path)
+                self.actions_changed.emit()
+                return
+
+    def _show_hints(self) -> None:
+        link = self.bench.link
+        self.hints = key_hints(working_controllers(link.model, link.frame))
+        pressed = {name.removeprefix("key.") for name in self.bench.inputs.values if name.startswith("key.")}
+        self.view.set_key_hints(self.hints, pressed)
+
+    def _show_banner(self) -> None:
+        link = self.bench.link
+        if not link.alive:
+            banner = "The simulation process has ended"
+        elif not link.model.bodies:
+            banner = ""
+        elif not link.running:
+            banner = "Stopped. Run with F5."
+        else:
+            banner = "Press Esc to drive with the keys" if self.hints and self._keyboard.typing else ""
+        if banner != self.banner:
+            self.banner = banner
+            self.view.set_banner(banner)
+
+    def _body_to_follow(self) -> str | None:
+        model = self.bench.link.model
+        return self.bench.selection.body(model) or next((robot.root for robot in model.robots if robot.root), None)
+
+    def _toggle_following(self) -> None:
+        # Someone who has just stopped the camera from following does not want the next key to start it again.
+        self._may_follow = self.view.following is None
+        self.view.follow(self._body_to_follow() if self._may_follow else None)
+
+    def _cameras(self) -> list[Action]:
+        def choice(text: str, path: str | None) -> Action:
+            look = partial(self.view.look_through, path)
+            return Action("look_through", text, look, checked=lambda: self.view.looking_through == path)
+
+        cameras = self.bench.link.model.cameras
+        return [choice("The Free Camera", None), *(choice(literal(camera.path), camera.path) for camera in cameras)]
+
+    def _in_mode(self, mode: ViewMode) -> bool:
+        return mode is self._mode
+
+    def _set_mode(self, mode: ViewMode) -> None:
+        self._mode = mode
+        self.view.set_mode(mode)
+
+    def _toggle_overlay(self, overlay: Overlay) -> None:
+        self._overlays ^= {overlay}
+        self.view.set_overlay(overlay, overlay in self._overlays)
+        if overlay is Overlay.CONTACTS:
+            self.bench.link.send(WatchContacts(overlay in self._overlays))

@@ -1,0 +1,1 @@
+"""Driving robots by hand: the keyboard, and the panel that shows where its keys lead."""
