@@ -35,9 +35,9 @@ void main() {
     vec3 lift = (v_normal * 1.6 + u_sun * 0.5) * u_shadow_texel;
     v_shadow = (u_shadow_matrix * vec4(v_world + lift, 1.0)).xyz;
     vec3 tint = u_selection * u_selection;
-    v_color = vec4(mix(i_color.rgb * i_color.rgb, tint, 0.12 * i_size.w), i_color.a);
+    v_color = vec4(i_color.rgb * i_color.rgb * (1.0 + 0.25 * i_size.w), i_color.a);
     v_gloss = vec4(i_gloss.rgb, max(i_gloss.a, 1.0));
-    v_glow = i_glow.rgb * i_glow.rgb + 0.02 * i_size.w * tint;
+    v_glow = i_glow.rgb * i_glow.rgb + 0.03 * i_size.w * tint;
 #if PROJECTION
     v_mapping = i_mapping;
     v_facing = a_normal;

@@ -33,5 +33,5 @@ void main() {
 #if LAMPS
     color *= sqrt(1.0 + 0.6 * lamplight(u_plane * vec3(offset, 1.0), u_up));
 #endif
-    gl_FragColor = vec4(mix(u_horizon, color, inversesqrt(1.0 + 0.035 * away)), 1.0);
+    gl_FragColor = vec4(mix(u_horizon, color, inversesqrt(1.0 + 0.02 * away)), 1.0);
 }

@@ -66,9 +66,12 @@ class Lens:
             return None
         return self.width / 2 - x / z * self.focal_length, self.height / 2 + y / z * self.focal_length
 
-    def sees(self, point: ArrayLike) -> bool:
+    def sees(self, point: ArrayLike, within: float = 1.0) -> bool:
+        """Return whether a point is in the picture, or in a middle part of it that is `within` times as wide."""
         pixel = self.project(point)
-        return pixel is not None and 0 <= pixel[0] <= self.width and 0 <= pixel[1] <= self.height
+        if pixel is None:
+            return False
+        return max(abs(2 * pixel[0] / self.width - 1), abs(2 * pixel[1] / self.height - 1)) <= within
 
     def area(self, points: FloatArray, margin: float) -> FloatArray:
         """Return two corners in clip space, as `x y x y`, that enclose the points with so many pixels to spare."""
@@ -77,7 +80,7 @@ class Lens:
             return np.array([-1.0, -1.0, 1.0, 1.0])
         pixels = np.array([right, up]) * (self.focal_length / -back)
         corners = np.array([pixels.min(axis=1) - margin, pixels.max(axis=1) + margin])
-        return np.clip(2 * corners / (self.width, self.height), -1, 1).ravel()
+        return np.ravel(np.clip(2 * corners / (self.width, self.height), -1, 1))
 
     def ray(self, x: float, y: float) -> Ray:
         direction = np.array([x - self.width / 2, self.height / 2 - y, -self.focal_length]) @ self.axes
@@ -101,7 +104,7 @@ class Orbit:
     distance: float = 3.0
     azimuth: float = math.radians(-55)
     """Of the eye, counter-clockwise from +x. Robots face +x, so this shows the front and the right side."""
-    elevation: float = math.radians(18)
+    elevation: float = math.radians(16)
 
     @property
     def axes(self) -> FloatArray:

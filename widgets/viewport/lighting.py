@@ -97,7 +97,7 @@ def ground_shade(stage: Stage, lens: Lens, sun: FloatArray, height: float) -> Gr
     middles, reach, half = middles[above], reach[above], stage.parts.half[above]
     bottoms, tops = np.maximum(middles[:, 2:] - reach[:, 2:], 0), middles[:, 2:] + reach[:, 2:]
     width = reach[:, :2].min(axis=1, keepdims=True)
-    blur = 0.6 * bottoms + 0.5 * np.minimum(width, tops) + 1e-9
+    blur = 0.45 * bottoms + 0.4 * np.minimum(width, tops) + 1e-9
     lows, highs = middles[:, :2] - reach[:, :2], middles[:, :2] + reach[:, :2]
     towards_sun = level @ sun
     cast = -tops * towards_sun[:2] / max(towards_sun[2], 0.05)
@@ -117,5 +117,9 @@ def ground_shade(stage: Stage, lens: Lens, sun: FloatArray, height: float) -> Gr
     profiles = (np.tanh(whole * steps - start) - np.tanh(whole * steps - end)) * (border / 2)
     # A thin part that lies aslant fills little of its bounds.
     filled = (half.prod(axis=1) + 1e-30) / (reach.prod(axis=1) + 1e-30)
-    hidden = np.einsum("ni,nj->ij", profiles[1] * np.sqrt(filled, dtype=np.float32)[:, None], profiles[0])
+    # Parts that overlap hide the same sky, so blots are added by their cubes, which is close to taking the darkest.
+    profiles[1] *= np.cbrt(filled, dtype=np.float32)[:, None]
+    profiles = np.maximum(profiles, 1e-4)  # Smaller ones would multiply to subnormal numbers, which are slow.
+    profiles *= profiles * profiles
+    hidden = np.cbrt(np.einsum("ni,nj->ij", profiles[1], profiles[0]))
     return GroundShade(low, high, 1 - np.exp(-1.5 * hidden))

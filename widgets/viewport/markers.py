@@ -44,15 +44,15 @@ def _turned(piece: Triangles, axis: Vec3, angle: float, shift: Vec3 = (0, 0, 0))
 @cache
 def glyph(name: str) -> Triangles:
     """Return a sign that is about 1 long, along z."""
-    arrow = [_shaft(0, 0.76, 0.028), _cone(0.74, 1, 0.085)]
+    arrow = [_shaft(0, 0.76, 0.032), _cone(0.74, 1, 0.085)]
     if name == "turning":  # A curved arrow round the shaft shows the positive sense.
         circle = np.linspace(0, math.tau, 7)
-        tube = [(0.27 + 0.026 * math.cos(a), 0.34 + 0.026 * math.sin(a), math.cos(a), math.sin(a), 0) for a in circle]
+        tube = [(0.27 + 0.03 * math.cos(a), 0.34 + 0.03 * math.sin(a), math.cos(a), math.sin(a), 0) for a in circle]
         tip = _turned(_cone(0, 0.22, 0.075), (0, 1, 0), math.pi / 2, (0, -0.27, 0.34))
-        return joined([*arrow, _shaft(-0.25, 0, 0.028), revolved(tube, 15, 0.75 * math.tau), tip])
+        return joined([*arrow, _shaft(-0.25, 0, 0.032), revolved(tube, 15, 0.75 * math.tau), tip])
     if name == "sliding":  # The larger head is the positive end.
         block = primitive("box", 0)
-        back = _turned(joined([_shaft(0, 0.56, 0.028), _cone(0.54, 0.72, 0.062)]), (1, 0, 0), math.pi)
+        back = _turned(joined([_shaft(0, 0.56, 0.032), _cone(0.54, 0.72, 0.062)]), (1, 0, 0), math.pi)
         return joined([*arrow, back, replace(block, core=block.core * (0.075, 0.075, 0.12))])
     if name == "arrow":
         return joined(arrow)

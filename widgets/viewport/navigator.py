@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from sim_backend.model.pose import FloatArray, rotation_matrix
-from widgets.viewport.camera import Lens, Orbit
+from widgets.viewport.camera import LEVEL_AXES, Lens, Orbit
 from widgets.viewport.picking import cast
 from widgets.viewport.stage import Stage
 
@@ -41,6 +41,10 @@ class Navigator:
                 return Lens(np.array(pose.trn), axes, max(camera.fov, 1e-4), *self._size, self._stage.size)
         return self.orbit.lens(*self._size)
 
+    @property
+    def _walks_alone(self) -> bool:
+        return bool(self._walker) and len(self._stage.model.robots) == 1 and not self._stage.model.file
+
     def resize(self, width: float, height: float) -> None:
         self._size = (max(width, 1.0), max(height, 1.0))
         if self._framed:
@@ -58,6 +62,9 @@ class Navigator:
         self.orbit.up = model.up
         if reframe:
             self.orbit = Orbit(model.up)
+            along_x, across, _ = np.ptp(self._stage.corners() @ LEVEL_AXES[model.up].T, axis=0)
+            if across > 2 * along_x and not walker:  # A long thing is best seen from its side.
+                self.orbit.azimuth = math.radians(-28)
             self.frame_all()
             if model.view and model.view.eye != model.view.target:
                 self._framed = None
@@ -67,9 +74,8 @@ class Navigator:
         self.look_through(self.looking_through)
 
     def frame_all(self) -> None:
-        alone = self._walker and len(self._stage.model.robots) == 1 and not self._stage.model.file
         self.following = None
-        self._fit(self._stage.corners(), ROOM_TO_WALK if alone else ROOM)
+        self._fit(self._stage.corners(), ROOM_TO_WALK if self._walks_alone else ROOM)
 
     def frame_selection(self) -> None:
         stage = self._stage
@@ -157,8 +163,10 @@ class Navigator:
         if length > slack:
             shift = gap if restarted else gap * (1 - slack / length)
             self._anchor = self._anchor + shift
-            self.orbit.target = self.orbit.target + shift
-            self._framed = None
+            # Among other things, the robot has most of the picture to roam in.
+            if self._walks_alone or not self.lens.sees(self._stage.pose(self._walker).trn, within=0.6):
+                self.orbit.target = self.orbit.target + shift
+                self._framed = None
 
     def glide(self, seconds: float) -> bool:
         """Move towards the followed body for so long. Return whether there is still a visible way to go."""

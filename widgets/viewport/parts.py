@@ -3,35 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sim_backend.model.pose import ZERO, FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
-from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Mesh, MeshShape, Shape, Sphere
+from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, MeshShape, Shape, Sphere
 from widgets.viewport import batches, theme
+from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
 from widgets.viewport.rotations import pose_row
-from widgets.viewport.surfaces import Triangles, creased, primitive
+from widgets.viewport.surfaces import Triangles, primitive
 
 _COLLIDER_ALPHA = 0.4
 _COLLIDER_SWELL = 0.004
 """Over the visual shapes, colliders are drawn larger by this part of their size, or the two would flicker."""
-
-
-class ShadedMesh:
-    """What is worked out from a mesh once, and kept for as long as a model has it."""
-
-    def __init__(self, mesh: Mesh) -> None:
-        self._mesh = mesh
-        low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
-        self.box = (*((low + high) / 2).tolist(), *((high - low) / 2).tolist())
-
-    @cached_property
-    def surface(self) -> Triangles:
-        return creased(self._mesh)
 
 
 class Look(NamedTuple):
@@ -83,8 +70,11 @@ class Parts:
         self.radius: FloatArray = np.linalg.norm(self.half, axis=1)
         self.rows = table[:, 14:].astype(np.float32)
 
-    def surface(self, look: Look, detail: int) -> Triangles:
-        return self._meshes[look.mesh].surface if look.mesh else primitive(look.kind, detail)
+    def surface(self, look: Look, detail: int, tolerance: float = 0.0) -> Triangles:
+        """Return a primitive at a level of detail, or a mesh to within `tolerance` metres."""
+        if not look.mesh:
+            return primitive(look.kind, detail)
+        return self._meshes[look.mesh].within(0.0 if look.texture else tolerance)
 
 
 def _shown(model: Model, mode: ViewMode) -> Iterator[tuple[int, Shape, Appearance, str, float]]:

@@ -22,6 +22,8 @@ from widgets.viewport.theme import Theme
 
 _PROJECTIONS = {"mesh": 1, "box": 2, "sphere": 3}
 _OUTLINE_PIXELS = 2.0
+_DRAFT_BLUR = 3.0
+"""Device pixels. Without multisampling, meshes are drawn without details of half to all of this size."""
 _SOFTWARE = (b"llvmpipe", b"softpipe", b"swiftshader", b"software")
 
 
@@ -59,9 +61,11 @@ class Renderer:
         gl.glir.command("CURRENT", 0, target.handle)
         self._buffers.begin_frame(stage.model.images)
         self._programs.draft = not target.multisampled
-        layers, light = stage.layers(lens), lighting(stage, lens)
+        layers = stage.layers(lens, 0.0 if target.multisampled else _DRAFT_BLUR * lens.height / target.height)
+        light = lighting(stage, lens)
         self._describe(stage, lens, light, theme)
         gl.set_state(depth_test=True, depth_mask=True, depth_func="lequal", blend=False, scissor_test=False)
+        gl.set_state(polygon_offset_fill=False)
         self._draw_shadows(stage, lens, light, layers.casters)
         self._programs.set(matrix=lens.matrix(stage.near(lens)))
         gl.set_viewport(0, 0, *size)
@@ -107,7 +111,7 @@ class Renderer:
 
     def _draw_shadows(self, stage: Stage, lens: Lens, light: Lighting, casters: Sequence[Batch]) -> None:
         matrix, texel = shadow_matrix(stage, lens, light.sun, self._texels)
-        if self._shadow_state != (state := (stage.revision, matrix.tobytes())):
+        if self._shadow_state != (state := (stage.revision, matrix.tobytes(), self._programs.draft)):
             self._shadow_state = state
             self._programs.set(matrix=matrix)
             with self._shadow_target:

@@ -14,8 +14,9 @@ from sim_backend.model.scene import Model
 from widgets.viewport import batches
 from widgets.viewport.batches import Batch
 from widgets.viewport.camera import Lens
+from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
-from widgets.viewport.parts import Parts, ShadedMesh
+from widgets.viewport.parts import Parts
 from widgets.viewport.rotations import carried, composed, matrices, pose_row, row_pose
 
 _CORNERS: FloatArray = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
@@ -136,7 +137,8 @@ class Stage:
             nearest = min(nearest, abs(float(lens.eye @ self.model.up_vector) - self.model.ground.height) / 2)
         return float(np.clip(0.9 * nearest, 0.004 * lens.focus, 0.2 * lens.focus))
 
-    def layers(self, lens: Lens) -> Layers:
+    def layers(self, lens: Lens, blur: float = 0.0) -> Layers:
+        """Sort the parts into batches. Meshes may lose details that look smaller than `blur` pixels."""
         parts, placed = self.parts, self.placed
         rows = parts.rows.copy()
         rows[:, batches.POSITION], rows[:, batches.ROTATION] = placed.poses[:, :3], placed.poses[:, 3:]
@@ -156,7 +158,8 @@ class Stage:
                 details[:] = details.max(initial=0)
             for detail in np.unique(details)[::-1].tolist():
                 same = members[details == detail]
-                batch = Batch(parts.surface(look, detail), rows[same], look.texture, look.projection)
+                tolerance = blur * float((depths[same] - parts.radius[same] / 2).min()) / lens.focal_length
+                batch = Batch(parts.surface(look, detail, tolerance), rows[same], look.texture, look.projection)
                 if look.translucent:
                     translucent.append((float(depths[same].mean()), batch))
                 else:

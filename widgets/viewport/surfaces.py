@@ -16,14 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.model.pose import FloatArray
-from sim_backend.model.shapes import Mesh
 
-CREASE_ANGLE = math.radians(35)
 SEGMENTS = (10, 20, 48)
 """Round a circle, for each level of detail."""
 FINEST = len(SEGMENTS) - 1
-_MOST_SMOOTHED_FACES = 24
-"""A vertex with more faces than this is the hub of a fan, and comparing all pairs of them would take too long."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +54,7 @@ def revolved(profile: Sequence[Sequence[float]], segments: int, sweep: float = m
     a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
     faces = np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
     corners = (core + normals)[faces]
-    has_area = np.linalg.norm(_area_vectors(corners), axis=1) > 1e-12
+    has_area = np.linalg.norm(area_vectors(corners), axis=1) > 1e-12
     return Triangles(core, normals, normals, uv, faces[has_area])
 
 
@@ -108,49 +104,10 @@ def _box(*, bevelled: bool) -> Triangles:
                 faces += [(at[corner, p], at[corner, q], at[end, q]), (at[corner, p], at[end, q], at[end, p])]
     indices = np.array(faces)
     corners = (core + normals)[indices]
-    inward = np.einsum("ij,ij->i", _area_vectors(corners), corners[:, 0]) < 0
+    inward = np.einsum("ij,ij->i", area_vectors(corners), corners[:, 0]) < 0
     indices[inward] = indices[inward, ::-1]
     return Triangles(core, normals if bevelled else core, normals, (flat + 1) / 2, indices)
 
 
-def _area_vectors(corners: FloatArray) -> FloatArray:
+def area_vectors(corners: FloatArray) -> FloatArray:
     return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-
-
-def _unit(vectors: FloatArray) -> FloatArray:
-    result: FloatArray = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
-    return result
-
-
-def _distinct(rows: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Return the first row of each kind, and each row's kind. This is several times quicker than `unique` by axis."""
-    packed = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1])))
-    _, first, kinds = np.unique(packed.ravel(), return_index=True, return_inverse=True)
-    return first, kinds
-
-
-def creased(mesh: Mesh) -> Triangles:
-    """Shade a mesh smoothly, except across edges that are sharper than `CREASE_ANGLE`."""
-    corners = mesh.vertices[mesh.faces]
-    own = np.repeat(_unit(_area_vectors(corners)), 3, axis=0)
-    edges = _unit(np.roll(corners, -1, axis=1) - corners)
-    angles = np.arccos(np.clip(-np.einsum("fci,fci->fc", edges, np.roll(edges, 1, axis=1)), -1, 1))
-    weighted = own * angles.reshape(-1, 1)
-    vertex = mesh.faces.ravel()
-    # Files repeat vertices, at every face or along texture seams, so corners are matched by where they are.
-    place = _distinct(mesh.vertices + 0.0)[1][vertex]
-    order = np.argsort(place, kind="stable")
-    counts = np.bincount(place)
-    starts = np.cumsum(counts) - counts
-    normals = own.copy()
-    limit = math.cos(CREASE_ANGLE)
-    for count in np.unique(counts[counts > 1]):
-        fans = order[starts[counts == count, None] + np.arange(count)]
-        peers = fans[:, :: math.ceil(count / _MOST_SMOOTHED_FACES)]
-        alike = own[fans] @ own[peers].transpose(0, 2, 1) > limit
-        normals[fans] = _unit(alike @ weighted[peers] + 1e-9 * own[fans])
-    identity = place if mesh.uv is None else vertex
-    first, faces = _distinct(np.column_stack([identity, np.rint(normals * 500)]).astype(np.int32))
-    core = mesh.vertices[vertex[first]]
-    uv = np.zeros((len(core), 2)) if mesh.uv is None else mesh.uv[vertex[first]]
-    return Triangles(core, np.zeros_like(core), normals[first], uv, faces.reshape(-1, 3), closed=False)

@@ -12,9 +12,9 @@ def rgb(code: str) -> Vec3:
 
 
 AXIS_COLORS = (rgb("e5484d"), rgb("46b450"), rgb("3e7bfa"))
-SELECTION = rgb("ff9f1a")
+SELECTION = rgb("1495ff")
 TURNING = rgb("d946ef")
-SLIDING = rgb("06c3d9")
+SLIDING = rgb("00c9a7")
 CONTACT = rgb("f43f3f")
 MASS = (rgb("ffd60a"), rgb("1c1c1e"))
 FIXED_COLLIDER = rgb("8d99a8")

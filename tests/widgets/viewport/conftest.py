@@ -5,9 +5,7 @@ from sim_backend.model.bodies import Body
 from sim_backend.model.pose import NO_ROTATION, Pose
 from sim_backend.model.shapes import Appearance, Box, Mesh, Shape
 from sim_backend.runtime.messages import Frame
-from widgets.viewport import Viewport, prepare_graphics
-
-prepare_graphics()
+from widgets.viewport import Viewport
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from sim_backend.model.bodies import Camera, Connector
 from sim_backend.model.joints import Axis, Joint
@@ -113,3 +114,12 @@ def test_each_arrow_of_a_gimbal_lies_along_the_line_that_its_axis_turns_about(bl
         nudged = socket @ joint.motion(values + nudge)
         change = 2 * np.array((nudged @ plug.inverse()).rot[1:]) if turns else np.subtract(nudged.trn, plug.trn)
         assert change / 1e-6 == pytest.approx(direction, abs=1e-5)
+
+
+def test_in_a_scene_the_camera_waits_until_the_robot_nears_the_edge(walker, frame):
+    stage, navigator = staged(replace(walker, file="yard.xml", view=View((0, 4, 9), (0, 0, 0))))
+    for metres in np.linspace(0, 30, 301):
+        stage.set_poses(frame((metres, 0, 0)).poses)
+        navigator.escort(restarted=False)
+        assert navigator.lens.sees((metres, 0, 0))
+        assert metres > 2.5 or navigator.lens.eye == pytest.approx((0, 4, 9))

@@ -8,8 +8,8 @@ from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Mesh, MeshShape, Sphere
 from widgets.viewport import batches
 from widgets.viewport.camera import Orbit
+from widgets.viewport.meshes import coarsened, creased
 from widgets.viewport.stage import Stage
-from widgets.viewport.surfaces import creased
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,16 @@ def test_a_mesh_is_shaded_once_however_often_the_model_is_read(block, as_mesh):
         stage.set_model(Model(bodies=(body,), meshes={"digest": as_mesh(trimesh.creation.box())}))
         surfaces.append(stage.layers(Orbit().lens(800, 600)).opaque[0].surface)
     assert surfaces[0] is surfaces[1]
+
+
+def test_only_a_whole_mesh_that_faces_outwards_loses_its_back_faces(as_mesh):
+    whole = as_mesh(trimesh.creation.box())
+    meshes = whole, Mesh(whole.vertices, whole.faces[1:]), Mesh(whole.vertices, whole.faces[:, ::-1])
+    assert [creased(mesh).closed for mesh in meshes] == [True, False, False]
+
+
+def test_a_coarse_copy_of_a_ball_has_far_fewer_faces_and_much_the_same_volume(as_mesh):
+    fine = creased(as_mesh(trimesh.creation.icosphere(5)))
+    coarse = coarsened(fine, 0.125)
+    assert len(coarse.faces) < len(fine.faces) / 5
+    assert np.linalg.det(coarse.core[coarse.faces]).sum() / 6 == pytest.approx(4 / 3 * math.pi, rel=0.015)

@@ -1,0 +1,56 @@
+"""Draw the library's picture, NAME.png, beside each bundled robot and scene.
+
+Run `xvfb-run -a .venv/bin/python scripts/pictures.py [NAME...]`, or without `xvfb-run` on a desktop.
+"""
+
+import sys
+
+from msgspec.structs import replace
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QApplication
+
+from sim_backend.formats import library, read
+from sim_backend.model.pose import vec3
+from sim_backend.model.scene import View
+from widgets.viewport import Viewport, prepare_graphics
+from widgets.viewport.camera import Orbit
+from widgets.viewport.stage import Stage
+
+SIZE = QSize(480, 320)
+NARROWEST = 5 / 4
+"""The library crops a picture to this shape in its rows."""
+
+
+def close_up(model):
+    """Return a view that the model fills, from the direction of its own if it has one."""
+    stage, orbit = Stage(), Orbit(model.up)
+    stage.set_model(model)
+    if model.view:
+        orbit.look(model.view.eye, model.view.target)
+    orbit.fit(stage.corners(), NARROWEST, 1.08)
+    return View(vec3(orbit.lens(1, 1).eye), vec3(orbit.target))
+
+
+def main(names):
+    prepare_graphics()
+    application = QApplication([])
+    view = Viewport()
+    view.failed.connect(sys.exit)
+    view.resize(2 * SIZE)
+    view.show()
+    for entry in library():
+        if entry.bundled and (not names or entry.name in names):
+            reading = read(entry.file)
+            if reading.model is None:
+                sys.exit(f"{entry.file} has errors. `linkwork check` lists them.")
+            view.set_model(replace(reading.model, view=close_up(reading.model)), reframe=True)
+            picture = view.grab_scene().scaled(SIZE, mode=Qt.TransformationMode.SmoothTransformation)
+            application.processEvents()
+            file = entry.file.with_suffix(".png")
+            if not picture.save(str(file), quality=0):
+                sys.exit(f"{file} cannot be written.")
+            print(file)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
