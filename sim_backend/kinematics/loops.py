@@ -114,7 +114,7 @@ class LoopGroup:
     def _freedom(self, held: Collection[str]) -> FloatArray:
         axes = self._forest.model.axis
         ease = [0.0 if p in held else _DRIVEN_FREEDOM if axes[p].spring or axes[p].damper else 1.0 for p in self.axes]
-        return np.array(ease) * self._unit
+        return np.asarray(ease * self._unit)
 
     def _cost(self, start: Mapping[str, float], closure: Closure) -> float:
         change = np.array([closure.positions[path] - start[path] for path in self.axes])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-
 from msgspec import Struct
 
 from sim_backend.model.joints import Axis
@@ -68,7 +66,3 @@ class State(Struct):
             axes={path: AxisState.of(axis) for path, axis in model.axis.items()},
             loose={joint.path for joint in model.joints if not joint.enabled},
         )
-
-    def copy(self) -> State:
-        axes = {path: copy.copy(axis) for path, axis in self.axes.items()}
-        return State(dict(self.bodies), axes, dict(self.pushes), set(self.loose), set(self.broken))

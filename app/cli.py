@@ -1,0 +1,89 @@
+"""The command line. Each command imports what it needs when it runs, so that `run` and `check` never load Qt."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sim_backend.model.source import LinkworkError
+
+BAD_INPUT = 2
+
+cli = typer.Typer(
+    help="A workbench for articulated machines. With no command, or with only files, it opens the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Source = Annotated[str, typer.Argument(metavar="FILE", help="A robot or a scene, by name or by path.")]
+Script = Annotated[Path | None, typer.Option(metavar="FILE", help="Console commands to carry out, one a line.")]
+Variables = Annotated[
+    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Override a <var> of the file.")
+]
+
+
+@cli.command("open")
+def open_(
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Robots, or a scene.")] = None,
+    script: Script = None,
+) -> None:
+    """Open the window. The word "open" may be left out."""
+    from app.gui import open_window
+
+    raise typer.Exit(open_window(files or [], script))
+
+
+@cli.command()
+def run(
+    source: Source,
+    seconds: Annotated[str, typer.Option(metavar="S", help="Simulated time to run for, after any script.")] = "0",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="SIGNAL=VALUE", help="Write a signal at the start.")
+    ] = None,
+    wanted: Annotated[
+        list[str] | None, typer.Option("--get", metavar="SIGNAL", help="Print a signal's final value.")
+    ] = None,
+    script: Script = None,
+    variables: Variables = None,
+) -> None:
+    """Simulate without a window, and print final values as one JSON object."""
+    from app import headless_run
+
+    raise typer.Exit(headless_run.run(source, seconds, _pairs(settings), wanted or [], script, dict(_pairs(variables))))
+
+
+@cli.command()
+def check(
+    source: Source,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Count warnings as errors.")] = False,
+    variables: Variables = None,
+) -> None:
+    """Read a file, and list its contents and its problems."""
+    from app import headless_check
+
+    passed = headless_check.check(source, dict(_pairs(variables)), as_json=as_json, strict=strict)
+    raise typer.Exit(0 if passed else BAD_INPUT)
+
+
+def _pairs(options: list[str] | None) -> list[tuple[str, str]]:
+    pairs = [option.partition("=") for option in options or ()]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise LinkworkError(f'"{name}" needs a value, as in {name}=1.')
+    return [(name.strip(), value) for name, _, value in pairs]
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    commands = typer.main.get_group(cli).commands
+    if not arguments or arguments[0] not in (*commands, "-h", "--help"):
+        arguments.insert(0, "open")
+    try:
+        cli(arguments, prog_name="linkwork")
+    except LinkworkError as error:
+        print(error, file=sys.stderr)
+        sys.exit(BAD_INPUT)

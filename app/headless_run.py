@@ -1,0 +1,78 @@
+"""`linkwork run`: simulate without a window."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from sim_backend import formats
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime import console
+from sim_backend.runtime.console_commands import split_line
+from sim_backend.runtime.scripts import at_line, script_lines
+from sim_backend.runtime.simulation import Simulation
+from sim_backend.streams import claim_stdout
+
+_PROGRESS_INTERVAL = 5.0
+
+
+def run(
+    source: str,
+    seconds: str,
+    settings: Sequence[tuple[str, str]],
+    wanted: Sequence[str],
+    script: Path | None,
+    variables: Mapping[str, str],
+) -> int:
+    """Return the exit status: 1 if an `expect` failed. Without `wanted`, print the time and every joint's position."""
+    lines = script_lines(script) if script else []
+    with claim_stdout() as output, Simulation() as sim:
+        sim.load(source, variables=variables)
+        steps = sim.steps_in(formats.parse_quantity(seconds))
+        for problem in sim.problems:
+            _tell(f"warning: {problem}")
+        for name in () if script else wanted:  # A misspelt name should not cost a long run. A script may load more.
+            sim.bind(name)
+        for name, value in settings:
+            sim.set(name, console.parse_value(value, sim.bind(name).size))
+
+        failures = 0
+        for number, line in lines:
+            try:
+                if [word.lower() for word in split_line(line)] == ["q"]:
+                    break
+                _tell(_finish(sim, console.execute(sim, line)))
+            except console.ExpectationError as error:
+                failures += 1
+                _tell(str(at_line(error, script, number)))
+            except LinkworkError as error:
+                raise at_line(error, script, number) from None
+        _finish(sim, console.take_steps(sim, steps, paced=False))
+
+        names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
+        output.write(msgspec.json.encode({name: sim.bind(name).read() for name in names}) + b"\n")
+    return 1 if failures else 0
+
+
+def _finish(sim: Simulation, job: console.Job) -> str:
+    report_at = time.monotonic() + _PROGRESS_INTERVAL
+    try:
+        while True:
+            next(job)
+            if time.monotonic() > report_at:
+                report_at += _PROGRESS_INTERVAL
+                _tell(f"t = {sim.time:.1f} s")
+    except StopIteration as end:
+        return str(end.value)
+    finally:
+        while sim.events:
+            _tell(f"warning: {sim.events.pop(0)}")
+
+
+def _tell(text: str) -> None:
+    if text:
+        print(text, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Controllers: what turns inputs into the values of signals, once a step."""

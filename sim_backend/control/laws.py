@@ -1,0 +1,23 @@
+"""The built-in control laws."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+Law = Callable[[list[float], list[float], float], None]
+"""Reads the input channels, writes the output channels, and is told the step in seconds."""
+
+CHANNELS = 256
+
+
+def tank(inputs: list[float], outputs: list[float], _timestep: float) -> None:
+    """Left, right, forward and back in; the speeds of the left and the right side out."""
+    turn, forward = inputs[0] - inputs[1], inputs[2] - inputs[3]
+    outputs[0], outputs[1] = forward - turn, forward + turn
+
+
+def through(inputs: list[float], outputs: list[float], _timestep: float) -> None:
+    outputs[:16] = inputs[:16]
+
+
+BUILT_IN: dict[str, Law] = {"tank": tank, "through": through}

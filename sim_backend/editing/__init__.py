@@ -1,0 +1,1 @@
+"""Documents, edits, undo and saving. Nothing here knows of Qt."""

@@ -1,0 +1,160 @@
+"""All the drives and stops of one multibody, stepped together."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sim_backend.model.pose import (
+    FloatArray,
+    conjugate,
+    dot,
+    multiply,
+    rotation_vector,
+    swing_twist_rotation,
+    vec3,
+)
+from sim_backend.model.scene import Model
+from sim_backend.model.state import AxisState, State
+from sim_backend.physics.couplings import ball_axes
+from sim_backend.physics.drive import Drive
+from sim_backend.physics.engine import Engine, pybullet
+from sim_backend.physics.inertia import MassMatrix
+from sim_backend.physics.multibody import Multibody, gimbal_motion
+
+_STALE_AFTER = 0.03
+"""How far any driven joint may move before the mass matrix is worked out again."""
+_STALE_STEPS = 48
+
+
+class BallDrive:
+    """The spring on the rotation vector to a ball's target, shared out among the three hinges of its gimbal."""
+
+    def __init__(self, hinges: list[Drive], axes: list[AxisState]) -> None:
+        self._hinges, self._axes = hinges, axes
+        self._directions = [(0.0, 0.0, 0.0)] * 3
+
+    def plan(self) -> None:
+        hinges, gains = self._hinges, self._axes[0]
+        angles, speeds = vec3(h.element.pos for h in hinges), vec3(h.element.vel for h in hinges)
+        rot, angvel, self._directions = gimbal_motion(hinges[0].element.before.rot, angles, speeds)
+        target = swing_twist_rotation(vec3(axis.targetpos for axis in self._axes))
+        error = rotation_vector(multiply(target, conjugate(rot)))
+        damping = max(hinge.stable_damping(gains.spring, gains.damper) for hinge in hinges)
+        torque = vec3(
+            gains.spring * error[i] + gains.damper * self._axes[i].targetvel - damping * angvel[i] for i in range(3)
+        )
+        for hinge, direction, speed in zip(hinges, self._directions, speeds, strict=True):
+            hinge.bias, hinge.damping, hinge.most = dot(direction, torque) + damping * speed, damping, gains.flim
+
+    def record(self) -> None:
+        torque = np.linalg.solve(self._directions, [hinge.effort for hinge in self._hinges])
+        for axis, effort in zip(self._axes, torque.tolist(), strict=True):
+            axis.effort = effort
+
+
+class Drives:
+    def __init__(self, engine: Engine, model: Model, multibody: Multibody, state: State) -> None:
+        self._engine, self._multibody = engine, multibody
+        self._all: list[Drive] = []
+        self._balls: list[BallDrive] = []
+        for coupling in multibody.layout.couplings:
+            drives = [
+                Drive(engine, (multibody.id, e.link), e, state.axes.get(e.axis), model.axis.get(e.axis))
+                for e in coupling.elements
+                if e.kind != "ball"
+            ]
+            self._all += drives
+            if coupling.gimbal:
+                axes = ball_axes(coupling.joint, state)
+                self._balls.append(BallDrive(drives[-3:], axes))
+                for hinge in drives[-3:]:
+                    hinge.axis = axes[0]
+        self.active: list[Drive] = []
+        self._matrix: MassMatrix | None = None
+        self._mobility: FloatArray = np.zeros((0, 0))
+        self.retune()
+
+    def retune(self) -> None:
+        """Take note that gains have changed, or that the joints were moved by hand."""
+        for drive in self._all:
+            if drive.idle:
+                drive.remove()
+                drive.effort = 0.0
+                if drive.axis:
+                    drive.axis.effort = 0.0
+        self.active = [drive for drive in self._all if not drive.idle]
+        self._links = [drive.element.link for drive in self.active]
+        self._chained = self._ringing = False
+        if not self.active:
+            return
+        self._matrix = self._matrix or MassMatrix(self._multibody)
+        gains = {drive.element.link: drive.axis for drive in self.active if drive.axis}
+        driven = {link for link, axis in gains.items() if axis.spring or axis.damper}
+        self._chained = any(len(self._matrix.above[link] & driven) > 1 for link in driven)
+        self._ringing = any(axis.spring * self._engine.timestep > axis.damper for axis in gains.values())
+        self._weigh(self._matrix)
+
+    def before_step(self) -> None:
+        if (self._chained or self._ringing) and self._matrix:
+            self._age += 1
+            moved = max(abs(d.element.pos - pos) for d, pos in zip(self.active, self._weighed_at, strict=True))
+            if moved > _STALE_AFTER or self._age > _STALE_STEPS:
+                self._weigh(self._matrix)
+        for ball in self._balls:
+            ball.plan()
+        for drive in self.active:
+            drive.plan()
+        if self._chained:
+            self._anticipate()
+        forces = [drive.apply() for drive in self.active]
+        self._engine.setJointMotorControlArray(self._multibody.id, self._links, pybullet.TORQUE_CONTROL, forces=forces)
+
+    def after_step(self) -> bool:
+        """Return whether a gimbal has come too near to locking."""
+        singular = False
+        for drive, found in zip(self.active, self._engine.getJointStates(self._multibody.id, self._links), strict=True):
+            drive.record(found[0], found[1])
+            singular = singular or abs(found[0]) > drive.element.singular_past
+        for ball in self._balls:
+            ball.record()
+        return singular
+
+    def remove(self) -> None:
+        for drive in self._all:
+            drive.remove()
+
+    def _weigh(self, matrix: MassMatrix) -> None:
+        masses = matrix.compute()
+        rows = [matrix.row_of[link] for link in self._links]
+        mobility = np.linalg.inv(masses + 1e-12 * np.diag(masses.diagonal()))[np.ix_(rows, rows)]
+        root = np.sqrt(mobility.diagonal())
+        least = 1 / (root * (np.abs(mobility) / root).sum(axis=1))  # Gershgorin's bound, scaled.
+        for drive, row, bound in zip(self.active, rows, least.tolist(), strict=True):
+            drive.inertia, drive.least_inertia = float(masses[row, row]), bound
+        self._mobility = mobility * self._engine.timestep
+        self._weighed_at, self._age = [drive.element.pos for drive in self.active], 0
+
+    def _anticipate(self) -> None:
+        """Solve the step for the drives directly, taking other forces to be as they were, and carry that answer.
+
+        pybullet's iterative solver does not converge on a chain of stiff drives unless it starts this close.
+        """
+        drives = self.active
+        bias, damping, most, last, coasting, force, implicit = np.array(
+            [(d.bias, d.damping, d.most, d.effort, d.element.vel + d.change, d.carried, d.implicit) for d in drives]
+        ).T
+        coasting -= self._mobility @ last
+        unknown = implicit > 0
+        force = force.clip(-most, most)
+        identity = np.eye(len(drives))
+        while unknown.any():
+            system = identity + (damping * unknown)[:, None] * self._mobility
+            force = np.linalg.solve(system, np.where(unknown, bias - damping * coasting, force))
+            excess = np.where(unknown, np.abs(force) / most.clip(1e-300), 0.0)
+            worst = excess.argmax()
+            if not excess[worst] > 1:
+                break
+            force[worst] /= excess[worst]
+            unknown[worst] = False
+        for drive, value in zip(drives, force.tolist(), strict=True):
+            drive.carried = value

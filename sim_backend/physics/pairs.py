@@ -1,0 +1,76 @@
+"""Telling pybullet which pairs collide: by masks for whole groups, and pair by pair for the rest."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from sim_backend.model.contact import ContactTable
+from sim_backend.model.scene import Model
+from sim_backend.physics.engine import Engine, Site
+from sim_backend.physics.scenery import GROUND
+
+_ANY, _FIXED = 1, 2
+"""Two bodies with the same bit do not collide, unless that is `_ANY`."""
+_GROUP_BITS = [1 << place for place in range(2, 30)]
+
+
+class PairFilter:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._bits: dict[Site, int] = {}
+        self._rules: dict[tuple[Site, Site], bool] = {}
+        """Every rule ever given, since pybullet forgets none and gives the ids of removed bodies to new ones."""
+
+    def update(self, model: Model, owners: Mapping[Site, str], new: Collection[Site]) -> None:
+        """`owners` gives the body of every collider, and `new` those made since the last call."""
+        table, bit_of = ContactTable(model), _bits(model)
+        sites_of: dict[str, list[Site]] = defaultdict(list)
+        for site, body in owners.items():
+            sites_of[body].append(site)
+            bit = bit_of[body]
+            if site in new or self._bits.get(site) != bit:
+                self._bits[site] = bit
+                self._engine.setCollisionFilterGroupMask(*site, bit, -1 if bit == _ANY else ~bit)
+
+        def collide(a: str, b: str) -> bool:
+            return (bit_of[a], bit_of[b]) != (_FIXED, _FIXED) and (GROUND in (a, b) or table.collide(a, b))
+
+        pairs = {pair for pair in self._rules if pair[0] in owners and pair[1] in owners}
+        for a, b in _doubtful_pairs(model, table, bit_of, sites_of):
+            if collide(a, b) != (bit_of[a] != bit_of[b] or bit_of[a] == _ANY):
+                pairs.update((min(s, t), max(s, t)) for s in sites_of[a] for t in sites_of[b] if s != t)
+        for first, second in sorted(pairs):
+            wanted = collide(owners[first], owners[second])
+            if self._rules.get((first, second)) != wanted:
+                self._rules[first, second] = wanted
+                self._engine.setCollisionFilterPair(first[0], second[0], first[1], second[1], wanted)
+
+
+def _bits(model: Model) -> dict[str, int]:
+    groups = [group for group in model.contact_groups if not group.enable]
+    largest = sorted(groups, key=lambda group: -len(group.bodies))[: len(_GROUP_BITS)]
+    bit_of = {body.path: _ANY for body in model.bodies}
+    for bit, group in reversed(list(zip(_GROUP_BITS, largest, strict=False))):
+        bit_of.update(dict.fromkeys(group.bodies, bit))
+    return bit_of | {body.path: _FIXED for body in model.bodies if not body.dynamical} | {GROUND: _FIXED}
+
+
+def _doubtful_pairs(
+    model: Model, table: ContactTable, bit_of: Mapping[str, int], solid: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """Yield each pair of bodies for which the masks might give the wrong answer."""
+    for body, others in table.joined.items():
+        yield from ((body, other) for other in (body, *others))
+    for group in model.contact_groups:
+        by_bit: dict[int, list[str]] = defaultdict(list)
+        for body in group.bodies:
+            if body in solid:
+                by_bit[bit_of[body]].append(body)
+        for bit, bodies in by_bit.items():
+            if bit != _FIXED and group.enable == (bit != _ANY):
+                yield from itertools.combinations(bodies, 2)
+        if not group.enable:
+            for some, more in itertools.combinations(by_bit.values(), 2):
+                yield from itertools.product(some, more)

@@ -1,0 +1,32 @@
+"""Carrying the state of a run over to a changed model."""
+
+from __future__ import annotations
+
+import copy
+
+from sim_backend.model.scene import Model
+from sim_backend.model.state import AxisState, State
+
+
+def carried_over(old: Model, present: State, new: Model) -> State:
+    """Return the state for `new`: as in `present`, but for what is new or is now written differently.
+
+    An axis that is written as it was keeps its very `AxisState`, which running drives refer to.
+    """
+    was, state = State.of(old), State.of(new)
+    for path, motion in state.bodies.items():
+        if was.bodies.get(path) == motion:
+            state.bodies[path] = present.bodies[path]
+    for path, written in state.axes.items():
+        if path in was.axes and old.axis[path].name == new.axis[path].name:
+            changed = [
+                name for name in AxisState.__struct_fields__ if getattr(written, name) != getattr(was.axes[path], name)
+            ]
+            state.axes[path] = copy.copy(present.axes[path]) if changed else present.axes[path]
+            for name in changed:
+                setattr(state.axes[path], name, getattr(written, name))
+    same = {path for path, joint in new.joint.items() if path in old.joint and joint.enabled == old.joint[path].enabled}
+    state.loose = (state.loose - same) | (present.loose & same)
+    state.broken = present.broken & same
+    state.pushes = {path: push for path, push in present.pushes.items() if path in new.body}
+    return state

@@ -1,0 +1,59 @@
+"""The table of console commands, which the interpreter, completion, help and the manual all draw on."""
+
+from __future__ import annotations
+
+import shlex
+from typing import Literal
+
+from msgspec import Struct
+
+from sim_backend.model.source import LinkworkError
+
+
+class ConsoleCommand(Struct, frozen=True):
+    usage: str
+    help: str
+    argument: Literal["source", "robot", "signal", "file", ""] = ""
+    """What its first argument is, for completion."""
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0]
+
+    def accepts(self, count: int) -> bool:
+        """Whether it takes that many arguments. A VALUE may be a vector, of several words."""
+        words = self.usage.split()[1:]
+        least = sum(not word.startswith("[") for word in words)
+        return least <= count and (count <= len(words) or words[-1:] == ["VALUE"])
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        ConsoleCommand("load NAME|FILE", "Add a robot, or open a scene in place of everything", "source"),
+        ConsoleCommand("unload NAME", "Take a robot out", "robot"),
+        ConsoleCommand("run [SECONDS]", "Run, until stopped or for that much simulated time"),
+        ConsoleCommand("stop", "Stop"),
+        ConsoleCommand("step [N]", "Take one step, or N"),
+        ConsoleCommand("reset", "Go back to the time, inputs and state as loaded"),
+        ConsoleCommand("assemble NAME", "Run a robot's assembly stages, and save the state that they reach", "robot"),
+        ConsoleCommand("save [NAME]", "Save the state from which a robot, or every robot, will start", "robot"),
+        ConsoleCommand("forget NAME", "Delete a robot's saved state", "robot"),
+        ConsoleCommand("set SIGNAL VALUE", "Write a signal. Values take units: 50deg, 20mm, 90deg@y", "signal"),
+        ConsoleCommand("get SIGNAL", "Read a signal", "signal"),
+        ConsoleCommand("expect SIGNAL <|> VALUE", "Fail unless a signal is below, or above, a value", "signal"),
+        ConsoleCommand("screenshot FILE.png", "Save a picture of the view (window only)", "file"),
+        ConsoleCommand("help", "List the commands"),
+        ConsoleCommand("q", "Quit"),
+    )
+}
+
+
+def split_line(line: str) -> list[str]:
+    """Return the words of a line. Double quotes keep spaces, a backslash is no escape, and # starts a comment."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.escape, words.quotes = True, "", '"'
+    try:
+        return list(words)
+    except ValueError:
+        raise LinkworkError("A quotation mark is not closed.") from None

@@ -1,0 +1,38 @@
+"""Writing and deleting the state from which a robot starts."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sim_backend import formats
+from sim_backend.editing.bundled import user_copy, user_path
+from sim_backend.model.pose import IDENTITY, Pose, dot, scale
+from sim_backend.model.robots import Robot
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.physics import World
+from sim_backend.runtime.contents import Contents
+
+
+def save(world: World, contents: Contents, robot: Robot) -> Path:
+    """Save a robot as it stands. Return its file, which for a bundled robot is now the user's copy."""
+    model = world.model
+    shift = next((source.shift for source in contents.added if source.name == robot.name), IDENTITY)
+    if model.body[robot.root].dynamical:  # It comes back where it stood, whatever the height of this scene's ground.
+        shift = Pose(scale(model.up_vector, dot(shift.trn, model.up_vector)))
+    root = (shift @ robot.shift).inverse() @ world.motion(robot.root).pose
+    prefix = robot.name + "/"
+    positions = {path.removeprefix(prefix): world.axis(path).pos for path in model.axis if robot.owns(path)}
+    file = user_copy(Path(robot.file))
+    formats.write_saved_state(file, root, positions, model.up)
+    return file
+
+
+def forget(robot: Robot) -> Path:
+    file = formats.state_file(user_path(Path(robot.file)))
+    try:
+        file.unlink()
+    except FileNotFoundError:
+        raise LinkworkError(f'"{robot.name}" has no saved state of yours to forget.') from None
+    except OSError as error:
+        raise LinkworkError(Problem(f"The file cannot be deleted: {error.strerror}.", str(file))) from error
+    return file
