@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal, cast
 
-from sim_backend.formats.expand import robot_name
+from sim_backend.formats.files import robot_name
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import frame
 from sim_backend.model.joints import Joint
-from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, conjugate, multiply, scale
+from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, conjugate, multiply, scale, unit_quat
 from sim_backend.model.robots import Assembly, Stage, StageAction
 
 CONF_ENDING = "_conf.xml"
@@ -29,7 +29,7 @@ def upright(conf: Node, up: Up) -> Pose:
         own = frame(own_up, node["front"] or x) or (None if node["front"] else frame(own_up, y))
         scene = frame(scene_up, x)
         if own and scene:
-            return Pose(scale(scene_up, -node["offset"]), multiply(scene, conjugate(own)))
+            return Pose(scale(scene_up, -node["offset"]), unit_quat(multiply(scene, conjugate(own))))
         if not node.failed:
             node.report('is parallel to "up". They must stand at an angle.', "front")
     return IDENTITY

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -31,9 +32,10 @@ def with_controllers(model: Model, holder: Node, owner: Node, robot: str, model_
         owner.adopt(named, node["name"])
         controllers.append(Controller(named.path, node["name"], robot, origin=node.origin))
     table = signals_of(replace(model, controllers=(*model.controllers, *controllers)))
+    find = cache(lambda path: find_signal(_in_full(path, table, robot), table))
 
     def ports(node: Node, tag: str) -> tuple[Port, ...]:
-        found = (_port(child, node["name"], table, robot, model_is_whole) for child in node.each(tag))
+        found = (_port(child, node["name"], find, model_is_whole) for child in node.each(tag))
         return tuple(filter(None, found))
 
     wired = (
@@ -43,16 +45,16 @@ def with_controllers(model: Model, holder: Node, owner: Node, robot: str, model_
     return replace(model, controllers=(*model.controllers, *wired))
 
 
-def _port(node: Node, law: str, table: Mapping[str, Signal], robot: str, model_is_whole: bool) -> Port | None:
+def _port(node: Node, law: str, find: Callable[[str], tuple[Signal, int | None]], model_is_whole: bool) -> Port | None:
     channel, count = node["channel"] or 0, _CHANNELS_OF_LAW.get(law, {}).get(node.tag, _CHANNELS)
     if channel >= _CHANNELS:
         node.report(f"is past the last channel, {_CHANNELS - 1}.", "channel")
     elif channel >= count:
         node.report(f"is ignored, since {law} has {node.tag}s 0 to {count - 1}.", "channel", "warning")
-    if not node["path"] or not node.context.is_new(node.span("path")):
+    if not node["path"] or not node.context.is_new(node.span("path")):  # Then the load has failed already.
         return None
     try:
-        signal, index = find_signal(_in_full(node["path"], table, robot), table)
+        signal, index = find(node["path"])
     except LinkworkError as error:
         if model_is_whole or node["path"].startswith(("key.", "joy")):
             node.context.report(node.span("path"), f"<{node.tag}>: {error}")

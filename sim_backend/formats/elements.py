@@ -171,7 +171,7 @@ _BODIES = (
         A("scale", "real", "Metres per unit of the mesh. Zero takes unit_length.", "0", None, bound="not negative"),
         A("mirror", "direction", "Reflects it along this direction, through its origin."),
         _flag("convex", "If false, it collides with its hollows open.", True),
-        _flag("prism", "If true, it collides with its hollows open, and as solid beneath its surface.", False),
+        _flag("prism", "Like convex=false, and an open sheet is solid down to the plane through its origin.", False),
         _direction("prismdir", "Which way is up, for prism.", "0 0 1"),
         *_SHAPE,
     ),

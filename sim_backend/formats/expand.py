@@ -10,11 +10,11 @@ from pathlib import Path
 from sim_backend.formats import limits
 from sim_backend.formats.context import Context
 from sim_backend.formats.elements import ANYWHERE, ELEMENTS, UNIT_ATTRIBUTES
-from sim_backend.formats.files import beside
+from sim_backend.formats.files import beside, robot_name
 from sim_backend.formats.nodes import Node, Written
 from sim_backend.formats.schema import AttributeSpec, convert
 from sim_backend.formats.units import SI, Units
-from sim_backend.formats.values import BadValueError, real
+from sim_backend.formats.values import BadValueError, real, shortened
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
@@ -72,7 +72,7 @@ class _Expander:
                 node.written[name] = Written(attribute.value.strip(), attribute.span)
             elif tag != "conf" and not name.startswith(("xmlns", "xsi:")):
                 self._ignore(attribute.name_span, f"<{element.tag}>: the attribute", name, tag)
-        self._context.spend(element.head, characters=8 * len(element.attributes))
+        self._context.spend(element.head, characters=len(element.attributes) + len(element.children))
         spoiled = self._substitute_all(node, scope)
         self._read_units(node)
         for name in list(node.written) if tag != "attr" else ():
@@ -141,7 +141,7 @@ class _Expander:
                 known = [*ELEMENTS[owner].children, *ANYWHERE]
             else:
                 known = [*(_SPECS_NAMED if owner == "attr" else ELEMENTS[owner].attribute), *_UNIT_SPECS]
-            message = f'{what} "{name}" is unknown, and is ignored.{did_you_mean(name, known)}'
+            message = f'{what} "{shortened(name)}" is unknown, and is ignored.{did_you_mean(name, known)}'
             self._context.report(span, message, "warning")
 
     def _substitute_all(self, node: Node, scope: _Scope) -> list[str]:
@@ -149,24 +149,24 @@ class _Expander:
         spoiled = []
         for name, written in list(node.written.items()):
             try:
-                text = self._substitute(written.text, scope, keep_unknown=node.tag == "attr").strip()
+                text = self._substitute(written.text, written.span, scope, keep_unknown=node.tag == "attr").strip()
             except BadValueError as error:
                 if not isinstance(error, _SpoiledError):
                     node.report(f": {error}", name)
                 node.failed, text = True, ""
                 spoiled.append(name)
-            self._context.spend(written.span, characters=len(text))
+            self._context.spend(written.span, characters=min(len(written.text), limits.VALUE_LENGTH))
             if text or (node.tag == "attr" and name not in _UNIT_SPECS):
                 node.written[name] = Written(text, written.span, written.source)
             else:
                 del node.written[name]
         return spoiled
 
-    def _substitute(self, text: str, scope: _Scope, keep_unknown: bool = False) -> str:
+    def _substitute(self, text: str, span: Span, scope: _Scope, keep_unknown: bool) -> str:
         def value(match: re.Match[str]) -> str:
             braced, word = match.groups()
             if braced is not None and braced not in scope.variables and not braced.isidentifier():
-                inside = self._substitute(braced, scope, keep_unknown)
+                inside = self._substitute(braced, span, scope, keep_unknown)
                 return f"${{{inside}}}" if "$" in inside else f"{real(inside, None):.15g}"
             # The longest name wins, so `$i_tip` is `$i` and then `_tip`, unless there is a variable `i_tip`.
             names = [braced] if word is None else (word[:end] for end in range(min(len(word), 100), 0, -1))
@@ -179,6 +179,7 @@ class _Expander:
             self._context.used_variables.add(name)
             if (replacement := scope.variables[name]) is None:
                 raise _SpoiledError(name)
+            self._context.spend(span, characters=len(replacement))
             return replacement + (word or name)[len(name) :]
 
         if "$" in text and len(text) <= limits.VALUE_LENGTH:
@@ -297,11 +298,6 @@ class _Expander:
                 self._named[element] = {it.get("name"): it for it in sorted(holders, key=lambda it: it.tag == "module")}
             element = element.parent if step == ".." else self._named[element].get(step)
         return element
-
-
-def robot_name(file: Path) -> str:
-    """Return a file's name without its extensions."""
-    return file.name.lstrip(".").partition(".")[0] or "robot"
 
 
 def _suits_nothing(name: str, text: str, units: Units) -> str:

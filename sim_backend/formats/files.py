@@ -10,6 +10,11 @@ from pathlib import Path
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 
+def robot_name(file: Path) -> str:
+    """Return a file's name without its extensions. Other dots stay, so `arm.v1` and `arm.v2` share no saved state."""
+    return file.stem.removesuffix(".urdf") or "robot"
+
+
 def absolute(path: str | Path) -> Path:
     """Return the path with its links resolved. Unlike `Path.resolve`, this leaves a loop of links for `open`."""
     return Path(os.path.realpath(path))

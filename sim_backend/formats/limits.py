@@ -11,7 +11,7 @@ ELEMENTS = 200_000
 """In one file, and in everything that one load expands to. A turn of a loop counts as one."""
 VALUE_LENGTH = 2_000
 """Characters in an attribute, once its variables are replaced."""
-EXPANDED_CHARACTERS = 32 * 2**20
+EXPANDED_CHARACTERS = 8 * 2**20
 """In all the attributes that one load expands to."""
 MAGNITUDE = 1e30
 """Of any number, in SI units, so that products of a few of them stay finite."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sim_backend.formats.context import Context, Severity
@@ -16,6 +17,8 @@ from sim_backend.model.joints import Joint
 from sim_backend.model.scene import Model
 from sim_backend.model.source import NOWHERE, Origin, Span, did_you_mean
 
+_MOST_CANDIDATES = 5000
+"""For a suggestion, which would otherwise be the slowest part of refusing a large file."""
 _KIND_NAMES: dict[tuple[str, ...], str] = {SHAPES: "shape", JOINTS: "joint", AXES: "joint"}
 
 
@@ -171,7 +174,7 @@ class Node:
 
 
 def _paths_of(kinds: tuple[str, ...], starts: list[Node]) -> Iterable[str]:
-    for node in min(starts, key=lambda start: len(start.path)).walk():
+    for node in islice(min(starts, key=lambda start: len(start.path)).walk(), _MOST_CANDIDATES):
         if node.tag in kinds:
             nearest = next((start for start in starts if node.path.startswith(start.path + "/")), None)
             yield node.path.removeprefix(nearest.path + "/") if nearest else node.path

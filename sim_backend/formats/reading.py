@@ -8,18 +8,15 @@ from types import MappingProxyType
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
 from sim_backend.formats.elements import MESH_ENDINGS
-from sim_backend.formats.expand import robot_name
-from sim_backend.formats.files import absolute
+from sim_backend.formats.files import absolute, robot_name
 from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.shapes import with_convex_pieces
-from sim_backend.model.extent import bounds
-from sim_backend.model.scene import Ground, Model
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 _NOTHING: Mapping[str, str] = MappingProxyType({})
@@ -67,8 +64,7 @@ def read(
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)
         elif document:
-            model = read_robot(context, document, name, up or "y", free=free, saved_state=saved_state)
-            model = _alone(model) if model and not up else model
+            model = read_robot(context, document, name, up or "y", free=free, saved_state=saved_state, alone=not up)
         model = model and with_convex_pieces(context, model)
     except LinkworkError as error:
         context.report_error(error, whole_file)
@@ -80,8 +76,3 @@ def read(
     order = {path: index for index, path in enumerate(context.documents)}
     problems = sorted(context.problems, key=lambda it: (order.get(it.file, len(order)), it.line, it.start))
     return Reading(None if context.errors else model, tuple(problems), kind, name, str(file), tuple(order))
-
-
-def _alone(model: Model) -> Model:
-    lowest = bounds(((body, body.pose) for body in model.bodies), model.meshes)[0] @ model.up_vector
-    return replace(model, sky=True, ground=Ground(float(lowest) if lowest < -1e-9 else 0.0))

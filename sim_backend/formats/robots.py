@@ -20,10 +20,14 @@ from sim_backend.formats.state import read_saved_state, state_file
 from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics import posed
 from sim_backend.model.compose import moved
+from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, Vec3, rotate
 from sim_backend.model.robots import Robot
-from sim_backend.model.scene import STANDARD_GRAVITY, Model
+from sim_backend.model.scene import STANDARD_GRAVITY, Ground, Model
 from sim_backend.model.source import LinkworkError, Span
+
+_RESTING_DEPTH = 0.005
+"""How far a robot that was saved at rest may reach into the ground before the ground is lowered for it."""
 
 
 def downward(up: Up) -> Vec3:
@@ -38,9 +42,10 @@ def read_robot(
     *,
     free: bool = False,
     saved_state: bool = True,
+    alone: bool = False,
     via: tuple[Span, ...] = (),
 ) -> Model | None:
-    """Return a robot with its own gravity and no ground, or None if it has an error.
+    """Return a robot with its own gravity, or None if it has an error. Only a robot `alone` has sky and ground.
 
     `via` leads to the element that places it in a scene, where a saved pose of its base does not count.
     """
@@ -68,9 +73,19 @@ def read_robot(
         bodies = tuple(replace(body, root=body.path == base) for body in bodies)
     gravity = rotate(stance.rot, gravity) if gravity else downward(up)
     model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), stance)
+    model = posed(model)
+    if alone:
+        model = replace(model, sky=True, ground=_ground_under(model, Ground(), 1e-9))
     if saved_state and state_file(file).exists():
-        return _with_saved_state(context, model, state_file(file), place_base=not via)
-    return posed(model)
+        model = _with_saved_state(context, model, state_file(file), place_base=not via)
+        if model.ground:
+            model = replace(model, ground=_ground_under(model, model.ground, _RESTING_DEPTH))
+    return model
+
+
+def _ground_under(model: Model, ground: Ground, slack: float) -> Ground:
+    lowest = float(bounds(((body, body.pose) for body in model.bodies), model.meshes)[0] @ model.up_vector)
+    return Ground(lowest) if lowest < ground.height - slack else ground
 
 
 def _read_bodies(context: Context, root: Element, name: str, via: tuple[Span, ...]) -> tuple[Model, Node, Vec3 | None]:
@@ -127,7 +142,7 @@ def _with_saved_state(context: Context, model: Model, file: Path, place_base: bo
         (problem,) = error.problems
         message = f"{problem.message} It is left as it is, and the robot opens without it."
         context.report(Span(str(file), problem.line), message, "warning")
-        return posed(model)
+        return model
     positions = {}
     for path, position in state.joints.items():
         if axis := model.axis.get(f"{robot.name}/{path}"):

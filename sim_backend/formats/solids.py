@@ -98,13 +98,13 @@ def convex_hull(points: FloatArray) -> Solid:
 
 
 def skirted(mesh: Mesh, up: FloatArray) -> Solid:
-    """Return a sheet closed into a solid: walled along its edges, down to a floor under its lowest point."""
+    """Return a sheet closed into a solid: walled along its edges, down to the plane through the origin, or lower."""
     points, faces = weld(mesh.vertices, mesh.faces)
     rim = _rim(faces)
     if not len(rim):
         return Solid(Mesh(points, faces.astype(np.int32)))
     heights = points @ up
-    floor = points - np.outer(heights - heights.min() + 0.01 * np.ptp(points, axis=0).max(), up)
+    floor = points - np.outer(heights - min(0.0, heights.min() - 0.001 * np.ptp(points, axis=0).max()), up)
     a, b, count = rim[:, 0], rim[:, 1], len(points)
     walls = [np.stack([b, a, a + count], axis=1), np.stack([b, a + count, b + count], axis=1)]
     vertices = np.concatenate([points, floor])

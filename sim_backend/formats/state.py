@@ -13,8 +13,7 @@ from msgspec import Meta, Struct
 
 from sim_backend.formats import limits
 from sim_backend.formats.conf import Up
-from sim_backend.formats.expand import robot_name
-from sim_backend.formats.files import read_bytes, write_atomically
+from sim_backend.formats.files import read_bytes, robot_name, write_atomically
 from sim_backend.model.pose import UNIT_VECTORS, Pose, axis_angle, unit_quat
 from sim_backend.model.source import LinkworkError, Problem
 

@@ -23,6 +23,12 @@ class Dimension(NamedTuple):
         """Radians may come and go, as in N·m for N·m/rad, or a radius times an angle for a length."""
         return (self.length, self.mass, self.time) == (other.length, other.mass, other.time)
 
+    def stands_for(self, needed: Dimension) -> bool:
+        """Whether a value in this dimension will do. Real files leave the seconds out of speeds and dampers."""
+        if needed in (SPEED, ANGULAR_SPEED, ACCELERATION) and self == needed._replace(time=0):
+            return True
+        return self.suits(needed) or (needed in (DAMPING, ANGULAR_DAMPING) and self.times(TIME).suits(needed))
+
     @property
     def symbol(self) -> str:
         """Its SI unit, such as `N·m/rad`."""

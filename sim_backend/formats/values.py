@@ -70,7 +70,7 @@ def real(text: str, dimension: Dimension | None = NUMBER, units: Units = SI) -> 
         value, written = math.inf, None
     except ValueError as error:
         raise BadValueError("a root, power or function here has no real value.") from error
-    if dimension is not None and written is not None and not written.suits(dimension):
+    if dimension is not None and written is not None and not written.stands_for(dimension):
         raise BadValueError(f"wrong unit: this is {_described(written)}, where {_described(dimension)} is needed.")
     if not abs(value) <= limits.MAGNITUDE:
         raise BadValueError(f"this is too large; the limit is {limits.MAGNITUDE:g}.")
