@@ -112,8 +112,13 @@ def main():
     print(f"200 bodies:  {small:6.1f} ms; one Mesh a body {baseline:6.1f} ms; {baseline / small:.1f} times as fast (3)")
     print(f"2000 bodies: {large:6.1f} ms; our own 200     {small:6.1f} ms; {large / small:.1f} times the time (4)")
     view = Viewport()
+    view.resize(*SIZE)
+    view.set_model(few, reframe=True)
+    view.show()
+    still = statistics.median(milliseconds(view.grab_scene) for _ in range(2 * FRAMES))
+    print(f"A still picture of 200 bodies, read back: {still:.1f} ms, or {still / small:.2f} of a moving frame")
     edit = statistics.median(milliseconds(view.set_model, replace(few), reframe=False) for _ in range(FRAMES))
-    print(f"A new model of 200 bodies: {edit:.1f} ms, or {edit / small:.2f} of a frame")
+    print(f"A new model of 200 bodies: {edit:.1f} ms, or {edit / small:.2f} of a moving frame")
 
 
 if __name__ == "__main__":

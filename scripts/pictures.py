@@ -3,6 +3,7 @@
 Run `xvfb-run -a .venv/bin/python scripts/pictures.py [NAME...]`, or without `xvfb-run` on a desktop.
 """
 
+import math
 import sys
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication
 
 from sim_backend.formats import library, read
+from sim_backend.kinematics import posed
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import View
 from widgets.viewport import Viewport, prepare_graphics
@@ -19,6 +21,8 @@ from widgets.viewport.stage import Stage
 SIZE = QSize(480, 320)
 NARROWEST = 5 / 4
 """The library crops a picture to this shape in its rows."""
+POSES = {"lbr3": (0, 15, 0, 75, 0, 50)}
+"""Degrees for the first axes of a robot that starts in a pose which says little about it."""
 
 
 def close_up(model):
@@ -43,7 +47,9 @@ def main(names):
             reading = read(entry.file)
             if reading.model is None:
                 sys.exit(f"{entry.file} has errors. `linkwork check` lists them.")
-            view.set_model(replace(reading.model, view=close_up(reading.model)), reframe=True)
+            degrees = dict(zip(reading.model.axis, POSES.get(entry.name, ()), strict=False))
+            model = posed(reading.model, {axis: math.radians(angle) for axis, angle in degrees.items()})
+            view.set_model(replace(model, view=close_up(model)), reframe=True)
             picture = view.grab_scene().scaled(SIZE, mode=Qt.TransformationMode.SmoothTransformation)
             application.processEvents()
             file = entry.file.with_suffix(".png")

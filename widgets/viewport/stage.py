@@ -138,7 +138,7 @@ class Stage:
         return float(np.clip(0.9 * nearest, 0.004 * lens.focus, 0.2 * lens.focus))
 
     def layers(self, lens: Lens, blur: float = 0.0) -> Layers:
-        """Sort the parts into batches. Meshes may lose details that look smaller than `blur` pixels."""
+        """Sort the parts into batches. Surfaces may lose details that look smaller than `blur` pixels."""
         parts, placed = self.parts, self.placed
         rows = parts.rows.copy()
         rows[:, batches.POSITION], rows[:, batches.ROTATION] = placed.poses[:, :3], placed.poses[:, 3:]
@@ -153,7 +153,7 @@ class Stage:
             # Solid parts go front to back, so that hidden pixels are never shaded.
             members = members[np.argsort(-depths[members] if look.translucent else depths[members])]
             crowding = max(1.0, len(members) / _CROWD) ** 0.3
-            details = np.searchsorted(_DETAIL_RADII, pixels[members] / crowding)
+            details = np.searchsorted(_DETAIL_RADII, pixels[members] / (crowding * (1 + blur / 4)))
             if look.mesh or look.translucent:
                 details[:] = details.max(initial=0)
             for detail in np.unique(details)[::-1].tolist():

@@ -191,11 +191,12 @@ class Viewport(QWidget):
     def _arrange(self) -> None:
         width, height = self.width(), self.height()
         self._triad.move(4, height - self._triad.height() - 4)
-        top = _MARGIN
-        for pill in (self._banner, self._camera_note):
-            pill.fit(width - 2 * _MARGIN)
-            pill.move((width - pill.width()) // 2, top)
-            top += pill.height() + 6 if pill.text else 0
+        banner, note = self._banner, self._camera_note
+        banner.fit(width - 2 * _MARGIN)
+        banner.move((width - banner.width()) // 2, _MARGIN)
+        note.fit(width - 2 * _MARGIN)
+        crowded = banner.text and note.width() + 2 * _MARGIN > banner.x()
+        note.move(_MARGIN, banner.geometry().bottom() + 6 if crowded else _MARGIN)
         self._hints.fit(max(width // 2, 150), height // 2)
         self._hints.move(width - self._hints.width() - _MARGIN, height - self._hints.height() - _MARGIN)
 
