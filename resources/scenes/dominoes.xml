@@ -3,7 +3,7 @@
   <desc>An arm beside ten dominoes. In the joint list, set Joint1 to 50 and then Joint0 to -90.</desc>
   <sky/>
   <ground/>
-  <view eye="-1.3 1.35 -1.9" target="-0.3 0.28 0.7"/>
+  <view eye="-0.1 1.05 -1.9" target="-0.3 0.33 0.6"/>
 
   <robot name="lbr3" source="lbr3"/>
 

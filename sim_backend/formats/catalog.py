@@ -31,8 +31,8 @@ def locate(source: str | Path) -> Path:
     """
     try:
         named = _scenes() | _robots(folders.BUNDLED_ROBOTS) | _robots(folders.user_robots())
-        if isinstance(source, str) and source in named:
-            return named[source]
+        if str(source) in named and (isinstance(source, str) or not source.exists()):
+            return named[str(source)]
         return _at(absolute(Path(source).expanduser()), str(source), named, Path.exists)
     except (OSError, ValueError, RuntimeError) as error:
         raise LinkworkError(f'"{source}" cannot be opened: {getattr(error, "strerror", error)}.') from error

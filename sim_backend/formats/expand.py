@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -89,6 +90,8 @@ class _Expander:
         if scope.nesting >= limits.NESTING:
             message = f"Elements, loops and imports are nested deeper than the limit of {limits.NESTING}."
             raise LinkworkError(Problem.at(source.head, message))
+        if source.tag != "for":
+            node.reserved |= set(_stated_names(source))
         for element in source.children:
             self._context.spend(scope.via[0] if scope.via else element.head, elements=1)
             if not self._belongs(element, node) or element.tag == "module":
@@ -298,6 +301,14 @@ class _Expander:
                 self._named[element] = {it.get("name"): it for it in sorted(holders, key=lambda it: it.tag == "module")}
             element = element.parent if step == ".." else self._named[element].get(step)
         return element
+
+
+def _stated_names(source: Element) -> Iterator[str]:
+    for child in source.children:
+        if child.tag == "for":
+            yield from _stated_names(child)
+        elif child.tag in ELEMENTS and child.tag not in (*ANYWHERE, "module", "link", "axis"):
+            yield child.get("name")
 
 
 def _suits_nothing(name: str, text: str, units: Units) -> str:

@@ -21,8 +21,15 @@ def absolute(path: str | Path) -> Path:
 
 
 def beside(file: str, name: str) -> Path:
-    """Return the file that `name` means where `file` names it. Either kind of slash separates folders."""
-    return absolute(Path(file).parent / name.replace("\\", "/"))
+    """Return the file that `name` means where `file` names it.
+
+    Files written on Windows work: either slash separates folders, and letter case counts only where it has to.
+    """
+    path = Path(file).parent
+    for step in Path(name.replace("\\", "/")).parts:
+        alike = [] if os.path.lexists(path / step) else [it for it in path.glob("*") if it.name.lower() == step.lower()]
+        path = alike[0] if len(alike) == 1 else path / step
+    return absolute(path)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -47,6 +47,8 @@ class Node:
     values: dict[str, Any] = field(default_factory=dict)
     children: dict[str, Node] = field(default_factory=dict)
     repeats: dict[str, int] = field(default_factory=dict)
+    reserved: frozenset[str] = frozenset()
+    """The names that its children state, which no made-up name may take first."""
     failed: bool = False
     """It has an error, so whatever depends on it should keep quiet."""
     incomplete: bool = False
@@ -67,8 +69,8 @@ class Node:
 
     def adopt(self, child: Node, name: str) -> None:
         """Add a child, with a numeric suffix if its name is taken."""
-        unique = name
-        while unique in self.children:
+        unique, stated = name, child.values.get("name")
+        while unique in self.children or (unique in self.reserved and unique != stated):
             self.repeats[name] = self.repeats.get(name, 1) + 1
             unique = f"{name}_{self.repeats[name]}"
         self.children[unique] = child

@@ -15,6 +15,8 @@ from sim_backend.model.shapes import Mesh
 
 Indices = NDArray[np.integer[Any]]
 MAX_PIECES = 48
+_MOST_SHELLS = 3000
+"""That are compared two by two. Past it, all follow the largest."""
 _PIECE_TOLERANCE = 0.01
 """How deep a hollow a convex piece may bridge, as a share of the mesh's diagonal."""
 
@@ -77,7 +79,8 @@ def wound_outward(vertices: FloatArray, faces: Indices) -> Indices:
     volume = np.einsum("ij,ij", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])) / 6
     # A sheet, such as terrain, has no inside: it encloses nothing, or only with the help of a large cap.
     sheet = _area(caps) > 0.3 * _area(points[welded])
-    return np.where((flip ^ (volume < 0 and not sheet))[:, None], faces[:, ::-1], faces)
+    flip ^= (volume < 0 and not sheet) if len(caps) else _inside_out(points, welded)
+    return np.where(flip[:, None], faces[:, ::-1], faces)
 
 
 def convex_hull(points: FloatArray) -> Solid:
@@ -176,6 +179,22 @@ def _against_neighbours(faces: Indices) -> NDArray[np.bool_]:
     labels = _components(2 * count, np.r_[a, a + count], np.r_[b + count * clash, b + count * ~clash])
     votes = np.bincount(labels[:count], minlength=2 * count) * 2 * count + np.arange(2 * count)
     return np.asarray(votes[labels[count:]] > votes[labels[:count]])
+
+
+def _inside_out(points: FloatArray, faces: Indices) -> NDArray[np.bool_]:
+    """Return which faces of a closed mesh face inward. A shell inside another follows that one, and may be a cavity."""
+    shell_of_point = _components(len(points), faces.ravel(), np.roll(faces, 1, axis=1).ravel())
+    shell, corners = shell_of_point[faces[:, 0]], points[faces] - points.mean(axis=0)
+    volumes = np.bincount(shell, np.einsum("ij,ij->i", corners[:, 0], np.cross(corners[:, 1], corners[:, 2])))
+    outermost = np.full(len(volumes), np.abs(volumes).argmax())
+    if volumes.min() < 0 < volumes.max() and len(volumes) <= _MOST_SHELLS:
+        low, high = np.full((len(volumes), 3), np.inf), np.full((len(volumes), 3), -np.inf)
+        np.minimum.at(low, shell_of_point, points)
+        np.maximum.at(high, shell_of_point, points)
+        for index in range(len(volumes)):
+            around = ((low <= low[index]) & (high >= high[index])).all(axis=1)
+            outermost[index] = np.where(around, np.abs(volumes), -1).argmax()
+    return np.asarray(volumes[outermost][shell] < 0)
 
 
 def _rim(faces: Indices) -> Indices:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from sim_backend import folders
@@ -17,7 +19,9 @@ def own_lbr3(home):
 
 def test_a_robot_is_found_by_name_file_folder_or_conf_file():
     file = folders.BUNDLED_ROBOTS / "rhex" / "rhex.xml"
-    assert {locate(it) for it in ("rhex", file, str(file.parent), file.with_name("rhex_conf.xml"))} == {file}
+    assert {locate(it) for it in ("rhex", Path("rhex"), file, str(file.parent), file.with_name("rhex_conf.xml"))} == {
+        file
+    }
 
 
 def test_the_users_robot_hides_the_bundled_one_except_in_bundled_scenes(own_lbr3, model):

@@ -48,6 +48,11 @@ def test_repeated_and_missing_names_get_suffixes(model):
     ]
 
 
+def test_a_made_up_name_never_takes_one_that_is_stated_later(model):
+    text = '<box/><body name="x"/><body name="x" mass="2"/><for end="1"><body name="box"/></for><body name="x_2"/>'
+    assert masses(model(text)) == {"x": 1, "x_3": 2, "box": 1, "x_2": 1}
+
+
 def test_loops_nest_and_variables_take_the_longest_name(model):
     text = '<var name="ij" value="10"/><for var="i" begin="1" end="3"><for var="j" begin="0" end="$i">'
     text += '<body name="b$i_${j}x${$j+1}" mass="$ij*$i+$j"/></for></for>'

@@ -148,6 +148,10 @@ def test_a_bad_state_file_is_a_warning_and_is_never_lost(reading, saved, text, c
     assert saved.with_name("r_asm.dat.bak").read_text() == text
 
 
+def test_versions_of_a_robot_in_one_folder_do_not_share_a_state(tmp_path):
+    assert state_file(tmp_path / "arm.v2.xml").name == "arm.v2_asm.dat"
+
+
 def test_a_failed_save_leaves_the_old_state_whole(saved, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")

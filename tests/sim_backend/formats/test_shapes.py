@@ -15,8 +15,8 @@ from sim_backend.model.source import LinkworkError
 
 def holding(shape, body='auto_mass="true"', connector=""):
     return (
-        f'<{shape} name="s"/><pmat name="p" density="3[kg/m^3]"/><body name="b" {body}><connector name="c" {connector}/></body>'
-        '<attach connector="b/c" shape="s" pmat="p"/>'
+        f'<{shape} name="s"/><pmat name="p" density="3[kg/m^3]"/><body name="b" {body}>'
+        f'<connector name="c" {connector}/></body><attach connector="b/c" shape="s" pmat="p"/>'
     )
 
 
@@ -91,6 +91,13 @@ def test_a_flawed_mesh_weighs_as_the_sound_one_and_faces_outward(model, save, fl
     assert (hull.is_convex, hull.volume) == (True, pytest.approx(sound.convex_hull.volume))
 
 
+def test_a_cavity_is_empty_but_a_separate_part_that_is_inside_out_is_solid(save):
+    boxes = [trimesh.creation.box(bounds=[(low,) * 3, (high,) * 3]) for low, high in ((0, 4), (1, 2), (5, 7))]
+    for box in boxes[1:]:
+        box.invert()
+    assert load_mesh(save(trimesh.util.concatenate(boxes))).mass[0].mass == pytest.approx(64 - 1 + 8)
+
+
 @pytest.mark.parametrize("third", ["0 1 0", "2 0 0", "0 0 0"], ids=["flat", "line", "two points"])
 def test_a_mesh_with_no_volume_gets_a_thin_hull_and_a_warning(reading, write, third):
     write("m.obj", f"v 0 0 0\nv 1 0 0\nv {third}\nf 1 2 3\n")
@@ -111,6 +118,55 @@ def test_a_mesh_takes_the_length_unit_unless_scaled_and_mirrors_without_turning_
 def test_each_mesh_format_gives_the_same_solid(save, kind):
     file = save(cup(), f"m.{kind.partition('_')[0]}", file_type=kind.lower())
     assert load_mesh(file).mass[0].mass == pytest.approx(cup().volume, rel=1e-5)
+
+
+TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\n"
+RELATIVE = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf -4 -2 -3\nf -4 -3 -1\nf -3 -2 -1\nf -4 -1 -2\n"
+BOX = trimesh.creation.box((1, 2, 0.5))
+TEXT_STL, BINARY_STL = BOX.export(file_type="stl_ascii"), BOX.export(file_type="stl")
+AS_SAVED = {
+    "byte-order mark.obj": TETRAHEDRON.encode("utf-8-sig"),
+    "utf-16.obj": TETRAHEDRON.encode("utf-16"),
+    "returns.obj": TETRAHEDRON.replace("\n", "\r").encode(),
+    "tabs.obj": TETRAHEDRON.replace(" ", "\t").encode(),
+    "indented.obj": TETRAHEDRON.replace("\n", " \n  ").encode(),
+    "comments.obj": ("# 六脚\n" + TETRAHEDRON.replace("\n", " # v\n", 5)).encode("shift_jis"),
+    "materials.obj": ("mtllib no.mtl\n" + TETRAHEDRON.replace("f 1", "o a\nusemtl b\nf 1", 2)).encode(),
+    "continued.obj": TETRAHEDRON.replace("f 2 3", "f 2 \\\n3").encode(),
+    "part textured.obj": ("vt 0 0\nvn 0 0 1\n" + TETRAHEDRON.replace("1 3 2", "1/1/1 3/1/1 2/1/1")).encode(),
+    "relative.obj": RELATIVE.encode(),
+    "byte-order mark.stl": TEXT_STL.encode("utf-8-sig"),
+    "returns.stl": TEXT_STL.replace("\n", "\r").encode(),
+    "capitals.stl": TEXT_STL.upper().encode(),
+    "latin.stl": TEXT_STL.replace("solid", "solid pièce").encode("latin-1"),
+    "says solid.stl": b"solid" + BINARY_STL[5:],
+    "padded.stl": BINARY_STL + bytes(30),
+}
+
+
+@pytest.mark.parametrize("name", AS_SAVED)
+def test_a_mesh_as_programs_and_people_save_it_reads_like_a_clean_one(tmp_path, name):
+    (tmp_path / name).write_bytes(AS_SAVED[name])
+    properties, from_hull = load_mesh(tmp_path / name).mass
+    assert (properties.mass, from_hull) == (pytest.approx(1), False)
+
+
+@pytest.mark.parametrize("line", ["v 1,5 0 0", "v 1 2", "f 1 2", "f 0 1 2", "f -9 1 2"])
+def test_a_bad_line_of_an_obj_file_is_named(write, line):
+    with pytest.raises(LinkworkError, match="line 9"):
+        load_mesh(write("m.obj", TETRAHEDRON + line))
+
+
+def test_relative_indices_count_back_from_where_they_stand(write):
+    second = "v 5 0 0\nv 7 0 0\nv 5 2 0\nv 5 0 3\n" + RELATIVE[RELATIVE.index("f") :]
+    assert load_mesh(write("m.obj", RELATIVE + second)).mass[0].mass == pytest.approx(3)
+
+
+@pytest.mark.parametrize("data", [BINARY_STL[:-50], TEXT_STL[:600].encode(), b""], ids=["binary", "text", "empty"])
+def test_an_stl_file_that_is_cut_short_is_refused(tmp_path, data):
+    (tmp_path / "m.stl").write_bytes(data)
+    with pytest.raises(LinkworkError, match="cut short"):
+        load_mesh(tmp_path / "m.stl")
 
 
 def test_a_3ds_file_gives_all_its_objects(tmp_path):
@@ -137,6 +193,12 @@ def test_a_mesh_is_found_beside_the_file_that_names_it(model, save, write):
     write("sub/part.xml", "<namespace>" + holding('mesh filename="m.stl"') + "</namespace>")
     save(trimesh.creation.box((1, 2, 3)), "sub/m.stl")
     assert model('<import filename="sub/part.xml"/>').bodies[0].mass == pytest.approx(18)
+
+
+def test_a_file_name_written_on_windows_finds_its_file(model, save, write):
+    write("meshes/other.txt", "")
+    save(trimesh.creation.box((1, 2, 3)), "meshes/m.stl")
+    assert model(holding('mesh filename="Meshes\\M.STL"')).bodies[0].mass == pytest.approx(18)
 
 
 def test_too_many_triangles_are_refused(error, save, monkeypatch):
