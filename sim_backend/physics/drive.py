@@ -21,6 +21,10 @@ _GENTLE = 0.01
 """Below this ratio of `damping * timestep` to inertia, a damper needs no flywheel."""
 _RIGID = 1e4
 """The same ratio for a drive that is holding a speed limit."""
+_MISSED = 0.02
+"""An error of speed that shows the solver to have stopped too soon."""
+_WHIP = 0.1
+"""The most, in radians a step, at which a spring may throw a hinge of a chain: centrifugal forces are explicit."""
 _PRELOAD = 2.0
 """A drive presses on a stop with no more than would change its speed by this much in a step."""
 
@@ -41,6 +45,8 @@ class Drive:
         self.change = 0.0
         """Of speed, over the last step."""
         self.implicit = False
+        self.chained = False
+        """Whether some drive of its multibody carries another."""
         self._engine, self._site, self._spec = engine, site, spec
         self._timestep = engine.timestep
         self._cyclic = bool(spec and spec.turns and spec.cyclic and not spec.limited)
@@ -55,22 +61,29 @@ class Drive:
         driven = self.axis and (self.axis.spring or self.axis.damper)
         return not (driven or self._stop or self._speeds or self.element.singular_past < math.inf)
 
-    def stable_damping(self, spring: float, damper: float) -> float:
-        return max(damper, spring * self._timestep - self.least_inertia / self._timestep)
+    def stable_damping(self, spring: float, damper: float, error: float) -> float:
+        """Return the damper, or more where the step could not follow the motion that the law would give."""
+        timestep = self._timestep
+        damping = max(damper, spring * timestep - self.least_inertia / timestep)
+        whips = self.chained and self.element.kind == "turn"
+        if whips and spring * (error * timestep) ** 2 > self.least_inertia * _WHIP**2:
+            return max(damping, spring * abs(error) * timestep / _WHIP)
+        return damping
 
     def plan(self) -> None:
         """Settle `bias`, `damping` and `most` for the coming step, and make the stops ready."""
         axis, element = self.axis, self.element
         if axis and self._spec:
             error = axis.targetpos - element.pos
-            self.bias = axis.spring * (wrap(error) if self._cyclic else error) + axis.damper * axis.targetvel
-            self.damping, self.most = self.stable_damping(axis.spring, axis.damper), axis.flim
+            error = wrap(error) if self._cyclic else error
+            self.bias = axis.spring * error + axis.damper * axis.targetvel
+            self.damping, self.most = self.stable_damping(axis.spring, axis.damper, error), axis.flim
         if self._speeds:
             self._govern(*self._speeds)
         if self._stop:
             self._ease_against(self._stop)
             self._stop.prepare(element.pos, self._expected_vel())
-        self.implicit = self.damping * self._timestep > _GENTLE * self.inertia and self.most > 0
+        self.implicit = self.damping * self._timestep > _GENTLE * self.least_inertia and self.most > 0
         self.carried = self.effort if self.implicit else self.bias - self.damping * element.vel
 
     def apply(self) -> float:
@@ -93,6 +106,10 @@ class Drive:
         element = self.element
         self.change, element.pos, element.vel = vel - element.vel, pos, vel
         self.effort = self.carried + self._flywheel.force() if self._flywheel else self.carried
+        if self.chained and self._flywheel and abs(self.effort) < 0.999 * self.most:
+            unmet = self.bias - self.damping * vel - self.effort
+            if abs(unmet) > _MISSED * (self.damping + self.least_inertia / self._timestep):
+                self._engine.be_thorough()
         if self.axis and self._spec:
             effort = min(max(self.effort + self._withheld, -self.most), self.most)
             self.axis.pos, self.axis.vel, self.axis.effort = pos, vel, effort

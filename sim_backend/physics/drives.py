@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+import operator
+
 import numpy as np
 
 from sim_backend.model.pose import (
@@ -20,6 +23,7 @@ from sim_backend.physics.drive import Drive
 from sim_backend.physics.engine import Engine, pybullet
 from sim_backend.physics.inertia import MassMatrix
 from sim_backend.physics.multibody import Multibody, gimbal_motion
+from sim_backend.physics.restitution import HARD_SLIDE, HARD_TURN, Restitution
 
 _STALE_AFTER = 0.03
 """How far any driven joint may move before the mass matrix is worked out again."""
@@ -30,24 +34,27 @@ class BallDrive:
     """The spring on the rotation vector to a ball's target, shared out among the three hinges of its gimbal."""
 
     def __init__(self, hinges: list[Drive], axes: list[AxisState]) -> None:
-        self._hinges, self._axes = hinges, axes
+        self.hinges, self._axes = hinges, axes
+        self.shared_damping = 0.0
+        """Between the first and the last hinge, which are not at right angles."""
         self._directions = [(0.0, 0.0, 0.0)] * 3
 
     def plan(self) -> None:
-        hinges, gains = self._hinges, self._axes[0]
+        hinges, gains = self.hinges, self._axes[0]
         angles, speeds = vec3(h.element.pos for h in hinges), vec3(h.element.vel for h in hinges)
         rot, angvel, self._directions = gimbal_motion(hinges[0].element.before.rot, angles, speeds)
         target = swing_twist_rotation(vec3(axis.targetpos for axis in self._axes))
         error = rotation_vector(multiply(target, conjugate(rot)))
-        damping = max(hinge.stable_damping(gains.spring, gains.damper) for hinge in hinges)
+        damping = max(hinge.stable_damping(gains.spring, gains.damper, math.hypot(*error)) for hinge in hinges)
         torque = vec3(
             gains.spring * error[i] + gains.damper * self._axes[i].targetvel - damping * angvel[i] for i in range(3)
         )
         for hinge, direction, speed in zip(hinges, self._directions, speeds, strict=True):
             hinge.bias, hinge.damping, hinge.most = dot(direction, torque) + damping * speed, damping, gains.flim
+        self.shared_damping = damping * dot(self._directions[0], self._directions[2])
 
     def record(self) -> None:
-        torque = np.linalg.solve(self._directions, [hinge.effort for hinge in self._hinges])
+        torque = np.linalg.solve(self._directions, [hinge.effort for hinge in self.hinges])
         for axis, effort in zip(self._axes, torque.tolist(), strict=True):
             axis.effort = effort
 
@@ -92,9 +99,11 @@ class Drives:
         driven = {link for link, axis in gains.items() if axis.spring or axis.damper}
         self._chained = any(len(self._matrix.above[link] & driven) > 1 for link in driven)
         self._ringing = any(axis.spring * self._engine.timestep > axis.damper for axis in gains.values())
+        for drive in self.active:
+            drive.chained = self._chained
         self._weigh(self._matrix)
 
-    def before_step(self) -> None:
+    def before_step(self, restitution: Restitution) -> None:
         if (self._chained or self._ringing) and self._matrix:
             self._age += 1
             moved = max(abs(d.element.pos - pos) for d, pos in zip(self.active, self._weighed_at, strict=True))
@@ -108,6 +117,8 @@ class Drives:
             self._anticipate()
         forces = [drive.apply() for drive in self.active]
         self._engine.setJointMotorControlArray(self._multibody.id, self._links, pybullet.TORQUE_CONTROL, forces=forces)
+        if any(abs(sum(map(operator.mul, row, forces))) > 1 for row in self._pressure):
+            restitution.mute(self._multibody)
 
     def after_step(self) -> bool:
         """Return whether a gimbal has come too near to locking."""
@@ -132,6 +143,8 @@ class Drives:
         for drive, row, bound in zip(self.active, rows, least.tolist(), strict=True):
             drive.inertia, drive.least_inertia = float(masses[row, row]), bound
         self._mobility = mobility * self._engine.timestep
+        sliding = np.array([[drive.element.kind == "slide"] for drive in self.active])
+        self._pressure = (self._mobility / np.where(sliding, HARD_SLIDE, HARD_TURN)).tolist()
         self._weighed_at, self._age = [drive.element.pos for drive in self.active], 0
 
     def _anticipate(self) -> None:
@@ -140,21 +153,25 @@ class Drives:
         pybullet's iterative solver does not converge on a chain of stiff drives unless it starts this close.
         """
         drives = self.active
-        bias, damping, most, last, coasting, force, implicit = np.array(
-            [(d.bias, d.damping, d.most, d.effort, d.element.vel + d.change, d.carried, d.implicit) for d in drives]
+        bias, own_damping, most, last, vel, change, force, implicit = np.array(
+            [(d.bias, d.damping, d.most, d.effort, d.element.vel, d.change, d.carried, d.implicit) for d in drives]
         ).T
-        coasting -= self._mobility @ last
-        unknown = implicit > 0
-        force = force.clip(-most, most)
-        identity = np.eye(len(drives))
+        shared = np.zeros_like(self._mobility)
+        for ball in self._balls:
+            first = drives.index(ball.hinges[0])
+            shared[first, first + 2] = shared[first + 2, first] = ball.shared_damping
+        damping = np.diag(own_damping) + shared
+        coasting = vel + change - self._mobility @ last
+        system, wanted = damping @ self._mobility, bias + shared @ vel - damping @ coasting
+        unknown, force, identity = implicit > 0, force.clip(-most, most), np.eye(len(drives))
         while unknown.any():
-            system = identity + (damping * unknown)[:, None] * self._mobility
-            force = np.linalg.solve(system, np.where(unknown, bias - damping * coasting, force))
+            force = np.linalg.solve(identity + system * unknown[:, None], np.where(unknown, wanted, force))
             excess = np.where(unknown, np.abs(force) / most.clip(1e-300), 0.0)
             worst = excess.argmax()
             if not excess[worst] > 1:
                 break
             force[worst] /= excess[worst]
             unknown[worst] = False
-        for drive, value in zip(drives, force.tolist(), strict=True):
-            drive.carried = value
+        bias += shared @ (vel - coasting - self._mobility @ force)
+        for drive, carried, corrected in zip(drives, force.tolist(), bias.tolist(), strict=True):
+            drive.carried, drive.bias = carried, corrected

@@ -17,7 +17,9 @@ UNBOUNDED = 1e9
 """Stands for no limit on a force or a speed, which pybullet would otherwise cap at about 100."""
 ERROR_REDUCTION = 0.8
 """The share of a loop's or a limit's error that one step removes."""
-SOLVER_ITERATIONS = 100
+SOLVER_ITERATIONS = 50
+THOROUGH_ITERATIONS = 400
+"""For while a drive is seen to miss its law. The solver stops early on whatever has converged."""
 
 Site = tuple[int, int]
 """A multibody's id and a link's index, -1 for its base."""
@@ -36,12 +38,14 @@ class Engine:
 
     def __init__(self, timestep: float) -> None:
         self.timestep = timestep
+        self._thorough_steps = 0
         self._id = pybullet.connect(pybullet.DIRECT)
         self.close = weakref.finalize(self, pybullet.disconnect, self._id)
         self.setPhysicsEngineParameter(
             fixedTimeStep=timestep,
             numSolverIterations=SOLVER_ITERATIONS,
             erp=ERROR_REDUCTION,
+            contactERP=0.03,  # Pushing overlap out adds up to this much to a contact's restitution.
             useSplitImpulse=0,  # With it, a joint that is more than 0.04 past its limit is never pushed back.
             deterministicOverlappingPairs=1,
             collisionFilterMode=0,  # Each of two colliders must accept the other.
@@ -52,6 +56,19 @@ class Engine:
         function = functools.partial(getattr(pybullet, name), physicsClientId=self._id)
         setattr(self, name, function)
         return function
+
+    def be_thorough(self) -> None:
+        """Let the solver take more iterations, for the next half second."""
+        if not self._thorough_steps:
+            self.setPhysicsEngineParameter(numSolverIterations=THOROUGH_ITERATIONS)
+        self._thorough_steps = 1 + round(0.5 / self.timestep)
+
+    def step(self) -> None:
+        self.stepSimulation()
+        if self._thorough_steps:
+            self._thorough_steps -= 1
+            if not self._thorough_steps:
+                self.setPhysicsEngineParameter(numSolverIterations=SOLVER_ITERATIONS)
 
     def free_of_drag(self, body: int) -> None:
         """Take away the damping and the speed limit that every multibody starts with."""

@@ -38,7 +38,7 @@ class Friction:
         for multibody in self._uneven:
             for contact in self._engine.getContactPoints(bodyA=multibody):
                 a, b = sorted(((contact[1], contact[3]), (contact[2], contact[4])), key=lambda s: (s in fixed, s))
-                if contact[9] <= 0 or a in wanted or a not in self._surfaces or b not in self._surfaces:
+                if a in wanted or a not in self._surfaces or b not in self._surfaces:
                     continue
                 slip = subtract(motion_of(a).velocity_at(contact[5]), motion_of(b).velocity_at(contact[5]))
                 if dot(slip, slip) - dot(slip, contact[7]) ** 2 > _SLIPPING**2:

@@ -17,6 +17,7 @@ from sim_backend.physics.layout import Layout, Part
 from sim_backend.physics.multibody import Multibody
 from sim_backend.physics.plans import Plan
 from sim_backend.physics.reactions import Load, balancing, contact_loads, inertial_load
+from sim_backend.physics.restitution import Restitution
 
 _GEAR_CORRECTION = 0.5
 
@@ -71,9 +72,9 @@ class Island:
                 if link.collider:
                     yield link.owner, (multibody.id, index), link.collider.surface
 
-    def before_step(self) -> None:
+    def before_step(self, restitution: Restitution) -> None:
         for drives in self._active:
-            drives.before_step()
+            drives.before_step(restitution)
 
     def after_step(self) -> bool:
         """Return whether it must be built again."""

@@ -83,6 +83,13 @@ class Multibody:
         elif link.element:
             engine.set_motor((self.id, index), 0.0, 0.0)
 
+    def set_elastic(self, elastic: bool) -> None:
+        """Give the colliders their own restitution, or none."""
+        for index, link in enumerate((self.layout.base, *self.layout.links), -1):
+            if link.collider:
+                restitution = math.sqrt(link.collider.surface.restitution) if elastic else 0.0
+                self._engine.changeDynamics(self.id, index, restitution=restitution)
+
     def write_base(self, motion: Motion) -> None:
         inertial = motion.carrying(self.layout.base.inertial)
         self._engine.resetBasePositionAndOrientation(self.id, inertial.pose.trn, xyzw(inertial.pose.rot))

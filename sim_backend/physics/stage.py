@@ -18,6 +18,7 @@ from sim_backend.physics.island import Island
 from sim_backend.physics.layout import layouts_of
 from sim_backend.physics.pairs import PairFilter
 from sim_backend.physics.plans import plans_of
+from sim_backend.physics.restitution import Restitution
 from sim_backend.physics.scenery import GROUND, Scenery
 
 
@@ -30,6 +31,7 @@ class Stage:
         self.owners: dict[Site, str] = {}
         self.fixed_sites: set[Site] = set()
         self.friction = Friction(engine)
+        self.restitution = Restitution(engine.timestep)
         self._engine = engine
         self._shapes = ShapeStore(engine)
         self._pairs = PairFilter(engine)
@@ -65,6 +67,7 @@ class Stage:
         self._pairs.update(model, self.owners, new)
         self.friction.update({site: surface for _, site, surface in colliders}, new)
         self._index_parts(model)
+        self.restitution.keep_only(set(self._multibodies))
 
     def _build_scenery(self, model: Model, state: State) -> set[Scenery]:
         """Return what was kept."""

@@ -20,6 +20,7 @@ from sim_backend.physics.engine import Engine, Site, pybullet
 from sim_backend.physics.island import Island
 from sim_backend.physics.layout import principal_axes
 from sim_backend.physics.reactions import spin_momentum
+from sim_backend.physics.restitution import HARD_SLIDE, HARD_TURN
 from sim_backend.physics.scenery import GROUND, coasted
 from sim_backend.physics.stage import Stage
 
@@ -64,6 +65,8 @@ class World:
             if path in self._stage.scenery:
                 self._stage.scenery[path].write(self.state.bodies[path])
         self._engine.setGravity(*model.gravity)
+        slowest_bounce = 2 * max(HARD_SLIDE, math.hypot(*model.gravity) * self.timestep)
+        self._engine.setPhysicsEngineParameter(restitutionVelocityThreshold=slowest_bounce)
 
     def _adopt(self, model: Model, state: State) -> None:
         self.model = model
@@ -123,10 +126,11 @@ class World:
             for island in self._jointed:
                 island.remember()
         for island in self._busy:
-            island.before_step()
+            island.before_step(self._stage.restitution)
 
-        self._engine.stepSimulation()
+        self._engine.step()
         self._steps += 1
+        self._stage.restitution.after_step()
 
         for path in self._coasting:
             self.state.bodies[path] = coasted(self.state.bodies[path], self.timestep)
@@ -156,6 +160,11 @@ class World:
                 centre = self.motion(path).pose.apply(self.model.body[path].center)
                 self._engine.applyExternalForce(*island.site_of[path], push.force, centre, pybullet.WORLD_FRAME)
                 self._engine.applyExternalTorque(*island.site_of[path], push.torque, pybullet.WORLD_FRAME)
+                body = self.model.body[path]
+                slide = math.hypot(*push.force) / body.mass / HARD_SLIDE
+                turn = math.hypot(*push.torque) / min(principal_axes(body.inertia)[0]) / HARD_TURN
+                for multibody in island.multibodies if max(slide, turn) * self.timestep > 1 else ():
+                    self._stage.restitution.mute(multibody)
 
     def _overloaded(self, joint: Joint) -> bool:
         force, torque = self.reaction(joint)

@@ -12,6 +12,7 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime import messages as m
 from sim_backend.runtime.console_commands import split_line
+from sim_backend.runtime.dispatch import carry_out
 from sim_backend.runtime.frames import frame_of
 from sim_backend.runtime.pacing import Pacer
 from sim_backend.runtime.simulation import Simulation
@@ -116,41 +117,18 @@ class Server:
             self._reply(m.Reply(request.id, False, str(error), error.problems))
 
     def _carry_out(self, command: m.Command) -> str | console.Job:
-        sim = self._sim
         if self._interrupts(command):
             self._interrupt()
         match command:
-            case m.Load():
-                name = sim.load(command.source, alone=command.alone)
-                sim.running |= command.run
-                self._pacer.restart()
-                return f"Loaded {name}."
-            case m.Unload():
-                sim.unload(command.name)
-            case m.Reread():
-                sim.reread(command.texts)
-            case m.Console():
-                return console.execute(sim, command.line)
-            case m.Run() | m.Stop():
-                sim.running = isinstance(command, m.Run)
-            case m.Step():
-                sim.running = False
-                return console.take_steps(sim, command.count, paced=False)
-            case m.Reset():
-                sim.reset()
             case m.SetSpeed():
                 if not command.factor > 0:
                     raise LinkworkError("The speed must be above zero.")
                 self._pacer.speed = command.factor
                 self._pacer.restart()
-            case m.SetSignal():
-                sim.set(command.name, command.value)
-            case m.Hold():
-                sim.hold(command.axis, command.what, command.value)
-            case m.Release():
-                sim.release(command.axis)
             case m.WatchContacts():
                 self._contacts = command.on
+            case _:
+                return carry_out(self._sim, command)
         return ""
 
     def _interrupts(self, command: m.Command) -> bool:

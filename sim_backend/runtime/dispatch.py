@@ -1,0 +1,36 @@
+"""What each of a client's commands does to the simulation."""
+
+from __future__ import annotations
+
+from sim_backend.runtime import console
+from sim_backend.runtime import messages as m
+from sim_backend.runtime.simulation import Simulation
+
+
+def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
+    """Return the text of the reply, or a job that ends with it."""
+    match command:
+        case m.Load():
+            name = sim.load(command.source, alone=command.alone)
+            sim.running |= command.run
+            return f"Loaded {name}."
+        case m.Unload():
+            sim.unload(command.name)
+        case m.Reread():
+            sim.reread(command.texts)
+        case m.Console():
+            return console.execute(sim, command.line)
+        case m.Run() | m.Stop():
+            sim.running = isinstance(command, m.Run)
+        case m.Step():
+            sim.running = False
+            return console.take_steps(sim, command.count, paced=False)
+        case m.Reset():
+            sim.reset()
+        case m.SetSignal():
+            sim.set(command.name, command.value)
+        case m.Hold():
+            sim.hold(command.axis, command.what, command.value)
+        case m.Release():
+            sim.release(command.axis)
+    return ""
