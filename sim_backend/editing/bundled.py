@@ -1,13 +1,37 @@
-"""Bundled robots are never written to. Changing one makes a copy in the user's robots folder, which then hides it."""
+"""Bundled files are never written to. Changing one makes a copy of the user's; a robot's copy hides the original."""
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 from sim_backend import folders
+from sim_backend.editing import storage
+from sim_backend.formats import conf_file, xmltree
+from sim_backend.formats.files import beside
 from sim_backend.model.source import LinkworkError, Problem
+
+_TEXT_ENDINGS = (".xml", ".urdf", ".xacro", ".txt", ".arm", ".py", ".c")
+
+
+def is_bundled(file: Path) -> bool:
+    return file.is_relative_to(folders.BUNDLED_ROBOTS) or file.is_relative_to(folders.BUNDLED_SCENES)
+
+
+def user_scenes() -> Path:
+    return folders.home() / "scenes"
+
+
+def original(file: Path) -> Path | None:
+    """Return the bundled robot's file that a file in the user's robots folder stands in for, if there is one."""
+    if not file.is_relative_to(folders.user_robots()):
+        return None
+    inside = file.relative_to(folders.user_robots())
+    return folders.BUNDLED_ROBOTS / inside if (folders.BUNDLED_ROBOTS / inside.parts[0]).is_dir() else None
 
 
 def user_path(file: Path) -> Path:
@@ -39,3 +63,76 @@ def user_copy(file: Path) -> Path:
     except OSError as error:
         raise LinkworkError(Problem(f"The robot cannot be copied there: {error.strerror}.", str(folder))) from error
     return target
+
+
+def copy_for_editing(file: Path) -> tuple[dict[Path, Path], list[Path]]:
+    """Copy a bundled robot or scene. Return where each of its files now lies, and the folder or file that is new.
+
+    A copy that the user has changed before is never taken for the bundled one, nor overwritten.
+    """
+    if file.is_relative_to(folders.BUNDLED_SCENES):
+        return _copy_scene(file)
+    folder = _robot_folder(file, folders.BUNDLED_ROBOTS)
+    made = [] if user_path(folder).exists() else [user_path(folder)]
+    user_copy(file)
+    files = {file, *(it for it in folder.rglob("*") if it.is_file())}
+    texts = {it for it in files if it.suffix in _TEXT_ENDINGS}
+    confs = {conf_file(it) for it in texts if it.stem == folder.name}
+    if any(storage.read(it) != storage.read(user_path(it)) for it in texts | confs):
+        raise already_owned(user_path(folder))
+    return {it: user_path(it) for it in files | confs}, made
+
+
+def already_owned(copy: Path) -> LinkworkError:
+    name = _robot_folder(copy, folders.user_robots()).name if original(copy) else copy.name
+    return LinkworkError(f'This is the bundled "{name}", and you have changed a copy of it. Open yours to edit it.')
+
+
+def drop_if_unchanged(copy: Path) -> None:
+    """Delete a copy, as `copy_for_editing` names it, if it holds nothing that the bundled one does not."""
+    source = original(copy) or folders.BUNDLED_SCENES / copy.name
+    with contextlib.suppress(OSError):  # A copy that stays does no harm.
+        files = [it for it in (copy, *copy.rglob("*")) if it.is_file()]
+        if all(it.read_bytes() == (source / it.relative_to(copy)).read_bytes() for it in files):
+            shutil.rmtree(copy) if copy.is_dir() else copy.unlink()
+
+
+def restore(file: Path) -> Path:
+    """Let the bundled robot show again. The user's copy, which holds `file`, is set aside, and its place returned."""
+    folder = _robot_folder(file, folders.user_robots())
+    stamp = time.strftime("%Y-%m-%d %H.%M.%S")
+    aside = _unused(folders.home() / "replaced", f"{folder.name} {stamp}", "") / folder.name
+    try:
+        aside.parent.mkdir(parents=True)
+        shutil.move(folder, aside)
+    except OSError as error:
+        raise LinkworkError(Problem(f"Your copy cannot be set aside: {error.strerror}.", str(folder))) from error
+    return aside
+
+
+def _robot_folder(file: Path, robots: Path) -> Path:
+    return robots / file.relative_to(robots).parts[0]
+
+
+def _unused(folder: Path, stem: str, ending: str) -> Path:
+    names = itertools.chain([stem], (f"{stem}_{count}" for count in itertools.count(2)))
+    return next(path for name in names if not (path := folder / (name + ending)).exists())
+
+
+def _copy_scene(file: Path) -> tuple[dict[Path, Path], list[Path]]:
+    copy = _unused(user_scenes(), file.stem, file.suffix)
+    moves, waiting = {file: copy}, [file]
+    while waiting:
+        source = waiting.pop()
+        data = source.read_bytes()
+        if not moves[source].exists():
+            storage.write(moves[source], data)
+        elements = (
+            xmltree.parse(xmltree.decode(data, str(source)), str(source)).walk() if source.suffix == ".xml" else ()
+        )
+        for name in {it.get(key) for it in elements for key in ("filename", "texture", "source")}:
+            named = beside(str(source), name)
+            if named.is_file() and named.is_relative_to(folders.BUNDLED_SCENES) and named not in moves:
+                moves[named] = user_scenes() / named.relative_to(folders.BUNDLED_SCENES)
+                waiting.append(named)
+    return {file: copy}, [copy]

@@ -1,0 +1,261 @@
+"""Every open document, and the one undo stack that typing and all other tools share.
+
+    conf = documents.open(conf_file(Path(robot.file)))
+    with documents.step("Bind a Key"):
+        if not conf.exists:
+            documents.apply("", [Edit(conf.file, 0, 0, "<conf/>\\n")])
+        documents.apply("", [markup.insert_child(conf, conf.root, markup.tag("controllers"))])
+
+The edits of one `apply` all count in the text as it was before it. Elements are stale after it: take `root` again.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sim_backend.editing import bundled, storage
+from sim_backend.editing.document import Document, Edit
+from sim_backend.formats.files import absolute
+from sim_backend.formats.xmltree import Element
+from sim_backend.model.source import LinkworkError, Problem, Span
+
+_NO_CHARACTER = re.compile("[\ud800-\udfff]")
+_NO_FILE = "<conf/>"
+"""What a reader gets for a saved file whose making has been undone."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One replacement that has been made."""
+
+    document: Document
+    start: int
+    old: str
+    new: str
+
+    def reversed(self) -> Change:
+        return Change(self.document, self.start, self.new, self.old)
+
+
+@dataclass
+class Step:
+    label: str
+    merge: Hashable = None
+    changes: list[Change] = field(default_factory=list)
+
+
+class Documents:
+    def __init__(self) -> None:
+        self.moves: dict[Path, Path] = {}
+        """Bundled files to the user's copies, until the simulation has gone over to those."""
+        self.copies: list[Path] = []
+        """The copies of bundled robots and scenes that editing has made."""
+        self.on_change: list[Callable[[Change], None]] = []
+        """Called after each single replacement, to keep a view of the text in step."""
+        self.on_save: list[Callable[[Document], None]] = []
+        self._watchers: list[Callable[[], None]] = []
+        self._open: dict[Path, Document] = {}
+        self._done: list[Step] = []
+        self._undone: list[Step] = []
+        self._step: Step | None = None
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(list(self._open.values()))
+
+    def watch(self, changed: Callable[[], None]) -> None:
+        """Have `changed` called after every step, undo, save, move and close."""
+        self._watchers.append(changed)
+
+    def get(self, file: str | Path) -> Document | None:
+        return self._open.get(self._resolve(file))
+
+    def open(self, file: str | Path) -> Document:
+        """Return a file's document, reading it if need be. The file need not exist."""
+        path = self._resolve(file)
+        if path not in self._open:
+            self._open[path] = Document(path)
+        return self._open[path]
+
+    def element(self, span: Span) -> Element:
+        """Return the element that an `Origin.span` of the loaded model names, in the text as it is now."""
+        document = self.open(span.file)
+        place = document.present_range(span.start, span.end)
+        found = next((it for it in document.root.walk() if place and it.span.start == place[0]), None)
+        if found is None:
+            raise LinkworkError(Problem.at(span, "This element is no longer in the text."))
+        return found
+
+    @property
+    def unsaved(self) -> list[Document]:
+        return [document for document in self if document.modified]
+
+    def texts(self) -> dict[str, str]:
+        """Return the unsaved texts as readers take them. A byte that is no character becomes one that XML refuses."""
+        return {it.file: _NO_CHARACTER.sub("\x1a", it.text) if it.exists else _NO_FILE for it in self.unsaved}
+
+    def apply(self, label: str, edits: Iterable[Edit], merge: Hashable = None) -> None:
+        """Make edits as one step, all or none. Steps in a row with the same `merge` become one, until `seal`."""
+        with self.step(label, merge) as step:
+            placed = [(self.open(edit.file), edit) for edit in edits]
+            placed.sort(key=lambda pair: (pair[0].file, pair[1].start, pair[1].end))
+            for (first, before), (second, after) in itertools.pairwise(placed):
+                if first is second and before.end > after.start:
+                    raise ValueError(f"edits overlap: {before} and {after}")
+            for document, edit in reversed(placed):
+                if not 0 <= edit.start <= edit.end <= len(document.text):
+                    raise ValueError(f"the edit is outside the text: {edit}")
+                if (old := document.text[edit.start : edit.end]) != edit.text:
+                    document = self.own(document.path)
+                    step.changes.append(Change(document, edit.start, old, edit.text))
+                    self._make(step.changes[-1])
+
+    @contextmanager
+    def step(self, label: str, merge: Hashable = None) -> Iterator[Step]:
+        """Make one step of every `apply` inside. An exception takes them all back."""
+        if self._step:
+            yield self._step
+            return
+        step = self._step = Step(label, merge)
+        try:
+            yield step
+        except BaseException:
+            self._take_back(step)
+            raise
+        else:
+            if step.changes and merge is not None and self._done and self._done[-1].merge == merge:
+                self._done[-1].changes += step.changes
+            elif step.changes:
+                self._done.append(step)
+            if step.changes:
+                self._undone.clear()
+        finally:
+            self._step = None
+            self._notify()
+
+    def seal(self) -> None:
+        """End a run of merging steps, as when the mouse button is let go."""
+        if self._done:
+            self._done[-1].merge = None
+
+    def cancel(self, merge: Hashable) -> None:
+        """Take back the run of steps that is merging under this key, and leave nothing to redo."""
+        if merge is not None and self._done and self._done[-1].merge == merge:
+            self._take_back(self._done.pop())
+            self._notify()
+
+    @property
+    def next_undo(self) -> Step | None:
+        return self._done[-1] if self._done else None
+
+    @property
+    def next_redo(self) -> Step | None:
+        return self._undone[-1] if self._undone else None
+
+    def undo(self) -> Change | None:
+        """Take back the last step, and return the last replacement that this made."""
+        if not self._done:
+            return None
+        self.seal()
+        self._undone.append(step := self._done.pop())
+        self.seal()
+        self._take_back(step)
+        self._notify()
+        return step.changes[0].reversed()
+
+    def redo(self) -> Change | None:
+        if not self._undone:
+            return None
+        self._done.append(step := self._undone.pop())
+        for change in step.changes:
+            self._make(change)
+        self._notify()
+        return step.changes[-1]
+
+    def own(self, file: str | Path) -> Document:
+        """Return a document that may be written to. For a bundled file that is the user's copy, made now."""
+        document = self.open(file)
+        if not bundled.is_bundled(document.path):
+            return document
+        moves, made = bundled.copy_for_editing(document.path)
+        clash = next((new for old, new in moves.items() if new in self._open and self._open[new].modified), None)
+        if clash:
+            raise bundled.already_owned(clash)
+        self.copies += made
+        self.moves |= moves
+        for old, new in moves.items():
+            if old in self._open:
+                self._forget(self._open.get(new))
+                self._open[new] = self._open.pop(old)
+                self._open[new].path = new
+        if not self._step:
+            self._notify()
+        return document
+
+    def save(self, document: Document) -> None:
+        """Write a document, whatever errors its text has. If that fails, the file and the document stay as they are."""
+        self.own(document.path)
+        data = storage.to_bytes(document.text, document.data or b"", document.path) if document.exists else None
+        storage.write(document.path, data)
+        document.data, document.saved_text = data, document.text
+        self.copies = [copy for copy in self.copies if not document.path.is_relative_to(copy)]
+        self.seal()
+        for saved in self.on_save:
+            saved(document)
+        self._notify()
+
+    def changed_on_disk(self, document: Document) -> bool:
+        return storage.read(document.path) != document.data
+
+    def reload(self, document: Document, *, keep_text: bool = False) -> None:
+        """Take what the disk now holds, as a step that can be undone; or only note it, and keep the present text.
+
+        The text of a file that has been deleted is always kept.
+        """
+        data = storage.read(document.path)
+        document.saved_text, document.data = storage.to_text(data or b"", document.path), data
+        with self.step(f"Reload {document.path.name}") as step:
+            edit = document.replacing_all(document.saved_text)
+            if document.modified and data is not None and not keep_text:
+                step.changes.append(Change(document, edit.start, document.text[edit.start : edit.end], edit.text))
+                self._make(step.changes[-1])
+
+    def close(self, document: Document) -> None:
+        """Drop a document, with its unsaved edits and its part in the undo stack."""
+        self._forget(document)
+        self._notify()
+
+    def drop_unused_copies(self) -> None:
+        """Delete the copies whose edits were never saved, which would hide the bundled originals for nothing."""
+        for copy in self.copies:
+            bundled.drop_if_unchanged(copy)
+        self.copies.clear()
+
+    def _forget(self, document: Document | None) -> None:
+        if document and self._open.get(document.path) is document:
+            del self._open[document.path]
+            for steps in (self._done, self._undone):
+                for step in steps:
+                    step.changes = [change for change in step.changes if change.document is not document]
+                steps[:] = [step for step in steps if step.changes]
+
+    def _resolve(self, file: str | Path) -> Path:
+        path = Path(file) if Path(file) in self._open else absolute(file)
+        return self.moves.get(path, path)
+
+    def _make(self, change: Change) -> None:
+        change.document.replace(change.start, change.start + len(change.old), change.new)
+        for changed in self.on_change:
+            changed(change)
+
+    def _take_back(self, step: Step) -> None:
+        for change in reversed(step.changes):
+            self._make(change.reversed())
+
+    def _notify(self) -> None:
+        for changed in self._watchers:
+            changed()
