@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
 
-from sim_backend.runtime.messages import Command, Console, Hold, Reply, Reset, Run
+from sim_backend.runtime.messages import Command, Console, Hold, Reply, Reread, Reset, Run
 from widgets.panel import Workbench
 from widgets.text import Label
 from widgets.theme import set_icon
@@ -50,7 +50,7 @@ class AlertBar(QFrame):
         self.show()
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
-        if not reply.ok and not isinstance(command, Console):
+        if not reply.ok and not isinstance(command, Console | Reread):  # The console and the editor show their own.
             self._show(reply.text)
         elif reply.ok and isinstance(command, Run | Reset | Hold):
             self.hide()

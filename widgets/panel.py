@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from sim_backend.editing.documents import Documents
 from sim_backend.model.source import Problem
 from widgets.actions import Action
+from widgets.following import Follower
 from widgets.inputs import HeldInputs
 from widgets.link import SimulationLink
 from widgets.selection import Selection
@@ -23,12 +25,19 @@ class Messages(QObject):
     """Shown for a while in the status bar."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Workbench:
     link: SimulationLink
     selection: Selection
     inputs: HeldInputs
     messages: Messages
+    documents: Documents = field(default_factory=Documents)
+    """Edit these, and the simulation follows."""
+    follower: Follower = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.follower = Follower(self.link, self.documents)
+        self.follower.failed.connect(self.messages.failed)
 
 
 class Panel(QWidget):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from sim_backend.runtime import console
 from sim_backend.runtime import messages as m
 from sim_backend.runtime.simulation import Simulation
@@ -17,7 +19,7 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
         case m.Unload():
             sim.unload(command.name)
         case m.Reread():
-            sim.reread(command.texts)
+            sim.reread(command.texts, {Path(old): Path(new) for old, new in command.moves.items()})
         case m.Console():
             return console.execute(sim, command.line)
         case m.Run() | m.Stop():

@@ -40,6 +40,8 @@ class Reread(Record, frozen=True):
     """
 
     texts: dict[str, str]
+    moves: dict[str, str] = {}
+    """Files to read in place of those that were loaded, such as the user's copy of a bundled robot."""
 
 
 class Console(Record, frozen=True):
