@@ -28,6 +28,7 @@ class Docks:
         }
         self.panels = [panel for stacks in self._sides.values() for stack in stacks for panel in stack]
         self.dock = {panel: self._wrap(panel) for panel in self.panels}
+        window.setDockOptions(window.dockOptions() | QMainWindow.DockOption.GroupedDragging)  # Tabs can be dragged.
         window.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.arrange()
@@ -55,9 +56,9 @@ class Docks:
         widths = [min(34 * digit, window.width() // 5), min(48 * digit, window.width() // 3)]
         window.resizeDocks([left[0], right[0]], widths, Qt.Orientation.Horizontal)
         window.resizeDocks(bottom[:1], [window.height() // 5], Qt.Orientation.Vertical)
-        window.resizeDocks(
-            right, [window.height() * 2 // 3] + [window.height() // 4] * (len(right) - 1), Qt.Orientation.Vertical
-        )
+        lower = max(window.height() // 4, 10 * window.fontMetrics().height())
+        heights = [window.height() * 9 // 10 - lower * (len(right) - 1)] + [lower] * (len(right) - 1)
+        window.resizeDocks(right, heights, Qt.Orientation.Vertical)
         self._hide_doubled_titles()
 
     def _wrap(self, panel: Panel) -> QDockWidget:

@@ -16,7 +16,7 @@ from widgets.worker import EarlyWorker
 
 
 def open_window(files: list[str], script: Path | None) -> int:
-    """Show the window until it is closed. Return the exit status: 2 without a display or if the script failed."""
+    """Show the window until it is closed. Return the exit status: 1 if an `expect` failed, 2 for bad input."""
     _ensure_streams()
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         print("There is no display to open a window on. `linkwork run` simulates without one.", file=sys.stderr)
@@ -51,8 +51,7 @@ def _run(worker: EarlyWorker, files: list[str], script_file: Path | None) -> int
     sys.excepthook = sys.__excepthook__
     if script and script.failure:
         print(script.failure, file=sys.stderr)
-        return 2
-    return 0
+    return script.exit_status if script else 0
 
 
 def _ensure_streams() -> None:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.messages import Reply
+from sim_backend.runtime.scripts import script_lines
 from widgets.console.panel import ConsolePanel
 
 
@@ -18,13 +19,15 @@ class WindowScript(QObject):
         super().__init__(console)
         self.failure: Problem | None = None
         self.finished = False
+        self.exit_status = 0
         self._file = file
         self._console = console
         self._lines: Iterator[tuple[int, str]] = iter(())
 
     def start(self, files_loaded: bool = True) -> None:
         if not files_loaded:  # The window shows why, and the script was written for those files.
-            self.failure, self.finished = Problem("The script was not started.", str(self._file)), True
+            self.failure = Problem("The script was not started, since a file did not open.", str(self._file))
+            self.finished, self.exit_status = True, 2
             return
         try:
             self._lines = iter(script_lines(self._file))
@@ -45,17 +48,8 @@ class WindowScript(QObject):
             # By way of the event loop, so that the frame that follows a reply is in the view before a screenshot.
             QTimer.singleShot(0, self, self._next)
         else:
-            self._fail(Problem(reply.text, str(self._file), number))
+            self._fail(Problem(reply.text, str(self._file), number), 1 if reply.text.startswith("Expected ") else 2)
 
-    def _fail(self, problem: Problem) -> None:
-        self.failure, self.finished = problem, True
+    def _fail(self, problem: Problem, exit_status: int = 2) -> None:
+        self.failure, self.finished, self.exit_status = problem, True, exit_status
         self._console.bench.messages.failed.emit(problem)
-
-
-def script_lines(file: Path) -> list[tuple[int, str]]:
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise LinkworkError(Problem(f"The script cannot be read ({error}).", str(file))) from error
-    lines = enumerate((line.strip() for line in text.splitlines()), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("#")]

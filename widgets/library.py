@@ -35,7 +35,6 @@ from widgets.panel import Panel, Workbench
 from widgets.text import tooltip
 from widgets.theme import colours, icon
 
-TILE = QSize(196, 196)
 _PAD = 6
 _Index = QModelIndex | QPersistentModelIndex
 
@@ -61,6 +60,7 @@ class Cards(QListWidget):
     def __init__(self, link: SimulationLink, *, tiles: bool = False) -> None:
         super().__init__()
         self.entries: list[LibraryEntry] = []
+        self.tile = QSize(204, 202)
         self._link = link
         self._pressed: LibraryEntry | None = None
         self.setItemDelegate(_CardPainter(self, tiles))
@@ -83,6 +83,10 @@ class Cards(QListWidget):
             item = QListWidgetItem(entry.name, self)
             how = "Click to run it" + (", or click + to add it to the scene." if entry.kind == "robot" else ".")
             item.setToolTip(tooltip("\n".join(filter(None, (entry.description, how)))))
+
+    def set_tile_width(self, width: int) -> None:
+        self.tile = QSize(width, (width - 2 * _PAD) * 2 // 3 + 4 * self.fontMetrics().height() + 3 * _PAD)
+        self.scheduleDelayedItemsLayout()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -135,7 +139,7 @@ class _CardPainter(QStyledItemDelegate):
         self._tiles = tiles
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        return TILE if self._tiles else QSize(160, 4 * self._cards.fontMetrics().height() + 2 * _PAD)
+        return self._cards.tile if self._tiles else QSize(160, 4 * self._cards.fontMetrics().height() + 2 * _PAD)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         entry, theme = self._cards.entries[index.row()], colours()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QStackedLayout, QTreeWidget, QTreeWidgetItem
 
 from sim_backend.model.source import Problem
-from sim_backend.runtime.messages import Command, Console, Loaded, Notice, Reply
+from sim_backend.runtime.messages import Command, Console, Hold, Loaded, Notice, Reply, Reset, Run
 from widgets.panel import Panel, Workbench
 from widgets.text import placeholder, tooltip
 from widgets.theme import colours, icon
@@ -49,7 +49,8 @@ class ProblemsPanel(Panel):
 
     @property
     def problems(self) -> tuple[Problem, ...]:
-        return tuple(dict.fromkeys(self._errors + self._warnings))
+        """Errors first, and among those the newest first."""
+        return tuple(sorted(dict.fromkeys(self._errors + self._warnings), key=lambda each: each.severity != "error"))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -57,20 +58,26 @@ class ProblemsPanel(Panel):
         super().changeEvent(event)
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        self._warnings, self._errors = loaded.problems, ()
+        self._warnings = loaded.problems
+        if loaded.model.bodies:  # A new worker's empty scene has put nothing right.
+            self._errors = ()
         self._fill()
 
     def _on_notice(self, notice: Notice) -> None:
         self._add([notice.problem])
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
+        if reply.ok and isinstance(command, Hold | Run | Reset) and not all(each.file for each in self._errors):
+            # What no file is to blame for, such as a mistyped target, is over once the user has moved on.
+            self._errors = tuple(problem for problem in self._errors if problem.file)
+            self._fill()
         files = {problem.file for problem in reply.problems if problem.file}
         if reply.ok or (isinstance(command, Console) and not files):  # The console shows its own slips.
             return
         # A file has been read anew, so what was wrong with it before may have been mended.
         self._errors = tuple(problem for problem in self._errors if problem.file not in files)
         self._add(reply.problems or [Problem(reply.text)])
-        if len(reply.problems) > 1 and not isinstance(command, Console):
+        if sum(problem.severity == "error" for problem in reply.problems) > 1 and not isinstance(command, Console):
             self.wants_showing.emit()
 
     def _add(self, problems: Iterable[Problem]) -> None:

@@ -50,6 +50,7 @@ class Stage(Panel):
         self._overlays: set[Overlay] = set()
         self._switches: list[bool] = []
         self._may_follow = True
+        self._robots: set[str] = set()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -118,6 +119,10 @@ class Stage(Panel):
     def _on_loaded(self, loaded: Loaded) -> None:
         first_thing = not self.welcome.isHidden()
         self.view.set_model(loaded.model, reframe=loaded.fresh or first_thing)
+        if not loaded.fresh and not first_thing and set(loaded.model.robot) - self._robots:
+            self.view.follow(None)
+            self.view.frame_all()  # A new robot stands on clear ground, which may be out of sight.
+        self._robots = set(loaded.model.robot)
         self.welcome.setVisible(not loaded.model.bodies and not loaded.model.file)
         self._may_follow |= loaded.fresh
         self._switches = []

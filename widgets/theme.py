@@ -59,6 +59,7 @@ QToolButton#run { min-width: 58px; }
 QPushButton { background: $button; border: 1px solid $line; border-radius: 4px; padding: 2px 8px; }
 QPushButton:hover { background: $hover; }
 QPushButton:focus, QPushButton:pressed { border-color: $accent; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QDialog QPushButton { padding: 4px 16px; }
 QLineEdit { background: $base; border: 1px solid $line; border-radius: 4px; padding: 2px 3px; }
 QLineEdit:focus { border-color: $accent; }
@@ -67,7 +68,19 @@ QSlider::groove:horizontal { height: 4px; border-radius: 2px; background: $line;
 QSlider::handle:horizontal { width: 14px; margin: -5px 0; border-radius: 7px; background: $accent; }
 QSlider::handle:horizontal:focus { background: $text; }
 QSlider::handle:horizontal:disabled { background: $disabled; }
-QDockWidget { font-weight: 600; }
+QCheckBox::indicator, QMenu::indicator { width: 13px; height: 13px; border: 1px solid $disabled; border-radius: 3px; }
+QCheckBox::indicator:checked, QMenu::indicator:checked {
+    background: $accent; border-color: $accent; image: url("$icons/tick.svg");
+}
+QMenu { background: $base; border: 1px solid $line; padding: 4px; }
+QMenu::item { padding: 4px 22px 4px 8px; border-radius: 4px; }
+QMenu::item:selected { background: $tint; color: $text; }
+QMenu::item:disabled { color: $disabled; }
+QMenu::icon, QMenu::indicator { left: 4px; }
+QMenu::separator { height: 1px; background: $line; margin: 4px 6px; }
+QDockWidget {
+    font-weight: 600; titlebar-close-icon: url("$icons/close.svg"); titlebar-normal-icon: url("$icons/float.svg");
+}
 QDockWidget::title { background: $window; padding: 4px 6px; }
 QTabBar { qproperty-drawBase: 0; }
 QTabBar::tab { padding: 4px 12px; color: $faint; border-bottom: 2px solid transparent; }
@@ -81,6 +94,8 @@ QScrollBar::handle:hover { background: $disabled; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QHeaderView::section { background: $base; color: $faint; border: none; border-bottom: 1px solid $line; padding: 3px; }
+QTreeView::item { padding: 1px 4px; }
+QTreeView::item:selected { background: $tint; color: $text; }
 QStatusBar::item { border: none; }
 QStatusBar QLabel { padding: 0 8px; }
 QToolTip { background: $base; color: $text; border: 1px solid $line; padding: 3px; }
@@ -92,6 +107,7 @@ QLabel[tone="heading"] { font-size: 17pt; font-weight: 600; }
 #card { background: $base; border: 1px solid $line; border-radius: 10px; }
 #sheet { background: $base; }
 """)
+_ICONS = RESOURCES / "icons"
 _ICON_PROPERTY = "iconName"
 
 
@@ -104,7 +120,7 @@ def apply_theme(dark: bool) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     chosen = DARK if dark else LIGHT
-    sheet = _STYLE.substitute(asdict(chosen))
+    sheet = _STYLE.substitute(asdict(chosen), icons=_ICONS.as_posix())
     if application.styleSheet() == sheet:
         return
     if not application.styleSheet():
@@ -131,7 +147,7 @@ def set_icon(target: QAction | QAbstractButton, name: str) -> None:
 
 
 def application_icon() -> QIcon:
-    return QIcon(str(RESOURCES / "icons" / "linkwork.svg"))
+    return QIcon(str(_ICONS / "linkwork.svg"))
 
 
 def _palette(chosen: Colours) -> QPalette:

@@ -6,12 +6,13 @@ from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from sim_backend.formats import library
-from widgets.library import TILE, Cards
+from widgets.library import Cards
 from widgets.link import SimulationLink
 from widgets.text import Label
 
 _MARGIN = 14
 _SCROLL_BAR = 12
+_NARROWEST_TILE, _WIDEST_TILE = 112, 204
 
 
 class Welcome(QFrame):
@@ -22,7 +23,7 @@ class Welcome(QFrame):
         self.cards.show_entries([entry for entry in library() if entry.bundled])
         self.cards.setMinimumHeight(40)
         self._words = (
-            Label("Welcome to Linkwork", "heading"),
+            Label("Welcome to Linkwork", "heading", wrap=True),
             Label("Click an example to run it, or drop a robot or scene file here.", "faint", wrap=True),
         )
         layout = QVBoxLayout(self)
@@ -36,10 +37,12 @@ class Welcome(QFrame):
     def centre_in(self, area: QRect) -> None:
         """Take the size of a whole number of tiles across, and as many down as there is room for."""
         count, border = self.cards.count(), 2 * _MARGIN + _SCROLL_BAR + 2
-        columns = max(1, min(count, 4, (area.width() - 16 - border) // TILE.width()))
-        width = columns * TILE.width() + border
-        words = sum(label.heightForWidth(width - 2 * _MARGIN) + 6 for label in self._words)
-        height = words + -(-count // columns) * TILE.height() + 2 * _MARGIN + 6
+        room = area.width() - 16 - border
+        columns = max(1, min(count, 4, room // _NARROWEST_TILE))
+        self.cards.set_tile_width(min(_WIDEST_TILE, room // columns))
+        width = columns * self.cards.tile.width() + border
+        words = sum(label.heightForWidth(width - border) + 6 for label in self._words)
+        height = words + -(-count // columns) * self.cards.tile.height() + 2 * _MARGIN + 6
         place = QRect(0, 0, width, min(height, area.height() - 16))
         place.moveCenter(area.center())
         self.setGeometry(place)

@@ -4,21 +4,26 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
+from window_user import PATIENCE_MS
 
 from app.settings import read_settings
 from sim_backend.runtime.messages import Load
 from widgets.library import add_button
 
-BRICK = '<robot>\n<body name="brick" trn="0 1 0"/>\n</robot>'
+BRICK = '<namespace>\n<body name="brick" trn="0 1 0"/>\n</namespace>'
 BAD_FILES = {
-    "broken XML": ("<robot>\n<body>\n</robot>", 3, ""),
-    "a wrong unit": ('<robot>\n<body name="b" mass="2mm"/>\n</robot>', 2, "mass"),
-    "a negative mass": ('<robot>\n\n<body name="b" mass="-1"/>\n</robot>', 3, "mass"),
-    "a path to nothing": ('<robot>\n<hinge sock="a/c" plug="b/c"/>\n</robot>', 2, "a/c"),
-    "an import cycle": ('<robot>\n<import filename="bad.xml"/>\n</robot>', 2, "import"),
+    "broken XML": ("<namespace>\n<body>\n</namespace>", 3, ""),
+    "a wrong unit": ('<namespace>\n<body name="b" mass="2mm"/>\n</namespace>', 2, "mass"),
+    "a negative mass": ('<namespace>\n\n<body name="b" mass="-1"/>\n</namespace>', 3, "mass"),
+    "a path to nothing": (
+        '<namespace><body name="b"><connector name="c"/></body>\n<hinge sock="a/c" plug="b/c"/>\n</namespace>',
+        2,
+        "a/c",
+    ),
+    "an import cycle": ('<namespace>\n<import filename="bad.xml"/>\n</namespace>', 2, "import"),
     "a missing mesh": (
-        '<robot>\n<mesh name="m" filename="gone.stl"/>\n'
-        '<body name="b"><connector name="c"/><attach connector="c" shape="m"/></body>\n</robot>',
+        '<namespace>\n<mesh name="m" filename="gone.stl"/>\n'
+        '<body name="b"><connector name="c"/><attach connector="c" shape="m"/></body>\n</namespace>',
         2,
         "gone.stl",
     ),
@@ -46,7 +51,7 @@ def test_a_bad_file_gives_one_message_with_file_line_and_cause_and_the_scene_run
         assert user.alert.startswith(f"bad.xml:{line}: "), kind
         assert cause in user.alert, kind
         assert problems.table.topLevelItem(0).text(0) == f"bad.xml:{line}", kind
-        assert {problem.line for problem in problems.problems} == {line}, kind
+        assert [each.line for each in problems.problems if each.severity == "error"] == [line], kind
     drop(user.window, write("bad.xml", "").with_name("<b>absent.xml"))
     user.wait(lambda: "<b>absent.xml" in user.alert)
     assert user.window.stage.alert.label.textFormat() == Qt.TextFormat.PlainText
@@ -81,7 +86,10 @@ def test_the_dialog_opens_a_file_and_the_library_adds_a_robot_to_it(user, write)
     def answer():
         if QApplication.activeModalWidget() and QApplication.activeModalWidget().isActiveWindow():
             typist.stop()
-            user.type(f"{file}\n")
+            dialog = QApplication.activeModalWidget()
+            QTimer.singleShot(PATIENCE_MS, dialog, dialog.reject)  # Its own event loop would outlast a time-out.
+            user.type(str(file))
+            user.press("Return")
 
     typist = QTimer(interval=20, timeout=answer)
     typist.start()
@@ -95,6 +103,9 @@ def test_the_dialog_opens_a_file_and_the_library_adds_a_robot_to_it(user, write)
     user.click(cards.viewport(), add_button(cards.visualItemRect(item)).center())
     user.wait(lambda: list(user.link.model.robot) == ["brick", "lbr3"])
     assert not user.link.running
+    view = user.window.stage.view
+    arm = [body for body in user.link.model.bodies if body.shapes]
+    user.wait(lambda: all(view.rect().contains(view.project(body.pose.trn).toPoint()) for body in arm))
 
 
 @pytest.mark.parametrize("name", ["rhex/rhex.xml", "public/dimp/pa10/pa10.xml"])

@@ -57,6 +57,12 @@ def test_a_script_waits_for_each_line_and_stops_at_the_first_failure(user, write
     assert user.alert.startswith("walk.txt:5: ")
     assert user.link.frame.time == pytest.approx(0.25)
     assert "reset" not in user.window.console.log.toPlainText()
+    assert script.exit_status == 2
+
+    script = WindowScript(write("check.txt", "expect time > 1"), user.window.console)
+    script.start()
+    user.wait(lambda: script.finished)
+    assert script.exit_status == 1
 
 
 def start_window(files, script):

@@ -1,8 +1,7 @@
-from sim_backend.runtime.console_commands import split_line
-
 from app.settings import read_settings
 from sim_backend.model.bodies import Body
 from sim_backend.model.scene import Model
+from sim_backend.runtime.console_commands import split_line
 from widgets.console.completion import as_typed, complete
 
 
@@ -17,10 +16,15 @@ def test_tab_completes_commands_robots_and_signals_and_up_recalls(user):
     user.type("get Joint1.target\t")
     user.wait(entry.chooser.popup().isVisible)
     assert entry.text() == "get lbr3/Joint1.target"
+    user.press("Escape")
+    user.wait(lambda: not entry.chooser.popup().isVisible())
+    assert entry.hasFocus()
+    user.press("Tab")
+    user.wait(entry.chooser.popup().isVisible)
     user.press("Down", "Down", "Return")
     user.wait(lambda: entry.text() == "get lbr3/Joint1.targetvel ")
     user.press("Return")
-    user.wait(lambda: "> get lbr3/Joint1.targetvel\n0" in log.toPlainText())
+    user.wait(lambda: "> get lbr3/Joint1.targetvel\nlbr3/Joint1.targetvel = 0" in log.toPlainText())
 
     user.type("unsent")
     user.press("Up", "Up")

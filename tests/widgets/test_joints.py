@@ -98,7 +98,7 @@ def test_every_joint_shows_its_state_and_an_entry_poses_a_stopped_robot(rig):
     assert rig.axis("rail").pos == pytest.approx(0.25)
     rig.enter(rail.entry, "900")
     rig.wait(lambda: rail.position.text() == "400.0 mm")
-    assert not rig.alert
+    rig.wait(lambda: not rig.alert and not rig.window.problems.problems)
 
 
 def test_an_unsprung_joint_is_held_until_released_and_takes_a_speed(rig):
@@ -113,8 +113,8 @@ def test_an_unsprung_joint_is_held_until_released_and_takes_a_speed(rig):
     rig.enter(row.entry, "360")
     rig.wait(lambda: rig.axis("loose").pos > math.tau)
     assert rig.axis("loose").vel == pytest.approx(math.tau, rel=0.05)
-    rig.enter(row.entry, "45°")
-    rig.wait(lambda: row.state.text() == "held 45°")
+    rig.enter(rig.row("rail").entry, "2 cm/s")
+    rig.wait(lambda: rig.row("rail").state.text() == "held 20 mm/s")
     rig.press("Escape", "ctrl+e")
     rig.wait(lambda: not rig.axis("loose").held)
 
@@ -129,6 +129,15 @@ def test_the_slider_moves_a_joint_within_its_present_turn_and_the_wheel_does_not
     rig.wait(lambda: row.position.text() == "733.0°")
     rig.click(row.slider, QPoint(row.slider.width() - 2, row.slider.height() // 2))
     rig.wait(lambda: row.position.text() == "900.0°")
+
+
+def test_a_number_typed_with_a_row_selected_is_its_target(rig):
+    rig.click(rig.row("loose").name)
+    rig.press("Down")
+    rig.type("213")
+    rig.press("Return")
+    rig.wait(lambda: rig.row("rail").position.text() == "213.0 mm")
+    assert rig.window.menus.actions["mode_visual"].isChecked()
 
 
 def test_picking_a_body_marks_the_joint_that_moves_it(user):

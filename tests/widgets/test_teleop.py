@@ -9,11 +9,11 @@ from sim_backend.runtime.messages import Load
 from widgets.teleop.mapping import key_hints
 
 LEG = "rhex/hinge_leg1"
-WHEEL = """<robot>
+WHEEL = """<namespace>
   <body name="base" dynamical="false"><connector name="c"/></body>
   <body name="wheel"><connector name="c"/></body>
   <hinge name="axle" sock="base/c" plug="wheel/c" damper="10"/>
-</robot>"""
+</namespace>"""
 WHEEL_CONF = """<conf><controllers><controller name="through">
   <input channel="0" path="key.j"/><input channel="0" path="key.1" gain="-1"/>
   <output channel="0" path="axle.targetvel" gain="2"/>
@@ -65,7 +65,8 @@ def test_losing_the_focus_releases_every_key(driver):
         other.show,
     ]
     for steal in thieves:
-        driver.press("Escape", "Escape")
+        for _ in range(3):  # Out of a menu, then out of the menu bar.
+            driver.press("Escape")
         driver.wait(driver.window.stage.view.hasFocus)
         driver.hold("Up")
         driver.hold("Left")

@@ -9,13 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sim_backend.runtime.console_commands import COMMANDS
-
 from sim_backend.formats import library
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
+from sim_backend.runtime.console_commands import COMMANDS
 
-_FIRST_ARGUMENT = re.compile(r"""\s*(\S+)\s+(?:["']([^"']*)["']?|(\S*))""")
+_FIRST_ARGUMENT = re.compile(r'\s*(\S+)\s+(?:"([^"]*)"?|(\S*))')
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def complete(line: str, model: Model) -> Completion:
 def as_typed(option: str, *, finished: bool) -> str:
     """Return an option as it must stand in a line, with a space after it if nothing more can follow."""
     finished = finished and not option.endswith("/")
-    if re.search(r"[\s#']", option):
+    if re.search(r"[\s#]", option):
         return f'"{option}" ' if finished else f'"{option}'
     return f"{option} " if finished else option
 

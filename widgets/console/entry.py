@@ -32,9 +32,12 @@ class CommandEntry(QLineEdit):
         self.textEdited.connect(self._narrow)
 
     def event(self, event: QEvent) -> bool:
-        # Qt would move the focus before keyPressEvent saw a Tab.
-        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Tab:
-            self._on_tab()
+        key = event.key() if isinstance(event, QKeyEvent) else None
+        if event.type() == QEvent.Type.KeyPress and key == Qt.Key.Key_Tab:
+            self._on_tab()  # Qt would move the focus before keyPressEvent saw it.
+            return True
+        if event.type() == QEvent.Type.ShortcutOverride and key and self.chooser.popup().isVisible():
+            event.accept()  # Escape is to close the list, and no shortcut should leave it hanging.
             return True
         return super().event(event)
 

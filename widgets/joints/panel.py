@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import re
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
@@ -17,6 +18,7 @@ from widgets.panel import Panel, Workbench
 from widgets.text import placeholder
 
 _ROWS_THAT_NEED_A_FILTER = 12
+_NUMERAL = re.compile(r"[-+.0-9]")
 
 
 class JointsPanel(Panel):
@@ -43,7 +45,7 @@ class JointsPanel(Panel):
         return [
             Action(
                 "release_all", "Release &All Joints", self._release_all, "Simulation", "joints", "close-circle-outline",
-                ("Ctrl+E",), "Give every held joint back to its own drive and to the controllers",
+                ("Ctrl+E",), "Release every held joint",
                 enabled=lambda: bool(self._lines),
             )
         ]  # fmt: skip
@@ -123,6 +125,19 @@ class Rows(QScrollArea):
         bar = self.verticalScrollBar()
         bar.setValue(min(max(bar.value(), self._tops[index + 1] - self.viewport().height()), self._tops[index]))
         return self._row(index)
+
+    def event(self, event: QEvent) -> bool:
+        """A number that is typed with a row selected goes into its entry, and is no shortcut."""
+        kind = event.type()
+        typed = isinstance(event, QKeyEvent) and kind != QEvent.Type.KeyRelease and _NUMERAL.fullmatch(event.text())
+        selected = self._selected_indexes() if typed else []
+        if not typed or not selected or not isinstance(row := self.reveal(self._lines[selected[0]].path), AxisRow):
+            return super().event(event)
+        if kind == QEvent.Type.KeyPress:
+            row.entry.setFocus()
+            row.entry.setText(typed[0])
+        event.accept()
+        return True
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         move = {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}.get(event.key())

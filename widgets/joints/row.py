@@ -7,7 +7,18 @@ import math
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QSlider, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QSlider,
+    QStyle,
+    QStyleOptionSlider,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+from shiboken6 import isValid
 
 from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError, Problem
@@ -76,6 +87,17 @@ class JointRow(QWidget):
 
 
 class _Slider(QSlider):
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A click puts the handle where it lands, and a drag can go on from there."""
+        option = QStyleOptionSlider()
+        self.initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_Slider, QStyle.SubControl.SC_SliderHandle
+        handle, point = self.style().subControlRect(control, option, part, self), event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton and not handle.contains(point):
+            along, travel = point.x() - handle.width() // 2, self.width() - handle.width()
+            self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, travel))
+        super().mousePressEvent(event)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling the list must never move a robot."""
         event.ignore()
@@ -102,6 +124,8 @@ class AxisRow(JointRow):
         restyle(self.effort, "tone", "error" if abs(state.effort) >= 0.999 * self._scale.axis.flim > 0 else "faint")
         target = state.targetpos if state.held == "pos" else state.targetvel
         self._show_state(joint, f"held {self._scales[state.held].unit.brief(target)}" if state.held else "", "accent")
+        if not state.held and not self.release.isHidden() and not self.entry.hasFocus():
+            self.entry.clear()  # Whatever ended the hold, the old target no longer applies.
         self.release.setVisible(bool(state.held))
         if not self.slider.isSliderDown() and not self._in_flight:
             self._place_slider(state, target)
@@ -212,7 +236,7 @@ class AxisRow(JointRow):
         self.entry.selectAll()
 
     def _read_entry(self) -> float:
-        """Return the typed target. A unit that says speed in place of position, or the reverse, is believed."""
+        """Return the typed target. A unit of speed, typed where a position is asked for, is believed."""
         try:
             return self._scale.parse(self.entry.text())
         except LinkworkError:
@@ -239,6 +263,8 @@ class AxisRow(JointRow):
         self._in_flight = hold is not None
         if hold:
             self._bench.link.send(hold, self._send_next)
+        elif isValid(self) and self._bench.link.frame:  # The list may have been rebuilt meanwhile.
+            self.show_frame(self._bench.link.frame)
 
     def _release(self) -> None:
         self._next_hold = None

@@ -97,7 +97,7 @@ class Flow(QWidget):
         painter.drawText(area, _RIGHT, value)
         name = self._outputs[row].signal.removeprefix(self.controller.robot + "/")
         room = int(area.width()) - metrics.horizontalAdvance(value) - 6
-        if metrics.horizontalAdvance(name) > room:
+        if metrics.horizontalAdvance(name) >= room - 1:
             name = name.rpartition(".")[0]
         painter.setPen(QColor(colours().faint))
         painter.drawText(area, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideLeft, room))
