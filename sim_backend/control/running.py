@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from sim_backend.control.laws import CHANNELS, Law
-from sim_backend.model.robots import Controller
+from sim_backend.control.laws import Law, silent_channels
+from sim_backend.control.plugins import Instance, Plugin
+from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
+from sim_backend.model.source import LinkworkError, Problem
+
+_KEEP_IT_MOVING = ("targetvel", "vel", "angvel", "force", "torque")
 
 
 class Scalar(Protocol):
@@ -21,20 +26,39 @@ class Scalar(Protocol):
     def write(self) -> Callable[[float], None]: ...
 
 
+def let_go(sink: Scalar) -> None:
+    """Zero an output that nothing commands any more, if the robot would otherwise drive away."""
+    if sink.signal.attribute.name in _KEEP_IT_MOVING or sink.signal.owner == "input":
+        sink.write(0.0)
+
+
 class RunningController:
-    """Without a `law` it cannot be switched on."""
+    """Without a `law` it cannot be switched on, and `fault` says why."""
 
     def __init__(self, controller: Controller, law: Law | None) -> None:
         self.controller = controller
         self.law = law
         self.enabled = law is not None
-        self.inputs = [0.0] * CHANNELS
-        self.outputs = [0.0] * CHANNELS
-        self._channels = sorted({port.channel for port in controller.inputs})
+        self.wanted = True
+        """False once the user has switched it off."""
+        self.listening = True
+        """False while another robot has the controls."""
+        self.fault: Problem | None = None
+        self.plugin: Plugin | None = None
+        self.awaits_consent = False
+        self.inputs, self.outputs = silent_channels(), silent_channels()
+        self._channels: list[int] = []
+        self._sources: list[tuple[int, float, Callable[[], float]]] = []
+        self._sinks: list[tuple[Port, Scalar]] = []
 
     def connect(self, bind: Callable[[str], Scalar], overridden: Collection[str]) -> None:
         """Bind the ports, leaving out the outputs to the `overridden` paths."""
-        self._sources = [(port.channel, port.gain, bind(port.signal).read) for port in self.controller.inputs]
+        self.inputs[:] = silent_channels()
+        self._channels = sorted({port.channel for port in self.controller.inputs})
+        sources = ((port, bind(port.signal)) for port in self.controller.inputs)
+        self._sources = [
+            (port.channel, port.gain, it.read) for port, it in sources if self.listening or it.signal.owner != "input"
+        ]
         sinks = ((port, bind(port.signal)) for port in self.controller.outputs)
         self._sinks = [(port, sink) for port, sink in sinks if sink.signal.path not in overridden]
 
@@ -46,22 +70,47 @@ class RunningController:
             inputs[channel] += gain * read()
 
     def step(self, timestep: float) -> None:
+        """Raises `LinkworkError` if the law fails, or gives what its signal cannot take."""
         if not (self.enabled and self.law):
             return
         self.sense()
-        self.law(self.inputs, self.outputs, timestep)
+        outputs = self.outputs
+        self.law(self.inputs, outputs, timestep)
+        for port, _ in self._sinks:  # All before any, so that a step that fails commands nothing.
+            if not math.isfinite(value := port.gain * outputs[port.channel]):
+                raise LinkworkError(Problem.at(port.origin.span, f"Output {port.channel} is not finite ({value})."))
         for port, sink in self._sinks:
-            value = port.gain * self.outputs[port.channel]
-            if not port.integrates:
-                sink.write(value)
-            elif value:
-                sink.write(sink.read() + value * timestep)
+            value = port.gain * outputs[port.channel]
+            try:
+                if not port.integrates:
+                    sink.write(value)
+                elif value:
+                    sink.write(sink.read() + value * timestep)
+            except LinkworkError as error:
+                raise LinkworkError(Problem.at(port.origin.span, str(error))) from error
 
     def switch(self, on: bool) -> None:
-        """Switched off, it leaves no speed commanded, or the robot would drive away."""
-        if self.enabled and not on:
-            self.outputs = [0.0] * CHANNELS
+        """Switching it on after it has failed starts it afresh."""
+        self.wanted = on
+        if on and self.law:
+            self.enabled, self.fault = True, None
+        else:
+            self._stop()
+
+    def take(self, law: Law | None, fault: Problem | None = None) -> None:
+        """Drop the present law's state, and go on with `law` unless there is a `fault`."""
+        self._stop()
+        self.close()
+        self.law, self.fault = law, fault
+        self.enabled = self.wanted and law is not None and fault is None
+
+    def close(self) -> None:
+        if isinstance(self.law, Instance):
+            self.law.close()
+
+    def _stop(self) -> None:
+        if self.enabled:
+            self.enabled = False
+            self.outputs[:] = silent_channels()
             for _, sink in self._sinks:
-                if sink.signal.attribute.name == "targetvel":
-                    sink.write(0.0)
-        self.enabled = on and self.law is not None
+                let_go(sink)

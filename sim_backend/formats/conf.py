@@ -1,9 +1,11 @@
-"""A robot's conf file: its description, base, orientation and assembly stages."""
+"""A robot's conf file: its description, base, orientation, drives and assembly stages."""
 
 from __future__ import annotations
 
 from pathlib import Path
 from typing import Literal, cast
+
+from msgspec.structs import replace
 
 from sim_backend.formats.files import robot_name
 from sim_backend.formats.nodes import Node
@@ -11,6 +13,7 @@ from sim_backend.formats.parts import frame
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, conjugate, multiply, scale, unit_quat
 from sim_backend.model.robots import Assembly, Stage, StageAction
+from sim_backend.model.scene import Model
 
 CONF_ENDING = "_conf.xml"
 Up = Literal["y", "z"]
@@ -39,6 +42,27 @@ def base(conf: Node, robot: Node) -> str:
     """Return the path of the body that the conf file names as the base, if it names one."""
     named = [node.target("path", robot) for node in conf.each("root")]
     return named[-1].path if named and named[-1] else ""
+
+
+def frees_base(conf: Node) -> bool:
+    return any(node["free"] for node in conf.each("root")[-1:])
+
+
+def with_drives(conf: Node, robot: Node, model: Model) -> Model:
+    """Return the model with the gains that the conf file gives to axes, in place of their own."""
+    gains: dict[str, dict[str, float]] = {}
+    for node in conf.each("drive"):
+        if axis := node.axis("path", model.joint, robot):
+            stated = {name: node.read(name, axis[1]) for name in ("spring", "damper", "flim") if name in node.written}
+            joint = model.joint_of_axis[axis[0]]
+            for path in joint.axis_paths[-3:] if joint.ball and not axis[1] else axis[:1]:
+                gains.setdefault(path, {}).update(stated)
+
+    def driven(joint: Joint) -> Joint:
+        pairs = zip(joint.axis_paths, joint.axes, strict=True)
+        return replace(joint, axes=tuple(replace(axis, **gains.get(path, {})) for path, axis in pairs))
+
+    return replace(model, joints=tuple(map(driven, model.joints))) if gains else model
 
 
 def assembly(conf: Node, robot: Node, joints: dict[str, Joint]) -> Assembly:

@@ -38,8 +38,18 @@ def with_controllers(model: Model, holder: Node, owner: Node, robot: str, model_
         found = (_port(child, node["name"], find, model_is_whole) for child in node.each(tag))
         return tuple(filter(None, found))
 
+    def outputs(node: Node) -> tuple[Port, ...]:
+        found = ports(node, "output")
+        for reverse in node.each("reverse"):
+            signal = _in_full(reverse["path"] or "", table, robot)
+            named = [port for port in found if port.signal == signal or port.signal.endswith("/" + signal)]
+            if not named and model_is_whole and not reverse.failed:
+                reverse.report("is not an output of this controller, and is ignored.", "path", "warning")
+            found = tuple(replace(port, gain=-port.gain) if port in named else port for port in found)
+        return found
+
     wired = (
-        replace(controller, inputs=ports(node, "input"), outputs=ports(node, "output"))
+        replace(controller, inputs=ports(node, "input"), outputs=outputs(node))
         for controller, node in zip(controllers, nodes, strict=True)
     )
     return replace(model, controllers=(*model.controllers, *wired))

@@ -1,0 +1,64 @@
+"""Which plug-in code the user has agreed to run. Consent is for one file with one content."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from sim_backend import folders
+from sim_backend.formats import limits
+from sim_backend.formats.files import read_bytes, write_atomically
+from sim_backend.model.source import LinkworkError, Problem
+
+
+class _Record(msgspec.Struct):
+    format: Literal[1]
+    agreed: dict[str, str]
+    """The SHA-256 of the content that was agreed to, by the file's path."""
+
+
+def consent_file() -> Path:
+    return folders.home() / "consent.json"
+
+
+def digest_of(code: bytes) -> str:
+    return hashlib.sha256(code).hexdigest()
+
+
+def may_run(file: Path, digest: str) -> bool:
+    """Whether this is bundled code, wherever it lies, or what the user has agreed to for this very file.
+
+    The path counts because code may load whatever lies beside it. Ours does not.
+    """
+    bundled = (*folders.BUNDLED_ROBOTS.glob("*/*.py"), *folders.BUNDLED_SCENES.glob("*.py"))
+    if any(digest_of(it.read_bytes()) == digest for it in bundled):
+        return True
+    try:
+        return _read().agreed.get(os.path.realpath(file)) == digest
+    except LinkworkError:
+        return False
+
+
+def agree(file: Path, digest: str) -> None:
+    """Remember that the user lets `file` run while it has that content, in place of any earlier one."""
+    record = _read()
+    record.agreed[os.path.realpath(file)] = digest
+    try:
+        folders.home().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LinkworkError(Problem(f"The folder cannot be made: {error.strerror}.", str(folders.home()))) from error
+    write_atomically(consent_file(), msgspec.json.format(msgspec.json.encode(record)))
+
+
+def _read() -> _Record:
+    if not consent_file().exists():
+        return _Record(1, {})
+    try:
+        return msgspec.json.decode(read_bytes(consent_file(), limits.TEXT_BYTES).decode("utf-8-sig"), type=_Record)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        message = f"The list of plug-ins that may run cannot be read ({error}). Mend the file, or delete it."
+        raise LinkworkError(Problem(message, str(consent_file()))) from error

@@ -1,0 +1,176 @@
+"""All the controllers of one simulation: their laws, the consent that those need, and who has the controls."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import logging
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from sim_backend import consent
+from sim_backend.control.laws import BUILT_IN
+from sim_backend.control.plugins import Instance, compiled, read_plugin
+from sim_backend.control.running import RunningController, Scalar, let_go
+from sim_backend.control.witness import Witness
+from sim_backend.model.robots import Controller
+from sim_backend.model.scene import Model
+from sim_backend.model.source import LinkworkError, Problem
+
+Host = Literal["python", "command", "window", "check"]
+"""Only a window can ask for consent, so elsewhere a step without it is an error. A check runs no plug-in at all."""
+
+
+class Controllers:
+    def __init__(self, events: list[Problem]) -> None:
+        self.running: dict[str, RunningController] = {}
+        self.host: Host = "python"
+        self.trust_all = False
+        self.witness = Witness()
+        self.holder = ""
+        """The robot that alone hears keys and gamepads, if any does."""
+        self.failures = 0
+        self._events = events
+        self._model = Model()
+        self._trusted: Collection[str] = ()
+        self._stamps: dict[str, object] = {}
+        """For each plug-in, what its files looked like when they were last read."""
+        self._numbers: dict[str, int] = {}
+        self._dropped: set[str] = set()
+
+    @property
+    def problems(self) -> list[Problem]:
+        return list(dict.fromkeys(running.fault for running in self.running.values() if running.fault))
+
+    @property
+    def has_plugins(self) -> bool:
+        return bool(self._stamps)
+
+    def clear(self) -> None:
+        for running in self.running.values():
+            running.close()
+        self.running.clear()
+        self._stamps.clear()
+        self._numbers.clear()
+
+    def adopt(self, model: Model, trusted: Collection[str]) -> None:
+        """Go over to a model's controllers, which `connect` must follow. One that stays keeps its state.
+
+        Those whose paths are in `trusted` need no consent.
+        """
+        self._model, self._trusted = model, trusted
+        self.holder = self.holder if self.holder in model.robot else ""
+        earlier = dict(self.running)
+        self._dropped = {port.signal for it in earlier.values() if it.enabled for port in it.controller.outputs}
+        self.running.clear()
+        self._stamps.clear()
+        for controller in model.controllers:
+            if (old := earlier.get(controller.path)) and old.controller.law == controller.law:
+                running = earlier.pop(controller.path)
+                running.controller = controller
+                if running.enabled:
+                    self._dropped -= {port.signal for port in controller.outputs}
+            else:
+                running = RunningController(controller, BUILT_IN.get(controller.law))
+            self.running[controller.path] = running
+            if controller.law not in BUILT_IN:
+                self._stamps[controller.path] = None
+        for path, gone in earlier.items():
+            gone.close()
+            self._numbers.pop(path, None)
+
+    def connect(self, bind: Callable[[str], Scalar], overridden: Collection[str]) -> None:
+        while self._dropped:
+            with contextlib.suppress(LinkworkError):  # The signal may have gone with its output.
+                if (sink := bind(self._dropped.pop())).signal.path not in overridden:
+                    let_go(sink)
+        for running in self.running.values():
+            running.listening = not self.holder or running.controller.drives(self.holder)
+            running.connect(bind, overridden)
+        if None in self._stamps.values():
+            self.refresh()
+
+    def refresh(self) -> bool:
+        """Take up plug-ins that have been edited, added or agreed to. Return whether any was."""
+        changed = False
+        for path, stamp in self._stamps.items():
+            running = self.running[path]
+            if stamp != (present := self._stamp(running)):
+                self._stamps[path] = present
+                changed |= self._reload(running)
+        return changed
+
+    def step(self, timestep: float) -> None:
+        for path in self._stamps if self.host in ("python", "command") else ():
+            running = self.running[path]
+            if running.awaits_consent and running.wanted and running.fault:
+                raise LinkworkError(replace(running.fault, severity="error"))
+        for running in self.running.values():
+            try:
+                running.step(timestep)
+            except LinkworkError as error:
+                cause = error.problems[0]
+                fault = replace(cause, message=f'{cause.message} The controller "{running.controller.path}" stopped.')
+                running.take(running.law, fault)
+                self.failures += 1
+                self._events.append(fault)
+                if self.host == "python":
+                    logging.getLogger("linkwork").error("%s", fault)
+
+    def _owner(self, controller: Controller) -> str:
+        return self._model.robot[controller.robot].file if controller.robot else controller.origin.span.file
+
+    def _stamp(self, running: RunningController) -> object:
+        """The folder is there for files that appear. Taken before a file is read, it misses no later change."""
+        files = [Path(self._owner(running.controller)).parent]
+        files += [running.plugin.file] if running.plugin else []
+        files += [consent.consent_file()] if running.awaits_consent else []
+        return [_stamp_of(file) for file in files]
+
+    def _reload(self, running: RunningController) -> bool:
+        controller, before = running.controller, (running.plugin, running.awaits_consent, running.fault)
+        span = controller.origin.span
+        try:
+            plugin = read_plugin(self._owner(controller), controller.law)
+        except LinkworkError as error:
+            running.plugin, running.awaits_consent = None, False
+            running.take(None, Problem.at(span, f"{error} It is switched off.", "warning"))
+            return running.fault != before[2]
+        if plugin == running.plugin and running.law:
+            return False
+        trusted = self.trust_all or controller.path in self._trusted or self.host == "check"
+        running.plugin = plugin
+        running.awaits_consent = not (trusted or consent.may_run(plugin.file, plugin.digest))
+        if running.awaits_consent:
+            running.take(None, Problem.at(span, self._refusal(controller.path, plugin.file), "warning"))
+        else:
+            try:
+                if plugin.is_python:
+                    compiled(plugin)
+                law = Instance(plugin, controller.path, self._number(controller), self.witness)
+                running.take(None if self.host == "check" else law)
+            except LinkworkError as error:
+                running.take(None, replace(error.problems[0], severity="warning"))
+        return before != (running.plugin, running.awaits_consent, running.fault)
+
+    def _number(self, controller: Controller) -> int:
+        """Return the `id` for `Step`: the lowest that no other instance of that plug-in has, so it suits an array."""
+        taken = {n for path, n in self._numbers.items() if self.running[path].controller.law == controller.law}
+        return self._numbers.setdefault(controller.path, next(n for n in itertools.count() if n not in taken))
+
+    def _refusal(self, path: str, file: Path) -> str:
+        reason = f'The controller "{path}" is off: {file.name} is code, and you have not agreed to its present content.'
+        if self.host == "window":
+            return f"{reason} Allow it in the Teleoperation panel."
+        return f"{reason} To run it, give --trust, or trust=True in Python; to do without, set {path}.enabled to 0."
+
+
+def _stamp_of(file: Path) -> object:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -1,0 +1,141 @@
+"""Plug-in controllers. A file is read once, and those very bytes are what consent is checked for and what runs."""
+
+from __future__ import annotations
+
+import _ctypes
+import contextlib
+import ctypes
+import functools
+import itertools
+import os
+import sys
+import tempfile
+import traceback
+import types
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from sim_backend import folders
+from sim_backend.consent import digest_of
+from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
+from sim_backend.control.witness import Witness
+from sim_backend.formats import limits
+from sim_backend.formats.files import beside, read_bytes
+from sim_backend.model.source import LinkworkError, Problem, did_you_mean
+
+LIBRARY_ENDING = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
+STEP_PATIENCE = 3
+START_PATIENCE = 60
+"""Seconds, after which a window takes a call for an endless loop. The first may well import a large library."""
+
+_Step = Callable[[float], object]
+_module_numbers = itertools.count()
+
+
+class Plugin(Struct, frozen=True):
+    file: Path
+    code: bytes
+    digest: str
+
+    @property
+    def is_python(self) -> bool:
+        return self.file.suffix.lower() == ".py"
+
+
+def read_plugin(owner: str, name: str) -> Plugin:
+    """Return the plug-in of that name beside the file `owner`, without running any of it."""
+    endings = (".py", LIBRARY_ENDING)
+    names = [name] if name.lower().endswith(endings) else [name + ending for ending in endings]
+    found = [file for file in (beside(owner, it) for it in names) if os.path.lexists(file)]
+    if len(found) > 1:
+        raise LinkworkError(f'Both {" and ".join(names)} could be the controller "{name}". Add the ending to its name.')
+    if found:
+        code = read_bytes(found[0], limits.ASSET_BYTES)
+        return Plugin(found[0], code, digest_of(code))
+    files = [it for it in Path(owner).parent.glob("*") if it.suffix in (".py", ".so", ".dll", ".dylib")]
+    foreign = next((it.name for it in files if it.stem == name), "")
+    hint = did_you_mean(name, [*BUILT_IN, *(it.stem for it in files)])
+    hint = f" {foreign} was built for another system." if foreign else hint
+    where = f"it is not tank or through, and {Path(owner).name} has no {' or '.join(names)} beside it"
+    raise LinkworkError(f'There is no controller "{name}": {where}.{hint}')
+
+
+def compiled(plugin: Plugin) -> types.CodeType:
+    """Compile a Python plug-in, which runs none of it."""
+    try:
+        return compile(plugin.code, str(plugin.file), "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}."
+        raise LinkworkError(Problem(cause, str(plugin.file), getattr(error, "lineno", 0) or 0)) from error
+
+
+class Instance:
+    """A law with a module, or a copy of the library, all to itself. Nothing of it runs before the first step."""
+
+    def __init__(self, plugin: Plugin, path: str, number: int, witness: Witness) -> None:
+        self._plugin, self._number, self._witness = plugin, number, witness
+        self._who = f'"{path}" ({plugin.file.name})'.encode(errors="replace")
+        self._step: _Step | None = None
+        self._cleanup = contextlib.ExitStack()
+
+    def __call__(self, inputs: Channels, outputs: Channels, timestep: float) -> None:
+        self._witness.enter(self._who, STEP_PATIENCE if self._step else START_PATIENCE)
+        try:
+            if not self._step:
+                self._step = (self._start_python if self._plugin.is_python else self._start_native)(inputs, outputs)
+                self._witness.enter(self._who, STEP_PATIENCE)
+            self._step(timestep)
+        except (Exception, SystemExit) as error:
+            raise LinkworkError(self._explain(error)) from error
+        finally:
+            self._witness.leave()
+
+    def close(self) -> None:
+        """Forget all its state. Another step starts it afresh."""
+        self._witness.enter(self._who, STEP_PATIENCE)  # A library's destructors are its code too.
+        self._step = None
+        self._cleanup.close()
+        self._witness.leave()
+
+    def _start_python(self, inputs: Channels, outputs: Channels) -> _Step:
+        module = types.ModuleType(f"linkwork_controller_{next(_module_numbers)}")
+        module.__file__ = str(self._plugin.file)
+        sys.modules[module.__name__] = module  # Where dataclasses and pickle look for it.
+        self._cleanup.callback(sys.modules.pop, module.__name__, None)
+        exec(compiled(self._plugin), module.__dict__)
+        if not hasattr(getattr(module, "Controller", None), "step"):
+            raise LinkworkError("It needs a class Controller with a method step(self, inputs, outputs, dt).")
+        return functools.partial(module.Controller().step, np.frombuffer(inputs), np.frombuffer(outputs))
+
+    def _start_native(self, inputs: Channels, outputs: Channels) -> _Step:
+        """The system loads a file only once, so it takes a copy to get global variables of one's own."""
+        folders.cache().mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix="plugin-", dir=folders.cache(), ignore_cleanup_errors=True)
+        copy = Path(self._cleanup.enter_context(scratch), self._plugin.file.name)
+        copy.write_bytes(self._plugin.code)
+        try:
+            # Without deep binding, a global variable such as `y1` would be taken for the C library's function.
+            library = ctypes.CDLL(str(copy), getattr(os, "RTLD_DEEPBIND", 0) | ctypes.RTLD_LOCAL)
+        except OSError as error:
+            raise LinkworkError(f"It cannot be loaded: {str(error).removeprefix(f'{copy}: ')}.") from error
+        unload = getattr(_ctypes, "FreeLibrary" if sys.platform == "win32" else "dlclose")
+        self._cleanup.callback(unload, library._handle)
+        if sys.platform != "win32":
+            scratch.cleanup()  # Now, so that a crash leaves nothing behind.
+        if not hasattr(library, "Step"):
+            raise LinkworkError('It exports no function Step. In C++, declare it extern "C".')
+        buffer = ctypes.c_double * CHANNELS
+        step, shared = library.Step, (buffer.from_buffer(inputs), buffer.from_buffer(outputs))
+        step.argtypes, step.restype = (buffer, buffer, ctypes.c_double, ctypes.c_int), None
+        return lambda timestep: step(*shared, timestep, self._number)
+
+    def _explain(self, error: BaseException) -> Problem:
+        file = str(self._plugin.file)
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
+        if isinstance(error, LinkworkError) and not lines:
+            return Problem(error.problems[0].message, file, error.problems[0].line)
+        cause = traceback.format_exception_only(error)[-1].strip()
+        return Problem(cause.removesuffix(".") + ".", file, lines[-1] if lines else 0)
