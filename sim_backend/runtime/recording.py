@@ -1,0 +1,84 @@
+"""Writing a run to a CSV file as it goes."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+from sim_backend.formats.tables import cells, heading
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.table import Column
+from sim_backend.runtime.sampling import Sampler, components
+from sim_backend.runtime.simulation import Simulation
+
+_OF_EACH_AXIS = ("pos", "vel", "effort", "targetpos", "targetvel")
+_FLUSH_SECONDS = 0.2
+
+
+class Recording:
+    """A row a step: the time, the `wanted` signals, and the state and targets of every axis.
+
+    The file is left alone until the first step or `close`, so a command that is refused costs no earlier recording.
+    """
+
+    def __init__(self, sim: Simulation, file: Path, wanted: Sequence[str]) -> None:
+        if file.suffix.lower() != ".csv":
+            raise LinkworkError(f'A recording is a CSV file, so its name must end in .csv, unlike "{file.name}".')
+        self._sim, self._file, self._wanted = sim, file, wanted
+        self._stream: IO[str] | None = None
+        self._sampler = Sampler(sim, ())
+        self._due = 0.0
+        self.start_over()
+
+    @property
+    def started(self) -> bool:
+        return self._stream is not None
+
+    def start_over(self) -> None:
+        """Until the first step, choose the columns and take the first row again: a script may load and set things."""
+        if self.started:
+            return
+        sim, names = self._sim, []
+        for name in (*self._wanted, *(f"{path}.{what}" for path in sim.model.axis for what in _OF_EACH_AXIS)):
+            try:
+                names += components(sim, [name])
+            except LinkworkError:  # It may be loaded later.
+                names.append(name)
+        self._sampler.close()
+        sim.observers.pop(self._after_step, None)
+        self._sampler = Sampler(sim, [name for name in dict.fromkeys(names) if name != "time"])
+        sim.observers[self._after_step] = False
+
+    def close(self) -> None:
+        self._sim.observers.pop(self._after_step, None)
+        self._flush()
+        self._sampler.close()
+        if self._stream:
+            with self._writing():
+                self._stream.close()
+
+    def _after_step(self) -> None:
+        if time.monotonic() >= self._due:
+            self._flush()
+
+    def _flush(self) -> None:
+        with self._writing():
+            if not self._stream:
+                self._stream = self._file.open("w", encoding="utf-8", newline="")
+                csv.writer(self._stream).writerow(heading(Column(name)) for name in ("time", *self._sampler.names))
+            csv.writer(self._stream).writerows(map(cells, self._sampler.take().tolist()))
+            self._stream.flush()
+        self._due = time.monotonic() + _FLUSH_SECONDS
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise LinkworkError(
+                Problem(f"The recording cannot be written: {error.strerror}.", str(self._file))
+            ) from error

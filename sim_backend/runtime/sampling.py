@@ -1,0 +1,70 @@
+"""Reading chosen signals after every step, for plots, streams and recordings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sim_backend.model.source import LinkworkError
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulation import Simulation
+
+
+def components(sim: Simulation, names: Iterable[str]) -> list[str]:
+    """Return the full name of each single number in these signals, once."""
+    found = []
+    for bound in map(sim.bind, names):
+        found += [bound.name] if bound.size == 1 else [f"{bound.name}[{index}]" for index in range(bound.size)]
+    return list(dict.fromkeys(found))
+
+
+class Sampler:
+    """Samples from now until `close`. A name that stands for no single number, now or later, reads as NaN."""
+
+    def __init__(self, sim: Simulation, names: Sequence[str]) -> None:
+        self.names = tuple(names)
+        self._sim = sim
+        self._numbers: list[float] = []
+        self._bind()
+        self._sample()
+        self._start = (self._revision, self._numbers[:])
+
+    def close(self) -> None:
+        self._sim.observers.pop(self._sample, None)
+
+    def take(self) -> np.ndarray:
+        """Return the rows since the last call, shape (steps, 1 + names), with the time first."""
+        if self._sim.time == 0:  # The start of a run is sampled again whenever something has been set.
+            before = len(self._numbers)
+            self._sample()
+            if self._start == (start := (self._revision, self._numbers[before:])):
+                del self._numbers[before:]
+            self._start = start
+        numbers, self._numbers = self._numbers, []
+        return np.array(numbers, dtype=float).reshape(-1, 1 + len(self.names))
+
+    def _bind(self) -> None:
+        sim = self._sim
+        self._revision = sim.revision
+        self._reads: list[Callable[[], float]] = []
+        reactions = False
+        for name in ("time", *self.names):
+            try:
+                bound = sim.bind(name)
+            except LinkworkError:
+                bound = None
+            if bound and bound.size == 1:
+                self._reads.append(bound.read)
+                reactions |= bound.signal.owner == "joint" and bound.signal.attribute.name in ("force", "torque")
+            else:
+                self._reads.append(lambda: math.nan)
+        sim.observers[self._sample] = reactions
+
+    def _sample(self) -> None:
+        if self._revision != self._sim.revision:
+            self._bind()
+        self._numbers += [read() for read in self._reads]
