@@ -13,6 +13,7 @@ from sim_backend.model.pose import (
     ZERO,
     FloatArray,
     Pose,
+    Quat,
     Vec3,
     axis_angle,
     conjugate,
@@ -23,6 +24,7 @@ from sim_backend.model.pose import (
     subtract,
     swing_twist_angles,
     swing_twist_rotation,
+    unit_quat,
     vec3,
     wrap,
 )
@@ -116,3 +118,13 @@ def gap(joint: Joint, plug: Pose) -> tuple[float, float]:
     """Return the distance and the angle by which a plug at that pose is from any that the joint's axes allow."""
     shift, turn = misfit(joint, plug, nearest_positions(joint, plug, [0.0] * len(joint.axes)))
     return math.sqrt(dot(shift, shift)), math.sqrt(dot(turn, turn))
+
+
+def pose_error(pose: Pose, goal: Pose) -> tuple[Vec3, Vec3]:
+    """Return the shift and the rotation vector, in world axes, that take a pose to a goal."""
+    return subtract(goal.trn, pose.trn), rotation_vector(multiply(goal.rot, conjugate(pose.rot)))
+
+
+def turned(rot: Quat, turn: Vec3) -> Quat:
+    """Return an orientation after a turn, which is a rotation vector in world axes."""
+    return unit_quat(multiply(axis_angle(turn, math.hypot(*turn)), rot)) if any(turn) else rot
