@@ -154,7 +154,9 @@ def _with_saved_state(context: Context, model: Model, file: Path, place_base: bo
                 context.report(Span(str(file), 0), message, "warning", path)
         else:
             context.report(Span(str(file), 0), f'The robot has no joint "{path}" to restore.', "warning", path)
-    model = posed(replace(model, robots=(replace(robot, state_file=str(file)),)), positions)
+    switched = {f"{robot.name}/{path}": on for path, on in state.enabled.items()}
+    joints = tuple(replace(joint, enabled=switched.get(joint.path, joint.enabled)) for joint in model.joints)
+    model = posed(replace(model, joints=joints, robots=(replace(robot, state_file=str(file)),)), positions)
     return _with_base_at(model, state.root_pose(model.up)) if place_base else model
 
 

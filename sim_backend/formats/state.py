@@ -37,6 +37,8 @@ class SavedState(_Version):
     """By the path of each axis within the robot."""
     up: Up = "y"
     """Of the scene in which `root` was measured."""
+    enabled: dict[str, bool] = {}
+    """Only for the joints that differ in this from how they are written."""
 
     def root_pose(self, up: Up) -> Pose:
         """Return the base's pose in a scene with this up axis: as high, as tilted, and facing the same way."""
@@ -68,7 +70,9 @@ def read_saved_state(file: Path) -> SavedState:
     return state
 
 
-def write_saved_state(file: Path, root: Pose, positions: Mapping[str, float], up: Up = "y") -> None:
+def write_saved_state(
+    file: Path, root: Pose, positions: Mapping[str, float], up: Up = "y", enabled: Mapping[str, bool] | None = None
+) -> None:
     """Save a state, given the robot's file or its state file.
 
     `root` is the base's pose, without `Robot.shift`, in a scene whose up axis is `up`. `positions` has the paths of
@@ -87,5 +91,6 @@ def write_saved_state(file: Path, root: Pose, positions: Mapping[str, float], up
         "up": up,
         "root": {"trn": [float(it) for it in root.trn], "rot": [float(it) for it in root.rot]},
         "joints": {path: float(position) for path, position in positions.items()},
+        **({"enabled": dict(enabled)} if enabled else {}),
     }
     write_atomically(file, json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")

@@ -18,6 +18,7 @@ UNBOUNDED = 1e9
 ERROR_REDUCTION = 0.8
 """The share of a loop's or a limit's error that one step removes."""
 SOLVER_ITERATIONS = 50
+LOOP_ITERATIONS = 80
 THOROUGH_ITERATIONS = 400
 """For while a drive is seen to miss its law. The solver stops early on whatever has converged."""
 
@@ -38,7 +39,7 @@ class Engine:
 
     def __init__(self, timestep: float) -> None:
         self.timestep = timestep
-        self._thorough_steps = 0
+        self._iterations, self._thorough_steps = SOLVER_ITERATIONS, 0
         self._id = pybullet.connect(pybullet.DIRECT)
         self.close = weakref.finalize(self, pybullet.disconnect, self._id)
         self.setPhysicsEngineParameter(
@@ -57,6 +58,11 @@ class Engine:
         setattr(self, name, function)
         return function
 
+    def expect_loops(self, loops: bool) -> None:
+        self._iterations = LOOP_ITERATIONS if loops else SOLVER_ITERATIONS
+        if not self._thorough_steps:
+            self.setPhysicsEngineParameter(numSolverIterations=self._iterations)
+
     def be_thorough(self) -> None:
         """Let the solver take more iterations, for the next half second."""
         if not self._thorough_steps:
@@ -68,7 +74,7 @@ class Engine:
         if self._thorough_steps:
             self._thorough_steps -= 1
             if not self._thorough_steps:
-                self.setPhysicsEngineParameter(numSolverIterations=SOLVER_ITERATIONS)
+                self.setPhysicsEngineParameter(numSolverIterations=self._iterations)
 
     def free_of_drag(self, body: int) -> None:
         """Take away the damping and the speed limit that every multibody starts with."""

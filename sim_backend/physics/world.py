@@ -84,6 +84,7 @@ class World:
         for island in self._stage.islands:
             if island.bodies_read < 0:  # It was just made from the state.
                 island.bodies_read = island.axes_read = self._steps
+        self._engine.expect_loops(bool(forest.loops))
         self.forest, self._tethers, self._slack = forest, tethers, slack
         self._breakable = [
             joint

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from msgspec.structs import replace
 
@@ -14,19 +14,18 @@ from sim_backend.model.joints import Joint
 from sim_backend.model.pose import ZERO
 from sim_backend.model.robots import Robot, Stage
 from sim_backend.model.scene import Model
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Motion, State
 from sim_backend.physics import World
 from sim_backend.physics.couplings import joint_motion
 from sim_backend.runtime.binding import set_gain
+from sim_backend.runtime.open_loops import OpenLoop, open_loops
 
 _AT_REST = 1e-5
 """A stage ends early once no axis has been faster than this for `_RESTING_STEPS`."""
 _RESTING_STEPS = 12
 _DRAWING_STEPS = 60
 """How long it takes, in view, to draw a loop together."""
-_CLOSED = 1e-5
-"""In metres and in radians."""
 
 
 class Assembler:
@@ -43,6 +42,7 @@ class Assembler:
         for path, axis in state.axes.items():
             axis.pos = axis.targetpos = present.axes[path].pos
             axis.vel = axis.targetvel = 0.0
+        self._loose = set(state.loose)
         self.world = World(scene.timestep)
         self._reload(model, state)
 
@@ -50,27 +50,21 @@ class Assembler:
         stages = self._robot.assembly.stages
         for number, stage in enumerate(stages, 1):
             yield from self._stage(stage, f"Assembling {self._robot.name}: stage {number} of {len(stages)}")
-        yield from self._draw_together(set(self.world.state.loose), f"Assembling {self._robot.name}")
-        for joint in self.world.forest.loops:
-            distance, angle = self._gap(joint)
-            if max(distance, angle) > _CLOSED:
-                amount = f"{distance * 1000:.3g} mm" + (f" and {math.degrees(angle):.3g}°" if angle > _CLOSED else "")
-                message = f'The loop through "{joint.path}" cannot close: a gap of {amount} is left. Nothing was saved.'
-                raise LinkworkError(Problem.at(joint.origin.span, message))
+        if loops := (yield from self._draw_together(f"Assembling {self._robot.name}")):
+            raise loops[0].error("Nothing was saved.")
 
     def _stage(self, stage: Stage, title: str) -> Iterator[None]:
         world, assembly = self.world, self._robot.assembly
-        loose = set(world.state.loose)
         for action in stage.actions:
             if action.verb in ("enable", "disable"):
-                (loose.add if action.verb == "disable" else loose.discard)(action.path)
+                (self._loose.add if action.verb == "disable" else self._loose.discard)(action.path)
                 continue
             locks = action.verb == "lock"
             (self._locked.add if locks else self._locked.discard)(action.path)
             world.state.axes[action.path].targetpos = clamp(action.position, world.model.axis[action.path].range)
             set_gain(world, action.path, "spring", assembly.spring * locks)
             set_gain(world, action.path, "damper", assembly.damper * locks)
-        yield from self._draw_together(loose, title)
+        yield from self._draw_together(title)
         resting = 0
         for _ in range(stage.max_count):
             world.step()
@@ -83,14 +77,15 @@ class Assembler:
             if resting == _RESTING_STEPS:
                 break
 
-    def _draw_together(self, loose: set[str], title: str) -> Iterator[None]:
-        """Make the joints outside `loose` hold, closing their loops by the least motion."""
+    def _draw_together(self, title: str) -> Generator[None, None, list[OpenLoop]]:
+        """Make the enabled joints hold, closing their loops by the least motion. Return those that stay open."""
         world, state = self.world, self.world.read_all()
         start = {path: axis.pos for path, axis in state.axes.items()}
-        forest = Forest(world.model, loose)
+        forest = Forest(world.model, self._loose)
         for axis in state.axes.values():
             axis.vel = 0.0
         settle(forest, state, self._locked)
+        loops = open_loops(forest, state)
         goal = {path: axis.pos for path, axis in state.axes.items()}
         far = any(abs(goal[path] - start[path]) > 1e-3 for path in goal)
         for step in range(1, _DRAWING_STEPS + 1) if far else [_DRAWING_STEPS]:
@@ -98,10 +93,11 @@ class Assembler:
             for path, axis in state.axes.items():
                 axis.pos = start[path] + eased * (goal[path] - start[path])
             place_speeds(forest, state, {})
-            state.loose = loose
+            state.loose = self._loose | {loop.joint.path for loop in loops}
             world.load(world.model, state, world.model.body)
             self._describe(title)
             yield
+        return loops
 
     def _reload(self, model: Model, state: State) -> None:
         place_speeds(Forest(model, state.loose), state, {})

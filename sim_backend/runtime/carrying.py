@@ -6,6 +6,7 @@ import copy
 
 from sim_backend.model.scene import Model
 from sim_backend.model.state import AxisState, State
+from sim_backend.runtime.open_loops import starting_state
 
 
 def carried_over(old: Model, present: State, new: Model) -> State:
@@ -13,7 +14,7 @@ def carried_over(old: Model, present: State, new: Model) -> State:
 
     An axis that is written as it was keeps its very `AxisState`, which running drives refer to.
     """
-    was, state = State.of(old), State.of(new)
+    was, state = starting_state(old)[0], starting_state(new)[0]
     for path, motion in state.bodies.items():
         if was.bodies.get(path) == motion:
             state.bodies[path] = present.bodies[path]
@@ -25,7 +26,7 @@ def carried_over(old: Model, present: State, new: Model) -> State:
             state.axes[path] = copy.copy(present.axes[path]) if changed else present.axes[path]
             for name in changed:
                 setattr(state.axes[path], name, getattr(written, name))
-    same = {path for path, joint in new.joint.items() if path in old.joint and joint.enabled == old.joint[path].enabled}
+    same = {path for path in new.joint if path in old.joint and (path in state.loose) == (path in was.loose)}
     state.loose = (state.loose - same) | (present.loose & same)
     state.broken = present.broken & same
     state.pushes = {path: push for path, push in present.pushes.items() if path in new.body}

@@ -18,8 +18,11 @@ from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY, Pose, vec3
 from sim_backend.model.scene import Ground, Model
 from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.open_loops import starting_state
 
 _EMPTY = Model(ground=Ground(), sky=True)
+_SUNKEN = 0.002
+"""A robot that reaches further than this below its origin is lifted onto the ground."""
 
 
 class Source(Struct, frozen=True):
@@ -68,9 +71,11 @@ class Contents(Struct, frozen=True, dict=True):
         gone = self.first is None or (self.unloaded and not self.first.is_scene)
         return [*([] if gone or self.first is None else [self.first]), *self.added]
 
-    @property
+    @functools.cached_property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(problem for source in self.sources for problem in source.problems))
+        return (
+            list(dict.fromkeys(p for source in self.sources for p in source.problems)) + starting_state(self.model)[1]
+        )
 
     def with_file(self, source: Source, texts: Mapping[str, str], present: Iterable[tuple[Body, Pose]]) -> Contents:
         """Return these contents with a robot added, clear of the bodies as they start and as `present` has them.
@@ -123,8 +128,9 @@ def _clear_ground(scene: Model, robot: Model, obstacles: Iterable[tuple[Body, Po
     side, shift = 3 - up, np.zeros(3)
     low, high = bounds(((body, body.pose) for body in robot.bodies), robot.meshes)
     floor = scene.ground.height if scene.ground else 0.0
-    shift[up] = floor - min(0.0, low[up]) if scene.ground else 0.0
-    room = 0.3 * float((high - low).max()) + 0.05
+    shift[up] = floor - (low[up] if low[up] < -_SUNKEN else 0.0) if scene.ground else 0.0
+    stood_there = any(it.state_file for it in robot.robots)
+    room = 0.0 if stood_there else 0.3 * float((high - low).max()) + 0.05
     boxes = [bounds([placed], scene.meshes) for placed in obstacles]
     blocking = [
         (box[0, side] - high[side] - room, box[1, side] - low[side] + room)

@@ -12,6 +12,7 @@ from sim_backend.model.pose import add, cross, rotate, subtract
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Motion, State
 from sim_backend.physics import World
+from sim_backend.runtime.open_loops import open_loops
 
 
 def place_axes(world: World, positions: Mapping[str, float]) -> None:
@@ -61,8 +62,12 @@ def enable_joint(world: World, joint: Joint, on: bool) -> None:
     state.loose = state.loose ^ {joint.path}
     moved: Collection[str] = ()
     if on:
-        state.bodies = dict(state.bodies)
-        settle(Forest(world.model, state.loose), state)
+        state.bodies, forest = dict(state.bodies), Forest(world.model, state.loose)
+        settle(forest, state)
+        if loops := open_loops(forest, state):
+            for path, axis in state.axes.items():
+                axis.pos, axis.vel = before.axes[path].pos, before.axes[path].vel
+            raise loops[0].error(f'"{joint.path}" stays disabled.')
         moved = _moved(world, before, state)
     world.load(world.model, state, moved)
 

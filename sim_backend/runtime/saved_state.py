@@ -6,11 +6,14 @@ from pathlib import Path
 
 from sim_backend import formats
 from sim_backend.editing.bundled import user_copy, user_path
+from sim_backend.formats.state import read_saved_state
 from sim_backend.model.pose import IDENTITY, Pose, dot, scale
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.state import State
 from sim_backend.physics import World
 from sim_backend.runtime.contents import Contents
+from sim_backend.runtime.open_loops import starting_state
 
 
 def save(world: World, contents: Contents, robot: Robot) -> Path:
@@ -22,8 +25,15 @@ def save(world: World, contents: Contents, robot: Robot) -> Path:
     root = (shift @ robot.shift).inverse() @ world.motion(robot.root).pose
     prefix = robot.name + "/"
     positions = {path.removeprefix(prefix): world.axis(path).pos for path in model.axis if robot.owns(path)}
+    earlier = read_saved_state(Path(robot.state_file)).enabled if Path(robot.state_file).is_file() else {}
+    unclosed = starting_state(model)[0].loose - State.of(model).loose
+    enabled = {}
+    for joint in model.joints:
+        name, holds = joint.path.removeprefix(prefix), joint.path not in world.state.loose - unclosed
+        if robot.owns(joint.path) and holds != (not earlier[name] if name in earlier else joint.enabled):
+            enabled[name] = holds
     file = user_copy(Path(robot.file))
-    formats.write_saved_state(file, root, positions, model.up)
+    formats.write_saved_state(file, root, positions, model.up, enabled)
     return file
 
 

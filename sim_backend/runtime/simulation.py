@@ -20,7 +20,6 @@ from sim_backend.model.names import full_name
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.model.state import State
 from sim_backend.physics import World
 from sim_backend.runtime import console, placing, saved_state
 from sim_backend.runtime.assembly import Assembler
@@ -28,6 +27,7 @@ from sim_backend.runtime.binding import Board, Bound
 from sim_backend.runtime.carrying import carried_over
 from sim_backend.runtime.contents import Contents, Source
 from sim_backend.runtime.holds import Holds
+from sim_backend.runtime.open_loops import starting_state
 
 _CHECK_EVERY = 32
 """Steps between two checks that the state is finite. A call to `step` also ends with one."""
@@ -259,7 +259,7 @@ class Simulation:
     def _start(self, contents: Contents) -> None:
         """Begin again in a new pybullet world, which alone makes a run repeat bit for bit."""
         world = World(self._timestep_for(contents.model))
-        world.load(contents.model, State.of(contents.model))
+        world.load(contents.model, starting_state(contents.model)[0])
         self.close()
         self._world, self._steps, self._runaway = world, 0, ""
         self.holds = Holds(world)

@@ -166,7 +166,8 @@ def test_the_last_contact_group_that_holds_both_bodies_decides(scene, rules, col
 @pytest.mark.parametrize(("collide", "end"), [("false", -0.5), ("true", 0.2)])
 @pytest.mark.parametrize("base", ['dynamical="false"', ""])
 def test_bodies_that_share_a_joint_collide_only_if_it_says_so(scene, collide, end, base):
-    joint = f'<joint6 name="j" sock="a/c" plug="b/c" collide="{collide}"><axis name="x" pos="0.5" spring="20" damper="20" targetpos="-0.5"/></joint6>'
+    joint = f"""<joint6 name="j" sock="a/c" plug="b/c" collide="{collide}">
+      <axis name="x" pos="0.5" spring="20" damper="20" targetpos="-0.5"/></joint6>"""
     sim = scene(solid("a", BALL, base) + solid("b", BALL) + joint, gravity=False)
     sim.advance(10)
     assert sim.get("j.pos") == pytest.approx(end, abs=2e-3)

@@ -21,7 +21,7 @@ def link(drive, kind="hinge"):
 
 def chain(count, drive, length=0.2):
     """Level links of one kilogram, each with its mass at its middle."""
-    return f"""
+    return """
     <body name="b0" dynamical="false"><connector name="out"/></body>""" + "".join(
         f"""<body name="b{i + 1}" center="{length / 2} 0 0" inertia="0.003">
               <connector name="in"/><connector name="out" trn="{length} 0 0"/></body>

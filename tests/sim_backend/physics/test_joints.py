@@ -12,7 +12,8 @@ G = 9.80665
 AXES = ["x", "y", "z", "swing1", "swing2", "twist"]
 POST = '<body name="post" dynamical="false"><connector name="c"/></body>'
 BLOCK = '<body name="b" mass="2" inertia="0.3 0.4 0.5"><connector name="c"/></body>'
-BOB = '<body name="b" mass="2" center="0.3 0 0" inertia="0.001"><connector name="c"/><connector name="tip" trn="0.3 0 0"/></body>'
+BOB = """<body name="b" mass="2" center="0.3 0 0" inertia="0.001">
+  <connector name="c"/><connector name="tip" trn="0.3 0 0"/></body>"""
 
 
 def rotation(sim, signal):
@@ -178,7 +179,8 @@ def test_a_reaction_takes_in_the_contacts_beyond_it(scene):
 
 def test_a_joint_that_closes_a_loop_reports_its_share_of_the_load(scene):
     sim = scene("""<body name="post" dynamical="false"><connector name="a"/><connector name="b" trn="1 0 0"/></body>
-      <body name="beam" mass="4" center="0.25 0 0" inertia="0.1 0.2 0.3"><connector name="a"/><connector name="b" trn="1 0 0"/></body>
+      <body name="beam" mass="4" center="0.25 0 0" inertia="0.1 0.2 0.3">
+        <connector name="a"/><connector name="b" trn="1 0 0"/></body>
       <hinge name="left" sock="post/a" plug="beam/a"/>
       <joint6 name="right" sock="post/b" plug="beam/b"><axis name="x"/><axis name="z"/>
         <axis name="swing1"/><axis name="swing2"/><axis name="twist"/></joint6>""")
