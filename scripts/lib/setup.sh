@@ -4,7 +4,7 @@ VENV="$ROOT/.venv"
 WINDOW_PACKAGES="libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0
   libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xinerama0 libxcb-image0 libxcb-render-util0 libxcb-randr0
   libxcb-xkb1 libdbus-1-3 libfontconfig1 fonts-dejavu-core"
-TEST_PACKAGES="xvfb xauth xdotool openbox gcc libc6-dev desktop-file-utils"
+TEST_PACKAGES="xvfb xauth xdotool openbox gcc libc6-dev desktop-file-utils chromium chromium-driver"
 
 say() { printf 'linkwork: %s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }

@@ -12,7 +12,8 @@ import threading
 from collections.abc import Callable
 from typing import IO
 
-from sim_backend.runtime.messages import Command, Died, Event, Frame, Request
+from sim_backend.runtime.mailbox import Mailbox
+from sim_backend.runtime.messages import Command, Died, Event, Request
 from sim_backend.runtime.wire import read_records, write_record
 
 
@@ -30,11 +31,9 @@ class WorkerClient:
             stdout=subprocess.PIPE,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        self._wake = wake
+        self.mailbox = Mailbox(wake)
         self._ids = itertools.count(1)
         self._outbox: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        self._events: list[Event] = []
-        self._lock = threading.Lock()
         self._closing = False
         self._threads = [
             threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True),
@@ -54,10 +53,8 @@ class WorkerClient:
         return request.id
 
     def poll(self) -> list[Event]:
-        """Return what has arrived since the last call, in order, with only the newest frame."""
-        with self._lock:
-            events, self._events = self._events, []
-        return events
+        """Return what has arrived since the last call, in order, with only the newest frame unless told otherwise."""
+        return self.mailbox.take()
 
     def close(self) -> None:
         """End the worker, and wait until it has gone."""
@@ -79,17 +76,8 @@ class WorkerClient:
     def _read(self, stream: IO[bytes]) -> None:
         with stream:
             for event in read_records(stream, Event):
-                self._post(event)
+                self.mailbox.post(event)
         status = self._process.wait()
         if not self._closing:
             cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
-            self._post(Died(f"The simulation process {cause}."))
-
-    def _post(self, event: Event) -> None:
-        with self._lock:
-            was_idle = not self._events
-            if isinstance(event, Frame):
-                self._events = [earlier for earlier in self._events if not isinstance(earlier, Frame)]
-            self._events.append(event)
-        if was_idle:
-            self._wake()
+            self.mailbox.post(Died(f"The simulation process {cause}."))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sim_backend import formats
 from sim_backend.model.source import LinkworkError, did_you_mean
 from sim_backend.runtime.console_commands import COMMANDS, split_line
+from sim_backend.runtime.playing import play_file
 
 if TYPE_CHECKING:
     from sim_backend.runtime.simulation import Simulation
@@ -27,7 +28,7 @@ def execute(sim: Simulation, line: str) -> Job:
     name, arguments = words[0].lower(), words[1:]
     if name not in COMMANDS:
         raise LinkworkError(f'There is no command "{words[0]}".{did_you_mean(name, COMMANDS)} "help" lists them.')
-    if name == "load" and len(arguments) > 1:  # A path with spaces, typed without quotes.
+    if name in ("load", "play") and len(arguments) > 1:  # A path with spaces, typed without quotes.
         arguments = [" ".join(arguments)]
     if not COMMANDS[name].accepts(len(arguments)):
         raise LinkworkError(f"Usage: {COMMANDS[name].usage}")
@@ -154,6 +155,7 @@ _ACTIONS: dict[str, Callable[..., str | Job]] = {
     "forget": _forget,
     "set": _set,
     "get": _get,
+    "play": play_file,
     "expect": _expect,
     "screenshot": _screenshot,
     "help": _help,

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
+from sim_backend.model.table import Table
 
 INPUT_LIFETIME = 0.25
 """Seconds after which a silent client's inputs fall to zero."""
@@ -99,13 +100,32 @@ class Release(Record, frozen=True):
     axis: str
 
 
+class Watch(Record, frozen=True):
+    """Send `Samples` of these signals, each a single number, in place of those watched so far."""
+
+    signals: tuple[str, ...]
+
+
+class Play(Record, frozen=True):
+    """Drive signals from a table. The reply comes when it has ended."""
+
+    table: Table
+
+
+class Serve(Record, frozen=True):
+    """Start the web service, or end it if there is no port. The reply's text is its link. Port 0 is any free one."""
+
+    port: int | None
+    listen: str = "127.0.0.1"
+
+
 class WatchContacts(Record, frozen=True):
     on: bool
 
 
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
-    | WatchContacts
+    | WatchContacts | Watch | Play | Serve
 )  # fmt: skip
 
 
@@ -179,6 +199,14 @@ class Frame(Record, frozen=True, eq=False):
     """What a long command is doing, such as the stage of an assembly."""
 
 
+class Samples(Record, frozen=True, eq=False):
+    """The watched signals after every step since the last of these. A time that goes back begins a new run."""
+
+    signals: tuple[str, ...]
+    rows: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (steps, 1 + signals), with the time first. A signal that does not exist is NaN."""
+
+
 class Notice(Record, frozen=True):
     """Something that happened by itself, such as a run that stopped because a body's state was no longer finite."""
 
@@ -191,4 +219,4 @@ class Died(Record, frozen=True):
     reason: str
 
 
-Event = Reply | Loaded | Frame | Notice | Died
+Event = Reply | Loaded | Frame | Samples | Notice | Died

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -52,6 +52,9 @@ class Simulation:
         self.events: list[Problem] = []
         """What has happened by itself during the run, such as a joint breaking."""
         self.inputs: dict[str, float] = {}
+        self.observers: dict[Callable[[], None], bool] = {}
+        """What to call after every step, and whether it reads joints' reactions."""
+        self._taken: Collection[str] = ()
         self._timestep = timestep
         self._texts: Mapping[str, str] = {}
         self._world: World | None = None
@@ -165,8 +168,10 @@ class Simulation:
             self.holds.step()
         for controller in self.controllers.values():
             controller.step(world.timestep)
-        broken = world.step(measure=last)
+        broken = world.step(measure=last or True in self.observers.values())
         self._steps += 1
+        for observe in self.observers:
+            observe()
         for joint in broken:
             self.events.append(Problem.at(joint.origin.span, f'"{joint.path}" broke at {self.time:.3f} s.', "warning"))
         if (last or not self._steps % _CHECK_EVERY) and (body := world.runaway()):
@@ -207,6 +212,11 @@ class Simulation:
 
     def release(self, axis: str) -> None:
         self.holds.release(full_name(axis, self.model.axis, "joint axis"))
+        self._connect_controllers()
+
+    def take_from_controllers(self, paths: Collection[str]) -> None:
+        """Keep the controllers from writing to these joints, and give back those that were taken before."""
+        self._taken = paths
         self._connect_controllers()
 
     def command(self, line: str) -> str:
@@ -300,7 +310,7 @@ class Simulation:
         self._connect_controllers()
 
     def _connect_controllers(self) -> None:
-        overridden = self.holds.overridden()
+        overridden = {*self.holds.overridden(), *self._taken}
         for running in self.controllers.values():
             running.connect(self._board.bind, overridden)
         sensed = (self._board.bind(port.signal).signal for c in self.model.controllers for port in c.inputs)
