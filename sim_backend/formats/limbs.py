@@ -19,7 +19,6 @@ from sim_backend.model.scene import STANDARD_GRAVITY, ContactGroup, Model, View
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Geometry, Shape, Sphere
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span
 
-LIMB_ENDINGS = (".txt", ".arm")
 MOST_JOINTS = 120
 """And as many limbs."""
 _LARGEST = 1e6

@@ -21,7 +21,7 @@ _MARGIN = 2e-8
 
 
 class Solver:
-    """Every method takes the pose of each of the chain's `roots`, and a position and a setting for each of its `axes`."""
+    """Methods take the pose of each of the chain's `roots`, and a position and a setting for each of its `axes`."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain

@@ -303,7 +303,7 @@ def _relax(tree: Tree, task: Task, x: FloatArray, rows: int, weight: FloatArray,
 
 @kernel
 def solve(tree: Tree, task: Task, best: FloatArray, seeds: FloatArray, tolerance: float) -> None:
-    """Move `best`, which starts as zeros, to the answer. Each row of `seeds`, from -1 to 1, allows a further attempt."""
+    """Move `best`, which starts as zeros, to the answer. Each row of `seeds`, from -1 to 1, allows another attempt."""
     count = len(best)
     x, aim = tree.spare[9][:count], tree.spare[10][:count]
     stiff, rivals, travel = _energy(tree.even[1], task.weight, tree.even[0]) > 0, 0, 0.0

@@ -11,11 +11,10 @@ from msgspec.structs import replace
 
 from sim_backend.kinematics.chain import Chain, end_frame
 from sim_backend.kinematics.ik_records import Setting, Solution, Target
-from sim_backend.kinematics.posing import clamp
+from sim_backend.kinematics.posing import clamp, place_speeds
 from sim_backend.kinematics.relative import pose_error, turned
 from sim_backend.model.pose import Pose, add, scale
 from sim_backend.physics import World
-from sim_backend.runtime import placing
 from sim_backend.runtime.end_frames import EndAxis
 
 if TYPE_CHECKING:
@@ -111,7 +110,7 @@ class Goals:
         roots, positions, _ = self.present(chain)
         leeway = [(-each, each) for each in most] if dragged else None
         solution = goal.solution = solver.solve(roots, positions, self._settings(chain), target, leeway)
-        placing.pose_axes(self.world, solution.joints)
+        _put(self.world, solution.joints)
         goal.leapt, goal.route, goal.written = False, None, {}
         self._command(goal, chain, solution.joints)
         return solution
@@ -221,6 +220,17 @@ class Goals:
             pose = Pose(goal.target.position, goal.target.rotation or pose.rot)
         shift, turn = pose_error(pose, Pose(target.position, target.rotation or pose.rot))
         return math.hypot(*shift) / chain.length + math.hypot(*turn) / 4
+
+
+def _put(world: World, positions: Mapping[str, float]) -> None:
+    """Bring axes to rest at positions that already suit their gears and loops."""
+    state, model = world.read_all(), world.model
+    for path, position in positions.items():
+        state.axes[path].pos, state.axes[path].vel = position, 0.0
+    place_speeds(world.forest, state, {})
+    world.write(
+        {end for path in positions for end in model.ends(model.joint_of_axis[path]) if model.body[end].dynamical}
+    )
 
 
 def _leashed(target: Target, end: Pose, length: float) -> Target:
