@@ -5,13 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sim_backend.formats.context import Context
+from sim_backend.formats.files import read_bytes
+from sim_backend.formats.limits import TEXT_BYTES
+from sim_backend.formats.nodes import Node, graft
 from sim_backend.formats.parts import frame
 from sim_backend.formats.values import shortened
+from sim_backend.formats.xmltree import Element, decode
 from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.joints import UNLIMITED, Axis, Joint
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axis_angle, mat3, scale, vec3
@@ -19,6 +24,9 @@ from sim_backend.model.scene import STANDARD_GRAVITY, ContactGroup, Model, View
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Geometry, Shape, Sphere
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span
 
+LIMB_ENDINGS = (".arm", ".txt")
+LIMBS = "limb file"
+"""The tag of the one element that stands for a limb file. No XML tag can be the same."""
 MOST_JOINTS = 120
 """And as many limbs."""
 _LARGEST = 1e6
@@ -68,15 +76,32 @@ class _Limb(NamedTuple):
     span: Span
 
 
-def read_limbs(context: Context, text: str, file: str, name: str) -> Model:
-    """Return the bodies and joints of a limb file, or report its errors and return nothing in a model."""
-    errors = context.errors
+def robot_document(context: Context, path: Path, named_at: Span | None = None) -> Element | None:
+    """Return the root of a robot's or a scene's file. A limb file is one element, which holds all its text."""
+    if path.suffix.lower() not in LIMB_ENDINGS:
+        return context.document(path, named_at)
+    file = str(path)
+    context.documents[file] = None
     try:
-        limbs = _limbs(context, text, file)
+        text = context.texts[file] if file in context.texts else decode(read_bytes(path, TEXT_BYTES), file)
     except LinkworkError as error:
-        context.report_error(error, Span(file, 0))
-        return Model()
-    return _model(limbs, name) if context.errors == errors else Model()
+        context.report_error(error, named_at or Span(file, 0))
+    else:
+        context.documents[file] = Element(LIMBS, {}, Span(file, 1), Span(file, 1, 0, len(text)), None, text=text)
+    return context.documents[file]
+
+
+def read_limbs(context: Context, document: Element, name: str) -> tuple[Model, Node]:
+    """Return the parts of a limb file, none if it has an error, and the tree in which a conf file finds them."""
+    errors, limbs = context.errors, []
+    try:
+        limbs = _limbs(context, document.text, document.span.file)
+    except LinkworkError as error:
+        context.report_error(error, document.head)
+    tree = Node("namespace", context, path=name, incomplete=context.errors > errors)
+    model = Model() if tree.incomplete else _model(limbs, name)
+    graft(tree, model)
+    return model, tree
 
 
 def _lines(text: str, file: str) -> Iterator[_Line]:

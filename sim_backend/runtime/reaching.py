@@ -16,6 +16,7 @@ from sim_backend.model.names import full_name
 from sim_backend.model.pose import ZERO, Pose, mat3, swing_twist_angles, unit_quat, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
+from sim_backend.model.state import AxisState
 from sim_backend.runtime.end_frames import EndAxis, EndFrame
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from sim_backend.runtime.simulation import Simulation
 
 _FARTHEST = 1e9
+_RESTING_DEPTH = 5e-4
 
 
 def find_end(model: Model, name: object) -> str:
@@ -157,6 +159,17 @@ def goal_signal(goals: Goals, end: str, attribute: str) -> tuple[Callable[[], An
             goals.aim(end, target, steered=steered)
 
     return read, write
+
+
+def set_option(axis: AxisState, path: str, attribute: str, value: float) -> None:
+    if value < 0:
+        raise LinkworkError(f"{path}.{attribute} cannot be negative.")
+    setattr(axis, attribute, bool(value) if attribute == "ik_locked" else value)
+
+
+def colliding(goals: Goals) -> tuple[str, ...]:
+    """Return the bodies that overlap something, but for those that merely rest on it."""
+    return tuple(sorted(goals.world.overlapping(_RESTING_DEPTH)))
 
 
 def end_frames(goals: Goals) -> tuple[EndFrame, ...]:
