@@ -1,4 +1,4 @@
-"""Runs a simulation in real time for a client: takes its requests, and sends it models, frames and replies."""
+"""Runs a simulation in real time for its clients: takes their requests, and sends models, frames and replies."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import math
 import queue
 import time
 from collections.abc import Callable
+from typing import Protocol
 
-from sim_backend.model.signals import INPUTS
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime import messages as m
@@ -15,50 +15,101 @@ from sim_backend.runtime.console_commands import split_line
 from sim_backend.runtime.dispatch import carry_out
 from sim_backend.runtime.frames import frame_of
 from sim_backend.runtime.pacing import Pacer
+from sim_backend.runtime.peers import Peer, merged_inputs
+from sim_backend.runtime.playing import play
+from sim_backend.runtime.sampling import Sampler
 from sim_backend.runtime.simulation import Simulation
 
+MOST_WATCHED = 256
+"""Signals for one client."""
 _FRAME_INTERVAL = 1 / 60
+_SIMULATED_FRAME_INTERVAL = 1 / 30
+"""A run that is sped up sends more frames than can be drawn, so that its replay is smooth."""
+_SLOWEST = 1e-3
 _KEEP_JOB = ("get", "set", "expect", "help")
 """The console commands that do not interrupt a long one."""
 
 
-class Server:
-    """`send` is called from the thread that runs `serve`. Any thread may put requests in `requests`."""
+class Service(Protocol):
+    @property
+    def link(self) -> str: ...
+    def close(self) -> None: ...
 
-    def __init__(self, send: Callable[[m.Event], None]) -> None:
-        self.requests: queue.SimpleQueue[m.Request] = queue.SimpleQueue()
-        self._send = send
+
+class Server:
+    """`send` is the first client's, and is called from the thread that runs `serve`.
+
+    Any thread may put in `requests` that client's requests, or functions for the serving thread to call. Only such
+    functions may use the rest.
+    """
+
+    def __init__(
+        self,
+        send: Callable[[m.Event], object],
+        start_service: Callable[[Server, int, str], Service] | None = None,
+        *,
+        draws: bool = True,
+    ) -> None:
+        self.requests: queue.SimpleQueue[m.Request | Callable[[], None]] = queue.SimpleQueue()
         self._sim = Simulation()
+        self._owner = Peer(send, draws=draws)
+        self._peers = [self._owner]
+        self._start_service = start_service
+        self._service: Service | None = None
         self._pacer = Pacer()
-        self._job: tuple[int, console.Job] | None = None
+        self._job: tuple[Peer, int, console.Job] | None = None
         self._inputs: dict[str, float] = {}
         self._inputs_lapse = math.inf
-        self._contacts = False
-        self._sent_revision = 0
         self._frame_due = 0.0
+        self._ended = False
+
+    @property
+    def sim(self) -> Simulation:
+        return self._sim
 
     @property
     def _busy(self) -> bool:
         return self._sim.running or self._job is not None
 
     def serve(self) -> None:
-        self._publish()
-        while True:
+        self._pacer.restart()
+        self.publish()
+        while not self._ended:
             wake = min(self._pacer.due if self._busy else math.inf, self._inputs_lapse)
             try:
-                request = self.requests.get(timeout=None if wake == math.inf else max(0.0, wake - time.monotonic()))
+                # Python on Windows takes no Ctrl+C while it waits, so it never waits for long.
+                request = self.requests.get(timeout=min(max(0.0, wake - time.monotonic()), 1.0))
             except queue.Empty:
-                self._advance()
+                pass
             else:
-                self._handle(request)
+                request() if callable(request) else self.handle(self._owner, request)
+            if time.monotonic() >= wake:  # Even with requests waiting, or a stream of them would stop the run.
+                self._advance()
+
+    def end(self) -> None:
+        """Make `serve` return."""
+        self._ended = True
+
+    def join(self, peer: Peer) -> None:
+        self._peers.append(peer)
+        self.publish()
+
+    def leave(self, peer: Peer) -> None:
+        self._peers.remove(peer)
+        peer.watch(None)
+        self._merge_inputs()
+        self.publish()
 
     def _advance(self) -> None:
         if time.monotonic() >= self._inputs_lapse:
-            self._set_inputs({})
+            for peer in self._peers:
+                if time.monotonic() >= peer.inputs_lapse:
+                    peer.hold_inputs({})
+            self._merge_inputs()
         if self._busy and time.monotonic() >= self._pacer.due:
             self._run()
         if not self._busy or time.monotonic() >= self._frame_due:
-            self._publish()
+            self.publish()
 
     def _run(self) -> None:
         """Take the steps that are due, but only until there is a request to take or a frame to send."""
@@ -80,81 +131,114 @@ class Server:
 
     def _continue_job(self) -> None:
         assert self._job
-        request_id, job = self._job
+        peer, request_id, job = self._job
         try:
             self._pacer.stepped(self._sim.timestep, paced=next(job))
         except StopIteration as end:
             self._job = None
-            self._reply(m.Reply(request_id, True, end.value))
+            self._reply(peer, m.Reply(request_id, True, end.value))
         except LinkworkError as error:
             self._job = None
-            self._reply(m.Reply(request_id, False, str(error), error.problems))
+            self._reply(peer, m.Reply(request_id, False, str(error), error.problems))
 
     def _interrupt(self) -> None:
         if self._job:
-            (request_id, job), self._job = self._job, None
+            (peer, request_id, job), self._job = self._job, None
             job.close()
-            self._reply(m.Reply(request_id, False, "Stopped before the end."))
+            self._reply(peer, m.Reply(request_id, False, "Stopped before the end."))
 
-    def _handle(self, request: m.Request) -> None:
+    def handle(self, peer: Peer, request: m.Request) -> None:
         command = request.command
         if isinstance(command, m.Inputs):
-            self._set_inputs(command.values)
+            peer.hold_inputs(command.values)
+            self._merge_inputs()
             if not self._busy:
-                self._publish()
+                self.publish()
             return
         if not self._busy:
             self._pacer.restart()
         try:
-            outcome = self._carry_out(command)
+            outcome = self._carry_out(peer, command)
             if isinstance(outcome, str):
-                self._reply(m.Reply(request.id, True, outcome))
+                self._reply(peer, m.Reply(request.id, True, outcome))
             else:
-                earlier, self._job = self._job, (request.id, outcome)
+                earlier, self._job = self._job, (peer, request.id, outcome)
                 self._continue_job()
                 self._job = self._job or earlier
         except LinkworkError as error:
-            self._reply(m.Reply(request.id, False, str(error), error.problems))
+            self._reply(peer, m.Reply(request.id, False, str(error), error.problems))
 
-    def _carry_out(self, command: m.Command) -> str | console.Job:
+    def _carry_out(self, peer: Peer, command: m.Command) -> str | console.Job:
         if self._interrupts(command):
             self._interrupt()
         match command:
             case m.SetSpeed():
-                if not command.factor > 0:
-                    raise LinkworkError("The speed must be above zero.")
+                if not command.factor >= _SLOWEST:
+                    raise LinkworkError(f"The speed must be above zero, and at least {_SLOWEST:g}.")
                 self._pacer.speed = command.factor
                 self._pacer.restart()
             case m.WatchContacts():
-                self._contacts = command.on
+                peer.contacts = command.on
+            case m.Watch():
+                if len(command.signals) > MOST_WATCHED:
+                    raise LinkworkError(f"At most {MOST_WATCHED} signals can be watched at once.")
+                peer.watch(Sampler(self._sim, command.signals) if command.signals else None)
+            case m.Play():
+                return play(self._sim, command.table)
+            case m.Serve():
+                return self._serve_the_web(command)
             case _:
                 return carry_out(self._sim, command)
         return ""
+
+    def _serve_the_web(self, command: m.Serve) -> str:
+        if self._service:
+            self._service.close()
+            self._service = None
+        if command.port is None or not self._start_service:
+            return ""
+        self._service = self._start_service(self, command.port, command.listen)
+        return self._service.link
 
     def _interrupts(self, command: m.Command) -> bool:
         if isinstance(command, m.Console):
             return any(word.lower() not in _KEEP_JOB for word in split_line(command.line)[:1])
         if isinstance(command, m.Reread | m.Unload):
             return self._sim.assembler is not None
-        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset)
+        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset | m.Play)
 
-    def _set_inputs(self, values: dict[str, float]) -> None:
-        values = {name: min(value, 1.0) for name, value in values.items() if name in INPUTS and value > 0}
+    def _merge_inputs(self) -> None:
+        values = merged_inputs(self._peers)
         self._sim.inputs.update(dict.fromkeys(self._inputs, 0.0) | values)
         self._inputs = values
-        self._inputs_lapse = time.monotonic() + m.INPUT_LIFETIME if values else math.inf
+        self._inputs_lapse = min(peer.inputs_lapse for peer in self._peers)
 
-    def _reply(self, reply: m.Reply) -> None:
-        self._publish()
-        self._send(reply)
+    def _reply(self, peer: Peer, reply: m.Reply) -> None:
+        self.publish()
+        peer.send(reply)
 
-    def _publish(self) -> None:
-        sim, began = self._sim, time.monotonic()
-        if sim.revision != self._sent_revision:
-            self._send(m.Loaded(sim.revision, sim.model, tuple(sim.problems), sim.scene_revision > self._sent_revision))
-            self._sent_revision, began = sim.revision, time.monotonic()
-        self._send(frame_of(sim, self._pacer.achieved if sim.running else 0.0, contacts=self._contacts))
+    def _send(self, event: m.Event) -> None:
+        for peer in self._peers:
+            peer.send(event)
+
+    def publish(self) -> None:
+        """Tell every client what is new."""
+        sim, speed = self._sim, self._pacer.speed
+        viewers = [peer for peer in self._peers if peer.draws]
+        for peer in viewers:
+            if sim.revision != peer.revision:
+                peer.send(m.Loaded(sim.revision, sim.model, tuple(sim.problems), sim.scene_revision > peer.revision))
+                peer.revision = sim.revision
+        began = time.monotonic()
+        for peer in self._peers:
+            peer.send_samples()
+        if viewers:
+            contacts = any(peer.contacts for peer in viewers)
+            frame = frame_of(sim, self._pacer.achieved if sim.running else 0.0, contacts=contacts)
+            for peer in viewers:
+                peer.send(frame)
         while sim.events:
             self._send(m.Notice(sim.events.pop(0)))
+        interval = _FRAME_INTERVAL if math.isinf(speed) else min(_FRAME_INTERVAL, _SIMULATED_FRAME_INTERVAL / speed)
         # Frames of a large scene are spaced out, so that they take no more than a quarter of the time.
-        self._frame_due = began + max(_FRAME_INTERVAL - sim.timestep / 2, 4 * (time.monotonic() - began))
+        self._frame_due = began + max(interval - sim.timestep / max(speed, 1.0) / 2, 4 * (time.monotonic() - began))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import struct
 from collections.abc import Iterator
 from typing import IO, Any
@@ -23,17 +24,29 @@ def _decode_array(_type: type, fields: Any) -> Any:
     return np.frombuffer(data, dtype).reshape(shape)
 
 
+def encode(record: object) -> bytes:
+    return msgspec.msgpack.encode(record, enc_hook=_encode_array)
+
+
+def decode(data: bytes, record_type: Any) -> Any:
+    return _decoder(record_type).decode(data)
+
+
+@functools.cache
+def _decoder(record_type: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(record_type, dec_hook=_decode_array)
+
+
 def write_record(stream: IO[bytes], record: object) -> None:
-    data = msgspec.msgpack.encode(record, enc_hook=_encode_array)
+    data = encode(record)
     stream.write(_LENGTH.pack(len(data)) + data)
     stream.flush()
 
 
 def read_records(stream: IO[bytes], record_type: Any) -> Iterator[Any]:
     """Yield records until the other end closes, even in the middle of one."""
-    decoder = msgspec.msgpack.Decoder(record_type, dec_hook=_decode_array)
     while len(header := stream.read(_LENGTH.size)) == _LENGTH.size:
         (length,) = _LENGTH.unpack(header)
         if len(data := stream.read(length)) < length:
             return
-        yield decoder.decode(data)
+        yield decode(data, record_type)

@@ -1,0 +1,34 @@
+"""`linkwork serve`: simulate in real time without a window, for the service."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import sys
+from collections.abc import Mapping
+
+from sim_backend.runtime.messages import Event, Notice
+from sim_backend.runtime.server import Server
+from sim_backend.service import start_service
+from sim_backend.streams import claim_stdout
+
+
+def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, trust: bool = False) -> None:
+    """Print the link, alone, on standard output, and serve until Ctrl+C."""
+    with claim_stdout() as output:
+        server = Server(_tell, draws=False)
+        server.sim.load(source, variables=variables, trust=trust)
+        for problem in server.sim.problems:
+            print(f"warning: {problem}", file=sys.stderr)
+        server.sim.running = True
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with contextlib.closing(start_service(server, port, listen)) as service, contextlib.suppress(KeyboardInterrupt):
+            print("Serving until Ctrl+C. Whoever has this link can drive the simulation:", file=sys.stderr)
+            output.write(f"{service.link}\n".encode())
+            output.flush()
+            server.serve()
+
+
+def _tell(event: Event) -> None:
+    if isinstance(event, Notice):
+        print(f"warning: {event.problem}", file=sys.stderr)

@@ -1,0 +1,92 @@
+"""Where a service is. Each leaves a note that only its user can read, by which a window finds it and its token."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+from pathlib import Path
+from typing import Literal
+from urllib.parse import parse_qs, quote, urlsplit
+
+import msgspec
+
+from sim_backend.folders import home
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.service import DEFAULT_PORT, LOOPBACK
+
+
+class Address(msgspec.Struct, frozen=True):
+    host: str
+    port: int
+    token: str
+    format: Literal[1] = 1
+
+    @property
+    def place(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
+    def link(self) -> str:
+        return f"http://{self.place}/directory?token={quote(self.token)}"
+
+
+def _folder() -> Path:
+    return home() / "services"
+
+
+def announce(address: Address) -> Path:
+    """Leave the note, and return its file."""
+    file = _folder() / f"{address.port}.json"
+    try:
+        _folder().mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
+            stream.write(msgspec.json.encode(address))
+    except OSError as error:
+        raise LinkworkError(Problem(f"The service's token cannot be saved: {error.strerror}.", str(file))) from error
+    return file
+
+
+def _noted() -> list[Address]:
+    found = []
+    for file in sorted(_folder().glob("*.json")):
+        with contextlib.suppress(OSError, msgspec.DecodeError):  # Just ended, or a newer version's.
+            found.append(msgspec.json.decode(file.read_bytes(), type=Address))
+    return found
+
+
+def running_services() -> list[Address]:
+    """Return this user's services on this computer. One that was killed leaves its note, which is cleared away."""
+    found = []
+    for address in _noted():
+        try:
+            socket.create_connection((address.host, address.port), timeout=0.2).close()
+            found.append(address)
+        except ConnectionRefusedError:
+            (_folder() / f"{address.port}.json").unlink(missing_ok=True)
+        except OSError:
+            continue
+    return found
+
+
+def resolve(text: str) -> Address:
+    """Return the address that a printed link, `HOST`, `HOST:PORT` or a bare port stands for."""
+    text = text.strip()
+    try:
+        url = urlsplit(text if "//" in text else f"//{LOOPBACK}:{text}" if text.isdecimal() else f"//{text}")
+        host, port = url.hostname, url.port or DEFAULT_PORT
+    except ValueError:
+        host = None
+    if not host or any(character.isspace() for character in host):
+        raise LinkworkError(f'"{text}" is not an address. Give a port, HOST:PORT, or the link that a service printed.')
+    # A note's token goes only to the place in the note. It is newer than a link's, if the service was started again.
+    for noted in _noted():
+        if noted.port == port and noted.host == (LOOPBACK if host == "localhost" else host):
+            return noted
+    if token := parse_qs(url.query).get("token"):
+        return Address(host, port, token[0])
+    raise LinkworkError(
+        f"No service of yours runs at {Address(host, port, '').place}. For one on another computer, or another "
+        "user's, paste the whole link that it printed."
+    )

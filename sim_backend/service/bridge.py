@@ -1,0 +1,86 @@
+"""The way from the service's thread to the simulation's. The simulation never waits for the other side."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime import messages as m
+from sim_backend.runtime.mailbox import Mailbox
+from sim_backend.runtime.peers import Peer
+from sim_backend.runtime.server import Server
+from sim_backend.runtime.simulation import Simulation
+from sim_backend.service.guards import check_command
+
+Result = TypeVar("Result")
+
+
+class Visitor:
+    """One client on the network. Its events wait in a bounded mailbox for as long as it is slow to take them."""
+
+    def __init__(self, *, draws: bool) -> None:
+        self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
+        self.mailbox = Mailbox(self._wake)
+        self.peer = Peer(self.mailbox.post, draws=draws)
+
+    async def events(self) -> list[m.Event]:
+        await self._news.wait()
+        self._news.clear()
+        return self.mailbox.take()
+
+    def _wake(self) -> None:
+        with contextlib.suppress(RuntimeError):  # The service has ended, and this client is about to leave.
+            self._loop.call_soon_threadsafe(self._news.set)
+
+
+class Bridge:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+
+    async def ask(self, function: Callable[[Simulation], Result], *, changes: bool = False) -> Result:
+        """Call a function between two steps. If it `changes` anything, the other clients are told."""
+        future: Future[Result] = Future()
+
+        def call() -> None:
+            if not future.set_running_or_notify_cancel():
+                return
+            try:
+                future.set_result(function(self._server.sim))
+            except Exception as error:  # Whatever a request causes is that request's, and must not end the run.
+                future.set_exception(error)
+            if changes:
+                self._server.publish()
+
+        self._server.requests.put(call)
+        return await asyncio.wrap_future(future)
+
+    async def submit(self, visitor: Visitor, request: m.Request) -> None:
+        """Pass on a command, if the network may give it. The reply goes to the visitor's mailbox."""
+        try:
+            check_command(request.command)
+        except LinkworkError as error:
+            visitor.mailbox.post(m.Reply(request.id, False, str(error), error.problems))
+        else:
+            await self.ask(lambda _: self._server.handle(visitor.peer, request))
+
+    async def command(self, command: m.Command) -> m.Reply:
+        """Carry out one command to its end."""
+        visitor = Visitor(draws=False)
+        await self.submit(visitor, m.Request(0, command))
+        while True:
+            for event in await visitor.events():
+                if isinstance(event, m.Reply):
+                    return event
+
+    @contextlib.asynccontextmanager
+    async def visit(self, *, draws: bool) -> AsyncIterator[Visitor]:
+        server, visitor = self._server, Visitor(draws=draws)
+        server.requests.put(lambda: server.join(visitor.peer))
+        try:
+            yield visitor
+        finally:
+            server.requests.put(lambda: server.leave(visitor.peer))

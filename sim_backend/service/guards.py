@@ -1,0 +1,130 @@
+"""What the network may ask for, and who may ask."""
+
+from __future__ import annotations
+
+import hmac
+import ipaddress
+import socket
+from collections.abc import Collection
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime import messages as m
+from sim_backend.runtime.console_commands import split_line
+
+BODY_BYTES = 64 * 2**10
+REQUESTS_AT_ONCE = 64
+"""Open WebSockets count too."""
+
+# Lists of what is allowed, so that a command which is added later stays out of the network's reach until it has been
+# judged. None of these may name a file or give consent to code.
+ALLOWED_COMMANDS = frozenset(
+    (m.Run, m.Stop, m.Step, m.Reset, m.SetSpeed, m.SetSignal, m.Inputs, m.Hold, m.Release, m.WatchContacts, m.Watch,
+     m.Play)
+)  # fmt: skip
+ALLOWED_WORDS = frozenset(("run", "stop", "step", "reset", "set", "get", "expect", "help"))
+_LONGEST_TEXT = 2000
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",  # Links carry the token. With no referrer at all, Origin may be sent as null.
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class RefusalError(Exception):
+    def __init__(self, status: int, cause: str) -> None:
+        super().__init__(cause)
+        self.status = status
+
+
+def check_command(command: m.Command) -> None:
+    if isinstance(command, m.Console):
+        if len(command.line) > _LONGEST_TEXT:
+            raise LinkworkError(f"A command may have at most {_LONGEST_TEXT} characters.")
+        for word in split_line(command.line)[:1]:
+            if word.lower() not in ALLOWED_WORDS:
+                raise LinkworkError(
+                    f'A service does not take "{word}" over the network. It takes {", ".join(sorted(ALLOWED_WORDS))}.'
+                )
+    elif type(command) not in ALLOWED_COMMANDS:
+        raise LinkworkError(
+            f"A service does not take {type(command).__name__} over the network, so that nobody can reach its files. "
+            "Disconnect to work on a simulation of your own."
+        )
+
+
+def host_is_ours(header: str, listen: str) -> bool:
+    """Whether a Host header names this computer. A foreign name that merely resolves to it is a rebinding attack.
+
+    Any port will do, since a tunnel may lead here from another.
+    """
+    try:
+        name = urlsplit(f"//{header}").hostname or ""
+    except ValueError:
+        return False
+    beyond_loopback = not ipaddress.ip_address(listen).is_loopback
+    try:
+        return "@" not in header and (ipaddress.ip_address(name).is_loopback or beyond_loopback)
+    except ValueError:
+        own = socket.gethostname().lower()
+        names: Collection[str] = ("localhost", own, f"{own}.local") if beyond_loopback else ("localhost",)
+        return "@" not in header and name in names
+
+
+def _check_caller(request: web.Request, token: str, listen: str) -> None:
+    host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
+    if not host_is_ours(host, listen):
+        raise RefusalError(403, "The Host header does not name this computer. Use the link that the service printed.")
+    if origin is not None and origin.lower() != f"http://{host.lower()}":
+        raise RefusalError(403, "The Origin header is another site's. Only the service's own pages may call it.")
+    scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
+    given = bearer.strip() if scheme.lower() == "bearer" else request.query.get("token", "")
+    if not (given.isascii() and hmac.compare_digest(given, token)):
+        raise RefusalError(
+            401,
+            f"The token is {'wrong' if given else 'missing'}. Use the link that the service printed, or send its "
+            'token as "Authorization: Bearer TOKEN".',
+        )
+
+
+def guard(token: str, listen: str) -> Middleware:
+    """Return the check that every request passes. It also gives every refusal the form `{"error": CAUSE}`."""
+    open_requests = 0
+
+    @web.middleware
+    async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
+        nonlocal open_requests
+        open_requests += 1
+        try:
+            _check_caller(request, token, listen)
+            if open_requests > REQUESTS_AT_ONCE:
+                raise RefusalError(429, f"More than {REQUESTS_AT_ONCE} requests and streams are open at once.")
+            return await handler(request)
+        except RefusalError as refusal:
+            status, cause = refusal.status, str(refusal)
+        except LinkworkError as error:
+            status, cause = 400, str(error)
+        except web.HTTPRequestEntityTooLarge:
+            status, cause = 413, f"The body is larger than the limit of {BODY_BYTES // 1024} KiB."
+        except web.RequestPayloadError:
+            status, cause = 400, "The body does not fit its Content-Encoding or its length."
+        except web.HTTPNotFound:
+            status, cause = 404, f"There is nothing at {request.path}. Start from /directory or /api/robots."
+        except web.HTTPMethodNotAllowed as error:
+            status, cause = 405, f"{request.path} takes {', '.join(sorted(error.allowed_methods))}."
+        except web.HTTPClientError as error:
+            status, cause = error.status, error.text or error.reason
+        finally:
+            open_requests -= 1
+        challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        return web.json_response({"error": cause}, status=status, headers=challenge)
+
+    return check

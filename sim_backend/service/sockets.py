@@ -1,0 +1,104 @@
+"""The two WebSockets: a stream of chosen signals as JSON, and a window's link."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+
+import msgspec
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime import messages as m
+from sim_backend.runtime import wire
+from sim_backend.runtime.sampling import components
+from sim_backend.runtime.server import MOST_WATCHED
+from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL, state
+from sim_backend.service.api import from_json, to_json
+from sim_backend.service.bridge import Bridge, Visitor
+from sim_backend.service.guards import BODY_BYTES, RefusalError
+
+_UNREAD_REPLIES = 1000
+"""A client that leaves more than this many unread is dropped."""
+_HEARTBEAT = 20.0
+
+
+class _Choice(msgspec.Struct, forbid_unknown_fields=True):
+    signals: list[str]
+
+
+@contextlib.asynccontextmanager
+async def _forwarding(visitor: Visitor, send: Callable[[m.Event], Awaitable[None]]) -> AsyncIterator[None]:
+    async def forward() -> None:
+        with contextlib.suppress(ConnectionError):
+            while True:
+                for event in await visitor.events():
+                    await send(event)
+
+    task = asyncio.create_task(forward())
+    try:
+        yield
+    finally:
+        task.cancel()
+
+
+class Sockets:
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/api/stream", self._stream), web.get("/api/link", self._link)]
+
+    async def _watch(self, names: Sequence[str]) -> m.Request:
+        signals = await self._bridge.ask(lambda sim: components(sim, (state.bind(sim, name).name for name in names)))
+        if len(signals) > MOST_WATCHED:
+            raise LinkworkError(f"A stream carries at most {MOST_WATCHED} numbers a step, not {len(signals)}.")
+        return m.Request(0, m.Watch(tuple(signals)))
+
+    async def _stream(self, request: web.Request) -> web.WebSocketResponse:
+        watch = await self._watch(request.query.getall("name", []))
+        socket = web.WebSocketResponse(max_msg_size=BODY_BYTES, compress=False)
+        await socket.prepare(request)
+
+        async def send(event: m.Event) -> None:
+            if isinstance(event, m.Samples):
+                columns = dict(zip(("time", *event.signals), event.rows.T, strict=True))
+                await socket.send_frame(to_json(columns), WSMsgType.TEXT)
+
+        async with self._bridge.visit(draws=False) as visitor, _forwarding(visitor, send):
+            await self._bridge.submit(visitor, watch)
+            async for message in socket:
+                if message.type is WSMsgType.ERROR or visitor.mailbox.others_waiting > _UNREAD_REPLIES:
+                    break
+                try:
+                    choice = from_json(message.data, _Choice, '{"signals": ["Joint1.pos"]}')
+                    await self._bridge.submit(visitor, await self._watch(choice.signals))
+                except (LinkworkError, RefusalError) as error:
+                    await socket.send_json({"error": str(error)})
+        return socket
+
+    async def _link(self, request: web.Request) -> web.WebSocketResponse:
+        socket = web.WebSocketResponse(
+            protocols=(PROTOCOL,), max_msg_size=LINK_MESSAGE_BYTES, compress=False, heartbeat=_HEARTBEAT
+        )
+        if socket.can_prepare(request).protocol != PROTOCOL:
+            raise LinkworkError(f"This is for a Linkwork window that speaks {PROTOCOL}. Use the same version for both.")
+        await socket.prepare(request)
+        async with (
+            self._bridge.visit(draws=True) as visitor,
+            _forwarding(visitor, lambda event: socket.send_bytes(wire.encode(event))),
+        ):
+            visitor.mailbox.frames_kept = 8
+            async for message in socket:
+                if message.type is WSMsgType.ERROR or visitor.mailbox.others_waiting > _UNREAD_REPLIES:
+                    break
+                try:
+                    wanted = wire.decode(message.data, m.Request)
+                except (msgspec.DecodeError, TypeError, ValueError, OverflowError, RecursionError) as error:
+                    cause = f"That is no request: {error}".encode("ascii", "replace")[:120]
+                    await socket.close(code=WSCloseCode.INVALID_TEXT, message=cause)
+                    break
+                # Waiting for each to be taken keeps a hasty client's requests in its own socket, and out of memory.
+                await self._bridge.submit(visitor, wanted)
+        return socket
