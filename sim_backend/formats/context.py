@@ -28,10 +28,11 @@ class Context:
         """Every XML file that was tried, with its root if it could be read."""
         self.assets: dict[object, object] = {}
         """Meshes and images that were read, or the errors that they gave."""
-        self._texts = texts
+        self.texts = texts
+        """Unsaved content, by resolved path."""
         self._seen: set[tuple[Span, str]] = set()
         self._listed: Counter[Severity] = Counter()
-        self._elements = self._characters = self._triangles = 0
+        self.elements = self._characters = self._triangles = 0
 
     def is_new(self, span: Span, topic: str = "", severity: Severity = "error") -> bool:
         """Whether a problem would be listed. One place has one problem on a topic, however often a loop passes it."""
@@ -53,7 +54,7 @@ class Context:
             self.report(span, problem.message, severity)
 
     def exists(self, path: Path) -> bool:
-        return str(path) in self._texts or path.exists()
+        return str(path) in self.texts or path.exists()
 
     def document(self, path: Path, named_at: Span | None = None) -> Element | None:
         """Return the root of an XML file, unsaved text first. If there is none, say why."""
@@ -61,7 +62,7 @@ class Context:
         if file not in self.documents:
             self.documents[file] = None
             try:
-                text = self._texts.get(file)
+                text = self.texts.get(file)
                 if text is None:
                     text = xmltree.decode(read_bytes(path, limits.TEXT_BYTES), file)
                 self.documents[file] = xmltree.parse(text, file)
@@ -72,15 +73,15 @@ class Context:
         return self.documents[file]
 
     def spend(self, span: Span, elements: int = 0, characters: int = 0, triangles: int = 0) -> None:
-        """Count work towards the limits. Past one, raise `LinkworkError`, which ends the load."""
-        self._elements += elements
+        """Count work towards the limits. Past one, raise `limits.LimitError`, which ends the load."""
+        self.elements += elements
         self._characters += characters
         self._triangles += triangles
-        if self._elements > limits.ELEMENTS:
-            raise LinkworkError(Problem.at(span, f"This expands past the limit of {limits.ELEMENTS:,} elements."))
+        if self.elements > limits.ELEMENTS:
+            raise limits.LimitError(Problem.at(span, f"This expands past the limit of {limits.ELEMENTS:,} elements."))
         if self._characters > limits.EXPANDED_CHARACTERS:
-            raise LinkworkError(
+            raise limits.LimitError(
                 Problem.at(span, f"This expands past the limit of {limits.EXPANDED_CHARACTERS >> 20} MiB.")
             )
         if self._triangles > limits.TRIANGLES:
-            raise LinkworkError(Problem.at(span, f"The meshes pass the limit of {limits.TRIANGLES:,} triangles."))
+            raise limits.LimitError(Problem.at(span, f"The meshes pass the limit of {limits.TRIANGLES:,} triangles."))

@@ -4,15 +4,30 @@ from __future__ import annotations
 
 import os
 import shutil
+import unicodedata
 import uuid
 from pathlib import Path
 
+from sim_backend import folders
+from sim_backend.formats.installed import EXTRAS, installed
+from sim_backend.formats.limits import LimitError
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 
 def robot_name(file: Path) -> str:
     """Return a file's name without its extensions. Other dots stay, so `arm.v1` and `arm.v2` share no saved state."""
-    return file.stem.removesuffix(".urdf") or "robot"
+    if file in installed():
+        return installed()[file].name
+    return (file.stem[:-5] if file.stem.lower().endswith(".urdf") else file.stem) or "robot"
+
+
+def companion(file: Path, ending: str) -> Path:
+    """Return where a robot's conf file or saved state lies: beside it, unless it is part of another package."""
+    name = robot_name(file) + ending
+    if file not in installed():
+        return file.with_name(name)
+    own = folders.home() / "installed" / name
+    return EXTRAS / name if (EXTRAS / name).exists() and not own.exists() else own
 
 
 def absolute(path: str | Path) -> Path:
@@ -26,10 +41,16 @@ def beside(file: str, name: str) -> Path:
     Files written on Windows work: either slash separates folders, and letter case counts only where it has to.
     """
     path = Path(file).parent
-    for step in Path(name.replace("\\", "/")).parts:
-        alike = [] if os.path.lexists(path / step) else [it for it in path.glob("*") if it.name.lower() == step.lower()]
+    for step in Path(name.replace("\\", "/").replace("\0", "")).parts:
+        others = [] if os.path.lexists(path / step) or not os.path.isdir(path) else path.glob("*")  # noqa: PTH112
+        alike = [it for it in others if _folded(it.name) == _folded(step)]
         path = alike[0] if len(alike) == 1 else path / step
     return absolute(path)
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -42,7 +63,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
         if not path.is_file():
             raise LinkworkError(f'"{path}" is not an ordinary file.')
         if path.stat().st_size > limit:
-            raise LinkworkError(f'"{path.name}" is larger than the limit of {limit // 2**20} MiB.')
+            raise LimitError(f'"{path.name}" is larger than the limit of {limit / 2**20:.3g} MiB.')
         return path.read_bytes()
     except OSError as error:
         raise LinkworkError(f'"{path}" cannot be read: {error.strerror}.') from error
@@ -53,6 +74,8 @@ def write_atomically(path: Path, data: bytes) -> None:
     path = absolute(path)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        if path.parent.parent == folders.home():
+            path.parent.mkdir(parents=True, exist_ok=True)
         stream = partial.open("xb")
         try:
             with stream:

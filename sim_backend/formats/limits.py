@@ -1,5 +1,7 @@
 """How much a file may ask for. Each limit lies well above real use, and keeps a hostile file quick to refuse."""
 
+from sim_backend.model.source import LinkworkError
+
 TEXT_BYTES = 16 * 2**20
 """Of one XML or saved state file."""
 ASSET_BYTES = 256 * 2**20
@@ -20,3 +22,16 @@ TRIANGLES = 5_000_000
 TEXTURE_SIDE = 16_384
 PROBLEMS = 200
 """Of each severity. Further ones are not listed."""
+MACRO_DEPTH = 2_000
+"""Of xacro macros and includes within one another. Recursion is how xacro writes a loop."""
+OPERATIONS = 1_000_000
+"""In all the xacro expressions of one robot."""
+XACRO_VALUE_SIZE = 100_000
+"""Characters and items in one value of a xacro expression, or in one YAML file with its aliases written out."""
+YAML_BYTES = 256 * 2**10
+LINKS = 10_000
+"""In one URDF robot."""
+
+
+class LimitError(LinkworkError):
+    """A limit was passed. This ends a load even where a fault of another kind would be passed over."""

@@ -1,4 +1,4 @@
-"""Mesh and image files. Meshes are kept by content, so that reading a robot again while typing is quick."""
+"""Mesh and image files. Meshes are kept by content, in memory and on disk, so that reading a robot again is quick."""
 
 from __future__ import annotations
 
@@ -6,14 +6,18 @@ import hashlib
 import io
 import threading
 from collections import OrderedDict
+from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from sim_backend.formats import limits
+from sim_backend.formats import limits, progress
+from sim_backend.formats.cache import Arrays, cached
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.files import read_bytes
-from sim_backend.formats.mesh_formats import parse_mesh
+from sim_backend.formats.mesh_readers import companions, parse_mesh
+from sim_backend.formats.mesh_readers.pieces import Indices, Look, Piece
 from sim_backend.formats.schema import listed
 from sim_backend.formats.solids import Solid, weld, wound_outward
 from sim_backend.model.pose import Vec3
@@ -21,21 +25,58 @@ from sim_backend.model.shapes import Mesh
 from sim_backend.model.source import LinkworkError
 
 _KEPT_TRIANGLES = 3_000_000
-_kept: OrderedDict[tuple[object, ...], Solid] = OrderedDict()
+_MOST_OBJECTS = 256
+"""That collide each as its own hull. A file with more was not split for that purpose."""
+_kept: OrderedDict[tuple[object, ...], MeshFile] = OrderedDict()
 _lock = threading.Lock()
 
 
-def load_mesh(path: Path, scale: float = 1.0, mirror: Vec3 | None = None) -> Solid:
-    """Return a file's triangles in metres, reflected along the unit vector `mirror`, or raise `LinkworkError`."""
+class MeshFile(Solid):
+    """All the triangles of a file, which also knows them by material and by object."""
+
+    def __init__(self, mesh: Mesh, looks: list[Look], look_of_face: Indices, part_of_face: Indices) -> None:
+        super().__init__(mesh)
+        self.looks = looks
+        self._look_of_face, self._part_of_face = look_of_face, part_of_face
+
+    @cached_property
+    def by_look(self) -> list[Solid]:
+        """The triangles of each of `looks`."""
+        return self._divided(self._look_of_face)
+
+    @cached_property
+    def hulls(self) -> list[Solid]:
+        """One for each object of an OBJ file, which is how convex decompositions are passed around."""
+        few = len(np.unique(self._part_of_face)) <= _MOST_OBJECTS
+        return [part.hull for part in (self._divided(self._part_of_face) if few else [self])]
+
+    def _divided(self, labels: Indices) -> list[Solid]:
+        order = np.argsort(labels, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+        if len(groups) == 1:
+            return [self]
+        mesh, solids = self.mesh, []
+        for group in groups:
+            used, faces = np.unique(mesh.faces[group], return_inverse=True)
+            uv = None if mesh.uv is None else mesh.uv[used]
+            solids.append(Solid(Mesh(mesh.vertices[used], faces.reshape(-1, 3).astype(np.int32), uv)))
+        return solids
+
+
+def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None) -> MeshFile:
+    """Return a file's triangles, scaled and then reflected along the unit vector `mirror`, or raise `LinkworkError`."""
     ending = path.suffix.lower()
     data = read_bytes(path, limits.ASSET_BYTES)
     if ending not in MESH_ENDINGS:
         raise LinkworkError(f'"{path.name}" is not a mesh that can be read: {listed(MESH_ENDINGS)}.')
-    if ending == ".gltf":  # Its triangles lie in other files, so its own content does not identify them.
-        return _transformed(parse_mesh(data, path), scale, mirror)
-    key = (hashlib.sha256(data).digest(), ending, scale, mirror)
+    files = companions(data, path)
+    digest = hashlib.sha256(b"".join(hashlib.sha256(it).digest() for it in (ending.encode(), data, *files.values())))
+    key = (digest.digest(), scale, mirror)
     with _lock:
-        solid = _kept.pop(key, None) or _transformed(parse_mesh(data, path), scale, mirror)
+        if not (solid := _kept.pop(key, None)):
+            progress.tell(f"Reading {path.name}", 0.0)
+            arrays = cached(digest.hexdigest()[:32], lambda: _converted(parse_mesh(data, path, files), path.name))
+            solid = _transformed(arrays, scale, mirror)
         _kept[key] = solid
         while len(_kept) > 1 and sum(len(it.mesh.faces) + 1000 for it in _kept.values()) > _KEPT_TRIANGLES:
             _kept.popitem(last=False)
@@ -55,16 +96,43 @@ def load_image(path: Path) -> tuple[str, bytes]:
         raise LinkworkError(f'"{path.name}" is damaged, or is not a PNG, JPEG, BMP or TGA image.') from error
     if side > limits.TEXTURE_SIDE:
         raise LinkworkError(f'"{path.name}" is larger than the limit of {limits.TEXTURE_SIDE} pixels a side.')
+    return keyed_image(data)
+
+
+def keyed_image(data: bytes) -> tuple[str, bytes]:
     return hashlib.sha256(data).hexdigest()[:32], data
 
 
-def _transformed(mesh: Mesh, scale: float, mirror: Vec3 | None) -> Solid:
-    vertices, faces = mesh.vertices * scale, mesh.faces
+def _converted(pieces: list[Piece], name: str) -> Arrays:
+    """Return the pieces as one mesh, wound outward."""
+    progress.tell(f"Joining the triangles of {name}", 0.6)
+    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
+    vertices = np.concatenate([piece.vertices for piece in pieces])
+    faces = np.concatenate([piece.faces + start for piece, start in zip(pieces, starts, strict=False)])
+    arrays: Arrays = {}
+    if any(piece.uv is not None for piece in pieces):
+        arrays["uv"] = np.concatenate([np.zeros((len(it.vertices), 2)) if it.uv is None else it.uv for it in pieces])
+    else:
+        vertices, faces = weld(vertices, faces)
+    progress.tell(f"Turning the triangles of {name} outward", 0.75)
+    looks = {look: index for index, look in enumerate(dict.fromkeys(piece.look for piece in pieces))}
+    sizes = [len(piece.faces) for piece in pieces]
+    return arrays | {
+        "vertices": vertices,
+        "faces": wound_outward(vertices, faces).astype(np.int32),
+        "look": np.repeat([looks[piece.look] for piece in pieces], sizes).astype(np.int32),
+        "part": np.repeat([piece.part for piece in pieces], sizes).astype(np.int32),
+        "looks": np.frombuffer(msgspec.msgpack.encode(list(looks)), dtype=np.uint8),
+    }
+
+
+def _transformed(arrays: Arrays, scale: float | Vec3, mirror: Vec3 | None) -> MeshFile:
+    vertices = arrays["vertices"] * scale
     if not np.abs(vertices).max() <= limits.MAGNITUDE:
-        raise LinkworkError("A vertex is not a finite number, or is too large.")
+        raise LinkworkError("A vertex is too large at this scale.")
     if mirror:
-        vertices, faces = vertices - 2 * np.outer(vertices @ mirror, mirror), faces[:, ::-1]
-    if mesh.uv is None:
-        vertices, welded = weld(vertices, faces)
-        faces = welded.astype(np.int32)
-    return Solid(Mesh(vertices, np.ascontiguousarray(wound_outward(vertices, faces), dtype=np.int32), mesh.uv))
+        vertices = vertices - 2 * np.outer(vertices @ mirror, mirror)
+    reflections = int((np.broadcast_to(scale, 3) < 0).sum()) + bool(mirror)
+    faces = np.ascontiguousarray(arrays["faces"][:, ::-1]) if reflections % 2 else arrays["faces"]
+    looks = msgspec.msgpack.decode(arrays["looks"].tobytes(), type=list[Look])
+    return MeshFile(Mesh(vertices, faces, arrays.get("uv")), looks, arrays["look"], arrays["part"])

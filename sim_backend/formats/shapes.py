@@ -12,8 +12,10 @@ from msgspec.structs import replace
 from sim_backend.formats.context import Context
 from sim_backend.formats.files import beside
 from sim_backend.formats.mass import MassProperties, mass_of_primitive
-from sim_backend.formats.meshes import load_image, load_mesh
+from sim_backend.formats.mesh_readers.pieces import Look
+from sim_backend.formats.meshes import MeshFile, load_image, load_mesh
 from sim_backend.formats.nodes import Node
+from sim_backend.formats.skins import Skins
 from sim_backend.formats.solids import MAX_PIECES, Solid, skirted
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import Pose, Vec3, vec3
@@ -66,7 +68,9 @@ class Shapes:
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
         self._context = context
-        self._solids: dict[Node, Solid] = {}
+        self._solids: dict[Node, MeshFile] = {}
+        self._skins = Skins(self.images)
+        self._own_looks: dict[Node, list[Appearance | None]] = {}
         self._appearances: dict[Node, tuple[Appearance, dict[str, bytes]]] = {}
 
     def declare(self, node: Node) -> None:
@@ -81,7 +85,9 @@ class Shapes:
             appearance = Appearance(diffuse, *shine, alpha, image[0] if image else None)
             self._appearances[node] = appearance, dict([image] if image else [])
         elif node["filename"]:
-            solid = self._asset(node, "filename", load_mesh, node["scale"] or node.units.length, node["mirror"])
+            # COLLADA states its own unit, and is in metres once read.
+            unit = 1.0 if node["filename"].lower().endswith(".dae") else node.units.length
+            solid = self._asset(node, "filename", load_mesh, node["scale"] or unit, node["mirror"])
             if solid:
                 self._solids[node] = solid
 
@@ -105,10 +111,28 @@ class Shapes:
             attach.origin,
             node.origin,
         )
-        if node.tag != "mesh" or not node["prism"] or not shape.collision:
+        if node.tag != "mesh":
             return [shape]
-        solid = MeshShape(self._use(self._massive(node)))
-        return [replace(shape, collision=False), replace(shape, geometry=solid, visual=False)]
+        drawn = [] if vmat or not shape.visual else self._in_own_colors(node, replace(shape, collision=False))
+        if node["prism"] and shape.collision:
+            solid = MeshShape(self._use(self._massive(node)))
+            return [*(drawn or [replace(shape, collision=False)]), replace(shape, geometry=solid, visual=False)]
+        if len(drawn) > 1:
+            return [replace(shape, visual=False), *drawn] if shape.collision else drawn
+        return [replace(shape, appearance=drawn[0].appearance) if drawn else shape]
+
+    def _in_own_colors(self, node: Node, shape: Shape) -> list[Shape]:
+        """Return a shape for each material of a mesh file, or nothing if it has none."""
+        mesh = self._solids[node]
+        if node not in self._own_looks and any(look != Look() for look in mesh.looks):
+            file = beside(node.span("filename").file, node["filename"])
+            self._own_looks[node] = self._skins.of(mesh, file, lambda text: node.report(text, severity="warning"))
+        if not any(looks := self._own_looks.get(node, [])):
+            return []
+        return [
+            replace(shape, geometry=MeshShape(self._use(part)), appearance=look or Appearance())
+            for part, look in zip(mesh.by_look, looks, strict=True)
+        ]
 
     def mass(self, node: Node) -> MassProperties:
         """Return a shape's mass properties at a density of 1."""

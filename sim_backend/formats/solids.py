@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sim_backend.formats import progress
+from sim_backend.formats.cache import Arrays, cached
 from sim_backend.formats.mass import MassProperties, mass_of_triangles
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.shapes import Mesh
 
 Indices = NDArray[np.integer[Any]]
 MAX_PIECES = 48
+_MOST_CORNERS = 4096
+"""Of a hull. One with more is rounded, and stands on its outermost points in `_DIRECTIONS` directions."""
+_DIRECTIONS = 2000
 _MOST_SHELLS = 3000
 """That are compared two by two. Past it, all follow the largest."""
 _PIECE_TOLERANCE = 0.01
@@ -34,15 +41,27 @@ class Solid:
 
     @cached_property
     def hull(self) -> Solid:
-        return convex_hull(self.mesh.vertices)
+        return self._kept("hull", lambda: [convex_hull(self.mesh.vertices)])[0]
 
     @cached_property
     def pieces(self) -> list[Solid]:
         """Convex pieces that cover the surface and leave its larger hollows open."""
+        return self._kept("pieces", self._split)
+
+    def _kept(self, what: str, make: Callable[[], list[Solid]]) -> list[Solid]:
+        def arrays() -> Arrays:
+            parts = itertools.chain.from_iterable((solid.mesh.vertices, solid.mesh.faces) for solid in make())
+            return {str(index): array for index, array in enumerate(parts)}
+
+        found = cached(f"{self.key}-{what}", arrays)
+        return [Solid(Mesh(found[str(index)], found[str(index + 1)])) for index in range(0, len(found), 2)]
+
+    def _split(self) -> list[Solid]:
         triangles = self.mesh.vertices[self.mesh.faces]
         tolerance = _PIECE_TOLERANCE * float(np.linalg.norm(np.ptp(self.mesh.vertices, axis=0)))
         patches = [_Patch(triangles)]
         while len(patches) < MAX_PIECES and (worst := max(patches, key=lambda it: it.depth)).depth > tolerance:
+            progress.tell("Splitting a concave mesh", len(patches) / MAX_PIECES)
             patches.remove(worst)
             patches += worst.halves()
         return [patch.hull for patch in patches]
@@ -92,12 +111,28 @@ def convex_hull(points: FloatArray) -> Solid:
     for direction in np.linalg.eigh((points - middle).T @ (points - middle))[1].T:
         if np.ptp((points - middle) @ direction) < 1e-5 * size:
             points = np.concatenate([points - direction * 5e-5 * size, points + direction * 5e-5 * size])
+    if len(points) > 8 * _MOST_CORNERS:  # Qhull takes very long over many points that are all on the hull.
+        sample = points[np.random.default_rng(0).choice(len(points), _MOST_CORNERS, replace=False)]
+        if len(ConvexHull((sample - middle) / size, qhull_options="QJ").vertices) > _MOST_CORNERS / 2:
+            points = _outermost(points)
     hull = ConvexHull((points - middle) / size, qhull_options="QJ")
+    if len(hull.vertices) > _MOST_CORNERS:
+        points = _outermost(points[hull.vertices])
+        hull = ConvexHull((points - middle) / size, qhull_options="QJ")
     corners = points[hull.simplices]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     inward = np.einsum("ij,ij->i", normals, hull.equations[:, :3]) < 0
     vertices, faces = weld(points, np.where(inward[:, None], hull.simplices[:, ::-1], hull.simplices))
     return Solid(Mesh(vertices, faces.astype(np.int32)))
+
+
+def _outermost(points: FloatArray) -> FloatArray:
+    """Return the points that lie furthest out along each axis, and along directions spread evenly over a sphere."""
+    heights, turns = np.linspace(-1, 1, _DIRECTIONS), np.arange(_DIRECTIONS) * np.pi * (3 - np.sqrt(5))
+    spread = np.stack([np.cos(turns), np.sin(turns)]) * np.sqrt(1 - heights**2)
+    directions = np.concatenate([np.vstack([spread, heights]).T, np.eye(3), -np.eye(3)]).astype(np.float32)
+    rounded = ((points - points.mean(axis=0)) / np.ptp(points, axis=0)).T.astype(np.float32, order="C")
+    return points[np.unique([(direction @ rounded).argmax() for direction in directions])]
 
 
 def skirted(mesh: Mesh, up: FloatArray) -> Solid:

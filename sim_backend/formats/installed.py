@@ -1,0 +1,35 @@
+"""Real robots that come with pybullet. They are read where they lie, and nothing is ever written there."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+from pathlib import Path
+from typing import NamedTuple
+
+from sim_backend import folders
+
+EXTRAS = folders.RESOURCES / "installed"
+"""Their conf files and pictures."""
+
+
+class Installed(NamedTuple):
+    name: str
+    file: str
+    mobile: bool = False
+    """The window opens it with its base free."""
+
+
+_ROBOTS = (
+    Installed("husky", "husky/husky.urdf", mobile=True),
+    Installed("iiwa", "kuka_iiwa/model.urdf"),
+    Installed("panda", "franka_panda/panda.urdf"),
+)
+
+
+@functools.cache
+def installed() -> dict[Path, Installed]:
+    package = importlib.util.find_spec("pybullet_data")
+    places = package and package.submodule_search_locations
+    files = {(Path(place) / robot.file).resolve(): robot for place in places or () for robot in _ROBOTS}
+    return {file: robot for file, robot in files.items() if file.is_file()}

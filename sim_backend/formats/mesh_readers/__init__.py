@@ -1,0 +1,73 @@
+"""From the bytes of each mesh format to triangles and their materials."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from sim_backend.formats import limits
+from sim_backend.formats.files import beside, read_bytes
+from sim_backend.formats.mesh_readers.common import gltf_files, read_gltf, read_ply, read_stl
+from sim_backend.formats.mesh_readers.dae import read_dae
+from sim_backend.formats.mesh_readers.obj import read_obj
+from sim_backend.formats.mesh_readers.pieces import Piece, within_limit
+from sim_backend.formats.mesh_readers.studio import read_3ds
+from sim_backend.model.source import LinkworkError
+
+_READERS = {".stl": read_stl, ".obj": read_obj, ".dae": read_dae, ".ply": read_ply, ".3ds": lambda it, _: read_3ds(it)}
+
+
+def companions(data: bytes, path: Path) -> dict[str, bytes]:
+    """Return the content of the other files that `parse_mesh` needs. It says so itself if one is lacking."""
+    if path.suffix.lower() in _READERS:
+        return {}
+    files, room = {}, limits.ASSET_BYTES
+    with _explained(path):
+        for name in gltf_files(data):
+            file = beside(str(path), unquote(name))
+            if file.exists() or file.suffix.lower() == ".bin":
+                files[name] = read_bytes(file, room)
+                room -= len(files[name])
+    return files
+
+
+def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes]) -> list[Piece]:
+    """Return the pieces of a file's content, none of them empty, or raise `LinkworkError`."""
+    reader = _READERS.get(path.suffix.lower())
+    with _explained(path), np.errstate(all="ignore"):
+        pieces = reader(data, path.name) if reader else read_gltf(data, path.name, files)
+    pieces = [piece for piece in pieces if len(piece.faces)]
+    if not pieces:
+        kind = path.suffix.upper()[1:]
+        raise LinkworkError(f'"{path.name}" holds no triangles. It may be cut short, or not {kind} at all.')
+    within_limit(sum(len(piece.faces) for piece in pieces), path.name)
+    return [_checked(piece, path.name) for piece in pieces]
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except LinkworkError:
+        raise
+    except Exception as error:  # Each library's readers fail in their own ways.
+        kind = path.suffix.upper()[1:]
+        raise LinkworkError(f'"{path.name}" is damaged, cut short, or not in the {kind} format.') from error
+
+
+def _checked(piece: Piece, name: str) -> Piece:
+    """Return the piece with only the vertices that it uses."""
+    vertices, faces, uv = piece[:3]
+    shaped = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind in "iu"
+    if not shaped or faces.min() < 0 or faces.max() >= len(vertices):
+        raise LinkworkError(f'"{name}" is damaged: its faces and vertices do not match.')
+    used = np.zeros(len(vertices), dtype=bool)
+    used[faces] = True
+    if not np.abs(vertices[used]).max() <= limits.MAGNITUDE:
+        raise LinkworkError(f'"{name}" is damaged: a vertex is not a finite number, or is too large.')
+    uv = uv[used] if uv is not None and uv.shape == (len(vertices), 2) and np.isfinite(uv).all() else None
+    return piece._replace(vertices=vertices[used], faces=(np.cumsum(used) - 1)[faces], uv=uv)

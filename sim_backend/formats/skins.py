@@ -1,0 +1,65 @@
+"""The colours and textures that a mesh file gives its triangles."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote
+
+from sim_backend.formats import limits
+from sim_backend.formats.files import beside, read_bytes
+from sim_backend.formats.mesh_readers.obj import read_materials
+from sim_backend.formats.mesh_readers.pieces import Look
+from sim_backend.formats.meshes import MeshFile, keyed_image, load_image
+from sim_backend.model.shapes import Appearance
+from sim_backend.model.source import LinkworkError
+
+_TEXTURE_FOLDERS = ("", "textures/", "../textures/", "../materials/textures/", "../../materials/textures/")
+
+
+class Skins:
+    """Reads each material library and texture once, and collects the images."""
+
+    def __init__(self, images: dict[str, bytes]) -> None:
+        self._images = images
+        self._libraries: dict[Path, dict[str, Look]] = {}
+        self._textures: dict[Path, str] = {}
+
+    def of(self, mesh: MeshFile, path: Path, warn: Callable[[str], None]) -> list[Appearance | None]:
+        """Return the appearance of each of the mesh's `looks`, or None for one that says nothing."""
+        return [self._appearance(*self._looked_up(look, path), warn) for look in mesh.looks]
+
+    def texture(self, file: Path) -> str:
+        """Return the key of an image, or raise `LinkworkError`."""
+        if file not in self._textures:
+            self._textures[file], data = load_image(file)
+            self._images[self._textures[file]] = data
+        return self._textures[file]
+
+    def _looked_up(self, look: Look, path: Path) -> tuple[Look, Path]:
+        """Return the look in full, and the file that states it."""
+        for name in (*look.libraries, f"{path.stem}.mtl") if look.name else ():
+            file = beside(str(path), name)
+            if file not in self._libraries:
+                try:
+                    self._libraries[file] = read_materials(read_bytes(file, limits.TEXT_BYTES))
+                except LinkworkError:  # Meshes are very often passed on without their library.
+                    self._libraries[file] = {}
+            if look.name in self._libraries[file]:
+                return self._libraries[file][look.name], file
+        return look, path
+
+    def _appearance(self, look: Look, file: Path, warn: Callable[[str], None]) -> Appearance | None:
+        texture = None
+        if look.image:
+            texture, self._images[texture] = keyed_image(look.image)
+        elif look.texture:
+            name = unquote(look.texture.removeprefix("file://")).replace("\\", "/")
+            names = (look.texture, name, *(folder + name.rpartition("/")[2] for folder in _TEXTURE_FOLDERS))
+            found = next((it for it in (beside(str(file), it) for it in names) if it.is_file()), None)
+            try:
+                texture = self.texture(found or beside(str(file), name))
+            except LinkworkError as error:
+                warn(f'"{file.name}" is drawn without its texture. {error}')
+                return None
+        return look.color and Appearance(look.color[:3], alpha=look.color[3], texture=texture)

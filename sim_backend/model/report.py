@@ -1,0 +1,30 @@
+"""What had to be assumed, and what could not be found, in reading a robot that was written for other programs."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from sim_backend.model.source import Problem
+
+
+class Gap(Struct, frozen=True):
+    """A mesh that is nowhere, or cannot be read."""
+
+    name: str
+    """As the file writes it."""
+    problem: Problem
+    needed: bool
+    """For collision or mass, so that a run without it gives wrong answers."""
+
+
+class LoadReport(Struct, frozen=True):
+    links: int
+    joints: int
+    """Those that move."""
+    mass: float
+    assumed: tuple[Problem, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    def __str__(self) -> str:
+        links, joints = ("" if count == 1 else "s" for count in (self.links, self.joints))
+        return f"{self.links} link{links}, {self.joints} moving joint{joints}, {self.mass:.4g} kg"
