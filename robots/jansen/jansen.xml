@@ -8,7 +8,7 @@
   <var name="u" value="2"/>
 
   <pmat name="tube" density="3[g/cm^3]"/>
-  <pmat name="rubber" density="1.2[g/cm^3]" static_friction="0.8" dynamic_friction="0.8" cor="0"/>
+  <pmat name="rubber" density="1.2[g/cm^3]" static_friction="0.25" dynamic_friction="0.25" cor="0"/>
   <pmat name="balsa" density="0.15[g/cm^3]"/>
   <vmat name="straw" colorname="#e4c566"/>
   <vmat name="teal" colorname="#2a9d9a"/>
@@ -116,7 +116,7 @@
       <var name="middle" value="${$row*(2-$row)}"/>
       <import name="leg$n" path="leg">
         <var name="turn" value="${($side-$middle)^2}"/>
-        <var name="drive" value="$middle*5[Nm*s/rad]"/>
+        <var name="drive" value="$middle*1[Nm*s/rad]"/>
       </import>
     </for>
     <var name="motor" value="leg${3*$side+1}/axle"/>

@@ -14,8 +14,8 @@
       <input channel="2" path="joy.up1"/>
       <input channel="3" path="key.down"/>
       <input channel="3" path="joy.down1"/>
-      <output channel="0" path="leg1/axle.targetvel" gain="-4"/>
-      <output channel="1" path="leg4/axle.targetvel" gain="-4"/>
+      <output channel="0" path="leg1/axle.targetvel" gain="-3"/>
+      <output channel="1" path="leg4/axle.targetvel" gain="-3"/>
     </controller>
   </controllers>
 </conf>

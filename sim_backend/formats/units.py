@@ -87,6 +87,11 @@ UNITS = {name: (factor, dimension) for dimension, factors in _FACTORS.items() fo
 """Each unit's size in SI, and what it measures."""
 
 
+_MEASURED = (LENGTH, ANGLE, MASS, TIME, SPEED, ANGULAR_SPEED, DENSITY, STIFFNESS, DAMPING, *_SYMBOLS)
+DIMENSION_OF = {dimension.symbol: dimension for dimension in _MEASURED}
+"""By the symbol of its SI unit."""
+
+
 class Units(NamedTuple):
     """What a bare 1 stands for, in SI, in the order of `Dimension`."""
 

@@ -100,9 +100,11 @@ class Multibody:
         for index, link in enumerate(self.layout.links):
             element = link.element
             if element and element.kind == "ball":
-                back = conjugate(element.rot)  # pybullet wants the angular velocity in the child's frame.
+                back = conjugate(element.rot)
                 rot, angvel = (element.rot, rotate(back, element.angvel)) if link.sign > 0 else (back, element.angvel)
-                self._engine.resetJointStateMultiDof(self.id, index, xyzw(rot), scale(angvel, link.sign))
+                axes = conjugate(link.inertial.rot)  # pybullet takes both along the child's principal axes.
+                rot, angvel = (rot[0], *rotate(axes, rot[1:])), rotate(axes, scale(angvel, link.sign))
+                self._engine.resetJointStateMultiDof(self.id, index, xyzw(rot), angvel)
             elif element:
                 self._engine.resetJointState(self.id, index, element.pos, element.vel)
 
@@ -129,7 +131,8 @@ class Multibody:
 
     def _ball(self, coupling: Coupling, element: Element) -> tuple[Quat, Vec3]:
         quaternion, angvel = self._engine.getJointStateMultiDof(self.id, element.link)[:2]
-        rot = pose_from(ZERO, quaternion).rot
+        axes = self.layout.links[element.link].inertial.rot
+        rot, angvel = (quaternion[3], *rotate(axes, quaternion[:3])), rotate(axes, angvel)
         return (conjugate(rot), scale(angvel, -1.0)) if coupling.reversed else (rot, rotate(rot, angvel))
 
     def raw_poses(self) -> list[Any]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING
 
 from sim_backend import formats
+from sim_backend.formats.units import DIMENSION_OF
 from sim_backend.model.source import LinkworkError, did_you_mean
 from sim_backend.runtime.console_commands import COMMANDS, split_line
 from sim_backend.runtime.playing import play_file
@@ -36,13 +37,18 @@ def execute(sim: Simulation, line: str) -> Job:
     return outcome if isinstance(outcome, str) else (yield from outcome)
 
 
-def parse_value(text: str, size: int) -> float | list[float]:
+def parse_number(text: str, unit: str) -> float:
+    """Return a typed number in SI, refusing a unit that does not measure what `unit` does."""
+    return formats.parse_quantity(text, DIMENSION_OF.get(unit))
+
+
+def parse_value(text: str, size: int, unit: str = "") -> float | list[float]:
     """Return a typed value in SI. Components are parted by spaces or commas, and a rotation may be `90deg@y`."""
     if size == 4 and "@" in text:
         return list(formats.parse_rotation(text))
     switches = {"true": 1.0, "on": 1.0, "false": 0.0, "off": 0.0, "inf": float("inf")}
     words = text.replace(",", " ").split()
-    numbers = [switches[word.lower()] if word.lower() in switches else formats.parse_quantity(word) for word in words]
+    numbers = [switches[word.lower()] if word.lower() in switches else parse_number(word, unit) for word in words]
     return numbers[0] if len(numbers) == 1 else numbers
 
 
@@ -61,7 +67,7 @@ def _run(sim: Simulation, seconds: str | None = None) -> Job:
     if seconds is None:
         sim.running = True
         return ""
-    steps = sim.steps_in(formats.parse_quantity(seconds))
+    steps = sim.steps_in(parse_number(seconds, "s"))
     sim.running = True
     try:
         return (yield from take_steps(sim, steps, paced=True))
@@ -118,7 +124,8 @@ def _get(sim: Simulation, name: str) -> str:
 
 
 def _set(sim: Simulation, name: str, *value: str) -> str:
-    sim.set(name, parse_value(" ".join(value), sim.bind(name).size))
+    bound = sim.bind(name)
+    sim.set(name, parse_value(" ".join(value), bound.size, bound.signal.unit))
     return _get(sim, name)
 
 
@@ -128,7 +135,7 @@ def _expect(sim: Simulation, name: str, relation: str, *value: str) -> str:
         raise LinkworkError(f"Usage: {COMMANDS['expect'].usage}")
     if bound.size > 1:
         raise LinkworkError(f"{bound.name} has {bound.size} components. Pick one, as in {name}[0].")
-    found, limit = bound.read(), formats.parse_quantity(value[0])
+    found, limit = bound.read(), parse_number(value[0], bound.signal.unit)
     if not (found < limit if relation == "<" else found > limit):
         raise ExpectationError(f"Expected {bound.name} {relation} {limit:.6g}, but it is {found:.6g}.")
     return f"{_get(sim, name)}, as expected"
