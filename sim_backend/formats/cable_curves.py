@@ -1,4 +1,4 @@
-"""The geometry of laying a cable: slack as a smooth curve, equal segments along a line, and frames that do not twist."""
+"""The geometry of laying a cable: slack as a smooth curve, equal segments on a line, and frames without twist."""
 
 from __future__ import annotations
 
