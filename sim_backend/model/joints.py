@@ -40,6 +40,10 @@ class Axis(Struct, frozen=True):
     rest: float = 0.0
     ik_stiffness: float = 0.0
     ik_locked: bool = False
+    damping: float = 0.0
+    """The joint's own resistance, per unit of speed. Like `friction`, it acts whatever the drive does."""
+    friction: float = 0.0
+    """The force or torque that it takes to move the joint at all."""
 
     @property
     def index(self) -> int:

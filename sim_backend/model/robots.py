@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sim_backend.model.pose import IDENTITY, Pose
+from sim_backend.model.report import LoadReport
 from sim_backend.model.source import NOWHERE, Origin
 
 
@@ -67,6 +68,8 @@ class Robot(Struct, frozen=True):
     """How it was moved from where it would stand alone: by a scene, or onto clear ground."""
     origin: Origin = NOWHERE
     """The element that places it in a scene."""
+    report: LoadReport | None = None
+    """Of a URDF robot."""
 
     def owns(self, path: str) -> bool:
         return path.startswith(self.name + "/")
