@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from sim_backend.formats import units as u
+from sim_backend.formats.cable_elements import CABLE_ELEMENTS, CABLE_PARTS
 from sim_backend.formats.schema import AttributeSpec as A
 from sim_backend.formats.schema import Bound, ElementSpec
 from sim_backend.model.joints import AXIS_NAMES
@@ -20,6 +21,7 @@ MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb")
 _PARTS = (
     *("namespace", "body", "connector", "pmat", "vmat", *SHAPES, "camera", "light", "attach", *JOINTS, "gear"),
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
+    *CABLE_PARTS,
 )
 UNIT_ATTRIBUTES = (
     A("unit_length", "unit", "The unit of bare lengths.", "m", u.LENGTH),
@@ -203,7 +205,7 @@ _BODIES = (
     ),
     _part(
         "contact_group",
-        "Turns contact on or off among the bodies that its links name. A later group overrules an earlier one.",
+        "Turns contact on or off among the bodies and cables that it links. A later group overrules an earlier one.",
         _flag("enable", "Whether they make contact.", True),
         _flag("all_bodies", "Take every body at this level and below.", False),
         children=("link",),
@@ -312,7 +314,7 @@ _REUSE = (
         "link",
         "A path attribute of its parent, written as a child; or a member of a contact group.",
         A("name", "name", "The attribute."),
-        _path("path", "What it names.", "body", required=True),
+        _path("path", "What it names.", "body", "cable", required=True),
     ),
 )
 _SCENES = (
@@ -421,4 +423,5 @@ _CONF = (
     ),
 )
 SECTIONS = {"Bodies and shapes": _BODIES, "Joints": _JOINTS, "Reuse": _REUSE, "Scenes": _SCENES, "Conf files": _CONF}
+SECTIONS["Cables"] = CABLE_ELEMENTS
 ELEMENTS = {spec.tag: spec for section in SECTIONS.values() for spec in section}

@@ -191,6 +191,8 @@ def graft(root: Node, model: Model) -> None:
         parts += [(f"{joint.path}/{axis.name}", "axis") for axis in joint.axes]
     parts += [(camera.path, "camera") for camera in model.cameras]
     parts += [(light.path, "light") for light in model.lights]
+    parts += [(cable.path, "cable") for cable in model.cables]
+    parts += [(material.path, "cable_material") for material in model.cable_materials]
     parts += [(controller.path, "controller") for controller in model.controllers]
     for path, tag in parts:
         node = root

@@ -8,6 +8,7 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
+from sim_backend.formats.cables import with_cables
 from sim_backend.formats.elements import JOINTS
 from sim_backend.formats.joints import read_gear, read_joint
 from sim_backend.formats.mass import MassProperties, combined, inertia_fault
@@ -115,7 +116,7 @@ class _Parts:
                 joints[joint.path] = joint
         gears = [read_gear(node, joints) for node in self._nodes["gear"]]
         grounds = [self._ground(node) for node in self._nodes["ground"]]
-        placed = self._placed
+        placed = with_cables(self._placed, self._nodes, self._shapes, local_pose)
         return replace(
             placed,
             ground=grounds[-1] if grounds else None,
@@ -205,4 +206,4 @@ def _contact_group(node: Node) -> ContactGroup:
         everything = list(node.parent.walk())
         node.context.spend(node.span(), characters=len(everything))
         members += [it for it in everything if it.tag == "body"]
-    return ContactGroup(tuple(dict.fromkeys(member.path for member in members if member)), node["enable"])
+    return ContactGroup(tuple(dict.fromkeys(it.path for it in members if it and it.tag == "body")), node["enable"])

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sim_backend.formats.cable_routes import with_routes
 from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
 from sim_backend.formats.elements import MESH_ENDINGS
@@ -65,7 +66,7 @@ def read(
             kind, model = "scene", read_scene(context, document, saved_state)
         elif document:
             model = read_robot(context, document, name, up or "y", free=free, saved_state=saved_state, alone=not up)
-        model = model and with_convex_pieces(context, model)
+        model = model and with_routes(context, with_convex_pieces(context, model))
     except LinkworkError as error:
         context.report_error(error, whole_file)
     except OSError as error:

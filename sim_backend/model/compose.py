@@ -15,7 +15,7 @@ def moved(model: Model, pose: Pose) -> Model:
         replace(body, pose=pose @ body.pose, vel=rotate(pose.rot, body.vel), angvel=rotate(pose.rot, body.angvel))
         for body in model.bodies
     )
-    return replace(model, bodies=bodies)
+    return replace(model, bodies=bodies, cables=tuple(cable.moved(pose) for cable in model.cables))
 
 
 def merged(scene: Model, addition: Model) -> Model:
@@ -33,6 +33,10 @@ def merged(scene: Model, addition: Model) -> Model:
         controllers=scene.controllers + addition.controllers,
         meshes=scene.meshes | addition.meshes,
         images=scene.images | addition.images,
+        cable_materials=scene.cable_materials + addition.cable_materials,
+        cables=scene.cables + addition.cables,
+        fluids=scene.fluids + addition.fluids,
+        grippers=scene.grippers + addition.grippers,
     )
 
 
@@ -43,6 +47,12 @@ def without_robot(model: Model, name: str) -> Model:
     joints = tuple(joint for joint in model.joints if not owns(joint.sock) and not owns(joint.plug))
     lost = {joint.path for joint in model.joints} - {joint.path for joint in joints}
     lost |= {path for joint in lost for path in model.joint[joint].axis_paths} | {name}
+
+    gone = {path for path in model.body if owns(path)}
+    connectors = {connector.path for connector in model.connectors if connector.body in gone}
+    cables = tuple(cable.without(gone, connectors) for cable in model.cables if not owns(cable.path))
+    used = {material for cable in cables for material, _ in cable.makeup}
+    lost |= {it.path for it in model.grippers if it.frame in connectors or {it.jaw_a, it.jaw_b} & gone}
 
     def stays(signal: str) -> bool:
         path = signal.rpartition(".")[0]
@@ -75,4 +85,7 @@ def without_robot(model: Model, name: str) -> Model:
         ),
         meshes={key: mesh for key, mesh in model.meshes.items() if key in meshes},
         images={key: image for key, image in model.images.items() if key in textures},
+        cable_materials=tuple(it for it in model.cable_materials if it.path in used or not owns(it.path)),
+        cables=cables,
+        grippers=tuple(it for it in model.grippers if it.path not in lost and not owns(it.path)),
     )

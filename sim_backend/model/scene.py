@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sim_backend.model.bodies import Body, Camera, Connector, Light
+from sim_backend.model.cables import Cable, CableMaterial, Fluid, Gripper
 from sim_backend.model.joints import Axis, Gear, Joint
 from sim_backend.model.pose import UNIT_VECTORS, Vec3
 from sim_backend.model.robots import Controller, Robot
@@ -64,6 +65,10 @@ class Model(Struct, frozen=True, dict=True):
     meshes: dict[str, Mesh] = {}
     images: dict[str, bytes] = {}
     """Texture files as they are on disk, by a digest of their content."""
+    cable_materials: tuple[CableMaterial, ...] = ()
+    cables: tuple[Cable, ...] = ()
+    fluids: tuple[Fluid, ...] = ()
+    grippers: tuple[Gripper, ...] = ()
 
     @property
     def up_vector(self) -> Vec3:
@@ -97,6 +102,14 @@ class Model(Struct, frozen=True, dict=True):
     @cached_property
     def joint_of_axis(self) -> dict[str, Joint]:
         return {path: joint for joint in self.joints for path in joint.axis_paths}
+
+    @cached_property
+    def cable(self) -> dict[str, Cable]:
+        return {cable.path: cable for cable in self.cables}
+
+    @cached_property
+    def cable_material(self) -> dict[str, CableMaterial]:
+        return {material.path: material for material in self.cable_materials}
 
     def ends(self, joint: Joint) -> tuple[str, str]:
         """Return the bodies that hold a joint's socket and its plug."""

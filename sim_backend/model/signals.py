@@ -8,9 +8,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sim_backend.model import cable_signals
 from sim_backend.model.scene import Model
 
-Owner = Literal["body", "connector", "axis", "ball", "joint", "robot", "controller", "input", "clock"]
+Owner = Literal[
+    "body", "connector", "axis", "ball", "joint", "robot", "controller", "input", "clock",
+    "cable", "cable_material", "gripper",
+]  # fmt: skip
 
 
 class Attribute(Struct, frozen=True):
@@ -21,6 +25,8 @@ class Attribute(Struct, frozen=True):
     size: int = 1
     writable: bool = False
     sliding_unit: str = ""
+    columns: int = 0
+    """Where its components are a table, row by row, how many make a row."""
 
 
 _TRN = Attribute("trn", "m", "Position of its origin, in the world frame", 3, True)
@@ -66,6 +72,8 @@ ATTRIBUTES: dict[Owner, tuple[Attribute, ...]] = {
     ),
     "robot": (Attribute("mass", "kg", "Mass of all its bodies"), Attribute("com", "m", "Centre of mass", 3)),
     "controller": (Attribute("enabled", "", "1 while it runs", 1, True),),
+    "cable_material": tuple(Attribute(*row, writable=True) for row in cable_signals.MATERIAL),
+    "gripper": tuple(Attribute(*row) for row in cable_signals.GRIPPER),
 }
 
 KEYS = (
@@ -99,6 +107,10 @@ def signals_of(model: Model) -> dict[str, Signal]:
         for attribute in ATTRIBUTES[owner]:
             name = f"{path}.{attribute.name}"
             table[name] = Signal(name, owner, path, attribute, attribute.sliding_unit if slides else attribute.unit)
+    for cable in model.cables:
+        for short, unit, help, size, columns in cable_signals.cable_rows(cable):
+            name = f"{cable.path}.{short}"
+            table[name] = Signal(name, "cable", cable.path, Attribute(short, unit, help, size, columns=columns), unit)
     for name in INPUTS:
         device, control = name.split(".")
         table[name] = Signal(name, "input", device, Attribute(control, "", "From 0 to 1", 1, True), "")
@@ -113,3 +125,5 @@ def _owners(model: Model) -> Iterator[tuple[Owner, str]]:
     yield from (("ball", joint.path) for joint in model.joints if joint.ball)
     yield from (("axis", path) for path in model.axis)
     yield from (("controller", controller.path) for controller in model.controllers)
+    yield from (("cable_material", material.path) for material in model.cable_materials)
+    yield from (("gripper", gripper.path) for gripper in model.grippers)

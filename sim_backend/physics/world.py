@@ -38,6 +38,10 @@ class World:
         self.forest = Forest(self.model, ())
         self.measuring = False
         """Whether every step must be ready for `reaction`, and not only one that asks to be."""
+        self.loads: dict[str, Push] = {}
+        """What cables exert on bodies in the coming step, besides the pushes of `state`."""
+        self.writes = 0
+        """Counts the times that bodies were placed by hand."""
         self._engine = Engine(timestep)
         self._stage = Stage(self._engine)
         self._steps = 0
@@ -115,7 +119,7 @@ class World:
 
     def step(self, *, measure: bool = False) -> list[Joint]:
         """Advance by one step, and return the joints that broke. With `measure`, `reaction` can be asked after it."""
-        if self.state.pushes or self._damped or self._pushed:
+        if self.state.pushes or self.loads or self._damped or self._pushed:
             self._push()
         for path, multibodies in self._coasting.items():
             self._stage.scenery[path].write(self.state.bodies[path])
@@ -145,7 +149,10 @@ class World:
         return broken
 
     def _push(self) -> None:
-        self._pushed = dict(self.state.pushes)
+        self._pushed = self.loads | self.state.pushes
+        for path in self.loads.keys() & self.state.pushes.keys():
+            load, push = self.loads[path], self.state.pushes[path]
+            self._pushed[path] = Push(add(load.force, push.force), add(load.torque, push.torque))
         for body in self._damped:
             moments, rot = principal_axes(body.inertia)
             inertial = self.motion(body.path).carrying(Pose(body.center, rot))
@@ -255,6 +262,7 @@ class World:
     def write(self, bodies: Iterable[str]) -> None:
         """Make pybullet follow `state` after the motion of these bodies, or of their joints, was changed there."""
         bodies = list(bodies)
+        self.writes += 1
         for path in bodies:
             if path in self._stage.scenery:
                 self._stage.scenery[path].write(self.state.bodies[path])

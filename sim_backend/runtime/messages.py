@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
+from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
 from sim_backend.model.table import Table
@@ -119,12 +120,24 @@ class Serve(Record, frozen=True):
     listen: str = "127.0.0.1"
 
 
+class PullCable(Record, frozen=True):
+    """Pull the place `at` of a cable towards a point, on a spring, in place of any earlier pull on it."""
+
+    cable: str
+    at: float = 0.0
+    target: tuple[float, float, float] | None = None
+    """None lets go."""
+    stiffness: float | None = None
+    """In N/m. Unstated, it suits the weight of the cable and of what hangs on it."""
+
+
 class WatchContacts(Record, frozen=True):
     on: bool
 
 
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
+    | PullCable
     | WatchContacts | Watch | Play | Serve
 )  # fmt: skip
 
@@ -197,6 +210,10 @@ class Frame(Record, frozen=True, eq=False):
     """Shape (n, 6): a point and the normal force there, as a vector in newtons. Empty unless watched."""
     activity: str = ""
     """What a long command is doing, such as the stage of an assembly."""
+    cables: tuple[CableFrame, ...] = ()
+    """In the order of `Model.cables`. If it is empty, each lies as its route has it."""
+    grips: tuple[GripFrame, ...] = ()
+    """In the order of `Model.grippers`."""
 
 
 class Samples(Record, frozen=True, eq=False):
