@@ -9,6 +9,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
 
+from app.settings import Layout
 from widgets.actions import Action
 from widgets.panel import Panel
 
@@ -56,10 +57,25 @@ class Docks:
         widths = [min(34 * digit, window.width() // 5), min(48 * digit, window.width() // 3)]
         window.resizeDocks([left[0], right[0]], widths, Qt.Orientation.Horizontal)
         window.resizeDocks(bottom[:1], [window.height() // 5], Qt.Orientation.Vertical)
-        lower = max(window.height() // 4, 10 * window.fontMetrics().height())
+        lower = max(window.height() * 3 // 8, 10 * window.fontMetrics().height())
         heights = [window.height() * 9 // 10 - lower * (len(right) - 1)] + [lower] * (len(right) - 1)
         window.resizeDocks(right, heights, Qt.Orientation.Vertical)
         self._hide_doubled_titles()
+
+    def layout(self) -> Layout:
+        geometry, docks = bytes(self._window.saveGeometry().data()), bytes(self._window.saveState().data())
+        return Layout(self._names(), geometry, docks)
+
+    def restore(self, layout: Layout | None) -> bool:
+        """Put the window and its panels where they were. Return whether the window has been placed."""
+        placed = layout is not None and self._window.restoreGeometry(layout.geometry)
+        if layout and layout.panels == self._names():
+            self._window.restoreState(layout.docks)
+            self._hide_doubled_titles()
+        return placed
+
+    def _names(self) -> list[str]:
+        return sorted(dock.objectName() for dock in self.dock.values())
 
     def _wrap(self, panel: Panel) -> QDockWidget:
         dock = QDockWidget(panel.windowTitle(), self._window)

@@ -9,10 +9,19 @@ from typing import Literal
 import msgspec
 from PySide6.QtCore import QSaveFile
 
+from sim_backend.control.gamepads import Response
 from sim_backend.folders import home
 from sim_backend.model.source import LinkworkError, Problem
 
 Theme = Literal["system", "light", "dark"]
+
+
+class Layout(msgspec.Struct):
+    panels: list[str]
+    """The docks that there were. With others, the docks start in their first places."""
+    geometry: bytes
+    docks: bytes
+    """Both as Qt saves them."""
 
 
 class Settings(msgspec.Struct):
@@ -20,6 +29,9 @@ class Settings(msgspec.Struct):
     theme: Theme = "system"
     recent_files: list[str] = []
     console_history: list[str] = []
+    layout: Layout | None = None
+    gamepad: Response = Response()
+    launcher_answered: bool = False
 
 
 def settings_file() -> Path:

@@ -15,6 +15,8 @@ class HeldInputs(QObject):
         super().__init__(link)
         self.values: dict[str, float] = {}
         """By signal name, such as `key.up`. Those at zero are left out."""
+        self.captured = False
+        """While the user shows which input they mean, it drives nothing."""
         self._link = link
         self._by_device: dict[str, dict[str, float]] = {}
         self._heartbeat = QTimer(self)
@@ -23,7 +25,9 @@ class HeldInputs(QObject):
     def set(self, device: str, values: dict[str, float]) -> None:
         """Replace all that one device holds."""
         self._by_device[device] = values
-        merged = {name: value for held in self._by_device.values() for name, value in held.items() if value}
+        merged: dict[str, float] = {}
+        for held in self._by_device.values():
+            merged |= {name: value for name, value in held.items() if value > merged.get(name, 0.0)}
         if merged == self.values:
             return
         self.values = merged
@@ -35,4 +39,4 @@ class HeldInputs(QObject):
         self.changed.emit()
 
     def _send(self) -> None:
-        self._link.send(Inputs(self.values))
+        self._link.send(Inputs({} if self.captured else self.values))

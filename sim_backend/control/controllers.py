@@ -103,11 +103,15 @@ class Controllers:
                 changed |= self._reload(running)
         return changed
 
-    def step(self, timestep: float) -> None:
+    def require_consent(self) -> None:
+        """Without a window there is nobody to ask, and a run that left a controller out would be wrong."""
         for path in self._stamps if self.host in ("python", "command") else ():
             running = self.running[path]
             if running.awaits_consent and running.wanted and running.fault:
                 raise LinkworkError(replace(running.fault, severity="error"))
+
+    def step(self, timestep: float) -> None:
+        self.require_consent()
         for running in self.running.values():
             try:
                 running.step(timestep)
