@@ -33,6 +33,10 @@ class Controller(Struct, frozen=True):
     outputs: tuple[Port, ...] = ()
     origin: Origin = NOWHERE
 
+    def drives(self, robot: str) -> bool:
+        """Whether it is that robot's own, or a scene's with an output to it."""
+        return self.robot == robot or any(port.signal.startswith(robot + "/") for port in self.outputs)
+
 
 class StageAction(Struct, frozen=True):
     verb: Literal["enable", "disable", "lock", "free"]

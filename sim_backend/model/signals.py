@@ -82,10 +82,14 @@ KEYS = (
     *string.digits,
 )
 _DIRECTIONS = ("left", "right", "up", "down")
+JOYSTICK_AXES, JOYSTICK_BUTTONS = 8, 32
+"""How many of each are read from a joystick whose layout SDL does not know."""
 PAD_CONTROLS = (
     *(f"{direction}{stick}" for stick in (1, 2) for direction in _DIRECTIONS),
     *(f"dpad_{direction}" for direction in _DIRECTIONS),
-    *("a", "b", "x", "y", "l1", "r1", "l2", "r2"),
+    *("a", "b", "x", "y", "l1", "r1", "l2", "r2", "l3", "r3", "back", "start"),
+    *(f"axis{number}_{half}" for number in range(JOYSTICK_AXES) for half in ("minus", "plus")),
+    *(f"button{number}" for number in range(JOYSTICK_BUTTONS)),
 )
 PADS = ("joy", "joy2", "joy3", "joy4")
 INPUTS = (*(f"key.{key}" for key in KEYS), *(f"{pad}.{control}" for pad in PADS for control in PAD_CONTROLS))

@@ -117,6 +117,11 @@ def _forget(sim: Simulation, name: str) -> str:
     return f"Deleted {sim.forget(name)}"
 
 
+def _controls(sim: Simulation, name: str | None = None) -> str:
+    sim.give_controls(name)
+    return f"{sim.control.holder or 'Every robot'} has the controls."
+
+
 def _get(sim: Simulation, name: str) -> str:
     bound = sim.bind(name)
     values = [bound.read()] if bound.size == 1 else bound.read()
@@ -162,6 +167,7 @@ _ACTIONS: dict[str, Callable[..., str | Job]] = {
     "forget": _forget,
     "set": _set,
     "get": _get,
+    "controls": _controls,
     "play": play_file,
     "expect": _expect,
     "screenshot": _screenshot,

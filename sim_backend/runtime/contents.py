@@ -32,6 +32,8 @@ class Source(Struct, frozen=True):
     name: str | None = None
     free: bool = False
     variables: Mapping[str, str] = {}
+    trust: bool = False
+    """Its plug-ins run without consent."""
     shift: Pose = IDENTITY
     """Onto clear ground."""
     model: Model = _EMPTY
@@ -65,6 +67,16 @@ class Contents(Struct, frozen=True, dict=True):
         for source in self.added:
             model = merged(model, moved(source.model, source.shift))
         return model
+
+    @property
+    def trusted(self) -> set[str]:
+        """The paths of the controllers that were loaded with `trust`."""
+        return {
+            controller.path
+            for source in self.sources
+            for controller in source.model.controllers
+            if source.trust and not (source is self.first and controller.robot in self.unloaded)
+        }
 
     @property
     def sources(self) -> list[Source]:

@@ -33,6 +33,8 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
             sim.set(command.name, command.value)
         case m.Hold():
             sim.hold(command.axis, command.what, command.value)
+        case m.GiveControls():
+            sim.give_controls(command.robot)
         case m.Release():
             sim.release(command.axis)
     return ""

@@ -43,6 +43,7 @@ def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool) -> Fra
         controllers=tuple(_controller_frame(running) for running in sim.controllers.values()),
         contacts=world.contacts() if contacts else np.empty((0, 6)),
         activity=sim.assembler.activity if sim.assembler else "",
+        controls=sim.control.holder,
     )
 
 
@@ -50,4 +51,6 @@ def _controller_frame(running: RunningController) -> ControllerFrame:
     running.sense()  # So that the inputs show while stopped, too.
     inputs = {port.channel: running.inputs[port.channel] for port in running.controller.inputs}
     outputs = {port.channel: running.outputs[port.channel] for port in running.controller.outputs}
-    return ControllerFrame(running.enabled, inputs, outputs)
+    file, digest = (str(running.plugin.file), running.plugin.digest) if running.plugin else ("", "")
+    unagreed = digest if running.awaits_consent else ""
+    return ControllerFrame(running.enabled, inputs, outputs, running.listening, running.fault, file, unagreed)

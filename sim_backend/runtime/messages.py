@@ -131,6 +131,11 @@ class PullCable(Record, frozen=True):
     """In N/m. Unstated, it suits the weight of the cable and of what hangs on it."""
 
 
+class GiveControls(Record, frozen=True):
+    robot: str
+    """The only one that hears keys and gamepads. Empty for every robot."""
+
+
 class WatchContacts(Record, frozen=True):
     on: bool
 
@@ -139,6 +144,7 @@ Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
     | PullCable
     | WatchContacts | Watch | Play | Serve
+    | GiveControls
 )  # fmt: skip
 
 
@@ -190,6 +196,14 @@ class ControllerFrame(Struct, frozen=True, array_like=True):
     """By channel, for the channels that have a port: the sum of gain times signal."""
     outputs: dict[int, float]
     """By channel, before each port's gain."""
+    listening: bool = True
+    """False while another robot has the controls."""
+    fault: Problem | None = None
+    """Why it is off, unless the user switched it off."""
+    plugin: str = ""
+    """The file of its plug-in."""
+    unagreed: str = ""
+    """The digest of that file's content, while it waits for consent."""
 
 
 class Frame(Record, frozen=True, eq=False):
@@ -210,6 +224,8 @@ class Frame(Record, frozen=True, eq=False):
     """Shape (n, 6): a point and the normal force there, as a vector in newtons. Empty unless watched."""
     activity: str = ""
     """What a long command is doing, such as the stage of an assembly."""
+    controls: str = ""
+    """The robot that has been given the controls, if any."""
     cables: tuple[CableFrame, ...] = ()
     """In the order of `Model.cables`. If it is empty, each lies as its route has it."""
     grips: tuple[GripFrame, ...] = ()

@@ -12,8 +12,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from sim_backend import formats
-from sim_backend.control.laws import BUILT_IN
-from sim_backend.control.running import RunningController
+from sim_backend.control.controllers import Controllers
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.posing import settle
 from sim_backend.model.names import full_name
@@ -52,6 +51,8 @@ class Simulation:
         self.events: list[Problem] = []
         """What has happened by itself during the run, such as a joint breaking."""
         self.inputs: dict[str, float] = {}
+        self.control = Controllers(self.events)
+        self.controllers = self.control.running
         self.observers: dict[Callable[[], None], bool] = {}
         """What to call after every step, and whether it reads joints' reactions."""
         self._taken: Collection[str] = ()
@@ -67,6 +68,7 @@ class Simulation:
         self.close()
 
     def close(self) -> None:
+        self.control.clear()
         if self._world:
             self._world.close()
             self._world = None
@@ -92,12 +94,7 @@ class Simulation:
     @property
     def problems(self) -> list[Problem]:
         """The findings about what is loaded that did not stop it loading."""
-        lawless = (running.controller for running in self.controllers.values() if not running.law)
-        message = 'There is no controller "{}", so it is switched off. The controllers are tank and through.'
-        return [
-            *self.contents.problems,
-            *(Problem.at(c.origin.span, message.format(c.law), "warning") for c in lawless),
-        ]
+        return [*self.contents.problems, *self.control.problems]
 
     def load(
         self,
@@ -105,16 +102,18 @@ class Simulation:
         *,
         name: str | None = None,
         free: bool = False,
+        trust: bool = False,
         variables: Mapping[str, str] | None = None,
         alone: bool = False,
     ) -> str:
         """Load a robot or a scene, by name or path, and return the name used. If that fails, nothing changes.
 
         A scene replaces everything, and so does a robot that is loaded `alone`. Otherwise a robot joins what is
-        there, on clear ground. `free` unfixes its base, and `variables` override the file's own.
+        there, on clear ground. `free` unfixes its base, and `variables` override the file's own. `trust` lets its
+        plug-ins run, whatever they hold now or later.
         """
         world = self.world
-        wanted = Source(formats.locate(os.fspath(source)), name, free, dict(variables or {}))
+        wanted = Source(formats.locate(os.fspath(source)), name, free, dict(variables or {}), trust=trust)
         present = ((body, world.motion(body.path).pose) for body in self.model.bodies)
         contents = (Contents() if alone else self.contents).with_file(wanted, self._texts, present)
         if contents.added:
@@ -145,7 +144,17 @@ class Simulation:
         self.world  # noqa: B018 - refuses if closed
         self._start(self.contents)
 
+    def reload_plugins(self) -> None:
+        """Take up plug-ins that have been edited or agreed to. `step` and `advance` begin with this."""
+        self.revision += self.control.refresh()
+
+    def give_controls(self, name: str | None) -> None:
+        """Let only that robot hear keys and gamepads, or with None every robot."""
+        self.control.holder = self._robot(name).name if name else ""
+        self._connect_controllers()
+
     def step(self, count: int = 1) -> None:
+        self.reload_plugins()
         if not isinstance(count, numbers.Integral) or count < 0:
             raise LinkworkError(f"The number of steps must be a whole number from 0 up, not {count!r}.")
         for left in reversed(range(count)):
@@ -166,8 +175,8 @@ class Simulation:
             self._halt(self._runaway)
         if self.holds.by_axis:
             self.holds.step()
-        for controller in self.controllers.values():
-            controller.step(world.timestep)
+        if self.controllers:
+            self.control.step(world.timestep)
         broken = world.step(measure=last or True in self.observers.values())
         self._steps += 1
         for observe in self.observers:
@@ -273,7 +282,6 @@ class Simulation:
         self.close()
         self._world, self._steps, self._runaway = world, 0, ""
         self.holds = Holds(world)
-        self.controllers: dict[str, RunningController] = {}
         self.inputs.clear()
         self.events.clear()
         self._adopt(contents)
@@ -299,19 +307,12 @@ class Simulation:
     def _adopt(self, contents: Contents) -> None:
         self.contents = contents
         self.revision += 1
-        earlier, self.controllers = self.controllers, {}
-        for controller in contents.model.controllers:
-            running = old = earlier.get(controller.path)
-            if not running or running.controller != controller:
-                running = RunningController(controller, BUILT_IN.get(controller.law))
-                running.enabled &= not old or old.enabled or not old.law
-            self.controllers[controller.path] = running
+        self.control.adopt(contents.model, contents.trusted)
         self._board = Board(self.world, self.inputs, self.controllers, lambda: self.time)
         self._connect_controllers()
 
     def _connect_controllers(self) -> None:
         overridden = {*self.holds.overridden(), *self._taken}
-        for running in self.controllers.values():
-            running.connect(self._board.bind, overridden)
+        self.control.connect(self._board.bind, overridden)
         sensed = (self._board.bind(port.signal).signal for c in self.model.controllers for port in c.inputs)
         self.world.measuring = any(s.owner == "joint" and s.attribute.name in ("force", "torque") for s in sensed)
