@@ -20,6 +20,7 @@ cli = typer.Typer(
 
 Source = Annotated[str, typer.Argument(metavar="FILE", help="A robot or a scene, by name or by path.")]
 Script = Annotated[Path | None, typer.Option(metavar="FILE", help="Console commands to carry out, one a line.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Run plug-in controllers, which are code, without asking.")]
 Variables = Annotated[
     list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Override a <var> of the file.")
 ]
@@ -29,11 +30,12 @@ Variables = Annotated[
 def open_(
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Robots, or a scene.")] = None,
     script: Script = None,
+    trust: Trust = False,
 ) -> None:
     """Open the window. The word "open" may be left out."""
     from app.gui import open_window
 
-    raise typer.Exit(open_window(files or [], script))
+    raise typer.Exit(open_window(files or [], script, trust=trust))
 
 
 @cli.command()
@@ -48,11 +50,13 @@ def run(
     ] = None,
     script: Script = None,
     variables: Variables = None,
+    trust: Trust = False,
 ) -> None:
     """Simulate without a window, and print final values as one JSON object."""
     from app import headless_run
 
-    raise typer.Exit(headless_run.run(source, seconds, _pairs(settings), wanted or [], script, dict(_pairs(variables))))
+    overrides = dict(_pairs(variables))
+    raise typer.Exit(headless_run.run(source, seconds, _pairs(settings), wanted or [], script, overrides, trust))
 
 
 @cli.command()
@@ -67,6 +71,26 @@ def check(
 
     passed = headless_check.check(source, dict(_pairs(variables)), as_json=as_json, strict=strict)
     raise typer.Exit(0 if passed else BAD_INPUT)
+
+
+launcher_cli = typer.Typer(help="Add Linkwork to the start menu, or take it out.", no_args_is_help=True)
+cli.add_typer(launcher_cli, name="launcher")
+
+
+@launcher_cli.command()
+def install() -> None:
+    """Add the entry, or renew it after Linkwork has moved."""
+    from app import launcher
+
+    print(f"Linkwork is in the start menu: {launcher.install()}")
+
+
+@launcher_cli.command()
+def remove() -> None:
+    """Take the entry out."""
+    from app import launcher
+
+    print(f"Removed {place}" if (place := launcher.remove()) else "Linkwork is not in the start menu.")
 
 
 def _pairs(options: list[str] | None) -> list[tuple[str, str]]:

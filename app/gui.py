@@ -15,13 +15,13 @@ from sim_backend.model.source import Problem
 from widgets.worker import EarlyWorker
 
 
-def open_window(files: list[str], script: Path | None) -> int:
+def open_window(files: list[str], script: Path | None, *, trust: bool = False) -> int:
     """Show the window until it is closed. Return the exit status: 1 if an `expect` failed, 2 for bad input."""
     _ensure_streams()
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         print("There is no display to open a window on. `linkwork run` simulates without one.", file=sys.stderr)
         return 2
-    worker = EarlyWorker()  # First, so that it starts while Qt and vispy are imported.
+    worker = EarlyWorker(trust=trust)  # First, so that it starts while Qt and vispy are imported.
     try:
         return _run(worker, files, script)
     finally:

@@ -16,6 +16,7 @@ from sim_backend.runtime.simulation import Simulation
 def check(source: str, variables: Mapping[str, str], *, as_json: bool, strict: bool) -> bool:
     """Print the report, and return whether the file passed. It is built as well as read, which can also fail."""
     with Simulation() as sim:
+        sim.control.host = "check"
         try:
             name, problems = sim.load(source, variables=variables), sim.problems
         except LinkworkError as error:

@@ -27,10 +27,12 @@ def run(
     wanted: Sequence[str],
     script: Path | None,
     variables: Mapping[str, str],
+    trust: bool = False,
 ) -> int:
     """Return the exit status: 1 if an `expect` failed. Without `wanted`, print the time and every joint's position."""
     lines = script_lines(script) if script else []
     with claim_stdout() as output, Simulation() as sim:
+        sim.control.host, sim.control.trust_all = "command", trust
         sim.load(source, variables=variables)
         steps = sim.steps_in(formats.parse_quantity(seconds))
         for problem in sim.problems:
@@ -55,6 +57,8 @@ def run(
 
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         output.write(msgspec.json.encode({name: sim.bind(name).read() for name in names}) + b"\n")
+    if sim.control.failures:  # The values are those of a run that lost a controller on the way.
+        return 2
     return 1 if failures else 0
 
 

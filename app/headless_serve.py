@@ -17,7 +17,9 @@ def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, 
     """Print the link, alone, on standard output, and serve until Ctrl+C."""
     with claim_stdout() as output:
         server = Server(_tell, draws=False)
+        server.sim.control.host = "command"
         server.sim.load(source, variables=variables, trust=trust)
+        server.sim.control.require_consent()
         for problem in server.sim.problems:
             print(f"warning: {problem}", file=sys.stderr)
         server.sim.running = True

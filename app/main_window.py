@@ -13,6 +13,7 @@ from app.appearance import Appearance
 from app.docks import Docks
 from app.file_actions import Files
 from app.help_actions import help_actions
+from app.launcher_offer import LauncherOffer, launcher_action
 from app.menus import Menus
 from app.screenshot import screenshot_action, screenshot_command
 from app.settings import SettingsStore
@@ -70,6 +71,7 @@ class MainWindow(QMainWindow):
             *(record for panel in panels for record in panel.action_records()),
             *self.docks.action_records(),
             *self.appearance.action_records(),
+            launcher_action(bench.messages),
             *help_actions(self, lambda: self.menus.records),
         ], bench.messages.failed.emit)  # fmt: skip
         for changed in (self.link.loaded, self.link.state_changed, *(panel.actions_changed for panel in panels)):
@@ -85,8 +87,10 @@ class MainWindow(QMainWindow):
             bench.messages.failed.emit(self.settings.unreadable)
 
     def show_to_fit(self) -> None:
-        """Show the window, filling the screen if that is small."""
-        if self.size() == _ROOMY:
+        """Show the window as it was left, or else filling the screen if that is small."""
+        if LauncherOffer.is_due(self.settings):
+            self.status.addPermanentWidget(LauncherOffer(self.settings, self.bench.messages))
+        if self.docks.restore(self.settings.values.layout) or self.size() == _ROOMY:
             self.show()
         else:
             self.showMaximized()
@@ -104,6 +108,7 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.settings.values.layout = self.docks.layout()
         self.settings.save()
         self.link.close()
         super().closeEvent(event)

@@ -52,6 +52,7 @@ class SimulationLink(QObject):
         self.frame: Frame | None = None
         self.running = False
         self._worker: EarlyWorker | None = None
+        self._trust = worker.trust
         self._revision = -1
         self._pending: dict[int, tuple[Command, Then | None]] = {}
         self._standing: dict[type, Command] = {}
@@ -97,7 +98,7 @@ class SimulationLink(QObject):
         if self._worker:
             self._bury("The simulation process was restarted.", announce=False)
         wanted = self._to_restore = (self._to_restore or self.model) if restore else None
-        self._adopt(EarlyWorker())
+        self._adopt(EarlyWorker(trust=self._trust))
         for command in list(self._standing.values()):
             self.send(command)
         self.state_changed.emit()

@@ -10,6 +10,6 @@ from sim_backend.runtime.client import WorkerClient
 class EarlyWorker(WorkerClient):
     """Whoever sets `wake` must then poll once, for what has arrived in the meantime."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, trust: bool = False) -> None:
         self.wake: Callable[[], None] = lambda: None
-        super().__init__(lambda: self.wake())
+        super().__init__(lambda: self.wake(), trust=trust)

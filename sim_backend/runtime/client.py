@@ -12,9 +12,12 @@ import threading
 from collections.abc import Callable
 from typing import IO
 
+from sim_backend.control.witness import Witness
 from sim_backend.runtime.mailbox import Mailbox
 from sim_backend.runtime.messages import Command, Died, Event, Request
 from sim_backend.runtime.wire import read_records, write_record
+
+_LOOKS_A_SECOND = 2
 
 
 class WorkerClient:
@@ -23,10 +26,16 @@ class WorkerClient:
     `wake` is called, from another thread, when `poll` has something new to return.
     """
 
-    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, wake: Callable[[], None] = lambda: None, *, trust: bool = False) -> None:
+        self.trust = trust
+        """Every plug-in runs without consent. No request can turn this on."""
+        self._witness = Witness.shared()
+        self._gone = threading.Event()
+        self._hung = ""
+        arguments = [str(self._witness.file), *(["--trust"] if trust else [])]
         # -P keeps the working folder, which may hold a user's own numpy.py, off the worker's module path.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sim_backend.runtime.worker"],
+            [sys.executable, "-P", "-m", "sim_backend.runtime.worker", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -38,6 +47,7 @@ class WorkerClient:
         self._threads = [
             threading.Thread(target=self._write, args=(self._process.stdin,), daemon=True),
             threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True),
+            threading.Thread(target=self._watch, daemon=True),
         ]
         for thread in self._threads:
             thread.start()
@@ -67,6 +77,7 @@ class WorkerClient:
             self._process.wait()
         for thread in self._threads:
             thread.join(timeout=1)
+        self._witness.unlink()
 
     def _write(self, stream: IO[bytes]) -> None:
         with contextlib.suppress(OSError), stream:  # A broken pipe means a dead worker, which the reader reports.
@@ -78,6 +89,19 @@ class WorkerClient:
             for event in read_records(stream, Event):
                 self.mailbox.post(event)
         status = self._process.wait()
+        self._gone.set()
         if not self._closing:
             cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
-            self.mailbox.post(Died(f"The simulation process {cause}."))
+            who = self._witness.read()[2]
+            blame = f"The controller {who} crashed. " if who else ""
+            self.mailbox.post(Died(self._hung or f"{blame}The simulation process {cause}."))
+
+    def _watch(self) -> None:
+        """End a worker whose controller does not return. Looks are counted, since a laptop may sleep in a call."""
+        seen, looks = 0, 0
+        while not self._gone.wait(1 / _LOOKS_A_SECOND):
+            call, patience, who = self._witness.read()
+            seen, looks = call, looks + 1 if who and call == seen else 0
+            if who and looks >= patience * _LOOKS_A_SECOND:
+                self._hung = f"The controller {who} did not return in {patience} s, so its process was ended."
+                self._process.kill()

@@ -26,6 +26,8 @@ _FRAME_INTERVAL = 1 / 60
 _SIMULATED_FRAME_INTERVAL = 1 / 30
 """A run that is sped up sends more frames than can be drawn, so that its replay is smooth."""
 _SLOWEST = 1e-3
+_PLUGIN_INTERVAL = 0.2
+"""Seconds between two looks at the plug-ins' files."""
 _KEEP_JOB = ("get", "set", "expect", "help")
 """The console commands that do not interrupt a long one."""
 
@@ -61,6 +63,7 @@ class Server:
         self._inputs: dict[str, float] = {}
         self._inputs_lapse = math.inf
         self._frame_due = 0.0
+        self._plugins_due = 0.0
         self._ended = False
 
     @property
@@ -78,13 +81,21 @@ class Server:
             wake = min(self._pacer.due if self._busy else math.inf, self._inputs_lapse)
             try:
                 # Python on Windows takes no Ctrl+C while it waits, so it never waits for long.
-                request = self.requests.get(timeout=min(max(0.0, wake - time.monotonic()), 1.0))
+                request = self.requests.get(timeout=min(max(0.0, wake - time.monotonic()), _PLUGIN_INTERVAL))
             except queue.Empty:
                 pass
             else:
                 request() if callable(request) else self.handle(self._owner, request)
             if time.monotonic() >= wake:  # Even with requests waiting, or a stream of them would stop the run.
                 self._advance()
+            self._watch_plugins()
+
+    def _watch_plugins(self) -> None:
+        if time.monotonic() >= self._plugins_due:
+            self._plugins_due, revision = time.monotonic() + _PLUGIN_INTERVAL, self._sim.revision
+            self._sim.reload_plugins()
+            if self._sim.revision != revision:
+                self.publish()
 
     def end(self) -> None:
         """Make `serve` return."""

@@ -9,7 +9,9 @@ import queue
 import signal
 import sys
 import threading
+from pathlib import Path
 
+from sim_backend.control.witness import Witness
 from sim_backend.runtime.messages import Request
 from sim_backend.runtime.wire import read_records, write_record
 from sim_backend.streams import claim_stdout
@@ -30,6 +32,9 @@ def main() -> None:
     from sim_backend.runtime.server import Server  # Only now, since what it imports may print.
 
     server = Server(functools.partial(write_record, events))
+    control = server.sim.control
+    control.host, control.witness, control.trust_all = "window", Witness(Path(sys.argv[1])), "--trust" in sys.argv[2:]
+    control.witness.unlink()
     threading.Thread(target=_listen, args=(server.requests,), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):
         server.serve()
