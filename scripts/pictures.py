@@ -21,7 +21,7 @@ from widgets.viewport.stage import Stage
 SIZE = QSize(480, 320)
 NARROWEST = 5 / 4
 """The library crops a picture to this shape in its rows."""
-POSES = {"lbr3": (0, 15, 0, 75, 0, 50)}
+POSES = {"lbr3": (0, 15, 0, 75, 0, 50), "lbr3_wave": (50, 50, 50, 50, 50)}
 """Degrees for the first axes of a robot that starts in a pose which says little about it."""
 
 

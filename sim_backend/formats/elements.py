@@ -307,6 +307,7 @@ _REUSE = (
         "A namespace that holds a copy of a module's children, or of those of another file's root.",
         _path("path", "The module.", "module"),
         A("filename", "file", "The file, relative to this one.", options=(".xml",)),
+        _flag("merge", "Put the copy straight into the enclosing element, with no namespace, trn or rot.", False),
         *_PLACE,
         children=_PARTS,
     ),
@@ -357,9 +358,20 @@ _CONF = (
     _plain(
         "conf",
         "The root of a conf file. It may have any name.",
-        children=("desc", "root", "orientation", "assembly", "controllers"),
+        children=("desc", "root", "orientation", "drive", "assembly", "controllers"),
     ),
-    _plain("root", "Names the robot's base.", _path("path", "The body.", "body", required=True)),
+    _plain(
+        "root",
+        "Names the robot's base.",
+        _path("path", "The body.", "body", required=True),
+        _flag("free", "Unfix it, so that the robot can travel.", False),
+    ),
+    _plain(
+        "drive",
+        "Changes an axis's drive. What it leaves out stays as the robot's file has it.",
+        _path("path", "A joint with one axis, or an axis.", *AXES, required=True),
+        *(replace(gain, default="") for gain in (_SPRING, _DAMPER, _FLIM)),
+    ),
     _plain(
         "orientation",
         "Stands the robot upright in any scene.",
@@ -398,7 +410,12 @@ _CONF = (
         "controller",
         "Turns inputs into outputs at every step.",
         A("name", "name", "Its law: tank, through, or the name of a plug-in.", required=True),
-        children=("input", "output"),
+        children=("input", "output", "reverse"),
+    ),
+    _plain(
+        "reverse",
+        "Negates the gain of one output, such as one of many that a loop makes.",
+        A("path", "signal", "The signal that the output writes.", required=True),
     ),
     _plain(
         "input",

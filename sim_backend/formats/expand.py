@@ -107,7 +107,10 @@ class _Expander:
                 self._enter(child, element, node, scope)
 
     def _enter(self, child: Node, element: Element, parent: Node, scope: _Scope) -> None:
-        if child.tag != "for":
+        merges = child.tag == "import" and child["merge"]
+        if merges:
+            child.parent = parent
+        elif child.tag != "for":
             name = child.values.get("name")
             parent.incomplete |= child.failed and not name and "name" in element.attributes
             if child.tag == "robot" and child["source"]:
@@ -118,7 +121,7 @@ class _Expander:
             if child.tag == "for":
                 self._loop(child, element, parent, inner)
             elif child.tag == "import":
-                self._import(child, element, inner)
+                self._import(child, element, inner, parent if merges else child)
             else:
                 self.fill(child, element, inner)
 
@@ -246,9 +249,9 @@ class _Expander:
                 scope.variables = scope.variables | {loop["var"]: str(count)}
             self.fill(parent, element, scope)
 
-    def _import(self, node: Node, element: Element, scope: _Scope) -> None:
+    def _import(self, node: Node, element: Element, scope: _Scope, into: Node) -> None:
         # Its own children come first, so that a `var` or an `attr` among them is an argument to what it imports.
-        self.fill(node, element, scope)
+        self.fill(into, element, scope)
         source = self._source(node, element)
         attribute = "filename" if "filename" in node.written else "path"
         if source in scope.importing:
@@ -256,14 +259,14 @@ class _Expander:
             names = [it.get("name") if it.parent else Path(it.span.file).name for it in cycle]
             node.report(f"makes an import cycle: {' → '.join(names)}.", attribute)
         elif source:
-            self._imported[node] = source
+            self._imported[into] = source
             scope.via, scope.importing = (*scope.via, element.span), (*scope.importing, source)
             if attribute == "filename":
                 scope.depth += 1
                 scope.units = self.node(source, "scene" if source.tag == "scene" else "namespace", scope).units
-            self.fill(node, source, scope)
+            self.fill(into, source, scope)
             return
-        node.incomplete = True
+        into.incomplete = True
 
     def _source(self, node: Node, element: Element) -> Element | None:
         if ("path" in node.written) == ("filename" in node.written):

@@ -39,8 +39,10 @@ def beside(file: str, name: str) -> Path:
     """Return the file that `name` means where `file` names it.
 
     Files written on Windows work: either slash separates folders, and letter case counts only where it has to.
+    `bundled:rhex/meshes/leg.stl` is a bundled robot's file, wherever `file` lies.
     """
-    path = Path(file).parent
+    path = folders.BUNDLED_ROBOTS if name.startswith("bundled:") else Path(file).parent
+    name = name.removeprefix("bundled:")
     for step in Path(name.replace("\\", "/").replace("\0", "")).parts:
         others = [] if os.path.lexists(path / step) or not os.path.isdir(path) else path.glob("*")  # noqa: PTH112
         alike = [it for it in others if _folded(it.name) == _folded(step)]

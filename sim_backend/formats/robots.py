@@ -58,6 +58,8 @@ def read_robot(
         context.documents.setdefault(str(conf_file), None)
     elif conf_document := context.document(conf_file):
         conf = expand(context, conf_document, "conf", via=via)
+    free = free or conf_reader.frees_base(conf)
+    model = conf_reader.with_drives(conf, tree, model)
     stance = conf_reader.upright(conf, up)
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)
