@@ -15,7 +15,7 @@ from widgets.actions import Action, literal
 from widgets.panel import Workbench
 
 RECENT_FILES = 10
-_FILTER = "Robots and scenes (*.xml *.XML);;All files (*)"
+_FILTER = "Robots and scenes (*.xml *.XML *.arm *.txt);;All files (*)"
 
 
 class Files:

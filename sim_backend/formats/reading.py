@@ -14,6 +14,7 @@ from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.files import absolute, robot_name
+from sim_backend.formats.limbs import robot_document
 from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.shapes import with_convex_pieces
@@ -61,7 +62,7 @@ def read(
             raise LinkworkError(f'A robot\'s name cannot hold a slash, as "{name}" does.')
         if file.suffix.lower() in MESH_ENDINGS:
             raise LinkworkError("This is a mesh, not a robot or a scene. Name it in a <mesh> element of one.")
-        document = context.document(file)
+        document = robot_document(context, file)
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)
         elif document:

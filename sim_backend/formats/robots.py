@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sim_backend.formats.context import Context
 from sim_backend.formats.controllers import with_controllers
 from sim_backend.formats.expand import expand
 from sim_backend.formats.files import absolute
+from sim_backend.formats.limbs import LIMBS, read_limbs
 from sim_backend.formats.mass import inertia_fault
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import description, read_parts, stated_gravity
@@ -21,7 +23,7 @@ from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics import posed
 from sim_backend.model.compose import moved
 from sim_backend.model.extent import bounds
-from sim_backend.model.pose import Pose, Vec3, rotate
+from sim_backend.model.pose import Pose, Vec3, axis_angle, rotate
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import STANDARD_GRAVITY, Ground, Model
 from sim_backend.model.source import LinkworkError, Span
@@ -61,6 +63,8 @@ def read_robot(
     free = free or conf_reader.frees_base(conf)
     model = conf_reader.with_drives(conf, tree, model)
     stance = conf_reader.upright(conf, up)
+    if document.tag == LIMBS and up == "z" and not conf.each("orientation"):
+        stance = Pose(rot=axis_angle((1.0, 0.0, 0.0), math.pi / 2))
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)
     base = named_base or (_likely_base(model) if whole else "")
@@ -96,6 +100,8 @@ def _read_bodies(context: Context, root: Element, name: str, via: tuple[Span, ..
     if root.tag == "robot" and any(child.tag == "link" for child in root.children):
         context.report(root.head, "This is a URDF file, which Linkwork cannot read.")
         return Model(), Node("namespace", context, path=name, incomplete=True), None
+    if root.tag == LIMBS:
+        return *read_limbs(context, root, name), None
     if root.tag != "namespace":
         hint = ' Did you mean "scene"?' if any(it.tag in ("ground", "robot") for it in root.children) else ""
         context.report(root.tag_span, f"The root <{root.tag}> is read as a robot's <namespace>.{hint}", "warning")

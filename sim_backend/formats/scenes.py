@@ -13,6 +13,7 @@ from sim_backend.formats.context import Context
 from sim_backend.formats.controllers import with_controllers
 from sim_backend.formats.expand import expand
 from sim_backend.formats.joints import within_range
+from sim_backend.formats.limbs import robot_document
 from sim_backend.formats.nodes import Node, graft
 from sim_backend.formats.parts import description, local_pose, read_parts, stated_gravity
 from sim_backend.formats.robots import downward, read_robot
@@ -101,7 +102,7 @@ def _source(node: Node) -> Element | None:
     except LinkworkError as error:
         node.context.report(span, f"<robot>: {error}")
         return None
-    document = node.context.document(file, span)
+    document = robot_document(node.context, file, span)
     if document and document.tag == "scene":
         node.report("is a scene, not a robot. To bring its contents in, use <import>.", "source")
         return None

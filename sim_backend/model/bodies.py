@@ -30,6 +30,8 @@ class Body(Struct, frozen=True):
     angular_damping: float = 0.0
     shapes: tuple[Shape, ...] = ()
     origin: Origin = NOWHERE
+    meets_ground: bool = True
+    """If false, it passes through the ground."""
 
 
 class Connector(Struct, frozen=True):

@@ -36,6 +36,11 @@ _GAINS = (
     Attribute("damper", "N·m·s/rad", "Damping of the drive", 1, True, "N·s/m"),
     Attribute("flim", "N·m", "The most that the drive may exert", 1, True, "N"),
 )
+_GOALS = (
+    Attribute("goal_trn", "m", "The place that the robot moves it to, in the world frame", 3, True),
+    Attribute("goal_rot", "", "The orientation that the robot gives it, as a quaternion w x y z", 4, True),
+    Attribute("goal_turn", "rad", "Turns goal_rot by so much about the world's x, y and z. Reads as 0", 3, True),
+)
 ATTRIBUTES: dict[Owner, tuple[Attribute, ...]] = {
     "body": (
         Attribute("mass", "kg", "Mass"),
@@ -45,8 +50,9 @@ ATTRIBUTES: dict[Owner, tuple[Attribute, ...]] = {
         Attribute("angvel", "rad/s", "Angular velocity, in the world frame", 3, True),
         Attribute("force", "N", "Extra force at the centre of mass, in the world frame, held until changed", 3, True),
         Attribute("torque", "N·m", "Extra torque, in the world frame, held until changed", 3, True),
+        *_GOALS,
     ),
-    "connector": (Attribute("trn", "m", _TRN.help, 3), Attribute("rot", "", _ROT.help, 4)),
+    "connector": (Attribute("trn", "m", _TRN.help, 3), Attribute("rot", "", _ROT.help, 4), *_GOALS),
     "axis": (
         Attribute("pos", "rad", "Position, counting whole turns. Writing it also sets targetpos", 1, True, "m"),
         Attribute("vel", "rad/s", "Speed", 1, True, "m/s"),
@@ -54,6 +60,9 @@ ATTRIBUTES: dict[Owner, tuple[Attribute, ...]] = {
         Attribute("targetpos", "rad", "Where the drive's spring pulls", 1, True, "m"),
         Attribute("targetvel", "rad/s", "The speed that the drive's damper seeks", 1, True, "m/s"),
         *_GAINS,
+        Attribute("rest", "rad", "The position that inverse kinematics prefers", 1, True, "m"),
+        Attribute("ik_stiffness", "", "How strongly inverse kinematics prefers rest", 1, True),
+        Attribute("ik_locked", "", "1 if inverse kinematics must not move it", 1, True),
     ),
     "ball": (
         Attribute("pos", "", "The plug's orientation in the socket's frame, as a quaternion", 4, True),

@@ -34,10 +34,13 @@ class AxisState(Struct):
     damper: float
     flim: float
     effort: float = 0.0
+    rest: float = 0.0
+    ik_stiffness: float = 0.0
+    ik_locked: bool = False
 
     @classmethod
     def of(cls, axis: Axis) -> AxisState:
-        return cls(axis.pos, axis.vel, axis.targetpos, axis.targetvel, axis.spring, axis.damper, axis.flim)
+        return cls(**{name: getattr(axis, name) for name in cls.__struct_fields__ if name != "effort"})
 
 
 class Push(Struct, frozen=True):

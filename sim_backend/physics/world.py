@@ -236,6 +236,13 @@ class World:
         points = self._engine.getContactPoints()
         return np.array([(*point[6], *scale(point[7], point[9])) for point in points if point[9] > 0]).reshape(-1, 6)
 
+    def overlapping(self, depth: float) -> set[str]:
+        """Return the bodies that reach deeper than that into something with which they collide, as they lie now."""
+        self._engine.performCollisionDetection()
+        points = (point for point in self._engine.getContactPoints() if point[8] < -depth)
+        sites = (site for point in points for site in ((point[1], point[3]), (point[2], point[4])))
+        return {self._stage.owners.get(site, GROUND) for site in sites} - {GROUND}
+
     def gap(self, joint: Joint) -> float:
         """Return the distance between the plug and where the joint would have it."""
         child = self.forest.branch_to

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import Struct
@@ -19,7 +19,10 @@ from sim_backend.model.signals import Signal, signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Push
 from sim_backend.physics import World
-from sim_backend.runtime import placing
+from sim_backend.runtime import placing, reaching
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.goals import Goals
 
 Access = tuple[Callable[[], Any], Callable[[Any], None] | None]
 _GAINS = ("spring", "damper", "flim")
@@ -59,7 +62,9 @@ class Board:
         inputs: dict[str, float],
         controllers: Mapping[str, RunningController],
         clock: Callable[[], float],
+        goals: Goals,
     ) -> None:
+        self._goals = goals
         self._world, self._inputs, self._controllers, self._time = world, inputs, controllers, clock
         self._bound: dict[str, Bound] = {}
 
@@ -74,7 +79,8 @@ class Board:
 
     def _resolve(self, name: str) -> Bound:
         signal, index = find_signal(name, self.table)
-        read, write = getattr(self, f"_{signal.owner}")(signal.path, signal.attribute.name)
+        kind = "goal" if signal.attribute.name.startswith("goal_") else signal.owner
+        read, write = getattr(self, f"_{kind}")(signal.path, signal.attribute.name)
 
         def refuse(_value: object) -> None:
             raise LinkworkError(f"{signal.name} can be read but not set.")
@@ -88,6 +94,9 @@ class Board:
             write((*whole[:index], value, *whole[index + 1 :]))
 
         return Bound(f"{signal.name}[{index}]", signal, 1, lambda: read()[index], write_component)
+
+    def _goal(self, path: str, attribute: str) -> Access:
+        return reaching.goal_signal(self._goals, path, attribute)
 
     def _clock(self, _path: str, _attribute: str) -> Access:
         return self._time, None
@@ -169,6 +178,8 @@ class Board:
             return lambda: getattr(world.axis(path), attribute), lambda value: place(world, {path: value})
         axis, limits = world.state.axes[path], world.model.axis[path].range
         read = functools.partial(getattr, axis, attribute)
+        if attribute.startswith("ik_"):
+            return lambda: float(read()), functools.partial(reaching.set_option, axis, path, attribute)
         if attribute in _GAINS:
             return read, functools.partial(set_gain, world, path, attribute)
         if attribute == "targetpos" and world.model.axis[path].limited:

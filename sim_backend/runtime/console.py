@@ -10,6 +10,7 @@ from sim_backend.formats.units import DIMENSION_OF
 from sim_backend.model.source import LinkworkError, did_you_mean
 from sim_backend.runtime.console_commands import COMMANDS, split_line
 from sim_backend.runtime.playing import play_file
+from sim_backend.runtime.reaching import drop_command, reach_command
 
 if TYPE_CHECKING:
     from sim_backend.runtime.simulation import Simulation
@@ -168,6 +169,8 @@ _ACTIONS: dict[str, Callable[..., str | Job]] = {
     "set": _set,
     "get": _get,
     "controls": _controls,
+    "reach": reach_command,
+    "drop": drop_command,
     "play": play_file,
     "expect": _expect,
     "screenshot": _screenshot,

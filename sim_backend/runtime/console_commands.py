@@ -41,6 +41,8 @@ COMMANDS = {
         ConsoleCommand("forget NAME", "Delete a robot's saved state", "robot"),
         ConsoleCommand("set SIGNAL VALUE", "Write a signal. Values take units: 50deg, 20mm, 90deg@y", "signal"),
         ConsoleCommand("get SIGNAL", "Read a signal", "signal"),
+        ConsoleCommand("reach END X Y Z", "Move a body or connector to a place, by inverse kinematics"),
+        ConsoleCommand("drop END", "Take away the goal of a body or connector"),
         ConsoleCommand("controls [NAME]", "Give the keys and gamepads to one robot, or to every robot", "robot"),
         ConsoleCommand("play FILE.csv", "Run, driving signals from a table that has a time column", "file"),
         ConsoleCommand("expect SIGNAL <|> VALUE", "Fail unless a signal is below, or above, a value", "signal"),

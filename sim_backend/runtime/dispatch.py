@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from sim_backend.runtime import console
+from sim_backend.runtime import console, reaching
 from sim_backend.runtime import messages as m
 from sim_backend.runtime.simulation import Simulation
 
@@ -35,6 +35,10 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
             sim.hold(command.axis, command.what, command.value)
         case m.GiveControls():
             sim.give_controls(command.robot)
+        case m.Reach():
+            reaching.reach(sim, command.end, command.target, dragged=command.dragged)
+        case m.WatchEnd():
+            reaching.watch(sim.goals, command.end)
         case m.Release():
             sim.release(command.axis)
     return ""

@@ -8,10 +8,11 @@ import numpy as np
 
 from sim_backend.control.running import RunningController
 from sim_backend.runtime.messages import AxisFrame, ControllerFrame, Frame, JointFrame
+from sim_backend.runtime.reaching import colliding, end_frames
 from sim_backend.runtime.simulation import Simulation
 
 
-def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool) -> Frame:
+def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool, activity: str = "") -> Frame:
     """Return the present moment. A body whose state is no longer finite is shown where it started."""
     model, world = sim.model, sim.world
     poses = world.poses()
@@ -32,6 +33,7 @@ def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool) -> Fra
         owner = shown if joint.path in shown.model.joint else world
         gap = owner.gap(owner.model.joint[joint.path])
         joints.append(JointFrame(joint.path not in owner.state.loose, joint.path in owner.state.broken, gap))
+    ends = () if activity else end_frames(sim.goals)
     return Frame(
         revision=sim.revision,
         time=sim.time,
@@ -42,7 +44,9 @@ def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool) -> Fra
         joints=tuple(joints),
         controllers=tuple(_controller_frame(running) for running in sim.controllers.values()),
         contacts=world.contacts() if contacts else np.empty((0, 6)),
-        activity=sim.assembler.activity if sim.assembler else "",
+        activity=sim.assembler.activity if sim.assembler else activity,
+        ends=ends,
+        colliding=colliding(sim.goals) if ends and not sim.running else (),
         controls=sim.control.holder,
     )
 

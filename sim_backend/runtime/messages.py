@@ -7,10 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
+from sim_backend.kinematics.ik_records import Target
 from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
 from sim_backend.model.table import Table
+from sim_backend.runtime.end_frames import EndFrame
 
 INPUT_LIFETIME = 0.25
 """Seconds after which a silent client's inputs fall to zero."""
@@ -136,6 +138,21 @@ class GiveControls(Record, frozen=True):
     """The only one that hears keys and gamepads. Empty for every robot."""
 
 
+class Reach(Record, frozen=True):
+    """Give a body or a connector a goal, or none. Stopped, the robot is posed; running, its drives follow."""
+
+    end: str
+    target: Target | None
+    dragged: bool = False
+    """Keep to the present branch and never jump. While stopped, send it again for as long as the end is on its way."""
+
+
+class WatchEnd(Record, frozen=True):
+    """Have frames describe this body or connector, or none, in full."""
+
+    end: str
+
+
 class WatchContacts(Record, frozen=True):
     on: bool
 
@@ -143,7 +160,7 @@ class WatchContacts(Record, frozen=True):
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
     | PullCable
-    | WatchContacts | Watch | Play | Serve
+    | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
     | GiveControls
 )  # fmt: skip
 
@@ -224,6 +241,10 @@ class Frame(Record, frozen=True, eq=False):
     """Shape (n, 6): a point and the normal force there, as a vector in newtons. Empty unless watched."""
     activity: str = ""
     """What a long command is doing, such as the stage of an assembly."""
+    ends: tuple[EndFrame, ...] = ()
+    """The watched end, and those that have a goal."""
+    colliding: tuple[str, ...] = ()
+    """The bodies that overlap, while the simulation is stopped and there are `ends`."""
     controls: str = ""
     """The robot that has been given the controls, if any."""
     cables: tuple[CableFrame, ...] = ()

@@ -54,6 +54,7 @@ class Server:
     ) -> None:
         self.requests: queue.SimpleQueue[m.Request | Callable[[], None]] = queue.SimpleQueue()
         self._sim = Simulation()
+        self._sim.announce = self.publish
         self._owner = Peer(send, draws=draws)
         self._peers = [self._owner]
         self._start_service = start_service
@@ -232,7 +233,7 @@ class Server:
         for peer in self._peers:
             peer.send(event)
 
-    def publish(self) -> None:
+    def publish(self, activity: str = "") -> None:
         """Tell every client what is new."""
         sim, speed = self._sim, self._pacer.speed
         viewers = [peer for peer in self._peers if peer.draws]
@@ -245,7 +246,7 @@ class Server:
             peer.send_samples()
         if viewers:
             contacts = any(peer.contacts for peer in viewers)
-            frame = frame_of(sim, self._pacer.achieved if sim.running else 0.0, contacts=contacts)
+            frame = frame_of(sim, self._pacer.achieved if sim.running else 0.0, contacts=contacts, activity=activity)
             for peer in viewers:
                 peer.send(frame)
         while sim.events:

@@ -14,17 +14,19 @@ import numpy as np
 from sim_backend import formats
 from sim_backend.control.controllers import Controllers
 from sim_backend.kinematics.forest import Forest
+from sim_backend.kinematics.ik_records import Solution
 from sim_backend.kinematics.posing import settle
 from sim_backend.model.names import full_name
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.physics import World
-from sim_backend.runtime import console, placing, saved_state
+from sim_backend.runtime import console, placing, reaching, saved_state
 from sim_backend.runtime.assembly import Assembler
 from sim_backend.runtime.binding import Board, Bound
 from sim_backend.runtime.carrying import carried_over
 from sim_backend.runtime.contents import Contents, Source
+from sim_backend.runtime.goals import Goals
 from sim_backend.runtime.holds import Holds
 from sim_backend.runtime.open_loops import starting_state
 
@@ -56,6 +58,8 @@ class Simulation:
         self.observers: dict[Callable[[], None], bool] = {}
         """What to call after every step, and whether it reads joints' reactions."""
         self._taken: Collection[str] = ()
+        self.announce: Callable[[str], None] = lambda _activity: None
+        """Is told of work that is about to hold everything up, such as compiling."""
         self._timestep = timestep
         self._texts: Mapping[str, str] = {}
         self._world: World | None = None
@@ -177,6 +181,8 @@ class Simulation:
             self.holds.step()
         if self.controllers:
             self.control.step(world.timestep)
+        if self.goals.by_end:
+            self.goals.step()
         broken = world.step(measure=last or True in self.observers.values())
         self._steps += 1
         for observe in self.observers:
@@ -227,6 +233,23 @@ class Simulation:
         """Keep the controllers from writing to these joints, and give back those that were taken before."""
         self._taken = paths
         self._connect_controllers()
+
+    def solve_ik(
+        self,
+        end: str,
+        position: object,
+        rotation: object = None,
+        *,
+        start: Mapping[str, object] | None = None,
+        support: object = None,
+    ) -> Solution:
+        """Return the joint values that put a body or connector at a goal in the world frame, moving nothing.
+
+        `start` gives joints other values to start from than their present ones. `support` is two corners of a
+        rectangle on the ground, above which the centre of mass must stay.
+        """
+        self.world  # noqa: B018 - refuses if closed
+        return reaching.solve(self.goals, end, reaching.checked_target(self.model, position, rotation, support), start)
 
     def command(self, line: str) -> str:
         """Carry out a console command, and return its text."""
@@ -282,6 +305,7 @@ class Simulation:
         self.close()
         self._world, self._steps, self._runaway = world, 0, ""
         self.holds = Holds(world)
+        self.goals = Goals(world, self.holds, lambda activity: self.announce(activity))
         self.inputs.clear()
         self.events.clear()
         self._adopt(contents)
@@ -308,7 +332,7 @@ class Simulation:
         self.contents = contents
         self.revision += 1
         self.control.adopt(contents.model, contents.trusted)
-        self._board = Board(self.world, self.inputs, self.controllers, lambda: self.time)
+        self._board = Board(self.world, self.inputs, self.controllers, lambda: self.time, self.goals)
         self._connect_controllers()
 
     def _connect_controllers(self) -> None:
