@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 from collections import deque
+from urllib.parse import urlsplit
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
-from sim_backend.runtime.messages import Command, Console, Reply
+from sim_backend.runtime.messages import Command, Console, Reply, Serve
 from widgets.panel import Workbench
-from widgets.text import ElidedLabel, Label
+from widgets.text import ElidedLabel, Label, restyle
 
 _NEWS_MS = 8000
 
@@ -27,6 +28,8 @@ class StatusBar(QStatusBar):
             self.addWidget(label)
         self.addWidget(self.news, 1)
         self.addWidget(self.selected)
+        self.service = Label()
+        self.addPermanentWidget(self.service)
         self.setSizeGripEnabled(False)
         self._said = ""
         self._expiry = QTimer(self)
@@ -45,7 +48,7 @@ class StatusBar(QStatusBar):
         self._drawn.append(time.monotonic())
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
-        if not isinstance(command, Console):
+        if not isinstance(command, Console | Serve):
             self._say(reply.text if reply.ok else "")
 
     def _say(self, text: str) -> None:
@@ -59,9 +62,16 @@ class StatusBar(QStatusBar):
         frame = link.frame
         self.news.setText(f"Loading {link.loading}…" if link.loading else (frame and frame.activity) or self._said)
         self.time.setText(f"t = {frame.time:.{2 if link.running else 3}f} s" if frame else "")
-        if frame and link.running:
+        if link.looking_back:
+            self.speed.setText("Looking back")
+        elif frame and link.running:
             self.speed.setText(f"{frame.real_time_factor:.2f}× real time")
         else:
             self.speed.setText("Not running" if not link.alive else "Stopped" if frame else "Starting…")
+        if link.service:
+            self.service.setText(f"Connected to {link.service}" if link.alive else link.ending)
+        else:
+            self.service.setText(f"Serving on {urlsplit(link.served).netloc}" if link.served else "")
+        restyle(self.service, "tone", "accent" if link.alive else "error")
         timed = link.running and len(drawn) > 1 and drawn[-1] > drawn[0]
         self.rate.setText(f"{(len(drawn) - 1) / (drawn[-1] - drawn[0]):.0f} fps" if timed else "")

@@ -1,0 +1,1 @@
+"""Plots of signals over time. Only `chart` imports pyqtgraph, when the first plot is made."""

@@ -1,0 +1,220 @@
+"""One plot: curves that share a unit, with a legend that reads them out."""
+
+from __future__ import annotations
+
+import html
+import itertools
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
+
+# isort: split
+import pyqtgraph as pg  # After PySide6, so that it takes that binding.
+
+from widgets.plots.traces import Trace
+from widgets.signal_drag import drag_if_far
+from widgets.text import ElidedLabel, Label, tooltip
+from widgets.theme import DARK, colours, set_icon
+from widgets.units import shown_unit
+
+_ON_LIGHT = ("#1f6fd6", "#d9540b", "#14875a", "#b03ab8", "#a07800", "#0d8fa3", "#cf2a4f", "#55607a")
+_ON_DARK = ("#5ba3ff", "#ff9552", "#4cd39b", "#e08cf0", "#e8c547", "#4fd3e6", "#ff7d98", "#b3bdd4")
+_LEAST_SPAN = 1e-3
+"""Of the value axis, in the shown unit, so that rounding noise does not fill a plot."""
+
+
+class _Area(pg.ViewBox):  # type: ignore[misc]
+    """Over the curves the mouse moves time. Values are moved on their axis, or with Ctrl."""
+
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        super().wheelEvent(event, self._axis(event, axis))
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        super().mouseDragEvent(event, self._axis(event, axis))
+
+    @staticmethod
+    def _axis(event: Any, axis: int | None) -> int:
+        return int(bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)) if axis is None else axis
+
+
+class Entry(QWidget):
+    """One line of a legend, and its two curves. Dragging it moves the signal to another plot."""
+
+    def __init__(self, trace: Trace, label: str, hue: int) -> None:
+        super().__init__()
+        self.trace, self.hue = trace, hue
+        self.curve, self.faint = pg.PlotCurveItem(skipFiniteCheck=True), pg.PlotCurveItem(skipFiniteCheck=True)
+        self.faint.setZValue(-1)
+        self.swatch = QFrame()
+        self.swatch.setFixedSize(10, 4)
+        self.name = ElidedLabel(label, cut=Qt.TextElideMode.ElideLeft)
+        self.name.setToolTip(tooltip(trace.name))
+        self.value, self.before = Label(), Label(tone="faint")
+        self.before.setToolTip("In the previous run")
+        self.remove = QToolButton()
+        self.remove.setToolTip("Remove from the plot")
+        self.remove.setStyleSheet("padding: 0")
+        self.remove.setFixedSize(15, 15)
+        set_icon(self.remove, "close")
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 2, 0)
+        layout.setSpacing(5)
+        for widget in (self.swatch, self.name, self.before, self.value, self.remove):
+            layout.addWidget(widget, int(widget is self.name))
+        self._pressed = QPoint()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.position().toPoint()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        drag_if_far(self, self._pressed, event, [self.trace.name])
+
+
+class Chart(QWidget):
+    moved = Signal(float, float)
+    """The user has zoomed or panned to these times."""
+    pointed = Signal(object)
+    """The time under the pointer, or None when that has left."""
+    clicked = Signal(float)
+    double_clicked = Signal()
+    removed = Signal(str)
+
+    def __init__(self, si_symbol: str) -> None:
+        super().__init__()
+        self.si_symbol, self.unit = si_symbol, shown_unit(si_symbol)
+        self.entries: dict[str, Entry] = {}
+        self.fits_values = True
+        self.canvas = pg.GraphicsLayoutWidget()
+        self.canvas.setAcceptDrops(False)
+        self.canvas.viewport().setAcceptDrops(False)
+        self.canvas.viewport().installEventFilter(self)
+        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.area = _Area(enableMenu=False, defaultPadding=0)
+        self.area.disableAutoRange()
+        self.area.setLimits(minXRange=1e-5, maxXRange=1e7)
+        self._left, self._bottom = pg.AxisItem("left", maxTickLength=-3), pg.AxisItem("bottom", maxTickLength=-3)
+        self._left.setWidth(self.fontMetrics().horizontalAdvance("−00000") + self.fontMetrics().height())
+        self._left.enableAutoSIPrefix(False)
+        self._bottom.tickStrings = lambda values, _scale, _spacing: [f"{value:z.8g} s" for value in values]
+        for axis in (self._left, self._bottom):
+            axis.linkToView(self.area)
+            axis.setGrid(70)
+            axis.setZValue(-1000)
+            axis.setStyle(maxTickLevel=1)
+        grid = self.canvas.ci
+        grid.setContentsMargins(0, 5, 6, 2)
+        grid.setSpacing(0)
+        grid.addItem(self._left, 0, 0)
+        grid.addItem(self.area, 0, 1)
+        grid.addItem(self._bottom, 1, 1)
+        self.cursor_line = pg.InfiniteLine()
+        self.area.addItem(self.cursor_line, ignoreBounds=True)
+        self.area.sigRangeChangedManually.connect(self._on_moved)
+        self.canvas.scene().sigMouseClicked.connect(self._on_click)
+
+        sheet = QWidget()
+        sheet.setObjectName("sheet")
+        self._legend = QVBoxLayout(sheet)
+        self._legend.setContentsMargins(2, 3, 0, 0)
+        self._legend.setSpacing(0)
+        self._legend.addStretch()
+        legend = QScrollArea()
+        legend.setWidget(sheet)
+        legend.setWidgetResizable(True)
+        legend.setFrameShape(QFrame.Shape.NoFrame)
+        legend.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        legend.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 31))
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.canvas, 1)
+        layout.addWidget(legend)
+        self.setMinimumHeight(4 * self.fontMetrics().height() + 10)
+
+    def add(self, trace: Trace, label: str) -> None:
+        taken = {entry.hue for entry in self.entries.values()}
+        entry = self.entries[trace.name] = Entry(trace, label, next(n for n in itertools.count() if n not in taken))
+        entry.remove.clicked.connect(partial(self._ask_to_remove, trace.name))
+        self._legend.insertWidget(self._legend.count() - 1, entry)
+        self.area.addItem(entry.faint, ignoreBounds=True)
+        self.area.addItem(entry.curve, ignoreBounds=True)
+        self.restyle()
+
+    def remove(self, name: str) -> None:
+        entry = self.entries.pop(name)
+        self.area.removeItem(entry.curve)
+        self.area.removeItem(entry.faint)
+        entry.hide()
+        entry.deleteLater()
+
+    def show_times(self, shown: bool) -> None:
+        """Plots share their time, so only the lowest writes it out."""
+        self._bottom.setStyle(showValues=shown)
+
+    def restyle(self) -> None:
+        theme = colours()
+        hues = _ON_DARK if theme is DARK else _ON_LIGHT
+        self.canvas.setBackground(theme.base)
+        for axis in (self._left, self._bottom):
+            axis.setPen(theme.disabled)
+            axis.setTextPen(theme.faint)
+        self._left.setLabel(html.escape(self.unit.symbol.replace("°", "deg")), color=theme.faint)
+        self.cursor_line.setPen(theme.text)
+        for entry in self.entries.values():
+            colour = QColor(hues[entry.hue % len(hues)])
+            entry.swatch.setStyleSheet(f"background: {colour.name()}")
+            entry.curve.setPen(pg.mkPen(colour))  # A pen wider than a pixel is many times slower.
+            colour.setAlphaF(0.35)
+            entry.faint.setPen(pg.mkPen(colour))
+
+    def draw(self, start: float, end: float, *, previous: bool) -> None:
+        pixels, extremes = max(int(self.area.width()), 100), []
+        for entry in self.entries.values():
+            entry.faint.setVisible(previous)
+            for curve, series in ((entry.curve, entry.trace.run), (entry.faint, entry.trace.previous))[: 1 + previous]:
+                times, values = series.outline(start, end, pixels)
+                curve.setData(times, values / self.unit.size)
+                if len(values):
+                    extremes += [values.min() / self.unit.size, values.max() / self.unit.size]
+        self.area.setXRange(start, end)
+        if self.fits_values and extremes:
+            low, high = min(extremes), max(extremes)
+            margin = max(0.08 * (high - low), _LEAST_SPAN * max(1, abs(high)) / 2)
+            self.area.setYRange(low - margin, high + margin)
+
+    def read_out(self, time: float, *, line: bool, previous: bool) -> None:
+        self.cursor_line.setVisible(line)
+        self.cursor_line.setPos(time)
+        for entry in self.entries.values():
+            before = entry.trace.previous.at(time) if previous and line else None
+            for label, value, blank in ((entry.value, entry.trace.run.at(time), "—"), (entry.before, before, "")):
+                small = value is not None and abs(value) < 10 * self.unit.size
+                label.setText(blank if value is None else self.unit.text(value, 3 if small else 2))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self.pointed.emit(None)
+        elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
+            self.pointed.emit(self._time_at(self.canvas.mapToScene(event.position().toPoint())))
+        return False
+
+    def _time_at(self, place: Any) -> float | None:
+        return float(self.area.mapSceneToView(place).x()) if self.area.sceneBoundingRect().contains(place) else None
+
+    def _ask_to_remove(self, name: str, *_checked: bool) -> None:
+        self.removed.emit(name)
+
+    def _on_moved(self, mask: Any) -> None:
+        if mask[1]:
+            self.fits_values = False
+        if mask[0]:
+            self.moved.emit(*self.area.viewRange()[0])
+
+    def _on_click(self, event: Any) -> None:
+        if event.double():
+            self.double_clicked.emit()
+        elif event.button() == Qt.MouseButton.LeftButton and (time := self._time_at(event.scenePos())) is not None:
+            self.clicked.emit(time)

@@ -1,0 +1,118 @@
+"""What the plots remember: every step of each signal, for this run and the one before. No Qt."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sim_backend.model.table import Column, Table
+from sim_backend.runtime.messages import Samples
+
+STEPS_KEPT = 144_000
+"""Of each signal in each run: ten minutes at the usual time step."""
+
+
+class Series:
+    """The newest `limit` samples, in order of time."""
+
+    def __init__(self, limit: int = STEPS_KEPT) -> None:
+        self._limit = limit
+        self._data = np.empty((2, limit + limit // 4))  # The spare room makes moving things up a rare job.
+        self._start = self._end = 0
+
+    def __len__(self) -> int:
+        return self._end - self._start
+
+    @property
+    def times(self) -> np.ndarray:
+        return self._data[0, self._start : self._end]
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._data[1, self._start : self._end]
+
+    def extend(self, times: np.ndarray, values: np.ndarray) -> None:
+        """A sample of the same moment as the last takes its place."""
+        count = min(len(times), self._limit)
+        if count and len(self) and times[0] == self.times[-1]:
+            self._end -= 1
+        self._start = max(self._start, self._end + count - self._limit)
+        if self._end + count > self._data.shape[1]:
+            self._data[:, : len(self)] = self._data[:, self._start : self._end]
+            self._start, self._end = 0, len(self)
+        self._data[:, self._end : self._end + count] = times[len(times) - count :], values[len(times) - count :]
+        self._end += count
+
+    def at(self, time: float) -> float | None:
+        """Return the sample that is nearest to a time within the series."""
+        times = self.times
+        if not len(times) or not times[0] - 1e-9 <= time <= times[-1] + 1e-9:
+            return None
+        first = max(int(np.searchsorted(times, time)) - 1, 0)
+        return float(self.values[first + int(np.abs(times[first : first + 2] - time).argmin())])
+
+    def outline(self, start: float, end: float, pixels: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the points to draw. Where many share a pixel, their least and greatest, so that no spike is lost."""
+        first, last = np.searchsorted(self.times, (start, end))
+        shown = slice(max(first - 1, 0), last + 1)
+        times, values = self.times[shown], self.values[shown]
+        if len(times) <= 2 * pixels:
+            return times.copy(), values.copy()
+        # Groups are counted from time zero, or their edges would shimmer as the plot scrolls.
+        width = (end - start) / pixels
+        edges = np.searchsorted(times, np.arange(np.ceil(times[0] / width), times[-1] / width) * width)
+        edges = np.unique(np.append(edges, (0, len(times) - 1)).clip(0, len(times) - 1))
+        low, high = np.minimum.reduceat(values, edges), np.maximum.reduceat(values, edges)
+        rising = values[edges] <= values[np.append(edges[1:] - 1, len(times) - 1)]
+        pairs = np.column_stack([np.where(rising, low, high), np.where(rising, high, low)])
+        return np.repeat(times[edges], 2), pairs.ravel()
+
+
+@dataclass
+class Trace:
+    name: str
+    unit: str
+    """The SI symbol."""
+    run: Series = field(default_factory=Series)
+    previous: Series = field(default_factory=lambda: Series(0))
+
+
+class Traces:
+    def __init__(self) -> None:
+        self.by_name: dict[str, Trace] = {}
+        self.now = 0.0
+
+    def take(self, samples: Samples) -> None:
+        times = samples.rows[:, 0]
+        # Each piece rises strictly. Between two, a moment is sampled again or the run starts again.
+        for rows in np.split(samples.rows, np.flatnonzero(np.diff(times) <= 0) + 1):
+            if rows[0, 0] < self.now:
+                self.start_run()
+            self.now = float(rows[-1, 0])
+            for name, values in zip(samples.signals, rows.T[1:], strict=True):
+                if trace := self.by_name.get(name):
+                    finite = np.isfinite(values)
+                    trace.run.extend(rows[finite, 0], values[finite])
+
+    def start_run(self) -> None:
+        """Keep this run as the previous one, unless it never got going."""
+        self.now = 0.0
+        for trace in self.by_name.values():
+            if len(trace.run) > 1:
+                trace.previous = trace.run
+            trace.run = Series()
+
+    def span(self, *, previous: bool) -> tuple[float, float]:
+        kept = [s for t in self.by_name.values() for s in ((t.run, t.previous) if previous else (t.run,)) if len(s)]
+        return min((s.times[0] for s in kept), default=0.0), max((s.times[-1] for s in kept), default=0.0)
+
+
+def table_of(traces: Sequence[Trace]) -> Table:
+    """Return this run in SI units. A signal is blank before it was plotted."""
+    times = np.unique(np.concatenate([trace.run.times for trace in traces]))
+    values = np.full((len(times), len(traces)), np.nan)
+    for column, trace in zip(values.T, traces, strict=True):
+        column[np.searchsorted(times, trace.run.times)] = trace.run.values
+    return Table(tuple(Column(trace.name, trace.unit) for trace in traces), times, values)
