@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
-from collections.abc import Mapping
-from typing import Any
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 
+from sim_backend import folders
 from sim_backend.model.bodies import Body
-from sim_backend.model.pose import Pose, Vec3
+from sim_backend.model.pose import IDENTITY, FloatArray, Pose, Vec3, rotation_matrix
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, MeshShape, Sphere, Surface
 from sim_backend.physics.engine import Engine, Site, pybullet, xyzw
 
 _MOST_IN_COMPOUND = 16
+_MOST_AS_ARRAYS = 131_072
+"""Vertices, or triangles, that pybullet takes in one call. More go through a file."""
 _HULL_MARGIN = 0.001
 """pybullet pads a convex hull by this much on every side."""
 
 
 class Collider(Struct, frozen=True):
-    """What one link collides as: a single mesh, or several simple shapes, each with its pose in the body."""
+    """What one link collides as: one concave mesh, some hulls, or some simple shapes, each posed in the body."""
 
     pieces: tuple[tuple[Geometry, Pose], ...]
     surface: Surface
@@ -28,19 +34,28 @@ class Collider(Struct, frozen=True):
 
 def colliders_of(body: Body) -> list[Collider]:
     """Return a body's shapes in as few colliders as can be, since each past the first costs a link."""
-    colliders = []
-    simple: dict[Surface, list[tuple[Geometry, Pose]]] = {}
-    for shape in body.shapes:
-        if not shape.collision:
-            continue
-        if isinstance(shape.geometry, MeshShape):
-            parts = [MeshShape(hull, (hull,)) for hull in shape.geometry.hulls] or [shape.geometry]
-            colliders += [Collider(((part, shape.pose),), shape.surface) for part in parts]
-        else:
-            simple.setdefault(shape.surface, []).append((shape.geometry, shape.pose))
-    for surface, pieces in simple.items():
-        for start in range(0, len(pieces), _MOST_IN_COMPOUND):
-            colliders.append(Collider(tuple(pieces[start : start + _MOST_IN_COMPOUND]), surface))
+    return [collider for collider, _ in pooled_colliders([(body, IDENTITY)])]
+
+
+def pooled_colliders(placed: Iterable[tuple[Body, Pose]]) -> list[tuple[Collider, tuple[str, ...]]]:
+    """Return the shapes of bodies that move as one in as few colliders as can be, each with the bodies in it."""
+    pools: dict[tuple[Surface, type], list[tuple[Geometry, Pose, str]]] = {}
+    colliders: list[tuple[Collider, tuple[str, ...]]] = []
+    for body, pose in placed:
+        for shape in (shape for shape in body.shapes if shape.collision):
+            geometry, where = shape.geometry, pose @ shape.pose
+            if not isinstance(geometry, MeshShape):
+                pools.setdefault((shape.surface, object), []).append((geometry, where, body.path))
+            elif geometry.hulls:
+                hulls = ((MeshShape(hull, (hull,)), where, body.path) for hull in geometry.hulls)
+                pools.setdefault((shape.surface, MeshShape), []).extend(hulls)
+            else:
+                colliders.append((Collider(((geometry, where),), shape.surface), (body.path,)))
+    for (surface, kind), pieces in pools.items():
+        most = len(pieces) if kind is MeshShape else _MOST_IN_COMPOUND
+        for some in (pieces[start : start + most] for start in range(0, len(pieces), most)):
+            collider = Collider(tuple((geometry, pose) for geometry, pose, _ in some), surface)
+            colliders.append((collider, tuple(dict.fromkeys(owner for _, _, owner in some))))
     return colliders
 
 
@@ -77,10 +92,8 @@ class ShapeStore:
         return self._made[normal]
 
     def _make(self, pieces: tuple[tuple[Geometry, Pose], ...]) -> int:
-        geometry, pose = pieces[0]
-        if isinstance(geometry, MeshShape):
-            place = {"collisionFramePosition": pose.trn, "collisionFrameOrientation": xyzw(pose.rot)}
-            return int(self._engine.createCollisionShape(pybullet.GEOM_MESH, **self._mesh(geometry), **place))
+        if meshes := [(geometry, pose) for geometry, pose in pieces if isinstance(geometry, MeshShape)]:
+            return self._make_meshes(meshes)
         kinds, radii, lengths, half_sizes = zip(*(_dimensions(geometry) for geometry, _ in pieces), strict=True)
         return int(
             self._engine.createCollisionShapeArray(
@@ -93,19 +106,50 @@ class ShapeStore:
             )
         )
 
-    def _mesh(self, geometry: MeshShape) -> dict[str, Any]:
-        mesh = self.meshes[geometry.mesh]
+    def _make_meshes(self, pieces: list[tuple[MeshShape, Pose]]) -> int:
+        geometry, pose = pieces[0]
+        mesh, flags = self.meshes[geometry.mesh], 0 if geometry.hulls else pybullet.GEOM_FORCE_CONCAVE_TRIMESH
+        if len(pieces) > 1 or max(len(mesh.vertices), len(mesh.faces)) >= _MOST_AS_ARRAYS:
+            return self._make_through_file(pieces, flags)
+        return int(
+            self._engine.createCollisionShape(
+                pybullet.GEOM_MESH,
+                vertices=self._vertices(geometry).tolist(),
+                collisionFramePosition=pose.trn,
+                collisionFrameOrientation=xyzw(pose.rot),
+                flags=flags,
+                **({} if geometry.hulls else {"indices": list(itertools.chain.from_iterable(mesh.faces.tolist()))}),
+            )
+        )
+
+    def _make_through_file(self, pieces: list[tuple[MeshShape, Pose]], flags: int) -> int:
+        """Only from the objects of an OBJ file does pybullet make one shape of several hulls."""
+        with _scratch_folder() as folder:
+            file, count = Path(folder, "shape.obj"), 0
+            with file.open("w") as stream:
+                for index, (geometry, pose) in enumerate(pieces):
+                    vertices = self._vertices(geometry) @ rotation_matrix(pose.rot).T + pose.trn
+                    stream.write(f"o piece{index}\n")
+                    np.savetxt(stream, vertices, "v %.9f %.9f %.9f")
+                    np.savetxt(stream, self.meshes[geometry.mesh].faces + count + 1, "f %d %d %d")
+                    count += len(vertices)
+            return int(self._engine.createCollisionShape(pybullet.GEOM_MESH, fileName=str(file), flags=flags))
+
+    def _vertices(self, geometry: MeshShape) -> FloatArray:
+        vertices = self.meshes[geometry.mesh].vertices
         if not geometry.hulls:
-            indices = list(itertools.chain.from_iterable(mesh.faces.tolist()))
-            return {
-                "vertices": mesh.vertices.tolist(),
-                "indices": indices,
-                "flags": pybullet.GEOM_FORCE_CONCAVE_TRIMESH,
-            }
-        low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+            return vertices
+        low, high = vertices.min(axis=0), vertices.max(axis=0)
         shrink = (1 - 2 * _HULL_MARGIN / (high - low).clip(2.5 * _HULL_MARGIN)).clip(0.2)
         middle = (low + high) / 2
-        return {"vertices": (middle + (mesh.vertices - middle) * shrink).tolist()}
+        return np.asarray(middle + (vertices - middle) * shrink)
+
+
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    with contextlib.suppress(OSError):  # A read-only home must not stop a robot from loading.
+        folders.cache().mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(dir=folders.cache())
+    return tempfile.TemporaryDirectory()
 
 
 def _dimensions(geometry: Geometry) -> tuple[int, float, float, tuple[float, ...]]:

@@ -13,7 +13,9 @@ from sim_backend.physics.colliders import ShapeStore
 from sim_backend.physics.couplings import coupling_of, needs_gimbal
 from sim_backend.physics.drives import Drives
 from sim_backend.physics.engine import Engine, Site, pybullet
-from sim_backend.physics.layout import Layout, Part
+from sim_backend.physics.layout import Layout
+from sim_backend.physics.losses import Losses
+from sim_backend.physics.lumps import Part
 from sim_backend.physics.multibody import Multibody
 from sim_backend.physics.plans import Plan
 from sim_backend.physics.reactions import Load, balancing, contact_loads, inertial_load
@@ -30,7 +32,9 @@ class Island:
         self.multibodies = [Multibody(engine, shapes, layout) for layout in layouts]
         self._engine, self._model, self._state = engine, model, state
         parts = [((multibody.id, index), part) for multibody in self.multibodies for index, part in multibody.parts]
-        self.site_of = {part.body: site for site, part in parts if not part.twin}
+        self.site_of = {body: site for site, part in parts for body in part.members}
+        self.part_of = {body: part for _, part in parts for body in part.members}
+        """The mass that moves with each body, which is more than its own where fixed joints have been merged."""
         self._welds = [
             (engine.add_constraint(site, self.site_of[part.body], pybullet.JOINT_FIXED), site, self.site_of[part.body])
             for site, part in parts
@@ -49,6 +53,7 @@ class Island:
             Drives(engine, model, multibody, state) for multibody in self.multibodies if multibody.layout.links
         ]
         self._active = [drives for drives in self._drives if drives.active]
+        self._losses = Losses(engine, [(site, model.axis[path]) for path, site in self._axis_site.items()])
         self._remembered: dict[Site, Motion] = {}
         self.axes_read = self.bodies_read = -1
         """The step at which the state was last brought up to date."""
@@ -64,15 +69,17 @@ class Island:
     @property
     def busy(self) -> bool:
         """Whether it has work to do at every step."""
-        return bool(self._active or self._drifting)
+        return bool(self._active or self._drifting or self._losses)
 
     def colliders(self) -> Iterator[tuple[str, Site, Surface]]:
+        """Yield each collider with each body that has a share in it."""
         for multibody in self.multibodies:
             for index, link in enumerate((multibody.layout.base, *multibody.layout.links), -1):
                 if link.collider:
-                    yield link.owner, (multibody.id, index), link.collider.surface
+                    yield from ((owner, (multibody.id, index), link.collider.surface) for owner in link.owners)
 
     def before_step(self, restitution: Restitution) -> None:
+        self._losses.before_step()
         for drives in self._active:
             drives.before_step(restitution)
 
@@ -115,8 +122,8 @@ class Island:
 
     def read_bodies(self) -> None:
         for _, part, motion in self._part_motions():
-            if not part.twin:
-                self._state.bodies[part.body] = motion.carrying(part.body_from_inertial.inverse())
+            for body, pose in part.members.items():
+                self._state.bodies[body] = motion.carrying(pose)
 
     def within(self, bound: float) -> bool:
         """Return whether every position and speed is a number smaller than `bound`."""
@@ -136,15 +143,25 @@ class Island:
         loads = list(contact_loads(self._engine, multibody.id, beyond))
         plug = self._model.connector[joint.plug]
         point = self._state.bodies[plug.body].pose.apply(plug.pose.trn)
+        merged_beyond: set[str] = set()
+        for child, branch in multibody.layout.merged.items():
+            if branch.joint.path == joint.path or branch.parent in merged_beyond:
+                merged_beyond.add(child)
         for site, part, after in self._part_motions():
             before = self._remembered[site]
-            if part.body == plug.body and not part.twin:
-                point = (before.pose @ part.body_from_inertial.inverse()).apply(plug.pose.trn)
-            if site[0] == multibody.id and site[1] in beyond:
+            if plug.body in part.members:
+                point = (before.pose @ part.members[plug.body]).apply(plug.pose.trn)
+            whole = site[0] == multibody.id and site[1] in beyond
+            if whole:
                 loads.append(inertial_load(part, before, after, gravity, self._engine.timestep))
                 loads += self._weld_loads(site)
-                if not part.twin and (push := pushes.get(part.body)):
-                    loads.append((before.pose.trn, push.force, push.torque))
+            for body in (body for body in part.members if whole or body in merged_beyond):
+                own = Part.of(self._model.body[body])
+                frames = [motion.carrying(part.members[body] @ own.body_from_inertial) for motion in (before, after)]
+                if not whole:
+                    loads.append(inertial_load(own, frames[0], frames[1], gravity, self._engine.timestep))
+                if push := pushes.get(body):
+                    loads.append((frames[0].pose.trn, push.force, push.torque))
         force, torque = balancing(loads, point)
         return (scale(force, -1.0), scale(torque, -1.0)) if coupling.reversed else (force, torque)
 
@@ -161,6 +178,7 @@ class Island:
                 yield (multibody.id, index), part, motion
 
     def remove(self) -> None:
+        self._losses.remove()
         for drives in self._drives:
             drives.remove()
         for constraint in (*self._gears, *(weld[0] for weld in self._welds)):

@@ -2,45 +2,26 @@
 
 from __future__ import annotations
 
-import functools
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 
-import numpy as np
 from msgspec import Struct
 
 from sim_backend.kinematics.forest import Branch
 from sim_backend.model.bodies import Body
-from sim_backend.model.pose import IDENTITY, NO_ROTATION, Mat3, Pose, Quat, Vec3, matrix_rotation, scale, vec3
+from sim_backend.model.pose import IDENTITY, Pose
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.state import State
-from sim_backend.physics.colliders import Collider, colliders_of
+from sim_backend.physics.colliders import Collider, colliders_of, pooled_colliders
 from sim_backend.physics.couplings import Coupling, Element, coupling_of
+from sim_backend.physics.lumps import Lumps, Part
+from sim_backend.physics.lumps import principal_axes as principal_axes
 from sim_backend.physics.plans import Plan
 
 MOST_LINKS = 127
 MOST_COORDINATES = 121
 """pybullet reports 128 numbers for a multibody: 7 for its base, 4 for a ball and 1 for any other moving joint."""
-
-
-@functools.lru_cache(maxsize=4096)
-def principal_axes(inertia: Mat3) -> tuple[Vec3, Quat]:
-    """Return the principal moments and the rotation from the body's axes to theirs."""
-    matrix = np.array(inertia)
-    if not (matrix - np.diag(matrix.diagonal())).any():
-        return vec3(matrix.diagonal()), NO_ROTATION
-    moments, axes = np.linalg.eigh(matrix)
-    return vec3(moments), matrix_rotation(axes * np.linalg.det(axes))
-
-
-class Part(Struct, eq=False):
-    """A body, or a twin of it, as the mass of one link."""
-
-    body: str
-    mass: float
-    moments: Vec3
-    body_from_inertial: Pose
-    twin: bool
 
 
 class Link(Struct, eq=False):
@@ -54,8 +35,8 @@ class Link(Struct, eq=False):
     link_from_body: Pose = IDENTITY
     part: Part | None = None
     collider: Collider | None = None
-    owner: str = ""
-    """The body whose collider it holds."""
+    owners: tuple[str, ...] = ()
+    """The bodies whose collider it holds: one, unless its layout is `pooled`."""
 
     @property
     def inertial(self) -> Pose:
@@ -63,35 +44,56 @@ class Link(Struct, eq=False):
 
 
 class Layout:
-    """One multibody: a free body, or an empty base that stands for a fixed one, and all that hangs from it."""
+    """One multibody: a free body, or an empty base that stands for a fixed one, and all that hangs from it.
 
-    def __init__(self, model: Model, plan: Plan, root: Body, state: State) -> None:
+    A body on a fixed joint adds its mass to the link that carries it. Its shapes still take a link of their own,
+    so that it keeps its own contact rules and loads, unless the layout is `pooled` to save links.
+    """
+
+    def __init__(self, model: Model, plan: Plan, lumps: Lumps, root: Body, state: State, pooled: bool) -> None:
         self.root = root
         self.base = Link(parent=-1)
         self.links: list[Link] = []
         self.couplings: list[Coupling] = []
         self.spans: dict[str, range] = {}
         """For each joint, the links beyond it."""
-        self._model, self._plan, self._state = model, plan, state
-        self._twins = Counter(branch.child for branch in plan.closers)
+        self.merged: dict[str, Branch] = {}
+        """By child, each after its parent's: the fixed joints that have no link."""
+        self._model, self._lumps, self._state, self._pooled = model, lumps, state, pooled
+        self._outward: dict[str, list[tuple[Branch, bool]]] = defaultdict(list)
+        for branches, twin in ((plan.branches, False), (plan.closers, True)):
+            for branch in branches:
+                self._outward[branch.parent].append((branch, twin))
         self._coordinates = 0
         if root.dynamical:
-            self._give_body(self.base, -1, root)
-        self._grow(root.path, -1, IDENTITY)
+            self._give_body(self.base, -1, root.path)
+        stack = [self._grow(root.path, -1, IDENTITY)]  # A chain of fixed joints may be deeper than Python's stack.
+        while stack:
+            onward = next(stack[-1], None)
+            stack.append(self._grow(*onward)) if onward else stack.pop()
 
     def link(self, index: int) -> Link:
         return self.links[index] if index >= 0 else self.base
 
-    def _grow(self, body: str, index: int, link_from_body: Pose) -> None:
-        for branches, twin in ((self._plan.branches, False), (self._plan.closers, True)):
-            for branch in branches:
-                if branch.parent == body:
-                    first = len(self.links)
-                    end = self._add_joint(branch, index, link_from_body)
-                    self._give_body(self.links[end], end, self._model.body[branch.child], twin)
-                    if not twin:
-                        self._grow(branch.child, end, self.links[end].link_from_body)
-                    self.spans[branch.joint.path] = range(first, len(self.links))
+    def _grow(self, body: str, index: int, link_from_body: Pose) -> Iterator[tuple[str, int, Pose]]:
+        """Add the joints out of a body, and yield each child at the moment when it must be grown in its turn."""
+        for branch, twin in self._outward[body]:
+            first = len(self.links)
+            if not twin and self._lumps.merges(branch):
+                self.merged[branch.child] = branch
+                self.couplings.append(Coupling(branch.joint, [], reversed=branch.reversed))
+                carrier = self.link(index)
+                assert carrier.part, "nothing is merged into a fixed body"
+                link_from_child = carrier.inertial @ carrier.part.members[branch.child]
+                for collider in () if self._pooled else colliders_of(self._model.body[branch.child]):
+                    self._add(Link(index, link_from_body=link_from_child, collider=collider, owners=(branch.child,)))
+                yield branch.child, index, link_from_child
+            else:
+                end = self._add_joint(branch, index, link_from_body)
+                self._give_body(self.links[end], end, branch.child, twin)
+                if not twin:
+                    yield branch.child, end, self.links[end].link_from_body
+            self.spans[branch.joint.path] = range(first, len(self.links))
 
     def _add_joint(self, branch: Branch, parent: int, link_from_body: Pose) -> int:
         joint = branch.joint
@@ -113,14 +115,19 @@ class Layout:
         self.links[parent].link_from_body = offset @ far.inverse()
         return parent
 
-    def _give_body(self, link: Link, index: int, body: Body, twin: bool = False) -> None:
-        share = 1 / (1 + self._twins[body.path])
-        moments, rot = principal_axes(body.inertia)
-        link.part = Part(body.path, body.mass * share, scale(moments, share), Pose(body.center, rot), twin)
-        if not twin and (colliders := colliders_of(body)):
-            link.collider, link.owner = colliders[0], body.path
-            for collider in colliders[1:]:
-                self._add(Link(index, link_from_body=link.link_from_body, collider=collider, owner=body.path))
+    def _give_body(self, link: Link, index: int, body: str, twin: bool = False) -> None:
+        part = link.part = self._lumps.part(body, twin)
+        if twin:
+            return
+        if self._pooled:
+            placed = [(self._model.body[path], part.body_from_inertial @ pose) for path, pose in part.members.items()]
+            colliders = pooled_colliders(placed)
+        else:
+            colliders = [(collider, (body,)) for collider in colliders_of(self._model.body[body])]
+        if colliders:
+            link.collider, link.owners = colliders[0]
+        for collider, owners in colliders[1:]:
+            self._add(Link(index, link_from_body=link.link_from_body, collider=collider, owners=owners))
 
     def _add(self, link: Link) -> int:
         self.links.append(link)
@@ -133,7 +140,7 @@ class Layout:
                     where.origin.span,
                     f'The tree of joints from "{self.root.path}" grows too large at "{where.path}". The physics engine '
                     f"holds {MOST_COORDINATES} moving axes in one tree (a free ball counts as 4), and {MOST_LINKS} "
-                    "with its fixed joints and each body's further collision meshes.",
+                    "with the joints that can break and each body's further kinds of collision shape.",
                 )
             )
         return len(self.links) - 1
@@ -142,4 +149,10 @@ class Layout:
 def layouts_of(model: Model, plan: Plan, state: State) -> list[Layout]:
     children = {branch.child for branch in plan.branches}
     candidates = [*(body.path for body in plan.bodies), *(branch.parent for branch in (*plan.branches, *plan.closers))]
-    return [Layout(model, plan, model.body[root], state) for root in dict.fromkeys(candidates) if root not in children]
+    lumps, layouts = Lumps(model, plan), []
+    for root in (model.body[root] for root in dict.fromkeys(candidates) if root not in children):
+        try:
+            layouts.append(Layout(model, plan, lumps, root, state, pooled=False))
+        except LinkworkError:
+            layouts.append(Layout(model, plan, lumps, root, state, pooled=True))
+    return layouts

@@ -23,12 +23,19 @@ class PairFilter:
         self._rules: dict[tuple[Site, Site], bool] = {}
         """Every rule ever given, since pybullet forgets none and gives the ids of removed bodies to new ones."""
 
-    def update(self, model: Model, owners: Mapping[Site, str], new: Collection[Site]) -> None:
-        """`owners` gives the body of every collider, and `new` those made since the last call."""
+    def update(self, model: Model, colliders: Collection[tuple[str, Site]], new: Collection[Site]) -> None:
+        """`colliders` pairs every collider with its body, and `new` gives those made since the last call.
+
+        A collider that several bodies share meets only what all of them would.
+        """
         table, bit_of = ContactTable(model), _bits(model)
         sites_of: dict[str, list[Site]] = defaultdict(list)
-        for site, body in owners.items():
+        owners: dict[Site, list[str]] = defaultdict(list)
+        for body, site in colliders:
             sites_of[body].append(site)
+            owners[site].append(body)
+        bit_of |= {body: _ANY for bodies in owners.values() if len(bodies) > 1 for body in bodies}
+        for site, (body, *_) in owners.items():
             bit = bit_of[body]
             if site in new or self._bits.get(site) != bit:
                 self._bits[site] = bit
@@ -42,7 +49,7 @@ class PairFilter:
             if collide(a, b) != (bit_of[a] != bit_of[b] or bit_of[a] == _ANY):
                 pairs.update((min(s, t), max(s, t)) for s in sites_of[a] for t in sites_of[b] if s != t)
         for first, second in sorted(pairs):
-            wanted = collide(owners[first], owners[second])
+            wanted = all(collide(a, b) for a in owners[first] for b in owners[second])
             if self._rules.get((first, second)) != wanted:
                 self._rules[first, second] = wanted
                 self._engine.setCollisionFilterPair(first[0], second[0], first[1], second[1], wanted)

@@ -64,7 +64,7 @@ class Stage:
         new = {site for holder in holders if holder not in kept for _, site, _ in holder.colliders()}
         self.owners = {site: body for body, site, _ in colliders}
         self.fixed_sites = {site for site, body in self.owners.items() if body in self.scenery}
-        self._pairs.update(model, self.owners, new)
+        self._pairs.update(model, [(body, site) for body, site, _ in colliders], new)
         self.friction.update({site: surface for _, site, surface in colliders}, new)
         self._index_parts(model)
         self.restitution.keep_only(set(self._multibodies))
@@ -94,10 +94,10 @@ class Stage:
     def _index_parts(self, model: Model) -> None:
         self._multibodies = [multibody for island in self.islands for multibody in island.multibodies]
         parts = [part for multibody in self._multibodies for _, part in multibody.parts]
-        self._real = np.array([not part.twin for part in parts], dtype=bool)
-        self.rows = [model.body_index[part.body] for part in parts if not part.twin]
+        self._real = np.array([index for index, part in enumerate(parts) for _ in part.members], dtype=int)
+        self.rows = [model.body_index[body] for part in parts for body in part.members]
         """The place in the model of each body that `moving_poses` reports."""
-        offsets = [part.body_from_inertial.inverse() for part in parts if not part.twin]
+        offsets = [pose for part in parts for pose in part.members.values()]
         self._offsets = np.array([(*offset.trn, *offset.rot) for offset in offsets]).reshape(-1, 7)
 
     def moving_poses(self) -> FloatArray:
