@@ -11,8 +11,14 @@ from msgspec import Struct
 from sim_backend import folders
 from sim_backend.formats.conf import CONF_ENDING, conf_file
 from sim_backend.formats.context import Context
-from sim_backend.formats.files import absolute, beside
+from sim_backend.formats.files import absolute, beside, robot_name
+from sim_backend.formats.installed import EXTRAS, installed
 from sim_backend.model.source import LinkworkError, did_you_mean
+
+ENDINGS = (".xml", ".urdf", ".xacro")
+"""Of the files that hold a robot or a scene."""
+_URDF_FOLDERS = ("", "urdf", "robots", "xacro")
+"""Where a ROS package keeps its robots."""
 
 
 class LibraryEntry(Struct, frozen=True):
@@ -27,10 +33,10 @@ class LibraryEntry(Struct, frozen=True):
 def locate(source: str | Path) -> Path:
     """Return the file of a robot or scene, given its name, its file, its folder or its conf file.
 
-    A name is looked up among the user's robots, then the bundled robots, then the bundled scenes.
+    A name is looked up among the user's robots, then the bundled and installed ones, then the bundled scenes.
     """
     try:
-        named = _scenes() | _robots(folders.BUNDLED_ROBOTS) | _robots(folders.user_robots())
+        named = _scenes() | _provided() | _robots(folders.user_robots())
         if str(source) in named and (isinstance(source, str) or not source.exists()):
             return named[str(source)]
         return _at(absolute(Path(source).expanduser()), str(source), named, Path.exists)
@@ -41,7 +47,7 @@ def locate(source: str | Path) -> Path:
 def locate_robot(source: str, scene_file: str, bundled_only: bool, exists: Callable[[Path], bool]) -> Path:
     """Return the file of a robot that a scene gives by name, or by a path relative to itself."""
     try:
-        named = _robots(folders.BUNDLED_ROBOTS) | ({} if bundled_only else _robots(folders.user_robots()))
+        named = _provided() | ({} if bundled_only else _robots(folders.user_robots()))
         return named.get(source) or _at(beside(scene_file, source), source, named, exists)
     except OSError as error:
         raise LinkworkError(f'"{source}" cannot be opened: {error.strerror}.') from error
@@ -50,14 +56,23 @@ def locate_robot(source: str, scene_file: str, bundled_only: bool, exists: Calla
 def library() -> list[LibraryEntry]:
     """Return the robots, then the scenes, each by name. A user's robot hides a bundled one of the same name."""
     own = _robots(folders.user_robots())
-    robots = sorted((_robots(folders.BUNDLED_ROBOTS) | own).items(), key=lambda item: item[0].casefold())
+    robots = sorted((_provided() | own).items(), key=lambda item: item[0].casefold())
     entries = [_entry(name, file, name not in own) for name, file in robots]
     entries += [_entry(name, file, True) for name, file in sorted(_scenes().items())]
     return sorted(entries, key=lambda entry: entry.kind)
 
 
+def picture_file(file: Path) -> Path:
+    return (EXTRAS if file in installed() else file.parent) / f"{robot_name(file)}.png"
+
+
 def _robots(folder: Path) -> dict[str, Path]:
-    return {it.stem: absolute(it) for it in folder.glob("*/*.xml") if it.stem == it.parent.name}
+    files = (it for ending in reversed(ENDINGS) for it in folder.glob(f"*/*{ending}"))
+    return {it.parent.name: absolute(it) for it in files if robot_name(it) == it.parent.name}
+
+
+def _provided() -> dict[str, Path]:
+    return {robot.name: file for file, robot in installed().items()} | _robots(folders.BUNDLED_ROBOTS)
 
 
 def _scenes() -> dict[str, Path]:
@@ -68,31 +83,46 @@ def _at(path: Path, source: str, named: dict[str, Path], exists: Callable[[Path]
     if not source.strip():
         raise LinkworkError("Give the name or the file of a robot or a scene.")
     if path.is_dir():
-        files = sorted(it for it in path.glob("*.xml") if not it.name.endswith(CONF_ENDING))
-        chosen = [it for it in files if it.stem == path.name] or files
-        if len(chosen) != 1:
-            raise LinkworkError(f'The folder "{source}" holds no robot: there is no "{path.name}.xml" in it.')
-        return absolute(chosen[0])
+        return _in_folder(path, source)
     if path.name.endswith(CONF_ENDING):
-        robot = path.with_name(path.name.removesuffix(CONF_ENDING) + ".xml")
+        stem = path.name.removesuffix(CONF_ENDING)
+        robots = [path.with_name(stem + ending) for ending in (*ENDINGS, ".urdf.xacro")]
+        robot = next(filter(exists, robots), robots[0])
         if not exists(robot):
             raise LinkworkError(f'"{path.name}" is a conf file, and its robot "{robot.name}" is not beside it.')
         return absolute(robot)
     if exists(path):
         return path
     if path.suffix or "/" in source:
-        siblings = [it.name for it in path.parent.glob("*.xml")]
+        siblings = [it.name for it in path.parent.glob("*") if it.suffix.lower() in ENDINGS]
         hint = did_you_mean(path.name, siblings) or did_you_mean(path.stem, named)
         raise LinkworkError(f'There is no file "{path}".{hint}')
     hint = did_you_mean(source, named) or f" There are: {', '.join(sorted(named)[:20])}."
     raise LinkworkError(f'There is no robot or scene "{source}".{hint}')
 
 
+def _in_folder(folder: Path, source: str) -> Path:
+    """Return the robot of a robot's folder or a ROS package: the one named like it, or else the only one."""
+    files = [it for it in folder.glob("*.xml") if not it.name.endswith(CONF_ENDING) and it.name != "package.xml"]
+    inside = sorted(it for name in _URDF_FOLDERS for it in (folder / name).glob("*"))
+    for endings in ((".urdf",), (".urdf.xacro",), (".xacro",)):
+        if urdfs := [it for it in inside if it.name.lower().endswith(endings)]:
+            files += urdfs
+            break
+    chosen = [it for it in files if robot_name(it) == folder.name][:1] or files
+    if len(chosen) > 1:
+        names = ", ".join(it.relative_to(folder).as_posix() for it in sorted(chosen)[:8])
+        raise LinkworkError(f'The folder "{source}" holds several robots. Open one of its files: {names}.')
+    if not chosen:
+        raise LinkworkError(f'The folder "{source}" holds no robot: there is no "{folder.name}.xml" or URDF in it.')
+    return absolute(chosen[0])
+
+
 def _entry(name: str, file: Path, bundled: bool) -> LibraryEntry:
     context = Context({}, {})
-    conf, main = context.document(conf_file(file)), context.document(file)
+    conf, main = context.document(conf_file(file)), context.document(file) if file.suffix == ".xml" else None
     texts = [it.text for root in (conf, main) if root for it in root.children if it.tag == "desc"]
-    picture = file.with_suffix(".png")
+    picture = picture_file(file)
     kind: Literal["scene", "robot"] = "scene" if main and main.tag == "scene" else "robot"
     text = " ".join(texts[0].split()) if texts else ""
     return LibraryEntry(name, file, kind, text, bundled, picture if picture.is_file() else None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from sim_backend.formats import limits
 from sim_backend.formats.context import Context
 from sim_backend.formats.elements import ANYWHERE, ELEMENTS, UNIT_ATTRIBUTES
 from sim_backend.formats.files import beside, robot_name
+from sim_backend.formats.forecast import Forecast, Variables
 from sim_backend.formats.nodes import Node, Written
 from sim_backend.formats.schema import AttributeSpec, convert
 from sim_backend.formats.units import SI, Units
@@ -20,6 +22,8 @@ from sim_backend.formats.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 _VARIABLE = re.compile(r"\$(?:\{([^{}]*)\}|([^\W\d]\w*))")
+_FORECAST_AFTER = 2000
+"""Elements. A file that expands to more is counted before the rest is made."""
 _UNIT_SPECS = {spec.name: spec for spec in UNIT_ATTRIBUTES}
 _TAKE_NO_DEFAULTS = (*ANYWHERE, "import", "link")
 _SPECS_NAMED: dict[str, list[AttributeSpec]] = defaultdict(list)
@@ -49,6 +53,7 @@ class _SpoiledError(BadValueError):
 def expand(context: Context, root: Element, tag: str, path: str = "", via: tuple[Span, ...] = ()) -> Node:
     """Return the nodes of a file whose root acts as a `tag`, with paths that start with `path`."""
     expander = _Expander(context, scene_elements=tag != "namespace")
+    expander.unforecast = root, tag
     scope = _Scope(via, (root,), variables=dict(context.variables))
     node = expander.node(root, tag, scope)
     node.path = path
@@ -62,6 +67,9 @@ class _Expander:
         self._scene_elements = scene_elements
         self._named: dict[Element, dict[str, Element]] = {}
         self._imported: dict[Node, Element] = {}
+        self._forecast_at = context.elements + _FORECAST_AFTER
+        self.unforecast: tuple[Element, str] | None = None
+        """The root and what it acts as, until it has been counted."""
 
     def node(self, element: Element, tag: str, scope: _Scope) -> Node:
         spec = ELEMENTS[tag]
@@ -90,6 +98,8 @@ class _Expander:
         if scope.nesting >= limits.NESTING:
             message = f"Elements, loops and imports are nested deeper than the limit of {limits.NESTING}."
             raise LinkworkError(Problem.at(source.head, message))
+        if self.unforecast and self._context.elements > self._forecast_at:
+            self._forecast(*self.unforecast)
         if source.tag != "for":
             node.reserved |= set(_stated_names(source))
         for element in source.children:
@@ -105,6 +115,30 @@ class _Expander:
                 self._link(child, node)
             else:
                 self._enter(child, element, node, scope)
+
+    def _forecast(self, root: Element, tag: str) -> None:
+        """Refuse a runaway now. A context of its own keeps the counting from reporting or spending anything."""
+        self.unforecast = None
+        context = Context(self._context.texts, self._context.variables)
+        context.documents.update(self._context.documents)
+        scratch = _Expander(context, self._scene_elements)
+
+        def substitute(text: str, variables: Variables) -> str:
+            if "$" not in text:
+                return text
+            return scratch._substitute(text, root.head, _Scope((), (), variables=variables), keep_unknown=False)
+
+        def source(element: Element) -> Element | None:
+            stated = {name: it for name, it in element.attributes.items() if name in ("path", "filename")}
+            written = {name: Written(it.value.strip(), it.span) for name, it in stated.items()}
+            node = Node("import", context, element, written=written, values={k: it.text for k, it in written.items()})
+            return None if any("$" in it.text for it in written.values()) else scratch._source(node, element)
+
+        runaway = None
+        with contextlib.suppress(limits.LimitError):  # The expansion meets any other limit in its own time.
+            runaway = Forecast(substitute, source, context.variables).runaway(root, tag)
+        if runaway:
+            self._context.spend(runaway.span, elements=limits.ELEMENTS)
 
     def _enter(self, child: Node, element: Element, parent: Node, scope: _Scope) -> None:
         merges = child.tag == "import" and child["merge"]

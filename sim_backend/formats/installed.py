@@ -16,12 +16,10 @@ EXTRAS = folders.RESOURCES / "installed"
 class Installed(NamedTuple):
     name: str
     file: str
-    mobile: bool = False
-    """The window opens it with its base free."""
 
 
 _ROBOTS = (
-    Installed("husky", "husky/husky.urdf", mobile=True),
+    Installed("husky", "husky/husky.urdf"),
     Installed("iiwa", "kuka_iiwa/model.urdf"),
     Installed("panda", "franka_panda/panda.urdf"),
 )

@@ -29,6 +29,8 @@ OPERATIONS = 1_000_000
 XACRO_VALUE_SIZE = 100_000
 """Characters and items in one value of a xacro expression, or in one YAML file with its aliases written out."""
 YAML_BYTES = 256 * 2**10
+PACKAGES = 200
+"""That one URDF robot names."""
 LINKS = 10_000
 """In one URDF robot."""
 

@@ -75,7 +75,9 @@ def _triangulated(corners: FloatArray, sizes: Indices) -> Indices:
     starts, found = np.cumsum(sizes) - sizes, [np.zeros((0, 3), dtype=np.int64)]
     for size in np.unique(sizes[sizes >= 3]).tolist():
         first = starts[sizes == size]
-        fans = first[:, None, None] + np.stack([np.zeros(size - 2, int), *(np.arange(size - 2) + [[1], [2]])], axis=1)
+        fans = first[:, None, None] + np.stack(
+            [np.zeros(size - 2, int), np.arange(1, size - 1), np.arange(2, size)], axis=1
+        )
         if size > 3:
             points = corners[fans]
             blades = np.cross(points[:, :, 1] - points[:, :, 0], points[:, :, 2] - points[:, :, 0])

@@ -1,0 +1,125 @@
+"""The values of URDF's elements, and the notes that are taken while they are read."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import cast
+
+from sim_backend.formats import limits
+from sim_backend.formats.context import Context
+from sim_backend.formats.urdf.xacro import Expanded
+from sim_backend.formats.values import shortened
+from sim_backend.formats.xmltree import Element
+from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axis_angle, multiply, unit_quat, vec3
+from sim_backend.model.source import Problem, Span, did_you_mean
+
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def each(element: Element | None, tag: str) -> list[Expanded]:
+    return [cast(Expanded, child) for child in element.children if child.tag == tag] if element else []
+
+
+def first(element: Element | None, tag: str) -> Expanded | None:
+    return next(iter(each(element, tag)), None)
+
+
+def label(element: Element) -> str:
+    """Return how a message names the link or joint in which an element lies."""
+    while element.parent and element.parent.parent:
+        element = element.parent
+    return f'<{element.tag} name="{shortened(element.get("name"))}">'
+
+
+class Fields:
+    """A value that is wrong is reported, and its default returned, so that reading goes on to find every problem."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._assumed: dict[str, tuple[Span, list[str]]] = {}
+
+    def error(self, element: Element, message: str, attribute: str = "") -> None:
+        self.context.report(_span(element, attribute), f"{label(element)}: {message}")
+
+    def warn(self, element: Element, message: str, attribute: str = "") -> None:
+        self.context.report(_span(element, attribute), f"{label(element)}: {message}", "warning")
+
+    def assume(self, element: Element, sentence: str, name: str) -> None:
+        """Note an assumption. All of one sentence become one, with their names in place of its `{}`."""
+        self._assumed.setdefault(sentence, (element.head, []))[1].append(name)
+
+    def assumptions(self) -> tuple[Problem, ...]:
+        """Report the assumptions as warnings, and return them."""
+        problems = []
+        for sentence, (span, names) in self._assumed.items():
+            names = list(dict.fromkeys(names))
+            listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+            problems.append(Problem.at(span, sentence.replace("{}", listed), "warning"))
+            self.context.report(span, problems[-1].message, "warning", sentence)
+        return tuple(problems)
+
+    def check(self, element: Element, children: tuple[str, ...] = (), attributes: tuple[str, ...] = ()) -> None:
+        """Warn of what looks like a misspelling. Anything else that is unknown is taken to be for other programs."""
+        found = [(it.tag, it.tag_span, children) for it in element.children]
+        found += [(name, it.name_span, attributes) for name, it in element.attributes.items()]
+        for name, span, known in found:
+            if known and name not in known and self.context.is_new(span, severity="warning"):
+                hint = did_you_mean(name, [it for it in known if abs(len(it) - len(name)) < 3])
+                if hint:
+                    self.context.report(span, f'"{shortened(name)}" is unknown, and is ignored.{hint}', "warning")
+
+    def numbers(
+        self, element: Element | None, name: str, counts: tuple[int, ...], *, endless: bool = False
+    ) -> list[float] | None:
+        """Return as many numbers as one of `counts`, or None if there are none."""
+        if not element or not (text := element.get(name)):
+            return None
+        where = f'<{element.tag}> {name} "{shortened(text)}"'
+        words = re.split(r",?\s+", text.strip("[]() "))
+        if len(words) not in counts and "," in text:
+            words = text.replace(",", " ").split() if len(words) == 1 else words
+        elif any(_THOUSANDS.fullmatch(word) for word in words):
+            self.error(element, f"{where} has a comma that could mark decimals or thousands. Write a point.", name)
+            return None
+        try:
+            values = [float(word.replace(",", ".").replace("−", "-").replace("_", "?")) for word in words]
+        except ValueError:
+            self.error(element, f"{where} is not {'a number' if counts == (1,) else 'made of numbers'}.", name)
+            return None
+        if len(values) not in counts:
+            self.error(element, f"{where} has {len(values)} numbers, where {counts[0]} are needed.", name)
+        elif any(math.isnan(it) or (abs(it) > limits.MAGNITUDE and not endless) for it in values):
+            self.error(element, f"{where} is not finite, or is too large.", name)
+        else:
+            if any("," in word for word in words):
+                self.assume(element, "A comma in a number is read as a decimal point, in {}.", f"<{element.tag}>")
+            return [it if abs(it) <= limits.MAGNITUDE else math.copysign(math.inf, it) for it in values]
+        return None
+
+    def number(self, element: Element | None, name: str, default: float = 0.0, *, endless: bool = False) -> float:
+        return (self.numbers(element, name, (1,), endless=endless) or [default])[0]
+
+    def amount(self, element: Element | None, name: str) -> float:
+        """Return a number that cannot be negative."""
+        if (value := self.number(element, name)) < 0 and element:
+            self.error(element, f'<{element.tag}> {name} "{shortened(element.get(name))}" cannot be negative.', name)
+        return max(value, 0.0)
+
+    def vector(self, element: Element | None, name: str, default: Vec3 = ZERO) -> Vec3:
+        return vec3(self.numbers(element, name, (3,)) or default)
+
+    def pose(self, holder: Element) -> Pose:
+        """Return an element's `origin`. Roll, pitch and yaw turn about the fixed x, y and z, in that order."""
+        if not (origin := first(holder, "origin")):
+            return IDENTITY
+        self.check(origin, attributes=("xyz", "rpy", "quat_xyzw"))
+        roll, pitch, yaw = map(axis_angle, UNIT_VECTORS, self.vector(origin, "rpy"))
+        rot = multiply(yaw, multiply(pitch, roll))
+        if (quaternion := self.numbers(origin, "quat_xyzw", (4,))) and math.hypot(*quaternion) > 1e-9:
+            rot = unit_quat([quaternion[3], *quaternion[:3]])
+        return Pose(self.vector(origin, "xyz"), rot)
+
+
+def _span(element: Element, attribute: str) -> Span:
+    return element.attributes[attribute].span if attribute in element.attributes else element.head

@@ -1,0 +1,190 @@
+"""A link's shapes: what is drawn, what collides, and what is missing."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sim_backend.formats import limits, progress
+from sim_backend.formats.mesh_readers.pieces import rgba
+from sim_backend.formats.meshes import MeshFile, load_mesh
+from sim_backend.formats.skins import Skins
+from sim_backend.formats.solids import Solid
+from sim_backend.formats.urdf.fields import Fields, each, first, label
+from sim_backend.formats.urdf.packages import Packages
+from sim_backend.formats.urdf.xacro import Expanded
+from sim_backend.model.pose import Vec3, vec3
+from sim_backend.model.report import Gap
+from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Mesh, MeshShape, Shape, Sphere, Surface
+from sim_backend.model.source import LinkworkError, Problem, did_you_mean
+
+GEOMETRIES = ("box", "cylinder", "sphere", "capsule", "mesh")
+_LINK_CHILDREN = ("visual", "collision", "inertial", "contact", "material")
+_SMALLEST = 1e-9
+
+
+@dataclass(eq=False)
+class Link:
+    element: Expanded
+    name: str
+    shapes: list[Shape] = field(default_factory=list)
+    solids: dict[bool, list[Shape]] = field(default_factory=lambda: {True: [], False: []})
+    """Each geometry whole, by whether it collides."""
+    gaps: list[tuple[Gap, Shape]] = field(default_factory=list)
+    """With the shape that each would have been."""
+
+
+class LinkReader:
+    def __init__(self, fields: Fields, packages: Packages, robot: Expanded) -> None:
+        self.meshes: dict[str, Mesh] = {}
+        self.images: dict[str, bytes] = {}
+        self.solids: dict[str, Solid] = {}
+        self._fields, self._packages, self._skins = fields, packages, Skins(self.images)
+        self._loaded: dict[tuple[Path, Vec3], MeshFile | LinkworkError] = {}
+        self._gazebo = defaultdict(list)
+        for extension in each(robot, "gazebo"):
+            self._gazebo[extension.get("reference")] += extension.children
+        links = each(robot, "link")
+        local = [it for link in links for visual in each(link, "visual") for it in each(visual, "material")]
+        self._materials = {it.get("name"): it for it in reversed([*each(robot, "material"), *local]) if it.children}
+        self._meshes = [it for link in links for it in link.walk() if it.tag == "mesh"]
+        self._meshes_read = 0
+        for mesh in self._meshes:
+            packages.expect(mesh.get("filename"))
+
+    def read(self, element: Expanded) -> Link:
+        link, fields = Link(element, element.get("name")), self._fields
+        fields.check(element, _LINK_CHILDREN)
+        surface = self._surface(element)
+        for holder in (*each(element, "visual"), *each(element, "collision")):
+            fields.check(holder, ("origin", "geometry", "material"))
+            found = next((it for geometry in each(holder, "geometry") for it in geometry.children), None)
+            if not isinstance(found, Expanded) or found.tag not in GEOMETRIES:
+                hint = did_you_mean(found.tag, GEOMETRIES) if found else ""
+                fields.warn(holder, f"<{holder.tag}> has no box, cylinder, sphere or mesh, and is ignored.{hint}")
+                continue
+            collides = holder.tag == "collision"
+            stated = None if collides else self._material(holder)
+            shape = Shape(Sphere(1.0), fields.pose(holder), collides, not collides, stated or Appearance())
+            shape = replace(shape, surface=surface, origin=holder.origin, geometry_origin=found.origin)
+            if found.tag == "mesh":
+                with progress.stretch(self._meshes_read, len(self._meshes)):
+                    self._add_mesh(link, holder, found, shape, stated)
+                self._meshes_read += 1
+            elif primitive := self._primitive(found):
+                link.shapes.append(replace(shape, geometry=primitive))
+                link.solids[collides].append(link.shapes[-1])
+        return link
+
+    def use(self, solid: Solid) -> str:
+        self.meshes[solid.key] = solid.mesh
+        self.solids[solid.key] = self._fields.context.assets[solid.key] = solid
+        return solid.key
+
+    def _primitive(self, element: Expanded) -> Box | Sphere | Cylinder | Capsule | None:
+        fields = self._fields
+        names = {"box": ("size",), "sphere": ("radius",)}.get(element.tag, ("radius", "length"))
+        if missing := [name for name in names if not element.get(name)]:
+            fields.error(element, f'<{element.tag}> needs a "{missing[0]}".')
+            return None
+        sizes = (
+            fields.vector(element, "size", (1, 1, 1))
+            if element.tag == "box"
+            else [fields.number(element, it, 1) for it in names]
+        )
+        if min(sizes) < 0:
+            fields.error(element, f"<{element.tag}> cannot have a negative size.")
+        if min(sizes[:1] if element.tag == "capsule" else sizes) < _SMALLEST:  # A common way to write "nothing".
+            return None
+        if element.tag == "box":
+            return Box(vec3(sizes))
+        return (
+            Sphere(*sizes) if element.tag == "sphere" else (Cylinder if element.tag == "cylinder" else Capsule)(*sizes)
+        )
+
+    def _add_mesh(
+        self, link: Link, holder: Expanded, element: Expanded, shape: Shape, stated: Appearance | None
+    ) -> None:
+        fields, name = self._fields, element.get("filename")
+        fields.check(element, attributes=("filename", "scale"))
+        scale = vec3(((fields.numbers(element, "scale", (3, 1)) or [1.0]) * 3)[:3])
+        if not name or min(map(abs, scale)) < _SMALLEST:
+            fields.warn(element, f"<mesh> has {'a scale of zero' if name else 'no filename'}, and is ignored.")
+            return
+        try:
+            file, mesh = self._load(element, name, scale)
+        except limits.LimitError as error:
+            raise limits.LimitError(Problem.at(element.head, error.problems[0].message)) from error
+        except LinkworkError as error:
+            problem = Problem.at(element.attributes["filename"].span, f"{label(element)}: {error}", "warning")
+            link.gaps.append((Gap(name, problem, shape.collision), shape))
+            return
+        self.solids[mesh.key] = mesh
+        link.solids[shape.collision].append(replace(shape, geometry=MeshShape(mesh.key)))
+        if shape.collision:
+            concave = any(it.get("concave").lower() in ("yes", "true", "1") for it in (link.element, holder, element))
+            hulls = () if concave else tuple(map(self.use, mesh.hulls))
+            link.shapes.append(replace(shape, geometry=MeshShape(self.use(mesh), hulls)))
+            return
+        own = self._skins.of(mesh, file, lambda text: fields.warn(element, text, "filename"))
+        # Exporters give every mesh some one plain colour, which the robot's author then overrides.
+        if stated and len(set(own)) == 1 and not (own[0] and own[0].texture):
+            own = [None]
+        parts = mesh.by_look if len(set(own)) > 1 else [mesh]
+        for part, appearance in zip(parts, own, strict=False):
+            link.shapes.append(
+                replace(shape, geometry=MeshShape(self.use(part)), appearance=appearance or shape.appearance)
+            )
+
+    def _load(self, element: Expanded, name: str, scale: Vec3) -> tuple[Path, MeshFile]:
+        if not (found := self._packages.find(name, element.span.file)):
+            raise LinkworkError(f'the mesh "{name[:400]}" is nowhere to be found.')
+        if found.guessed and not found.file.as_posix().endswith("/" + name.rpartition("://")[2]):
+            sentence = "Meshes that are not where their names say were taken from {}."
+            self._fields.assume(element, sentence, str(found.file.parent))
+        if (key := (found.file, scale)) not in self._loaded:
+            try:
+                mesh = self._loaded[key] = load_mesh(found.file, scale)
+                self._fields.context.spend(element.head, triangles=len(mesh.mesh.faces))
+            except LinkworkError as error:
+                self._loaded[key] = error
+        if isinstance(result := self._loaded[key], LinkworkError):
+            raise result
+        return found.file, result
+
+    def _material(self, visual: Expanded) -> Appearance | None:
+        material = first(visual, "material")
+        if material and not material.children:
+            name = material.get("name")
+            if name and name not in self._materials:
+                self._fields.assume(material, "Materials that are never defined are left out: {}.", name)
+            material = self._materials.get(name) if name else None
+        color = self._fields.numbers(first(material, "color"), "rgba", (4, 3))
+        if color and max(color[:3]) > 2:  # Written from 0 to 255.
+            color = [channel / 255 if index < 3 or channel > 1 else channel for index, channel in enumerate(color)]
+        texture = None
+        if (element := first(material, "texture")) and (name := element.get("filename")):
+            try:
+                if not (found := self._packages.find(name, element.span.file)):
+                    raise LinkworkError(f'"{name[:400]}" is nowhere to be found.')
+                texture = self._skins.texture(found.file)
+            except LinkworkError as error:
+                self._fields.warn(element, f"it is drawn without its texture. {error}", "filename")
+        if not color and not texture:
+            return None
+        red, green, blue, alpha = rgba(color or (1, 1, 1))
+        return Appearance((red, green, blue), alpha=alpha, texture=texture)
+
+    def _surface(self, link: Expanded) -> Surface:
+        """Friction is pybullet's `contact` or else Gazebo's `mu1`, and like theirs a link does not bounce."""
+        friction = 1.0
+        stated = [it for it in self._gazebo.get(link.get("name"), ()) if it.tag == "mu1"]
+        for element in (*stated, *each(first(link, "contact"), "lateral_friction")):
+            with contextlib.suppress(ValueError):
+                if 0 <= (value := float(element.get("value") or element.text)) <= limits.MAGNITUDE:
+                    friction = value
+        return Surface(friction, friction, restitution=0.0)

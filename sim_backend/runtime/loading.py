@@ -1,0 +1,57 @@
+"""What goes with loading robots from other programs: progress, missing meshes, and freeing a base."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from sim_backend.formats import progress
+from sim_backend.model.robots import Robot
+from sim_backend.model.scene import Model
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.contents import Contents, Source
+
+_PROGRESS_INTERVAL = 0.1
+
+
+def reporting_progress(report: Callable[[str, float], object]) -> contextlib.AbstractContextManager[None]:
+    """Pass on how far any load inside has come, a few times a second."""
+    last_doing, due = "", 0.0
+
+    def listen(doing: str, done: float) -> None:
+        nonlocal last_doing, due
+        if doing != last_doing or time.monotonic() >= due:
+            last_doing, due = doing, time.monotonic() + _PROGRESS_INTERVAL
+            report(doing, done)
+
+    return progress.listening(listen)
+
+
+def refuse_gaps(model: Model) -> None:
+    """Raise if a mesh is missing without which a run would give wrong answers."""
+    gaps = [gap for robot in model.robots if robot.report for gap in robot.report.gaps if gap.needed]
+    advice = " It is needed for collision or mass. Mend its name, or open the robot in the window to locate it."
+    if gaps:
+        problems = (replace(gap.problem, severity="error", message=gap.problem.message + advice) for gap in gaps)
+        raise LinkworkError(dict.fromkeys(problems))
+
+
+def with_base(contents: Contents, robot: Robot, free: bool) -> Contents:
+    """Return the contents as they must be read again to have a robot's base free, or as its own files have it."""
+    if robot.origin.span.file:
+        change = 'Give this <robot> free="true"' if free else "Take free or mount from this <robot>"
+        raise LinkworkError(Problem.at(robot.origin.span, f'The scene decides how "{robot.name}" stands. {change}.'))
+
+    def changed(source: Source) -> Source:
+        if source.name != robot.name or source.is_scene:
+            return source
+        if not free and not source.free and contents.model.body[robot.root].dynamical:
+            raise LinkworkError(f'The base of "{robot.name}" is free by its own file or conf file, so fix it there.')
+        return replace(source, free=free)
+
+    return replace(
+        contents, first=contents.first and changed(contents.first), added=tuple(map(changed, contents.added))
+    )
