@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Signal
@@ -18,6 +19,7 @@ from widgets.teleop.keyboard import Keyboard
 from widgets.teleop.mapping import Hint, key_hints, working_controllers
 from widgets.theme import DARK, colours
 from widgets.viewport import Overlay, ViewMode, Viewport
+from widgets.viewport.tools import Tool
 from widgets.welcome import Welcome
 
 _MODES = (
@@ -31,6 +33,7 @@ _OVERLAYS = (
     (Overlay.CONTACTS, "Co&ntacts", "arrow-collapse-down", "C"),
     (Overlay.CENTRES_OF_MASS, "Centres of &Mass", "circle-slice-6", "M"),
 )
+_SPIN = math.radians(5)
 
 
 class Stage(Panel):
@@ -64,6 +67,7 @@ class Stage(Panel):
             canvas.frameSwapped.connect(self.drawn)
         self.view.picked.connect(self._on_picked)
         self.view.camera_changed.connect(self.actions_changed)
+        self.view.toolbox.changed.connect(self.actions_changed)
         self.view.failed.connect(lambda text: bench.messages.failed.emit(Problem(text)))
         self._keyboard.focus_moved.connect(self._show_banner)
         bench.link.loaded.connect(self._on_loaded)
@@ -78,15 +82,22 @@ class Stage(Panel):
         view, link, selection = self.view, self.bench.link, self.bench.selection
         # fmt: off
         return [
+            *(Action(f"tool_{tool.name}", tool.text, partial(self._use, tool), "View", "tools", tool.icon,
+                     (tool.shortcut,), tool.help, toolbar="text", checked=partial(self._using, tool))
+              for tool in view.toolbox.tools),
             Action("frame_all", "Frame &All", view.frame_all, "View", "camera", "fit-to-screen-outline", ("Home",),
                    "Bring everything into view", toolbar="icon"),
             Action("frame_selection", "&Frame the Selection", view.frame_selection, "View", "camera",
                    "image-filter-center-focus", ("F",), "Bring what is selected into view", toolbar="icon",
                    enabled=lambda: bool(selection.paths)),
-            Action("follow", "F&ollow", self._toggle_following, "View", "camera", "target", ("L",),
+            Action("follow", "F&ollow", self._toggle_following, "View", "camera", "target", ("Shift+F",),
                    "Keep the selected body, or else the first robot, in view", toolbar="icon",
                    enabled=lambda: bool(view.following or self._body_to_follow()),
                    checked=lambda: view.following is not None),
+            Action("turn_counter_clockwise", "Turn the World &Counter-clockwise", partial(view.spin, _SPIN), "View",
+                   "camera", "rotate-left", ("H",), repeats=True),
+            Action("turn_clockwise", "Turn the World Clock&wise", partial(view.spin, -_SPIN), "View", "camera",
+                   "rotate-right", ("L",), repeats=True),
             Action("look_through", "&Look Through", menu="View", group="camera", icon="video-outline",
                    help="Look through a robot's camera", toolbar="icon", enabled=lambda: bool(link.model.cameras),
                    choices=self._cameras),
@@ -100,6 +111,10 @@ class Stage(Panel):
                    "keyboard-outline", ("Esc",)),
         ]
         # fmt: on
+
+    def add_tool(self, tool: Tool) -> None:
+        """Give a tool its place in the toolbar, among those of which one is active. Call it before the menus are made."""
+        self.view.toolbox.add(tool)
 
     def take_keyboard(self) -> None:
         if QApplication.activeWindow() not in (None, self.window()):  # The focus is in a floating panel.
@@ -131,6 +146,7 @@ class Stage(Panel):
 
     def _on_frame(self, frame: Frame) -> None:
         self.view.set_frame(frame)
+        self._show_banner()
         if (switches := [controller.enabled for controller in frame.controllers]) != self._switches:
             self._switches = switches
             self._show_hints()
@@ -172,6 +188,8 @@ class Stage(Panel):
             banner = "The simulation process has ended"
         elif not link.model.bodies:
             banner = ""
+        elif link.frame and link.frame.activity:
+            banner = link.frame.activity
         elif not link.running:
             banner = "Stopped. Run with F5."
         else:
@@ -196,6 +214,13 @@ class Stage(Panel):
 
         cameras = self.bench.link.model.cameras
         return [choice("The Free Camera", None), *(choice(literal(camera.path), camera.path) for camera in cameras)]
+
+    def _use(self, tool: Tool) -> None:
+        self.view.toolbox.activate(tool)
+        self.take_keyboard()
+
+    def _using(self, tool: Tool) -> bool:
+        return tool is self.view.toolbox.active
 
     def _in_mode(self, mode: ViewMode) -> bool:
         return mode is self._mode

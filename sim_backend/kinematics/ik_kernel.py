@@ -325,8 +325,9 @@ def solve(tree: Tree, task: Task, best: FloatArray, seeds: FloatArray, tolerance
         if attempt and tree.looped:  # A leap could land on another assembly of the loops, so walk there.
             _relax(tree, task, x, tree.tied, tree.even[1], aim)
         slip, miss = _descend(tree, task, x, 0.02 if attempt > NUDGES else 1e-3 if len(seeds) > NUDGES else 1e-12)
-        if miss > tolerance and len(seeds) > NUDGES and miss < 1.05 * best_miss:
-            slip, miss = _descend(tree, task, x, 1e-12)
+        for margin, least_gain in ((1.05, 1e-4), (1.0, 1e-12)):  # Only a promising miss is worth refining.
+            if len(seeds) > NUDGES and tolerance < miss < margin * best_miss:
+                slip, miss = _descend(tree, task, x, least_gain)
         energy = 0.0
         for v in range(count):
             if attempt > NUDGES and tree.periodic[v]:

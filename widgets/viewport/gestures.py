@@ -16,7 +16,7 @@ _SHIFT = Qt.KeyboardModifier.ShiftModifier
 
 
 class Gestures(QObject):
-    """An event filter. A tool that installs its own afterwards sees the events first, and may keep them."""
+    """An event filter. It gets what the active tool has not taken."""
 
     moved = Signal()
     clicked = Signal(QPointF)

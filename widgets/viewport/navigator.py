@@ -113,6 +113,11 @@ class Navigator:
         self._take_over()
         self.orbit.turn(right, down)
 
+    def spin(self, angle: float) -> None:
+        """Turn the world counter-clockwise about the up axis, as seen from above."""
+        self._take_over()
+        self.orbit.azimuth -= angle
+
     def depth_at(self, x: float, y: float) -> float:
         """Return the depth of what shows at a pixel. Sky and far ground count as the target, or gestures would leap."""
         lens = self.orbit.lens(*self._size)

@@ -18,6 +18,7 @@ from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
 from widgets.viewport.parts import Parts
 from widgets.viewport.rotations import carried, composed, matrices, pose_row, row_pose
+from widgets.viewport.theme import ALARM
 
 _CORNERS: FloatArray = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _DETAIL_RADII = (9.0, 30.0)
@@ -77,6 +78,8 @@ class Stage:
         self.mode = ViewMode.VISUAL
         self.meshes: dict[str, ShadedMesh] = {}
         self._paths: Sequence[str] = ()
+        self.alarmed: Sequence[str] = ()
+        """Bodies that are drawn red."""
         self.revision = 0
         """Changes whenever any part moves, comes or goes."""
         self.set_model(Model())
@@ -144,6 +147,9 @@ class Stage:
         rows[:, batches.POSITION], rows[:, batches.ROTATION] = placed.poses[:, :3], placed.poses[:, 3:]
         selected = np.isin(parts.body, list(self.selection.bodies))
         rows[:, batches.TINT] = selected
+        if self.alarmed:
+            alarmed = np.isin(parts.body, [self.model.body_index.get(path, -1) for path in self.alarmed])
+            rows[alarmed, batches.COLOR] = ALARM
         depths = lens.depth(placed.middles)
         pixels = np.median(parts.half, axis=1) * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
         layers = Layers()

@@ -13,6 +13,8 @@ def rgb(code: str) -> Vec3:
 
 AXIS_COLORS = (rgb("e5484d"), rgb("46b450"), rgb("3e7bfa"))
 SELECTION = rgb("1495ff")
+HIGHLIGHT = rgb("ffb400")
+ALARM = rgb("f0241c")
 TURNING = rgb("d946ef")
 SLIDING = rgb("00c9a7")
 CONTACT = rgb("f43f3f")

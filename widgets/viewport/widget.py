@@ -24,6 +24,7 @@ from widgets.viewport.picking import cast
 from widgets.viewport.renderer import Renderer, Target
 from widgets.viewport.stage import Stage
 from widgets.viewport.theme import DARK, LIGHT
+from widgets.viewport.tools import Toolbox
 
 _MARGIN = 10
 
@@ -54,6 +55,8 @@ class Viewport(QWidget):
 
         problem = graphics_problem()
         self._canvas = None if problem else Canvas(self, self._paint)
+        self.toolbox = Toolbox(self, self._stage, self._navigator)
+        self._tool_hint = Pill(self)
         self._triad, self._banner, self._camera_note = Triad(self), Pill(self), Pill(self)
         self._hints = KeyHints(self)
         self._failure = QLabel(self)
@@ -72,6 +75,8 @@ class Viewport(QWidget):
         gestures.moved.connect(self._camera_moved)
         gestures.clicked.connect(self._pick)
         gestures.double_clicked.connect(self._frame_clicked)
+        self.installEventFilter(self.toolbox)  # The later filter sees events first.
+        self.toolbox.changed.connect(self._arrange)
 
     @property
     def following(self) -> str | None:
@@ -96,6 +101,9 @@ class Viewport(QWidget):
         if Overlay.CONTACTS in self._overlays and not np.array_equal(frame.contacts, stage.contacts):
             self._redraw()
         stage.contacts = frame.contacts
+        if frame.colliding != stage.alarmed:
+            stage.alarmed = frame.colliding
+            self._redraw()
         if not np.array_equal(frame.poses, stage.poses):
             stage.set_poses(frame.poses)
             self._navigator.escort(restarted=frame.time == 0)
@@ -120,7 +128,7 @@ class Viewport(QWidget):
 
     def set_dark(self, dark: bool) -> None:
         self._theme = DARK if dark else LIGHT
-        for floating in (self._banner, self._camera_note, self._hints):
+        for floating in (self._banner, self._camera_note, self._hints, self._tool_hint, self.toolbox):
             floating.theme = self._theme
             floating.update()
         self._redraw()
@@ -132,6 +140,11 @@ class Viewport(QWidget):
     def frame_selection(self) -> None:
         """Frame what is selected, or everything if nothing is."""
         self._navigator.frame_selection()
+        self._camera_moved()
+
+    def spin(self, angle: float) -> None:
+        """Turn the world counter-clockwise about the up axis, as seen from above."""
+        self._navigator.spin(angle)
         self._camera_moved()
 
     def follow(self, body: str | None) -> None:
@@ -180,6 +193,7 @@ class Viewport(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._navigator.resize(self.width(), self.height())
         self._failure.setGeometry(self.rect())
+        self.toolbox.setGeometry(self.rect())
         if self._canvas:
             self._canvas.setGeometry(self.rect())
         self._arrange()
@@ -197,6 +211,13 @@ class Viewport(QWidget):
         note.fit(width - 2 * _MARGIN)
         crowded = banner.text and note.width() + 2 * _MARGIN > banner.x()
         note.move(_MARGIN, banner.geometry().bottom() + 6 if crowded else _MARGIN)
+        hint, lowest = (
+            self._tool_hint,
+            max(banner.geometry().bottom() * bool(banner.text), note.geometry().bottom() * bool(note.text)),
+        )
+        hint.text = self.toolbox.active.hint
+        hint.fit(width - 2 * _MARGIN)
+        hint.move((width - hint.width()) // 2, max(lowest + 6, _MARGIN))
         self._hints.fit(max(width // 2, 150), height // 2)
         self._hints.move(width - self._hints.width() - _MARGIN, height - self._hints.height() - _MARGIN)
 
@@ -206,6 +227,7 @@ class Viewport(QWidget):
 
     def _camera_moved(self) -> None:
         self._triad.set_axes(self._navigator.lens.axes)
+        self.toolbox.update()
         self._redraw()
         if self._announced != (now := (self.following, self.looking_through)):
             self._announced = now
@@ -219,6 +241,7 @@ class Viewport(QWidget):
         # After a pause the camera sets off gently, as it would one frame later.
         if self._navigator.glide(min(now - self._glided, 0.1)):
             self._glide_timer.start(16)
+            self.toolbox.update()
         self._glided = now
         lens = self._navigator.lens
         renderer.draw(self._stage, lens, markers(self._stage, lens, self._overlays), self._theme, target)

@@ -1,0 +1,1 @@
+"""Dragging a hand so that the arm follows: the Reach tool, and its panel."""

@@ -1,0 +1,140 @@
+"""What the Reach tool and its panel share: the end, its goal, and the user's choices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from sim_backend.kinematics.forest import Forest
+from sim_backend.kinematics.ik_records import Support, Target
+from sim_backend.model.pose import Pose
+from sim_backend.model.scene import Model
+from sim_backend.model.source import Problem
+from sim_backend.runtime.end_frames import EndFrame
+from sim_backend.runtime.messages import Frame, Loaded, Reach, Reply, WatchEnd
+from widgets.panel import Workbench
+
+_TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "hand")
+_STRIDE_MS = 16
+
+
+def likely_end(model: Model) -> str:
+    """Return what is named as a robot's tool point, or else the body that has the most axes above it."""
+    depth: dict[str, int] = {}
+    for child, branch in Forest(model, [joint.path for joint in model.joints if not joint.enabled]).branch_to.items():
+        depth[child] = depth.get(branch.parent, 0) + len(branch.joint.axes)
+    ends = {path: depth.get(connector.body, 0) for path, connector in model.connector.items()} | depth
+    named = (path for name in _TOOL_POINTS for path in ends if ends[path] and path.rpartition("/")[2].lower() == name)
+    return next(named, "") or max(depth, key=depth.__getitem__, default="")
+
+
+class Aim(QObject):
+    """Only one goal is on its way to the worker at a time, and the newest waits, so a drag never builds a queue."""
+
+    changed = Signal()
+
+    def __init__(self, bench: Workbench, parent: QObject) -> None:
+        super().__init__(parent)
+        self.bench = bench
+        self.end = ""
+        self.watching = False
+        self.full_pose = self.through_hand = self.ellipsoid = False
+        self.support: Support | None = None
+        self.ends: tuple[EndFrame, ...] = ()
+        self._sent: Reach | None = None
+        self._waiting: Reach | None = None
+        self._stride = QTimer(self)
+        self._stride.setSingleShot(True)
+        self._stride.timeout.connect(self._go_on)
+        bench.link.loaded.connect(self._on_loaded)
+        bench.link.frame_arrived.connect(self._on_frame)
+        bench.selection.watch(self._on_selection)
+
+    @property
+    def state(self) -> EndFrame | None:
+        return next((each for each in self.ends if each.end == self.end), None)
+
+    @property
+    def busy(self) -> bool:
+        """Whether the worker has yet to answer, or a posed robot has yet to catch up."""
+        return self._sent is not None or self._stride.isActive()
+
+    @property
+    def goal(self) -> Target | None:
+        newest = self._waiting or self._sent
+        return newest.target if newest and newest.end == self.end else self.state and self.state.goal
+
+    @property
+    def goal_pose(self) -> Pose | None:
+        """What the goal leaves open is as the end has it."""
+        state, goal = self.state, self.goal
+        return state and (Pose(goal.position, goal.rotation or state.pose.rot) if goal else state.pose)
+
+    def watch(self, on: bool) -> None:
+        self.watching = on
+        self.choose(self._selected(self.bench.selection.paths) or self.end if on else self.end)
+
+    def choose(self, end: str) -> None:
+        model = self.bench.link.model
+        self.end = self._selected([end]) or (likely_end(model) if self.watching else "")
+        if self.bench.link.alive:
+            self.bench.link.send(WatchEnd(self.end if self.watching else ""))
+        self.changed.emit()
+
+    def move_to(self, pose: Pose, *, dragged: bool) -> None:
+        self._send(Reach(self.end, Target(pose.trn, pose.rot if self.full_pose else None, self.support), dragged))
+
+    def drop(self) -> None:
+        self._send(Reach(self.end, None))
+
+    def reconsider(self) -> None:
+        """Solve again for the same goal, after a choice has changed."""
+        if (self.goal or self.support) and self.goal_pose:
+            self.move_to(self.goal_pose, dragged=True)
+        self.changed.emit()
+
+    def _send(self, command: Reach) -> None:
+        if self._sent:
+            # A click that is overtaken by its own drag must still be free to change branch.
+            leap = self._waiting and not self._waiting.dragged
+            self._waiting = Reach(command.end, command.target, dragged=False) if leap else command
+        else:
+            self._sent = command
+            self.bench.link.send(command, self._on_reply)
+        self.changed.emit()
+
+    def _on_reply(self, reply: Reply) -> None:
+        waiting, self._sent, self._waiting = self._waiting, None, None
+        if not reply.ok:
+            self.bench.messages.failed.emit(Problem(reply.text))
+        elif waiting:
+            self._send(waiting)
+        else:
+            self._stride.start(_STRIDE_MS)
+
+    def _go_on(self) -> None:
+        state = self.state
+        if state and state.goal and state.on_its_way and not self._sent and not self.bench.link.running:
+            self._send(Reach(self.end, state.goal, dragged=True))
+
+    def _on_frame(self, frame: Frame) -> None:
+        if frame.ends != self.ends:
+            self.ends = frame.ends
+            self.changed.emit()
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        self.ends, self._waiting = (), None
+        if loaded.fresh:
+            self.end, self.support, self.full_pose = "", None, False
+        if self.watching:
+            self.choose(self.end)
+        self.changed.emit()
+
+    def _on_selection(self) -> None:
+        if self.watching and (end := self._selected(self.bench.selection.paths)):
+            self.choose(end)
+
+    def _selected(self, paths: Iterable[str]) -> str:
+        model = self.bench.link.model
+        return next((path for path in paths if path in model.body or path in model.connector), "")

@@ -1,0 +1,104 @@
+"""The Reach panel's fields: numbers with units, and the table of the joints that move the end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+
+from sim_backend.formats.values import real
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.end_frames import EndAxis
+from sim_backend.runtime.messages import Reply, SetSignal
+from widgets.joints.lines import Scale
+from widgets.reach.aim import Aim
+from widgets.text import ElidedLabel, Label, restyle, tooltip
+from widgets.units import Unit
+
+
+class NumberField(QLineEdit):
+    """Shows an SI value in a unit. What is typed goes through `parse` to `take`, either of which may refuse it."""
+
+    def __init__(
+        self, aim: Aim, name: str, unit: Unit, parse: Callable[[str], float], take: Callable[[float], None]
+    ) -> None:
+        super().__init__()
+        self._aim, self._unit, self._parse, self._take = aim, unit, parse, take
+        self.setAccessibleName(name)
+        self.setToolTip(tooltip(name))
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.editingFinished.connect(self._enter)
+
+    def show_value(self, value: float) -> None:
+        if not self.isModified() and self.text() != (text := self._unit.brief(value)):
+            self.setText(text)
+            restyle(self, "wrong", False)
+
+    def _enter(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            try:
+                self._take(self._parse(self.text()))
+            except LinkworkError as error:
+                restyle(self, "wrong", True)
+                self._aim.bench.messages.failed.emit(Problem(f"{self.accessibleName()}: {error}"))
+
+
+class JointTable(QWidget):
+    def __init__(self, aim: Aim, axes: Sequence[EndAxis]) -> None:
+        super().__init__()
+        self._aim = aim
+        self.rows: dict[str, tuple[Label, QCheckBox, NumberField, NumberField]] = {}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(3)
+        grid.setColumnStretch(0, 1)
+        for column, title in enumerate(("Joint", "Lock", "Rest", "Stiff.") if axes else ()):
+            grid.addWidget(Label(title, "faint"), 0, column)
+        digit = self.fontMetrics().horizontalAdvance("0")
+        for row, axis in enumerate(axes, 1):
+            path, scale = axis.path, Scale(aim.bench.link.model.axis[axis.path], "pos")
+            name, lock = ElidedLabel(short_name(path), cut=Qt.TextElideMode.ElideLeft), QCheckBox()
+            name.setToolTip(tooltip(path))
+            lock.setAccessibleName(f"Lock {path}")
+            lock.clicked.connect(partial(self._lock, path))
+            rest = NumberField(
+                aim, f"Rest value of {path}", scale.unit, scale.parse, partial(self._set, f"{path}.rest")
+            )
+            stiffness = NumberField(
+                aim, f"Stiffness of {path}", Unit(""), real, partial(self._set, f"{path}.ik_stiffness")
+            )
+            rest.setFixedWidth(8 * digit + 4)
+            stiffness.setFixedWidth(5 * digit)
+            self.rows[path] = name, lock, rest, stiffness
+            for column, widget in enumerate((name, lock, rest, stiffness)):
+                grid.addWidget(
+                    widget, row, column, Qt.AlignmentFlag.AlignHCenter if widget is lock else Qt.AlignmentFlag(0)
+                )
+
+    def show_axes(self, axes: Sequence[EndAxis]) -> None:
+        for axis in axes:
+            name, lock, rest, stiffness = self.rows[axis.path]
+            restyle(name, "tone", "error" if axis.at_limit else "")
+            lock.setChecked(axis.ik_locked)
+            rest.show_value(axis.rest)
+            stiffness.show_value(axis.ik_stiffness)
+
+    def _lock(self, path: str, *_checked: bool) -> None:
+        self._set(f"{path}.ik_locked", float(self.rows[path][1].isChecked()))
+
+    def _set(self, signal: str, value: float) -> None:
+        self._aim.bench.link.send(SetSignal(signal, value), partial(_on_reply, self._aim))
+
+
+def _on_reply(aim: Aim, reply: Reply) -> None:
+    if reply.ok:
+        aim.reconsider()
+    else:
+        aim.bench.messages.failed.emit(Problem(reply.text))
+
+
+def short_name(path: str) -> str:
+    return path.partition("/")[2] or path

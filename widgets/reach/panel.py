@@ -1,0 +1,186 @@
+"""The Reach panel: the end, how near it is to its goal, and how the joints take part."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QGridLayout, QScrollArea, QVBoxLayout, QWidget
+
+from sim_backend.kinematics.ik_records import Support
+from sim_backend.model.joints import Axis
+from sim_backend.model.pose import swing_twist_angles
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.end_frames import EndFrame
+from widgets.joints.lines import Scale
+from widgets.link import READOUT_INTERVAL_MS
+from widgets.panel import Panel, Workbench
+from widgets.reach.aim import Aim
+from widgets.reach.fields import JointTable, NumberField, short_name
+from widgets.reach.tool import ReachTool, error_text
+from widgets.text import Label, placeholder, restyle, tooltip
+from widgets.units import shown_unit
+
+_CHOICES = (
+    ("full_pose", "Hold the orientation", "Reach a full pose. Dragging one of the goal's rings switches this on."),
+    ("through_hand", "Plane through the hand", "Drag on a plane that passes through the end, not the origin"),
+    ("ellipsoid", "Manipulability ellipsoid", "Show in which directions the end moves easily"),
+    ("support", "Keep balance", "Keep the centre of mass above a rectangle on the ground"),
+)
+_LENGTH = Scale(Axis("x"), "pos")
+
+
+class ReachPanel(Panel):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench, "Reach")
+        self.aim = Aim(bench, self)
+        self.tool = ReachTool(self.aim)
+        self.ends = QComboBox()
+        self.ends.setAccessibleName("End")
+        self.ends.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.ends.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.ends.textActivated.connect(self.aim.choose)
+        self.readouts = {name: Label(wrap=True) for name in ("At", "Turned", "Error", "Limits", "Ellipsoid")}
+        self.readouts["Turned"].setToolTip(tooltip("About x, then the new y, then the new z"))
+        self.readouts["Ellipsoid"].setToolTip(tooltip("Its half axes: the end's speed for joint speeds of 1 rad/s"))
+        self.reason = Label(tone="error", wrap=True)
+        self.choices = {name: QCheckBox(text) for name, text, _ in _CHOICES}
+        self.corners: dict[tuple[int, int], NumberField] = {}
+        self.table = JointTable(self.aim, ())
+        self._idle = placeholder("Choose the Reach tool (G), then drag in the view, and the arm follows.")
+        self._support, self._ground_axes = QWidget(), (Label(tone="faint"), Label(tone="faint"))
+        self._scroll, self._form = QScrollArea(), QFormLayout()
+        self._listed: object = None
+        self._lay_out()
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.timeout.connect(self._show)
+        self.aim.changed.connect(lambda: self._pause.isActive() or self._pause.start(READOUT_INTERVAL_MS))
+        self._was_watching = False
+        self._show()
+
+    def _lay_out(self) -> None:
+        sheet = QWidget()
+        sheet.setObjectName("sheet")
+        self._column = QVBoxLayout(sheet)
+        self._column.setContentsMargins(8, 8, 8, 8)
+        self._column.setSpacing(4)
+        self._column.addWidget(self.ends)
+        self._form.setVerticalSpacing(2)
+        for name, label in self.readouts.items():
+            self._form.addRow(Label(name, "faint"), label)
+        self._column.addLayout(self._form)
+        for name, _, tip in _CHOICES:
+            self.choices[name].setToolTip(tooltip(tip))
+            self.choices[name].clicked.connect(partial(self._choose, name))
+            self._column.addWidget(self.choices[name])
+        grid = QGridLayout(self._support)
+        grid.setContentsMargins(20, 0, 0, 0)
+        grid.setSpacing(3)
+        for axis, label in enumerate(self._ground_axes):
+            grid.addWidget(label, axis, 0)
+            for corner, word in enumerate(("Start", "End")):
+                take = partial(self._move_corner, corner, axis)
+                self.corners[corner, axis] = NumberField(
+                    self.aim, f"{word} of the support", _LENGTH.unit, _LENGTH.parse, take
+                )
+                grid.addWidget(self.corners[corner, axis], axis, corner + 1)
+        self._column.addWidget(self._support)
+        self._column.addSpacing(4)
+        self._column.addWidget(self.table)
+        self._column.addWidget(self.reason)
+        self._column.addStretch()
+        self._scroll.setWidget(sheet)
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._idle)
+        layout.addWidget(self._scroll)
+
+    def _show(self) -> None:
+        aim, model, state = self.aim, self.bench.link.model, self.aim.state
+        if aim.watching and not self._was_watching:
+            self.wants_showing.emit()
+        self._was_watching = aim.watching
+        self._idle.setVisible(not (aim.watching and aim.end))
+        self._scroll.setVisible(self._idle.isHidden())
+        if not aim.watching:
+            return
+        if self._listed is not model:
+            self._listed = model
+            self.ends.clear()
+            self.ends.addItems([*model.body, *model.connector])
+        self.ends.setCurrentText(aim.end)
+        for name, box in self.choices.items():
+            box.setChecked(bool(getattr(aim, name)))
+        self._support.setVisible(aim.support is not None)
+        for label, letter in zip(self._ground_axes, "xyz".replace(model.up, ""), strict=True):
+            label.setText(letter)
+        for (corner, axis), field in self.corners.items():
+            field.show_value(aim.support[corner][axis] if aim.support else 0.0)
+        if state and state.ellipsoid:
+            self._show_state(state)
+
+    def _show_state(self, state: EndFrame) -> None:
+        limited = [short_name(axis.path) for axis in state.axes if axis.at_limit]
+        texts = {
+            "At": _triple(state.pose.trn, "m"),
+            "Turned": _triple(swing_twist_angles(state.pose.rot), "rad"),
+            "Error": error_text(state) if state.goal else "no goal",
+            "Limits": (limited[0] + (f" and {len(limited) - 1} more" if limited[1:] else ""))
+            if limited
+            else "none met",
+            "Ellipsoid": _triple(tuple(math.hypot(*axis) for axis in state.ellipsoid or ()), "m/s"),
+        }
+        for name, text in texts.items():
+            self.readouts[name].setText(text)
+        self._form.setRowVisible(self.readouts["Ellipsoid"], self.aim.ellipsoid)
+        restyle(self.readouts["Error"], "tone", "error" if state.reason else "")
+        restyle(self.readouts["Limits"], "tone", "error" if limited else "")
+        self.reason.setText(state.reason)
+        if list(self.table.rows) != [axis.path for axis in state.axes]:
+            old, self.table = self.table, JointTable(self.aim, state.axes)
+            self._column.replaceWidget(old, self.table)
+            old.deleteLater()
+        self.table.show_axes(state.axes)
+
+    def _choose(self, name: str, *_checked: bool) -> None:
+        on = self.choices[name].isChecked()
+        setattr(self.aim, name, (self._first_support() if on else None) if name == "support" else on)
+        if name in ("support", "full_pose"):
+            self.aim.reconsider()
+        else:
+            self.aim.changed.emit()
+
+    def _first_support(self) -> Support | None:
+        """Return a square round the robot's base, large enough that the robot need not move to stand on it."""
+        link, state = self.bench.link, self.aim.state
+        if not (state and state.centre_of_mass and link.frame):
+            return None
+        model, up = link.model, "xyz".index(link.model.up)
+        centre = middle = np.delete(state.centre_of_mass, up)
+        for robot in model.robots:
+            if robot.owns(state.end) and robot.root:
+                middle = np.delete(link.frame.poses[model.body_index[robot.root], :3], up)
+        half = max(0.15 * state.length, 1.05 * float(np.abs(centre - middle).max()))
+        (a, b), (c, d) = np.round([middle - half, middle + half], 2 - math.floor(math.log10(half))).tolist()
+        return (a, b), (c, d)
+
+    def _move_corner(self, corner: int, axis: int, value: float) -> None:
+        if self.aim.support:
+            corners = np.array(self.aim.support)
+            corners[corner, axis] = value
+            if corners[0, axis] > corners[1, axis]:
+                raise LinkworkError("The start cannot lie beyond the end.")
+            (a, b), (c, d) = corners.tolist()
+            self.aim.support = (a, b), (c, d)
+            self.aim.reconsider()
+
+
+def _triple(values: tuple[float, ...], si_symbol: str) -> str:
+    unit = shown_unit(si_symbol)
+    texts = [unit.text(value, 0) for value in values]
+    return ", ".join([*(text.removesuffix(" " + unit.symbol) for text in texts[:-1]), texts[-1]])

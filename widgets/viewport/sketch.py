@@ -1,0 +1,96 @@
+"""Drawing over the picture in the world's coordinates. Widths and radii are in logical pixels, and nothing hides it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen, QPolygonF
+
+from sim_backend.model.pose import FloatArray, Vec3
+from widgets.viewport.camera import Lens
+from widgets.viewport.hud import qcolor
+from widgets.viewport.theme import Theme
+
+_ANGLES = np.linspace(0, math.tau, 49)[:, None]
+_WIDEST_LABEL = 300
+
+
+def ellipse(centre: ArrayLike, first: ArrayLike, second: ArrayLike) -> FloatArray:
+    """Return a closed line of points, given two half axes."""
+    return np.asarray(centre + np.cos(_ANGLES) * np.asarray(first) + np.sin(_ANGLES) * np.asarray(second))
+
+
+class Sketch:
+    def __init__(self, painter: QPainter, lens: Lens, theme: Theme) -> None:
+        self.lens, self.theme = lens, theme
+        self._painter = painter
+
+    def line(
+        self, points: ArrayLike, color: Vec3, width: float = 1.5, alpha: float = 1.0, *, dashed: bool = False
+    ) -> None:
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        self._painter.setPen(QPen(qcolor(color, alpha), width, style, Qt.PenCapStyle.RoundCap))
+        for run in self._ahead(np.asarray(points, dtype=float)):
+            self._painter.drawPolyline(run)
+
+    def face(self, corners: ArrayLike, color: Vec3, alpha: float) -> None:
+        """Fill a flat polygon."""
+        points = np.asarray(corners, dtype=float)
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(qcolor(color, alpha))
+        runs = self._ahead(np.vstack([points, points[:1]]))
+        self._painter.drawPolygon(QPolygonF([point for run in runs for point in run]))
+
+    def dot(self, point: ArrayLike, color: Vec3, radius: float = 5.0) -> None:
+        if pixel := self.lens.project(point):
+            self._painter.setPen(QPen(qcolor(self.theme.panel), 1.5))
+            self._painter.setBrush(qcolor(color))
+            self._painter.drawEllipse(QPointF(*pixel), radius, radius)
+
+    def arrow(self, start: ArrayLike, end: ArrayLike, color: Vec3, width: float = 2.0) -> None:
+        self.line(np.array([start, end]), color, width)
+        tail, tip = self.lens.project(start), self.lens.project(end)
+        if tail and tip and (length := math.dist(tail, tip)):
+            along = (QPointF(*tip) - QPointF(*tail)) * ((2.5 + width) / length)
+            across, middle = QPointF(-along.y(), along.x()), QPointF(*tip) - along
+            self._painter.setPen(Qt.PenStyle.NoPen)
+            self._painter.setBrush(qcolor(color))
+            self._painter.drawPolygon(QPolygonF([middle + along * 2.4, middle + across, middle - across]))
+
+    def label(self, point: ArrayLike, text: str, color: Vec3 | None = None, gap: float = 14.0) -> None:
+        """Write plain text below a point, kept within the picture."""
+        if not text or not (pixel := self.lens.project(point)):
+            return
+        painter, flags = self._painter, Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignHCenter
+        widest = min(_WIDEST_LABEL, self.lens.width - 24)
+        box = painter.boundingRect(QRectF(0, 0, widest, 1000), flags, text).adjusted(-8, -4, 8, 4)
+        below = pixel[1] + gap + box.height() < self.lens.height
+        left, top = pixel[0] - box.width() / 2, pixel[1] + gap if below else pixel[1] - gap - box.height()
+        box.moveTo(
+            min(max(left, 4), self.lens.width - box.width() - 4), min(max(top, 4), self.lens.height - box.height() - 4)
+        )
+        painter.setPen(QPen(qcolor(color), 1.5) if color else Qt.PenStyle.NoPen)
+        painter.setBrush(qcolor(self.theme.panel, 0.9))
+        painter.drawRoundedRect(box, 7, 7)
+        painter.setPen(qcolor(self.theme.text))
+        painter.drawText(box.adjusted(7, 4, -7, -4), flags, text)
+
+    def _ahead(self, points: FloatArray) -> list[QPolygonF]:
+        """Return in pixels the stretches of a line that lie ahead of the eye."""
+        lens = self.lens
+        local = (points - lens.eye) @ lens.axes.T
+        spare = (-local[:, 2] - 0.02 * lens.focus).tolist()
+        runs: list[list[FloatArray]] = [[]]
+        for index, point in enumerate(local):
+            if index and (spare[index] > 0) != (spare[index - 1] > 0):
+                runs[-1].append(point + (local[index - 1] - point) * spare[index] / (spare[index] - spare[index - 1]))
+            if spare[index] > 0:
+                runs[-1].append(point)
+            elif runs[-1]:
+                runs.append([])
+        middle, zoom = (lens.width / 2, lens.height / 2), (-lens.focal_length, lens.focal_length)
+        pixels = ((middle + run[:, :2] / run[:, 2:] * zoom).tolist() for run in map(np.array, filter(None, runs)))
+        return [QPolygonF([QPointF(x, y) for x, y in run]) for run in pixels]
