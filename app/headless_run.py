@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,7 @@ from sim_backend import formats
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime.console_commands import split_line
+from sim_backend.runtime.recording import Recording
 from sim_backend.runtime.scripts import at_line, script_lines
 from sim_backend.runtime.simulation import Simulation
 from sim_backend.streams import claim_stdout
@@ -28,10 +30,11 @@ def run(
     script: Path | None,
     variables: Mapping[str, str],
     trust: bool = False,
+    record: Path | None = None,
 ) -> int:
     """Return the exit status: 1 if an `expect` failed. Without `wanted`, print the time and every joint's position."""
     lines = script_lines(script) if script else []
-    with claim_stdout() as output, Simulation() as sim:
+    with claim_stdout() as output, Simulation() as sim, contextlib.ExitStack() as stack:
         sim.control.host, sim.control.trust_all = "command", trust
         sim.load(source, variables=variables)
         steps = sim.steps_in(formats.parse_quantity(seconds))
@@ -42,12 +45,15 @@ def run(
         for name, value in settings:
             sim.set(name, console.parse_value(value, sim.bind(name).size))
 
+        recording = stack.enter_context(Recording(sim, record, wanted)) if record else None
         failures = 0
         for number, line in lines:
             try:
                 if [word.lower() for word in split_line(line)] == ["q"]:
                     break
                 _tell(_finish(sim, console.execute(sim, line)))
+                if recording:
+                    recording.start_over()
             except console.ExpectationError as error:
                 failures += 1
                 _tell(str(at_line(error, script, number)))

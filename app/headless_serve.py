@@ -18,7 +18,8 @@ def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, 
     with claim_stdout() as output:
         server = Server(_tell, draws=False)
         server.sim.control.host = "command"
-        server.sim.load(source, variables=variables, trust=trust)
+        server.sim.control.host, server.sim.control.trust_all = "command", trust
+        server.sim.load(source, variables=variables)
         server.sim.control.require_consent()
         for problem in server.sim.problems:
             print(f"warning: {problem}", file=sys.stderr)

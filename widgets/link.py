@@ -220,7 +220,7 @@ class SimulationLink(QObject):
         self._address, self.service = address, client.address.place
         self._adopt(client)
         for command in list(self._standing.values()):
-            if isinstance(command, Watch | WatchContacts):  # Its speed is for all its clients, and stays.
+            if isinstance(command, Watch | WatchContacts):  # The rest would change it for all its clients.
                 self.send(command)
         self.state_changed.emit()
         then(Reply(0, True, f"Connected to {self.service}."))

@@ -7,7 +7,7 @@ import csv
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from sim_backend.formats.tables import cells, heading
 from sim_backend.model.source import LinkworkError, Problem
@@ -22,7 +22,7 @@ _FLUSH_SECONDS = 0.2
 class Recording:
     """A row a step: the time, the `wanted` signals, and the state and targets of every axis.
 
-    The file is left alone until the first step or `close`, so a command that is refused costs no earlier recording.
+    The file is left alone until the first step or a good end, so a command that is refused costs no earlier recording.
     """
 
     def __init__(self, sim: Simulation, file: Path, wanted: Sequence[str]) -> None:
@@ -34,13 +34,21 @@ class Recording:
         self._due = 0.0
         self.start_over()
 
-    @property
-    def started(self) -> bool:
-        return self._stream is not None
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._sim.observers.pop(self._after_step, None)
+        if self._stream or not failure:
+            self._flush()
+        self._sampler.close()
+        if self._stream:
+            with self._writing():
+                self._stream.close()
 
     def start_over(self) -> None:
         """Until the first step, choose the columns and take the first row again: a script may load and set things."""
-        if self.started:
+        if self._stream:
             return
         sim, names = self._sim, []
         for name in (*self._wanted, *(f"{path}.{what}" for path in sim.model.axis for what in _OF_EACH_AXIS)):
@@ -52,14 +60,6 @@ class Recording:
         sim.observers.pop(self._after_step, None)
         self._sampler = Sampler(sim, [name for name in dict.fromkeys(names) if name != "time"])
         sim.observers[self._after_step] = False
-
-    def close(self) -> None:
-        self._sim.observers.pop(self._after_step, None)
-        self._flush()
-        self._sampler.close()
-        if self._stream:
-            with self._writing():
-                self._stream.close()
 
     def _after_step(self) -> None:
         if time.monotonic() >= self._due:

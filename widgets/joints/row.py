@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import math
+from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QSlider,
     QStyle,
@@ -21,10 +23,12 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from sim_backend.model.joints import Axis
+from sim_backend.model.signals import ATTRIBUTES
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.messages import AxisFrame, Frame, Hold, JointFrame, Release, Reply
 from widgets.joints.lines import Line, Scale, What
 from widgets.panel import Workbench
+from widgets.signal_drag import drag_if_far
 from widgets.text import ElidedLabel, Label, restyle, tooltip
 from widgets.theme import colours, set_icon
 from widgets.units import Unit, shown_unit
@@ -44,6 +48,7 @@ class JointRow(QWidget):
         self.line = line
         self._bench = bench
         self.selected = False
+        self._pressed = QPoint()
         self.name = ElidedLabel(line.name, cut=Qt.TextElideMode.ElideLeft)
         self.name.setToolTip(tooltip(f"{line.path}\n{line.joint.kind}, from {line.joint.sock} to {line.joint.plug}"))
         self.state = Label(tone="faint")
@@ -65,7 +70,26 @@ class JointRow(QWidget):
         self._show_state(frame.joints[self.line.joint_index], self.line.joint.kind, "faint")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.position().toPoint()
         self.chosen.emit(self.line.path)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        drag_if_far(self, self._pressed, event, self._signals_at(self._pressed))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        owners = [(self.line.path, ATTRIBUTES["axis"])] if self.line.axis else []
+        for path, attributes in (*owners, (self.line.joint.path, ATTRIBUTES["joint"])):
+            menu.addSeparator()
+            for attribute in attributes:
+                plot = partial(self._bench.messages.plot_wanted.emit, [f"{path}.{attribute.name}"])
+                menu.addAction(f"Plot {attribute.name}", plot)
+        menu.popup(event.globalPos())
+
+    def _signals_at(self, place: QPoint) -> list[str]:
+        """Return what a drag from that place carries."""
+        return [f"{self.line.joint.path}.force"]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -134,6 +158,12 @@ class AxisRow(JointRow):
         if event.type() == QEvent.Type.FocusIn and self.line.path not in self._bench.selection.paths:
             self.chosen.emit(self.line.path)
         return False
+
+    def _signals_at(self, place: QPoint) -> list[str]:
+        what = self._scale.what
+        attributes = {self.effort: ["effort"], self.position: ["pos"]}
+        under = (names for label, names in attributes.items() if label.geometry().contains(place))
+        return [f"{self.line.path}.{name}" for name in next(under, [what, f"target{what}"])]
 
     def _build_readouts(self) -> None:
         self.release = QToolButton()

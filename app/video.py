@@ -1,0 +1,181 @@
+"""Saving the recorded run as an MP4, at a fixed frame rate however fast the view draws."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import subprocess
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QProgressDialog,
+    QSpinBox,
+    QWidget,
+)
+
+from sim_backend.model.source import LinkworkError, Problem
+from widgets.actions import Action
+from widgets.panel import Workbench
+from widgets.saving import ask_where_to_save
+from widgets.text import Label
+from widgets.timeline.moments import Timeline
+from widgets.viewport import Viewport
+
+
+@dataclass(frozen=True)
+class Clip:
+    start: float
+    end: float
+    frame_rate: int = 30
+    speed: float = 1.0
+
+    @property
+    def count(self) -> int:
+        return max(math.floor((self.end - self.start) / self.speed * self.frame_rate + 1e-6) + 1, 1)
+
+    def time(self, index: int) -> float:
+        return self.start + index * self.speed / self.frame_rate
+
+
+@contextlib.contextmanager
+def _encoder(file: Path, width: int, height: int, frame_rate: int) -> Iterator[Callable[[QImage], object]]:
+    """Yield what takes each picture. The file is replaced only when the block and the encoder have both ended well."""
+    import imageio_ffmpeg
+
+    partial = file.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.touch()
+        # fmt: off
+        command = [
+            imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "error",
+            "-f", "rawvideo", "-pix_fmt", "rgba", "-s", f"{width}x{height}", "-r", str(frame_rate), "-i", "-",
+            "-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p", "-movflags", "+faststart",
+            "-f", "mp4", f"file:{partial}",
+        ]
+        # fmt: on
+        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, creationflags=flags) as process:
+            pipe = process.stdin
+            assert pipe
+            with contextlib.suppress(BrokenPipeError):  # The encoder has failed, and will say why.
+                yield lambda image: pipe.write(image.constBits())
+            complaint = process.communicate()[1].decode(errors="replace").strip()
+        if process.returncode:
+            raise RuntimeError(complaint.partition("\n")[0] or f"the encoder exited with status {process.returncode}")
+        partial.replace(file)
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise LinkworkError(Problem(f"The video cannot be written: {cause}.", str(file))) from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+class _CancelledError(Exception):
+    pass
+
+
+def save_video(view: Viewport, timeline: Timeline, clip: Clip, file: Path, carry_on: Callable[[int], bool]) -> bool:
+    """Draw each moment in the view and encode it. `carry_on` is told the frames done, and returns False to cancel."""
+    moment, size = timeline.moment, view.grab_scene().size()
+    width, height = size.width() // 2 * 2, size.height() // 2 * 2  # H.264 takes only even sizes.
+    if not width or not height:
+        raise LinkworkError("There can be no video, since the 3D view cannot be drawn.")
+    try:
+        with _encoder(file, width, height, clip.frame_rate) as write:
+            for index in range(clip.count):
+                if not carry_on(index):
+                    raise _CancelledError
+                if not timeline.has_past or timeline.span[1] < clip.end - 1e-9:
+                    raise LinkworkError("The video was given up, since the simulation was reset or changed meanwhile.")
+                timeline.seek(clip.time(index))
+                image = view.grab_scene()
+                image = image if image.size() == size else image.scaled(size)
+                write(image.copy(0, 0, width, height).convertToFormat(QImage.Format.Format_RGBA8888))
+    except _CancelledError:
+        return False
+    finally:
+        timeline.to_present() if moment is None else timeline.seek(moment)
+    return True
+
+
+class ClipDialog(QDialog):
+    def __init__(self, parent: QWidget, start: float, end: float) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Save a Video")
+        self._span = (start, end)
+        self.start = QDoubleSpinBox(minimum=start, maximum=end, value=start, suffix=" s")
+        self.end = QDoubleSpinBox(minimum=start, maximum=end, value=end, suffix=" s")
+        self.speed = QDoubleSpinBox(minimum=0.01, maximum=1000, value=1, singleStep=0.25, suffix="×")
+        self.frame_rate = QSpinBox(minimum=1, maximum=120, value=30, suffix=" a second")
+        self._length = Label(tone="faint")
+        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
+        self._buttons.accepted.connect(self.accept)
+        self._buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        for text, box in (
+            ("&From", self.start),
+            ("&To", self.end),
+            ("S&peed", self.speed),
+            ("F&rames", self.frame_rate),
+        ):
+            form.addRow(text, box)
+            box.valueChanged.connect(self._describe)
+        form.addRow(self._length)
+        form.addRow(self._buttons)
+        self._describe()
+
+    @property
+    def clip(self) -> Clip:
+        start, end = max(self.start.value(), self._span[0]), min(self.end.value(), self._span[1])
+        return Clip(start, end, self.frame_rate.value(), self.speed.value())
+
+    def _describe(self) -> None:
+        clip = self.clip
+        length = f"{clip.count / clip.frame_rate:.1f} s of video, as large as the view is now."
+        self._length.setText(length if clip.start <= clip.end else "The end is before the start.")
+        self._buttons.button(QDialogButtonBox.StandardButton.Save).setEnabled(clip.start <= clip.end)
+
+
+def video_action(view: Viewport, bench: Workbench) -> Action:
+    timeline = bench.link.timeline
+
+    def ask() -> None:
+        if not timeline.has_past:
+            raise LinkworkError("Nothing has been recorded yet. Run the simulation, and then save the video.")
+        timeline.seek(timeline.span[1] if timeline.moment is None else timeline.moment)  # This stops the run.
+        if timeline.moment == timeline.span[1]:
+            timeline.to_present()
+        dialog = ClipDialog(view.window(), *timeline.span)
+        clip = dialog.clip if dialog.exec() else None
+        dialog.deleteLater()
+        if not clip or not (file := ask_where_to_save(view, "Save a Video", "MP4 videos", "mp4")):
+            return
+        progress = QProgressDialog("Saving the video…", "Cancel", 0, clip.count, view.window())
+        progress.setWindowTitle("Save a Video")
+        progress.setWindowModality(Qt.WindowModality.WindowModal)
+        progress.show()
+
+        def carry_on(done: int) -> bool:
+            progress.setValue(done)
+            QApplication.processEvents()
+            return not progress.wasCanceled()
+
+        try:
+            saved = save_video(view, timeline, clip, file, carry_on)
+        finally:
+            progress.hide()
+            progress.deleteLater()
+        bench.messages.said.emit(f"Saved {file}" if saved else "The video was cancelled.")
+
+    return Action("video", "Save a &Video…", ask, "File", "export", "movie-open-outline", ("Shift+F12",))
