@@ -1,4 +1,4 @@
-"""A page of memory on which the worker notes whose code it is in, so that its client can name one that never returns."""
+"""Shared memory in which the worker notes whose code it is in, so that its client can name one that never returns."""
 
 from __future__ import annotations
 

@@ -4,34 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import Signal as QtSignal
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
 from sim_backend.runtime.messages import ControllerFrame
-from widgets.teleop.mapping import keys_of
+from widgets.teleop.caps import cap_width, draw_cap
+from widgets.teleop.mapping import BY_HAND
 from widgets.text import tooltip
-from widgets.theme import colours
+from widgets.theme import colours, set_icon
 from widgets.units import Unit, shown_unit
 
-_ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class Flow(QWidget):
+    reverse_wanted = QtSignal(Port)
+    removal_wanted = QtSignal(Port)
+
     def __init__(self, controller: Controller, signals: Mapping[str, Signal]) -> None:
         super().__init__()
         self.controller = controller
         self.state = ControllerFrame(True, {}, {})
         self.pressed: Collection[str] = ()
-        self._channels = sorted({port.channel for port in controller.inputs})
+        self._sources: dict[int, list[str]] = {}
+        for port in sorted(controller.inputs, key=lambda port: port.channel):
+            self._sources.setdefault(port.channel, []).append(port.signal)
         self._outputs = sorted(controller.outputs, key=lambda port: port.channel)
         self._units = [_written_unit(port, signals) for port in self._outputs]
         self._line = self.fontMetrics().height() + 7
-        self.setFixedHeight(self._line * max(len(self._channels), len(self._outputs), 1))
+        self.reverse_buttons = [self._button(port, "Reverse", "swap-horizontal") for port in self._outputs]
+        self.remove_buttons = [self._button(port, "Remove", "close") for port in self._outputs]
+        self.setFixedHeight(self._line * max(len(self._sources), len(self._outputs), 1))
         lines = [f"{port.signal} × {port.gain:g} → input {port.channel}" for port in controller.inputs]
         lines += [f"output {port.channel} × {port.gain:g} → {port.signal}" for port in self._outputs]
         self.setToolTip(tooltip("\n".join(lines)))
@@ -48,59 +56,60 @@ class Flow(QWidget):
             port.gain * self.state.outputs.get(port.channel, 0.0), 0 if self._units[row].size < 1 else 2
         )
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        side = self._line - 3
+        for from_right, buttons in ((2, self.reverse_buttons), (1, self.remove_buttons)):
+            for row, button in enumerate(buttons):
+                button.setGeometry(self.width() - from_right * side, row * self._line + 1, side, side + 1)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setOpacity(1.0 if self.state.enabled else 0.45)
             font = QFont(self.font())
-            font.setPointSizeF(font.pointSizeF() * 0.92)
+            font.setPointSizeF(font.pointSizeF() * 0.88)
             painter.setFont(font)
-            meter = painter.fontMetrics().horizontalAdvance("O00 −0.00") + 2
-            split = max(self.width() * 0.37, meter + 50)
-            for row, channel in enumerate(self._channels):
-                area = QRectF(0, row * self._line + 2, split - 12, self._line - 4)
-                self._draw_sources(painter, area.adjusted(0, 0, -meter - 4, 0), channel)
+            meter = painter.fontMetrics().horizontalAdvance(f"I{max(self._sources, default=0)} −0.00") + 6
+            split = max(self.width() * 0.35, meter + 2 * self._line + 10)
+            for row, (channel, sources) in enumerate(self._sources.items()):
+                area = QRectF(0, row * self._line + 2, split - 9, self._line - 4)
+                self._draw_sources(painter, area.adjusted(0, 0, -meter - 1, 0), sources)
                 area.setLeft(area.right() - meter)
-                _draw_meter(painter, area, f"I{channel}", self.state.inputs.get(channel, 0.0))
+                value = self.state.inputs.get(channel, 0.0)
+                _draw_meter(painter, area, value, f"I{channel}", "", Unit("").text(value, 2 if abs(value) < 10 else 0))
             painter.setPen(QColor(colours().line))
-            painter.drawLine(round(split - 6), 2, round(split - 6), self.height() - 2)
+            painter.drawLine(round(split - 5), 2, round(split - 5), self.height() - 2)
             for row, port in enumerate(self._outputs):
-                area = QRectF(split, row * self._line + 2, meter, self._line - 4)
-                _draw_meter(painter, area, f"O{port.channel}", self.state.outputs.get(port.channel, 0.0))
-                self._draw_target(
-                    painter, QRectF(area.right() + 5, area.top(), self.width() - area.right() - 5, area.height()), row
-                )
+                area = QRectF(split, row * self._line + 2, self.reverse_buttons[row].x() - split - 1, self._line - 4)
+                name = port.signal.removeprefix(self.controller.robot + "/")
+                value = self.state.outputs.get(port.channel, 0.0)
+                _draw_meter(painter, area, value, f"O{port.channel}", name, self.written(row))
 
-    def _draw_sources(self, painter: QPainter, area: QRectF, channel: int) -> None:
-        theme, metrics = colours(), painter.fontMetrics()
-        keys = keys_of(self.controller, [channel])
-        if not keys:
-            names = ", ".join(port.signal for port in self.controller.inputs if port.channel == channel)
-            painter.setPen(QColor(theme.faint))
-            painter.drawText(area, _LEFT, metrics.elidedText(names, Qt.TextElideMode.ElideLeft, int(area.width())))
+    def _button(self, port: Port, verb: str, icon: str) -> QToolButton:
+        button = QToolButton(self)
+        button.setText(verb)
+        button.setToolTip(tooltip(f"{verb} the output to {port.signal}"))
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        button.setIconSize(QSize(14, 14))
+        button.setStyleSheet("QToolButton { padding: 0; }")
+        set_icon(button, icon)
+        button.clicked.connect(lambda: (self.reverse_wanted if verb == "Reverse" else self.removal_wanted).emit(port))
+        return button
+
+    def _draw_sources(self, painter: QPainter, area: QRectF, sources: list[str]) -> None:
+        """Where there is no room for all, those that are down are the ones to show."""
+        caps = [signal for signal in sources if signal in BY_HAND]
+        if not caps:
+            painter.setPen(QColor(colours().faint))
+            names = painter.fontMetrics().elidedText(", ".join(sources), Qt.TextElideMode.ElideLeft, int(area.width()))
+            painter.drawText(area, _LEFT, names)
+        widths = {signal: cap_width(painter, signal, area.height() - 2) for signal in caps}
+        while len(caps) > 1 and sum(widths[signal] + 2 for signal in caps) > area.width():
+            caps.remove(next((signal for signal in reversed(caps) if signal not in self.pressed), caps[-1]))
         left = area.left() + 0.5
-        for key in keys:
-            label, down = _ARROWS.get(key, key.capitalize()), f"key.{key}" in self.pressed
-            cap = QRectF(left, area.top(), max(area.height() + 2, metrics.horizontalAdvance(label) + 8), area.height())
-            if cap.right() > area.right() and key != keys[0]:
-                break
-            painter.setPen(QColor(theme.accent if down else theme.disabled))
-            painter.setBrush(QColor(theme.accent if down else theme.button))
-            painter.drawRoundedRect(cap, 4, 4)
-            painter.setPen(QColor(theme.on_accent if down else theme.text))
-            painter.drawText(cap, Qt.AlignmentFlag.AlignCenter, label)
-            left = cap.right() + 3
-
-    def _draw_target(self, painter: QPainter, area: QRectF, row: int) -> None:
-        value, metrics = self.written(row), painter.fontMetrics()
-        painter.setPen(QColor(colours().text))
-        painter.drawText(area, _RIGHT, value)
-        name = self._outputs[row].signal.removeprefix(self.controller.robot + "/")
-        room = int(area.width()) - metrics.horizontalAdvance(value) - 6
-        if metrics.horizontalAdvance(name) >= room - 1:
-            name = name.rpartition(".")[0]
-        painter.setPen(QColor(colours().faint))
-        painter.drawText(area, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideLeft, room))
+        for signal in caps:
+            draw_cap(painter, QRectF(left, area.top(), widths[signal], area.height()), signal, signal in self.pressed)
+            left += widths[signal] + 2
 
 
 def _written_unit(port: Port, signals: Mapping[str, Signal]) -> Unit:
@@ -109,18 +118,22 @@ def _written_unit(port: Port, signals: Mapping[str, Signal]) -> Unit:
     return Unit(unit.symbol + "/s", unit.size) if port.integrates else unit
 
 
-def _draw_meter(painter: QPainter, area: QRectF, name: str, value: float) -> None:
-    """Draw a channel's value over a bar that grows from the middle, and is full at ±1."""
-    theme = colours()
+def _draw_meter(painter: QPainter, area: QRectF, value: float, channel: str, signal: str, reading: str) -> None:
+    """Draw a channel's texts over a bar that grows from the middle, and is full at ±1."""
+    theme, metrics = colours(), painter.fontMetrics()
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(theme.window))
     painter.drawRoundedRect(area, 3, 3)
     fill = QColor(theme.accent)
-    fill.setAlphaF(0.4)
+    fill.setAlphaF(0.3)
     length = max(-1.0, min(1.0, value)) * area.width() / 2
     painter.fillRect(QRectF(area.center().x(), area.top(), length, area.height()).normalized(), fill)
     inner = area.adjusted(3, 0, -3, 0)
     painter.setPen(QColor(theme.faint))
-    painter.drawText(inner, _LEFT, name)
+    painter.drawText(inner, _LEFT, channel)
     painter.setPen(QColor(theme.text))
-    painter.drawText(inner, _RIGHT, Unit("").text(value, 2 if abs(value) < 10 else 0))
+    painter.drawText(inner, _RIGHT, reading)
+    inner.adjust(metrics.horizontalAdvance(channel) + 4, 0, -metrics.horizontalAdvance(reading) - 4, 0)
+    if metrics.horizontalAdvance(signal) + 30 >= inner.width():  # With room to spare, or it would flicker.
+        signal = signal.rpartition(".")[0]
+    painter.drawText(inner, _LEFT, metrics.elidedText(signal, Qt.TextElideMode.ElideLeft, int(inner.width())))

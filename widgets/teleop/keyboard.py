@@ -28,6 +28,11 @@ _COMMAND_MODIFIERS = (
 )
 
 
+def key_name(event: QKeyEvent) -> str:
+    """Return the key's name as an input, unless it is none or is part of a command."""
+    return "" if event.modifiers() & _COMMAND_MODIFIERS else _NAMES.get(event.key(), "")
+
+
 class Keyboard(QObject):
     """Watches only the focused widget: a filter on the whole application would pass every event through Python."""
 
@@ -78,8 +83,8 @@ class Keyboard(QObject):
         return bool(name)
 
     def _driving_key(self, focused: QWidget, event: QKeyEvent) -> str:
-        link, name = self._bench.link, _NAMES.get(event.key(), "")
-        if event.modifiers() & _COMMAND_MODIFIERS or _takes_text(focused):
+        link, name = self._bench.link, key_name(event)
+        if not name or _takes_text(focused):
             return ""
         if not link.running and focused is not self._view and not self._view.isAncestorOf(focused):
             return ""

@@ -4,18 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from sim_backend.model.robots import Controller
+from sim_backend.model.robots import Controller, Port, Robot
 from sim_backend.model.scene import Model
+from sim_backend.model.signals import INPUTS
 from sim_backend.runtime.messages import Frame
 
 Hint = tuple[tuple[str, ...], str]
 _TANK_ROLES = (((2, 3), "forward, back"), ((0, 1), "turn"))
+_JOG_ROLES = (((0, 1), "pick a joint"), ((2, 3), "move it"))
+_JOG = "/jog"
+"""A law that no file can name."""
+JOG_INPUTS = {way: (f"key.{way}", f"joy.{way}1", f"joy.dpad_{way}") for way in ("left", "right", "up", "down")}
+_JOG_PORTS = tuple(Port(channel, name) for channel, names in enumerate(JOG_INPUTS.values()) for name in names)
+BY_HAND = frozenset(INPUTS)
+
+
+def jogged_robot(model: Model, frame: Frame | None) -> Robot | None:
+    """Return the robot that is driven a joint at a time, since nothing that has the controls has a mapping."""
+    holder = frame.controls if frame else ""
+    heard = (controller for controller in model.controllers if not holder or controller.drives(holder))
+    if any(port.signal in BY_HAND for controller in heard for port in controller.inputs):
+        return None
+    robots = (robot for robot in model.robots if holder in ("", robot.name))
+    return next((robot for robot in robots if any(map(robot.owns, model.axis))), None)
 
 
 def working_controllers(model: Model, frame: Frame | None) -> list[Controller]:
-    if frame is None:
-        return list(model.controllers)
-    return [controller for controller, state in zip(model.controllers, frame.controllers, strict=True) if state.enabled]
+    """Return those that hear the keys now. Jogging counts as one."""
+    working = list(model.controllers)
+    if frame:
+        working = [
+            it for it, state in zip(working, frame.controllers, strict=True) if state.enabled and state.listening
+        ]
+    if robot := jogged_robot(model, frame):
+        working.append(Controller(robot.name + _JOG, _JOG, robot.name, _JOG_PORTS))
+    return working
 
 
 def keys_of(controller: Controller, channels: Collection[int] | None = None) -> tuple[str, ...]:
@@ -36,8 +59,8 @@ def key_hints(controllers: Iterable[Controller]) -> list[Hint]:
 
 
 def _hints_of(controller: Controller) -> list[Hint]:
-    if controller.law == "tank":
-        return [(keys_of(controller, channels), role) for channels, role in _TANK_ROLES]
+    if roles := {"tank": _TANK_ROLES, _JOG: _JOG_ROLES}.get(controller.law):
+        return [(keys_of(controller, channels), role) for channels, role in roles]
     if controller.law != "through":
         return [(keys_of(controller), controller.law)]
     channels_by_part: dict[str, set[int]] = {}

@@ -1,67 +1,203 @@
-"""The teleoperation panel: each controller with its switch, and what flows through it."""
+"""The teleoperation panel: the keys and sticks, who has the controls, mapping, and each controller at work."""
 
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout, QScrollArea, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
+from sim_backend import consent
+from sim_backend.editing.document import Document
+from sim_backend.editing.sizing import drivable_axes
+from sim_backend.formats.conf import CONF_ENDING
+from sim_backend.model.robots import Robot
 from sim_backend.model.signals import signals_of
-from sim_backend.runtime.messages import SetSignal
-from widgets.actions import literal
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.messages import GiveControls
+from widgets.actions import Action
 from widgets.panel import Panel, Workbench
-from widgets.teleop.flow import Flow
-from widgets.text import ElidedLabel, placeholder
+from widgets.teleop.binding import BindDialog
+from widgets.teleop.card import ControllerCard
+from widgets.teleop.devices import Devices
+from widgets.teleop.editing import EditDialog
+from widgets.teleop.jog import Jog
+from widgets.teleop.pads import PadReader
+from widgets.teleop.response import ResponseDialog
+from widgets.teleop.tank import TankDialog
+from widgets.text import Label
+from widgets.theme import set_icon
 
 
 class TeleopPanel(Panel):
+    edit_wanted = Signal(Problem)
+    """The place in a Python plug-in that the user wants to see."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Teleoperation")
-        self.switches: dict[str, QCheckBox] = {}
-        self.flows: dict[str, Flow] = {}
-        self._scroll = QScrollArea()
-        self._scroll.setWidgetResizable(True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(placeholder("No keys are mapped.\nA robot's conf file ties keys to its joints."))
-        self._pages.addWidget(self._scroll)
+        self.cards: dict[str, ControllerCard] = {}
+        self.pads, self.jog, self.devices = PadReader(bench, self), Jog(bench, self), Devices(bench.inputs)
+        self.dialog: QDialog | None = None
+        self._controls: str | None = None
+        self._asked: set[str] = set()
+        self.holder = QComboBox()
+        self.holder.setToolTip("Which robot has the controls")
+        self.holder.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.holder.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.holder.activated.connect(lambda: bench.link.send(GiveControls(self.holder.currentData())))
+        self._records = {record.name: record for record in self.action_records()}
+        self.buttons = {name: self._button(record) for name, record in self._records.items()}
+        self.save = self._button(Action("save", "", self._save, icon="content-save-outline", help="Save the mapping"))
+        self.note = Label(tone="faint", wrap=True)
+        self._lay_out()
+
         bench.link.loaded.connect(self._rebuild)
         bench.link.readouts_due.connect(self._show_state)
         bench.inputs.changed.connect(self._show_state)
+        bench.selection.watch(self._show_choices)
+        bench.documents.watch(self._show_choices)
+        bench.documents.on_save.append(self._on_saved)
+        self.jog.picked.connect(self._show_choices)
+        self._rebuild()
+
+    def action_records(self) -> list[Action]:
+        def can_map() -> bool:
+            return self._robot() is not None
+
+        # fmt: off
+        return [
+            Action("map_joint", "&Map a Joint…", partial(self._edit, BindDialog), "Simulation", "driving",
+                   "link-variant-plus", help="Tie a key or a stick to a joint", button_text="Map…", enabled=can_map),
+            Action("tank", "Tan&k Set-up…", partial(self._edit, TankDialog), "Simulation", "driving", "tank",
+                   help="Drive on left and right wheels or legs", button_text="Tank…", enabled=can_map),
+            Action("gamepads", "&Gamepads…", lambda: self._open(ResponseDialog(self.pads, self)), "Simulation",
+                   "driving", "gamepad-variant-outline", help="Gamepads, their dead zone and their response curve"),
+        ]
+        # fmt: on
+
+    def _button(self, record: Action) -> QToolButton:
+        button = QToolButton()
+        button.setText(str(record.button_text or record.help))
+        button.setToolTip(record.help)
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if record.button_text:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        set_icon(button, str(record.icon))
+        button.clicked.connect(lambda: record.run())
+        return button
+
+    def _lay_out(self) -> None:
+        tools = QHBoxLayout()
+        tools.setSpacing(2)
+        tools.addWidget(self.holder, 1)
+        for button in (*self.buttons.values(), self.save):
+            tools.addWidget(button)
+        sheet = QWidget()
+        sheet.setObjectName("sheet")
+        self._column = QVBoxLayout(sheet)
+        self._column.setContentsMargins(8, 6, 4, 4)
+        self._column.setSpacing(4)
+        self._column.addWidget(self.devices)
+        self._column.addWidget(self.note)
+        self._column.addStretch()
+        self._scroll = QScrollArea()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setWidget(sheet)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addLayout(tools)
+        layout.addWidget(self._scroll)
+
+    def _robot(self) -> Robot | None:
+        """Return the robot to map: the one that has the controls, else the selected one, else the first."""
+        model, selected = self.bench.link.model, self.bench.selection.paths
+        robots = [robot for robot in model.robots if drivable_axes(model, robot)]
+        chosen = [robot for robot in robots if robot.name == self._controls]
+        chosen += [robot for robot in robots for path in selected[:1] if robot.owns(f"{path}/")]
+        return next(iter(chosen + robots), None)
+
+    def _edit(self, kind: type[BindDialog | TankDialog]) -> None:
+        if robot := self._robot():
+            self._open(kind(self.bench, robot, self))
+
+    def _open(self, dialog: QDialog) -> None:
+        self.dialog = dialog
+        if isinstance(dialog, EditDialog):
+            dialog.accepted.connect(self.wants_showing)
+        dialog.finished.connect(lambda: setattr(self, "dialog", None))
+        dialog.open()
+
+    def _unsaved(self) -> list[Document]:
+        return [document for document in self.bench.documents.unsaved if document.path.name.endswith(CONF_ENDING)]
+
+    def _save(self) -> None:
+        try:
+            for document in self._unsaved():
+                self.bench.documents.save(document)
+                self.bench.messages.said.emit(f"Saved {document.file}")
+        except LinkworkError as error:
+            self.bench.messages.failed.emit(error.problems[0])
+
+    def _on_saved(self, document: Document) -> None:
+        """Whoever saves a controller here has had it before their eyes, which counts as consent."""
+        if document.path.suffix.lower() == ".py" and document.data is not None:
+            try:
+                consent.agree(document.path, consent.digest_of(document.data))
+            except LinkworkError as error:
+                self.bench.messages.failed.emit(error.problems[0])
 
     def _rebuild(self) -> None:
         model = self.bench.link.model
         signals = signals_of(model) if model.controllers else {}
-        self.switches, self.flows = {}, {}
-        sheet = QWidget()
-        sheet.setObjectName("sheet")
-        column = QVBoxLayout(sheet)
-        column.setContentsMargins(8, 6, 8, 6)
-        column.setSpacing(3)
+        earlier, self.cards = self.cards, {}
         for controller in model.controllers:
-            switch = self.switches[controller.path] = QCheckBox(literal(controller.path))
-            switch.setChecked(True)
-            switch.setToolTip("Switch this controller on or off")
-            switch.clicked.connect(partial(self._switch, controller.path))
-            heading = QHBoxLayout()
-            heading.addWidget(switch)
-            heading.addStretch()
-            heading.addWidget(ElidedLabel("keys → inputs → outputs", "faint"))
-            column.addLayout(heading)
-            self.flows[controller.path] = Flow(controller, signals)
-            column.addWidget(self.flows[controller.path])
-            column.addSpacing(4)
-        column.addStretch()
-        self._scroll.setWidget(sheet)
-        self._pages.setCurrentIndex(bool(model.controllers))
+            card = earlier.get(controller.path)
+            if card and card.flow.controller == controller:  # An edit of the scene leaves most as they are.
+                del earlier[controller.path]
+            else:
+                card = ControllerCard(self.bench, controller, signals)
+                card.edit_wanted.connect(self.edit_wanted)
+            self.cards[controller.path] = card
+            self._column.insertWidget(self._column.count() - 1, card)
+        for card in earlier.values():
+            card.hide()
+            card.deleteLater()
+        self.holder.clear()
+        self.holder.addItem("Every robot", "")
+        for name in model.robot:
+            self.holder.addItem(name, name)
+        self.holder.setEnabled(bool(model.robots))
+        self._controls = None
+        self._show_choices()
 
-    def _switch(self, path: str, *_checked: bool) -> None:
-        self.bench.link.send(SetSignal(f"{path}.enabled", float(self.switches[path].isChecked())))
+    def _show_choices(self) -> None:
+        for name, button in self.buttons.items():
+            button.setEnabled(self._records[name].enabled())
+        self.save.setVisible(bool(self._unsaved()))
+        if axis := self.jog.axis:
+            robot, _, joint = axis.partition("/")
+            self.note.setText(f"{robot} has no mapping yet, so ← and → pick a joint, and ↑ and ↓ move it: {joint}")
+        else:
+            self.note.setText("" if self.cards else "Open a robot to drive it.")
+        self.note.setVisible(bool(self.note.text()))
 
     def _show_state(self) -> None:
         if (frame := self.bench.link.frame) is None:
             return
-        for (path, flow), state in zip(self.flows.items(), frame.controllers, strict=True):
-            if state.enabled != flow.state.enabled:  # Not on every frame: an older one would undo a fresh click.
-                self.switches[path].setChecked(state.enabled)
-            flow.show_state(state, set(self.bench.inputs.values))
+        if frame.controls != self._controls:
+            self._controls = frame.controls
+            self.holder.setCurrentIndex(self.holder.findData(frame.controls))
+            self._show_choices()
+        pressed = set(self.bench.inputs.values)
+        for card, state in zip(self.cards.values(), frame.controllers, strict=True):
+            card.show_state(state, pressed)
+            if state.unagreed and state.unagreed not in self._asked:
+                self.wants_showing.emit()
+                self.bench.messages.said.emit(f"{Path(state.plugin).name} needs your consent, under Teleoperation.")
+                self._column.activate()
+                self._scroll.ensureWidgetVisible(card.allow)
+        self._asked = {state.unagreed for state in frame.controllers}

@@ -1,0 +1,201 @@
+"""Tying inputs to joints, as edits of a robot's conf file. Each function is one step of the undo stack."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from sim_backend.editing import markup
+from sim_backend.editing.document import Document, Edit
+from sim_backend.editing.documents import Documents
+from sim_backend.editing.sizing import rolling_signs, servo_gains, wheel_damper
+from sim_backend.formats import conf_file
+from sim_backend.formats.xmltree import Element
+from sim_backend.model.robots import Controller, Port, Robot
+from sim_backend.model.scene import Model
+from sim_backend.model.source import LinkworkError, Problem
+
+_NEW_CONF = '<?xml version="1.0" encoding="utf-8"?>\n<conf>\n</conf>\n'
+_THROUGH_CHANNELS = range(16)
+_PLAIN_NUMBER = re.compile(r"([+-]?)([\d.]+(?:[eE][+-]?\d+)?[A-Za-z%]*(?:\[[^\]]*\])?)")
+_NEGATED = re.compile(r"-\(([^()]*)\)")
+
+
+class Binding(Struct, frozen=True):
+    axis: str
+    inputs: Mapping[str, int]
+    """Signals such as `key.q`, each with the way in which it moves the axis: 1 or -1."""
+    what: Literal["speed", "position"]
+    gain: float
+    """The speed or the position at full input, in SI units."""
+
+
+def outputs_to(model: Model, axes: Collection[str]) -> list[tuple[Controller, Port]]:
+    targets = {f"{axis}.{name}" for axis in axes for name in ("targetpos", "targetvel")}
+    return [(it, port) for it in model.controllers for port in it.outputs if port.signal in targets]
+
+
+def own_channel(model: Model, axis: str) -> tuple[Controller, Port] | None:
+    """Return the output that an axis has all to itself in a `through` controller, to which inputs can be added."""
+    for controller, port in outputs_to(model, [axis]):
+        alone = sum(other.channel == port.channel for other in controller.outputs) == 1
+        if controller.law == "through" and controller.robot and alone:
+            return controller, port
+    return None
+
+
+def bind(documents: Documents, model: Model, robot: Robot, binding: Binding) -> None:
+    """Inputs that the axis has for itself stay. Any other output to it goes, since only the last would count."""
+    axis, name = model.axis[binding.axis], _within(robot, binding.axis)
+    # A joint that holds its position keeps doing so: a bare speed drive would let an arm sink.
+    by_speed = binding.what == "speed" and axis.damper > 0 and not axis.spring
+    unit, size = ("deg", math.pi / 180) if axis.turns else ("mm", 1e-3)
+    output = {
+        "path": f"{name}.{'targetvel' if by_speed else 'targetpos'}",
+        "gain": f"{binding.gain / size:.6g}{f'[{unit}/s]' if binding.what == 'speed' else unit}",
+        "type": "diff" if binding.what == "speed" and not by_speed else "value",
+    }
+    kept = own_channel(model, binding.axis)
+    controller, channel = (kept[0], kept[1].channel) if kept else _free_channel(model, robot)
+    ways = dict(binding.inputs)
+    present = [port for port in controller.inputs if port.channel == channel] if kept and controller else []
+    if kept and kept[1].gain < 0:  # It has been reversed, and its earlier inputs should go on as they did.
+        output["gain"], ways = _negated(output["gain"]), {signal: -way for signal, way in ways.items()}
+    ports = [
+        *(_port("input", channel, path=signal, gain=str(way)) for signal, way in ways.items()),
+        _port("output", channel, **output),
+    ]
+    with documents.step(f"Map {name}"):
+        replaced = [port for _, port in outputs_to(model, [binding.axis])]
+        _remove(documents, [*replaced, *(port for port in present if port.signal in ways)])
+        conf = _conf(documents, robot)
+        if controller:
+            _insert(documents, conf, documents.element(controller.origin.span), "\n".join(ports))
+        else:
+            _add_controller(documents, conf, "through", ports)
+        if not by_speed and not axis.spring:
+            _set_drive(documents, conf, name, *servo_gains(model, robot, binding.axis), turns=axis.turns)
+
+
+def set_up_tank(
+    documents: Documents, model: Model, robot: Robot, left: Collection[str], right: Collection[str], speed: float
+) -> None:
+    """Drive these turning axes at up to `speed` rad/s, by the arrow keys and the first stick, and free the base."""
+    if not left or not right:
+        raise LinkworkError("A tank needs a wheel or a leg on each side.")
+    signs = rolling_signs(model, left, right)
+    ports = [
+        _port("input", channel, path=pattern.format(direction), gain="1")
+        for pattern in ("key.{}", "joy.{}1")
+        for channel, direction in enumerate(("left", "right", "up", "down"))
+    ]
+    for channel, side in enumerate((left, right)):
+        for axis in side:
+            gain = f"{math.degrees(signs[axis] * speed):.6g}[deg/s]"
+            ports.append(_port("output", channel, path=f"{_within(robot, axis)}.targetvel", gain=gain, type="value"))
+    with documents.step("Tank Set-up"):
+        tanks = [it for it in model.controllers if it.law == "tank" and it.robot == robot.name]
+        _remove(documents, [*tanks, *(port for it, port in outputs_to(model, signs) if it not in tanks)])
+        conf = _conf(documents, robot)
+        _set_child(documents, conf, "root", _within(robot, robot.root), {"free": "true"})
+        for axis in signs:
+            _set_drive(documents, conf, _within(robot, axis), 0, wheel_damper(model, robot, axis), turns=True)
+        _add_controller(documents, conf, "tank", ports)
+
+
+def reverse(documents: Documents, controller: Controller, port: Port) -> None:
+    element, holder = documents.element(port.origin.span), documents.element(controller.origin.span)
+    document, signal = documents.open(element.span.file), port.signal.removeprefix(f"{controller.robot}/")
+    if earlier := next((it for it in holder.children if it.tag == "reverse" and it.get("path") == signal), None):
+        edit = markup.remove_element(document, earlier)
+    elif _is_repeated(element):
+        edit = markup.insert_child(document, holder, markup.tag("reverse", {"path": signal}))
+    else:
+        edit = markup.set_attribute(document, element, "gain", _negated(element.get("gain") or f"{port.gain:.12g}"))
+    documents.apply(f"Reverse {signal}", [edit])
+
+
+def unmap(documents: Documents, controller: Controller, port: Port) -> None:
+    """Remove an output, and with it whatever would then lead nowhere."""
+    others = [other for other in controller.outputs if other is not port]
+    gone: list[Port | Controller] = [port]
+    if controller.law == "through" and all(other.channel != port.channel for other in others):
+        gone += [it for it in controller.inputs if it.channel == port.channel]
+    with documents.step(f"Remove {port.signal.removeprefix(f'{controller.robot}/')}"):
+        _remove(documents, gone if others else [controller])
+
+
+def _within(robot: Robot, path: str) -> str:
+    return path.removeprefix(f"{robot.name}/")
+
+
+def _port(tag: str, channel: int, **attributes: str) -> str:
+    """Callers state every attribute, since an `attr` further up may have changed its default."""
+    return markup.tag(tag, {"channel": str(channel), **attributes})
+
+
+def _negated(gain: str) -> str:
+    if plain := _PLAIN_NUMBER.fullmatch(gain):
+        return plain[2] if plain[1] == "-" else f"-{plain[2]}"
+    return inside[1] if (inside := _NEGATED.fullmatch(gain)) else f"-({gain})"
+
+
+def _is_repeated(element: Element) -> bool:
+    return element.parent is not None and (element.parent.tag == "for" or _is_repeated(element.parent))
+
+
+def _free_channel(model: Model, robot: Robot) -> tuple[Controller | None, int]:
+    for controller in model.controllers:
+        used = {port.channel for port in (*controller.inputs, *controller.outputs)}
+        free = [channel for channel in _THROUGH_CHANNELS if channel not in used]
+        if controller.law == "through" and controller.robot == robot.name and free:
+            return controller, free[0]
+    return None, 0
+
+
+def _conf(documents: Documents, robot: Robot) -> Document:
+    conf = documents.open(conf_file(Path(robot.file)))
+    if not conf.text.strip():
+        documents.apply("", [Edit(conf.file, 0, len(conf.text), _NEW_CONF)])
+    return conf
+
+
+def _insert(documents: Documents, conf: Document, parent: Element, xml: str) -> None:
+    documents.apply("", [markup.insert_child(conf, parent, xml)])
+
+
+def _remove(documents: Documents, parts: list[Port | Controller]) -> None:
+    edits = []
+    for part in parts:
+        element = documents.element(part.origin.span)
+        if _is_repeated(element):
+            message = f"This <{element.tag}> is one of several that a <for> makes. Change it in the text."
+            raise LinkworkError(Problem.at(element.span, message))
+        edits.append(markup.remove_element(documents.open(element.span.file), element))
+    documents.apply("", edits)
+
+
+def _add_controller(documents: Documents, conf: Document, law: str, ports: list[str]) -> None:
+    controller = markup.tag("controller", {"name": law}, ports)
+    holder = next((it for it in conf.root.children if it.tag == "controllers"), None)
+    _insert(documents, conf, holder or conf.root, controller if holder else markup.tag("controllers", {}, [controller]))
+
+
+def _set_drive(documents: Documents, conf: Document, path: str, spring: float, damper: float, *, turns: bool) -> None:
+    units = ("[Nm/rad]", "[Nm*s/rad]") if turns else ("[N/m]", "[N*s/m]")
+    gains = {"spring": f"{float(f'{spring:.2g}'):g}{units[0]}", "damper": f"{float(f'{damper:.2g}'):g}{units[1]}"}
+    _set_child(documents, conf, "drive", path, gains)
+
+
+def _set_child(documents: Documents, conf: Document, tag: str, path: str, attributes: dict[str, str]) -> None:
+    """Give the attributes to the `root`, or to the `drive` of that path, which is added if there is none."""
+    found = [it for it in conf.root.children if it.tag == tag and (tag == "root" or it.get("path") == path)]
+    if found:
+        documents.apply("", [markup.set_attribute(conf, found[-1], name, text) for name, text in attributes.items()])
+    else:
+        _insert(documents, conf, conf.root, markup.tag(tag, {"path": path, **attributes}))

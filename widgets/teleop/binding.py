@@ -1,0 +1,157 @@
+"""Mapping without typing: pick a joint, press a key or move a stick, and choose what that does."""
+
+from __future__ import annotations
+
+import math
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QHBoxLayout, QPushButton, QRadioButton, QWidget
+
+from sim_backend.editing import mapping
+from sim_backend.editing.sizing import drivable_axes, usual_speed
+from sim_backend.model.robots import Robot
+from widgets.panel import Workbench
+from widgets.teleop.caps import opposite, spoken
+from widgets.teleop.devices import Devices
+from widgets.teleop.editing import EditDialog
+from widgets.teleop.keyboard import key_name
+from widgets.units import Unit, shown_unit
+
+_MEANT = 0.6
+"""How far a stick must go to be the one that is meant."""
+
+
+class Capture(QPushButton):
+    """Listens while it has the focus."""
+
+    heard = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.signal = ""
+        self.setAutoDefault(False)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setToolTip("Click, then press a key or move a stick. Backspace clears it")
+        self.show_signal("")
+
+    def show_signal(self, signal: str) -> None:
+        self.signal = signal
+        self.setText(spoken(signal) if signal else "Press a key or move a stick…" if self.hasFocus() else "Nothing")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Backspace:
+            self.heard.emit("")
+        elif not (name := key_name(event)):
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat() and name != "shift":  # Shift+Tab must still go back.
+            self.heard.emit(f"key.{name}")
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Shift and not self.signal:
+            self.heard.emit("key.shift")
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.show_signal(self.signal)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.show_signal(self.signal)
+
+
+class BindDialog(EditDialog):
+    def __init__(self, bench: Workbench, robot: Robot, parent: QWidget) -> None:
+        super().__init__(bench, robot, parent, f"Map a Joint of {robot.name}", "Map")
+        self._held = set(bench.inputs.values)
+        self.joint = QComboBox()
+        for path in drivable_axes(self.model, robot):
+            self.joint.addItem(self.short(path), path)
+        self.joint.setCurrentIndex(max(0, self.joint.findData(next(iter(bench.selection.paths), ""))))
+        self.plus, self.minus = Capture(), Capture()
+        self.speed, self.position = QRadioButton("Speed"), QRadioButton("Position")
+        self.speed.setToolTip("The joint moves for as long as the input is held")
+        self.position.setToolTip("The joint goes as far as the input does, and back to zero with it")
+        self.speed.setChecked(True)
+        self.gain = QDoubleSpinBox()
+        self.gain.setRange(0.1, 1e5)
+        self.gain.setDecimals(1)
+        self.gain.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+        what = QHBoxLayout()
+        what.addWidget(self.speed)
+        what.addWidget(self.position, 1)
+        self.form.addRow("Joint", self.joint)
+        self.form.addRow("Forward (+)", self.plus)
+        self.form.addRow("Backward (−)", self.minus)
+        self.form.addRow("", Devices(bench.inputs))
+        self.form.addRow("Sets its", what)
+        self.form.addRow("At full input", self.gain)
+
+        self.joint.currentIndexChanged.connect(self._offer_gain)
+        self.joint.activated.connect(self._listen_on)
+        self.speed.toggled.connect(self._offer_gain)
+        self.plus.heard.connect(lambda signal: self._take(self.plus, signal))
+        self.minus.heard.connect(lambda signal: self._take(self.minus, signal))
+        bench.inputs.changed.connect(self._on_inputs)
+        self._offer_gain()
+        self.plus.setFocus()
+
+    def edit(self) -> list[str]:
+        axis, gain = self.joint.currentData(), self.gain.value() * self._unit().size
+        ways = {capture.signal: way for capture, way in ((self.plus, 1), (self.minus, -1)) if capture.signal}
+        binding = mapping.Binding(axis, ways, "speed" if self.speed.isChecked() else "position", gain)
+        mapping.bind(self.bench.documents, self.model, self.robot, binding)
+        return [axis]
+
+    def _unit(self) -> Unit:
+        unit = "rad" if self.model.axis[self.joint.currentData()].turns else "m"
+        return shown_unit(f"{unit}/s" if self.speed.isChecked() else unit)
+
+    def _offer_gain(self) -> None:
+        axis, unit = self.model.axis[self.joint.currentData()], self._unit()
+        reach = min(max(map(abs, axis.range)), math.pi / 2 if axis.turns else 0.1)
+        self.gain.setSuffix(f" {unit.symbol}")
+        self.gain.setValue((usual_speed(axis) if self.speed.isChecked() else reach) / unit.size)
+        self._show_effects()
+
+    def _on_inputs(self) -> None:
+        values = self.bench.inputs.values
+        self._held &= values.keys()
+        # A numbered axis may have a standard name as well, which suits more pads and sorts after it.
+        fresh = sorted(name for name, value in values.items() if value > _MEANT and name not in self._held)
+        self._held |= set(fresh)
+        waiting = [it for it in (self.plus, self.minus) if it.hasFocus()] or self._empty()
+        if fresh and waiting:
+            self._take(waiting[0], max(reversed(fresh), key=values.__getitem__))
+
+    def _take(self, capture: Capture, signal: str) -> None:
+        other = self.minus if capture is self.plus else self.plus
+        if signal and signal == other.signal:
+            return
+        capture.show_signal(signal)
+        if signal and not other.signal:
+            other.show_signal(opposite(signal))
+        self._show_effects()
+        if signal:
+            self._listen_on()
+
+    def _empty(self) -> list[Capture]:
+        return [it for it in (self.plus, self.minus) if not it.signal]
+
+    def _listen_on(self) -> None:
+        next(iter(self._empty()), self.confirm).setFocus()
+
+    def _show_effects(self) -> None:
+        axis, signals = self.joint.currentData(), {self.plus.signal, self.minus.signal} - {""}
+        self.confirm.setEnabled(bool(signals))
+        kept, notes = mapping.own_channel(self.model, axis), []
+        for controller, _ in mapping.outputs_to(self.model, [axis]):
+            same = kept and kept[0] is controller
+            notes.append("The joint keeps its other inputs." if same else f"This takes it from {controller.path}.")
+        for controller in self.model.controllers:
+            for port in controller.inputs:
+                fed = [it.signal for it in controller.outputs if it.channel == port.channel]
+                parts = [it.rpartition(".")[0] for it in fed] if controller.law == "through" else [controller.path]
+                if port.signal in signals and controller.drives(self.robot.name):
+                    notes += [f"{spoken(port.signal)} also drives {self.short(it)}." for it in parts if it != axis]
+        self.show_note(" ".join(list(dict.fromkeys(notes))[:3]))

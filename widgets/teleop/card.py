@@ -1,0 +1,111 @@
+"""One controller in the panel: its switch, why it is off, and what flows through it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Signal as QtSignal
+from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from sim_backend import consent
+from sim_backend.editing import mapping
+from sim_backend.model.robots import Controller
+from sim_backend.model.signals import Signal
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.messages import ControllerFrame, SetSignal
+from widgets.actions import literal
+from widgets.panel import Workbench
+from widgets.teleop.editing import require_current_model
+from widgets.teleop.flow import Flow
+from widgets.text import ElidedLabel, Label, tooltip
+from widgets.theme import set_icon
+
+
+class ControllerCard(QWidget):
+    edit_wanted = QtSignal(Problem)
+    """The place in a Python plug-in that the user wants to see."""
+
+    def __init__(self, bench: Workbench, controller: Controller, signals: Mapping[str, Signal]) -> None:
+        super().__init__()
+        self._bench, self._controller = bench, controller
+        self._state: ControllerFrame | None = None
+        self.switch = QCheckBox(literal(controller.path))
+        self.switch.setMinimumWidth(40)
+        self.switch.setToolTip("Switch this controller on or off")
+        self.switch.clicked.connect(self._switch)
+        self._caption = ElidedLabel(tone="faint")
+        self.edit = QToolButton()
+        set_icon(self.edit, "language-python")
+        self.edit.clicked.connect(self._edit)
+        self.reason = Label(wrap=True)
+        self.reason.setMinimumWidth(1)
+        self.allow = QPushButton("Allow")
+        self.allow.clicked.connect(lambda: self._attempt(self._allow))
+        self._notice = QFrame()
+        self._notice.setObjectName("alert")
+        self.flow = Flow(controller, signals)
+        self.flow.reverse_wanted.connect(lambda port: self._attempt(lambda: self._change(mapping.reverse, port)))
+        self.flow.removal_wanted.connect(lambda port: self._attempt(lambda: self._change(mapping.unmap, port)))
+
+        heading = QHBoxLayout()
+        heading.addWidget(self.switch)
+        heading.addStretch()
+        heading.addWidget(self._caption)
+        heading.addWidget(self.edit)
+        notice = QHBoxLayout(self._notice)
+        notice.setContentsMargins(8, 4, 4, 4)
+        notice.addWidget(self.reason, 1)
+        notice.addWidget(self.allow)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 4)
+        column.setSpacing(3)
+        column.addLayout(heading)
+        column.addWidget(self._notice)
+        column.addWidget(self.flow)
+        self.edit.hide()
+        self._notice.hide()
+
+    def show_state(self, state: ControllerFrame, pressed: Collection[str]) -> None:
+        before, self._state = self._state, state
+        self.flow.show_state(state, pressed if state.listening else ())
+        if before and _standing(before) == _standing(state):  # Else an older frame would undo a fresh click.
+            return
+        name = Path(state.plugin).name
+        self.switch.setChecked(state.enabled)
+        self.switch.setEnabled(not state.unagreed and not (state.fault and state.fault.severity == "warning"))
+        self._caption.setText("inputs → outputs" if state.listening else "not at the controls")
+        self.edit.setVisible(name.lower().endswith(".py"))
+        self.edit.setToolTip(tooltip(f"Open {name} in the editor"))
+        asking = f"Off until you allow {name}. It is a program, and can do anything that you can on this computer."
+        self.reason.setText(asking if state.unagreed else str(state.fault or ""))
+        self.allow.setVisible(bool(state.unagreed))
+        self.allow.setToolTip(tooltip(f"Let {state.plugin} run, for as long as its content stays the same"))
+        self._notice.setVisible(state.fault is not None)
+
+    def _switch(self) -> None:
+        self._bench.link.send(SetSignal(f"{self._controller.path}.enabled", float(self.switch.isChecked())))
+
+    def _edit(self) -> None:
+        if state := self._state:
+            line = state.fault.line if state.fault and state.fault.file == state.plugin else 0
+            self.edit_wanted.emit(Problem("", state.plugin, line))
+
+    def _allow(self) -> None:
+        """The digest is that of the bytes which the worker holds, whatever has become of the file since."""
+        if self._state and self._state.unagreed:
+            consent.agree(Path(self._state.plugin), self._state.unagreed)
+
+    def _change(self, change: Callable[..., None], port: object) -> None:
+        require_current_model(self._bench)
+        change(self._bench.documents, self._controller, port)
+
+    def _attempt(self, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except LinkworkError as error:
+            self._bench.messages.failed.emit(error.problems[0])
+
+
+def _standing(state: ControllerFrame) -> object:
+    return state.enabled, state.listening, state.fault, state.plugin, state.unagreed

@@ -1,0 +1,76 @@
+"""What the dialogs that edit a robot's conf file share."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayout, QWidget
+
+from sim_backend.model.robots import Robot
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.messages import Release
+from widgets.panel import Workbench
+from widgets.text import Label, restyle
+
+
+def require_current_model(bench: Workbench) -> None:
+    """Mapping goes by the model, which has to be the one that the text describes."""
+    if not bench.follower.settled:
+        raise LinkworkError("The last edit is still being read. Try again in a moment.")
+
+
+class EditDialog(QDialog):
+    """While it is open no input drives anything. If the edit fails it stays open, and says why."""
+
+    def __init__(self, bench: Workbench, robot: Robot, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.bench, self.robot, self.model = bench, robot, bench.link.model
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(46 * self.fontMetrics().horizontalAdvance("0"))
+        self.form = QFormLayout()
+        self.note = Label(tone="faint", wrap=True)
+        self.note.setMinimumHeight(2 * self.fontMetrics().height())
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.confirm.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        column.addLayout(self.form, 1)
+        column.addWidget(self.note)
+        column.addWidget(buttons)
+        bench.inputs.captured = True
+        bench.link.loaded.connect(self._on_loaded)
+
+    def edit(self) -> list[str]:
+        """Make the edit, and return the axes that it maps."""
+        raise NotImplementedError
+
+    def short(self, path: str) -> str:
+        return path.removeprefix(f"{self.robot.name}/")
+
+    def show_note(self, text: str, tone: str = "faint") -> None:
+        self.note.setText(text)
+        restyle(self.note, "tone", tone)
+
+    def accept(self) -> None:
+        try:
+            require_current_model(self.bench)
+            axes = self.edit()
+        except LinkworkError as error:
+            self.show_note(str(error), "error")
+            return
+        for axis in axes:  # A joint that has been jogged or dragged would pay its controller no heed.
+            self.bench.link.send(Release(axis))
+        super().accept()
+
+    def done(self, result: int) -> None:
+        self.bench.inputs.captured = False
+        super().done(result)
+
+    def _on_loaded(self) -> None:
+        model = self.bench.link.model
+        if model.axis.keys() == self.model.axis.keys():
+            self.model, self.robot = model, model.robot[self.robot.name]
+        else:
+            self.reject()
