@@ -28,6 +28,7 @@ from widgets.library import LibraryPanel
 from widgets.link import SimulationLink
 from widgets.panel import Messages, Workbench
 from widgets.problems import ProblemsPanel
+from widgets.reach.panel import ReachPanel
 from widgets.selection import Selection
 from widgets.stage import Stage
 from widgets.teleop.panel import TeleopPanel
@@ -49,6 +50,8 @@ class MainWindow(QMainWindow):
 
         self.stage = Stage(bench)
         self.library = LibraryPanel(bench)
+        self.reach = ReachPanel(bench)
+        self.stage.add_tool(self.reach.tool)
         self.joints = JointsPanel(bench)
         self.teleop = TeleopPanel(bench)
         screenshot = partial(screenshot_command, self.stage.view)
@@ -56,7 +59,7 @@ class MainWindow(QMainWindow):
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.stage)
-        self.docks = Docks(self, left=[[self.library]], right=[[self.joints], [self.teleop]],
+        self.docks = Docks(self, left=[[self.library, self.reach]], right=[[self.joints], [self.teleop]],
                            bottom=[[self.console, self.problems]])  # fmt: skip
         self.status = StatusBar(bench)
         self.setStatusBar(self.status)

@@ -15,7 +15,7 @@ from sim_backend.formats.files import absolute, beside, robot_name
 from sim_backend.formats.installed import EXTRAS, installed
 from sim_backend.model.source import LinkworkError, did_you_mean
 
-ENDINGS = (".xml", ".urdf", ".xacro")
+ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt")
 """Of the files that hold a robot or a scene."""
 _URDF_FOLDERS = ("", "urdf", "robots", "xacro")
 """Where a ROS package keeps its robots."""

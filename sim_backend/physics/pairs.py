@@ -42,7 +42,9 @@ class PairFilter:
                 self._engine.setCollisionFilterGroupMask(*site, bit, -1 if bit == _ANY else ~bit)
 
         def collide(a: str, b: str) -> bool:
-            return (bit_of[a], bit_of[b]) != (_FIXED, _FIXED) and (GROUND in (a, b) or table.collide(a, b))
+            if (bit_of[a], bit_of[b]) == (_FIXED, _FIXED):
+                return False
+            return model.body[b if a == GROUND else a].meets_ground if GROUND in (a, b) else table.collide(a, b)
 
         pairs = {pair for pair in self._rules if pair[0] in owners and pair[1] in owners}
         for a, b in _doubtful_pairs(model, table, bit_of, sites_of):
@@ -68,6 +70,7 @@ def _doubtful_pairs(
     model: Model, table: ContactTable, bit_of: Mapping[str, int], solid: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield each pair of bodies for which the masks might give the wrong answer."""
+    yield from ((body.path, GROUND) for body in model.bodies if not body.meets_ground)
     for body, others in table.joined.items():
         yield from ((body, other) for other in (body, *others))
     for group in model.contact_groups:
