@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from app.appearance import Appearance
 from app.docks import Docks
+from app.driving import connect_driving
 from app.file_actions import Files
 from app.help_actions import help_actions
 from app.launcher_offer import LauncherOffer, launcher_action
@@ -63,6 +64,7 @@ class MainWindow(QMainWindow):
                            bottom=[[self.console, self.problems]])  # fmt: skip
         self.status = StatusBar(bench)
         self.setStatusBar(self.status)
+        connect_driving(self.teleop, self.settings, self.status)
         self.stage.drawn.connect(self.status.count_picture)
 
         panels = (self.stage, *self.docks.panels)

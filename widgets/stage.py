@@ -51,7 +51,7 @@ class Stage(Panel):
         self._keyboard = Keyboard(bench, self.view)
         self._mode = ViewMode.VISUAL
         self._overlays: set[Overlay] = set()
-        self._switches: list[bool] = []
+        self._switches: list[bool | str] = []
         self._may_follow = True
         self._robots: set[str] = set()
         layout = QVBoxLayout(self)
@@ -147,7 +147,8 @@ class Stage(Panel):
     def _on_frame(self, frame: Frame) -> None:
         self.view.set_frame(frame)
         self._show_banner()
-        if (switches := [controller.enabled for controller in frame.controllers]) != self._switches:
+        switches: list[bool | str] = [frame.controls, *(controller.enabled for controller in frame.controllers)]
+        if switches != self._switches:
             self._switches = switches
             self._show_hints()
 
