@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.settings import SettingsStore
 from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES
+from sim_backend.formats.catalog import ENDINGS
 from sim_backend.runtime.messages import Load, Loaded, Reply, Unload
 from widgets.actions import Action, literal
 from widgets.panel import Workbench
 
 RECENT_FILES = 10
-_FILTER = "Robots and scenes (*.xml *.XML *.arm *.txt);;All files (*)"
+_FILTER = f"Robots and scenes ({' '.join(f'*{it} *{it.upper()}' for it in ENDINGS)} *.arm *.txt);;All files (*)"
 
 
 class Files:

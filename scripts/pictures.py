@@ -11,6 +11,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication
 
 from sim_backend.formats import library, read
+from sim_backend.formats.catalog import picture_file
 from sim_backend.kinematics import posed
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import View
@@ -23,6 +24,7 @@ NARROWEST = 5 / 4
 """The library crops a picture to this shape in its rows."""
 POSES = {"lbr3": (0, 15, 0, 75, 0, 50), "lbr3_wave": (50, 50, 50, 50, 50)}
 """Degrees for the first axes of a robot that starts in a pose which says little about it."""
+POSES |= {"iiwa": (0, 20, 0, -80, 0, 60), "panda": (0, -20, 0, -120, 0, 100, 45)}
 
 
 def close_up(model):
@@ -52,7 +54,7 @@ def main(names):
             view.set_model(replace(model, view=close_up(model)), reframe=True)
             picture = view.grab_scene().scaled(SIZE, mode=Qt.TransformationMode.SmoothTransformation)
             application.processEvents()
-            file = entry.file.with_suffix(".png")
+            file = picture_file(entry.file)
             if not picture.save(str(file), quality=0):
                 sys.exit(f"{file} cannot be written.")
             print(file)

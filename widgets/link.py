@@ -19,6 +19,7 @@ from sim_backend.runtime.messages import (
     Load,
     Loaded,
     Notice,
+    Progress,
     Reply,
     Reread,
     Samples,
@@ -58,6 +59,7 @@ class SimulationLink(QObject):
     replied = Signal(object, Reply)
     """A command and its outcome."""
     noticed = Signal(Notice)
+    progressed = Signal(Progress)
     died = Signal(str)
     _woken = Signal()
 
@@ -245,7 +247,9 @@ class SimulationLink(QObject):
             return
         commands: list[Command] = [Unload(name) for name in self.model.robot if name not in wanted.robot]
         missing = [robot for robot in wanted.robots if robot.name not in self.model.robot]
-        commands += [Load(robot.file, alone=not wanted.file and robot is missing[0]) for robot in missing]
+        for robot in missing:
+            free = bool(robot.report) and wanted.body[robot.root].dynamical
+            commands.append(Load(robot.file, alone=not wanted.file and robot is missing[0], free=free))
         for command in commands:
             self.send(command, self._finish_restoring if command is commands[-1] else None)
         if not commands:
@@ -283,6 +287,8 @@ class SimulationLink(QObject):
                     self._answer(*self._pending.pop(event.id), event)
                 case Notice():
                     self.noticed.emit(event)
+                case Progress():
+                    self.progressed.emit(event)
                 case Died():
                     self._bury(event.reason)
 

@@ -14,6 +14,7 @@ from sim_backend.model.source import Problem
 from sim_backend.runtime.messages import Command, Console, Frame, Load, Loaded, Reply, Run, WatchContacts
 from widgets.actions import Action, literal
 from widgets.alert import AlertBar
+from widgets.load_report import LoadReportBar
 from widgets.panel import Panel, Workbench
 from widgets.teleop.keyboard import Keyboard
 from widgets.teleop.mapping import Hint, key_hints, working_controllers
@@ -45,6 +46,7 @@ class Stage(Panel):
         self.view = Viewport()
         self.view.setMinimumSize(240, 160)
         self.alert = AlertBar(bench)
+        self.report = LoadReportBar(bench)
         self.welcome = Welcome(bench.link, self)
         self.banner = ""
         self.hints: list[Hint] = []
@@ -58,6 +60,7 @@ class Stage(Panel):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.alert)
+        layout.addWidget(self.report)
         layout.addWidget(self.view, 1)
         self.welcome.raise_()
         self.view.set_dark(colours() is DARK)
@@ -107,6 +110,7 @@ class Stage(Panel):
             *(Action(f"show_{overlay.name.lower()}", text, partial(self._toggle_overlay, overlay), "View", "overlays",
                      icon, (key,), toolbar="icon", checked=partial(self._overlays.__contains__, overlay))
               for overlay, text, icon, key in _OVERLAYS),
+            *self.report.action_records(),
             Action("focus_view", "Give the &Keyboard to the View", self.take_keyboard, "View", "focus",
                    "keyboard-outline", ("Esc",)),
         ]

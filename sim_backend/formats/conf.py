@@ -7,7 +7,7 @@ from typing import Literal, cast
 
 from msgspec.structs import replace
 
-from sim_backend.formats.files import robot_name
+from sim_backend.formats.files import companion
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import frame
 from sim_backend.model.joints import Joint
@@ -20,22 +20,22 @@ Up = Literal["y", "z"]
 
 
 def conf_file(robot_file: Path) -> Path:
-    return robot_file.with_name(robot_name(robot_file) + CONF_ENDING)
+    return companion(robot_file, CONF_ENDING)
 
 
-def upright(conf: Node, up: Up) -> Pose:
-    """Return the pose that stands the robot on the ground of a scene, facing +x."""
+def upright(conf: Node, up: Up, usual_up: Up) -> Pose:
+    """Return the pose that stands the robot on the ground of a scene, facing +x. `usual_up` is its format's."""
     x, y, _ = UNIT_VECTORS
     scene_up = UNIT_VECTORS["xyz".index(up)]
     for node in conf.each("orientation")[-1:]:
-        own_up = node["up"] or scene_up
+        own_up = node["up"] or UNIT_VECTORS["xyz".index(usual_up)]
         own = frame(own_up, node["front"] or x) or (None if node["front"] else frame(own_up, y))
         scene = frame(scene_up, x)
         if own and scene:
             return Pose(scale(scene_up, -node["offset"]), unit_quat(multiply(scene, conjugate(own))))
         if not node.failed:
             node.report('is parallel to "up". They must stand at an angle.', "front")
-    return IDENTITY
+    return IDENTITY if usual_up == up else Pose(rot=unit_quat((1, 1 if up == "z" else -1, 0, 0)))
 
 
 def base(conf: Node, robot: Node) -> str:

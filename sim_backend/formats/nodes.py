@@ -144,6 +144,8 @@ class Node:
         for node in found:
             if node.tag in kinds:
                 return node
+            if node.tag == "body" and not node.element and "connector" in kinds and "frame" in node.children:
+                return node.children["frame"]  # A URDF link stands for the connector at its origin.
         self.failed = True
         if any(node.incomplete for node in found):
             return None

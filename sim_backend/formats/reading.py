@@ -18,6 +18,7 @@ from sim_backend.formats.limbs import robot_document
 from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.shapes import with_convex_pieces
+from sim_backend.formats.urdf import is_urdf, with_speed_drives
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
@@ -66,8 +67,9 @@ def read(
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)
         elif document:
-            model = read_robot(context, document, name, up or "y", free=free, saved_state=saved_state, alone=not up)
-        model = model and with_routes(context, with_convex_pieces(context, model))
+            scene_up = up or ("z" if is_urdf(document) else "y")
+            model = read_robot(context, document, name, scene_up, free=free, saved_state=saved_state, alone=not up)
+        model = model and with_routes(context, with_convex_pieces(context, with_speed_drives(model)))
     except LinkworkError as error:
         context.report_error(error, whole_file)
     except OSError as error:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,11 +18,12 @@ from sim_backend.formats.mass import inertia_fault
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import description, read_parts, stated_gravity
 from sim_backend.formats.state import read_saved_state, state_file
+from sim_backend.formats.urdf import is_urdf, read_urdf
 from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics import posed
 from sim_backend.model.compose import moved
 from sim_backend.model.extent import bounds
-from sim_backend.model.pose import Pose, Vec3, axis_angle, rotate
+from sim_backend.model.pose import Pose, Vec3, rotate
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import STANDARD_GRAVITY, Ground, Model
 from sim_backend.model.source import LinkworkError, Span
@@ -52,25 +52,24 @@ def read_robot(
     `via` leads to the element that places it in a scene, where a saved pose of its base does not count.
     """
     errors, file = context.errors, Path(document.span.file)
-    model, tree, gravity = _read_bodies(context, document, name, via)
-    whole = context.errors == errors
-    conf = Node("conf", context)
-    conf_file = absolute(conf_reader.conf_file(file))
-    if not context.exists(conf_file):
-        context.documents.setdefault(str(conf_file), None)
-    elif conf_document := context.document(conf_file):
-        conf = expand(context, conf_document, "conf", via=via)
+    gravity = report = None
+    if urdf := is_urdf(document):
+        conf = _read_conf(context, file, via)  # First, since a base that it frees needs a mass.
+        model, tree, report = read_urdf(context, document, name, free or conf_reader.frees_base(conf), via)
+        whole = report is not None
+    else:
+        model, tree, gravity = _read_bodies(context, document, name, via)
+        whole = context.errors == errors
+        conf = _read_conf(context, file, via)
     free = free or conf_reader.frees_base(conf)
     model = conf_reader.with_drives(conf, tree, model)
-    stance = conf_reader.upright(conf, up)
-    if document.tag == LIMBS and up == "z" and not conf.each("orientation"):
-        stance = Pose(rot=axis_angle((1.0, 0.0, 0.0), math.pi / 2))
+    stance = conf_reader.upright(conf, up, "z" if urdf else "y" if document.tag == LIMBS else up)
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)
-    base = named_base or (_likely_base(model) if whole else "")
-    robot = Robot(name, str(file), description(conf) or description(tree), base, assembly)
+    base = named_base if named_base and not urdf else _likely_base(model) if whole else ""
+    robot = Robot(name, str(file), description(conf) or description(tree), base, assembly, report=report)
     model = with_controllers(replace(model, robots=(robot,)), conf, tree, name, whole)
-    if free and whole:
+    if free and whole and not urdf:
         model = _freed(context, model, base)
     if context.errors > errors:
         return None
@@ -89,6 +88,15 @@ def read_robot(
     return model
 
 
+def _read_conf(context: Context, robot_file: Path, via: tuple[Span, ...]) -> Node:
+    file = absolute(conf_reader.conf_file(robot_file))
+    if not context.exists(file):
+        context.documents.setdefault(str(file), None)
+    elif document := context.document(file):
+        return expand(context, document, "conf", via=via)
+    return Node("conf", context)
+
+
 def _ground_under(model: Model, ground: Ground, slack: float) -> Ground:
     lowest = float(bounds(((body, body.pose) for body in model.bodies), model.meshes)[0] @ model.up_vector)
     return Ground(lowest) if lowest < ground.height - slack else ground
@@ -97,9 +105,6 @@ def _ground_under(model: Model, ground: Ground, slack: float) -> Ground:
 def _read_bodies(context: Context, root: Element, name: str, via: tuple[Span, ...]) -> tuple[Model, Node, Vec3 | None]:
     """Return a file's parts, the tree in which its conf file finds them, and its gravity, by the kind of file."""
     errors = context.errors
-    if root.tag == "robot" and any(child.tag == "link" for child in root.children):
-        context.report(root.head, "This is a URDF file, which Linkwork cannot read.")
-        return Model(), Node("namespace", context, path=name, incomplete=True), None
     if root.tag == LIMBS:
         return *read_limbs(context, root, name), None
     if root.tag != "namespace":

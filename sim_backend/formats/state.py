@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 
 from sim_backend.formats import limits
 from sim_backend.formats.conf import Up
-from sim_backend.formats.files import read_bytes, robot_name, write_atomically
+from sim_backend.formats.files import companion, read_bytes, write_atomically
 from sim_backend.model.pose import UNIT_VECTORS, Pose, axis_angle, unit_quat
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -49,7 +49,7 @@ class SavedState(_Version):
 
 def state_file(robot_file: Path) -> Path:
     """Return where a robot's state is saved. A state file gives itself."""
-    return robot_file if robot_file.name.endswith(_ENDING) else robot_file.with_name(robot_name(robot_file) + _ENDING)
+    return robot_file if robot_file.name.endswith(_ENDING) else companion(robot_file, _ENDING)
 
 
 def read_saved_state(file: Path) -> SavedState:

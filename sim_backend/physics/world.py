@@ -18,7 +18,7 @@ from sim_backend.model.state import AxisState, Motion, Push, State
 from sim_backend.physics.couplings import joint_motion, slackness
 from sim_backend.physics.engine import Engine, Site, pybullet
 from sim_backend.physics.island import Island
-from sim_backend.physics.layout import principal_axes
+from sim_backend.physics.lumps import principal_axes
 from sim_backend.physics.reactions import spin_momentum
 from sim_backend.physics.restitution import HARD_SLIDE, HARD_TURN
 from sim_backend.physics.scenery import GROUND, coasted
@@ -168,9 +168,9 @@ class World:
                 centre = self.motion(path).pose.apply(self.model.body[path].center)
                 self._engine.applyExternalForce(*island.site_of[path], push.force, centre, pybullet.WORLD_FRAME)
                 self._engine.applyExternalTorque(*island.site_of[path], push.torque, pybullet.WORLD_FRAME)
-                body = self.model.body[path]
-                slide = math.hypot(*push.force) / body.mass / HARD_SLIDE
-                turn = math.hypot(*push.torque) / min(principal_axes(body.inertia)[0]) / HARD_TURN
+                part = island.part_of[path]  # It weighs nothing only if it is held by a fixed body.
+                slide = math.hypot(*push.force) / (part.mass or math.inf) / HARD_SLIDE
+                turn = math.hypot(*push.torque) / (min(part.moments) or math.inf) / HARD_TURN
                 for multibody in island.multibodies if max(slide, turn) * self.timestep > 1 else ():
                     self._stage.restitution.mute(multibody)
 

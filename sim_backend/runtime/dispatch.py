@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from sim_backend.formats.urdf import remember_location
+from sim_backend.model.names import full_name
 from sim_backend.runtime import console, reaching
 from sim_backend.runtime import messages as m
 from sim_backend.runtime.simulation import Simulation
@@ -13,9 +15,15 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
     """Return the text of the reply, or a job that ends with it."""
     match command:
         case m.Load():
-            name = sim.load(command.source, alone=command.alone)
+            name = sim.load(command.source, alone=command.alone, free=command.free)
             sim.running |= command.run
             return f"Loaded {name}."
+        case m.FreeBase():
+            sim.free_base(command.robot, command.free)
+        case m.Locate():
+            robot = sim.model.robot[full_name(command.robot, sim.model.robot, "loaded robot")]
+            remember_location(Path(robot.file), command.name, Path(command.file))
+            sim.reread()
         case m.Unload():
             sim.unload(command.name)
         case m.Reread():

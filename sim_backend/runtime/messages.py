@@ -30,6 +30,20 @@ class Load(Record, frozen=True):
     """Replace everything, as a scene always does; otherwise a robot joins what is there."""
     run: bool = False
     """Run afterwards. Otherwise a replaced scene is stopped, and one that is added to carries on as it was."""
+    free: bool = False
+
+
+class FreeBase(Record, frozen=True):
+    robot: str
+    free: bool = True
+
+
+class Locate(Record, frozen=True):
+    """The missing mesh that a robot calls `name` is `file`. This is remembered, and the robot is read again."""
+
+    robot: str
+    name: str
+    file: str
 
 
 class Unload(Record, frozen=True):
@@ -160,6 +174,7 @@ class WatchContacts(Record, frozen=True):
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
     | PullCable
+    | FreeBase | Locate
     | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
     | GiveControls
 )  # fmt: skip
@@ -267,10 +282,17 @@ class Notice(Record, frozen=True):
     problem: Problem
 
 
+class Progress(Record, frozen=True):
+    """How far a load has come, from 0 to 1. It ends with the reply."""
+
+    doing: str
+    done: float
+
+
 class Died(Record, frozen=True):
     """The worker has gone. The client makes this one."""
 
     reason: str
 
 
-Event = Reply | Loaded | Frame | Samples | Notice | Died
+Event = Reply | Loaded | Frame | Samples | Notice | Progress | Died

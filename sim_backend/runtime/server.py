@@ -14,6 +14,7 @@ from sim_backend.runtime import messages as m
 from sim_backend.runtime.console_commands import split_line
 from sim_backend.runtime.dispatch import carry_out
 from sim_backend.runtime.frames import frame_of
+from sim_backend.runtime.loading import reporting_progress
 from sim_backend.runtime.pacing import Pacer
 from sim_backend.runtime.peers import Peer, merged_inputs
 from sim_backend.runtime.playing import play
@@ -54,6 +55,7 @@ class Server:
     ) -> None:
         self.requests: queue.SimpleQueue[m.Request | Callable[[], None]] = queue.SimpleQueue()
         self._sim = Simulation()
+        self._sim.allow_gaps = draws
         self._sim.announce = self.publish
         self._owner = Peer(send, draws=draws)
         self._peers = [self._owner]
@@ -170,7 +172,8 @@ class Server:
         if not self._busy:
             self._pacer.restart()
         try:
-            outcome = self._carry_out(peer, command)
+            with reporting_progress(lambda doing, done: peer.draws and peer.send(m.Progress(doing, done))):
+                outcome = self._carry_out(peer, command)
             if isinstance(outcome, str):
                 self._reply(peer, m.Reply(request.id, True, outcome))
             else:

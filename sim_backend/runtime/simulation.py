@@ -28,6 +28,7 @@ from sim_backend.runtime.carrying import carried_over
 from sim_backend.runtime.contents import Contents, Source
 from sim_backend.runtime.goals import Goals
 from sim_backend.runtime.holds import Holds
+from sim_backend.runtime.loading import refuse_gaps, with_base
 from sim_backend.runtime.open_loops import starting_state
 
 _CHECK_EVERY = 32
@@ -49,6 +50,8 @@ class Simulation:
         """Counts the changes of model."""
         self.scene_revision = 0
         """The revision at which everything was last replaced."""
+        self.allow_gaps = False
+        """Whether a robot may load without a mesh that its collisions or its mass need, as a window can show."""
         self.assembler: Assembler | None = None
         self.events: list[Problem] = []
         """What has happened by itself during the run, such as a joint breaking."""
@@ -120,12 +123,22 @@ class Simulation:
         wanted = Source(formats.locate(os.fspath(source)), name, free, dict(variables or {}), trust=trust)
         present = ((body, world.motion(body.path).pose) for body in self.model.bodies)
         contents = (Contents() if alone else self.contents).with_file(wanted, self._texts, present)
+        if not self.allow_gaps:
+            refuse_gaps(contents.sources[-1].model)
         if contents.added:
             self._change(contents)
         else:
             self._start(contents)
             self.scene_revision, self.running = self.revision, False
         return contents.sources[-1].name or ""
+
+    def free_base(self, name: str, free: bool = True) -> None:
+        """Let a robot's base move from now on. Fixing it again also resets, so that it stands where it started."""
+        contents = with_base(self.contents, self._robot(name), free).reread(self._texts, {})
+        if free:
+            self._change(contents, moved=contents.model.body)
+        else:
+            self._start(contents)
 
     def unload(self, name: str) -> None:
         self._change(self.contents.without(self._robot(name).name))
