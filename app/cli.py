@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from sim_backend.model.source import LinkworkError
+from sim_backend.service import DEFAULT_PORT, LOOPBACK
 
 BAD_INPUT = 2
 
@@ -21,6 +22,10 @@ cli = typer.Typer(
 Source = Annotated[str, typer.Argument(metavar="FILE", help="A robot or a scene, by name or by path.")]
 Script = Annotated[Path | None, typer.Option(metavar="FILE", help="Console commands to carry out, one a line.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Run plug-in controllers, which are code, without asking.")]
+Port = Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The service's port; 0 is any free one.")]
+Listen = Annotated[
+    str, typer.Option(metavar="ADDRESS", help="Where the service listens. 0.0.0.0 opens it to other computers.")
+]
 Variables = Annotated[
     list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Override a <var> of the file.")
 ]
@@ -31,11 +36,16 @@ def open_(
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Robots, or a scene.")] = None,
     script: Script = None,
     trust: Trust = False,
+    serve: Annotated[bool, typer.Option("--serve", help="Start the web service, and print its link.")] = False,
+    port: Port = DEFAULT_PORT,
+    listen: Listen = LOOPBACK,
 ) -> None:
     """Open the window. The word "open" may be left out."""
     from app.gui import open_window
 
-    raise typer.Exit(open_window(files or [], script, trust=trust))
+    if not serve and (port, listen) != (DEFAULT_PORT, LOOPBACK):
+        raise LinkworkError("--port and --listen are for the service, so they need --serve.")
+    raise typer.Exit(open_window(files or [], script, trust=trust, serve=(port, listen) if serve else None))
 
 
 @cli.command()
@@ -51,12 +61,30 @@ def run(
     script: Script = None,
     variables: Variables = None,
     trust: Trust = False,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write the joints, and what --get names, at every step.")
+    ] = None,
 ) -> None:
     """Simulate without a window, and print final values as one JSON object."""
     from app import headless_run
 
     overrides = dict(_pairs(variables))
-    raise typer.Exit(headless_run.run(source, seconds, _pairs(settings), wanted or [], script, overrides, trust))
+    status = headless_run.run(source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record)
+    raise typer.Exit(status)
+
+
+@cli.command()
+def serve(
+    source: Source,
+    port: Port = DEFAULT_PORT,
+    listen: Listen = LOOPBACK,
+    variables: Variables = None,
+    trust: Trust = False,
+) -> None:
+    """Simulate in real time without a window, for browsers, scripts and other windows. Print the link."""
+    from app import headless_serve
+
+    headless_serve.serve(source, port, listen, dict(_pairs(variables)), trust=trust)
 
 
 @cli.command()

@@ -15,7 +15,9 @@ from sim_backend.model.source import Problem
 from widgets.worker import EarlyWorker
 
 
-def open_window(files: list[str], script: Path | None, *, trust: bool = False) -> int:
+def open_window(
+    files: list[str], script: Path | None, *, trust: bool = False, serve: tuple[int, str] | None = None
+) -> int:
     """Show the window until it is closed. Return the exit status: 1 if an `expect` failed, 2 for bad input."""
     _ensure_streams()
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
@@ -23,15 +25,16 @@ def open_window(files: list[str], script: Path | None, *, trust: bool = False) -
         return 2
     worker = EarlyWorker(trust=trust)  # First, so that it starts while Qt and vispy are imported.
     try:
-        return _run(worker, files, script)
+        return _run(worker, files, script, serve)
     finally:
         worker.close()
 
 
-def _run(worker: EarlyWorker, files: list[str], script_file: Path | None) -> int:
+def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve: tuple[int, str] | None) -> int:
     from PySide6.QtWidgets import QApplication
 
     from app.main_window import MainWindow
+    from app.service_actions import serve_from_the_start
     from app.window_script import WindowScript
     from widgets.viewport import prepare_graphics
 
@@ -46,6 +49,8 @@ def _run(worker: EarlyWorker, files: list[str], script_file: Path | None) -> int
     window.show_to_fit()
     script = WindowScript(script_file, window.console) if script_file else None
     window.files.open(files, then=script.start if script else None)
+    if serve:
+        serve_from_the_start(window.link, *serve)
     application.exec()
     window.link.close()
     sys.excepthook = sys.__excepthook__

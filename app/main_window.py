@@ -17,9 +17,11 @@ from app.help_actions import help_actions
 from app.launcher_offer import LauncherOffer, launcher_action
 from app.menus import Menus
 from app.screenshot import screenshot_action, screenshot_command
+from app.service_actions import service_actions
 from app.settings import SettingsStore
 from app.simulation_actions import Transport
 from app.status_bar import StatusBar
+from app.video import video_action
 from sim_backend.runtime.messages import Loaded
 from widgets.actions import Action
 from widgets.console.panel import ConsolePanel
@@ -28,12 +30,15 @@ from widgets.joints.panel import JointsPanel
 from widgets.library import LibraryPanel
 from widgets.link import SimulationLink
 from widgets.panel import Messages, Workbench
+from widgets.plots.panel import PlotsPanel
+from widgets.poses.panel import PosesPanel
 from widgets.problems import ProblemsPanel
 from widgets.reach.panel import ReachPanel
 from widgets.selection import Selection
 from widgets.stage import Stage
 from widgets.teleop.panel import TeleopPanel
 from widgets.theme import application_icon
+from widgets.timeline.bar import TimelineBar
 from widgets.worker import EarlyWorker
 
 _ROOMY = QSize(1500, 920)
@@ -58,10 +63,14 @@ class MainWindow(QMainWindow):
         screenshot = partial(screenshot_command, self.stage.view)
         history = self.settings.values.console_history
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
+        self.plots = PlotsPanel(bench)
+        self.poses = PosesPanel(bench)
+        self.timeline = TimelineBar(self.link)
+        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.stage)
         self.docks = Docks(self, left=[[self.library, self.reach]], right=[[self.joints], [self.teleop]],
-                           bottom=[[self.console, self.problems]])  # fmt: skip
+                           bottom=[[self.console, self.plots, self.poses, self.problems]])  # fmt: skip
         self.status = StatusBar(bench)
         self.setStatusBar(self.status)
         connect_driving(self.teleop, self.settings, self.status)
@@ -71,8 +80,11 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self, [
             *self.files.action_records(),
             screenshot_action(self.stage.view, bench.messages),
+            video_action(self.stage.view, bench),
             Action("quit", "&Quit", self.close, "File", "quit", "exit-to-app", ("Ctrl+Q",)),
             *Transport(self.link).action_records(),
+            *self.timeline.action_records(),
+            *service_actions(self, self.link),
             *(record for panel in panels for record in panel.action_records()),
             *self.docks.action_records(),
             *self.appearance.action_records(),

@@ -23,7 +23,6 @@ class AlertBar(QFrame):
         self.label.setMinimumWidth(1)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.restart = QPushButton("Restart")
-        self.restart.setToolTip("Start the simulation process again, with what was loaded")
         self.restart.clicked.connect(lambda: bench.link.restart())
         self._dismiss = QToolButton()
         self._dismiss.setToolTip("Dismiss")
@@ -38,10 +37,16 @@ class AlertBar(QFrame):
 
         bench.messages.failed.connect(lambda problem: self._show(str(problem)))
         bench.link.noticed.connect(lambda notice: self._show(str(notice.problem)))
-        bench.link.died.connect(lambda reason: self._show(f"{reason} Restart brings back what was loaded."))
+        bench.link.died.connect(self._on_died)
         bench.link.replied.connect(self._on_reply)
         bench.link.loaded.connect(self._on_loaded)
         bench.link.state_changed.connect(self._on_state)
+
+    def _on_died(self, reason: str) -> None:
+        remote = bool(self._link.service)
+        remedy = "Reconnect, or choose Simulation > Disconnect." if remote else "Restart brings back what was loaded."
+        self.restart.setText("Reconnect" if remote else "Restart")
+        self._show(f"{reason} {remedy}")
 
     def _show(self, text: str) -> None:
         self.label.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")

@@ -189,8 +189,10 @@ class Stage(Panel):
 
     def _show_banner(self) -> None:
         link = self.bench.link
-        if not link.alive:
-            banner = "The simulation process has ended"
+        if link.looking_back:
+            banner = "Looking back. Shift+F7 returns to the present."
+        elif not link.alive:
+            banner = link.ending
         elif not link.model.bodies:
             banner = ""
         elif link.frame and link.frame.activity:

@@ -14,6 +14,7 @@ from pathlib import Path
 from sim_backend.control.witness import Witness
 from sim_backend.runtime.messages import Request
 from sim_backend.runtime.wire import read_records, write_record
+from sim_backend.service import start_service
 from sim_backend.streams import claim_stdout
 
 
@@ -31,7 +32,7 @@ def main() -> None:
     events = claim_stdout()
     from sim_backend.runtime.server import Server  # Only now, since what it imports may print.
 
-    server = Server(functools.partial(write_record, events))
+    server = Server(functools.partial(write_record, events), start_service)
     control = server.sim.control
     control.host, control.witness, control.trust_all = "window", Witness(Path(sys.argv[1])), "--trust" in sys.argv[2:]
     control.witness.unlink()
