@@ -1,0 +1,148 @@
+"""The bodies' side of a step.
+
+pybullet has already taken the step, under the forces of the last. The cables then solve with every body that they
+touch free to give way from there, as far as its inertia and its drives would have let it. That is what keeps a heavy
+load stable on a light cable. The force that they find goes to pybullet's next step, with its change added once more to
+make up for being late. Only the force's departure from its recent mean makes a body give, so at rest none does.
+"""
+
+from __future__ import annotations
+
+from sim_backend.cables.records import SPRING, Row, Table
+from sim_backend.cables.ties import add_body, add_term, in_axes, in_world, open_tie
+from sim_backend.cables.vectors import (
+    add,
+    axes_of,
+    beside,
+    cross,
+    exponential,
+    get,
+    get_at,
+    get_quat,
+    get_row,
+    inverse,
+    lean,
+    logarithm,
+    plus,
+    product,
+    put,
+    put_quat,
+    scale,
+    sub,
+    turned,
+    unit,
+)
+from sim_backend.model.pose import UNIT_VECTORS, ZERO, Quat, Vec3
+
+_MEAN_RATE = 0.125
+"""The share of the way to the force that its mean goes in a step."""
+_MARGIN = 0.9
+"""The share of its inertia that a body is credited with. One that gives more than expected is unstable."""
+
+
+@lean
+def present(poses: Table, body: int) -> tuple[Vec3, Quat]:
+    return get_row(poses, body), (poses[body, 3], poses[body, 4], poses[body, 5], poses[body, 6])
+
+
+@lean
+def begin(bodies: Table, poses: Table, freedoms: Table, moved: Table, change: Table) -> None:
+    """Find how each body has moved, and expect each freedom to give as far as it did in the last step."""
+    for index in range(len(bodies)):
+        body = bodies[index]
+        trn, rot = present(poses, index)
+        put(body.shift, sub(trn, get(body.trn)))
+        put(body.turn, logarithm(product(beside(rot, get_quat(body.rot)), inverse(get_quat(body.rot)))))
+        body.active = 0
+    base = len(moved) - len(freedoms)
+    for index in range(len(freedoms)):
+        f = freedoms[index]
+        trn, rot = present(poses, f.holder)
+        put(f.world_pivot, add(trn, turned(rot, get(f.pivot))))
+        put(f.world_axis, turned(present(poses, f.frame)[1], get(f.axis)))
+        moved[base + index], change[base + index] = 0.0, f.give
+
+
+@lean
+def follow(bodies: Table, poses: Table, freedoms: Table, moved: Table) -> None:
+    """Set how far each body gives, at its origin, from how far its freedoms do."""
+    base = len(moved) - len(freedoms)
+    for index in range(len(bodies)):
+        body = bodies[index]
+        shift = turn = (0.0, 0.0, 0.0)
+        freedom = body.freedom
+        while freedom >= 0:
+            f, amount = freedoms[freedom], moved[base + freedom]
+            axis = get(f.world_axis)
+            shift = plus(
+                shift, axis if f.slides else cross(axis, sub(get_row(poses, index), get(f.world_pivot))), amount
+            )
+            turn = plus(turn, axis, 0.0 if f.slides else amount)
+            freedom = f.parent
+        for k in range(3):
+            body.give[k], body.give[3 + k] = shift[k], turn[k]
+
+
+@lean
+def add_inertia(
+    control: Row, ties: Table, terms: Table, bodies: Table, poses: Table, freedoms: Table, gears: Table, base: int
+) -> None:
+    """Add the masses, drives and gears of every tree that a tie has made active."""
+    carry = control.carry
+    rate = 1 / (control.timestep**2 * (1 - carry))
+    for index in range(control.ties):
+        body = ties[index].body
+        if body >= 0 and bodies[body].freedom >= 0 and not control.posing:
+            bodies[bodies[body].root].active = 1
+    for index in range(len(bodies)):
+        body = bodies[index]
+        if body.freedom < 0 or not bodies[body.root].active:
+            continue
+        trn, rot = present(poses, index)
+        axes, centre = axes_of(product(rot, get_quat(body.principal))), add(trn, turned(rot, get(body.centre)))
+        for angular in range(2):
+            inertia = get(body.moments) if angular else (body.mass, body.mass, body.mass)
+            tie = open_tie(control, ties, SPRING, axes, scale(inertia, _MARGIN * rate), ZERO)
+            tie.angular = angular
+            known = sub(scale(get_at(body.wrench, 3 * angular), carry), get_at(body.mean, 3 * angular))
+            put(tie.bias, in_axes(tie, scale(known, 1 / (1 - carry))))
+            add_body(control, terms, tie, freedoms, body.freedom, base, centre, 1.0)
+    for index in range(len(freedoms) + len(gears)):
+        geared = index >= len(freedoms)
+        freedom = gears[index - len(freedoms)].down if geared else index
+        inertia = gears[index - len(freedoms)].inertia if geared else freedoms[index].drive
+        if inertia > 0 and bodies[freedoms[freedom].root].active:
+            tie = open_tie(control, ties, SPRING, UNIT_VECTORS, (inertia * rate, 0.0, 0.0), ZERO)
+            add_term(control, terms, tie, base + freedom, (1.0, 0.0, 0.0))
+            if geared:
+                gear = gears[index - len(freedoms)]
+                add_term(control, terms, tie, base + gear.up, (-gear.ratio, 0.0, 0.0))
+
+
+@lean
+def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Table, moved: Table) -> None:
+    """Sum the ties' reactions about each centre of mass, and set the `load` for pybullet's next step."""
+    base, carry = len(moved) - len(freedoms), control.carry
+    for index in range(len(freedoms)):
+        moved[base + index] *= bodies[freedoms[index].root].active
+        freedoms[index].give = moved[base + index]
+    follow(bodies, poses, freedoms, moved)
+    for index in range(control.ties):
+        tie = ties[index]
+        if tie.body >= 0:
+            force, body = in_world(tie, get(tie.force)), bodies[tie.body]
+            torque = force if tie.angular else cross(get(tie.arm), force)
+            for k in range(3):
+                body.fresh[k] -= 0.0 if tie.angular else force[k]
+                body.fresh[3 + k] -= torque[k]
+    for index in range(len(bodies)):
+        body = bodies[index]
+        for k in range(6):
+            wrench = (1 - carry) * body.fresh[k] + carry * body.wrench[k]
+            if not control.posing:
+                body.load[k], body.wrench[k] = 2 * wrench - body.wrench[k], wrench
+                body.mean[k] += _MEAN_RATE * (wrench - body.mean[k])
+            body.fresh[k] = 0.0
+        trn, rot = present(poses, index)
+        put(body.trn, add(trn, get_at(body.give, 0)))
+        put_quat(body.rot, unit(product(exponential(get_at(body.give, 3)), rot)))

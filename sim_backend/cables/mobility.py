@@ -1,0 +1,92 @@
+"""The ways in which bodies can give way to a cable: their trees' joints, and what the drives add to their inertia."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sim_backend.cables.records import BODY, FREEDOM, GEAR, Table
+from sim_backend.kinematics.forest import Branch
+from sim_backend.model.pose import UNIT_VECTORS, ZERO, Vec3, matrix_rotation, rotate, scale
+from sim_backend.physics import World
+
+_NEAR_LIMIT = 0.7
+"""Past this share of `flim` a drive counts as none, since a little more load would find it giving way."""
+_NEAR_LIMIT_STEPS = 24
+_GEARED = 100.0
+"""The inertia that holds a gear, in kg or kg·m², for each kilogram of the model."""
+
+
+def body_table(world: World) -> Table:
+    model = world.model
+    bodies = np.zeros(len(model.bodies) + 1, BODY)
+    bodies["holding"], bodies["rot"][:, 0] = -1, 1.0
+    for row, body in zip(bodies, model.bodies, strict=False):
+        moments, axes = np.linalg.eigh(body.inertia)
+        row["principal"] = matrix_rotation(axes * np.linalg.det(axes))
+        row["mass"], row["centre"], row["moments"] = max(body.mass, 1e-12), body.center, np.maximum(moments, 1e-15)
+    return bodies
+
+
+class Mobility:
+    """Closed loops are left open here. That only makes a body seem lighter than it is, which is the safe side."""
+
+    def __init__(self, world: World, bodies: Table) -> None:
+        self.forest = forest = world.forest
+        self._world, self._bodies, model = world, bodies, world.model
+        self._rows: list[tuple[int, int, bool, int, int, Vec3, Vec3]] = []
+        self._of_axis: dict[str, int] = {}
+        bodies["freedom"] = -1
+        bodies["root"] = [*(model.body_index[forest.root_of[body.path]] for body in model.bodies), len(model.bodies)]
+        for index, body in enumerate(model.bodies):
+            if body.dynamical and body.path not in forest.branch_to:
+                for slides in (True, False):
+                    for axis in UNIT_VECTORS:
+                        self._add(index, index, index, slides, axis, body.center)
+        for branch in forest.branch_to.values():
+            self._add_joint(branch)
+        self.freedoms = np.zeros(len(self._rows), FREEDOM)
+        for name, column in zip(
+            ("frame", "holder", "slides", "parent", "root", "axis", "pivot"),
+            zip(*self._rows, strict=True),
+            strict=False,
+        ):
+            self.freedoms[name] = column
+        inertia, roots = _GEARED * sum(body.mass for body in model.bodies), self.freedoms["root"]
+        ends = [(self._of_axis.get(gear.up, -1), self._of_axis.get(gear.down, -1), gear.ratio) for gear in model.gears]
+        rows = [
+            (up, down, ratio, inertia) for up, down, ratio in ends if min(up, down) >= 0 and roots[up] == roots[down]
+        ]
+        self.gears = np.array(rows, GEAR)
+        self._drives = self.freedoms["drive"]
+        self._strained = dict.fromkeys(self._of_axis, 0)
+
+    def _add(self, body: int, frame: int, holder: int, slides: bool, axis: Vec3, pivot: Vec3 = ZERO) -> None:
+        row = self._bodies[body]
+        self._rows.append((frame, holder, slides, row["freedom"], row["root"], axis, pivot))
+        row["freedom"] = len(self._rows) - 1
+
+    def _add_joint(self, branch: Branch) -> None:
+        model, joint = self._world.model, branch.joint
+        child, sock, plug = model.body_index[branch.child], model.connector[joint.sock], model.connector[joint.plug]
+        self._bodies["freedom"][child] = self._bodies["freedom"][model.body_index[branch.parent]]
+        turning = [axis for axis in joint.axes if axis.turns]
+        for path, axis in zip(joint.axis_paths, joint.axes, strict=True):
+            # The second of two hinges turns with the plug. Three span every direction, so the socket's will do.
+            end = plug if len(turning) == 2 and axis is turning[1] else sock
+            direction = scale(rotate(end.pose.rot, UNIT_VECTORS[axis.index % 3]), -1.0 if branch.reversed else 1.0)
+            frame, holder = model.body_index[end.body], model.body_index[plug.body]
+            self._add(child, frame, holder, not axis.turns, direction, plug.pose.trn)
+            self._of_axis[path] = len(self._rows) - 1
+
+    def weigh_drives(self) -> None:
+        """Over a step, a damper acts as an inertia of damping × step. Half of that is counted, to be stable."""
+        timestep, axes = self._world.timestep, self._world.state.axes
+        for path, freedom in self._of_axis.items():
+            axis = axes[path]
+            if abs(axis.effort) >= _NEAR_LIMIT * axis.flim:
+                self._strained[path] = _NEAR_LIMIT_STEPS
+            elif self._strained[path]:
+                self._strained[path] -= 1
+            # The spring acts from where the step starts, which takes away from the damper.
+            damping = max(axis.damper - axis.spring * timestep / 2, 0.0)
+            self._drives[freedom] = 0.0 if self._strained[path] else damping * timestep / 2

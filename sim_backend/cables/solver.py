@@ -1,0 +1,199 @@
+"""Some cables and the world's bodies, gathered into the arrays of the kernel that steps them."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from sim_backend.cables import records as r
+from sim_backend.cables.mobility import Mobility, body_table
+from sim_backend.cables.obstacles import NO_BOX, Obstacles
+from sim_backend.cables.strand import Strand
+from sim_backend.model.pose import FloatArray
+from sim_backend.model.state import Push
+from sim_backend.physics import World
+
+_CARRY, _CARRY_WITH_BODIES = 0.5, 0.46
+"""The share of its last force that a calm cable carries over. At a half, an undamped swing loses nothing."""
+_LEAP = 0.02
+"""A body that is placed further off than this has been put there, rather than moved there in a step."""
+_STRIDE, _MOST_STRIDES = 0.005, 200
+_MOST_ENTRIES = 50_000_000
+_MOST_TIES = 500_000
+
+
+@functools.cache
+def _kernel() -> Callable[..., int]:
+    from sim_backend.cables.stepping import step
+
+    return step
+
+
+class StepError(Exception):
+    """The step could not be taken, and nothing has moved."""
+
+
+class Solver:
+    def __init__(self, world: World, strands: Sequence[Strand], obstacles: Obstacles, grips: int = 0) -> None:
+        self._world, model = world, world.model
+        self.points = np.concatenate([strand.points for strand in strands])
+        self.fixings = np.concatenate([*(strand.fixings for strand in strands), np.zeros(grips, r.FIXING)])
+        self.grips = self.fixings[len(self.fixings) - grips :]
+        self.bodies = body_table(world)
+        self.bodies["reach"] = obstacles.reach
+        self.poses = np.zeros((len(self.bodies), 7))
+        self.poses[:-1], self.poses[-1, 3] = world.poses(), 1.0
+        self.put_bodies(self.poses)
+        apart = np.zeros((len(strands), len(self.bodies) + len(strands)), dtype=bool)
+        column = model.body_index | {it.cable.path: len(self.bodies) + index for index, it in enumerate(strands)}
+        first = fixed = 0
+        for index, strand in enumerate(strands):
+            strand.points = self.points[first : first + len(strand.points)]
+            strand.fixings = self.fixings[fixed : fixed + len(strand.fixings)]
+            self._take_in(strand, index, first)
+            apart[index, [column[path] for path in strand.cable.apart if path in column]] = True
+            apart[index, column[strand.cable.path]] = not strand.cable.self_collision
+            first, fixed = first + len(strand.points), fixed + len(strand.fixings)
+        apart[:, len(self.bodies) :] |= apart[:, len(self.bodies) :].T
+
+        controls = np.zeros(1, r.CONTROL)
+        self.control = controls[0]
+        self.control["timestep"], self.control["gravity"], self.control["up"] = (
+            world.timestep,
+            model.gravity,
+            model.up_vector,
+        )
+        fluids = [(it.density, it.velocity, it.level) for it in sorted(model.fluids, key=lambda it: it.level)]
+        self._lasting = {
+            "control": controls,
+            "points": self.points,
+            "fixings": self.fixings,
+            "fluids": np.array(fluids, r.FLUID),
+            "bodies": self.bodies,
+            "poses": self.poses,
+            "shapes": obstacles.shapes,
+            "triangles": obstacles.triangles,
+            "triangle_boxes": obstacles.boxes,
+            "apart": apart,
+            "boxes": np.tile(NO_BOX, (2 << (first - 1).bit_length(), 1)),
+            "probes": np.zeros((12, 8)),
+        }
+        self._pasts = np.zeros(0, r.PAST)
+        self._ties, self._entries = (2 + len(fluids)) * first + 8 * len(self.fixings) + 64, 64 * first
+        self._writes = world.writes
+        self._connect()
+
+    def _take_in(self, strand: Strand, index: int, first: int) -> None:
+        model, points = self._world.model, strand.points
+        for name in ("segment", "point"):
+            strand.fixings[name] += first - strand.first
+        strand.first = first
+        strand.fixings["body"] = [len(model.bodies), *(model.body_index[anchor.body] for anchor in strand.anchors)]
+        strand.fixings["rot"][0] = (1.0, 0.0, 0.0, 0.0)
+        points["cable"], points["past"], points["clear_a"], points["clear_b"] = index, -1, -1, -1
+        for body, (start, end) in zip(strand.fixings["body"][1:], strand.clearances, strict=True):
+            near = (points["place"] < end) & (points["place"] + points["length"] > start) & (points["clear_a"] != body)
+            points["clear_b"][near] = points["clear_a"][near]
+            points["clear_a"][near] = body
+
+    def _connect(self) -> None:
+        """Take note of how bodies are jointed, and of which of them move."""
+        self._mobility = Mobility(self._world, self.bodies)
+        held = self.bodies["freedom"][self.fixings["body"]] >= 0
+        self.control["most_carry"] = _CARRY_WITH_BODIES if held.any() else _CARRY
+        self._survey()
+        self._allocate()
+
+    def _survey(self) -> None:
+        motions = self._world.state.bodies.values()
+        self._moving = len(self._mobility.freedoms) > 0 or any(any(it.vel) or any(it.angvel) for it in motions)
+
+    def _allocate(self) -> None:
+        unknowns = 4 * len(self.points) + len(self._mobility.freedoms)
+        self._pasts = np.concatenate([self._pasts, np.zeros(self._ties - len(self._pasts), r.PAST)])
+        leaves = int(self._lasting["shapes"]["leaves"].max(initial=0))
+        self.arrays = r.Arrays(
+            **self._lasting,
+            freedoms=self._mobility.freedoms,
+            gears=self._mobility.gears,
+            ties=np.zeros(self._ties, r.TIE),
+            terms=np.zeros(14 * self._ties, r.TERM),
+            pasts=self._pasts,
+            vectors=np.zeros((4, unknowns)),
+            indices=np.zeros((3, unknowns), dtype=np.int64),
+            matrix=np.zeros(self._entries),
+            scratch=np.zeros(2 * len(self.points) + 4 * self._ties + leaves, dtype=np.int64),
+        )
+
+    @property
+    def contacts(self) -> r.Table:
+        """The contacts that the last step considered. Those that bore load have a positive first `force`."""
+        first = self.control["first_contact"]
+        return self.arrays.ties[first : first + self.control["contacts"]]
+
+    def put_bodies(self, poses: FloatArray, which: r.Table | slice = slice(None)) -> None:
+        """Let bodies be at these poses, without having moved there."""
+        self.poses[which] = poses[which]
+        self.bodies["trn"][which], self.bodies["rot"][which] = poses[which, :3], poses[which, 3:]
+
+    def step(self) -> None:
+        """Catch up with the step that the world has just taken, and leave it the loads for its next."""
+        world = self._world
+        if world.forest is not self._mobility.forest:
+            self._connect()
+        if self._moving:
+            self.poses[:-1] = world.poses()
+            self._mobility.weigh_drives()
+        self._solve()
+        if self._moving:
+            loads = self.bodies["load"]
+            rows = np.flatnonzero(loads.any(axis=1) & (self.bodies["freedom"] >= 0))
+            found = zip(rows.tolist(), loads[rows].tolist(), strict=True)
+            world.loads = {world.model.bodies[row].path: Push(tuple(it[:3]), tuple(it[3:])) for row, it in found}
+
+    def _solve(self) -> None:
+        while (outcome := _kernel()(*self.arrays)) != r.DONE:
+            if outcome == r.DIVERGED:
+                raise StepError("is no longer finite")
+            if outcome == r.NEEDS_TIES:
+                self._ties *= 2
+            else:
+                self._entries *= 2
+            if self._ties > _MOST_TIES or self._entries > _MOST_ENTRIES:
+                raise StepError("has more contacts than can be solved")
+            self._allocate()
+
+    def catch_up(self, least: float = _LEAP) -> None:
+        """Follow bodies that were placed by hand more than `least` away. A shorter move counts as the next step's."""
+        if self._writes == self._world.writes and (least or np.array_equal(self.poses[:-1], self._world.poses())):
+            return
+        self._writes = self._world.writes
+        self._survey()
+        self.follow(least)
+
+    def follow(self, least: float) -> None:
+        """Draw the cables, slowly, after the trees that they are fixed to. Other bodies just appear where they are."""
+        start, goal = self.poses.copy(), self.poses.copy()
+        goal[:-1] = self._world.poses()
+        goal[:, 3:] *= np.where((goal[:, 3:] * start[:, 3:]).sum(axis=1, keepdims=True) < 0, -1.0, 1.0)
+        change, roots = goal - start, self.bodies["root"]
+        arms = np.maximum(self.bodies["reach"], 0.1)
+        distances = np.linalg.norm(change[:, :3], axis=1) + 2 * arms * np.linalg.norm(change[:, 3:], axis=1)
+        holders = self.fixings["body"][self.fixings["on"] > 0]
+        leading = np.isin(roots, roots[holders[distances[holders] > max(least, 1e-9)]])
+        self.put_bodies(goal, ~leading & (distances > least))
+        if leading.any():
+            strides = min(math.ceil(distances[leading].max() / _STRIDE), _MOST_STRIDES)
+            self.control["posing"], self.points["vel"], self._mobility.freedoms["give"] = 1, 0.0, 0.0
+            for stride in range(1, strides + 4):  # The last few let the tension of the move die away.
+                poses = start[leading] + min(stride / strides, 1.0) * change[leading]
+                poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+                self.poses[leading] = poses
+                self._solve()
+                self.points["vel"] = 0.0
+            self.control["posing"] = self.control["calm"] = 0
+        if not self._moving:
+            self.poses[:] = goal

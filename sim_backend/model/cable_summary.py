@@ -1,0 +1,31 @@
+"""The dry run of a cable: what its routing came to, before anything is simulated."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from sim_backend.model.cables import Cable
+from sim_backend.model.scene import Model
+
+
+class DryRun(Struct, frozen=True):
+    path: str
+    segments: int
+    segment_length: float
+    """Their mean."""
+    largest_error: float
+    length: float
+    mass: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.length:.5g} m, {self.mass:.4g} kg, {self.segments} segments "
+            f"of {1000 * self.segment_length:.4g} mm, largest error {round(1000 * self.largest_error, 3):.3g} mm"
+        )
+
+
+def dry_run(model: Model, cable: Cable) -> DryRun:
+    densities = {kind: model.cable_material[kind[0]].line_density(kind[1]) for kind in set(cable.makeup)}
+    mass = sum(densities[kind] * length for kind, length in zip(cable.makeup, cable.route.lengths, strict=True))
+    count, length = cable.segments, cable.rest_length
+    return DryRun(cable.path, count, length / count, cable.route.error, length, mass)
