@@ -117,7 +117,7 @@ class Stage(Panel):
         # fmt: on
 
     def add_tool(self, tool: Tool) -> None:
-        """Give a tool its place in the toolbar, among those of which one is active. Call it before the menus are made."""
+        """Give a tool its place in the toolbar. Call this before the menus are made."""
         self.view.toolbox.add(tool)
 
     def take_keyboard(self) -> None:

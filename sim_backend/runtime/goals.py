@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _SPEED = math.pi
 """Radians a second, for a joint that has no speed limit. A slider gets a third as many lengths of its chain."""
+_MANY = 7
+"""A chain of more axes than this shares out that speed, or its end would crack like a whip."""
 _LEAP = 0.1
 """A goal that moves further than this at once, in lengths of the chain or radians, may need another branch."""
 _LEASH = (0.04, 0.2)
@@ -93,7 +95,7 @@ class Goals:
                     del self.by_end[other]
         shift = self._shift(end, target, chain)
         goal = self.by_end.setdefault(end, Goal(target, leapt=False))
-        goal.target, goal.steered, goal.solution = target, steered and shift < _LEAP, None
+        goal.target, goal.steered, goal.solution = target, steered and shift < _LEASH[0] / 2, None
         goal.leapt |= not dragged and shift >= _LEAP
         goal.settled_for = None
         if goal.route and not goal.leapt and shift > 0:
@@ -118,6 +120,15 @@ class Goals:
     def held(self, end: str) -> list[str]:
         """Return the axes of an end that the user holds, which its goal cannot move."""
         return [path for path in self.solver(end).chain.moving if self._user_holds(path)]
+
+    def drop(self, end: str) -> list[str]:
+        """Take a goal away, and return the axes that are held only for its sake."""
+        goal = self.by_end.pop(end, None)
+        return [
+            path
+            for path in (goal.written if goal else ())
+            if path in self._holds.by_axis and not self._user_holds(path)
+        ]
 
     def prune(self) -> None:
         """Drop the goals whose end has gone, or one of whose joints has since been told to go elsewhere."""
@@ -145,7 +156,8 @@ class Goals:
         if situation == goal.settled_for:
             return
         leeway = [self._leeway(path, chain) for path in chain.moving]
-        if goal.leapt and not goal.target.support:  # The straight way between two balanced poses need not be.
+        # Straight from one pose to another, a robot may lose its balance, and servos on a whole loop would fight.
+        if goal.leapt and not goal.target.support and (not chain.looped or self._drives_loop(chain)):
             goal.solution = replace(solver.solve(roots, start, settings, goal.target), on_its_way=True)
             goal.route = goal.solution.joints
         goal.leapt = False
@@ -173,11 +185,11 @@ class Goals:
     def _command(self, goal: Goal, chain: Chain, joints: Mapping[str, float]) -> None:
         """Set targets. A joint that nothing else would move gets the servo of a held one."""
         axes, holds = self.world.state.axes, self._holds
-        driven_loop = any(axes[path].spring for path in chain.looped)
+        driven_loop = self._drives_loop(chain)
         for train in chain.trains:
             paths = [chain.axes[axis] for axis, _ in train]
             passive = not any(axes[path].spring or path in holds.by_axis for path in paths)
-            if passive and not (driven_loop and paths[0] in chain.looped):
+            if passive and not (driven_loop and paths[0] in chain.looped and not axes[paths[0]].damper):
                 before = set(holds.by_axis)
                 holds.hold(paths[0], "pos", self.world.axis(paths[0]).pos, pose_now=False)
                 self._servos |= {path: hold for path, hold in holds.by_axis.items() if path not in before}
@@ -200,6 +212,10 @@ class Goals:
             settings.append(EndAxis(path, axis.rest, axis.ik_stiffness, locked))
         return settings
 
+    def _drives_loop(self, chain: Chain) -> bool:
+        specs = (self.world.model.axis[path] for path in chain.looped)
+        return any(spec.spring or spec.damper for spec in specs)
+
     def _user_holds(self, path: str) -> bool:
         hold = self._holds.by_axis.get(path)
         return hold is not None and hold is not self._servos.get(path)
@@ -209,7 +225,7 @@ class Goals:
 
     def _leeway(self, path: str, chain: Chain) -> tuple[float, float]:
         axis = self.world.model.axis[path]
-        usual = _SPEED * (1.0 if axis.turns else chain.length / 3)
+        usual = _SPEED * (1.0 if axis.turns else chain.length / 3) * _MANY / max(len(chain.own), _MANY)
         down, up = (limit if math.isfinite(limit) else math.copysign(usual, limit) for limit in axis.vrange)
         return min(down, 0.0) * self.world.timestep, max(up, 0.0) * self.world.timestep
 

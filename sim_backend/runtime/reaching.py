@@ -99,7 +99,8 @@ def reach(sim: Simulation, end: str, target: Target | None, *, dragged: bool = F
     """Give an end a goal, or none. Stopped, the robot is posed, and the solution returned; running, it sets off."""
     end, goals = find_end(sim.model, end), sim.goals
     if target is None:
-        goals.by_end.pop(end, None)
+        for path in goals.drop(end):
+            sim.release(path)
         return None
     target = checked_target(sim.model, target.position, target.rotation, target.support)
     for path in goals.held(end):

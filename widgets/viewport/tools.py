@@ -1,4 +1,4 @@
-"""Pointer tools. One is active: it is offered the left button and Escape before the camera is, and draws its handles."""
+"""Pointer tools. The active one is offered the left button and Escape before the camera is, and draws handles."""
 
 from __future__ import annotations
 

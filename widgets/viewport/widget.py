@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 from sim_backend.model.pose import Vec3
 from sim_backend.model.scene import Model
 from sim_backend.runtime.messages import Frame
+from widgets.viewport.camera import Lens
 from widgets.viewport.canvas import Canvas
 from widgets.viewport.gestures import Gestures
 from widgets.viewport.graphics import graphics_problem
@@ -85,6 +86,10 @@ class Viewport(QWidget):
     @property
     def looking_through(self) -> str | None:
         return self._navigator.looking_through
+
+    @property
+    def lens(self) -> Lens:
+        return self._navigator.lens
 
     def set_model(self, model: Model, *, reframe: bool) -> None:
         """Show the bodies at their model poses. `reframe` takes the model's own view, or else frames everything."""
