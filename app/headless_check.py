@@ -7,6 +7,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import asdict
+
+from sim_backend.model.cable_summary import dry_run
 from sim_backend.model.joints import Axis
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -43,11 +46,13 @@ def _contents(model: Model) -> dict[str, Any]:
         "bodies": [{"path": body.path, "mass": body.mass, "fixed": not body.dynamical} for body in model.bodies],
         "joints": [{"path": j.path, "kind": j.kind, "axes": [axis.name for axis in j.axes]} for j in model.joints],
         "controllers": [controller.path for controller in model.controllers],
+        "cables": [asdict(dry_run(model, cable)) for cable in model.cables],
+        "grippers": [gripper.path for gripper in model.grippers],
     }
 
 
 def _outline(name: str, model: Model) -> list[str]:
-    width = max((len(path) for path in (*model.body, *model.joint)), default=0)
+    width = max((len(path) for path in (*model.body, *model.joint, *model.cable)), default=0)
     mass = sum(body.mass for body in model.bodies)
     lines = [
         f"{name}: {_count(len(model.bodies), 'body', 'bodies')}, {_count(len(model.joints), 'joint')}, {mass:.4g} kg"
@@ -56,6 +61,8 @@ def _outline(name: str, model: Model) -> list[str]:
     for joint in model.joints:
         limits = [_limits(axis) for axis in joint.axes if axis.limited]
         lines.append(f"  {joint.path:<{width}}  {', '.join([joint.kind, *limits])}")
+    lines += [f"  {cable.path:<{width}}  cable, {dry_run(model, cable)}" for cable in model.cables]
+    lines += [f"  {gripper.path:<{width}}  gripper" for gripper in model.grippers]
     return lines + [f"  {controller.path:<{width}}  controller" for controller in model.controllers]
 
 

@@ -62,7 +62,8 @@ def run(
         _finish(sim, console.take_steps(sim, steps, paced=False))
 
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
-        output.write(msgspec.json.encode({name: sim.bind(name).read() for name in names}) + b"\n")
+        values = {name: sim.get(name) for name in names}
+        output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")
     if sim.control.failures:  # The values are those of a run that lost a controller on the way.
         return 2
     return 1 if failures else 0

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sim_backend.cables.running import Cables
 from sim_backend.control.running import RunningController
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.names import find_signal
@@ -19,7 +20,7 @@ from sim_backend.model.signals import Signal, signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Push
 from sim_backend.physics import World
-from sim_backend.runtime import placing, reaching
+from sim_backend.runtime import cable_access, placing, reaching
 
 if TYPE_CHECKING:
     from sim_backend.runtime.goals import Goals
@@ -36,6 +37,13 @@ class Bound(Struct, frozen=True):
     size: int
     read: Callable[[], Any]
     write: Callable[[Any], None]
+
+    def value(self) -> Any:
+        """Return a float, or an array that the caller owns, in rows if the signal has them."""
+        if self.size == 1:
+            return float(self.read())
+        columns = self.signal.attribute.columns
+        return np.array(self.read()).reshape((-1, columns) if columns else -1)
 
     def checked(self, value: object) -> Any:
         """Return a user's value as `write` takes it, or say what is wrong with it."""
@@ -63,8 +71,12 @@ class Board:
         controllers: Mapping[str, RunningController],
         clock: Callable[[], float],
         goals: Goals,
+        cables: Cables,
     ) -> None:
         self._goals = goals
+        self._cable = functools.partial(cable_access.cable, cables)
+        self._cable_material = functools.partial(cable_access.material, cables)
+        self._gripper = functools.partial(cable_access.gripper, cables)
         self._world, self._inputs, self._controllers, self._time = world, inputs, controllers, clock
         self._bound: dict[str, Bound] = {}
 

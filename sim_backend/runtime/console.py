@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sim_backend import formats
 from sim_backend.formats.units import DIMENSION_OF
 from sim_backend.model.source import LinkworkError, did_you_mean
+from sim_backend.runtime import cable_access
 from sim_backend.runtime.console_commands import COMMANDS, split_line
 from sim_backend.runtime.playing import play_file
 from sim_backend.runtime.reaching import drop_command, reach_command
@@ -166,6 +167,8 @@ _ACTIONS: dict[str, Callable[..., str | Job]] = {
     "assemble": _assemble,
     "save": _save,
     "forget": _forget,
+    "rebind": cable_access.rebind,
+    "clamp": cable_access.clamp,
     "set": _set,
     "get": _get,
     "controls": _controls,

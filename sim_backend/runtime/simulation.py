@@ -9,9 +9,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import numpy as np
-
 from sim_backend import formats
+from sim_backend.cables.running import Cables
 from sim_backend.control.controllers import Controllers
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.ik_records import Solution
@@ -196,7 +195,11 @@ class Simulation:
             self.control.step(world.timestep)
         if self.goals.by_end:
             self.goals.step()
+        if self.cables.strands:
+            self.cables.before_step()
         broken = world.step(measure=last or True in self.observers.values())
+        if self.cables.strands:
+            self.cables.after_step()
         self._steps += 1
         for observe in self.observers:
             observe()
@@ -204,6 +207,9 @@ class Simulation:
             self.events.append(Problem.at(joint.origin.span, f'"{joint.path}" broke at {self.time:.3f} s.', "warning"))
         if (last or not self._steps % _CHECK_EVERY) and (body := world.runaway()):
             self._halt(body)
+        if self.cables.failure:
+            self.running = False
+            raise LinkworkError(self.cables.failure)
 
     def _halt(self, body: str) -> None:
         self.running, self._runaway = False, body
@@ -226,7 +232,7 @@ class Simulation:
     def get(self, name: str) -> Any:
         """Return a signal's value: a float, or a numpy array that the caller owns."""
         bound = self.bind(name)
-        return float(bound.read()) if bound.size == 1 else np.array(bound.read())
+        return bound.value()
 
     def set(self, name: str, value: object) -> None:
         bound = self.bind(name)
@@ -318,6 +324,7 @@ class Simulation:
         self.close()
         self._world, self._steps, self._runaway = world, 0, ""
         self.holds = Holds(world)
+        self.cables = Cables(world, lambda activity: self.announce(activity))
         self.goals = Goals(world, self.holds, lambda activity: self.announce(activity))
         self.inputs.clear()
         self.events.clear()
@@ -345,7 +352,8 @@ class Simulation:
         self.contents = contents
         self.revision += 1
         self.control.adopt(contents.model, contents.trusted)
-        self._board = Board(self.world, self.inputs, self.controllers, lambda: self.time, self.goals)
+        self.cables.adopt()
+        self._board = Board(self.world, self.inputs, self.controllers, lambda: self.time, self.goals, self.cables)
         self._connect_controllers()
 
     def _connect_controllers(self) -> None:
