@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import math
 import tempfile
+import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -23,6 +24,7 @@ _MOST_AS_ARRAYS = 131_072
 """Vertices, or triangles, that pybullet takes in one call. More go through a file."""
 _HULL_MARGIN = 0.001
 """pybullet pads a convex hull by this much on every side."""
+_specks: weakref.WeakKeyDictionary[Engine, int] = weakref.WeakKeyDictionary()
 
 
 class Collider(Struct, frozen=True):
@@ -57,6 +59,13 @@ def pooled_colliders(placed: Iterable[tuple[Body, Pose]]) -> list[tuple[Collider
             collider = Collider(tuple((geometry, pose) for geometry, pose, _ in some), surface)
             colliders.append((collider, tuple(dict.fromkeys(owner for _, _, owner in some))))
     return colliders
+
+
+def speck(engine: Engine) -> int:
+    """Return a visual shape for any collider. Without one, pybullet's renderer copies it, or reads its file again."""
+    if engine not in _specks:
+        _specks[engine] = engine.createVisualShape(pybullet.GEOM_BOX, halfExtents=(1e-3,) * 3)
+    return _specks[engine]
 
 
 def apply_surface(engine: Engine, site: Site, surface: Surface) -> None:

@@ -16,7 +16,6 @@ from sim_backend.model.state import State
 from sim_backend.physics.colliders import Collider, colliders_of, pooled_colliders
 from sim_backend.physics.couplings import Coupling, Element, coupling_of
 from sim_backend.physics.lumps import Lumps, Part
-from sim_backend.physics.lumps import principal_axes as principal_axes
 from sim_backend.physics.plans import Plan
 
 MOST_LINKS = 127

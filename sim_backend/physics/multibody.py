@@ -21,7 +21,7 @@ from sim_backend.model.pose import (
     vec3,
 )
 from sim_backend.model.state import Motion, State
-from sim_backend.physics.colliders import ShapeStore, apply_surface
+from sim_backend.physics.colliders import ShapeStore, apply_surface, speck
 from sim_backend.physics.couplings import Coupling, Element, ball_axes
 from sim_backend.physics.engine import Engine, pose_from, pybullet, xyzw
 from sim_backend.physics.layout import Layout, Link
@@ -49,11 +49,12 @@ class Multibody:
         self.id: int = engine.createMultiBody(
             baseMass=base.part.mass if base.part else 0.0,
             baseCollisionShapeIndex=shape(base),
+            baseVisualShapeIndex=speck(engine) if base.collider else -1,
             baseInertialFramePosition=base.inertial.trn,
             baseInertialFrameOrientation=xyzw(base.inertial.rot),
             linkMasses=[link.part.mass if link.part else 0.0 for link in links],
             linkCollisionShapeIndices=[shape(link) for link in links],
-            linkVisualShapeIndices=[-1] * len(links),
+            linkVisualShapeIndices=[speck(engine) if link.collider else -1 for link in links],
             linkPositions=[link.offset.trn for link in links],
             linkOrientations=[xyzw(link.offset.rot) for link in links],
             linkInertialFramePositions=[link.inertial.trn for link in links],

@@ -3,33 +3,69 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from sim_backend.kinematics.forest import Forest
+from sim_backend.kinematics.gears import followers, train_heads
+from sim_backend.model.bodies import Body
 from sim_backend.model.joints import Axis
+from sim_backend.model.pose import Vec3
 from sim_backend.model.scene import STANDARD_GRAVITY, Model
 
 _SAG = 1e-3
 """Under the robot's whole weight at its whole length, in radians or in lengths of the robot."""
+_FINGER_SAG = 5e-3
+"""Under the weight of the fingers alone."""
 _LAG = 0.05
 """The damper over the spring, in seconds."""
 
 
 def with_holding_drives(model: Model, length: float) -> Model:
-    """Return the model of one robot with a position drive on each axis that is not floating and follows no other."""
-    weight = STANDARD_GRAVITY * sum(body.mass for body in model.bodies if body.dynamical)
-    inertia = sum(body.inertia[i][i] for body in model.bodies if body.dynamical for i in range(3))
-    length = max(length, math.sqrt(inertia * STANDARD_GRAVITY / weight) if weight else 0.0)
-    followers = {gear.down for gear in model.gears}
+    """Return the model of one robot with a position drive on each axis that is not floating and follows no other.
+
+    `length` is that of its shapes. A limited joint that others mimic is nearly always a gripper's. It is only as stiff
+    as its own fingers need, since at the stiffness of an arm it would crush what it holds.
+    """
+    moving = [body for body in model.bodies if body.dynamical]
+    weight = STANDARD_GRAVITY * sum(body.mass for body in moving)
+    length = max([length, *(_reach(body, body.pose.trn) for body in moving)])
+    gripping, following = _finger_springs(model), {gear.down for gear in model.gears}
 
     def driven(path: str, axis: Axis) -> Axis:
-        if path in followers or model.joint_of_axis[path].kind == "floating":
+        if path in following or model.joint_of_axis[path].kind == "floating":
             return axis
-        spring = float(f"{weight / _SAG * (length if axis.turns else 1 / length):.2g}")
+        spring = gripping.get(path) or weight / _SAG * (length if axis.turns else 1 / length)
+        spring = float(f"{spring:.2g}")
         return replace(axis, spring=spring, damper=spring * _LAG)
 
     return _with_axes(model, driven)
+
+
+def _finger_springs(model: Model) -> dict[str, float]:
+    head_of = {head: head for head in train_heads(model.gears) if model.axis[head].limited}
+    for follower, leader, _, _ in followers(model.gears, list(head_of)):
+        head_of[follower] = head_of[leader]
+    pivots: dict[str, dict[str, Vec3]] = defaultdict(dict)
+    """For each body, by the head of each train that moves it: where the first joint of that train lies."""
+    springs: dict[str, float] = defaultdict(float)
+    for child, branch in Forest(model, ()).branch_to.items():
+        body, head = model.body[child], head_of.get(branch.joint.path)
+        pivots[child] = ({head: body.pose.trn} if head else {}) | pivots[branch.parent]
+        for head, pivot in pivots[child].items() if body.mass else ():
+            reach = _reach(body, pivot)
+            springs[head] += (
+                STANDARD_GRAVITY * body.mass / _FINGER_SAG * (reach if model.axis[head].turns else 1 / reach)
+            )
+    return springs
+
+
+def _reach(body: Body, point: Vec3) -> float:
+    """Return the root mean square of the distance from a point to a body's mass."""
+    spread = sum(body.inertia[i][i] for i in range(3)) / 2 / body.mass if body.mass else 0.0
+    return math.sqrt(math.dist(body.pose.apply(body.center), point) ** 2 + spread)
 
 
 def with_speed_drives(model: Model) -> Model:

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sim_backend.formats import limits, read
+from sim_backend.formats import expand, limits, read
 
 
 def masses(model):
@@ -169,3 +169,21 @@ def test_a_chain_of_a_thousand_bodies_is_placed_link_by_link(model):
     text += '<connector name="out" trn="1 0 0"/></body></for>'
     text += '<for var="i" end="999"><hinge sock="b$i/out" plug="b${$i+1}/in" pos="2*pi/1000"/></for>'
     assert math.hypot(*model(text).body["r/b999"].pose.trn) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<var name="n" value="999"/><for end="$n"><for end="$n"><body/></for></for>',
+        '<for var="i" end="9999"><for end="$i"><body/></for></for>',
+        '<module name="m0"/>'
+        + "".join(f'<module name="m{i + 1}"><import path="m{i}"/><import path="m{i}"/></module>' for i in range(40))
+        + '<import path="m40"/>',
+    ],
+    ids=["square", "triangle", "doubling"],
+)
+def test_a_runaway_is_refused_long_before_its_elements_are_made(error, monkeypatch, text):
+    made, make = [], expand._Expander.node
+    monkeypatch.setattr(expand._Expander, "node", lambda *arguments: made.append(1) or make(*arguments))
+    assert "200,000 elements" in error(text).message
+    assert len(made) < 5000
