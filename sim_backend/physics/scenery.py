@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sim_backend.model.pose import Pose, add, axis_angle, multiply, scale, unit_quat
 from sim_backend.model.shapes import Surface
 from sim_backend.model.state import Motion
-from sim_backend.physics.colliders import apply_surface
+from sim_backend.physics.colliders import apply_surface, speck
 from sim_backend.physics.engine import Engine, Site, xyzw
 
 GROUND = ""
@@ -22,7 +22,7 @@ class Scenery:
         self.source = source
         """What it was built from."""
         self._engine, self._path = engine, path
-        self._pieces = [(engine.createMultiBody(0, shape), surface) for shape, surface in shapes]
+        self._pieces = [(engine.createMultiBody(0, shape, speck(engine)), surface) for shape, surface in shapes]
         for piece, surface in self._pieces:
             engine.free_of_drag(piece)
             apply_surface(engine, (piece, -1), surface)
