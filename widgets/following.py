@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -31,7 +31,7 @@ class Follower(QObject):
     def __init__(self, link: SimulationLink, documents: Documents) -> None:
         super().__init__(link)
         self._link, self._documents = link, documents
-        self._sent: tuple[dict[str, str], dict[Path, Path]] = ({}, {})
+        self._sent = documents.revision
         self._loaded: Versions = {}
         self._in_flight: list[Versions] = []
         self._typing = self._typed = False
@@ -44,7 +44,7 @@ class Follower(QObject):
     @property
     def settled(self) -> bool:
         """Whether the worker has answered for the texts as they are."""
-        return not self._in_flight and not self._pause.isActive() and self._sent == self._wanted()
+        return not self._in_flight and not self._pause.isActive() and self._sent == self._documents.revision
 
     @contextmanager
     def typing(self) -> Iterator[None]:
@@ -55,25 +55,23 @@ class Follower(QObject):
         finally:
             self._typing = False
 
-    def flush(self, *, force: bool = False) -> None:
-        """Send what is new at once, ahead of a command that must see it. `force` rereads in any case."""
+    def flush(self, then: Callable[[], object] | None = None) -> None:
+        """Send what is new at once. With `then`, reread in any case, and call it if the texts have no error."""
         self._pause.stop()
         self._leave_bundled_scene()
-        if force or self._sent != self._wanted():
-            texts, moves = self._sent = self._wanted()
+        if then or self._sent != self._documents.revision:
+            self._sent, moves = self._documents.revision, dict(self._documents.moves)
             versions = {document: document.version for document in self._documents}
             self._in_flight.append(versions)
-            command = Reread(texts, {str(old): str(new) for old, new in moves.items()})
-            self._link.send(command, partial(self._on_reply, versions, moves, self._typed or force))
+            command = Reread(self._documents.texts(), {str(old): str(new) for old, new in moves.items()})
+            self._link.send(command, partial(self._on_reply, versions, moves, self._typed and not then, then))
             if not self._link.alive:  # The link keeps it for the next worker, and nothing answers.
                 self._in_flight.clear()
 
-    def _wanted(self) -> tuple[dict[str, str], dict[Path, Path]]:
-        return self._documents.texts(), dict(self._documents.moves)
-
     def _on_documents(self) -> None:
-        self._typed = self._typing
-        self._pause.start(TYPING_PAUSE_MS if self._typing else 0)
+        if self._sent != self._documents.revision:
+            self._typed = self._typing
+            self._pause.start(TYPING_PAUSE_MS if self._typing else 0)
 
     def _when_free(self) -> None:
         """A drag makes edits faster than the worker reads them, so only the newest waits."""
@@ -91,23 +89,25 @@ class Follower(QObject):
                 self.failed.emit(error.problems[0])
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        if loaded.fresh and not self._in_flight and self._sent == self._wanted():
+        if loaded.fresh and not self._in_flight and self._sent == self._documents.revision:
             self._documents.moves.clear()
-            self._sent = self._wanted()
             self._loaded = {document: document.version for document in self._documents}
         self._mark(self._in_flight[0] if self._in_flight else self._loaded)
 
-    def _on_reply(self, versions: Versions, moves: dict[Path, Path], quiet: bool, reply: Reply) -> None:
+    def _on_reply(
+        self, versions: Versions, moves: dict[Path, Path], quiet: bool, then: Callable[[], object] | None, reply: Reply
+    ) -> None:
         self._in_flight = [each for each in self._in_flight if each is not versions]
         if reply.ok:
             self._loaded = versions
-            for moved in (self._documents.moves, self._sent[1]):
-                for old in list(moves):
-                    moved.pop(old, None)
+            for old, _ in moves.items() & self._documents.moves.items():
+                del self._documents.moves[old]
         elif not quiet and reply.problems:
             self.failed.emit(next((it for it in reply.problems if it.severity == "error"), reply.problems[0]))
         self._mark(self._loaded)
         self.read.emit(reply, versions)
+        if then and reply.ok:
+            then()
         if not self._pause.isActive() and self._link.alive:
             self._when_free()
 

@@ -72,19 +72,18 @@ def copy_for_editing(file: Path) -> tuple[dict[Path, Path], list[Path]]:
     """
     if file.is_relative_to(folders.BUNDLED_SCENES):
         return _copy_scene(file)
-    folder = _robot_folder(file, folders.BUNDLED_ROBOTS)
+    folder = robot_folder(file)
     made = [] if user_path(folder).exists() else [user_path(folder)]
     user_copy(file)
     files = {file, *(it for it in folder.rglob("*") if it.is_file())}
     texts = {it for it in files if it.suffix in _TEXT_ENDINGS}
     confs = {conf_file(it) for it in texts if it.stem == folder.name}
     if any(storage.read(it) != storage.read(user_path(it)) for it in texts | confs):
-        raise already_owned(user_path(folder))
+        raise already_owned(folder.name)
     return {it: user_path(it) for it in files | confs}, made
 
 
-def already_owned(copy: Path) -> LinkworkError:
-    name = _robot_folder(copy, folders.user_robots()).name if original(copy) else copy.name
+def already_owned(name: str) -> LinkworkError:
     return LinkworkError(f'This is the bundled "{name}", and you have changed a copy of it. Open yours to edit it.')
 
 
@@ -97,9 +96,8 @@ def drop_if_unchanged(copy: Path) -> None:
             shutil.rmtree(copy) if copy.is_dir() else copy.unlink()
 
 
-def restore(file: Path) -> Path:
-    """Let the bundled robot show again. The user's copy, which holds `file`, is set aside, and its place returned."""
-    folder = _robot_folder(file, folders.user_robots())
+def restore(folder: Path) -> Path:
+    """Let a bundled robot show again. The user's copy is set aside, not deleted, and its new place returned."""
     stamp = time.strftime("%Y-%m-%d %H.%M.%S")
     aside = _unused(folders.home() / "replaced", f"{folder.name} {stamp}", "") / folder.name
     try:
@@ -110,7 +108,9 @@ def restore(file: Path) -> Path:
     return aside
 
 
-def _robot_folder(file: Path, robots: Path) -> Path:
+def robot_folder(file: Path) -> Path:
+    """Return the folder of the library's robot, bundled or the user's, that holds a file."""
+    robots = folders.BUNDLED_ROBOTS if is_bundled(file) else folders.user_robots()
     return robots / file.relative_to(robots).parts[0]
 
 
@@ -127,9 +127,9 @@ def _copy_scene(file: Path) -> tuple[dict[Path, Path], list[Path]]:
         data = source.read_bytes()
         if not moves[source].exists():
             storage.write(moves[source], data)
-        elements = (
-            xmltree.parse(xmltree.decode(data, str(source)), str(source)).walk() if source.suffix == ".xml" else ()
-        )
+        if source.suffix != ".xml":
+            continue
+        elements = xmltree.parse(xmltree.decode(data, str(source)), str(source)).walk()
         for name in {it.get(key) for it in elements for key in ("filename", "texture", "source")}:
             named = beside(str(source), name)
             if named.is_file() and named.is_relative_to(folders.BUNDLED_SCENES) and named not in moves:

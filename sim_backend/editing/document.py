@@ -94,6 +94,15 @@ class Document:
                 start, end = min(start, low), max(end + growth, low + length)
         return start, end
 
+    def touched(self, start: int, end: int, since: int) -> bool:
+        """Whether any edit has reached a range of version `since`."""
+        for low, high, length in self._shifts[since:]:
+            if low <= end and start <= high:
+                return True
+            if high < start:
+                start, end = start + length - (high - low), end + length - (high - low)
+        return False
+
 
 def difference(old: str, new: str) -> tuple[int, int, str]:
     """Return the range of `old` that differs from `new`, and what stands there in `new`."""

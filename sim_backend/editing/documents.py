@@ -55,8 +55,8 @@ class Documents:
         """Bundled files to the user's copies, until the simulation has gone over to those."""
         self.copies: list[Path] = []
         """The copies of bundled robots and scenes that editing has made."""
-        self.on_change: list[Callable[[Change], None]] = []
-        """Called after each single replacement, to keep a view of the text in step."""
+        self.revision = 0
+        """Grows with everything after which a reader could find something else."""
         self.on_save: list[Callable[[Document], None]] = []
         self._watchers: list[Callable[[], None]] = []
         self._open: dict[Path, Document] = {}
@@ -184,9 +184,10 @@ class Documents:
         moves, made = bundled.copy_for_editing(document.path)
         clash = next((new for old, new in moves.items() if new in self._open and self._open[new].modified), None)
         if clash:
-            raise bundled.already_owned(clash)
+            raise bundled.already_owned(clash.parent.name)
         self.copies += made
-        self.moves |= moves
+        self.moves = {old: new for old, new in self.moves.items() if new not in moves} | moves
+        self.revision += 1
         for old, new in moves.items():
             if old in self._open:
                 self._forget(self._open.get(new))
@@ -202,6 +203,7 @@ class Documents:
         data = storage.to_bytes(document.text, document.data or b"", document.path) if document.exists else None
         storage.write(document.path, data)
         document.data, document.saved_text = data, document.text
+        self.revision += 1
         self.copies = [copy for copy in self.copies if not document.path.is_relative_to(copy)]
         self.seal()
         for saved in self.on_save:
@@ -218,6 +220,7 @@ class Documents:
         """
         data = storage.read(document.path)
         document.saved_text, document.data = storage.to_text(data or b"", document.path), data
+        self.revision += 1
         with self.step(f"Reload {document.path.name}") as step:
             edit = document.replacing_all(document.saved_text)
             if document.modified and data is not None and not keep_text:
@@ -229,6 +232,22 @@ class Documents:
         self._forget(document)
         self._notify()
 
+    def restore_bundled(self, file: Path) -> Path:
+        """Go back to the bundled robot. The user's copy is set aside with its unsaved edits, and its place returned."""
+        folder = bundled.robot_folder(file)
+        inside = [document for document in self if document.path.is_relative_to(folder)]
+        for document in inside:
+            if document.modified:
+                self.save(document)
+        aside = bundled.restore(folder)
+        for document in inside:
+            self._forget(document)
+        self.moves = {old: new for old, new in self.moves.items() if not new.is_relative_to(folder)}
+        self.moves[file] = bundled.original(file) or file
+        self.revision += 1
+        self._notify()
+        return aside
+
     def drop_unused_copies(self) -> None:
         """Delete the copies whose edits were never saved, which would hide the bundled originals for nothing."""
         for copy in self.copies:
@@ -238,6 +257,7 @@ class Documents:
     def _forget(self, document: Document | None) -> None:
         if document and self._open.get(document.path) is document:
             del self._open[document.path]
+            self.revision += document.modified
             for steps in (self._done, self._undone):
                 for step in steps:
                     step.changes = [change for change in step.changes if change.document is not document]
@@ -249,8 +269,7 @@ class Documents:
 
     def _make(self, change: Change) -> None:
         change.document.replace(change.start, change.start + len(change.old), change.new)
-        for changed in self.on_change:
-            changed(change)
+        self.revision += 1
 
     def _take_back(self, step: Step) -> None:
         for change in reversed(step.changes):

@@ -1,0 +1,26 @@
+"""Questions that need an answer before anything else is done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+
+def ask(window: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """Open a box with these answers and Cancel, and return at once. The first answer is the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, text, QMessageBox.StandardButton.Cancel, window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    roles = (QMessageBox.ButtonRole.AcceptRole, QMessageBox.ButtonRole.DestructiveRole)
+    buttons = [box.addButton(name, roles[index > 0]) for index, name in enumerate(answers)]
+    box.setDefaultButton(buttons[0])
+
+    def answer() -> None:
+        for button, run in zip(buttons, answers.values(), strict=True):
+            if box.clickedButton() is button:
+                run()
+
+    box.finished.connect(answer)
+    box.open()

@@ -1,0 +1,92 @@
+"""Saving documents, and asking before unsaved edits are dropped."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from app.editing.questions import ask
+from sim_backend.editing import bundled
+from sim_backend.editing.document import Document
+from sim_backend.model.source import LinkworkError
+from widgets.actions import Action
+from widgets.editor.panel import EditorPanel
+from widgets.panel import Workbench
+
+
+def names(documents: Sequence[Document]) -> str:
+    return ", ".join(document.path.name for document in documents)
+
+
+class Saving:
+    def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel) -> None:
+        self._window, self._bench, self._editor = window, bench, editor
+        editor.close_wanted.connect(lambda document: self.settle([document], partial(bench.documents.close, document)))
+
+    def action_records(self) -> list[Action]:
+        documents, editor = self._bench.documents, self._editor
+
+        def text() -> str:
+            return f"&Save {count} Files" if (count := len(documents.unsaved)) > 1 else "&Save File"
+
+        # fmt: off
+        return [
+            Action("save_file", text, lambda: self.save(self._to_save()), "File", "save", "content-save-outline",
+                   ("Ctrl+S",), "Save the edited text of every file", toolbar="icon",
+                   enabled=lambda: bool(self._to_save())),
+            Action("revert", "Re&vert to the Saved File", self._revert, "File", "save", "file-undo-outline",
+                   help="Drop the unsaved edits in the editor's tab. This can be undone",
+                   enabled=lambda: bool(editor.current and editor.current.modified)),
+        ]
+        # fmt: on
+
+    def save(self, documents: Sequence[Document], then: Callable[[], object] = lambda: None) -> None:
+        """Save, and go on only if every file has been written."""
+        if changed := [document for document in documents if self._changed_on_disk(document)]:
+            text = f"Another program has changed {names(changed)}. Saving puts your text in place of that."
+            ask(self._window, "Save", text, {"&Save Mine": partial(self._write, documents, then)})
+        else:
+            self._write(documents, then)
+
+    def settle(self, documents: Sequence[Document], then: Callable[[], object]) -> None:
+        """Ask whether to save or discard the edits of these documents, and go on unless that is cancelled or fails."""
+
+        def discard() -> None:
+            for document in documents:
+                self._bench.documents.close(document)
+            then()
+
+        answers = {"&Save": partial(self.save, documents, then), "&Discard": discard}
+        ask(self._window, "Unsaved Edits", f"Save the edits to {names(documents)}?", answers)
+
+    def _to_save(self) -> list[Document]:
+        """With nothing edited, saving a bundled file still makes the user's copy."""
+        current = self._editor.current
+        copied = [current] if current and current.exists and bundled.is_bundled(current.path) else []
+        return self._bench.documents.unsaved or copied
+
+    def _changed_on_disk(self, document: Document) -> bool:
+        with contextlib.suppress(LinkworkError):  # Writing will say what is wrong there.
+            return document.path.exists() and self._bench.documents.changed_on_disk(document)
+        return False
+
+    def _write(self, documents: Sequence[Document], then: Callable[[], object]) -> None:
+        bench, saved = self._bench, []
+        for document in documents:
+            try:
+                with bench.follower.typing():  # Text with errors can be saved, and that is no cause for alarm.
+                    bench.documents.save(document)
+                saved.append(document)
+            except LinkworkError as error:
+                bench.messages.failed.emit(error.problems[0])
+        if saved:
+            bench.messages.said.emit(f"Saved {names(saved)} in {saved[0].path.parent}")
+        if len(saved) == len(documents):
+            then()
+
+    def _revert(self) -> None:
+        if document := self._editor.current:
+            self._bench.documents.apply("Revert", [document.replacing_all(document.saved_text)])

@@ -1,0 +1,62 @@
+"""Unsaved edits on disk, so that a window which is killed loses none."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from sim_backend import folders
+from sim_backend.editing import storage
+from sim_backend.editing.document import Document
+from sim_backend.editing.documents import Documents
+from sim_backend.model.source import LinkworkError, Problem
+
+
+class Draft(Struct, frozen=True):
+    file: str
+    text: str
+    base: str
+    """A digest of the file from which the edits started."""
+
+
+class Snapshot(Struct, frozen=True):
+    format: Literal[1]
+    drafts: list[Draft]
+    loaded: list[str]
+    """The robots or the scene that were open."""
+
+
+def folder() -> Path:
+    return folders.home() / "recovery"
+
+
+def write(file: Path, documents: Documents, loaded: list[Path]) -> None:
+    """Keep what is unsaved in `file`, or delete that if nothing is."""
+    drafts = [Draft(it.file, it.text, _digest(it)) for it in documents.unsaved]
+    snapshot = Snapshot(1, drafts, [str(documents.moves.get(path, path)) for path in loaded])
+    # The standard encoder, since it can write the stand-ins for bytes that are no characters.
+    storage.write(file, json.dumps(msgspec.to_builtins(snapshot)).encode() if drafts else None)
+
+
+def read(file: Path) -> Snapshot:
+    try:
+        return msgspec.convert(json.loads(file.read_bytes()), Snapshot)
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
+        message = f"These recovered edits cannot be read ({error}). The file is left as it is."
+        raise LinkworkError(Problem(message, str(file))) from error
+
+
+def restore(snapshot: Snapshot, documents: Documents) -> list[Document]:
+    """Put the drafts back as one step that can be undone. Return the documents whose files have changed since."""
+    pairs = [(documents.open(draft.file), draft) for draft in snapshot.drafts]
+    documents.apply("Recover Edits", [document.replacing_all(draft.text) for document, draft in pairs])
+    return [document for document, draft in pairs if _digest(document) != draft.base]
+
+
+def _digest(document: Document) -> str:
+    return hashlib.sha256(document.data or b"").hexdigest()
