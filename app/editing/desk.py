@@ -31,8 +31,11 @@ class Desk:
         self.room = Room(window, editor)
         self.notices = (self.drafts.notice, self.disk.notice, self.robots.notice)
 
-    def action_records(self) -> list[Action]:
-        return [*self.saving.action_records(), *self.robots.action_records(), *self.room.action_records()]
+    def file_actions(self) -> list[Action]:
+        return [*self.saving.action_records(), *(it for it in self.robots.action_records() if it.menu == "File")]
+
+    def other_actions(self) -> list[Action]:
+        return [*(it for it in self.robots.action_records() if it.menu != "File"), *self.room.action_records()]
 
     def hand_out(self, actions: Mapping[str, QAction]) -> None:
         buttons = ("load", "assemble", "step", "save_file", "save_state", "find")
