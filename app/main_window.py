@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow
 from app.appearance import Appearance
 from app.docks import Docks
 from app.driving import connect_driving
+from app.editing.desk import Desk
 from app.file_actions import Files
 from app.help_actions import help_actions
 from app.launcher_offer import LauncherOffer, launcher_action
@@ -25,6 +26,7 @@ from app.video import video_action
 from sim_backend.runtime.messages import Loaded
 from widgets.actions import Action
 from widgets.console.panel import ConsolePanel
+from widgets.editor.panel import EditorPanel
 from widgets.inputs import HeldInputs
 from widgets.joints.panel import JointsPanel
 from widgets.library import LibraryPanel
@@ -56,6 +58,7 @@ class MainWindow(QMainWindow):
 
         self.stage = Stage(bench)
         self.library = LibraryPanel(bench)
+        self.editor = EditorPanel(bench)
         self.reach = ReachPanel(bench)
         self.stage.add_tool(self.reach.tool)
         self.joints = JointsPanel(bench)
@@ -69,8 +72,11 @@ class MainWindow(QMainWindow):
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.stage)
-        self.docks = Docks(self, left=[[self.library, self.reach]], right=[[self.joints], [self.teleop]],
+        self.docks = Docks(self, left=[[self.library, self.editor, self.reach]], right=[[self.joints], [self.teleop]],
                            bottom=[[self.console, self.plots, self.poses, self.problems]])  # fmt: skip
+        self.desk = Desk(self, bench, self.editor, self.files.open)
+        for notice in self.desk.notices:
+            self.stage.add_notice(notice)
         self.status = StatusBar(bench)
         self.setStatusBar(self.status)
         connect_driving(self.teleop, self.settings, self.status)
@@ -79,6 +85,7 @@ class MainWindow(QMainWindow):
         panels = (self.stage, *self.docks.panels)
         self.menus = Menus(self, [
             *self.files.action_records(),
+            *self.desk.file_actions(),
             screenshot_action(self.stage.view, bench.messages),
             video_action(self.stage.view, bench),
             Action("quit", "&Quit", self.close, "File", "quit", "exit-to-app", ("Ctrl+Q",)),
@@ -86,6 +93,7 @@ class MainWindow(QMainWindow):
             *self.timeline.action_records(),
             *service_actions(self, self.link),
             *(record for panel in panels for record in panel.action_records()),
+            *self.desk.other_actions(),
             *self.docks.action_records(),
             *self.appearance.action_records(),
             launcher_action(bench.messages),
@@ -93,6 +101,7 @@ class MainWindow(QMainWindow):
         ], bench.messages.failed.emit)  # fmt: skip
         for changed in (self.link.loaded, self.link.state_changed, *(panel.actions_changed for panel in panels)):
             changed.connect(self.menus.refresh)
+        self.desk.hand_out(self.menus.actions)
         bench.selection.watch(self.menus.refresh)
         self.link.loaded.connect(self._on_loaded)
 
@@ -125,6 +134,9 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.desk.may_close():
+            event.ignore()
+            return
         self.settings.values.layout = self.docks.layout()
         self.settings.save()
         self.link.close()

@@ -123,6 +123,8 @@ def at_the_window(qtbot):
         user.let_go(key)
     if popup := QApplication.activePopupWidget():
         popup.close()
+    for document in user.window.bench.documents.unsaved:  # Or the window would ask about them.
+        user.window.bench.documents.close(document)
     user.window.close()
     user.window.deleteLater()
     processes_now, threads_now, widgets_now = census()

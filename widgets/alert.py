@@ -5,7 +5,8 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
 
-from sim_backend.runtime.messages import Command, Console, Hold, Reply, Reread, Reset, Run
+from sim_backend.model.source import Problem
+from sim_backend.runtime.messages import Check, Command, Console, Hold, Reply, Reread, Reset, Run
 from widgets.panel import Workbench
 from widgets.text import Label
 from widgets.theme import set_icon
@@ -24,6 +25,10 @@ class AlertBar(QFrame):
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.restart = QPushButton("Restart")
         self.restart.clicked.connect(lambda: bench.link.restart())
+        self._cause: Problem | None = None
+        self.edit = QPushButton("Edit")
+        self.edit.setToolTip("Go to that line in the editor")
+        self.edit.clicked.connect(lambda: bench.messages.source_wanted.emit(self._cause))
         self._dismiss = QToolButton()
         self._dismiss.setToolTip("Dismiss")
         set_icon(self._dismiss, "close")
@@ -31,11 +36,12 @@ class AlertBar(QFrame):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 5, 5, 5)
         layout.addWidget(self.label, 1)
+        layout.addWidget(self.edit)
         layout.addWidget(self.restart)
         layout.addWidget(self._dismiss)
         self.hide()
 
-        bench.messages.failed.connect(lambda problem: self._show(str(problem)))
+        bench.messages.failed.connect(lambda problem: self._show(str(problem), problem))
         bench.link.noticed.connect(lambda notice: self._show(str(notice.problem)))
         bench.link.died.connect(self._on_died)
         bench.link.replied.connect(self._on_reply)
@@ -48,15 +54,17 @@ class AlertBar(QFrame):
         self.restart.setText("Reconnect" if remote else "Restart")
         self._show(f"{reason} {remedy}")
 
-    def _show(self, text: str) -> None:
+    def _show(self, text: str, cause: Problem | None = None) -> None:
+        self._cause = cause
+        self.edit.setVisible(cause is not None and cause.line > 0)
         self.label.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
         self.restart.setVisible(not self._link.alive)
         self._dismiss.setVisible(self._link.alive)
         self.show()
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
-        if not reply.ok and not isinstance(command, Console | Reread):  # The console and the editor show their own.
-            self._show(reply.text)
+        if not reply.ok and not isinstance(command, Console | Reread | Check):  # Console and editor show their own.
+            self._show(reply.text, next((it for it in reply.problems if it.severity == "error"), None))
         elif reply.ok and isinstance(command, Run | Reset | Hold):
             self.hide()
 

@@ -23,6 +23,8 @@ class Messages(QObject):
     """Shown above the view, and listed as a problem."""
     said = Signal(str)
     """Shown for a while in the status bar."""
+    source_wanted = Signal(Problem)
+    """Brings the editor up at that file and place."""
     plot_wanted = Signal(list)
     """The names of signals to show in the plots."""
 

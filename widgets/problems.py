@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QStackedLayout, QTreeWidget, QTreeWidgetItem
 
 from sim_backend.model.source import Problem
-from sim_backend.runtime.messages import Command, Console, Hold, Loaded, Notice, Reply, Reset, Run
+from sim_backend.runtime.messages import Command, Console, Hold, Loaded, Notice, Reply, Reread, Reset, Run
 from widgets.panel import Panel, Workbench
 from widgets.text import placeholder, tooltip
 from widgets.theme import colours, icon
 
 
 class ProblemsPanel(Panel):
-    activated = Signal(Problem)
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Problems")
         self._warnings: tuple[Problem, ...] = ()
@@ -30,7 +28,8 @@ class ProblemsPanel(Panel):
         self.table.setFrameShape(QFrame.Shape.NoFrame)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.header().sectionResized.connect(self.table.scheduleDelayedItemsLayout)
-        self.table.activated.connect(lambda index: self.activated.emit(self.problems[index.row()]))
+        self.table.activated.connect(self._go_to)
+        self.table.clicked.connect(self._go_to)
         copy = QAction("Copy", self.table)
         copy.setShortcut(QKeySequence.StandardKey.Copy)
         copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -63,6 +62,11 @@ class ProblemsPanel(Panel):
             self._errors = ()
         self._fill()
 
+    def _go_to(self, index: QModelIndex) -> None:
+        problem = self.problems[index.row()]
+        if problem.line and len(self.table.selectedItems()) == 1:  # Several are chosen to be copied.
+            self.bench.messages.source_wanted.emit(problem)
+
     def _on_notice(self, notice: Notice) -> None:
         self._add([notice.problem])
 
@@ -75,7 +79,7 @@ class ProblemsPanel(Panel):
         if reply.ok or (isinstance(command, Console) and not files):  # The console shows its own slips.
             return
         # A file has been read anew, so what was wrong with it before may have been mended.
-        self._errors = tuple(problem for problem in self._errors if problem.file not in files)
+        self._errors = tuple(it for it in self._errors if it.file not in files and not isinstance(command, Reread))
         self._add(reply.problems or [Problem(reply.text)])
         if sum(problem.severity == "error" for problem in reply.problems) > 1 and not isinstance(command, Console):
             self.wants_showing.emit()

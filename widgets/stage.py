@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QApplication, QVBoxLayout
+from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from sim_backend.model.source import Problem
 from sim_backend.runtime.messages import Command, Console, Frame, Load, Loaded, Reply, Run, WatchContacts
@@ -115,6 +115,12 @@ class Stage(Panel):
                    "keyboard-outline", ("Esc",)),
         ]
         # fmt: on
+
+    def add_notice(self, strip: QWidget) -> None:
+        """Give a strip its place just above the view."""
+        layout = self.layout()
+        assert isinstance(layout, QVBoxLayout)
+        layout.insertWidget(layout.indexOf(self.view), strip)
 
     def add_tool(self, tool: Tool) -> None:
         """Give a tool its place in the toolbar. Call this before the menus are made."""

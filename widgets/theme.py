@@ -104,6 +104,7 @@ QLabel[tone="accent"] { color: $accent; }
 QLabel[tone="error"] { color: $error; }
 QLabel[tone="heading"] { font-size: 17pt; font-weight: 600; }
 #alert { background: $error_tint; border-left: 3px solid $error; }
+#notice { background: $tint; border-left: 3px solid $accent; }
 #card { background: $base; border: 1px solid $line; border-radius: 10px; }
 #sheet { background: $base; }
 """)

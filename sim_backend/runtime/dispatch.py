@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from sim_backend.formats import locate
 from sim_backend.formats.urdf import remember_location
 from sim_backend.model.names import full_name
 from sim_backend.runtime import console, reaching
 from sim_backend.runtime import messages as m
+from sim_backend.runtime.contents import Source
 from sim_backend.runtime.simulation import Simulation
 
 
@@ -26,6 +28,8 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
             sim.reread()
         case m.Unload():
             sim.unload(command.name)
+        case m.Check():
+            Source(locate(command.source)).read(command.texts)
         case m.Reread():
             sim.reread(command.texts, {Path(old): Path(new) for old, new in command.moves.items()})
         case m.Console():

@@ -50,6 +50,13 @@ class Unload(Record, frozen=True):
     name: str
 
 
+class Check(Record, frozen=True):
+    """Read a robot or scene, with `texts` as in `Reread`, and change nothing. It fails as loading it would."""
+
+    source: str
+    texts: dict[str, str] = {}
+
+
 class Reread(Record, frozen=True):
     """Take `texts`, by absolute path, as the unsaved content of those files, and read what is loaded again.
 
@@ -174,7 +181,7 @@ class WatchContacts(Record, frozen=True):
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
     | PullCable
-    | FreeBase | Locate
+    | FreeBase | Locate | Check
     | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
     | GiveControls
 )  # fmt: skip
