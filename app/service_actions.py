@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
@@ -39,6 +39,10 @@ class _Dialog(QDialog):
         self._form.addRow(Label(about, wrap=True))
         self._form.addRow(self.error)
         self._form.addRow(self._buttons)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.resize(self.width(), self._form.totalHeightForWidth(self.width()))
+        super().showEvent(event)
 
     def _add_field(self, text: str, field: QWidget) -> None:
         self._form.insertRow(self._form.rowCount() - 2, text, field)
@@ -96,6 +100,10 @@ class ConnectDialog(_Dialog):
         self.go = self._buttons.addButton("C&onnect", _Role.AcceptRole)
         self.go.setDefault(True)
         self.go.clicked.connect(self._connect)
+        self.address.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        if entry := self.address.lineEdit():
+            entry.returnPressed.connect(self.go.click)
+            entry.selectAll()
         self.rejected.connect(link.hang_up)
         self.address.setFocus()
 

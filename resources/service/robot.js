@@ -90,14 +90,14 @@ function showAxis(row, axis) {
   const shown = (value, per = "") => (value === null ? "—" : fixed(value / unit.size, 1) + unit.symbol + per);
   const span = ([low, high], per = "") =>
     low === null && high === null
-      ? "none"
+      ? ""
       : `${low === null ? "−∞" : brief(low / unit.size)} to ${high === null ? "∞" : brief(high / unit.size)}${unit.symbol}${per}`;
   put(row.pos, shown(axis.pos));
   put(row.vel, shown(axis.vel, "/s"));
   put(row.effort, axis.effort === null ? "—" : `${fixed(axis.effort, 2)} ${unit.effort}`);
   put(row.target, `${shown(axis.targetpos)}\n${shown(axis.targetvel, "/s")}`);
-  const most = axis.flim === null ? "" : `, ${brief(axis.flim)} ${unit.effort}`;
-  put(row.limits, `${span(axis.range)}\n${span(axis.vrange, "/s")}${most}`);
+  const most = axis.flim === null ? "" : `${brief(axis.flim)} ${unit.effort}`;
+  put(row.limits, [span(axis.range), span(axis.vrange, "/s"), most].filter(Boolean).join("\n") || "none");
   put(row.drive, `${brief(axis.spring)} ${unit.spring}\n${brief(axis.damper)} ${unit.damper}`);
   row.release.disabled = !axis.held;
 }

@@ -13,12 +13,13 @@ from sim_backend.runtime import wire
 from sim_backend.runtime.messages import Frame
 
 HISTORY_BYTES = 64 * 2**20
+HISTORY_SECONDS = 600.0
 _OVERHEAD = 100
 """Bytes that Python spends on keeping one frame, beside its content."""
 
 
 class History:
-    """When it is full, the oldest frames go."""
+    """The oldest frames go when it holds `limit` bytes, or `HISTORY_SECONDS` of simulated time."""
 
     def __init__(self, limit: int = HISTORY_BYTES) -> None:
         self.limit = limit
@@ -35,6 +36,7 @@ class History:
         self.times.append(frame.time)
         self._frames.append(wire.encode(frame))
         self.size += len(self._frames[-1]) + _OVERHEAD
+        self._drop(slice(max(bisect.bisect(self.times, frame.time - HISTORY_SECONDS) - 1, 0)))
         while self.size > self.limit and len(self.times) > 1:
             self._drop(slice(1 + len(self.times) // 100))
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from sim_backend.formats.tables import read_table, unit_factor
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.model.table import Table
+from sim_backend.model.table import Column, Table
 from sim_backend.runtime.binding import Bound
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def _tracks(sim: Simulation, table: Table) -> tuple[list[_Track], list[str]]:
             scaled = values[rows, index] * factors[index]
             for extreme in sorted({int(scaled.argmin()), int(scaled.argmax())}):
                 try:
-                    _check(sim, bound, float(scaled[extreme]), table.columns[index].unit)
+                    _check(sim, bound, float(scaled[extreme]), table.columns[index])
                 except LinkworkError as error:
                     raise _error(table, int(rows[extreme]), str(error)) from error
             tracks.append(_Track(bound, times[rows], scaled[:, None]))
@@ -178,9 +178,12 @@ def _bind(sim: Simulation, name: str) -> Bound:
     return sim.bind((spelled(sim.signals(), signal) or signal) + bracket + index)
 
 
-def _check(sim: Simulation, bound: Bound, value: float, unit: str) -> None:
+def _check(sim: Simulation, bound: Bound, value: float, column: Column) -> None:
     bound.checked(value)
-    signal = bound.signal
+    signal, unit = bound.signal, column.unit
+    bare_joint = not column.name.lower().endswith(signal.attribute.name)
+    if bare_joint and not unit and signal.unit == "rad" and abs(value) > math.tau + _PAST_THE_LIMIT:
+        raise LinkworkError(f'{value:g} could be degrees or radians. Add [deg] or [rad] to "{column.name}".')
     if signal.owner == "axis" and signal.attribute.name in ("pos", "targetpos"):
         axis = sim.model.axis[signal.path]
         low, high = axis.range

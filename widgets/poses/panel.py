@@ -37,7 +37,7 @@ from sim_backend.formats.poses import (
 from sim_backend.formats.tables import write_table
 from sim_backend.formats.units import TIME
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Frame, Hold, Play
+from sim_backend.runtime.messages import Frame, Hold, Play, Run
 from widgets.panel import Panel, Workbench
 from widgets.poses.teaching import positions, present_pose, unused_name
 from widgets.saving import ask_where_to_save
@@ -270,7 +270,9 @@ class PosesPanel(Panel):
         link = self.bench.link
         link.timeline.to_present()
         start = positions(link.model, self._frame, self._robot)
-        link.send(Play(sequence_table(self.book, self._moves, link.model, self._robot, start)))
+        table = sequence_table(self.book, self._moves, link.model, self._robot, start)
+        # A drive trails its target, so the run carries on and lets the robot arrive.
+        link.send(Play(table), lambda reply: link.send(Run()) if reply.ok else None)
 
     def _export(self) -> None:
         table = sequence_table(self.book, self._moves, self.bench.link.model, self._robot)

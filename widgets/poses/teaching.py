@@ -26,7 +26,7 @@ def positions(model: Model, frame: Frame, robot: str) -> Pose:
 
 
 def present_pose(model: Model, frame: Frame, robot: str) -> Pose:
-    """Return the positions of the driven axes, if there are any. A servo on a linkage's idle joints would fight them."""
+    """Return the positions of the driven axes, if there are any. Servos on a linkage's idle joints would fight."""
     driven = {port.signal.rpartition(".")[0] for controller in model.controllers for port in controller.outputs}
     driven |= {
         path for (path, axis), state in zip(model.axis.items(), frame.axes, strict=True) if axis.spring or state.held

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy, QToolBar, QToolButton, QToolTip, QWidget
 
+from sim_backend.runtime.history import HISTORY_SECONDS
 from widgets.actions import Action
 from widgets.link import SimulationLink
 from widgets.text import Label, tooltip
@@ -51,7 +52,7 @@ class Scrubber(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             mark, limit = self._mark_at(event.pos().x(), stretches=True), self._timeline.history.limit >> 20
-            about = f"Drag to look back. The newest {limit} MiB of the run are kept."
+            about = f"Drag to look back. The last {HISTORY_SECONDS / 60:g} minutes are kept, up to {limit} MiB."
             QToolTip.showText(event.globalPos(), tooltip(f"{mark.time:.2f} s: {mark.text}" if mark else about), self)
             return True
         if (
