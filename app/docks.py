@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
 
 from app.settings import Layout
 from widgets.actions import Action
@@ -96,7 +96,8 @@ class Docks:
             )
             blank = dock.titleBarWidget()
             if tabbed and not blank:
-                dock.setTitleBarWidget(QWidget(dock))
+                dock.setTitleBarWidget(blank := QWidget(dock))
+                QHBoxLayout(blank).setContentsMargins(0, 0, 0, 0)  # Without a layout its height would count as -1.
             elif blank and not tabbed:
                 dock.setTitleBarWidget(None)  # type: ignore[arg-type]
                 blank.deleteLater()

@@ -31,7 +31,7 @@ def test_a_held_key_stays_down_through_repeats_and_shows_in_the_panel(driver):
     changes = []
     driver.window.bench.inputs.changed.connect(lambda: changes.append(dict(driver.inputs)))
     driver.hold("Up")
-    flow = driver.window.teleop.flows["rhex/tank"]
+    flow = driver.window.teleop.cards["rhex/tank"].flow
     driver.wait(lambda: flow.state.inputs.get(2) == 1)
     assert "key.up" in flow.pressed
     assert flow.written(0) == "−172°/s"  # A gain of -3 rad/s.
@@ -114,7 +114,7 @@ def test_a_mapped_letter_wins_over_its_shortcut_until_its_controller_is_off(user
     user.let_go("shift")
     user.wait(lambda: not user.inputs)
 
-    user.click(user.window.teleop.switches["wheel/through"], QPoint(8, 8))
+    user.click(user.window.teleop.cards["wheel/through"].switch, QPoint(8, 8))
     user.wait(lambda: not user.link.frame.controllers[0].enabled)
     assert user.window.stage.hints == []
     user.press("j")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Signal as QtSignal
 from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from sim_backend import consent
@@ -23,9 +22,6 @@ from widgets.theme import set_icon
 
 
 class ControllerCard(QWidget):
-    edit_wanted = QtSignal(Problem)
-    """The place in a Python plug-in that the user wants to see."""
-
     def __init__(self, bench: Workbench, controller: Controller, signals: Mapping[str, Signal]) -> None:
         super().__init__()
         self._bench, self._controller = bench, controller
@@ -89,7 +85,7 @@ class ControllerCard(QWidget):
     def _edit(self) -> None:
         if state := self._state:
             line = state.fault.line if state.fault and state.fault.file == state.plugin else 0
-            self.edit_wanted.emit(Problem("", state.plugin, line))
+            self._bench.messages.source_wanted.emit(Problem("", state.plugin, line))
 
     def _allow(self) -> None:
         """The digest is that of the bytes which the worker holds, whatever has become of the file since."""

@@ -32,13 +32,13 @@ class EditDialog(QDialog):
         self.note.setMinimumHeight(2 * self.fontMetrics().height())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.confirm.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
         column.addLayout(self.form, 1)
         column.addWidget(self.note)
         column.addWidget(buttons)
+        self.confirm.setDefault(True)  # Only now that it is in the dialog, or Enter would cancel.
         bench.inputs.captured = True
         bench.link.loaded.connect(self._on_loaded)
 

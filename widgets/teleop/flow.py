@@ -133,7 +133,8 @@ def _draw_meter(painter: QPainter, area: QRectF, value: float, channel: str, sig
     painter.drawText(inner, _LEFT, channel)
     painter.setPen(QColor(theme.text))
     painter.drawText(inner, _RIGHT, reading)
-    inner.adjust(metrics.horizontalAdvance(channel) + 4, 0, -metrics.horizontalAdvance(reading) - 4, 0)
-    if metrics.horizontalAdvance(signal) + 30 >= inner.width():  # With room to spare, or it would flicker.
+    inner.adjust(metrics.horizontalAdvance(channel) + 4, 0, 0, 0)
+    if metrics.horizontalAdvance(f"{signal} −000 mm/s") >= inner.width():  # Not by the reading, or it would flicker.
         signal = signal.rpartition(".")[0]
+    inner.adjust(0, 0, -metrics.horizontalAdvance(reading) - 4, 0)
     painter.drawText(inner, _LEFT, metrics.elidedText(signal, Qt.TextElideMode.ElideLeft, int(inner.width())))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from sim_backend.model.robots import Controller, Port, Robot
+from sim_backend.model.robots import Controller, Port
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import INPUTS
 from sim_backend.runtime.messages import Frame
@@ -14,19 +14,27 @@ _TANK_ROLES = (((2, 3), "forward, back"), ((0, 1), "turn"))
 _JOG_ROLES = (((0, 1), "pick a joint"), ((2, 3), "move it"))
 _JOG = "/jog"
 """A law that no file can name."""
-JOG_INPUTS = {way: (f"key.{way}", f"joy.{way}1", f"joy.dpad_{way}") for way in ("left", "right", "up", "down")}
-_JOG_PORTS = tuple(Port(channel, name) for channel, names in enumerate(JOG_INPUTS.values()) for name in names)
+_JOG_PORTS = tuple(
+    Port(channel, pattern.format(way))
+    for channel, way in enumerate(("left", "right", "up", "down"))
+    for pattern in ("key.{}", "joy.{}1", "joy.dpad_{}")
+)
 BY_HAND = frozenset(INPUTS)
 
 
-def jogged_robot(model: Model, frame: Frame | None) -> Robot | None:
-    """Return the robot that is driven a joint at a time, since nothing that has the controls has a mapping."""
+def jogging(model: Model, frame: Frame | None) -> Controller | None:
+    """Return, as a controller, what drives a robot a joint at a time where there is no mapping.
+
+    If only keys are mapped, a gamepad still jogs.
+    """
     holder = frame.controls if frame else ""
     heard = (controller for controller in model.controllers if not holder or controller.drives(holder))
-    if any(port.signal in BY_HAND for controller in heard for port in controller.inputs):
+    mapped = {port.signal[:3] for controller in heard for port in controller.inputs if port.signal in BY_HAND}
+    robots = (robot for robot in model.robots if holder in ("", robot.name) and any(map(robot.owns, model.axis)))
+    if "joy" in mapped or not (robot := next(robots, None)):
         return None
-    robots = (robot for robot in model.robots if holder in ("", robot.name))
-    return next((robot for robot in robots if any(map(robot.owns, model.axis))), None)
+    ports = tuple(port for port in _JOG_PORTS if port.signal[:3] not in mapped)
+    return Controller(robot.name + _JOG, _JOG, robot.name, ports)
 
 
 def working_controllers(model: Model, frame: Frame | None) -> list[Controller]:
@@ -36,8 +44,8 @@ def working_controllers(model: Model, frame: Frame | None) -> list[Controller]:
         working = [
             it for it, state in zip(working, frame.controllers, strict=True) if state.enabled and state.listening
         ]
-    if robot := jogged_robot(model, frame):
-        working.append(Controller(robot.name + _JOG, _JOG, robot.name, _JOG_PORTS))
+    if jog := jogging(model, frame):
+        working.append(jog)
     return working
 
 

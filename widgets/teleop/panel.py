@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
 from sim_backend import consent
@@ -31,9 +31,6 @@ from widgets.theme import set_icon
 
 
 class TeleopPanel(Panel):
-    edit_wanted = Signal(Problem)
-    """The place in a Python plug-in that the user wants to see."""
-
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Teleoperation")
         self.cards: dict[str, ControllerCard] = {}
@@ -137,6 +134,9 @@ class TeleopPanel(Panel):
     def _save(self) -> None:
         try:
             for document in self._unsaved():
+                if document.path.exists() and self.bench.documents.changed_on_disk(document):
+                    message = "Another program has changed this file. To put yours in its place, use File > Save."
+                    raise LinkworkError(Problem(message, document.file))
                 self.bench.documents.save(document)
                 self.bench.messages.said.emit(f"Saved {document.file}")
         except LinkworkError as error:
@@ -160,7 +160,6 @@ class TeleopPanel(Panel):
                 del earlier[controller.path]
             else:
                 card = ControllerCard(self.bench, controller, signals)
-                card.edit_wanted.connect(self.edit_wanted)
             self.cards[controller.path] = card
             self._column.insertWidget(self._column.count() - 1, card)
         for card in earlier.values():
@@ -178,11 +177,12 @@ class TeleopPanel(Panel):
         for name, button in self.buttons.items():
             button.setEnabled(self._records[name].enabled())
         self.save.setVisible(bool(self._unsaved()))
-        if axis := self.jog.axis:
-            robot, _, joint = axis.partition("/")
-            self.note.setText(f"{robot} has no mapping yet, so ← and → pick a joint, and ↑ and ↓ move it: {joint}")
+        if (axis := self.jog.axis) and self.jog.by_keys:
+            self.note.setText(f"No mapping yet: ← → pick a joint, ↑ ↓ move it.\nPicked: {axis}")
+        elif axis:
+            self.note.setText(f"Left stick: ← → pick a joint, ↑ ↓ move {axis}")
         else:
-            self.note.setText("" if self.cards else "Open a robot to drive it.")
+            self.note.setText("" if self.bench.link.model.axis else "Open a robot to drive it.")
         self.note.setVisible(bool(self.note.text()))
 
     def _show_state(self) -> None:
