@@ -227,7 +227,7 @@ class EditorPanel(Panel):
         self.tabs.blockSignals(False)
 
     def _close_button(self, document: Document) -> QToolButton:
-        button = QToolButton()
+        button = QToolButton(self.tabs)  # setTabButton would leave it for Python to delete.
         set_icon(button, "close")
         button.setFixedSize(18, 18)
         button.setToolTip("Close")
