@@ -48,7 +48,6 @@ class TypingPage(Page):
         self.popup.setRootIsDecorated(False)
         self.popup.setUniformRowHeights(True)
         self.popup.clicked.connect(self._take)
-        self.destroyed.connect(self.popup.deleteLater)
 
     @property
     def choices(self) -> list[str]:
