@@ -39,7 +39,7 @@ class LoadReportBar(QWidget):
         self.doing, self.bar = ElidedLabel(), QProgressBar()
         self.bar.setFixedSize(180, 8)
         self.bar.setTextVisible(False)
-        self.summary = ElidedLabel()
+        self.summary, self.details = ElidedLabel(), QPlainTextEdit()
         self.assumed, self.free = QPushButton(), QPushButton()
         self.assumed.setToolTip("Show what the file leaves open, and what was taken for it")
         self.assumed.clicked.connect(lambda: self.details.setVisible(self.details.isHidden()))
@@ -48,7 +48,7 @@ class LoadReportBar(QWidget):
         dismiss.setToolTip("Dismiss")
         set_icon(dismiss, "close")
         dismiss.clicked.connect(lambda: self._show(""))
-        self.details = QPlainTextEdit(readOnly=True)
+        self.details.setReadOnly(True)
         self.details.setFrameShape(QFrame.Shape.NoFrame)
         self.details.setFixedHeight(_DETAIL_LINES * self.fontMetrics().lineSpacing() + 10)
         self.missing, self.locate = Label(wrap=True), QPushButton("Locate…")
@@ -67,7 +67,8 @@ class LoadReportBar(QWidget):
         for part in (self._progress_row, self._report_row, self.details, self._gap_row):
             layout.addWidget(part)
             part.hide()
-        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience = QTimer(self)
+        self._patience.setSingleShot(True)
         self._patience.timeout.connect(self._progress_row.show)
 
         bench.link.progressed.connect(self._on_progress)
@@ -111,7 +112,7 @@ class LoadReportBar(QWidget):
                 f"QProgressBar {{ background: {theme.line}; border: none; border-radius: 4px; }}"
                 f"QProgressBar::chunk {{ background: {theme.accent}; border-radius: 4px; }}"
             )
-            self._patience.start()
+            self._patience.start(_PATIENCE_MS)
 
     def _end_progress(self) -> None:
         self._patience.stop()

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from sim_backend import folders
 
-FORMAT = 1
+FORMAT = 2
 """Raise it whenever a change of code alters what would be stored."""
 MOST_BYTES = 2**30
 _DIGEST_BYTES = 32

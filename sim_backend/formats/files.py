@@ -9,7 +9,7 @@ import uuid
 from pathlib import Path
 
 from sim_backend import folders
-from sim_backend.formats.installed import EXTRAS, installed
+from sim_backend.formats.installed import EXTRAS, installed, own_extras
 from sim_backend.formats.limits import LimitError
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
@@ -26,7 +26,7 @@ def companion(file: Path, ending: str) -> Path:
     name = robot_name(file) + ending
     if file not in installed():
         return file.with_name(name)
-    own = folders.home() / "installed" / name
+    own = own_extras() / name
     return EXTRAS / name if (EXTRAS / name).exists() and not own.exists() else own
 
 

@@ -13,6 +13,11 @@ EXTRAS = folders.RESOURCES / "installed"
 """Their conf files and pictures."""
 
 
+def own_extras() -> Path:
+    """Return the folder of their saved states, and of the user's conf files for them."""
+    return folders.home() / "installed"
+
+
 class Installed(NamedTuple):
     name: str
     file: str

@@ -19,6 +19,8 @@ MAGNITUDE = 1e30
 """Of any number, in SI units, so that products of a few of them stay finite."""
 TRIANGLES = 5_000_000
 """In all the distinct meshes of one load."""
+LEAST_TRIANGLES = 1_000
+"""What even the smallest mesh counts as, since each takes some time to read."""
 TEXTURE_SIDE = 16_384
 PROBLEMS = 200
 """Of each severity. Further ones are not listed."""
@@ -31,6 +33,8 @@ XACRO_VALUE_SIZE = 100_000
 YAML_BYTES = 256 * 2**10
 PACKAGES = 200
 """That one URDF robot names."""
+MISSING_FILES = 500
+"""That one URDF robot names. Each is searched for in many places."""
 LINKS = 10_000
 """In one URDF robot."""
 

@@ -83,6 +83,10 @@ def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None)
     return solid
 
 
+def charged_triangles(solid: Solid) -> int:
+    return max(len(solid.mesh.faces), limits.LEAST_TRIANGLES)
+
+
 def load_image(path: Path) -> tuple[str, bytes]:
     """Return the digest and the content of a file that holds an image, or raise `LinkworkError`."""
     from PIL import Image
@@ -119,7 +123,7 @@ def _converted(pieces: list[Piece], name: str) -> Arrays:
     sizes = [len(piece.faces) for piece in pieces]
     return arrays | {
         "vertices": vertices,
-        "faces": wound_outward(vertices, faces).astype(np.int32),
+        "faces": wound_outward(vertices, faces, is_welded="uv" not in arrays).astype(np.int32),
         "look": np.repeat([looks[piece.look] for piece in pieces], sizes).astype(np.int32),
         "part": np.repeat([piece.part for piece in pieces], sizes).astype(np.int32),
         "looks": np.frombuffer(msgspec.msgpack.encode(list(looks)), dtype=np.uint8),

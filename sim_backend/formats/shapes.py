@@ -13,7 +13,7 @@ from sim_backend.formats.context import Context
 from sim_backend.formats.files import beside
 from sim_backend.formats.mass import MassProperties, mass_of_primitive
 from sim_backend.formats.mesh_readers.pieces import Look
-from sim_backend.formats.meshes import MeshFile, load_image, load_mesh
+from sim_backend.formats.meshes import MeshFile, charged_triangles, load_image, load_mesh
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.skins import Skins
 from sim_backend.formats.solids import MAX_PIECES, Solid, skirted
@@ -174,7 +174,7 @@ class Shapes:
             except LinkworkError as error:
                 self._context.assets[key] = error
             if isinstance(loaded := self._context.assets[key], Solid):
-                self._context.spend(span, triangles=len(loaded.mesh.faces))
+                self._context.spend(span, triangles=charged_triangles(loaded))
         asset = self._context.assets[key]
         if isinstance(asset, LinkworkError):
             message = str(asset)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import itertools
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -41,7 +40,11 @@ class Solid:
 
     @cached_property
     def hull(self) -> Solid:
-        return self._kept("hull", lambda: [convex_hull(self.mesh.vertices)])[0]
+        def wrap() -> list[Solid]:
+            progress.tell("Finding a convex hull", 0.9)
+            return [convex_hull(self.mesh.vertices)]
+
+        return self._kept("hull", wrap)[0]
 
     @cached_property
     def pieces(self) -> list[Solid]:
@@ -50,11 +53,13 @@ class Solid:
 
     def _kept(self, what: str, make: Callable[[], list[Solid]]) -> list[Solid]:
         def arrays() -> Arrays:
-            parts = itertools.chain.from_iterable((solid.mesh.vertices, solid.mesh.faces) for solid in make())
-            return {str(index): array for index, array in enumerate(parts)}
+            made: Arrays = {}
+            for index, solid in enumerate(make()):
+                made[f"vertices{index}"], made[f"faces{index}"] = solid.mesh.vertices, solid.mesh.faces
+            return made
 
         found = cached(f"{self.key}-{what}", arrays)
-        return [Solid(Mesh(found[str(index)], found[str(index + 1)])) for index in range(0, len(found), 2)]
+        return [Solid(Mesh(found[f"vertices{index}"], found[f"faces{index}"])) for index in range(len(found) // 2)]
 
     def _split(self) -> list[Solid]:
         triangles = self.mesh.vertices[self.mesh.faces]
@@ -88,9 +93,9 @@ def weld(vertices: FloatArray, faces: Indices) -> tuple[FloatArray, Indices]:
     return vertices[order[first]], merged[faces]
 
 
-def wound_outward(vertices: FloatArray, faces: Indices) -> Indices:
+def wound_outward(vertices: FloatArray, faces: Indices, *, is_welded: bool = False) -> Indices:
     """Return the faces, wound so that neighbours agree and the volume that they enclose is not negative."""
-    points, welded = weld(vertices, faces)
+    points, welded = (vertices, faces) if is_welded else weld(vertices, faces)
     flip = _against_neighbours(welded)
     welded = np.where(flip[:, None], welded[:, ::-1], welded)
     caps = _caps(points, welded)
@@ -113,7 +118,7 @@ def convex_hull(points: FloatArray) -> Solid:
             points = np.concatenate([points - direction * 5e-5 * size, points + direction * 5e-5 * size])
     if len(points) > 8 * _MOST_CORNERS:  # Qhull takes very long over many points that are all on the hull.
         sample = points[np.random.default_rng(0).choice(len(points), _MOST_CORNERS, replace=False)]
-        if len(ConvexHull((sample - middle) / size, qhull_options="QJ").vertices) > _MOST_CORNERS / 2:
+        if len(ConvexHull((sample - middle) / size, qhull_options="QJ").vertices) > _MOST_CORNERS / 6:
             points = _outermost(points)
     hull = ConvexHull((points - middle) / size, qhull_options="QJ")
     if len(hull.vertices) > _MOST_CORNERS:
@@ -132,7 +137,7 @@ def _outermost(points: FloatArray) -> FloatArray:
     spread = np.stack([np.cos(turns), np.sin(turns)]) * np.sqrt(1 - heights**2)
     directions = np.concatenate([np.vstack([spread, heights]).T, np.eye(3), -np.eye(3)]).astype(np.float32)
     rounded = ((points - points.mean(axis=0)) / np.ptp(points, axis=0)).T.astype(np.float32, order="C")
-    return points[np.unique([(direction @ rounded).argmax() for direction in directions])]
+    return points.take(np.unique([(direction @ rounded).argmax() for direction in directions]), axis=0)
 
 
 def skirted(mesh: Mesh, up: FloatArray) -> Solid:

@@ -13,6 +13,7 @@ from sim_backend.physics.colliders import ShapeStore
 from sim_backend.physics.couplings import coupling_of, needs_gimbal
 from sim_backend.physics.drives import Drives
 from sim_backend.physics.engine import Engine, Site, pybullet
+from sim_backend.physics.fingers import Fingers
 from sim_backend.physics.layout import Layout
 from sim_backend.physics.losses import Losses
 from sim_backend.physics.lumps import Part
@@ -54,6 +55,7 @@ class Island:
         ]
         self._active = [drives for drives in self._drives if drives.active]
         self._losses = Losses(engine, [(site, model.axis[path]) for path, site in self._axis_site.items()])
+        self._fingers = Fingers(engine, model, plan.gears, self.multibodies)
         self._remembered: dict[Site, Motion] = {}
         self.axes_read = self.bodies_read = -1
         """The step at which the state was last brought up to date."""
@@ -69,7 +71,7 @@ class Island:
     @property
     def busy(self) -> bool:
         """Whether it has work to do at every step."""
-        return bool(self._active or self._drifting or self._losses)
+        return bool(self._active or self._drifting or self._losses or self._fingers)
 
     def colliders(self) -> Iterator[tuple[str, Site, Surface]]:
         """Yield each collider with each body that has a share in it."""
@@ -80,6 +82,7 @@ class Island:
 
     def before_step(self, restitution: Restitution) -> None:
         self._losses.before_step()
+        self._fingers.before_step()
         for drives in self._active:
             drives.before_step(restitution)
 

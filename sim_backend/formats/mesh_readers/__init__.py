@@ -18,7 +18,7 @@ from sim_backend.formats.mesh_readers.pieces import Piece, within_limit
 from sim_backend.formats.mesh_readers.studio import read_3ds
 from sim_backend.model.source import LinkworkError
 
-_READERS = {".stl": read_stl, ".obj": read_obj, ".dae": read_dae, ".ply": read_ply, ".3ds": lambda it, _: read_3ds(it)}
+_READERS = {".stl": read_stl, ".obj": read_obj, ".dae": read_dae, ".ply": read_ply, ".3ds": read_3ds}
 
 
 def companions(data: bytes, path: Path) -> dict[str, bytes]:

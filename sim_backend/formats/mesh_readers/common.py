@@ -39,7 +39,11 @@ def read_stl(data: bytes, name: str) -> list[Piece]:
 
 def read_ply(data: bytes, name: str) -> list[Piece]:
     """Colours of faces or vertices become materials, rounded as coarsely as it takes to have only a few."""
-    header = data[: data.find(b"end_header")]
+    header, end, rest = data.partition(b"end_header")
+    if b"binary_" not in header.partition(b"element ")[0]:
+        rest = "\n".join(lines_of(rest)).encode()
+    lines = (line.strip() for line in lines_of(header))
+    data = "".join(f"{it}\n" for it in lines if it and not it.startswith(("comment", "obj_info"))).encode() + end + rest
     if faces := re.search(rb"element\s+face\s+(\d{1,18})", header):
         within_limit(int(faces[1]), name)
     texture = re.search(rb"(?i)comment\s+TextureFile\s+([^\r\n]+)", header)

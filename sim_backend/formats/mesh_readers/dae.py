@@ -14,7 +14,7 @@ from sim_backend.model.source import LinkworkError
 
 
 def read_dae(data: bytes, name: str) -> list[Piece]:
-    import collada
+    import collada  # type: ignore[import-untyped]
 
     _check_xml(data, name)
     # Lights, effects and images that are broken must not cost the triangles.

@@ -14,7 +14,7 @@ _VERTICES, _FACES, _FACES_OF_MATERIAL, _UV = 0x4110, 0x4120, 0x4130, 0x4140
 _MATERIAL, _NAME, _DIFFUSE, _TEXTURE, _FILE, _FLOAT_COLOR, _BYTE_COLOR = 0xAFFF, 0xA000, 0xA020, 0xA200, 0xA300, 16, 17
 
 
-def read_3ds(data: bytes) -> list[Piece]:
+def read_3ds(data: bytes, _name: str) -> list[Piece]:
     editor = list(_chunks(dict(_chunks(next(it for kind, it in _chunks(data) if kind == _MAIN)))[_EDITOR]))
     looks = dict(_material(content) for kind, content in editor if kind == _MATERIAL)
     objects = (dict(_chunks(content.partition(b"\0")[2])) for kind, content in editor if kind == _OBJECT)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from typing import cast
@@ -14,6 +15,8 @@ from sim_backend.formats.xmltree import Element
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axis_angle, multiply, unit_quat, vec3
 from sim_backend.model.source import Problem, Span, did_you_mean
 
+MOST_HINTS = 10
+"""Errors that get a suggestion from among all the names of a robot, which is slow for a large one."""
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -64,10 +67,8 @@ class Fields:
         found = [(it.tag, it.tag_span, children) for it in element.children]
         found += [(name, it.name_span, attributes) for name, it in element.attributes.items()]
         for name, span, known in found:
-            if known and name not in known and self.context.is_new(span, severity="warning"):
-                hint = did_you_mean(name, [it for it in known if abs(len(it) - len(name)) < 3])
-                if hint:
-                    self.context.report(span, f'"{shortened(name)}" is unknown, and is ignored.{hint}', "warning")
+            if known and name not in known and (hint := _nearest(name[:30].rstrip("0123456789"), known)):
+                self.context.report(span, f'"{shortened(name)}" is unknown, and is ignored.{hint}', "warning")
 
     def numbers(
         self, element: Element | None, name: str, counts: tuple[int, ...], *, endless: bool = False
@@ -119,6 +120,11 @@ class Fields:
         if (quaternion := self.numbers(origin, "quat_xyzw", (4,))) and math.hypot(*quaternion) > 1e-9:
             rot = unit_quat([quaternion[3], *quaternion[:3]])
         return Pose(self.vector(origin, "xyz"), rot)
+
+
+@functools.lru_cache(maxsize=1024)
+def _nearest(name: str, known: tuple[str, ...]) -> str:
+    return did_you_mean(name, [it for it in known if abs(len(it) - len(name)) < 3])
 
 
 def _span(element: Element, attribute: str) -> Span:

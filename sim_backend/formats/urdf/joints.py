@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from sim_backend.formats.urdf.fields import Fields, first
+from sim_backend.formats.urdf.fields import MOST_HINTS, Fields, first
 from sim_backend.formats.urdf.xacro import Expanded
 from sim_backend.formats.values import shortened
 from sim_backend.kinematics.posing import clamp
@@ -100,7 +100,7 @@ def read_mimics(fields: Fields, joints: Mapping[str, UrdfJoint], paths: Mapping[
             continue
         name = mimic.get("joint")
         if name not in joints:
-            hint = did_you_mean(name, joints) if fields.context.is_new(mimic.head) else ""
+            hint = did_you_mean(name, joints) if fields.context.errors < MOST_HINTS else ""
             fields.error(mimic, f'it mimics "{shortened(name)}", which is no joint.{hint}')
             continue
         above = name

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from sim_backend.formats import limits, progress
 from sim_backend.formats.mesh_readers.pieces import rgba
-from sim_backend.formats.meshes import MeshFile, load_mesh
+from sim_backend.formats.meshes import MeshFile, charged_triangles, load_mesh
 from sim_backend.formats.skins import Skins
 from sim_backend.formats.solids import Solid
 from sim_backend.formats.urdf.fields import Fields, each, first, label
 from sim_backend.formats.urdf.packages import Packages
 from sim_backend.formats.urdf.xacro import Expanded
+from sim_backend.formats.xmltree import Element
 from sim_backend.model.pose import Vec3, vec3
 from sim_backend.model.report import Gap
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Mesh, MeshShape, Shape, Sphere, Surface
@@ -45,7 +46,7 @@ class LinkReader:
         self.solids: dict[str, Solid] = {}
         self._fields, self._packages, self._skins = fields, packages, Skins(self.images)
         self._loaded: dict[tuple[Path, Vec3], MeshFile | LinkworkError] = {}
-        self._gazebo = defaultdict(list)
+        self._gazebo: dict[str, list[Element]] = defaultdict(list)
         for extension in each(robot, "gazebo"):
             self._gazebo[extension.get("reference")] += extension.children
         links = each(robot, "link")
@@ -149,7 +150,7 @@ class LinkReader:
         if (key := (found.file, scale)) not in self._loaded:
             try:
                 mesh = self._loaded[key] = load_mesh(found.file, scale)
-                self._fields.context.spend(element.head, triangles=len(mesh.mesh.faces))
+                self._fields.context.spend(element.head, triangles=charged_triangles(mesh))
             except LinkworkError as error:
                 self._loaded[key] = error
         if isinstance(result := self._loaded[key], LinkworkError):
@@ -172,6 +173,8 @@ class LinkReader:
                 if not (found := self._packages.find(name, element.span.file)):
                     raise LinkworkError(f'"{name[:400]}" is nowhere to be found.')
                 texture = self._skins.texture(found.file)
+            except limits.LimitError:
+                raise
             except LinkworkError as error:
                 self._fields.warn(element, f"it is drawn without its texture. {error}", "filename")
         if not color and not texture:

@@ -90,4 +90,4 @@ class Scales:
 
 def _ball(mass: float) -> FloatArray:
     radius = (3 * mass / DENSITY / (4 * math.pi)) ** (1 / 3)
-    return 0.4 * mass * radius**2 * np.eye(3)
+    return np.diag([0.4 * mass * radius**2] * 3)

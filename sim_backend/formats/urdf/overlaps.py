@@ -45,7 +45,7 @@ class _Convex:
     def furthest(self, direction: FloatArray) -> FloatArray:
         point: FloatArray = self._points[(self._points @ direction).argmax()]
         if self._disc and (length := np.linalg.norm(sideways := direction @ self._across)):
-            return point + self._across @ sideways * (self._disc / length)
+            point = point + self._across @ sideways * (self._disc / length)
         return point
 
 

@@ -38,6 +38,7 @@ class Packages:
     def __init__(self, robot_file: Path, located: Sequence[Path] = ()) -> None:
         self._robot_file, self._located = robot_file, located
         self._folders: dict[str, Path | None] = {}
+        self._missing = 0
         self._names: dict[Path, str] = {}
         self._found: dict[tuple[str, str], Found | None] = {}
 
@@ -58,6 +59,9 @@ class Packages:
             spellings = dict.fromkeys((_plain(name), unquote(_plain(name))))
             found = (it for spelling in spellings for it in self._places(spelling, named_in))
             self._found[name, named_in] = next((it for it in found if os.path.isfile(it.file)), None)  # noqa: PTH113
+            self._missing += not self._found[name, named_in]
+            if self._missing > limits.MISSING_FILES:
+                raise limits.LimitError(f"More files are missing than the limit of {limits.MISSING_FILES}.")
         return self._found[name, named_in]
 
     def _places(self, name: str, named_in: str) -> Iterator[Found]:

@@ -15,7 +15,7 @@ from sim_backend.formats.context import Context
 from sim_backend.formats.mass import MassProperties
 from sim_backend.formats.nodes import Node, graft
 from sim_backend.formats.urdf.drives import with_holding_drives
-from sim_backend.formats.urdf.fields import Fields, each, first
+from sim_backend.formats.urdf.fields import MOST_HINTS, Fields, each, first
 from sim_backend.formats.urdf.joints import UrdfJoint, read_joint, read_mimics
 from sim_backend.formats.urdf.links import Link, LinkReader
 from sim_backend.formats.urdf.located import located_folders
@@ -148,7 +148,7 @@ def _rigid_sets(fields: Fields, links: Mapping[str, Link], joints: Mapping[str, 
         for end, name in (("parent", joint.parent), ("child", joint.child)):
             if name not in links:
                 element = first(joint.element, end) or joint.element
-                hint = did_you_mean(name, links) if fields.context.errors < errors + 20 else ""
+                hint = did_you_mean(name, links) if fields.context.errors < MOST_HINTS else ""
                 fields.error(element, f'its {end} "{shortened(name)}" is no link.{hint}', "link")
         if joint.child in above and joint.child in links:
             other = shortened(above[joint.child].name)

@@ -231,10 +231,13 @@ class Substitution:
                 self.evaluator.spend(len(node.value))  # Merges of merges double at every level.
 
         units = {"radians": 1.0, "degrees": math.pi / 180, "meters": 1.0, "millimeters": 1e-3}
-        for tag, unit in (units | {"foot": 0.3048, "inches": 0.0254}).items():
-            Loader.add_constructor(
-                f"!{tag}", lambda _, node, unit=unit: float(self.evaluator.evaluate(node.value, {})) * unit
-            )
+        units |= {"foot": 0.3048, "inches": 0.0254}
+
+        def in_si(_: Loader, node: yaml.Node) -> float:
+            return float(self.evaluator.evaluate(node.value, {})) * units[node.tag[1:]]
+
+        for unit in units:
+            Loader.add_constructor(f"!{unit}", in_si)
         try:
             table = yaml.load(data, Loader)
         except LinkworkError:

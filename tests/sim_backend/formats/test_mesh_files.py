@@ -21,7 +21,8 @@ def area(mesh):
 
 def collada(asset="", node="", diffuse="<color>1 0.5 0 1</color>", doctype="", nodes=None):
     corners = " ".join(f"{x} {y} 0" for x, y in ELL)
-    bound = '<bind_material><technique_common><instance_material symbol="s" target="#m"/></technique_common></bind_material>'
+    bound = '<instance_material symbol="s" target="#m"/>'
+    bound = f"<bind_material><technique_common>{bound}</technique_common></bind_material>"
     return f"""{doctype}<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
     <asset>{asset}</asset><library_images><image id="i"><init_from>skin%201.png</init_from></image></library_images>
     <library_effects><effect id="e"><profile_COMMON>
@@ -132,6 +133,13 @@ def test_ply_gltf_and_3ds_give_their_colours(drawn, tmp_path):
     part = chunk(0x4000, b"o\0", chunk(0x4100, chunk(0x4110, struct.pack("<H9f", 3, *np.eye(3).ravel())), faces))
     (tmp_path / "m.3ds").write_bytes(chunk(0x4D4D, chunk(0x3D3D, paint, part)))
     assert [look.diffuse for look in drawn("m.3ds")[0]] == [(1, 1, 0)]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_text_ply_file_reads_whatever_its_line_ends_and_comments(tmp_path, line_end):
+    text = trimesh.creation.box().export(file_type="ply", encoding="ascii").decode().replace("comment", "comment pièce")
+    (tmp_path / "m.ply").write_bytes(text.replace("\n", line_end).encode("latin-1"))
+    assert area(load_mesh(tmp_path / "m.ply").mesh) == pytest.approx(6)
 
 
 @pytest.mark.parametrize("damage", ["none", "empty", "cut", "flipped"])

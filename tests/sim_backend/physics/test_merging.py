@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import pytest
 import trimesh
@@ -11,9 +12,7 @@ def chain(count, inside):
     """Links on fixed joints, 0.01 apart along y, beyond the pendulum's link."""
     names = ["b", *(f"l{i}" for i in range(count))]
     step = '<origin xyz="0 0.01 0"/>'
-    return "".join(
-        link(b, inside) + joint(f"to_{b}", "fixed", a, b, step) for a, b in zip(names, names[1:], strict=False)
-    )
+    return "".join(link(b, inside) + joint(f"to_{b}", "fixed", a, b, step) for a, b in pairwise(names))
 
 
 @pytest.fixture

@@ -151,44 +151,8 @@ def test_a_runaway_is_one_error(error, write, monkeypatch, name):
     assert any(word in error(RUNAWAYS[name]).message for word in ("limit", "too ", "range error"))
 
 
-WORDS = [
-    *STANDARD,
-    *[
-        "0",
-        "1",
-        "-2.5",
-        "1e308",
-        "99999",
-        "'a'",
-        "'%s'",
-        "None",
-        "True",
-        "x",
-        "[",
-        "]",
-        "(",
-        ")",
-        "(",
-        ")",
-        "{",
-        "}",
-        ",",
-        ",",
-        ":",
-        ".",
-        "+",
-        "-",
-        "*",
-        "**",
-        "/",
-        "//",
-        "%",
-        "<",
-        "==",
-        "in",
-    ],
-]
-WORDS += ["not", "and", "if", "else", "for x in", "split", "join", "get", "pop", "=", "[1, 2]", "{'k': 1}"]
+TOKENS = "0 1 -2.5 1e308 99999 'a' '%s' None True x [ ] ( ) ( ) { } , , : . + - * ** / // % < == in not and if else ="
+WORDS = [*STANDARD, *TOKENS.split(), "for x in", "split", "join", "get", "pop", "[1, 2]", "{'k': 1}"]
 
 
 @settings(max_examples=1000)
