@@ -198,7 +198,7 @@ def _model(limbs: list[_Limb], name: str) -> Model:
     base = "base"
     while any(limb.name == base for limb in limbs):
         base += "_"
-    foot = _mark(Cylinder(2.4 * radius, radius), Pose((0.0, -radius / 2, 0.0), _ALONG_Y), _TURNING)
+    foot = _mark(Cylinder(2.4 * radius, 2.3 * radius), Pose(ZERO, _ALONG_Y), _TURNING)
     bodies = [Body(f"{name}/{base}", mass=0.0, dynamical=False, shapes=(foot,), origin=Origin(limbs[0].span))]
     connectors: list[Connector] = []
     joints: list[Joint] = []
@@ -221,7 +221,9 @@ def _model(limbs: list[_Limb], name: str) -> Model:
                 driven = replace(axis, spring=gain, damper=gain * _LAG, cyclic=False)
                 kind = "hinge" if axis.turns else "slider"
                 joints.append(Joint(f"{path}_{index}", kind, sock.path, plug.path, (driven,), origin=origin))
-                slides += 0.0 if axis.turns else max(map(abs, axis.range if axis.limited else (axis.pos,)))
+                if not axis.turns:
+                    bodies[-1] = replace(bodies[-1], shapes=(*bodies[-1].shapes, _rail(axis, sock.pose, radius)))
+                    slides += max(map(abs, axis.range if axis.limited else (axis.pos,)))
             else:
                 joints.append(Joint(f"{path}/weld", "fixjoint", sock.path, plug.path, origin=origin))
             bodies.append(body)
@@ -244,15 +246,16 @@ def _mark(geometry: Geometry, pose: Pose, appearance: Appearance) -> Shape:
 
 
 def _marks(axis: Axis, along: Pose, radius: float) -> tuple[Shape, ...]:
-    """Return a pin along a hinge's axis, or a block and a rod that reaches back to where a slider's travel starts."""
-    if axis.turns:
-        return _mark(Cylinder(0.6 * radius, 2.8 * radius), along, _TURNING), _mark(
-            Sphere(1.15 * radius), along, _TURNING
-        )
+    """Return a knuckle with a pin along a hinge's axis, or a slider's block."""
+    if not axis.turns:
+        return (_mark(Box(vec3([2.2 * radius] * 3)), along, _SLIDING),)
+    return _mark(Cylinder(0.6 * radius, 2.8 * radius), along, _TURNING), _mark(Sphere(1.15 * radius), along, _TURNING)
+
+
+def _rail(axis: Axis, sock: Pose, radius: float) -> Shape:
     low, high = axis.range if axis.limited else (axis.pos - 4 * radius, axis.pos + 4 * radius)
     low, high = min(low, 0.0), max(high, 0.0)
-    rod = _mark(Cylinder(0.45 * radius, high - low), along @ Pose((0.0, 0.0, -(low + high) / 2)), _SLIDING)
-    return rod, _mark(Box(vec3([2.2 * radius] * 3)), along, _SLIDING)
+    return _mark(Cylinder(0.45 * radius, high - low), sock @ Pose((0.0, 0.0, (low + high) / 2)), _SLIDING)
 
 
 def _limb_body(path: str, limb: _Limb, radius: float, marks: tuple[Shape, ...], number: int) -> Body:

@@ -59,6 +59,9 @@ class Chain:
         self.trains: list[list[tuple[int, float]]] = []
         """For each variable, its axes with their ratios."""
         self._gear_up()
+        driven = {path for path in self.looped if model.axis[path].spring or model.axis[path].damper}
+        self.passive = self.looped - driven if driven else set()
+        """The axes that the drives of a loop carry along."""
         ties, rows = self._tie(loops)
         weighed = weighed_with(forest, self.frame.body) if balanced else []
         centres = [(self._body(body.path), body) for body in weighed if body.mass]

@@ -78,7 +78,7 @@ class Solver:
     ) -> FloatArray:
         """Return the end's velocity and angular velocity for unit speed of each gear train, shape (6, trains).
 
-        Only the part of a motion counts that keeps loops closed and locked joints still.
+        Locked joints stay still, and a loop's passive joints, whose own columns are zero, move to keep it closed.
         """
         chain, tree = self.chain, self._tree
         task = self._task(roots, positions, settings, Target((0.0, 0.0, 0.0), NO_ROTATION), None)
@@ -86,7 +86,13 @@ class Solver:
         rows = tree.jacobian * (task.low < task.high)
         end, ties = rows[tree.tied :], rows[: tree.tied]
         if tree.tied:
-            end = end - end @ np.linalg.pinv(ties, rcond=1e-6) @ ties
+            allowed = (np.eye(self._count) - np.linalg.pinv(ties, rcond=1e-6) @ ties) * (task.low < task.high)
+            inputs = np.zeros((self._count, 1))
+            inputs[: len(chain.trains), 0] = [
+                any(chain.axes[a] not in chain.passive for a, _ in t) for t in chain.trains
+            ]
+            moved = inputs * allowed
+            end = end @ allowed @ np.linalg.pinv(moved, rcond=1e-6) if np.abs(moved).max() > 1e-6 else 0 * end
         return np.asarray(end[:, : len(chain.trains)] * np.repeat([chain.length, 1 / TURN_WEIGHT], 3)[:, None])
 
     def _task(

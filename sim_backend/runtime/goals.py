@@ -157,7 +157,7 @@ class Goals:
             return
         leeway = [self._leeway(path, chain) for path in chain.moving]
         # Straight from one pose to another, a robot may lose its balance, and servos on a whole loop would fight.
-        if goal.leapt and not goal.target.support and (not chain.looped or self._drives_loop(chain)):
+        if goal.leapt and not goal.target.support and (not chain.looped or chain.passive):
             goal.solution = replace(solver.solve(roots, start, settings, goal.target), on_its_way=True)
             goal.route = goal.solution.joints
         goal.leapt = False
@@ -185,11 +185,10 @@ class Goals:
     def _command(self, goal: Goal, chain: Chain, joints: Mapping[str, float]) -> None:
         """Set targets. A joint that nothing else would move gets the servo of a held one."""
         axes, holds = self.world.state.axes, self._holds
-        driven_loop = self._drives_loop(chain)
         for train in chain.trains:
             paths = [chain.axes[axis] for axis, _ in train]
-            passive = not any(axes[path].spring or path in holds.by_axis for path in paths)
-            if passive and not (driven_loop and paths[0] in chain.looped and not axes[paths[0]].damper):
+            limp = not any(axes[path].spring or path in holds.by_axis for path in paths)
+            if limp and not chain.passive.issuperset(paths):
                 before = set(holds.by_axis)
                 holds.hold(paths[0], "pos", self.world.axis(paths[0]).pos, pose_now=False)
                 self._servos |= {path: hold for path, hold in holds.by_axis.items() if path not in before}
@@ -211,10 +210,6 @@ class Goals:
             locked = axis.ik_locked or self._user_holds(path) or self._taken(path, chain.end)
             settings.append(EndAxis(path, axis.rest, axis.ik_stiffness, locked))
         return settings
-
-    def _drives_loop(self, chain: Chain) -> bool:
-        specs = (self.world.model.axis[path] for path in chain.looped)
-        return any(spec.spring or spec.damper for spec in specs)
 
     def _user_holds(self, path: str) -> bool:
         hold = self._holds.by_axis.get(path)

@@ -15,7 +15,7 @@ from sim_backend.runtime.end_frames import EndFrame
 from sim_backend.runtime.messages import Frame, Loaded, Reach, Reply, WatchEnd
 from widgets.panel import Workbench
 
-_TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "hand")
+_TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "tool", "hand")
 _STRIDE_MS = 16
 
 
@@ -25,7 +25,9 @@ def likely_end(model: Model) -> str:
     for child, branch in Forest(model, [joint.path for joint in model.joints if not joint.enabled]).branch_to.items():
         depth[child] = depth.get(branch.parent, 0) + len(branch.joint.axes)
     ends = {path: depth.get(connector.body, 0) for path, connector in model.connector.items()} | depth
-    named = (path for name in _TOOL_POINTS for path in ends if ends[path] and path.rpartition("/")[2].lower() == name)
+    named = (
+        path for name in _TOOL_POINTS for path in ends if ends[path] and path.lower().endswith((f"/{name}", f"_{name}"))
+    )
     return next(named, "") or max(depth, key=depth.__getitem__, default="")
 
 

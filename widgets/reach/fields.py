@@ -56,7 +56,12 @@ class JointTable(QWidget):
         grid.setSpacing(3)
         grid.setColumnStretch(0, 1)
         for column, title in enumerate(("Joint", "Lock", "Rest", "Stiff.") if axes else ()):
-            grid.addWidget(Label(title, "faint"), 0, column)
+            grid.addWidget(
+                Label(title, "faint"),
+                0,
+                column,
+                Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft,
+            )
         digit = self.fontMetrics().horizontalAdvance("0")
         for row, axis in enumerate(axes, 1):
             path, scale = axis.path, Scale(aim.bench.link.model.axis[axis.path], "pos")

@@ -89,8 +89,8 @@ class ReachPanel(Panel):
                 grid.addWidget(self.corners[corner, axis], axis, corner + 1)
         self._column.addWidget(self._support)
         self._column.addSpacing(4)
-        self._column.addWidget(self.table)
         self._column.addWidget(self.reason)
+        self._column.addWidget(self.table)
         self._column.addStretch()
         self._scroll.setWidget(sheet)
         self._scroll.setWidgetResizable(True)
@@ -141,6 +141,7 @@ class ReachPanel(Panel):
         restyle(self.readouts["Error"], "tone", "error" if state.reason else "")
         restyle(self.readouts["Limits"], "tone", "error" if limited else "")
         self.reason.setText(state.reason)
+        self.reason.setVisible(bool(state.reason))
         if list(self.table.rows) != [axis.path for axis in state.axes]:
             old, self.table = self.table, JointTable(self.aim, state.axes)
             self._column.replaceWidget(old, self.table)

@@ -18,7 +18,7 @@ from widgets.viewport.theme import ALARM, AXIS_COLORS, MASS, SELECTION, SLIDING,
 from widgets.viewport.tools import Pointer, Tool
 
 _GOAL_PIXELS = 12.0
-_ELLIPSOID_SECONDS = 0.2
+_ELLIPSOID_SECONDS = 0.3
 """The ellipsoid is drawn as where the end gets to in this time, at joint speeds of norm 1."""
 
 
@@ -48,7 +48,7 @@ class ReachTool(Tool):
     def hint(self) -> str:
         if not self.aim.end:
             return "Load a robot that has joints."
-        return "Drag to reach. Ctrl+click picks the end. Ctrl+drag, H and L turn the view."
+        return "" if self.aim.goal else "Drag to reach. Ctrl+click picks the end. Ctrl+drag, H and L turn the view."
 
     @property
     def draws(self) -> bool:

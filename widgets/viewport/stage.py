@@ -149,7 +149,7 @@ class Stage:
         rows[:, batches.TINT] = selected
         if self.alarmed:
             alarmed = np.isin(parts.body, [self.model.body_index.get(path, -1) for path in self.alarmed])
-            rows[alarmed, batches.COLOR] = ALARM
+            rows[alarmed, batches.COLOR], rows[alarmed, batches.EMISSIVE] = ALARM, (0.6, 0.0, 0.0)
         depths = lens.depth(placed.middles)
         pixels = np.median(parts.half, axis=1) * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
         layers = Layers()

@@ -56,15 +56,13 @@ def test_the_jacobian_matches_finite_differences(scene):
         assert np.ravel(pose_error(*poses)) / 2e-6 == pytest.approx(column, abs=1e-7)
 
 
-def test_the_jacobian_of_a_loop_allows_only_the_motion_that_keeps_it_closed(sim):
+def test_the_jacobian_of_a_loop_matches_finite_differences_of_its_drive(sim):
     sim.load("fourbar")
-    matrix, _ = jacobian(sim, "fourbar/coupler")
+    matrix, paths = jacobian(sim, "fourbar/coupler")
     before = sim.goals.pose("fourbar/coupler")
     sim.set("drive.pos", sim.get("drive.pos") + 1e-5)
     motion = np.ravel(pose_error(before, sim.goals.pose("fourbar/coupler")))
-    directions, sizes, _ = np.linalg.svd(matrix)
-    assert sizes[1] < 1e-6 * sizes[0]
-    assert abs(directions[:, 0] @ motion) == pytest.approx(np.linalg.norm(motion), rel=1e-6)
+    assert matrix == pytest.approx(np.outer(motion / 1e-5, np.equal(paths, "fourbar/drive")), abs=1e-4)
 
 
 def test_without_stiffness_a_small_step_is_the_pseudo_inverses(sim):

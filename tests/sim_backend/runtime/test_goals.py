@@ -10,7 +10,9 @@ from sim_backend.runtime.frames import frame_of
 
 LEVER = """
 <body name="base" dynamical="false"><connector name="c"/></body>
-<body name="rod" mass="1" inertia="0.01" center="0.25 0 0"><connector name="c"/><connector name="tip" trn="0.5 0 0"/></body>
+<body name="rod" mass="1" inertia="0.01" center="0.25 0 0">
+  <connector name="c"/><connector name="tip" trn="0.5 0 0"/>
+</body>
 <hinge name="j" sock="base/c" plug="rod/c" {}/>
 """
 
@@ -128,7 +130,7 @@ def test_a_running_robot_keeps_its_balance_on_the_way(sim):
     support = ((-0.6, -0.1), (0.1, 0.1))
     sim.running = True
     reaching.reach(sim, "tip", Target((1.2, 0.5, 0.5), None, support))
-    for _ in range(60):
+    for _ in range(120):
         sim.step(5)
         x, _, z = sim.get("snake.com")
         assert x < 0.11

@@ -1,0 +1,134 @@
+import math
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QImage
+
+from sim_backend.model.pose import axis_angle, multiply
+from widgets.viewport.gizmo import Handle
+
+
+def start(user, source):
+    user.ask(f"load {source}")
+    user.click_action("tool_reach")
+    aim = user.window.reach.aim
+    user.wait(lambda: aim.state and aim.state.axes and user.window.reach.table.rows)
+    return aim, user.window.stage.view
+
+
+def settled(user, aim):
+    user.wait(lambda: aim.goal and not aim.busy and not aim.state.on_its_way)
+    return np.array(aim.state.pose.trn)
+
+
+def pixel(view, point):
+    return view.project(tuple(point)).toPoint()
+
+
+def drag(user, view, *points, release=True):
+    user.point_at(view, points[0])
+    user.xdotool("mousedown", 1)
+    for point in points[1:]:
+        user.point_at(view, point)
+    if release:
+        user.xdotool("mouseup", 1)
+
+
+def under(view, point, place):
+    return (pixel(view, point) - place).manhattanLength() <= 1
+
+
+@pytest.mark.parametrize("up", ["y", "z"])
+def test_after_a_quarter_turn_a_click_puts_the_tip_under_the_pointer_on_the_turned_plane(user, write, up):
+    """The world turns counter-clockwise, so its x axis swings from the right to point away from the eye."""
+    lift, eye, right = ((0, 1, 0), "0 1.2 3.5", (0, 0, 1)) if up == "y" else ((0, 0, 1), "0 -3.5 1.2", (0, -1, 0))
+    target = " ".join(str(0.7 * part) for part in lift)
+    content = f'<ground/><view eye="{eye}" target="{target}"/><robot name="snake" source="snake"/>'
+    aim, view = start(user, write("scene.xml", f'<scene format="1" up="{up}">{content}</scene>'))
+    user.press(*"h" * 19, "l")
+    place = QPoint(view.width() // 2 + 70, view.height() // 2 + 10)
+    user.click(view, place)
+    tip = settled(user, aim)
+    assert tip[0] == pytest.approx(0, abs=1e-5)
+    assert tip @ right > 0.2
+    assert under(view, tip, place)
+
+
+def test_the_tip_follows_a_drag_and_an_unreachable_goal_is_explained(user):
+    aim, view = start(user, "crane")
+    places = [pixel(view, (x, 0.9, 0)) for x in (0.5, 0.6, 0.7, 1.9)]
+    drag(user, view, *places[:3], release=False)
+    user.wait(lambda: under(view, aim.state.pose.trn, places[2]))
+    user.point_at(view, places[3])
+    user.xdotool("mouseup", 1)
+    user.wait(lambda: "out of reach" in user.window.reach.reason.text())
+    assert aim.state.position_error > 0.8
+    user.press("Escape")
+    user.wait(lambda: aim.goal is None)
+    user.press("Escape")
+    user.wait(user.window.menus.actions["tool_select"].isChecked)
+
+
+def test_handles_move_and_turn_the_goal_and_escape_undoes_a_drag(user):
+    aim, view = start(user, "snake")
+    user.click(view, pixel(view, (0.3, 0.8, 0)))
+    before, rot = settled(user, aim), aim.state.pose.rot
+
+    def outline(handle):
+        return dict(user.window.reach.tool.gizmo.outlines(view.lens))[handle]
+
+    tip = outline(Handle("move", 0))[1]
+    drag(user, view, pixel(view, tip), pixel(view, np.add(tip, (0.2, 0, 0))), release=False)
+    user.wait(lambda: aim.state.pose.trn == pytest.approx(np.add(before, (0.2, 0, 0)), abs=0.015))
+    user.press("Escape")
+    user.xdotool("mouseup", 1)
+    user.wait(lambda: aim.state.pose.trn == pytest.approx(before, abs=1e-4))
+
+    ring, rot = outline(Handle("turn", 2)), aim.state.pose.rot
+    drag(user, view, *(pixel(view, point) for point in ring[[16, 18, 20]]))
+    user.wait(lambda: aim.full_pose)
+    wanted = multiply(axis_angle((0, 0, 1), math.radians(30)), rot)
+    user.wait(lambda: abs(np.dot(aim.state.pose.rot, wanted)) > math.cos(math.radians(1.5)))
+    assert settled(user, aim) == pytest.approx(before, abs=1e-4)
+
+
+def test_a_running_arm_follows_and_a_locked_joint_stays(user):
+    aim, view = start(user, "crane")
+    user.click(user.window.reach.table.rows["crane/column_1"][1])
+    user.wait(lambda: aim.state.axes[1].ik_locked)
+    user.ask("run")
+    user.click(view, place := pixel(view, (0.5, 1.2, 0)))
+    user.wait(lambda: under(view, aim.state.pose.trn, place))
+    assert user.axis("crane/column_1").targetpos == 0.1
+
+
+def test_the_plane_can_pass_through_the_hand_and_balance_holds_the_arm_back(user):
+    aim, view = start(user, "snake")
+    panel = user.window.reach
+    user.ask("reach tip -0.3 1 0.4")
+    user.click(panel.choices["through_hand"], QPoint(8, 8))
+    user.click(view, place := pixel(view, (0.4, 0.6, 0.4)))
+    user.wait(lambda: under(view, aim.state.pose.trn, place))
+    assert settled(user, aim)[2] == pytest.approx(0.4, abs=1e-5)
+    user.click(panel.choices["support"], QPoint(8, 8))
+    user.wait(panel.corners[1, 0].isVisible)
+    user.enter(panel.corners[1, 0], "50")
+    user.wait(lambda: aim.support[1][0] == 0.05)
+    user.click(view, pixel(view, (1.2, 0.5, 0.4)))
+    user.wait(lambda: "centre of mass" in panel.reason.text())
+    assert aim.state.centre_of_mass[0] == pytest.approx(0.05, abs=1e-6)
+
+
+def test_links_that_collide_turn_red(user):
+    def red_pixels():
+        image = view.grab_scene().convertToFormat(QImage.Format.Format_RGBA8888)
+        red, green, _, _ = np.array(image.constBits()).reshape(-1, 4).T
+        return ((red > 150) & (green < red / 3.5)).sum()
+
+    _, view = start(user, "lbr3")
+    user.ask("reach Segment6 0.15 0.3 0")
+    before = red_pixels()
+    user.ask("reach Segment6 0.15 0 0")
+    assert "lbr3/Segment6" in user.link.frame.colliding
+    assert red_pixels() > before + 20
