@@ -13,13 +13,14 @@ from sim_backend import folders
 from sim_backend.editing import storage
 from sim_backend.formats import conf_file, xmltree
 from sim_backend.formats.files import beside
+from sim_backend.formats.installed import EXTRAS, own_extras
 from sim_backend.model.source import LinkworkError, Problem
 
 _TEXT_ENDINGS = (".xml", ".urdf", ".xacro", ".txt", ".arm", ".py", ".c")
 
 
 def is_bundled(file: Path) -> bool:
-    return file.is_relative_to(folders.BUNDLED_ROBOTS) or file.is_relative_to(folders.BUNDLED_SCENES)
+    return any(map(file.is_relative_to, (folders.BUNDLED_ROBOTS, folders.BUNDLED_SCENES, EXTRAS)))
 
 
 def user_scenes() -> Path:
@@ -72,6 +73,11 @@ def copy_for_editing(file: Path) -> tuple[dict[Path, Path], list[Path]]:
     """
     if file.is_relative_to(folders.BUNDLED_SCENES):
         return _copy_scene(file)
+    if file.is_relative_to(EXTRAS):
+        if (copy := own_extras() / file.name).exists():
+            raise already_owned(file.name)
+        storage.write(copy, storage.read(file))
+        return {file: copy}, []
     folder = robot_folder(file)
     made = [] if user_path(folder).exists() else [user_path(folder)]
     user_copy(file)

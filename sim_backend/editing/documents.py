@@ -21,6 +21,7 @@ from pathlib import Path
 from sim_backend.editing import bundled, storage
 from sim_backend.editing.document import Document, Edit
 from sim_backend.formats.files import absolute
+from sim_backend.formats.installed import installed
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span
 
@@ -179,6 +180,8 @@ class Documents:
     def own(self, file: str | Path) -> Document:
         """Return a document that may be written to. For a bundled file that is the user's copy, made now."""
         document = self.open(file)
+        if document.path in installed():
+            raise LinkworkError(f'This file is part of pybullet. To edit it, open a copy of "{document.path.parent}".')
         if not bundled.is_bundled(document.path):
             return document
         moves, made = bundled.copy_for_editing(document.path)
