@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
 
 from sim_backend.model.source import Problem
-from sim_backend.runtime.messages import Check, Command, Console, Hold, Reply, Reread, Reset, Run
+from sim_backend.runtime.messages import Check, Command, Console, Hold, Reply, Reread, Reset, Run, Serve
 from widgets.panel import Workbench
 from widgets.text import Label
 from widgets.theme import set_icon
@@ -65,7 +65,7 @@ class AlertBar(QFrame):
     def _on_reply(self, command: Command, reply: Reply) -> None:
         if not reply.ok and not isinstance(command, Console | Reread | Check):  # Console and editor show their own.
             self._show(reply.text, next((it for it in reply.problems if it.severity == "error"), None))
-        elif reply.ok and isinstance(command, Run | Reset | Hold):
+        elif reply.ok and isinstance(command, Run | Reset | Hold | Serve):
             self.hide()
 
     def _on_loaded(self) -> None:
