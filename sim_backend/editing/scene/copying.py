@@ -1,0 +1,189 @@
+"""Duplicating, repeating along a line or an arc, and copying through the clipboard."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from sim_backend.editing import markup
+from sim_backend.editing.scene import writing
+from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.naming import is_named
+from sim_backend.editing.scene.outline import Outline, references_of
+from sim_backend.editing.scene.transcribing import Transcriber, in_folder
+from sim_backend.formats import xmltree
+from sim_backend.formats.context import Context
+from sim_backend.formats.elements import ELEMENTS, JOINTS, SHAPES
+from sim_backend.formats.expand import expand
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.parts import local_pose
+from sim_backend.formats.units import SI
+from sim_backend.model.pose import IDENTITY, ZERO, Pose, Vec3, axis_angle, rotate, scale, subtract
+from sim_backend.model.source import LinkworkError
+
+MOST_COPIES = 1000
+DEFINITIONS = (*SHAPES, "pmat", "vmat", "cable_material", "camera", "light")
+"""What makes nothing until something names it, and can be shared."""
+_TIES = (*JOINTS, "gear", "attach", "gripper")
+Changes = dict[Node, dict[str, str | None]]
+
+
+def along_line(step: Vec3, count: int) -> list[Pose]:
+    return [Pose(scale(step, index)) for index in range(1, count + 1)]
+
+
+def along_arc(centre: Vec3, axis: Vec3, angle: float, count: int) -> list[Pose]:
+    """`angle` lies between one copy and the next."""
+    turns = (axis_angle(axis, angle * index) for index in range(1, count + 1))
+    return [Pose(subtract(centre, rotate(turn, centre)), turn) for turn in turns]
+
+
+def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], label: str = "Repeat") -> list[str]:
+    """Make a copy for each motion, with the joints among the copied things, and return the copies' paths."""
+    if len(motions) > MOST_COPIES:
+        raise LinkworkError(f"At most {MOST_COPIES} copies can be made at once.")
+    with editor.change(label) as outline:
+        chosen = _copyable(outline, paths)
+        nodes = with_ties(outline, chosen)
+        homes = {node: _home(outline, node) for node in nodes}
+        texts: dict[Node, list[str]] = {home: [] for home in homes.values()}
+        taken: set[str] = set()
+        made = []
+        for motion in motions:
+            changes: Changes = {}
+            new_paths = {}
+            for node, home in homes.items():
+                name = outline.unused_name(home, node.path.rpartition("/")[2], taken)
+                taken.add(name)
+                new_paths[node] = f"{home.path}/{name}".lstrip("/")
+                if not outline.body_of(home):
+                    changes |= placed(outline, node, outline.written_frame(home).inverse() @ motion, nodes)
+            for node, home in homes.items():
+                folder = editor.document(outline.own(home)).path.parent
+                texts[home].append(Transcriber(in_folder(folder), new_paths, changes).xml(node, home.units))
+            made += [new_paths[node] for node in chosen]
+        editor.apply(editor.inserting(home, xml) for home, xml in texts.items() if xml)
+    return made
+
+
+def copy(outline: Outline, paths: Iterable[str]) -> str:
+    """Return a scene that holds these things and the materials and shapes that they use."""
+    parts = self_contained(outline, _copyable(outline, paths), IDENTITY, Transcriber(in_folder(None)))
+    return markup.tag("scene", {"format": "1", "up": outline.model.up}, parts).expandtabs(2) + "\n"
+
+
+def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcriber: Transcriber) -> list[str]:
+    """Return the text of nodes, their ties and the definitions that they use, to stand side by side in a new file."""
+    nodes = with_ties(outline, chosen)
+    inside = {part for node in nodes for part in node.walk()}
+    used = (it.target for part in inside if not outline.is_foreign(part) for it in references_of(part))
+    needed = sorted({it for it in used if it.tag in DEFINITIONS and it not in inside}, key=lambda it: it.path)
+    changes: Changes = {}
+    for node in (*nodes, *needed):
+        name = outline.unused_name(
+            Node("scene", node.context), node.path.rpartition("/")[2], {*transcriber.paths.values()}
+        )
+        transcriber.paths[node] = name
+        changes |= placed(outline, node, motion, nodes)
+    transcriber.changes = changes
+    return [transcriber.xml(node, SI) for node in (*needed, *nodes)]
+
+
+def paste(editor: SceneEditor, text: str, shift: Vec3 = ZERO, into: str = "") -> list[str]:
+    """Add what `copy` gave. A material or shape that the scene has already is shared, and not added again.
+
+    What can only stand inside something, as a connector does, goes into the nearest thing round `into` that takes it.
+    """
+    with editor.change("Paste") as outline:
+        file = editor.document(outline.own(outline.root)).path
+        try:
+            element = xmltree.parse(text.strip(), str(file))
+        except LinkworkError as error:
+            raise LinkworkError("The clipboard holds nothing that can be pasted into a scene.") from error
+        if element.tag != "scene":
+            element = xmltree.parse(f'<scene up="{outline.model.up}">{text}</scene>', str(file))
+        source = expand(Context({}, {}), element, "scene")
+        nodes = [node for node in source.children.values() if is_named(node)]
+        if not nodes:
+            raise LinkworkError("The clipboard holds nothing that can be pasted into a scene.")
+        in_body = any(node.tag == "connector" for node in nodes)
+        home = (outline.body_of(outline[into]) if in_body else None) or outline.root
+        quarters = "yz".index(outline.model.up) - "yz".index(source["up"])
+        motion = IDENTITY if in_body else Pose(shift, axis_angle((1, 0, 0), quarters * math.pi / 2))
+        used = {it.target for part in source.walk() for it in references_of(part)}
+        transcriber, changes, new = Transcriber(in_folder(file.parent)), Changes(), []
+        for node in nodes:
+            twin = outline.nodes.get(node.path)
+            if node in used and node.tag in DEFINITIONS and twin and _alike(twin, node, file.parent):
+                continue
+            name = outline.unused_name(home, node.path, {it.rpartition("/")[2] for it in transcriber.paths.values()})
+            transcriber.paths[node] = f"{home.path}/{name}".lstrip("/")
+            changes |= _carried(node, motion)
+            new.append(node)
+        transcriber.changes = changes
+        editor.apply([editor.inserting(home, [transcriber.xml(node, home.units) for node in new])])
+    shown = [node for node in new if node.tag not in (*DEFINITIONS, *_TIES)] or new
+    return [transcriber.paths[node] for node in shown]
+
+
+def with_ties(outline: Outline, chosen: list[Node]) -> list[Node]:
+    """Return the nodes, and after them the joints, gears and attachments that concern only those."""
+    nodes, inside = list(chosen), {part for node in chosen for part in node.walk()}
+    ends: dict[Node, list[Node]] = {}
+    for holder, _, target in outline.references:
+        if holder.tag in _TIES and target.tag not in DEFINITIONS:
+            ends.setdefault(holder, []).append(target)
+    for tie in sorted(ends, key=lambda node: node.tag == "gear"):
+        if tie not in inside and inside.issuperset(ends[tie]):
+            nodes.append(tie)
+            inside.update(tie.walk())
+    return nodes
+
+
+def placed(outline: Outline, node: Node, motion: Pose, among: list[Node]) -> Changes:
+    """Return the attributes that put a node's copy where `motion` takes the node from its place in the world."""
+    if node.tag == "connector":
+        return {}
+    if "trn" not in ELEMENTS[node.tag].attribute or node.tag == "node":
+        return _carried(node, motion @ outline.written_frame(node.parent))
+    mount = node.target("mount") if node.tag == "robot" else None
+    if mount and any(it in among for it in mount.outward()):
+        return {}
+    return {node: {"mount": None, **writing.pose_changes(node, motion @ outline.frame(node))}}
+
+
+def _carried(node: Node, motion: Pose) -> Changes:
+    """Move a node in its parent. One with no place of its own, as a cable, moves by its children."""
+    if "trn" not in ELEMENTS[node.tag].attribute:
+        return {part: it for child in node.children.values() for part, it in _carried(child, motion).items()}
+    if node["trn"] is None or "mount" in node.written:
+        return {}
+    pose = Pose(node["trn"], node["rot"]) if node.tag == "node" else local_pose(node)
+    return {node: writing.pose_changes(node, motion @ pose)}
+
+
+def _copyable(outline: Outline, paths: Iterable[str]) -> list[Node]:
+    """A part of a robot stands for the whole of it, where the scene places that."""
+    nodes = [outline[path] for path in paths]
+    wholes = [outline[robot.name] if outline.is_foreign(it) and (robot := outline.robot_of(it)) else it for it in nodes]
+    chosen = outline.outermost(node.path for node in wholes)
+    for node in chosen:
+        if node.path in outline.model.robot and node.tag != "robot":
+            raise LinkworkError(f'"{node.path}" is not part of a scene. Drag it into one from the library.')
+    if not chosen:
+        raise LinkworkError("Select something first.")
+    return chosen
+
+
+def _home(outline: Outline, node: Node) -> Node:
+    """Return the parent for a node's copy: the nearest that has a text of its own, if it can stand there."""
+    assert node.parent, "the root is never chosen"
+    if node.tag != "body" and node.parent.tag not in ("namespace", "import"):
+        return node.parent
+    return next(it for it in node.parent.outward() if not outline.source(it) and it.tag in ("scene", "namespace"))
+
+
+def _alike(one: Node, other: Node, folder: Path) -> bool:
+    transcriber = Transcriber(in_folder(folder))
+    return transcriber.xml(one, SI) == transcriber.xml(other, SI)

@@ -1,0 +1,111 @@
+"""What every edit of a scene goes through, so that none leaves a text that cannot be read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from sim_backend import formats
+from sim_backend.editing import markup
+from sim_backend.editing.document import Document, Edit
+from sim_backend.editing.documents import Documents
+from sim_backend.editing.scene.outline import Outline
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.xmltree import Element
+from sim_backend.model.scene import Model
+from sim_backend.model.source import LinkworkError
+
+
+class SceneEditor:
+    """Nodes are stale after `apply`, so functions take paths, and ask for `outline` again."""
+
+    def __init__(self, documents: Documents, model: Model) -> None:
+        self.documents = documents
+        self.model = model
+        self._model_revision = documents.revision
+        self._outline: tuple[int, Outline] | None = None
+        self._changing = False
+
+    def adopt(self, model: Model) -> None:
+        """Take a model that has been read from the texts as they are now."""
+        self.model, self._model_revision, self._outline = model, self.documents.revision, None
+
+    @property
+    def outline(self) -> Outline:
+        """Raises `LinkworkError` while a text is not XML."""
+        if not self._outline or self._outline[0] != self.documents.revision:
+            outline = Outline(self.documents, self.model)
+            self._outline = self.documents.revision, outline
+        return self._outline[1]
+
+    @contextmanager
+    def change(self, label: str) -> Iterator[Outline]:
+        """Make one step of the edits inside. If they leave an error, take them back and raise it."""
+        if self._changing:
+            yield self.outline
+            return
+        self.refresh()
+        self._changing, before = True, self.model
+        try:
+            with self.documents.step(label):
+                yield self.outline
+                self.refresh()
+        except BaseException:
+            self.adopt(before)
+            raise
+        finally:
+            self._changing = False
+
+    def refresh(self) -> None:
+        """Bring `model` up to date with the texts, or raise their errors."""
+        if self._model_revision == self.documents.revision:
+            return
+        model, texts = self.model, self.documents.texts()
+        lone = [robot for robot in model.robots if not robot.origin.span.file]
+        alone = not model.file and len(lone) == 1
+        for robot in lone:
+            if document := self.documents.get(robot.file):
+                read = _read(document.path, texts, robot.name)
+                model = read if alone else model
+        self.adopt(_read(self.documents.open(model.file).path, texts) if model.file else model)
+
+    def apply(self, edits: Iterable[Edit]) -> None:
+        self.documents.apply("", list(edits))
+
+    def document(self, element: Element) -> Document:
+        return self.documents.open(element.span.file)
+
+    def setting(self, node: Node, values: Mapping[str, str | None]) -> list[Edit]:
+        """Return the edits that give a node these attributes. None takes one away."""
+        element = self.outline.own(node)
+        document, edits = self.document(element), []
+        for name, value in values.items():
+            link = next((it for it in element.children if it.tag == "link" and it.get("name") == name), None)
+            if link and value is None:
+                edits.append(markup.remove_element(document, link))
+            elif value is not None:
+                edits.append(markup.set_attribute(document, link or element, "path" if link else name, value))
+            elif name in node.written and not node.states(name):  # Only an empty value overrules an <attr>.
+                edits.append(markup.set_attribute(document, element, name, ""))
+            elif name in element.attributes:
+                edits.append(markup.remove_attribute(document, element, name))
+        return edits
+
+    def inserting(self, parent: Node, elements: Iterable[str]) -> Edit:
+        """Return the edit that adds children: at the end, or before any `attr`, whose defaults would alter them."""
+        element, xml = self.outline.own(parent), "\n".join(elements)
+        document = self.document(element)
+        first = next((child for child in element.children if child.tag == "attr"), None)
+        if not first:
+            return markup.insert_child(document, element, xml)
+        at = first.span.start
+        gap = document.line_end + markup.indentation(document.text, at)
+        return Edit(document.file, at, at, markup.insert_after(document, first, xml).text.lstrip() + gap)
+
+
+def _read(file: Path, texts: Mapping[str, str], name: str | None = None) -> Model:
+    reading = formats.read(file, name=name, texts=texts)
+    if reading.model is None:
+        raise LinkworkError(problem for problem in reading.problems if problem.severity == "error")
+    return reading.model

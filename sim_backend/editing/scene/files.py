@@ -1,0 +1,103 @@
+"""A scene's file: starting a new one, and saving it somewhere else so that what it names is still found."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from sim_backend import folders
+from sim_backend.editing import bundled, markup, storage
+from sim_backend.editing.document import Document, Edit
+from sim_backend.editing.documents import Documents
+from sim_backend.editing.scene import writing
+from sim_backend.editing.scene.adding import robot_source
+from sim_backend.editing.scene.transcribing import is_library_name
+from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.files import absolute, beside
+from sim_backend.formats.units import SI
+from sim_backend.formats.xmltree import Element
+from sim_backend.model.pose import Pose, scale
+from sim_backend.model.scene import Model, View
+from sim_backend.model.source import LinkworkError
+
+_FIRST_VIEW = {"y": View((1.3, 1.25, 2.3), (0.0, 0.3, 0.0)), "z": View((1.3, -2.3, 1.25), (0.0, 0.0, 0.3))}
+_FILE_ATTRIBUTES = {it.name for spec in ELEMENTS.values() for it in spec.attributes if it.type == "file"}
+
+
+def is_untitled(file: Path) -> bool:
+    """Whether this is where a new scene waits for its first Save, which asks for a name."""
+    return file.parent == folders.home() / "untitled"
+
+
+def new_scene(documents: Documents, holding: Model | None = None) -> Path:
+    """Write an untitled scene, and return its file. `holding` has robots that were opened alone, for it to place."""
+    names = itertools.chain(["untitled"], (f"untitled_{count}" for count in itertools.count(2)))
+    model, folder = holding or Model(), folders.home() / "untitled"
+    view = _FIRST_VIEW[model.up]
+    camera = {"eye": " ".join(map(writing.number, view.eye)), "target": " ".join(map(writing.number, view.target))}
+    parts = ["<sky/>", "<ground/>", *([] if model.robots else [markup.tag("view", camera)])]
+    lift = Pose(scale(model.up_vector, -model.ground.height if model.ground else 0.0))
+    for robot in model.robots:
+        attributes = {"name": robot.name, "source": robot_source(documents.open(robot.file).path, folder)}
+        free = {"free": "true"} if robot.report and model.body[robot.root].dynamical else {}
+        parts.append(markup.tag("robot", attributes | writing.pose_attributes(lift @ robot.shift, SI) | free))
+    scene = markup.tag("scene", {"format": "1", "up": model.up}, parts).expandtabs(2)
+    data = f'<?xml version="1.0" encoding="utf-8"?>\n{scene}\n'.encode()
+    # Another window may be using one of these files, so none is ever given another content.
+    files = (folder / f"{name}.xml" for name in names)
+    file = next(
+        it for it in files if storage.read(it) in (None, data) and it not in (d.path for d in documents.unsaved)
+    )
+    if not file.exists():
+        storage.write(file, data)
+    return file
+
+
+def save_as(documents: Documents, document: Document, file: Path) -> None:
+    """Save a scene under another name, and go on with it there. The file that it came from stays as it was saved."""
+    file = absolute(file)
+    if bundled.is_bundled(file) or is_untitled(file):
+        raise LinkworkError("That folder is Linkwork's own. Choose another.")
+    if file == document.path:
+        documents.save(document)
+        return
+    if (other := documents.get(file)) and other.modified:
+        raise LinkworkError(f"{file.name} is open with unsaved edits. Save or close it first.")
+    if file.parent == document.path.parent:
+        documents.save_as(document, file, document.text)
+        return
+
+    def rebased(element: Element, name: str) -> str:
+        text = element.get(name)
+        if text.startswith("bundled:") or Path(text).is_absolute() or names_library_robot(element, name):
+            return text
+        if text.startswith("$"):
+            return f"{writing.relative_name(document.path.parent, file.parent)}/{text}"
+        named = Path(os.path.normpath(document.path.parent / text)) if "$" in text else beside(document.file, text)
+        return writing.relative_name(named, file.parent)
+
+    documents.save_as(document, file, with_files_renamed(document, rebased))
+
+
+def names_library_robot(element: Element, name: str) -> bool:
+    source = element.get(name)
+    return name == "source" and is_library_name(source) and not beside(element.span.file, source).exists()
+
+
+def with_files_renamed(document: Document, rename: Callable[[Element, str], str]) -> str:
+    """Return a document's text, with what `rename` gives for each attribute that names a file."""
+    text = document.text
+    for edit in sorted(_renamings(document, rename), key=lambda it: -it.start):
+        text = text[: edit.start] + edit.text + text[edit.end :]
+    return text
+
+
+def _renamings(document: Document, rename: Callable[[Element, str], str]) -> Iterator[Edit]:
+    for element in document.root.walk():
+        specs = ELEMENTS[element.tag].attribute if element.tag in ELEMENTS else {}
+        for name in _FILE_ATTRIBUTES & element.attributes.keys():
+            if (name in specs or element.tag == "attr") and element.get(name):
+                if (new := rename(element, name)) != element.get(name):
+                    yield markup.set_attribute(document, element, name, new)

@@ -1,0 +1,105 @@
+"""Joining two bodies at a point on each, and mounting a robot on a body."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from sim_backend.editing import markup
+from sim_backend.editing.scene import placing, writing
+from sim_backend.editing.scene.adding import add_element
+from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.outline import Outline
+from sim_backend.editing.scene.placing import Poses
+from sim_backend.formats.parts import frame
+from sim_backend.model.pose import IDENTITY, NO_ROTATION, UNIT_VECTORS, Pose, Quat, Vec3, axis_angle, cross, dot, scale
+from sim_backend.model.source import LinkworkError
+
+Meeting = Literal["slide", "face", "stay"]
+"""The first body slides until the points meet, also turns to lie face to face, or stays where it is."""
+
+
+class Spot(NamedTuple):
+    """A point of a surface and its outward normal, in the world as it is now."""
+
+    body: str
+    """Empty for the ground."""
+    point: Vec3
+    normal: Vec3
+
+
+def can_move(outline: Outline, body: str, other: str) -> bool:
+    """Whether a body can be brought to another, with all that is joined to it."""
+    root = outline.forest.root_of.get(body)
+    return bool(root) and root != outline.forest.root_of.get(other) and outline.model.body[root or ""].dynamical
+
+
+def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, poses: Poses,
+         meeting: Meeting = "slide", *, fix_base: bool = False) -> str:  # fmt: skip
+    """Join `part` to `base` at the latter's point, about or along `axis`. Return the joint's path."""
+    if not part.body or part.body == base.body:
+        raise LinkworkError("A joint needs two different bodies.")
+    with editor.change("Join") as outline:
+        now = {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
+        motion = IDENTITY
+        if meeting != "stay" and can_move(outline, part.body, base.body):
+            turn = _turning(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
+            motion = Pose(base.point, turn) @ Pose(scale(part.point, -1))
+            placing.move(editor, [part.body], motion, now)
+        if fix_base and base.body:
+            placing.move(editor, [base.body], IDENTITY, now)
+            editor.apply(editor.setting(editor.outline[base.body], {"dynamical": "false"}))
+        short = part.body.rpartition("/")[2]
+        name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
+        where = Pose(base.point, frame(axis, (1, 0, 0)) or frame(axis, (0, 1, 0)) or NO_ROTATION)
+        sock = _connector(editor, base.body, name, where, now)
+        plug = _connector(editor, part.body, name, motion.inverse() @ where, now)
+        return add_element(editor, kind, {"sock": sock, "plug": plug}, name=name)
+
+
+def mount(editor: SceneEditor, robot: str, base: Spot, poses: Poses) -> None:
+    """Stand a robot on a point of a body, square to the surface, and fix it there."""
+    with editor.change("Mount") as outline:
+        node, model = outline[robot], outline.model
+        if node.tag != "robot":
+            raise LinkworkError(f'"{robot}" is not part of the scene. Unload it, and drag it in from the library.')
+        if model.robot[robot].owns(base.body):
+            raise LinkworkError("A robot cannot be mounted on itself.")
+        now = {body.path: poses.get(body.path, body.pose) for body in model.bodies}
+        heading = placing.present_frame(outline, node, now).rot
+        tilt = _turning(Pose(rot=heading).apply(model.up_vector), base.normal)
+        where = Pose(base.point, tilt) @ Pose(rot=heading)
+        connector = _connector(editor, base.body, f"{robot.rpartition('/')[2]}_mount", where, now)
+        editor.apply(editor.setting(editor.outline[robot], {"mount": connector, "trn": None, "rot": None}))
+
+
+def _connector(editor: SceneEditor, body: str, name: str, where: Pose, now: Poses) -> str:
+    """Add a connector at a pose in the world. The ground, or a link of a robot, gets it on a small body between."""
+    outline = editor.outline
+    if body and not outline.robot_of(outline[body]):
+        attributes = writing.pose_attributes(now[body].inverse() @ where, outline[body].units)
+        return add_element(editor, "connector", attributes, name=f"{name}_point", parent=body)
+    units, parts = outline.root.units, [markup.tag("connector", {"name": "point"})]
+    attributes = writing.pose_attributes(where, units)
+    if not body:
+        return add_element(editor, "body", attributes | {"dynamical": "false"}, parts, name=f"{name}_anchor") + "/point"
+    held = next((it for it in outline.model.connectors if it.body == body and it.path in outline.nodes), None)
+    if not held:
+        raise LinkworkError(f'"{body}" has no connector, so nothing can be joined to it.')
+    foot = writing.pose_attributes(where.inverse() @ now[body] @ held.pose, units)
+    parts += [
+        markup.tag("connector", {"name": "foot", **foot}),
+        markup.tag("fixjoint", {"sock": held.path, "plug": "foot"}),
+    ]
+    slight = {"mass": "1g", "inertia": "1e-9[kg*m^2]"}
+    return add_element(editor, "body", attributes | slight, parts, name=f"{name}_bracket") + "/point"
+
+
+def _turning(start: Vec3, end: Vec3) -> Quat:
+    """Return the least rotation from one unit vector to another."""
+    axis = cross(start, end)
+    if math.hypot(*axis) < 1e-9:
+        axis = cross(start, UNIT_VECTORS[int(np.abs(start).argmin())])
+    return axis_angle(axis, math.atan2(math.hypot(*cross(start, end)), dot(start, end)))

@@ -1,0 +1,212 @@
+"""An attribute as a form shows it and takes it: one text for each component, in a unit that is named."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from sim_backend.editing import markup
+from sim_backend.editing.scene import adding, writing
+from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.outline import Outline, path_between
+from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.parts import local_pose
+from sim_backend.formats.schema import AttributeSpec, convert
+from sim_backend.formats.units import ANGLE, ANGULAR_SPEED, LENGTH, NUMBER, SI, UNITS, Dimension
+from sim_backend.formats.values import BadValueError, real
+from sim_backend.model.pose import Vec3, swing_twist_rotation, vec3
+from sim_backend.model.source import LinkworkError
+
+_NUMERIC = ("real", "vector", "interval")
+_ARITHMETIC = re.compile(r"(?:[\d.+\-*/^()]|(?<=[\d.])[eE])+")
+_PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_EXCLUDES = {"rot": ("axis", "normal"), "axis": ("rot",), "normal": ("rot",), "diffuse": ("colorname",),
+             "color": ("colorname",)}  # fmt: skip
+
+
+def dimension_of(node: Node, spec: AttributeSpec) -> Dimension:
+    """Return what an attribute measures, which for an axis depends on whether that slides."""
+    slides = node.tag == "axis" and node["name"] in ("x", "y", "z")
+    if spec.sliding and node.tag in ("pose", "gear"):
+        joint = node.target("joint", node.parent) if node.tag == "pose" else node.target("down")
+        slides = bool(joint and (joint.tag == "slider" or joint.path.endswith(("/x", "/y", "/z"))))
+    return (spec.sliding if slides else None) or spec.dimension or NUMBER
+
+
+def shown_unit(node: Node, spec: AttributeSpec) -> tuple[str, float, str]:
+    """Return the unit of a bare number in the form: its symbol, its size in SI, and the suffix that a file needs.
+
+    Angles are in degrees. The rest are in the file's own units where those have a name, and otherwise in SI.
+    """
+    dimension = dimension_of(node, spec)
+    size = node.units.factor(dimension)
+    if dimension in (ANGLE, ANGULAR_SPEED):
+        suffix = "" if math.isclose(size, math.pi / 180) else "deg" if dimension == ANGLE else "[deg/s]"
+        return "°" if dimension == ANGLE else "°/s", math.pi / 180, suffix
+    if size == 1:
+        return dimension.symbol, 1.0, ""
+    if name := next((name for name, unit in UNITS.items() if unit == (size, dimension)), ""):
+        return name, size, ""
+    powers = zip(("m", "rad", "kg", "s"), dimension, strict=True)
+    return dimension.symbol, 1.0, f"[{'*'.join(f'{name}^{power:g}' for name, power in powers if power)}]"
+
+
+def count_of(spec: AttributeSpec) -> int:
+    return {"vector": spec.size, "interval": 2, "rotation": 3}.get(spec.type, 1)
+
+
+def shown(node: Node, spec: AttributeSpec) -> list[str]:
+    """Return a text for each component. All are empty if the attribute is not stated and has no default."""
+    count, written = count_of(spec), node.written.get(spec.name)
+    if spec.type == "rotation":
+        rot = local_pose(node).rot if spec.name == "rot" and node.tag == "connector" else node[spec.name]
+        return [f"{round(math.degrees(angle), 4):zg}" for angle in writing.turn_angles(rot)]
+    text = written.text if written else spec.default
+    if spec.type not in _NUMERIC:
+        return [text]
+    stated = node.element.get(spec.name) if node.element and not node.via else ""
+    words = (stated if stated and len(stated.split()) == len(text.split()) else text).split() or [""]
+    _, size, suffix = shown_unit(node, spec)
+    texts = []
+    for word in (words * count)[:count]:
+        if suffix and word.endswith(suffix) and _ARITHMETIC.fullmatch(bare := word.removesuffix(suffix)):
+            texts.append(bare)
+        elif word and (suffix or not written) and _ARITHMETIC.fullmatch(word):
+            texts.append(f"{real(word, dimension_of(node, spec), node.units if written else SI) / size:z.7g}")
+        else:
+            texts.append(word)
+    return texts
+
+
+def typed(node: Node, spec: AttributeSpec, texts: Sequence[str]) -> str | None:
+    """Return the attribute's text for what was typed, or None if that is nothing."""
+    if not any(text.strip() for text in texts):
+        return None
+    if spec.type not in (*_NUMERIC, "rotation"):
+        return texts[0].strip()
+    words, (_, size, suffix) = ["".join(text.split()) for text in texts], shown_unit(node, spec)
+    if spec.type == "rotation":
+        angles = (real(word or "0", None) * (size if _ARITHMETIC.fullmatch(word) else 1) for word in words)
+        old = node.written[spec.name].text if spec.name in node.written else ""
+        return writing.rotation_text(swing_twist_rotation(vec3(angles)), node.units, old)
+    if spec.type == "interval" and not all(words):  # One end has been typed so far.
+        given = next(filter(None, words))
+        words = [
+            word or (given[1:] if given[0] == "-" else f"-{given}" if spec.bound == "" else given) for word in words
+        ]
+        words = words[::-1] if words[1].startswith("-") or (texts[0].strip() and words[0][0] != "-") else words
+    old_words = (node.element.get(spec.name).split() if node.element else []) * len(words)
+    kept = dict(zip(shown(node, spec), old_words, strict=False))
+
+    def in_file(word: str) -> str:
+        if suffix and _ARITHMETIC.fullmatch(word):
+            return (word if _PLAIN.fullmatch(word) else f"({word})") + suffix
+        return word
+
+    return " ".join(kept.get(word) or in_file(word or "0") for word in words)
+
+
+def set_value(editor: SceneEditor, paths: Iterable[str], name: str, texts: Sequence[str | None]) -> None:
+    """Give an attribute of several things what was typed. A component that is None stays as each has it."""
+    with editor.change(f"Change {name}") as outline:
+        edits = []
+        for node in dict.fromkeys(outline[path] for path in paths):
+            spec = ELEMENTS[node.tag].attribute[name]
+            filled = [old if new is None else new for new, old in zip(texts, shown(node, spec), strict=True)]
+            try:
+                text = typed(node, spec, filled)
+                if text and "$" not in text:
+                    convert(spec, text, node.units, dimension_of(node, spec) == spec.sliding)
+            except BadValueError as error:
+                raise LinkworkError(f"{name}: {error}") from error
+            values = {name: text} | {other: None for other in _EXCLUDES.get(name, ()) if text and other in node.written}
+            if name == "mass" and node.tag == "body" and node["auto_mass"] and text:
+                values |= _weighed_by_hand(outline, node, convert(spec, text, node.units))
+            edits += editor.setting(node, values)
+        editor.apply(edits)
+
+
+def choices(outline: Outline, node: Node, spec: AttributeSpec) -> list[str]:
+    """Return the paths of what an attribute could name, the nearest first, and any stock materials."""
+    start = node.parent if node.tag == "pose" and node.parent else outline.root
+    shares = spec.options[0] in ("connector", "body") or node.tag in ("pose", "gear")
+    found = [it for it in start.walk() if it.tag in spec.options and (shares or not outline.is_foreign(it))]
+    found.sort(key=lambda it: it.parent is not node.parent)
+    names = {it.path.rpartition("/")[2] for it in found}
+    return [it.path for it in found] + [it for it in adding.MATERIALS if spec.options == ("pmat",) and it not in names]
+
+
+def set_target(editor: SceneEditor, paths: Iterable[str], name: str, target: str) -> None:
+    """Make a path attribute name one of `choices`, or nothing."""
+    with editor.change(f"Change {name}"):
+        for path in paths:
+            node, named = editor.outline[path], target
+            if name == "pmat" and target in adding.MATERIALS:
+                robot = editor.outline.robot_of(node)
+                named = adding.material(editor, target, robot.name if robot else "")
+                node = editor.outline[path]
+            if node.tag == "pose" and node.parent:
+                text = named.removeprefix(node.parent.path + "/")
+            else:
+                text = named and path_between(node, path, named)
+            editor.apply(editor.setting(node, {name: text or None}))
+
+
+def set_colour(editor: SceneEditor, attachments: Iterable[str], colour: str) -> None:
+    """Paint what these `attach` elements put on. Other things that share their material keep their colour."""
+    paths = list(attachments)
+    with editor.change("Change Colour") as outline:
+        users: dict[Node, set[str]] = {}
+        for holder, _, target in outline.references:
+            users.setdefault(target, set()).add(holder.path)
+        vmats = {path: outline[path].target("vmat") for path in paths}
+        owned = {it for it in vmats.values() if it and users[it] <= set(paths) and not outline.source(it)}
+        editor.apply(edit for vmat in owned for edit in editor.setting(vmat, {"colorname": colour}))
+        for path, vmat in vmats.items():
+            if vmat not in owned:
+                editor.outline.own(editor.outline[path])
+                look = (
+                    {key: it.text for key, it in vmat.written.items() if key not in ("name", "texture")} if vmat else {}
+                )
+                parent = path.rpartition("/")[0]
+                new = adding.add_element(editor, "vmat", look | {"colorname": colour}, name="colour", parent=parent)
+                set_target(editor, [path], "vmat", new)
+
+
+def set_scene_element(editor: SceneEditor, tag: str, attributes: Mapping[str, str] | None) -> None:
+    """State one of the things that a scene has once, such as its ground. With None, take it out."""
+    with editor.change(f"Change {tag.title()}") as outline:
+        present = [node for node in outline.root.walk() if node.tag == tag and not outline.is_foreign(node)]
+        own = [node for node in present if not outline.source(node)]
+        if attributes is None:
+            elements = [outline.own(node) for node in present]
+            editor.apply(markup.remove_element(editor.document(it), it) for it in elements)
+        elif own:
+            editor.apply(editor.setting(own[-1], attributes))
+        else:
+            editor.apply([editor.inserting(outline.root, [markup.tag(tag, attributes)])])
+
+
+def set_view(editor: SceneEditor, eye: Vec3, target: Vec3) -> None:
+    root = editor.outline.root
+    units = next((node.units for node in root.each("view")), root.units)
+    decimals = 3 - math.floor(math.log10(math.dist(eye, target)))
+    points = {"eye": eye, "target": target}
+    texts = {name: writing.numbers(np.round(it, decimals).tolist(), LENGTH, units) for name, it in points.items()}
+    set_scene_element(editor, "view", texts)
+
+
+def _weighed_by_hand(outline: Outline, node: Node, mass: float) -> dict[str, str | None]:
+    """A stated mass counts only without `auto_mass`. The centre stays, and the inertia is scaled with the mass."""
+    body = outline.model.body[node.path]
+    inertia = np.array(body.inertia) * mass / body.mass / node.units.factor(Dimension(length=2, mass=1))
+    diagonal = np.allclose(inertia, np.diag(np.diag(inertia)), rtol=0, atol=1e-9 * inertia.max())
+    return {
+        "auto_mass": None,
+        "center": writing.numbers(body.center, LENGTH, node.units),
+        "inertia": " ".join(f"{it:z.7g}" for it in (np.diag(inertia) if diagonal else inertia.ravel())),
+    }
