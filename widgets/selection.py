@@ -11,6 +11,8 @@ class Selection:
     def __init__(self) -> None:
         self._paths: tuple[str, ...] = ()
         self._watchers: list[Callable[[], None]] = []
+        self.in_text: Callable[[str], bool] = lambda _path: False
+        """Whether a path names something that only the text has, such as a shape or a material."""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -29,7 +31,10 @@ class Selection:
     def keep_within(self, model: Model) -> None:
         """Forget whatever the model no longer holds."""
         tables = (model.body, model.joint, model.axis, model.connector, model.robot)
-        self.set(path for path in self._paths if any(path in table for table in tables))
+        self.set(path for path in self._paths if any(path in table for table in tables) or self.in_text(path))
+
+    def toggle(self, path: str) -> None:
+        self.set([it for it in self._paths if it != path] if path in self._paths else [*self._paths, path])
 
     def body(self, model: Model) -> str | None:
         """Return the body that stands for the first selected thing: a joint's moving side, or a robot's base."""

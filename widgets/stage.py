@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
@@ -86,7 +86,8 @@ class Stage(Panel):
         # fmt: off
         return [
             *(Action(f"tool_{tool.name}", tool.text, partial(self._use, tool), "View", "tools", tool.icon,
-                     (tool.shortcut,), tool.help, toolbar="text", checked=partial(self._using, tool))
+                     (tool.shortcut,), tool.help, toolbar="text" if tool.labelled else "icon",
+                     checked=partial(self._using, tool))
               for tool in view.toolbox.tools),
             Action("frame_all", "Frame &All", view.frame_all, "View", "camera", "fit-to-screen-outline", ("Home",),
                    "Bring everything into view", toolbar="icon"),
@@ -144,7 +145,8 @@ class Stage(Panel):
     def _on_loaded(self, loaded: Loaded) -> None:
         first_thing = not self.welcome.isHidden()
         self.view.set_model(loaded.model, reframe=loaded.fresh or first_thing)
-        if not loaded.fresh and not first_thing and set(loaded.model.robot) - self._robots:
+        unplaced = {robot.name for robot in loaded.model.robots if not robot.origin.span.file}
+        if not loaded.fresh and not first_thing and unplaced - self._robots:
             self.view.follow(None)
             self.view.frame_all()  # A new robot stands on clear ground, which may be out of sight.
         self._robots = set(loaded.model.robot)
@@ -172,7 +174,10 @@ class Stage(Panel):
 
     def _on_picked(self, path: str) -> None:
         self.view.setFocus()
-        self.bench.selection.set([path])
+        if QApplication.keyboardModifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier):
+            self.bench.selection.toggle(path)
+        else:
+            self.bench.selection.set([path])
 
     def _on_inputs(self) -> None:
         self._show_hints()

@@ -213,6 +213,24 @@ class Documents:
             saved(document)
         self._notify()
 
+    def save_as(self, document: Document, path: Path, text: str) -> None:
+        """Write `text` to another file, which takes a document's place. Its steps can be undone if the text is its own."""
+        data = storage.to_bytes(text, document.data or b"", path)
+        storage.write(path, data)
+        self._forget(self._open.get(path))
+        self.moves = {old: path if new == document.path else new for old, new in self.moves.items() if old != path}
+        self.moves[document.path] = path
+        if text == document.text:
+            self._open[path] = self._open.pop(document.path)
+            document.path, document.data, document.saved_text = path, data, text
+        else:
+            self._forget(document)
+        self.revision += 1
+        self.seal()
+        for saved in self.on_save:
+            saved(self.open(path))
+        self._notify()
+
     def changed_on_disk(self, document: Document) -> bool:
         return storage.read(document.path) != document.data
 

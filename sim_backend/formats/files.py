@@ -6,12 +6,16 @@ import os
 import shutil
 import unicodedata
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sim_backend import folders
 from sim_backend.formats.installed import EXTRAS, installed, own_extras
 from sim_backend.formats.limits import LimitError
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
+
+_notebooks: list[set[Path]] = []
 
 
 def robot_name(file: Path) -> str:
@@ -55,6 +59,16 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+@contextmanager
+def noting_reads() -> Iterator[set[Path]]:
+    """Yield a set that collects every file which is read meanwhile, on any thread."""
+    _notebooks.append(set())
+    try:
+        yield _notebooks[-1]
+    finally:
+        _notebooks.pop()
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Return the content of an ordinary file. The error's message has no place, which the caller knows best."""
     try:
@@ -66,6 +80,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
             raise LinkworkError(f'"{path}" is not an ordinary file.')
         if path.stat().st_size > limit:
             raise LimitError(f'"{path.name}" is larger than the limit of {limit / 2**20:.3g} MiB.')
+        for notebook in _notebooks:
+            notebook.add(path)
         return path.read_bytes()
     except OSError as error:
         raise LinkworkError(f'"{path}" cannot be read: {error.strerror}.') from error

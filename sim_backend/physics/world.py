@@ -40,6 +40,8 @@ class World:
         """Whether every step must be ready for `reaction`, and not only one that asks to be."""
         self.loads: dict[str, Push] = {}
         """What cables exert on bodies in the coming step, besides the pushes of `state`."""
+        self.pulls: dict[str, Push] = {}
+        """What the mouse exerts, likewise."""
         self.writes = 0
         """Counts the times that bodies were placed by hand."""
         self._engine = Engine(timestep)
@@ -119,7 +121,7 @@ class World:
 
     def step(self, *, measure: bool = False) -> list[Joint]:
         """Advance by one step, and return the joints that broke. With `measure`, `reaction` can be asked after it."""
-        if self.state.pushes or self.loads or self._damped or self._pushed:
+        if self.state.pushes or self.loads or self.pulls or self._damped or self._pushed:
             self._push()
         for path, multibodies in self._coasting.items():
             self._stage.scenery[path].write(self.state.bodies[path])
@@ -153,6 +155,9 @@ class World:
         for path in self.loads.keys() & self.state.pushes.keys():
             load, push = self.loads[path], self.state.pushes[path]
             self._pushed[path] = Push(add(load.force, push.force), add(load.torque, push.torque))
+        for path, pull in self.pulls.items():
+            push = self._pushed.get(path, Push())
+            self._pushed[path] = Push(add(pull.force, push.force), add(pull.torque, push.torque))
         for body in self._damped:
             moments, rot = principal_axes(body.inertia)
             inertial = self.motion(body.path).carrying(Pose(body.center, rot))

@@ -51,6 +51,8 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
             reaching.reach(sim, command.end, command.target, dragged=command.dragged)
         case m.WatchEnd():
             reaching.watch(sim.goals, command.end)
+        case m.Pull():
+            sim.pulling.pull(command.body, command.point, command.target)
         case m.PullCable():
             sim.cables.pull(command.cable, command.at, command.target, command.stiffness)
         case m.Release():

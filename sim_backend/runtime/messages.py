@@ -154,6 +154,15 @@ class PullCable(Record, frozen=True):
     """In N/m. Unstated, it suits the weight of the cable and of what hangs on it."""
 
 
+class Pull(Record, frozen=True):
+    """Pull a body's `point`, in its own frame, towards a target on a spring. It lapses after `INPUT_LIFETIME`."""
+
+    body: str
+    point: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    target: tuple[float, float, float] | None = None
+    """In the world. None lets go."""
+
+
 class GiveControls(Record, frozen=True):
     robot: str
     """The only one that hears keys and gamepads. Empty for every robot."""
@@ -180,7 +189,7 @@ class WatchContacts(Record, frozen=True):
 
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
-    | PullCable
+    | Pull | PullCable
     | FreeBase | Locate | Check
     | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
     | GiveControls

@@ -29,6 +29,7 @@ from sim_backend.runtime.goals import Goals
 from sim_backend.runtime.holds import Holds
 from sim_backend.runtime.loading import refuse_gaps, with_base
 from sim_backend.runtime.open_loops import starting_state
+from sim_backend.runtime.pulling import Pulling
 
 _CHECK_EVERY = 32
 """Steps between two checks that the state is finite. A call to `step` also ends with one."""
@@ -195,6 +196,8 @@ class Simulation:
             self.control.step(world.timestep)
         if self.goals.by_end:
             self.goals.step()
+        if self.pulling.body:
+            self.pulling.step()
         if self.cables.strands:
             self.cables.before_step()
         broken = world.step(measure=last or True in self.observers.values())
@@ -324,6 +327,7 @@ class Simulation:
         self.close()
         self._world, self._steps, self._runaway = world, 0, ""
         self.holds = Holds(world)
+        self.pulling = Pulling(world)
         self.cables = Cables(world, lambda activity: self.announce(activity))
         self.goals = Goals(world, self.holds, lambda activity: self.announce(activity))
         self.inputs.clear()

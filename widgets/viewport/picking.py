@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim_backend.model.pose import FloatArray
 from widgets.viewport import batches
@@ -20,13 +21,18 @@ class Hit(NamedTuple):
     """Empty for the ground."""
     distance: float
     point: FloatArray
+    normal: FloatArray
+    """Of the surface, on the side from which the ray came."""
 
 
-def cast(stage: Stage, ray: Ray) -> Hit | None:
-    """Return the nearest body along the ray, or else the ground, which can only be met from above."""
+def cast(stage: Stage, ray: Ray, among: NDArray[np.bool_] | bool = True) -> Hit | None:
+    """Return the nearest body along the ray, or else the ground, which can only be met from above.
+
+    `among` says which of the stage's parts count.
+    """
     parts, placed, model = stage.parts, stage.placed, stage.model
     nearest, body = math.inf, ""
-    up = np.array(model.up_vector)
+    normal = up = np.array(model.up_vector)
     if model.ground and ray.direction @ up < 0:
         # A floor that lies flush with the ground is drawn over it, so it must win here too.
         nearest = (ray.to_plane(model.ground.height * up, up) or math.inf) * (1 + 1e-6)
@@ -37,7 +43,7 @@ def cast(stage: Stage, ray: Ray) -> Hit | None:
     slopes = np.where(np.abs(directions) < 1e-12, 1e-12, directions)
     walls = np.array([(parts.middle + side * parts.half - origins) / slopes for side in (-1, 1)])
     enters, leaves = walls.min(axis=0).max(axis=1), walls.max(axis=0).min(axis=1)
-    candidates = np.flatnonzero((enters <= leaves) & (leaves > 0) & placed.sane)
+    candidates = np.flatnonzero((enters <= leaves) & (leaves > 0) & placed.sane & among)
     for part in candidates[np.argsort(enters[candidates])].tolist():
         if enters[part] > nearest:
             break
@@ -45,14 +51,15 @@ def cast(stage: Stage, ray: Ray) -> Hit | None:
         surface = parts.surface(look, FINEST)
         row = parts.rows[part].astype(float)
         corners = surface.points(row[batches.SIZE], row[batches.ROUNDING])[surface.faces]
-        distance = _to_triangles(Ray(origins[part], directions[part]), corners, both_sides=not surface.closed)
+        distance, across = _to_triangles(Ray(origins[part], directions[part]), corners, both_sides=not surface.closed)
         if distance < nearest:
             nearest, body = distance, model.bodies[parts.body[part]].path
-    return Hit(body, nearest, ray.at(nearest)) if nearest < math.inf else None
+            normal = axes[part] @ across / np.linalg.norm(across)
+    return Hit(body, nearest, ray.at(nearest), normal) if nearest < math.inf else None
 
 
-def _to_triangles(ray: Ray, corners: FloatArray, *, both_sides: bool) -> float:
-    """Solve `origin + t * direction = a + u * (b - a) + v * (c - a)` by Cramer's rule, and return the least t."""
+def _to_triangles(ray: Ray, corners: FloatArray, *, both_sides: bool) -> tuple[float, FloatArray]:
+    """Solve `origin + t * direction = a + u * (b - a) + v * (c - a)` by Cramer's rule. Return the least t, and a normal."""
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     offset = ray.origin - corners[:, 0]
     normals, swept = np.cross(first, second), np.cross(offset, ray.direction)
@@ -62,4 +69,6 @@ def _to_triangles(ray: Ray, corners: FloatArray, *, both_sides: bool) -> float:
         v = -np.einsum("ij,ij->i", first, swept) / facing
         t = np.einsum("ij,ij->i", offset, normals) / facing
         met = (u >= -1e-9) & (v >= -1e-9) & (u + v <= 1 + 1e-9) & (t > 0) & (both_sides | (facing > 0))
-    return float(t[met].min(initial=math.inf))
+    distances = np.where(met, t, math.inf)
+    best = distances.argmin()
+    return float(distances[best]), normals[best] * np.sign(facing[best])

@@ -80,6 +80,10 @@ class Stage:
         self._paths: Sequence[str] = ()
         self.alarmed: Sequence[str] = ()
         """Bodies that are drawn red."""
+        self.hidden: frozenset[str] = frozenset()
+        """Bodies that are neither drawn nor met by a ray."""
+        self.preview: dict[str, Pose] = {}
+        """Where bodies are drawn during a drag, whatever the frames say."""
         self.revision = 0
         """Changes whenever any part moves, comes or goes."""
         self.set_model(Model())
@@ -104,6 +108,10 @@ class Stage:
         parts = self.parts
         sane = np.abs(poses).max(axis=1) < _FARTHEST
         self.poses = np.where(sane[:, None], poses, self.poses)
+        index = self.model.body_index
+        sane[[index[path] for path in self.hidden if path in index]] = False
+        for path in self.preview.keys() & index.keys():
+            self.poses[index[path]] = pose_row(self.preview[path])
         world = composed(self.poses[parts.body], parts.pose)
         reach = np.einsum("nij,nj->ni", np.abs(matrices(world[:, 3:])), parts.half)
         self.placed = Placed(world, carried(world, parts.middle), reach, sane[parts.body])

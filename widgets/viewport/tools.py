@@ -50,6 +50,8 @@ class Tool(QObject):
 
     name, text, icon, shortcut = "select", "&Select", "cursor-default-outline", "V"
     help = "Click to select, and drag to orbit"
+    labelled = True
+    """Whether its button shows its text."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from sim_backend.model.pose import Vec3
+from sim_backend.model.pose import Pose, Vec3
 from sim_backend.model.scene import Model
 from sim_backend.runtime.messages import Frame
 from widgets.viewport.camera import Lens
@@ -47,6 +47,8 @@ class Viewport(QWidget):
         self._stage = Stage()
         self._navigator = Navigator(self._stage)
         self._overlays: set[Overlay] = set()
+        self.locked: frozenset[str] = frozenset()
+        """Bodies that a click does not pick."""
         self._theme = LIGHT
         self._announced: tuple[str | None, str | None] = (None, None)
         self._glided = time.monotonic()
@@ -120,6 +122,23 @@ class Viewport(QWidget):
         self._stage.select(paths)
         if self._stage.selection != before:
             self._redraw()
+
+    @property
+    def stage(self) -> Stage:
+        """What is drawn, for a tool to look at."""
+        return self._stage
+
+    def set_hidden(self, bodies: frozenset[str]) -> None:
+        if bodies != self._stage.hidden:
+            self._stage.hidden = bodies
+            self._stage.set_poses(self._stage.poses)
+            self._redraw()
+
+    def set_preview(self, poses: dict[str, Pose]) -> None:
+        """Draw some bodies elsewhere. Those that are left out stay as they are drawn until the next frame."""
+        self._stage.preview = poses
+        self._stage.set_poses(self._stage.poses)
+        self._redraw()
 
     def set_mode(self, mode: ViewMode) -> None:
         if mode is not self._stage.mode:
@@ -256,7 +275,8 @@ class Viewport(QWidget):
         return hit.body if hit else ""
 
     def _pick(self, place: QPointF) -> None:
-        self.picked.emit(self._body_at(place))
+        body = self._body_at(place)
+        self.picked.emit("" if body in self.locked else body)
 
     def _frame_clicked(self, place: QPointF) -> None:
         if body := self._body_at(place):
