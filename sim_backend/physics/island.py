@@ -53,7 +53,7 @@ class Island:
         self._drives = [
             Drives(engine, model, multibody, state) for multibody in self.multibodies if multibody.layout.links
         ]
-        self._active = [drives for drives in self._drives if drives.active]
+        self._find_active()
         self._losses = Losses(engine, [(site, model.axis[path]) for path, site in self._axis_site.items()])
         self._fingers = Fingers(engine, model, plan.gears, self.multibodies)
         self._remembered: dict[Site, Motion] = {}
@@ -102,8 +102,16 @@ class Island:
             return False
         for drives in self._drives:
             drives.retune()
-        self._active = [drives for drives in self._drives if drives.active]
+        self._find_active()
         return True
+
+    def _find_active(self) -> None:
+        self._active = [drives for drives in self._drives if drives.active]
+        couplings = [coupling for _, coupling in self._couplings]
+        elements = [element for coupling in couplings for element in coupling.elements]
+        simple = all(element.axis for element in elements) and not any(coupling.joint.ball for coupling in couplings)
+        self.fully_driven = simple and len(elements) == sum(len(drives.active) for drives in self._active)
+        """Whether `after_step` brings every axis up to date."""
 
     def write(self) -> bool:
         """Move everything to where the state has it. Return False if it must be built again to get there."""

@@ -142,6 +142,9 @@ class World:
         for path in self._coasting:
             self.state.bodies[path] = coasted(self.state.bodies[path], self.timestep)
         stale = [island for island in self._busy if island.after_step()]
+        for island in self._busy:
+            if island.fully_driven:
+                island.axes_read = self._steps
         broken = [joint for joint in self._breakable if self._overloaded(joint)]
         if stale or broken or (self._tethers and any(self._tether_changed(joint) for joint in self._tethers)):
             self.read_all()
