@@ -23,10 +23,13 @@ class PairFilter:
         self._rules: dict[tuple[Site, Site], bool] = {}
         """Every rule ever given, since pybullet forgets none and gives the ids of removed bodies to new ones."""
 
-    def update(self, model: Model, colliders: Collection[tuple[str, Site]], new: Collection[Site]) -> None:
+    def update(
+        self, model: Model, colliders: Collection[tuple[str, Site]], new: Collection[Site], lump_of: Mapping[str, str]
+    ) -> None:
         """`colliders` pairs every collider with its body, and `new` gives those made since the last call.
 
-        A collider that several bodies share meets only what all of them would.
+        A collider that several bodies share meets only what all of them would. Bodies of one lump cannot move apart,
+        so they never meet.
         """
         table, bit_of = ContactTable(model), _bits(model)
         sites_of: dict[str, list[Site]] = defaultdict(list)
@@ -42,7 +45,7 @@ class PairFilter:
                 self._engine.setCollisionFilterGroupMask(*site, bit, -1 if bit == _ANY else ~bit)
 
         def collide(a: str, b: str) -> bool:
-            if (bit_of[a], bit_of[b]) == (_FIXED, _FIXED):
+            if (bit_of[a], bit_of[b]) == (_FIXED, _FIXED) or lump_of.get(a, a) == lump_of.get(b, b):
                 return False
             return model.body[b if a == GROUND else a].meets_ground if GROUND in (a, b) else table.collide(a, b)
 
@@ -50,6 +53,11 @@ class PairFilter:
         for a, b in _doubtful_pairs(model, table, bit_of, sites_of):
             if collide(a, b) != (bit_of[a] != bit_of[b] or bit_of[a] == _ANY):
                 pairs.update((min(s, t), max(s, t)) for s in sites_of[a] for t in sites_of[b] if s != t)
+        lumps: dict[str, list[Site]] = defaultdict(list)
+        for site, (body, *_) in sorted(owners.items()):
+            if body in lump_of:
+                lumps[lump_of[body]].append(site)
+        pairs.update(pair for sites in lumps.values() for pair in itertools.combinations(sites, 2))
         for first, second in sorted(pairs):
             wanted = all(collide(a, b) for a in owners[first] for b in owners[second])
             if self._rules.get((first, second)) != wanted:

@@ -64,7 +64,8 @@ class Stage:
         new = {site for holder in holders if holder not in kept for _, site, _ in holder.colliders()}
         self.owners = {site: body for body, site, _ in colliders}
         self.fixed_sites = {site for site, body in self.owners.items() if body in self.scenery}
-        self._pairs.update(model, [(body, site) for body, site, _ in colliders], new)
+        lump_of = {body: part.body for island in self.islands for body, part in island.part_of.items()}
+        self._pairs.update(model, [(body, site) for body, site, _ in colliders], new, lump_of)
         self.friction.update({site: surface for _, site, surface in colliders}, new)
         self._index_parts(model)
         self.restitution.keep_only(set(self._multibodies))

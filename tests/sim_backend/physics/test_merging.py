@@ -88,3 +88,12 @@ def test_a_body_of_two_hundred_hulls_fits_and_keeps_the_gaps_between_them(sim, w
     sim.advance(0.5)
     assert sim.get("on/ball.trn")[2] == pytest.approx(0.08, abs=0.002)
     assert sim.get("between/ball.trn")[2] < -1
+
+
+def test_a_tool_mounted_on_a_frame_does_not_touch_the_link_that_carries_the_frame(sim, write):
+    ball = shape('sphere radius="0.1"')
+    write("r.urdf", robot(pendulum(mass=inertial() + ball), chain(1, "")))
+    write("tool.urdf", robot(link("tool", ball)))
+    sim.load(write("s.xml", '<scene up="z"><robot source="r.urdf"/><robot source="tool.urdf" mount="r/l0"/></scene>'))
+    sim.step(5)
+    assert not sim.world._engine.getContactPoints()

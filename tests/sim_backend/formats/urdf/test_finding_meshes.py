@@ -3,7 +3,8 @@ import pytest
 from urdf_text import inertial, joint, link, robot, shape
 
 import linkwork
-from sim_backend.formats import library, locate, read
+from sim_backend.editing.documents import Documents
+from sim_backend.formats import conf_file, library, locate, read
 from sim_backend.formats.urdf import remember_location
 
 FILE = "ws/checkout/urdf/r.urdf"
@@ -135,3 +136,10 @@ def test_installed_robots_are_listed_where_they_lie_and_nothing_is_saved_there(s
     assert sim.save("iiwa").is_relative_to(home)
     sim.load("iiwa", alone=True)
     assert sim.get("lbr_iiwa_joint_2.pos") == pytest.approx(0.5)
+
+
+def test_editing_an_installed_robot_changes_only_a_conf_file_of_the_users(home):
+    documents, file = Documents(), locate("panda")
+    with pytest.raises(linkwork.LinkworkError, match="part of pybullet"):
+        documents.own(file)
+    assert documents.own(conf_file(file)).path == conf_file(file) == home / "installed" / "panda_conf.xml"
