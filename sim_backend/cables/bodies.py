@@ -15,6 +15,7 @@ from sim_backend.cables.vectors import (
     axes_of,
     beside,
     cross,
+    dot,
     exponential,
     get,
     get_at,
@@ -89,7 +90,7 @@ def add_inertia(
 ) -> None:
     """Add the masses, drives and gears of every tree that a tie has made active."""
     carry = control.carry
-    rate = 1 / (control.timestep**2 * (1 - carry))
+    rate = 1 / (control.whole_step**2 * (1 - carry))
     for index in range(control.ties):
         body = ties[index].body
         if body >= 0 and bodies[body].freedom >= 0 and not control.posing:
@@ -131,7 +132,8 @@ def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Tab
         tie = ties[index]
         if tie.body >= 0:
             force, body = in_world(tie, get(tie.force)), bodies[tie.body]
-            torque = force if tie.angular else cross(get(tie.arm), force)
+            torque = plus(cross(get(tie.arm), force), get(tie.along), dot(get(tie.rim), force))
+            torque = force if tie.angular else torque
             for k in range(3):
                 body.fresh[k] -= 0.0 if tie.angular else force[k]
                 body.fresh[3 + k] -= torque[k]
@@ -139,7 +141,7 @@ def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Tab
         body = bodies[index]
         for k in range(6):
             wrench = (1 - carry) * body.fresh[k] + carry * body.wrench[k]
-            if not control.posing:
+            if control.last and not control.posing:
                 body.load[k], body.wrench[k] = 2 * wrench - body.wrench[k], wrench
                 body.mean[k] += _MEAN_RATE * (wrench - body.mean[k])
             body.fresh[k] = 0.0

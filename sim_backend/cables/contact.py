@@ -13,7 +13,7 @@ import numpy as np
 
 from sim_backend.cables.nearest import between_segments, on_triangle, overlapping, segment_to_primitive, to_primitive
 from sim_backend.cables.records import CONTACT, HULL, Arrays, Row, Table
-from sim_backend.cables.ties import add_body, add_segment, in_axes, in_world, open_tie
+from sim_backend.cables.ties import add_body, add_segment, carried, in_axes, in_world, open_tie
 from sim_backend.cables.vectors import (
     add,
     axes_of,
@@ -218,14 +218,14 @@ def with_shapes(s: Arrays) -> None:
                 count = _probe_primitive(shape, start, end, probes)
             # The next segment answers for the point that the two share, unless it is thinner or makes no contact.
             covered = n.length > 0 and n.radius >= p.radius and shape.body != n.clear_a and shape.body != n.clear_b
-            x, y, _ = axes_of(get_quat(p.q))
+            x, y, z = axes_of(get_quat(p.q))
             for probe in range(count):
                 share, normal = probes[probe, 0], turned(rot, get_at(probes[probe], 2))
                 for corner in range(0 if share == 1 and covered else 1 if p.round else 4):
                     arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
                     arm = scale(normal, -p.radius) if p.round else arm
                     gap = probes[probe, 1] + dot(arm, normal)
-                    lever = sub(plus(add(between(get(p.x), get(n.x), share), arm), normal, -gap), origin)
+                    lever = sub(between(get(p.x), get(n.x), share), origin)
                     motion = sub(between(get(p.planned), get(n.planned), share), add(shift, cross(turn, lever)))
                     if min(gap, gap + dot(motion, normal)) > slack:
                         continue
@@ -233,15 +233,13 @@ def with_shapes(s: Arrays) -> None:
                     key = 4 * int(probes[probe, 5]) + corner
                     tie = _open(control, s.ties, s.pasts, p, index, key, normal, gap, p.contact_stiffness, friction)
                     tie.segment, tie.share, tie.body = i, share, shape.body
-                    put(
-                        tie.offset,
-                        sub(get(tie.offset), in_axes(tie, add(get(body.shift), cross(get(body.turn), lever)))),
-                    )
+                    tie.active |= tie.offset[0] + dot(motion, normal) < 0
+                    put(tie.along, z)
+                    put(tie.rim, cross(z, arm))
                     put(tie.arm, sub(lever, turned(get_quat(body.rot), get(body.centre))))
-                    tie.active |= (
-                        tie.offset[0] + dot(add(motion, add(get(body.shift), cross(get(body.turn), lever))), normal) < 0
-                    )
-                    add_segment(control, s.terms, tie, points, i, share, arm, 1.0)
+                    motion = add(get(body.shift), carried(tie, get(body.turn), lever))
+                    put(tie.offset, sub(get(tie.offset), in_axes(tie, motion)))
+                    add_segment(control, s.terms, tie, points, i, share, get(tie.rim), 1.0)
                     point = add(get_row(s.poses, shape.body), lever)
                     add_body(control, s.terms, tie, freedoms, body.freedom, 4 * len(points), point, -1.0)
 
@@ -307,8 +305,8 @@ def with_cables(s: Arrays) -> None:
             tie = _open(control, s.ties, s.pasts, p, -1 - j, _FIRST, normal, gap, k, (o.friction[0], o.friction[1]))
             tie.segment, tie.share = i, a
             tie.active |= tie.offset[0] + dot(motion, normal) < 0
-            add_segment(control, s.terms, tie, points, i, a, scale(normal, -mine), 1.0)
-            add_segment(control, s.terms, tie, points, j, b, scale(normal, theirs), -1.0)
+            add_segment(control, s.terms, tie, points, i, a, scale(cross(get(p.t), normal), -mine), 1.0)
+            add_segment(control, s.terms, tie, points, j, b, scale(cross(get(o.t), normal), theirs), -1.0)
             control.pairs += 1
 
 

@@ -22,8 +22,8 @@ They are numpy's integers because numba compiles a function again for each of Py
 BALL, LOCK, GRIP, PULL = range(4)
 """Kinds of fixing."""
 PLANE, SPHERE, BOX, CAPSULE, CYLINDER, HULL, MESH = range(7)
-DONE, NEEDS_TIES, NEEDS_MATRIX, DIVERGED = range(4)
-"""How a step ends. One that needs more room has moved nothing."""
+DONE, NEEDS_TIES, NEEDS_MATRIX, NEEDS_SPLITTING, DIVERGED = range(5)
+"""How a step ends. Only the first has moved anything."""
 
 
 def _record(whole: str, **real: int | tuple[int, int]) -> np.dtype[Any]:
@@ -45,7 +45,7 @@ POINT = _record(
     # The hinge between the previous segment and this one, in torque per radian. Zero at the ends and in a lock.
     hinge=3, hinge_lag=3, hinge_yields=2,
     # Within a step: the trial frame, direction, length and strain, and the motion that contacts were sought for.
-    tq=4, t=3, span=1, start_span=1, tstrain=3, planned=3, slack=1,
+    tq=4, t=3, span=1, start_span=1, start_tension=1, tstrain=3, planned=3, slack=1,
     # What the last step found.
     moment=3, contact_force=1, hardest=1, slip=1,
 )  # fmt: skip
@@ -54,7 +54,9 @@ TIE = _record(
     # Three rows of force on `count` terms from `first` on. `body` takes the reaction, as a torque if `angular`.
     "kind first count body angular fixing segment other key active sticking slipping",
     # The rows are `offset` + terms · displacements, along `axes`. A spring exerts `bias` − `k` · rows.
-    axes=(3, 3), offset=3, k=3, bias=3, arm=3, share=1, gap=1, mu=1, limit=1,
+    axes=(3, 3), offset=3, k=3, bias=3, arm=3, share=1,
+    along=3, rim=3,  # Of a contact: the cable's direction, and how the point of contact moves as the cable rolls.
+    gap=1, mu=1, limit=1,
     rows=3, force=3, dual=2, slope=4,  # The slope of each row, and that between the last two.
 )  # fmt: skip
 TERM = _record("unknown", a=1, b=1, c=1)
@@ -90,8 +92,10 @@ SHAPE = _record(
 )  # fmt: skip
 FLUID = _record("", density=1, velocity=3, level=1)
 CONTROL = _record(
-    "ties terms contacts first_contact size full posing calm pairs iterations unsettled sources",
-    timestep=1, gravity=3, up=3, carry=1, most_carry=1, peak_tension=1, least_slack=1,
+    # `timestep` is `whole_step` unless that has been split, and then the `last` part gives the bodies their loads.
+    "ties terms contacts first_contact size full posing calm pairs iterations unsettled sources splittable last"
+    " unruly",
+    timestep=1, whole_step=1, gravity=3, up=3, carry=1, most_carry=1, peak_tension=1, least_slack=1,
 )  # fmt: skip
 
 

@@ -42,6 +42,7 @@ def begin(control: Row, points: Table, moved: Table, change: Table) -> None:
         p = points[i]
         for k in range(4):
             p.tq[k], moved[4 * i + k], change[4 * i + k] = p.q[k], 0.0, control.timestep * p.vel[k]
+        p.tension = p.start_tension
         if p.length > 0:
             edge = sub(get(points[i + 1].x), get(p.x))
             p.span = p.start_span = norm(edge)
@@ -204,6 +205,7 @@ def finish(control: Row, points: Table, moved: Table) -> None:
         put(p.x, add(get(p.x), get_at(moved, 4 * i)))
         put(p.moment, (hinge_moment(p, 0, h), hinge_moment(p, 1, h), hinge_moment(p, 2, h)))
         put(p.strain, get(p.tstrain))
+        p.start_tension = p.tension
         if p.hinge_yields[0] < math.inf or p.hinge_yields[1] < math.inf:
             put(p.rest, yielded(get(p.rest), get(p.strain), get(p.hinge), p.hinge_yields[0], p.hinge_yields[1]))
         peak, mass = max(peak, abs(p.tension)), mass + p.mass

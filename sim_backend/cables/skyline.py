@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from sim_backend.cables.records import CONTACT, Row, Table
+from sim_backend.cables.records import Row, Table
+from sim_backend.cables.ties import engaged
 from sim_backend.cables.vectors import lean
 
 
@@ -23,7 +24,7 @@ def renumber(control: Row, points: Table, ties: Table, scratch: Table, row_of: T
         scratch[heads + i], row_of[4 * i] = -1, -1
     for index in range(control.first_contact, control.first_contact + control.contacts):
         tie = ties[index]
-        if tie.kind == CONTACT and tie.other < 0:
+        if tie.other < 0 and engaged(tie):
             a, b = tie.segment, -1 - tie.other
             for _ in range(2):
                 scratch[links], scratch[links + 1], scratch[heads + a] = b, scratch[heads + a], links
@@ -75,11 +76,16 @@ def lay_out(
                 first[row_of[unknown]] = min(first[row_of[unknown]], least)
     for index in range(control.ties):
         tie, least = ties[index], size
+        if control.pairs and not engaged(tie):
+            continue
         for term in range(tie.first, tie.first + tie.count):
             least = min(least, row_of[terms[term].unknown])
         for term in range(tie.first, tie.first + tie.count):
             row = row_of[terms[term].unknown]
             first[row] = min(first[row], least)
+    for row in range(0, 4 * len(points), 4):
+        least = min(first[row], first[row + 1], first[row + 2], first[row + 3])
+        first[row] = first[row + 1] = first[row + 2] = first[row + 3] = least
     entries = 0
     for row in range(size):
         offset[row] = entries - first[row]
@@ -88,12 +94,27 @@ def lay_out(
 
 
 @lean
-def solve(size: int, indices: Table, matrix: Table, side: Table, pivots: Table) -> None:
-    """Factor the matrix as L·D·Lᵀ in place, and replace the right `side` by the solution."""
-    first, offset, one = indices[1], indices[2], np.uint64(1)  # Unsigned, so that no index is checked for its sign.
+def solve(size: int, grouped: int, indices: Table, matrix: Table, side: Table, pivots: Table) -> None:
+    """Factor the matrix as L·D·Lᵀ in place, and replace the right `side` by the solution.
+
+    The first `grouped` rows come in fours that start at one column. Four sums at once keep the processor busy.
+    """
+    first, offset = indices[1], indices[2]
+    one, four = np.uint64(1), np.uint64(4)  # Unsigned, so that no index is checked for its sign.
     for i in range(np.uint64(size)):
         start, mine = np.uint64(first[i]), np.uint64(offset[i])
-        for j in range(start + one, i):
+        group = np.uint64(i - i % four) if i < grouped else start
+        if i == group and i < grouped:
+            second, third, fourth = np.uint64(offset[i + one]), np.uint64(offset[i + one + one]), np.uint64(offset[i + four - one])
+            for j in range(start + one, i):
+                theirs = np.uint64(offset[j])
+                a, b, c, d = matrix[mine + j], matrix[second + j], matrix[third + j], matrix[fourth + j]
+                for k in range(max(start, np.uint64(first[j])), j):
+                    factor = matrix[theirs + k]
+                    a, b = a - matrix[mine + k] * factor, b - matrix[second + k] * factor
+                    c, d = c - matrix[third + k] * factor, d - matrix[fourth + k] * factor
+                matrix[mine + j], matrix[second + j], matrix[third + j], matrix[fourth + j] = a, b, c, d
+        for j in range(group, i):
             theirs, entry = np.uint64(offset[j]), matrix[mine + j]
             for k in range(max(start, np.uint64(first[j])), j):
                 entry -= matrix[mine + k] * matrix[theirs + k]

@@ -21,6 +21,8 @@ _CARRY, _CARRY_WITH_BODIES = 0.5, 0.46
 _LEAP = 0.02
 """A body that is placed further off than this has been put there, rather than moved there in a step."""
 _STRIDE, _MOST_STRIDES = 0.005, 200
+_MOST_PARTS, _EASY = 16, 1
+"""A step is split into no more parts than this. After a part with so few unruly iterations, the parts grow again."""
 _MOST_ENTRIES = 50_000_000
 _MOST_TIES = 500_000
 
@@ -61,7 +63,7 @@ class Solver:
 
         controls = np.zeros(1, r.CONTROL)
         self.control = controls[0]
-        self.control["timestep"], self.control["gravity"], self.control["up"] = (
+        self.control["whole_step"], self.control["gravity"], self.control["up"] = (
             world.timestep,
             model.gravity,
             model.up_vector,
@@ -83,7 +85,9 @@ class Solver:
         }
         self._pasts = np.zeros(0, r.PAST)
         self._ties, self._entries = (2 + len(fluids)) * first + 8 * len(self.fixings) + 64, 64 * first
-        self._writes = world.writes
+        self._writes, self._start, self._goal = world.writes, self.poses.copy(), self.poses.copy()
+        self.control["last"] = 1
+        self._split(1)
         self._connect()
 
     def _take_in(self, strand: Strand, index: int, first: int) -> None:
@@ -145,18 +149,52 @@ class Solver:
         if world.forest is not self._mobility.forest:
             self._connect()
         if self._moving:
-            self.poses[:-1] = world.poses()
+            self._goal[:-1] = world.poses()
             self._mobility.weigh_drives()
-        self._solve()
+        self._advance(self._goal if self._moving else None)
         if self._moving:
             loads = self.bodies["load"]
             rows = np.flatnonzero(loads.any(axis=1) & (self.bodies["freedom"] >= 0))
             found = zip(rows.tolist(), loads[rows].tolist(), strict=True)
             world.loads = {world.model.bodies[row].path: Push(tuple(it[:3]), tuple(it[3:])) for row, it in found}
 
-    def _solve(self) -> None:
+    def _advance(self, goal: FloatArray | None) -> None:
+        """Take a step in which the bodies go to `goal`, in parts if it is violent, as when a cable buckles."""
+        if self._parts == 1:
+            if goal is not None:
+                self._start[:], self.poses[:] = self.poses, goal
+            if self._solve():
+                return
+            self._split(2)
+            if goal is not None:
+                self.poses[:] = self._start
+        start, done = self.poses.copy(), 0.0
+        slip, force = np.zeros((2, len(self.points)))
+        while done < 1:
+            reached = done + 1 / self._parts
+            self.control["last"] = reached == 1
+            if goal is not None:
+                self.poses[:] = _between(start, goal, reached)
+            if not self._solve():
+                self._split(2 * self._parts)
+                continue
+            slip += self.points["slip"]
+            force += self.points["contact_force"] / self._parts
+            done = reached
+            if self._parts > 1 and self.control["unruly"] <= _EASY and done * self._parts % 2 == 0:
+                self._split(self._parts // 2)
+        self.points["slip"], self.points["contact_force"] = slip, force
+
+    def _split(self, parts: int) -> None:
+        self._parts, control = parts, self.control
+        control["timestep"], control["splittable"], control["calm"] = control["whole_step"] / parts, parts < _MOST_PARTS, 0
+
+    def _solve(self) -> bool:
+        """Return False, having moved nothing, if the step should be split."""
         while (outcome := _kernel()(*self.arrays)) != r.DONE:
-            if outcome == r.DIVERGED:
+            if outcome in (r.NEEDS_SPLITTING, r.DIVERGED):
+                if self._parts < _MOST_PARTS:
+                    return False
                 raise StepError("is no longer finite")
             if outcome == r.NEEDS_TIES:
                 self._ties *= 2
@@ -165,6 +203,7 @@ class Solver:
             if self._ties > _MOST_TIES or self._entries > _MOST_ENTRIES:
                 raise StepError("has more contacts than can be solved")
             self._allocate()
+        return True
 
     def catch_up(self, least: float = _LEAP) -> None:
         """Follow bodies that were placed by hand more than `least` away. A shorter move counts as the next step's."""
@@ -189,11 +228,18 @@ class Solver:
             strides = min(math.ceil(distances[leading].max() / _STRIDE), _MOST_STRIDES)
             self.control["posing"], self.points["vel"], self._mobility.freedoms["give"] = 1, 0.0, 0.0
             for stride in range(1, strides + 4):  # The last few let the tension of the move die away.
-                poses = start[leading] + min(stride / strides, 1.0) * change[leading]
-                poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
-                self.poses[leading] = poses
-                self._solve()
+                self._advance(np.where(leading[:, None], _between(start, goal, stride / strides), self.poses))
                 self.points["vel"] = 0.0
             self.control["posing"] = self.control["calm"] = 0
         if not self._moving:
             self.poses[:] = goal
+
+
+def _between(start: FloatArray, goal: FloatArray, share: float) -> FloatArray:
+    if share >= 1:
+        return goal
+    poses = (1 - share) * start
+    poses[:, :3] += share * goal[:, :3]
+    poses[:, 3:] += share * goal[:, 3:] * np.copysign(1.0, (goal[:, 3:] * start[:, 3:]).sum(axis=1, keepdims=True))
+    poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+    return poses

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from sim_backend.cables import bodies, contact, fixings, rod, skyline, ties
-from sim_backend.cables.records import DIVERGED, DONE, NEEDS_MATRIX, NEEDS_TIES, Arrays, Table
+from sim_backend.cables.records import DIVERGED, DONE, NEEDS_MATRIX, NEEDS_SPLITTING, NEEDS_TIES, Arrays, Table
 from sim_backend.cables.vectors import LEAN
 from sim_backend.compiled import numba
 
@@ -16,6 +18,8 @@ _SETTLED_TURN = 2e-3
 """An increment that turns no segment further than this, in radians, leaves an error of about its square."""
 _WIDEST_TURN = 0.5
 _MOST_ITERATIONS = 40
+_PATIENCE, _UNRULY_TURN, _MOST_SEARCHES = 7, 0.02, 4
+"""A step is split if it still turns a segment that far after so many iterations, or keeps straying from its plan."""
 _CALM_STEPS = 3
 
 
@@ -34,7 +38,8 @@ def _compile(sources: int) -> Callable[..., int]:
         )  # fmt: skip
         control, base = controls[0], 4 * len(points)
         moved, change, side, pivots, row_of = vectors[0], vectors[1], vectors[2], vectors[3], indices[0]
-        control.carry = control.most_carry if control.calm >= _CALM_STEPS and not control.posing else 0.0
+        calm = control.calm >= _CALM_STEPS and control.timestep == control.whole_step and not control.posing
+        control.carry = control.most_carry if calm else 0.0
         control.ties = control.terms = control.full = control.contacts = 0
         control.sources = sources
         rod.begin(control, points, moved, change)
@@ -44,7 +49,8 @@ def _compile(sources: int) -> Callable[..., int]:
             fixings.add_fluids(control, tie_table, terms, points, fluids)
         control.first_contact, lasting_terms = control.ties, control.terms
 
-        widen, entries, since, settled = 0.5, 0, 0, False
+        searches = entries = since = np.int64(0)
+        settled = False
         for iteration in range(_MOST_ITERATIONS + 1):
             turn = rod.widest_turn(points, change)
             if not turn < 1e12:
@@ -54,20 +60,21 @@ def _compile(sources: int) -> Callable[..., int]:
                     change[unknown] *= _WIDEST_TURN / turn
             if iteration:
                 rod.carry_tension(points, change, control.timestep)
-                patience = 1.0 if since < 6 else 0.5 if since < 10 else 0.0
-                settled = ties.update(control, tie_table, terms, points, change, patience) and turn < _SETTLED_TURN
+                settled = ties.update(control, tie_table, terms, points, change, since) and turn < _SETTLED_TURN
             rod.move(points, moved, change)
             bodies.follow(body_table, poses, freedoms, moved)
             control.iterations, control.unsettled = iteration, not settled
+            if not iteration or turn > _UNRULY_TURN:
+                control.unruly = iteration
             if iteration == _MOST_ITERATIONS:
                 break
             if not iteration or contact.strayed(control, points, body_table, moved):
                 if iteration:
                     contact.remember(control, tie_table, pasts, points, body_table)
-                widen, since = min(2 * widen, 4.0), 0
+                searches, since = searches + 1, np.int64(0)
                 control.ties, control.terms, control.pairs = control.first_contact, lasting_terms, 0
                 touchy = contact.may_touch(points)
-                contact.plan(control, points, body_table, moved, boxes, widen, touchy or len(shapes) > 0)
+                contact.plan(control, points, body_table, moved, boxes, min(0.5 + searches / 2, 3.0), touchy or len(shapes) > 0)
                 contact.with_shapes(s)
                 if touchy:
                     contact.with_cables(s)
@@ -75,17 +82,20 @@ def _compile(sources: int) -> Callable[..., int]:
                 bodies.add_inertia(control, tie_table, terms, body_table, poses, freedoms, gears, base)
                 if control.full:
                     return NEEDS_TIES
-                if control.pairs:
-                    skyline.renumber(control, points, tie_table, scratch, row_of)
-                else:
-                    for unknown in range(base):
-                        row_of[unknown] = unknown
+            elif settled:
+                break
+            if control.splittable and (searches > _MOST_SEARCHES or control.unruly >= _PATIENCE):
+                return NEEDS_SPLITTING
+
+            if control.pairs:
+                skyline.renumber(control, points, tie_table, scratch, row_of)
+            elif not since:
+                for unknown in range(base):
+                    row_of[unknown] = unknown
+            if control.pairs or not since:
                 entries = skyline.lay_out(control, points, tie_table, terms, freedoms, body_table, indices)
                 if entries > len(matrix):
                     return NEEDS_MATRIX
-            elif settled:
-                break
-
             since += 1
             for entry in range(entries):
                 matrix[entry] = 0.0
@@ -93,7 +103,7 @@ def _compile(sources: int) -> Callable[..., int]:
                 side[row] = 0.0
             rod.assemble(control, points, vectors, indices, matrix, probes)
             ties.assemble(control, tie_table, terms, vectors, indices, matrix)
-            skyline.solve(control.size, indices, matrix, side, pivots)
+            skyline.solve(control.size, base, indices, matrix, side, pivots)
             for unknown in range(len(change)):
                 change[unknown] = side[row_of[unknown]] if row_of[unknown] >= 0 else 0.0
 

@@ -13,8 +13,8 @@ from sim_backend.cables.vectors import cross, dot, get, get_row, lean, plus, put
 from sim_backend.model.pose import Vec3
 
 _FRICTION_TOLERANCE = 0.01
-_UNSEEN_SLIP = 2e-7
-"""In metres a step."""
+_UNSEEN_SLIP, _AIMLESS_SLIP = 2e-7, 5e-6
+"""In metres a step: what still counts as sticking, and what is too little for its direction to matter."""
 
 
 @lean
@@ -30,6 +30,7 @@ def open_tie(control: Row, ties: Table, kind: int, axes: tuple[Vec3, Vec3, Vec3]
     tie.limit = tie.mu = tie.dual[0] = tie.dual[1] = 0.0
     for a in range(3):
         tie.k[a], tie.offset[a], tie.bias[a], tie.force[a] = k[a], offset[a], 0.0, 0.0
+        tie.along[a] = tie.rim[a] = 0.0
         tie.axes[a, 0], tie.axes[a, 1], tie.axes[a, 2] = axes[a]
     return tie
 
@@ -51,19 +52,31 @@ def add_term(control: Row, terms: Table, tie: Row, unknown: int, motion: Vec3) -
 
 @lean
 def add_segment(
-    control: Row, terms: Table, tie: Row, points: Table, i: int, share: float, arm: Vec3, weight: float
+    control: Row, terms: Table, tie: Row, points: Table, i: int, share: float, rim: Vec3, weight: float
 ) -> None:
-    """Add the motion of a point fixed to a segment, at `arm` from a place on it; or its turn, if the tie is angular."""
-    p = points[i]
-    t = sub(get(points[i + 1].x), get(p.x))
-    t = scale(t, 1 / p.start_span)
+    """Add the motion of a place on a segment, and `rim` for each radian that it rolls; or its turn, if `angular`."""
+    t = scale(sub(get(points[i + 1].x), get(points[i].x)), 1 / points[i].start_span)
     for unknown in range(7):
         k = unknown % 4
         way = (1.0 if k == 0 else 0.0, 1.0 if k == 1 else 0.0, 1.0 if k == 2 else 0.0)
-        motion = t if k == 3 else scale(cross(t, way), (1.0 if unknown > 3 else -1.0) / p.start_span)
-        if not tie.angular:
-            motion = plus(cross(motion, arm), way, share if unknown > 3 else 1 - share)
+        if tie.angular:
+            motion = t if k == 3 else scale(cross(t, way), (1.0 if unknown > 3 else -1.0) / points[i].start_span)
+        elif k == 3:
+            motion = rim
+        elif share == (0.0 if unknown > 3 else 1.0):
+            continue
+        else:
+            motion = scale(way, share if unknown > 3 else 1 - share)
         add_term(control, terms, tie, 4 * i + unknown, scale(motion, weight))
+
+
+@lean
+def carried(tie: Row, turn: Vec3, arm: Vec3) -> Vec3:
+    """Return how a body's turn moves the tied point, which is at `arm` from the pivot.
+
+    A contact acts on the cable's centre line, but for the couple that rolls it. That is the capstan equation's rope.
+    """
+    return plus(cross(turn, arm), get(tie.rim), dot(turn, get(tie.along)))
 
 
 @lean
@@ -75,7 +88,7 @@ def add_body(
         f = freedoms[freedom]
         axis = get(f.world_axis)
         if not (tie.angular and f.slides):
-            motion = axis if tie.angular or f.slides else cross(axis, sub(point, get(f.world_pivot)))
+            motion = axis if tie.angular or f.slides else carried(tie, axis, sub(point, get(f.world_pivot)))
             add_term(control, terms, tie, base + freedom, scale(motion, weight))
         freedom = f.parent
 
@@ -98,6 +111,11 @@ def measure(tie: Row, terms: Table, moved: Table) -> Vec3:
         term = terms[index]
         total = plus(total, (term.a, term.b, term.c), moved[term.unknown])
     return total
+
+
+@lean
+def engaged(tie: Row) -> bool:
+    return bool(tie.kind != CONTACT or tie.active or tie.limit > 0)
 
 
 @lean
@@ -132,7 +150,7 @@ def assemble(control: Row, ties: Table, terms: Table, vectors: Table, indices: T
         tie = ties[index]
         put(tie.rows, plus(get(tie.offset), measure(tie, terms, moved), 1.0))
         linearise(tie)
-        if tie.kind == CONTACT and not tie.active and tie.limit == 0:
+        if not engaged(tie):
             continue
         for one in range(tie.first, tie.first + tie.count):
             term = terms[one]
@@ -149,12 +167,14 @@ def assemble(control: Row, ties: Table, terms: Table, vectors: Table, indices: T
 
 
 @lean
-def update(control: Row, ties: Table, terms: Table, points: Table, change: Table, patience: float) -> bool:
+def update(control: Row, ties: Table, terms: Table, points: Table, change: Table, tries: int) -> bool:
     """Take in a `change`, and return whether the forces that it assumed obey the laws of contact.
 
-    `patience` falls from 1 to 0 as the iterations pass, and with it the share of a new normal force that friction uses.
+    Friction's limit follows the normal force from one try to the next. In a tangle that can go round in circles, so as
+    the `tries` pass it follows more slowly, and is asked to agree less closely.
     """
     settled = True
+    patience, tolerance = 1.0 if tries < 6 else 0.5 if tries < 12 else 0.0, _FRICTION_TOLERANCE * max(1, tries - 3)
     for index in range(control.ties):
         tie = ties[index]
         a, b, c = measure(tie, terms, change)
@@ -166,7 +186,7 @@ def update(control: Row, ties: Table, terms: Table, points: Table, change: Table
         if tie.kind == SPRING:
             continue
         p, before = points[tie.segment], tie.limit
-        faint = 0.1 * p.mass  # The force that would give a segment a hundredth of the earth's gravity.
+        faint = 0.1 * p.mass + 5e-4 * abs(p.tension)  # The first is a hundredth of its weight on earth.
         if tie.kind == CONTACT:
             if normal < -faint or (not tie.active and tie.rows[0] < -2e-4 * p.radius):
                 settled = False
@@ -177,8 +197,10 @@ def update(control: Row, ties: Table, terms: Table, points: Table, change: Table
         tie.dual[0], tie.dual[1], tie.sticking = u * factor, v * factor, 0
         tie.slipping = slip > _UNSEEN_SLIP + tie.limit / tie.k[1]
         error = size - tie.limit
-        if tie.slipping:
+        if tie.slipping and slip < _AIMLESS_SLIP:
+            error = abs(error)
+        elif tie.slipping:
             error = math.sqrt((u + tie.limit * tie.rows[1] / slip) ** 2 + (v + tie.limit * tie.rows[2] / slip) ** 2)
-        if error > _FRICTION_TOLERANCE * tie.limit + faint:
+        if error > tolerance * tie.limit + faint:
             settled = False
     return settled
