@@ -186,12 +186,13 @@ def _without_fights(fields: Fields, robot: Expanded, model: Model, reader: LinkR
 
 
 def _gaps(context: Context, link: Link, weighs_by_shapes: bool) -> Iterable[Gap]:
+    collides = link.solids[True] or any(shape.collision for _, shape in link.gaps)
     for gap, _ in link.gaps:
         problem = gap.problem
         context.report(
             Span(problem.file, problem.line, problem.start, problem.end), problem.message, "warning", gap.name
         )
-        yield replace(gap, needed=gap.needed or (weighs_by_shapes and not link.solids[True]))
+        yield replace(gap, needed=gap.needed or (weighs_by_shapes and not collides))
 
 
 def _with_gaps_shown(body: Body, link: Link, length: float) -> Body:
