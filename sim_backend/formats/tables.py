@@ -92,6 +92,8 @@ def _column(cell: str) -> Column:
 
 def _number(cell: str, mark: str) -> float:
     """Return a cell's value, given the decimal mark. The other mark may only group thousands."""
+    if cell.upper() in ("TRUE", "FALSE"):
+        return float(cell.upper() == "TRUE")
     whole, point, fraction = cell.replace("−", "-").partition(mark)
     if _GROUPED[_OTHER_MARK[mark]].fullmatch(whole):
         whole = re.sub(r"[^-\d]", "", whole)
@@ -104,6 +106,8 @@ class _Reader:
     def __init__(self, text: str, file: str) -> None:
         self._lines = io.StringIO(text, newline="").readlines()
         self._file = file
+        self._words: dict[int, LinkworkError] = {}
+        """By column, the first cell of text. That is an error unless the column holds nothing else, as remarks do."""
         self._delimiter, self._start, self._columns, self._time = self._find_header()
 
     def read(self) -> Table:
@@ -122,6 +126,9 @@ class _Reader:
             raise self._error("There are no rows under the header.", self._start)
         grid = np.frombuffer(numbers).reshape(-1, width)
         kept = []
+        for index, error in self._words.items():
+            if index == self._time or not np.isnan(grid[:, index]).all():
+                raise error
         for index, column in enumerate(self._columns):
             if column.name and index != self._time:
                 kept.append(index)
@@ -165,9 +172,9 @@ class _Reader:
 
     def _take_units_row(self) -> None:
         line, row = next(self._body(), (0, []))
-        if len(row) == len(self._columns) and row[self._time].strip("[]()").lower() in _SPELLINGS:
+        if len(row) == len(self._columns) and row[self._time].strip("[]()").lower() in (*_SPELLINGS, "-"):
             self._columns = [
-                Column(c.name, c.unit or unit.strip("[]()")) for c, unit in zip(self._columns, row, strict=True)
+                Column(c.name, c.unit or unit.strip("[]()-")) for c, unit in zip(self._columns, row, strict=True)
             ]
             self._lines[line - 1] = ""
 
@@ -177,7 +184,7 @@ class _Reader:
         doubtful: dict[str, tuple[int, str]] = {}
         for line, row in self._body():
             for cell in row:
-                if last := re.search(r"([.,])[\deE+-]*$", cell):
+                if last := re.fullmatch(r"[-+−\d\s.,'’]*([.,])\d+(?:[eE][-+]?\d+)?", cell):
                     if not re.fullmatch(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", cell):
                         return _OTHER_MARK[last[1]] if cell.count(last[1]) > 1 else last[1]
                     doubtful.setdefault(last[1], (line, cell))
@@ -195,14 +202,18 @@ class _Reader:
             except ValueError:
                 pass
         numbers = []
-        for cell, column in zip(row, self._columns, strict=True):
+        for index, (cell, column) in enumerate(zip(row, self._columns, strict=True)):
             try:
                 numbers.append(_number(cell, mark))
             except ValueError:
                 mixed = _OTHER_MARK[mark] in cell
-                hint = f'Other cells have "{mark}" before their decimals.' if mixed else "A unit belongs in the header."
-                message = f'"{shortened(cell)}", under "{shortened(column.name)}", is not a number. {hint}'
-                raise self._error(message, line) from None
+                hint = f' Other cells have "{mark}" before their decimals.' * mixed
+                hint = " A unit belongs in the header." if re.search(r"\d\s*[a-z°%]+$", cell) else hint
+                message = f'"{shortened(cell)}", under "{shortened(column.name)}", is not a number.{hint}'
+                if re.match(r"[-+−(.,]*\d", cell):
+                    raise self._error(message, line) from None
+                self._words.setdefault(index, self._error(message, line))
+                numbers.append(math.nan)
         return numbers
 
     def _times(self, written: np.ndarray, lines: list[int]) -> np.ndarray:

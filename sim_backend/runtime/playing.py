@@ -64,7 +64,7 @@ def play(sim: Simulation, table: Table) -> Generator[bool, None, str]:
     finally:
         sim.running = False
         sim.take_from_controllers(())
-    note = f" Left out, being measured and not commanded: {_few(skipped)}." if skipped else ""
+    note = f" Left out, since they command nothing: {_few(skipped)}." if skipped else ""
     return f"Played {PurePath(table.file).name or 'the sequence'} for {duration:g} s. t = {sim.time:.4f} s.{note}"
 
 
@@ -113,7 +113,7 @@ def _take_over(sim: Simulation, tracks: list[_Track]) -> list[Callable[[Any], No
 
 
 def _tracks(sim: Simulation, table: Table) -> tuple[list[_Track], list[str]]:
-    """Return what the table drives, and the names of the columns that only say what happened."""
+    """Return what the table drives, and the names of the columns that only say what happened, or hold no numbers."""
     times, values = table.times, table.values
     shaped = times.ndim == 1 and values.shape == (len(times), len(table.columns)) and values.size
     if not (
@@ -122,11 +122,14 @@ def _tracks(sim: Simulation, table: Table) -> tuple[list[_Track], list[str]]:
         raise LinkworkError("A table needs rows in order of time, each with a value for every column.")
 
     bounds: dict[str, tuple[int, Bound]] = {}
-    factors = []
+    factors, skipped = {}, []
     for index, column in enumerate(table.columns):
+        if np.isnan(values[:, index]).all():
+            skipped.append(column.name)
+            continue
         try:
             bound = _bind(sim, column.name)
-            factors.append(unit_factor(column.unit, bound.signal.unit))
+            factors[index] = unit_factor(column.unit, bound.signal.unit)
             if bound.size > 1:
                 raise LinkworkError(f"It has {bound.size} components. Give each a column, as in {column.name}[0].")
             if bounds.setdefault(bound.name, (index, bound))[0] != index:
@@ -135,12 +138,12 @@ def _tracks(sim: Simulation, table: Table) -> tuple[list[_Track], list[str]]:
             raise _error(table, -1, f'Column "{column.name}": {error}') from error
 
     driven = {_robot(sim, b.signal.path) for _, b in bounds.values() if b.signal.attribute.name in _TARGETS}
-    tracks, skipped = [], []
+    tracks = []
     for index, bound in bounds.values():
         attribute, rows = bound.signal.attribute, np.flatnonzero(~np.isnan(values[:, index]))
         if not attribute.writable or (attribute.name in _STATE and _robot(sim, bound.signal.path) in driven):
             skipped.append(table.columns[index].name)
-        elif len(rows):
+        else:
             scaled = values[rows, index] * factors[index]
             for extreme in sorted({int(scaled.argmin()), int(scaled.argmax())}):
                 try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -67,4 +68,4 @@ class Sampler:
     def _sample(self) -> None:
         if self._revision != self._sim.revision:
             self._bind()
-        self._numbers += [read() for read in self._reads]
+        self._numbers += map(operator.call, self._reads)

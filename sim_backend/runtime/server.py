@@ -66,6 +66,8 @@ class Server:
         self._inputs: dict[str, float] = {}
         self._inputs_lapse = math.inf
         self._frame_due = 0.0
+        self._moment_due = (0.0, math.inf)
+        """When, by the clock and in the simulation, steps that are not paced may next send a frame."""
         self._plugins_due = 0.0
         self._ended = False
 
@@ -122,7 +124,8 @@ class Server:
             self._merge_inputs()
         if self._busy and time.monotonic() >= self._pacer.due:
             self._run()
-        if not self._busy or time.monotonic() >= self._frame_due:
+        earliest, moment = self._moment_due
+        if not self._busy or time.monotonic() >= (earliest if self._sim.time >= moment else self._frame_due):
             self.publish()
 
     def _run(self) -> None:
@@ -256,4 +259,6 @@ class Server:
             self._send(m.Notice(sim.events.pop(0)))
         interval = _FRAME_INTERVAL if math.isinf(speed) else min(_FRAME_INTERVAL, _SIMULATED_FRAME_INTERVAL / speed)
         # Frames of a large scene are spaced out, so that they take no more than a quarter of the time.
-        self._frame_due = began + max(interval - sim.timestep / max(speed, 1.0) / 2, 4 * (time.monotonic() - began))
+        earliest = began + 4 * (time.monotonic() - began)
+        self._frame_due = max(began + interval - sim.timestep / max(speed, 1.0) / 2, earliest)
+        self._moment_due = (earliest, sim.time + _SIMULATED_FRAME_INTERVAL if math.isfinite(speed) else math.inf)

@@ -18,12 +18,16 @@ from widgets.plots.traces import Trace
 from widgets.signal_drag import drag_if_far
 from widgets.text import ElidedLabel, Label, tooltip
 from widgets.theme import DARK, colours, set_icon
-from widgets.units import shown_unit
+from widgets.units import Unit, shown_unit
 
 _ON_LIGHT = ("#1f6fd6", "#d9540b", "#14875a", "#b03ab8", "#a07800", "#0d8fa3", "#cf2a4f", "#55607a")
 _ON_DARK = ("#5ba3ff", "#ff9552", "#4cd39b", "#e08cf0", "#e8c547", "#4fd3e6", "#ff7d98", "#b3bdd4")
 _LEAST_SPAN = 1e-3
 """Of the value axis, in the shown unit, so that rounding noise does not fill a plot."""
+
+
+def _reading(value: float | None, unit: Unit) -> str:
+    return "" if value is None else unit.text(value, 3 if abs(value) < 10 * unit.size else 2)
 
 
 class _Area(pg.ViewBox):  # type: ignore[misc]
@@ -126,7 +130,7 @@ class Chart(QWidget):
         legend.setWidgetResizable(True)
         legend.setFrameShape(QFrame.Shape.NoFrame)
         legend.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        legend.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 31))
+        legend.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 33))
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -190,9 +194,8 @@ class Chart(QWidget):
         self.cursor_line.setPos(time)
         for entry in self.entries.values():
             before = entry.trace.previous.at(time) if previous and line else None
-            for label, value, blank in ((entry.value, entry.trace.run.at(time), "—"), (entry.before, before, "")):
-                small = value is not None and abs(value) < 10 * self.unit.size
-                label.setText(blank if value is None else self.unit.text(value, 3 if small else 2))
+            entry.value.setText(_reading(entry.trace.run.at(time), self.unit) or "—")
+            entry.before.setText(_reading(before, Unit("", self.unit.size)))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Leave:

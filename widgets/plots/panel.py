@@ -25,7 +25,6 @@ from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Loaded, Samples, Watch
 from widgets.actions import Action
-from widgets.link import READOUT_INTERVAL_MS
 from widgets.panel import Panel, Workbench
 from widgets.plots.picker import Picker
 from widgets.plots.traces import Trace, Traces, table_of
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
 MOST_TRACES = 64
 FOLLOWED_SECONDS = 20.0
 _MOST_COMPONENTS = 4
+_REDRAW_MS = 100
 
 
 class PlotsPanel(Panel):
@@ -292,11 +292,11 @@ class PlotsPanel(Panel):
 
     def _seek(self, time: float) -> None:
         if not self.bench.link.running:  # A stray click should not stop a run.
-            self.bench.link.timeline.seek(time)
+            self.bench.link.timeline.seek(time, snap=True)
 
     def _draw_soon(self) -> None:
         if self.charts and not self._pause.isActive():
-            self._pause.start(READOUT_INTERVAL_MS)
+            self._pause.start(_REDRAW_MS)
 
     def _draw_if_seen(self) -> None:
         self._stale = self.visibleRegion().isEmpty()  # A dock behind another's tab still counts as visible.

@@ -58,9 +58,10 @@ def test_a_recording_is_on_disk_during_the_run_and_a_refused_run_leaves_the_old_
 
 def test_values_are_interpolated_across_rows_and_blank_cells(sim, write):
     sim.load("lbr3")
-    table = write("t.csv", "time,joint1 [deg],Joint2.targetpos,Joint3.effort\n10,0,0,7\n11,,0.5,7\n12,40,0,7\n")
+    header = "time,joint1 [deg],Joint2.targetpos,Joint3.effort,Note"
+    table = write("t.csv", f"{header}\n10,0,0,7,Go.\n11,,.5,7,\n12,40,0,7,\n")
     sampler = Sampler(sim, ["Joint1.targetpos", "Joint2.targetpos"])
-    assert "Joint3.effort" in sim.command(f"play {table}")
+    assert "Note, Joint3.effort" in sim.command(f"play {table}")
     times, first, second = sampler.take().T
     assert times[-1] == 2
     assert first == pytest.approx(np.radians(20 * times))
