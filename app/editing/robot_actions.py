@@ -59,9 +59,9 @@ class RobotActions:
         return [
             Action("new_robot", "&New Robot…", self._ask_name, "File", "open", "robot-industrial-outline", ("Ctrl+N",),
                    "Start a robot from a small working one"),
-            Action("load", "&Load the Text", self._load, "Simulation", "robot", "play-box-edit-outline", ("Ctrl+Return",),
-                   "Start afresh from the text as it is in the editor", button_text="Load",
-                   enabled=lambda: self._editor.current is not None),
+            Action("load", "&Load the Text", self._load, "Simulation", "robot", "play-box-edit-outline",
+                   ("Ctrl+Return",), "Start afresh from the text as it is in the editor",
+                   button_text="Load", enabled=lambda: self._editor.current is not None),
             Action("assemble", named("&Assemble"), on_robot(partial(self._command, "assemble")), "Simulation", "robot",
                    "link-variant", ("F9",), "Close the robot's loops, and save the state that this reaches",
                    button_text="Assemble", enabled=ready),
@@ -139,10 +139,10 @@ class RobotActions:
 
     def _on_done(self, verb: str, reply: Reply) -> None:
         bench = self._bench
-        if reply.ok:
-            bench.messages.said.emit(reply.text)
-        elif reply.problems:
+        if reply.problems:
             bench.messages.failed.emit(reply.problems[0])
+        else:
+            bench.messages.said.emit(reply.text)
         if reply.ok and verb == "save" and not bench.link.running:
             bench.follower.flush(lambda: None)  # So that Reset, too, goes back to this state.
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QMainWindow
 
@@ -32,7 +34,7 @@ class Room(QObject):
         # fmt: off
         return [
             Action("editor", "&Editor", self._toggle, "Edit", "editor", "code-tags", ("F4",),
-                   "Show or put away the text of what is open", toolbar="text", checked=lambda: self._on_top),
+                   "Show or put away the text of what is open", toolbar="icon", checked=lambda: self._on_top),
         ]
         # fmt: on
 
@@ -75,7 +77,8 @@ class Room(QObject):
 
     def _take(self) -> None:
         window, dock = self._window, self._dock
-        docked = [it for it in window.findChildren(QDockWidget) if not it.isHidden() and not it.isFloating()]
+        docks: Iterable[QDockWidget] = window.findChildren(QDockWidget)
+        docked = [it for it in docks if not it.isHidden() and not it.isFloating()]
         right = [it for it in docked if window.dockWidgetArea(it) == _Area.RightDockWidgetArea]
         in_front = [it for it in right if not it.visibleRegion().isEmpty()]
         self._widths = {it: it.width() for it in (dock, *in_front)}

@@ -59,7 +59,7 @@ class Saving:
                 self._bench.documents.close(document)
             then()
 
-        answers = {"&Save": partial(self.save, documents, then), "&Discard": discard}
+        answers: dict[str, Callable[[], object]] = {"&Save": partial(self.save, documents, then), "&Discard": discard}
         ask(self._window, "Unsaved Edits", f"Save the edits to {names(documents)}?", answers)
 
     def _to_save(self) -> list[Document]:

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- A post with an arm on a hinge; +y is up. Change a number, and the view follows. -->
+<!-- +y is up. Change a number, and the view follows. -->
 <namespace name="$robot">
   <attr unit_length="mm" auto_mass="true"/>
 
@@ -22,7 +22,7 @@
     <attach connector="middle" shape="bar" pmat="plastic" vmat="orange"/>
   </body>
 
-  <!-- A joint brings two connectors together. A hinge turns about their z. -->
+  <!-- A hinge joins two connectors, and turns about their z. -->
   <hinge name="shoulder" sock="base/shoulder" plug="arm/shoulder"
          spring="50[Nm/rad]" damper="2[Nm*s/rad]"/>
 </namespace>

@@ -254,7 +254,7 @@ class Documents:
         self._notify()
 
     def restore_bundled(self, file: Path) -> Path:
-        """Go back to the bundled robot. The user's copy is set aside with its unsaved edits, and its place returned."""
+        """Go back to the bundled robot. Set the user's copy aside with its unsaved edits, and return where."""
         folder = bundled.robot_folder(file)
         inside = [document for document in self if document.path.is_relative_to(folder)]
         for document in inside:

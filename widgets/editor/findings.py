@@ -131,14 +131,16 @@ class Findings(QObject):
                 continue
             if not document:
                 continue
-            found.append((problem, document, version := versions.get(document, document.version)))
+            version = versions.get(document, document.version)
             if problem.message.startswith(_BROKEN):
                 found += _beyond(problem, document, version, earlier)
+            else:
+                found.append((problem, document, version))
         return found
 
 
 def _beyond(first: Problem, document: Document, version: int, earlier: list[_Found]) -> list[_Found]:
-    """The reader stops where the XML breaks. Return the later breaks, and what it found before in untouched text."""
+    """The reader stops where the XML breaks. Return every break, and what it found before in untouched text."""
     kept = [
         (problem, owner, then)
         for problem, owner, then in earlier
@@ -148,4 +150,5 @@ def _beyond(first: Problem, document: Document, version: int, earlier: list[_Fou
     slips = Outline(document.text).problems(document.file) if version == document.version else []
     # The reader notices a slip at or after its place, so the scan's nearest one up to there is the same slip.
     same = [it for it in slips if it.start <= first.start or it.line == first.line][-1:] or slips[:1]
-    return kept + [(slip, document, version) for slip in slips if slip not in same]
+    breaks = slips if same and same[0].line <= first.line else [first, *(it for it in slips if it not in same)]
+    return kept + [(problem, document, version) for problem in breaks]

@@ -30,6 +30,8 @@ class Page(QPlainTextEdit):
 
     caret_placed = Signal()
     """The user has moved the cursor, or typed."""
+    caret_led = Signal()
+    """Something else has moved it."""
 
     def __init__(self, bench: Workbench, source: Document) -> None:
         super().__init__()
@@ -78,6 +80,7 @@ class Page(QPlainTextEdit):
         if not in_view:
             self.centerCursor()
         self._busy = busy
+        self.caret_led.emit()
 
     def edit(self, label: str, edits: Sequence[Edit]) -> None:
         """Make a step of its own, which counts as typed."""

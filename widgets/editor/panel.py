@@ -156,7 +156,6 @@ class EditorPanel(Panel):
                 it for it in self.findings.of(document) if (it.line, it.message) == (problem.line, problem.message)
             )
             self.page.select(self.page.range_of(next(marked, problem))[0])
-            self._show_footer()
 
     def next_problem(self) -> None:
         """Go to the problem after the cursor, then on through the other tabs."""
@@ -239,6 +238,7 @@ class EditorPanel(Panel):
             made = self._pages[self.current] = TypingPage(self.bench, self.current)
             made.menu_actions = self._menu_actions
             made.caret_placed.connect(self._on_caret)
+            made.caret_led.connect(self._show_footer)
             if self.current.path.name.endswith(CONF_ENDING):
                 made.setPlaceholderText("This robot has no conf file yet. Type <conf> to start one.")
             self._stack.addWidget(made)
@@ -328,4 +328,3 @@ class EditorPanel(Panel):
                 place = self.open_file(span.file).present_range(span.start, span.end)
                 if self.page and place:
                     self.page.select(place[0])
-                    self._show_footer()
