@@ -57,7 +57,7 @@ class _Line(NamedTuple):
             raise self.error(f'{what} must be at most {_LARGEST:g} in size, not "{shortened(word)}".')
         return value
 
-    def count(self, place: int, what: str, least: int) -> int:
+    def whole(self, place: int, what: str, least: int) -> int:
         value = self.number(place, what)
         if value != int(value) or not least <= value <= MOST_JOINTS:
             raise self.error(f"{what} must be a whole number from {least} to {MOST_JOINTS}, not {value:g}.")
@@ -120,7 +120,7 @@ def _limbs(context: Context, text: str, file: str) -> list[_Limb]:
     if first is None or len(first.words) != 1:
         span = first.span if first else Span(file, 1)
         raise LinkworkError(Problem.at(span, "A limb file starts with the number of limbs, alone on its line."))
-    stated = first.count(0, "The number of limbs", 1)
+    stated = first.whole(0, "The number of limbs", 1)
     blocks: list[list[_Line]] = []
     for line in lines:
         if line.is_joint and blocks:
@@ -151,7 +151,7 @@ def _limb(context: Context, head: _Line, rest: list[_Line], taken: set[str]) -> 
         raise head.error("A limb's length cannot be negative.")
     if "/" in name:
         raise head.error(f'A limb\'s name cannot hold a slash, as "{shortened(name)}" does.')
-    if (stated := head.count(2, "The number of joints", 0)) != len(rest):
+    if (stated := head.whole(2, "The number of joints", 0)) != len(rest):
         raise head.error(f'The number of joints of "{shortened(name)}" is given as {stated}, but it has {len(rest)}.')
     unique, repeat = name, 1
     while not taken.isdisjoint(paths := {unique, *(f"{unique}_{index}" for index in range(stated))}):

@@ -81,7 +81,8 @@ class Chain:
         moving = dict.fromkeys(path for branch in branches for path in branch.joint.axis_paths)
         self.own = set(moving)
         """The axes between the end and its root."""
-        groups, loops = loop_groups(forest), []
+        groups = loop_groups(forest)
+        loops: list[Joint] = []
         while True:
             moving |= dict.fromkeys(tie[0] for tie in followers(forest.model.gears, list(moving)))
             group = next((group for group in groups if not moving.keys().isdisjoint(group.axes)), None)
@@ -94,7 +95,8 @@ class Chain:
             self.looped.update(group.axes)
 
     def _gear_up(self) -> None:
-        gears, taken = self.forest.model.gears, set()
+        gears = self.forest.model.gears
+        taken: set[str] = set()
         driven = {gear.down for gear in gears}
         for head in sorted(self.moving, key=lambda path: path in driven):
             if head in taken:

@@ -81,7 +81,7 @@ def solve(goals: Goals, end: object, target: Target, start: Mapping[str, object]
 
 
 def _start(model: Model, start: Mapping[str, object]) -> dict[str, float]:
-    given = {}
+    given: dict[str, float] = {}
     balls = {joint.path: joint for joint in model.joints if joint.ball}
     for name, value in start.items():
         path = name if name in model.axis else full_name(str(name), model.axis.keys() | balls.keys(), "joint axis")

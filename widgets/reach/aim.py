@@ -65,13 +65,17 @@ class Aim(QObject):
     @property
     def goal(self) -> Target | None:
         newest = self._waiting or self._sent
-        return newest.target if newest and newest.end == self.end else self.state and self.state.goal
+        if newest and newest.end == self.end:
+            return newest.target
+        return self.state.goal if self.state else None
 
     @property
     def goal_pose(self) -> Pose | None:
         """What the goal leaves open is as the end has it."""
         state, goal = self.state, self.goal
-        return state and (Pose(goal.position, goal.rotation or state.pose.rot) if goal else state.pose)
+        if state is None:
+            return None
+        return Pose(goal.position, goal.rotation or state.pose.rot) if goal else state.pose
 
     def watch(self, on: bool) -> None:
         self.watching = on

@@ -172,7 +172,7 @@ class ReachTool(Tool):
 
 def _draw_ellipsoid(sketch: Sketch, pose: Pose, half_axes: FloatArray) -> None:
     """Fill its outline as seen from the camera, and draw its three principal sections."""
-    seen = sketch.lens.axes[:2]
+    seen = np.linalg.svd([sketch.lens.eye - pose.trn])[2][1:]  # Two directions across the line of sight.
     directions, sizes, _ = np.linalg.svd(seen @ half_axes.T)
     sketch.face(ellipse(pose.trn, *(directions * sizes).T @ seen), TURNING, 0.18)
     for axis in range(3):

@@ -42,7 +42,7 @@ class Sketch:
         self._painter.setPen(Qt.PenStyle.NoPen)
         self._painter.setBrush(qcolor(color, alpha))
         runs = self._ahead(np.vstack([points, points[:1]]))
-        self._painter.drawPolygon(QPolygonF([point for run in runs for point in run]))
+        self._painter.drawPolygon(QPolygonF([point for run in runs for point in run.toList()]))
 
     def dot(self, point: ArrayLike, color: Vec3, radius: float = 5.0) -> None:
         if pixel := self.lens.project(point):
