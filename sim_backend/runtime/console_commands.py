@@ -13,7 +13,7 @@ from sim_backend.model.source import LinkworkError
 class ConsoleCommand(Struct, frozen=True):
     usage: str
     help: str
-    argument: Literal["source", "robot", "signal", "file", ""] = ""
+    argument: Literal["source", "robot", "signal", "file", "end", ""] = ""
     """What its first argument is, for completion."""
 
     @property
@@ -43,8 +43,8 @@ COMMANDS = {
         ConsoleCommand("clamp CABLE AT CONNECTOR [ball|lock]", "Tie a body to a place on a cable, as both lie"),
         ConsoleCommand("set SIGNAL VALUE", "Write a signal. Values take units: 50deg, 20mm, 90deg@y", "signal"),
         ConsoleCommand("get SIGNAL", "Read a signal", "signal"),
-        ConsoleCommand("reach END X Y Z", "Move a body or connector to a place, by inverse kinematics"),
-        ConsoleCommand("drop END", "Take away the goal of a body or connector"),
+        ConsoleCommand("reach END X Y Z", "Move a body or connector to a place, by inverse kinematics", "end"),
+        ConsoleCommand("drop END", "Take away the goal of a body or connector", "end"),
         ConsoleCommand("controls [NAME]", "Give the keys and gamepads to one robot, or to every robot", "robot"),
         ConsoleCommand("play FILE.csv", "Run, driving signals from a table that has a time column", "file"),
         ConsoleCommand("expect SIGNAL <|> VALUE", "Fail unless a signal is below, or above, a value", "signal"),

@@ -47,8 +47,8 @@ def complete(line: str, model: Model) -> Completion:
             options = _starting(typed, model.robot)
         case "file":
             options = _files(typed)
-        case "signal":
-            names = list(signals_of(model))
+        case "signal" | "end":
+            names = list(signals_of(model)) if command.argument == "signal" else [*model.body, *model.connector]
             options = _starting(typed, names) or [name for name in names if "/" + typed.casefold() in name.casefold()]
         case _:
             options = []
