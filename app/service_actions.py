@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFormLayout,
     QLineEdit,
-    QSpinBox,
     QWidget,
 )
 
@@ -19,6 +18,7 @@ from sim_backend.runtime.messages import Reply, Serve
 from sim_backend.service import DEFAULT_PORT, LOOPBACK
 from widgets.actions import Action
 from widgets.link import SimulationLink
+from widgets.spin import spin_box
 from widgets.text import Label
 
 _Role = QDialogButtonBox.ButtonRole
@@ -52,9 +52,11 @@ class ServeDialog(_Dialog):
     def __init__(self, parent: QWidget, link: SimulationLink) -> None:
         about = "A browser, a script or another window on this computer can then watch and drive this simulation."
         super().__init__(parent, link, "Web Service", about)
-        self.port = QSpinBox(maximum=65535, value=QUrl(link.served).port(DEFAULT_PORT))
+        self.port = spin_box(0, 65535, QUrl(link.served).port(DEFAULT_PORT), decimals=0)
         self.port.setSpecialValueText("any free one")
-        self.address = QLineEdit(readOnly=True, placeholderText="The service is off")
+        self.address = QLineEdit()
+        self.address.setReadOnly(True)
+        self.address.setPlaceholderText("The service is off")
         self._add_field("&Port", self.port)
         self._add_field("&Link", self.address)
         self.switch = self._buttons.addButton("", _Role.ActionRole)
@@ -70,7 +72,7 @@ class ServeDialog(_Dialog):
         self._refresh()
 
     def _switch(self) -> None:
-        self._link.send(Serve(None if self._link.served else self.port.value(), LOOPBACK))
+        self._link.send(Serve(None if self._link.served else round(self.port.value()), LOOPBACK))
 
     def _on_reply(self, command: object, reply: Reply) -> None:
         if isinstance(command, Serve):
@@ -92,7 +94,8 @@ class ConnectDialog(_Dialog):
 
         about = "Choose a service of yours on this computer, or paste the link that another one printed."
         super().__init__(parent, link, "Connect", about)
-        self.address = QComboBox(editable=True)
+        self.address = QComboBox()
+        self.address.setEditable(True)
         self.address.addItems([found.place for found in running_services() if found.token not in link.served])
         if not self.address.count():
             self.address.setEditText(f"localhost:{DEFAULT_PORT}")

@@ -16,10 +16,8 @@ from PySide6.QtWidgets import (
     QApplication,
     QDialog,
     QDialogButtonBox,
-    QDoubleSpinBox,
     QFormLayout,
     QProgressDialog,
-    QSpinBox,
     QWidget,
 )
 
@@ -27,6 +25,7 @@ from sim_backend.model.source import LinkworkError, Problem
 from widgets.actions import Action
 from widgets.panel import Workbench
 from widgets.saving import ask_where_to_save
+from widgets.spin import spin_box
 from widgets.text import Label
 from widgets.timeline.moments import Timeline
 from widgets.viewport import Viewport
@@ -114,10 +113,11 @@ class ClipDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Save a Video")
         self._span = (start, end)
-        self.start = QDoubleSpinBox(minimum=start, maximum=end, value=start, suffix=" s")
-        self.end = QDoubleSpinBox(minimum=start, maximum=end, value=end, suffix=" s")
-        self.speed = QDoubleSpinBox(minimum=0.01, maximum=1000, value=1, singleStep=0.25, suffix="×")
-        self.frame_rate = QSpinBox(minimum=1, maximum=120, value=30, suffix=" a second")
+        self.start = spin_box(start, end, start, " s")
+        self.end = spin_box(start, end, end, " s")
+        self.speed = spin_box(0.01, 1000, 1, "×")
+        self.speed.setSingleStep(0.25)
+        self.frame_rate = spin_box(1, 120, 30, " a second", 0)
         self._length = Label(tone="faint")
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
         self._buttons.accepted.connect(self.accept)
@@ -138,7 +138,7 @@ class ClipDialog(QDialog):
     @property
     def clip(self) -> Clip:
         start, end = max(self.start.value(), self._span[0]), min(self.end.value(), self._span[1])
-        return Clip(start, end, self.frame_rate.value(), self.speed.value())
+        return Clip(start, end, round(self.frame_rate.value()), self.speed.value())
 
     def _describe(self) -> None:
         clip = self.clip

@@ -151,7 +151,7 @@ class PlotsPanel(Panel):
 
     def dropEvent(self, event: QDropEvent) -> None:
         place = event.position().toPoint()
-        under = (chart for chart in self.charts if chart.visibleRegion().contains(chart.mapFrom(self, place)))
+        under = (chart for chart in self.charts if chart.isAncestorOf(self.childAt(place) or self))
         onto, beside = next(under, None), place.x() < self._scroll.mapTo(self, QPoint()).x()
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
@@ -179,7 +179,10 @@ class PlotsPanel(Panel):
         row.addWidget(self.readout, 1)
 
         def button(text: str, icon: str, tip: str, run: Callable[[], None], checked: bool | None = None) -> QToolButton:
-            made = QToolButton(text=text, checkable=checked is not None, checked=bool(checked))
+            made = QToolButton()
+            made.setText(text)
+            made.setCheckable(checked is not None)
+            made.setChecked(bool(checked))
             made.setToolTip(tip)
             made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             made.setStyleSheet("padding: 0 2px")
@@ -208,7 +211,8 @@ class PlotsPanel(Panel):
 
     def _components(self, names: Sequence[str]) -> dict[str, str]:
         """Return the unit of each single number in these signals, by its full name."""
-        table, found = signals_of(self.bench.link.model), {}
+        table = signals_of(self.bench.link.model)
+        found: dict[str, str] = {}
         for name in names:
             signal, index = find_signal(name, table)
             size = signal.attribute.size

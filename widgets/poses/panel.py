@@ -91,7 +91,8 @@ class PosesPanel(Panel):
             layout.setSpacing(1)
             layout.addWidget(box, 1)
             for text, icon, tip, run in buttons:
-                button = self.buttons[icon] = QToolButton(text=text or tip)
+                button = self.buttons[icon] = QToolButton()
+                button.setText(text or tip)
                 button.setToolTip(tip)
                 if text:
                     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy, QToolBar, QToolButton
 from sim_backend.runtime.history import HISTORY_SECONDS
 from widgets.actions import Action
 from widgets.link import SimulationLink
+from widgets.spin import spin_box
 from widgets.text import Label, tooltip
 from widgets.theme import colours, set_icon
 from widgets.timeline.moments import Mark, Timeline
@@ -138,7 +139,7 @@ class TimelineBar(QToolBar):
         self.present.setToolTip("Back to the present (Shift+F7)")
         self.present.clicked.connect(timeline.to_present)
         set_icon(self.present, "skip-forward")
-        self.speed = QDoubleSpinBox(minimum=0.01, maximum=1000, value=1, suffix="×")
+        self.speed = spin_box(0.01, 1000, 1, "×")
         self.speed.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         self.speed.setToolTip("The speed of the replay")
         self.speed.setAccessibleName("Replay speed")
