@@ -1,0 +1,60 @@
+"""Draws tubes. Each keeps its buffers in the graphics card, and only its vertices are ever sent again."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from vispy import gloo
+
+from widgets.viewport.programs import Programs
+from widgets.viewport.tubes import VERTEX, Tube
+
+THINNEST_PIXELS = 0.7
+"""The least radius at which a cable is drawn."""
+
+
+@dataclass
+class _Uploaded:
+    vertices: Any
+    faces: Any
+    revision: int
+
+
+class TubeDrawing:
+    """Its methods need the context to be current."""
+
+    def __init__(self, context: Any, programs: Programs) -> None:
+        self._gl, self._programs = context, programs
+        self._uploaded: dict[Tube, _Uploaded] = {}
+
+    def keep_only(self, tubes: Collection[Tube]) -> None:
+        for tube in [tube for tube in self._uploaded if tube not in tubes]:
+            gone = self._uploaded.pop(tube)
+            gone.vertices.delete()
+            gone.faces.delete()
+
+    def draw(self, tubes: Iterable[Tube], fragment: str, selected: Collection[str] = (), **defines: int) -> None:
+        for tube in tubes:
+            look, uploaded = tube.cable.appearance, self._upload(tube)
+            self._programs.set(
+                tube_gloss=(*look.specular, look.shininess),
+                tube_glow=look.emissive,
+                tube_state=(look.alpha, tube.cable.path in selected),
+            )
+            program = self._programs.get("tube", fragment, **defines)
+            for name in VERTEX.names or ():
+                program[name] = uploaded.vertices[name]
+            self._gl.set_state(cull_face=True)
+            program.draw("triangles", uploaded.faces)
+
+    def _upload(self, tube: Tube) -> _Uploaded:
+        if tube not in self._uploaded:
+            buffers = gloo.VertexBuffer(tube.vertices.copy()), gloo.IndexBuffer(tube.faces.ravel())
+            self._uploaded[tube] = _Uploaded(*buffers, tube.revision)
+        uploaded = self._uploaded[tube]
+        if uploaded.revision != tube.revision:
+            uploaded.vertices.set_subdata(tube.vertices, copy=True)
+            uploaded.revision = tube.revision
+        return uploaded
