@@ -204,7 +204,7 @@ class Stage(Panel):
             banner = "Looking back. Shift+F7 returns to the present."
         elif not link.alive:
             banner = link.ending
-        elif not link.model.bodies:
+        elif not (link.model.bodies or link.model.cables):
             banner = ""
         elif link.frame and link.frame.activity:
             banner = link.frame.activity

@@ -102,7 +102,8 @@ class Timeline(QObject):
         self.history.add(frame)
         if self.moment is not None and before and not self._stopping:
             same = frame.time == before.time and frame.axes == before.axes and np.array_equal(frame.poses, before.poses)
-            if frame.running or not same:
+            lying = zip(frame.cables, before.cables, strict=False)
+            if frame.running or not same or not all(np.array_equal(a.points, b.points) for a, b in lying):
                 self.to_present()
 
     def clear(self) -> None:

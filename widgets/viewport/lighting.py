@@ -53,9 +53,9 @@ def shadow_matrix(stage: Stage, lens: Lens, sun: FloatArray, texels: int) -> tup
     across = np.cross(sun, np.eye(3)[np.abs(sun).argmin()])
     across /= np.linalg.norm(across)
     axes = np.array([across, np.cross(sun, across), sun])
-    placed = stage.placed
-    middles = placed.middles @ axes.T
-    reach = np.minimum(placed.reach @ np.abs(axes.T), stage.parts.radius[:, None])
+    bulk = stage.bulk
+    middles = bulk.middles @ axes.T
+    reach = np.minimum(bulk.reach @ np.abs(axes.T), bulk.radius[:, None])
     lows, highs = middles - reach, middles + reach
     focus = axes @ (lens.eye - lens.focus * lens.axes[2])
     window = 2.5 * lens.focus
@@ -89,12 +89,13 @@ class GroundShade(NamedTuple):
 def ground_shade(stage: Stage, lens: Lens, sun: FloatArray, height: float) -> GroundShade | None:
     """Return where the ground is darkened, near what is in view. Each part leaves a blot, wider the higher it is."""
     level = LEVEL_AXES[stage.model.up]
-    middles = stage.placed.middles @ level.T - (0, 0, height)
-    reach = stage.placed.reach @ np.abs(level.T)
-    above = (middles[:, 2] + reach[:, 2] > 0) & stage.placed.sane & stage.parts.casts_shadow
+    bulk = stage.bulk
+    middles = bulk.middles @ level.T - (0, 0, height)
+    reach = bulk.reach @ np.abs(level.T)
+    above = (middles[:, 2] + reach[:, 2] > 0) & bulk.shades
     if not above.any():
         return None
-    middles, reach, half = middles[above], reach[above], stage.parts.half[above]
+    middles, reach, half = middles[above], reach[above], bulk.half[above]
     bottoms, tops = np.maximum(middles[:, 2:] - reach[:, 2:], 0), middles[:, 2:] + reach[:, 2:]
     width = reach[:, :2].min(axis=1, keepdims=True)
     blur = 0.45 * bottoms + 0.4 * np.minimum(width, tops) + 1e-9

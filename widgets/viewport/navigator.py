@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -82,15 +83,15 @@ class Navigator:
         bodies = stage.selection.bodies | {
             stage.model.body_index[stage.model.connector[path].body] for path in stage.selection.connectors
         }
-        if bodies:
-            self.frame_bodies(bodies)
+        if bodies or stage.selection.cables:
+            self.frame_bodies(bodies, stage.selection.cables)
         else:
             self.frame_all()
 
-    def frame_bodies(self, bodies: set[int]) -> None:
+    def frame_bodies(self, bodies: set[int], cables: Iterable[str] = ()) -> None:
         if self._stage.model.body_index.get(self.following or "") not in bodies:
             self.following = None
-        self._fit(self._stage.corners(bodies), ROOM_TO_WALK)
+        self._fit(self._stage.corners(bodies, cables), ROOM_TO_WALK if bodies else ROOM)
 
     def _fit(self, points: FloatArray, room: float) -> None:
         self.looking_through = None

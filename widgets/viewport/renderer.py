@@ -19,6 +19,7 @@ from widgets.viewport.lighting import Lighting, lighting, shadow_matrix
 from widgets.viewport.programs import Programs
 from widgets.viewport.stage import Stage
 from widgets.viewport.theme import Theme
+from widgets.viewport.tube_drawing import THINNEST_PIXELS, TubeDrawing
 
 _PROJECTIONS = {"mesh": 1, "box": 2, "sphere": 3}
 _OUTLINE_PIXELS = 2.0
@@ -52,6 +53,7 @@ class Renderer:
         self._mask_target = gloo.FrameBuffer(self._mask)
         self._copy = gloo.Texture2D(shape=(1, 1, 4), interpolation="linear")
         self._backdrop = Backdrop(self._gl, self._programs, self._buffers)
+        self._tubes = TubeDrawing(self._gl, self._programs)
         self._lamps = 0
 
     def draw(self, stage: Stage, lens: Lens, signs: Sequence[Batch], theme: Theme, target: Target) -> None:
@@ -59,6 +61,7 @@ class Renderer:
         gl = self._gl
         set_current_canvas(self._canvas)
         gl.glir.command("CURRENT", 0, target.handle)
+        self._tubes.keep_only(stage.tubes.values())
         self._buffers.begin_frame(stage.model.images)
         self._programs.draft = not target.multisampled
         layers = stage.layers(lens, 0.0 if target.multisampled else _DRAFT_BLUR * lens.height / target.height)
@@ -69,16 +72,18 @@ class Renderer:
         self._draw_shadows(stage, lens, light, layers.casters)
         self._programs.set(matrix=lens.matrix(stage.near(lens)))
         gl.set_viewport(0, 0, *size)
-        if layers.selected:
-            self._draw_mask(layers.selected, size)
+        if outlined := bool(layers.selected or stage.selection.cables):
+            self._draw_mask(stage, layers.selected, size)
 
         gl.clear(color=False, depth=True)  # The sky and the ground fill the picture.
+        self._draw_tubes(stage, translucent=False)
         self._draw_bodies(stage, layers.opaque)
         self._backdrop.draw(stage, lens, light, theme)
         gl.set_state(blend=True, depth_mask=False)
         gl.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
+        self._draw_tubes(stage, translucent=True)
         self._draw_bodies(stage, layers.translucent)
-        if layers.selected:
+        if outlined:
             self._draw_outline(stage, lens)
         gl.set_state(blend=False, depth_test=True, depth_mask=True)
         if signs:
@@ -107,6 +112,7 @@ class Renderer:
             horizon=theme.horizon,
             nadir=theme.nadir,
             shade=theme.shadow,
+            thinnest=THINNEST_PIXELS / lens.focal_length,
         )
 
     def _draw_shadows(self, stage: Stage, lens: Lens, light: Lighting, casters: Sequence[Batch]) -> None:
@@ -119,6 +125,7 @@ class Renderer:
                 self._gl.clear(color=False, depth=True)
                 self._gl.set_state(polygon_offset_fill=True, polygon_offset=(1.5, 2.0))
                 self._draw_plain(casters, "solid")
+                self._tubes.draw((tube for tube in stage.shown_tubes if tube.bulk.shades.any()), "solid")
                 self._gl.set_state(polygon_offset_fill=False)
         to_texture = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
         self._programs.set(
@@ -143,16 +150,21 @@ class Renderer:
             self._gl.set_state(cull_face=surface.closed)
             self._buffers.draw(self._programs.get("body", "body", PROJECTION=projection, LAMPS=self._lamps), batch)
 
-    def _draw_mask(self, selected: Sequence[Batch], size: tuple[int, int]) -> None:
+    def _draw_tubes(self, stage: Stage, *, translucent: bool) -> None:
+        tubes = (tube for tube in stage.shown_tubes if (tube.cable.appearance.alpha < 1) == translucent)
+        self._tubes.draw(tubes, "body", stage.selection.cables, PROJECTION=0, LAMPS=self._lamps)
+
+    def _draw_mask(self, stage: Stage, selected: Sequence[Batch], size: tuple[int, int]) -> None:
         if self._mask.shape[:2] != size[::-1]:
             self._mask.resize((size[1], size[0], 4))
         with self._mask_target:
             self._gl.clear(color=(0, 0, 0, 0), depth=False)
             self._draw_plain(selected, "solid")
+            self._tubes.draw((stage.tubes[path] for path in stage.selection.cables), "solid")
 
     def _draw_outline(self, stage: Stage, lens: Lens) -> None:
         """Trace the edge of the mask, so that the selection shows even behind other bodies."""
-        area = lens.area(stage.corners(stage.selection.bodies), 2 * _OUTLINE_PIXELS)
+        area = lens.area(stage.corners(stage.selection.bodies, stage.selection.cables), 2 * _OUTLINE_PIXELS)
         self._programs.set(mask=self._mask, outline_step=_OUTLINE_PIXELS / np.array([lens.width, lens.height]))
         self._gl.set_state(depth_test=False, cull_face=False)
         self._programs.fill("outline", area)

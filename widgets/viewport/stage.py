@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from sim_backend.model.cables import CableFrame
 from sim_backend.model.pose import FloatArray, Pose
 from sim_backend.model.scene import Model
 from widgets.viewport import batches
@@ -19,6 +20,7 @@ from widgets.viewport.options import ViewMode
 from widgets.viewport.parts import Parts
 from widgets.viewport.rotations import carried, composed, matrices, pose_row, row_pose
 from widgets.viewport.theme import ALARM
+from widgets.viewport.tubes import Bulk, Tube
 
 _CORNERS: FloatArray = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _DETAIL_RADII = (9.0, 30.0)
@@ -35,6 +37,7 @@ class Selection:
     axes: set[str] = field(default_factory=set)
     joints: set[str] = field(default_factory=set)
     connectors: set[str] = field(default_factory=set)
+    cables: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, model: Model, paths: Iterable[str]) -> Selection:
@@ -48,6 +51,8 @@ class Selection:
                 found.bodies.add(model.body_index[path])
             elif path in model.connector:
                 found.connectors.add(path)
+            elif any(cable.path == path for cable in model.cables):
+                found.cables.add(path)
             elif robot := model.robot.get(path):
                 found.bodies.update(index for body, index in model.body_index.items() if robot.owns(body))
         return found
@@ -93,6 +98,7 @@ class Stage:
         self.meshes = {key: self.meshes.get(key) or ShadedMesh(mesh) for key, mesh in model.meshes.items()}
         self.poses = np.array([pose_row(body.pose) for body in model.bodies]).reshape(-1, 7)
         self.contacts: FloatArray = np.zeros((0, 6))
+        self.tubes = {cable.path: Tube(cable) for cable in model.cables}
         self.select(self._paths)
         self.set_mode(self.mode)
         corners = self.corners()
@@ -117,6 +123,22 @@ class Stage:
         self.placed = Placed(world, carried(world, parts.middle), reach, sane[parts.body])
         self.revision += 1
 
+    def set_cables(self, frames: Sequence[CableFrame]) -> bool:
+        """Return whether any has moved."""
+        moved = [tube.lay(it.points, it.frames) for tube, it in zip(self.tubes.values(), frames, strict=False)]
+        self.revision += any(moved)
+        return any(moved)
+
+    @property
+    def shown_tubes(self) -> list[Tube]:
+        return [tube for path, tube in self.tubes.items() if path not in self.hidden]
+
+    @property
+    def bulk(self) -> Bulk:
+        placed = self.placed
+        parts = Bulk(placed.middles, placed.reach, self.parts.half, placed.sane & self.parts.casts_shadow)
+        return Bulk(*map(np.concatenate, zip(parts, *(tube.bulk for tube in self.shown_tubes), strict=True)))
+
     def select(self, paths: Sequence[str]) -> None:
         self._paths = tuple(paths)
         self.selection = Selection.of(self.model, paths)
@@ -128,9 +150,16 @@ class Stage:
         connector = self.model.connector[path]
         return self.pose(connector.body) @ connector.pose
 
-    def corners(self, bodies: Iterable[int] | None = None) -> FloatArray:
-        """Return points that enclose some bodies, or all, shape (n, 3). Where nothing shows, there is room round it."""
+    def corners(self, bodies: Iterable[int] | None = None, cables: Iterable[str] = ()) -> FloatArray:
+        """Return points that enclose some bodies and cables, or everything, shape (n, 3)."""
         chosen = list(range(len(self.poses)) if bodies is None else bodies)
+        around = [self.tubes[path].corners() for path in (self.tubes if bodies is None else cables)]
+        if not around or np.isin(self.parts.body, chosen).any():
+            around.append(self._body_corners(chosen))
+        return np.concatenate(around)
+
+    def _body_corners(self, chosen: list[int]) -> FloatArray:
+        """Where nothing shows, there is room round it."""
         shown = np.isin(self.parts.body, chosen)
         if not shown.any():
             origins: FloatArray = self.poses[chosen, :3] if chosen else np.zeros((1, 3))
@@ -141,9 +170,9 @@ class Stage:
 
     def near(self, lens: Lens) -> float:
         """Return the farthest near plane that cuts nothing, since depth is the finer the farther that is."""
-        depths = lens.depth(self.placed.middles)
-        ahead = depths + self.parts.radius > 0
-        nearest = float((depths - self.parts.radius)[ahead].min(initial=np.inf))
+        bulk = self.bulk
+        depths, radius = lens.depth(bulk.middles), bulk.radius
+        nearest = float((depths - radius)[depths + radius > 0].min(initial=np.inf))
         if self.model.ground:
             nearest = min(nearest, abs(float(lens.eye @ self.model.up_vector) - self.model.ground.height) / 2)
         return float(np.clip(0.9 * nearest, 0.004 * lens.focus, 0.2 * lens.focus))

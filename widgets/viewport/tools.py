@@ -16,6 +16,7 @@ from widgets.viewport.navigator import Navigator
 from widgets.viewport.picking import Hit, cast
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.stage import Stage
+from widgets.viewport.tubes import CableHit, nearest_hit
 
 _CLICK_PIXELS = 3
 
@@ -34,6 +35,11 @@ class Pointer:
     def hit(self) -> Hit | None:
         """Return the body, or the ground, that is under the pointer."""
         return cast(self.stage, self.ray)
+
+    def cable_hit(self) -> CableHit | None:
+        """Return the place of a cable that is under the pointer, unless something hides it."""
+        found = nearest_hit(self.stage.shown_tubes, self.ray, self.lens)
+        return None if found and (hit := self.hit()) and hit.distance < found.distance else found
 
     def on_plane(self, point: FloatArray, normal: FloatArray) -> FloatArray | None:
         """Return the point of a plane that is under the pointer, unless that is as far off as the horizon."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from sim_backend.model.pose import Pose, Vec3
+from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
 from sim_backend.runtime.messages import Frame
 from widgets.viewport.camera import Lens
@@ -25,14 +25,17 @@ from widgets.viewport.picking import cast
 from widgets.viewport.renderer import Renderer, Target
 from widgets.viewport.stage import Stage
 from widgets.viewport.theme import DARK, LIGHT
-from widgets.viewport.tools import Toolbox
+from widgets.viewport.tools import Pointer, Toolbox
+from widgets.viewport.tubes import CableHit
 
 _MARGIN = 10
 
 
 class Viewport(QWidget):
     picked = Signal(str)
-    """A click without a drag: the body's path, or "" for nothing."""
+    """A click without a drag: the path of a body or a cable, or "" for nothing."""
+    cable_picked = Signal(str, float)
+    """Follows `picked`, with the place along the cable."""
     camera_changed = Signal()
     """`following` or `looking_through` changed."""
     failed = Signal(str)
@@ -111,10 +114,18 @@ class Viewport(QWidget):
         if frame.colliding != stage.alarmed:
             stage.alarmed = frame.colliding
             self._redraw()
+        if stage.set_cables(frame.cables):
+            self._camera_moved()
         if not np.array_equal(frame.poses, stage.poses):
             stage.set_poses(frame.poses)
             self._navigator.escort(restarted=frame.time == 0)
             self._camera_moved()
+
+    def paint_cables(self, colors: Mapping[str, FloatArray]) -> None:
+        """Give some cables a colour for each of their points, and the rest their own."""
+        for path, tube in self._stage.tubes.items():
+            tube.paint(colors.get(path))
+        self._redraw()
 
     def set_selection(self, paths: Sequence[str]) -> None:
         """Highlight bodies, joints, axes, connectors and robots. Unknown paths are ignored."""
@@ -274,12 +285,23 @@ class Viewport(QWidget):
         hit = cast(self._stage, self._navigator.lens.ray(place.x(), place.y()))
         return hit.body if hit else ""
 
+    def _cable_at(self, place: QPointF) -> CableHit | None:
+        hit = Pointer((place.x(), place.y()), self._navigator.lens, self._stage).cable_hit()
+        return hit if hit and hit.cable not in self.locked else None
+
     def _pick(self, place: QPointF) -> None:
+        if hit := self._cable_at(place):
+            self.picked.emit(hit.cable)
+            self.cable_picked.emit(hit.cable, hit.at)
+            return
         body = self._body_at(place)
         self.picked.emit("" if body in self.locked else body)
 
     def _frame_clicked(self, place: QPointF) -> None:
-        if body := self._body_at(place):
+        if hit := self._cable_at(place):
+            self._navigator.frame_bodies(set(), [hit.cable])
+            self._camera_moved()
+        elif body := self._body_at(place):
             self._navigator.frame_bodies({self._stage.model.body_index[body]})
             self._camera_moved()
 
