@@ -34,7 +34,6 @@ class Controllers:
         """The robot that alone hears keys and gamepads, if any does."""
         self.failures = 0
         self._events = events
-        self._model = Model()
         self._trusted: Collection[str] = ()
         self._stamps: dict[str, object] = {}
         """For each plug-in, what its files looked like when they were last read."""
@@ -61,7 +60,7 @@ class Controllers:
 
         Those whose paths are in `trusted` need no consent.
         """
-        self._model, self._trusted = model, trusted
+        self._trusted = trusted
         self.holder = self.holder if self.holder in model.robot else ""
         earlier = dict(self.running)
         self._dropped = {port.signal for it in earlier.values() if it.enabled for port in it.controller.outputs}
@@ -124,12 +123,9 @@ class Controllers:
                 if self.host == "python":
                     logging.getLogger("linkwork").error("%s", fault)
 
-    def _owner(self, controller: Controller) -> str:
-        return self._model.robot[controller.robot].file if controller.robot else controller.origin.span.file
-
     def _stamp(self, running: RunningController) -> object:
         """The folder is there for files that appear. Taken before a file is read, it misses no later change."""
-        files = [Path(self._owner(running.controller)).parent]
+        files = [Path(running.controller.origin.span.file).parent]
         files += [running.plugin.file] if running.plugin else []
         files += [consent.consent_file()] if running.awaits_consent else []
         return [_stamp_of(file) for file in files]
@@ -138,7 +134,7 @@ class Controllers:
         controller, before = running.controller, (running.plugin, running.awaits_consent, running.fault)
         span = controller.origin.span
         try:
-            plugin = read_plugin(self._owner(controller), controller.law)
+            plugin = read_plugin(span.file, controller.law)
         except LinkworkError as error:
             running.plugin, running.awaits_consent = None, False
             running.take(None, Problem.at(span, f"{error} It is switched off.", "warning"))

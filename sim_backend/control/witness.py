@@ -50,7 +50,3 @@ class Witness:
         if self.file:
             with contextlib.suppress(OSError):
                 self.file.unlink()
-
-    def close(self) -> None:
-        self._page.close()
-        self.unlink()

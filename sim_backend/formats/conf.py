@@ -16,6 +16,7 @@ from sim_backend.model.robots import Assembly, Stage, StageAction
 from sim_backend.model.scene import Model
 
 CONF_ENDING = "_conf.xml"
+_GAINS: tuple[str, ...] = ("spring", "damper", "flim")
 Up = Literal["y", "z"]
 
 
@@ -53,7 +54,7 @@ def with_drives(conf: Node, robot: Node, model: Model) -> Model:
     gains: dict[str, dict[str, float]] = {}
     for node in conf.each("drive"):
         if axis := node.axis("path", model.joint, robot):
-            stated = {name: node.read(name, axis[1]) for name in ("spring", "damper", "flim") if name in node.written}
+            stated = {name: node.read(name, axis[1]) for name in _GAINS if name in node.written}
             joint = model.joint_of_axis[axis[0]]
             for path in joint.axis_paths[-3:] if joint.ball and not axis[1] else axis[:1]:
                 gains.setdefault(path, {}).update(stated)

@@ -37,7 +37,7 @@ class Stick(QWidget):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        offset = (event.position() - QRectF(self.rect()).center()) / (0.4 * self.width())
+        offset = (event.position() - QRectF(self.rect()).center()) * (2.5 / self.width())
         travels = (-offset.x(), offset.x(), -offset.y(), offset.y()) if self._dragged else ()
         halves = zip(_HALVES, travels, strict=False)
         self._hold({f"joy.{half}{self._number}": _BY_MOUSE.shape(travel) for half, travel in halves})

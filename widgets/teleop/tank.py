@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from sim_backend.editing import mapping
@@ -23,6 +23,7 @@ class TankDialog(EditDialog):
         super().__init__(bench, robot, parent, f"Drive {robot.name} Like a Tank", "Set Up")
         self.table = QTreeWidget()
         self.table.setHeaderLabels(["Wheel or leg", "Left", "Right"])
+        self.table.setAlternatingRowColors(True)
         self.table.setRootIsDecorated(False)
         header = self.table.header()
         header.setStretchLastSection(False)
@@ -34,6 +35,7 @@ class TankDialog(EditDialog):
             if self.model.axis[path].turns:
                 self._rows.append(row := QTreeWidgetItem(self.table, [self.short(path)]))
                 row.setData(0, _PATH, path)
+                row.setSizeHint(0, QSize(0, self.fontMetrics().height() + 8))
                 for column, side in zip((_LEFT, _RIGHT), sides, strict=True):
                     row.setCheckState(column, _TICKED if path in side else _BLANK)
         self.speed = QDoubleSpinBox()
