@@ -59,7 +59,7 @@ def cast(stage: Stage, ray: Ray, among: NDArray[np.bool_] | bool = True) -> Hit 
 
 
 def _to_triangles(ray: Ray, corners: FloatArray, *, both_sides: bool) -> tuple[float, FloatArray]:
-    """Solve `origin + t * direction = a + u * (b - a) + v * (c - a)` by Cramer's rule. Return the least t, and a normal."""
+    """Solve `origin + t * direction = a + u * (b - a) + v * (c - a)` by Cramer's rule for the least t, and a normal."""
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     offset = ray.origin - corners[:, 0]
     normals, swept = np.cross(first, second), np.cross(offset, ray.direction)
