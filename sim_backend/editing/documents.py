@@ -214,7 +214,7 @@ class Documents:
         self._notify()
 
     def save_as(self, document: Document, path: Path, text: str) -> None:
-        """Write `text` to another file, which takes a document's place. Its steps can be undone if the text is its own."""
+        """Write `text` to a file that takes a document's place. Its steps can be undone if the text is its own."""
         data = storage.to_bytes(text, document.data or b"", path)
         storage.write(path, data)
         self._forget(self._open.get(path))
