@@ -19,7 +19,7 @@ from sim_backend.runtime.messages import Console, Load, Reset, Run, SetSpeed, St
 from widgets.viewport import prepare_graphics
 from widgets.worker import EarlyWorker
 
-ROUNDS, SECONDS = 7, 1.0
+ROUNDS, SECONDS = 11, 1.0
 OF_FOUR_JOINTS = ("pos", "effort")
 
 
@@ -70,9 +70,9 @@ def compare(window, name):
 
 def memory(window, minutes):
     link = window.link
-    ask(link, Load("lbr3", alone=True))
+    ask(link, Load("rhex", alone=True))
     plot_eight(window)
-    ask(link, Console("set key.a 1"))
+    ask(link, Console("set key.left 1"))
     ask(link, SetSpeed(1000))  # Any finite speed records as many frames as it can, which is the worst case.
     ask(link, Run())
     for minute in range(10, minutes + 1, 10):

@@ -218,7 +218,7 @@ class _Reader:
 
     def _times(self, written: np.ndarray, lines: list[int]) -> np.ndarray:
         try:
-            times = written * unit_factor(self._columns[self._time].unit, "s")
+            times: np.ndarray = written * unit_factor(self._columns[self._time].unit, "s")
         except LinkworkError as error:
             raise self._error(f"The time column: {error}", self._start) from error
         for row in np.flatnonzero(~(np.abs(times) < limits.MAGNITUDE))[:1]:

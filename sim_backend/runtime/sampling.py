@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,20 +53,29 @@ class Sampler:
         sim = self._sim
         self._revision = sim.revision
         self._reads: list[Callable[[], float]] = []
-        reactions = False
+        axes, reactions = set(), False
         for name in ("time", *self.names):
             try:
                 bound = sim.bind(name)
             except LinkworkError:
                 bound = None
-            if bound and bound.size == 1:
-                self._reads.append(bound.read)
-                reactions |= bound.signal.owner == "joint" and bound.signal.attribute.name in ("force", "torque")
-            else:
+            if not bound or bound.size != 1:
                 self._reads.append(lambda: math.nan)
+                continue
+            owner, path, attribute = bound.signal.owner, bound.signal.path, bound.signal.attribute.name
+            if owner == "axis" and attribute in ("pos", "vel", "effort"):
+                # The commonest signals by far. Bringing each axis up to date once halves what they cost.
+                axes.add(path)
+                self._reads.append(partial(getattr, sim.world.state.axes[path], attribute))
+            else:
+                self._reads.append(bound.read)
+                reactions |= owner == "joint" and attribute in ("force", "torque")
+        self._axes, self._refresh = tuple(axes), sim.world.axis
         sim.observers[self._sample] = reactions
 
     def _sample(self) -> None:
         if self._revision != self._sim.revision:
             self._bind()
+        for path in self._axes:
+            self._refresh(path)
         self._numbers += map(operator.call, self._reads)
