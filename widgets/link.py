@@ -30,6 +30,7 @@ from sim_backend.runtime.messages import (
     Watch,
     WatchContacts,
 )
+from sim_backend.service.addresses import lasting_name, resolve, withdraw
 from widgets.timeline.moments import Timeline
 from widgets.worker import EarlyWorker
 
@@ -137,12 +138,12 @@ class SimulationLink(QObject):
 
     def connect_service(self, address: str, then: Then) -> None:
         """Work on a service's simulation. Nothing changes unless it answers. The window's own then waits, stopped."""
-        from sim_backend.service.addresses import resolve
         from sim_backend.service.remote import RemoteClient  # aiohttp is slow to import.
 
         self.hang_up()
         try:
-            self._calling = (RemoteClient(resolve(address), self._woken.emit), address, then)
+            found = resolve(address)
+            self._calling = (RemoteClient(found, self._woken.emit), lasting_name(found), then)
         except LinkworkError as error:
             then(Reply(0, False, str(error), error.problems))
 
@@ -196,7 +197,13 @@ class SimulationLink(QObject):
         if self._parked and (worker := self._parked[0]):
             worker.close()
         self._parked = None
+        self._end_serving()
         self.timeline.to_present()
+
+    def _end_serving(self) -> None:
+        if self.served:
+            withdraw(self.served)
+            self.served = ""
 
     def _on_reconnected(self, reply: Reply) -> None:
         if not reply.ok:
@@ -334,7 +341,7 @@ class SimulationLink(QObject):
     def _bury(self, reason: str, *, announce: bool = True) -> None:
         unanswered = dict(self._pending)
         if isinstance(self._worker, EarlyWorker):
-            self.served = ""
+            self._end_serving()
         self._end_client()
         self.running = False
         if announce:

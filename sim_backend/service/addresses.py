@@ -56,6 +56,18 @@ def _noted() -> list[Address]:
     return found
 
 
+def lasting_name(address: Address) -> str:
+    """Return what will find a service again. One of the user's own has another token after each start."""
+    return next((noted.place for noted in _noted() if noted.token == address.token), address.link)
+
+
+def withdraw(link: str) -> None:
+    """Take away the note of a service whose process has ended."""
+    for address in _noted():
+        if address.token in link:
+            (_folder() / f"{address.port}.json").unlink(missing_ok=True)
+
+
 def running_services() -> list[Address]:
     """Return this user's services on this computer. One that was killed leaves its note, which is cleared away."""
     found = []
@@ -80,12 +92,11 @@ def resolve(text: str) -> Address:
         host = None
     if not host or any(character.isspace() for character in host):
         raise LinkworkError(f'"{text}" is not an address. Give a port, HOST:PORT, or the link that a service printed.')
-    # A note's token goes only to the place in the note. It is newer than a link's, if the service was started again.
-    for noted in _noted():
-        if noted.port == port and noted.host == (LOOPBACK if host == "localhost" else host):
-            return noted
     if token := parse_qs(url.query).get("token"):
         return Address(host, port, token[0])
+    for noted in _noted():  # A note's token goes only to the place in that note.
+        if noted.port == port and noted.host == (LOOPBACK if host == "localhost" else host):
+            return noted
     raise LinkworkError(
         f"No service of yours runs at {Address(host, port, '').place}. For one on another computer, or another "
         "user's, paste the whole link that it printed."

@@ -1,5 +1,7 @@
 import math
 import socket
+import subprocess
+import sys
 
 import pytest
 from service_user import Service, serving
@@ -84,3 +86,18 @@ def test_the_menu_serves_the_windows_simulation_until_it_is_stopped(user):
     with pytest.raises(ConnectionRefusedError):
         service.get("time")
     dialog.reject()
+
+
+def test_the_serve_option_prints_the_link_and_closing_the_window_takes_the_token_away(display, home):
+    command = [sys.executable, "-P", "-m", "app", "lbr3", "--serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as window:
+        try:
+            service = Service(window.stdout.readline().strip())
+            assert [robot["name"] for robot in service.call("GET", "robots")["robots"]] == ["lbr3"]
+            find = ["search", "--sync", "--onlyvisible", "--name", "^lbr3 "]
+            subprocess.run(["xdotool", *find, "windowactivate", "--sync"], check=True)
+            subprocess.run(["xdotool", "key", "ctrl+q"], check=True)
+            assert window.wait(60) == 0
+        finally:
+            window.kill()
+    assert not list((home / "services").iterdir())

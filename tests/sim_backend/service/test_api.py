@@ -102,6 +102,7 @@ def test_a_service_runs_at_once_is_found_by_its_user_alone_and_leaves_nothing(ho
         (found,) = running_services()
         assert found.link == service.link
         assert resolve(f"localhost:{service.port}") == resolve(str(service.port)) == found
+        assert resolve(f"{service.root}/directory?token=pasted").token == "pasted"
         assert stat.S_IMODE((home / "services" / f"{service.port}.json").stat().st_mode) == 0o600
         with pytest.raises(LinkworkError, match="paste the whole link"):  # Another host is never given this token.
             resolve(f"elsewhere.invalid:{service.port}")
