@@ -80,6 +80,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(bench)
         self.setStatusBar(self.status)
         connect_driving(self.teleop, self.settings, self.status)
+        self.teleop.pads.plugged.connect(lambda: self.stage.hint_at_gamepad(bool(self.teleop.pads.names)))
         self.stage.drawn.connect(self.status.count_picture)
 
         panels = (self.stage, *self.docks.panels)

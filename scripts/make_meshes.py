@@ -182,8 +182,30 @@ def rhex() -> dict[str, list[Trimesh]]:
     }
 
 
+def parallel_gripper() -> dict[str, list[Trimesh]]:
+    """It points along y here. A finger is the one on +x, with its pad's face at x = 0."""
+    sections = ((56, 17, 20), (62, 16, 20), (76, 10, 16), (108, 7, 15), (112, 5, 13))
+    corners = [
+        [(2, y, -w / 2), (x - 1.5, y, -w / 2), (x, y, 1.5 - w / 2), (x, y, w / 2 - 1.5), (x - 1.5, y, w / 2), (2, y, w / 2)]
+        for y, x, w in sections
+    ]  # fmt: skip
+    return {
+        "housing": [slab((78, 32, 38), (0, 29, 0), 11, 4), disc(21, 8, (0, 10, 0), Y)],
+        "trim": [slab((79.4, 7, 39.4), (0, 36, 0), 11.7, 1), disc(23, 2, (0, 8, 0), Y, 0.4)],
+        "fittings": [
+            disc(25, 7, (0, 3.5, 0), Y),
+            slab((82, 6, 14), (0, 47.5, 0), 2, 0.8),
+            *(disc(2.2, 39.4, (x, 23, 0), Z) for x in (-24, 24)),
+        ],
+        "lamp": [slab((16, 3, 39), (0, 23, 0), 2, 1)],
+        "finger": [skin(np.array(corners, dtype=float))],
+        "carriage": [slab((18, 10, 24), (9.5, 51.5, 0), 2, 1)],
+        "pad": [slab((2.4, 26, 16), (1.2, 99, 0), 1, 0.6)],
+    }
+
+
 def main() -> None:
-    for robot, meshes in (("lbr3", lbr3()), ("rhex", rhex())):
+    for robot, meshes in (("lbr3", lbr3()), ("rhex", rhex()), ("parallel_gripper", parallel_gripper())):
         folder = ROBOTS / robot / "meshes"
         folder.mkdir(exist_ok=True)
         for name, parts in meshes.items():

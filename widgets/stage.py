@@ -16,6 +16,7 @@ from widgets.actions import Action, literal
 from widgets.alert import AlertBar
 from widgets.load_report import LoadReportBar
 from widgets.panel import Panel, Workbench
+from widgets.teleop.hints import worded_hints
 from widgets.teleop.keyboard import Keyboard
 from widgets.teleop.mapping import Hint, key_hints, working_controllers
 from widgets.theme import DARK, colours
@@ -50,6 +51,7 @@ class Stage(Panel):
         self.welcome = Welcome(bench.link, self)
         self.banner = ""
         self.hints: list[Hint] = []
+        self._by_gamepad = False
         self._keyboard = Keyboard(bench, self.view)
         self._mode = ViewMode.VISUAL
         self._overlays: set[Overlay] = set()
@@ -160,7 +162,7 @@ class Stage(Panel):
         self.view.set_frame(frame)
         self._show_banner()
         switches: list[bool | str] = [frame.controls, *(controller.enabled for controller in frame.controllers)]
-        if switches != self._switches:
+        if switches != self._switches or any(controller.hints for controller in self.bench.link.model.controllers):
             self._switches = switches
             self._show_hints()
 
@@ -179,7 +181,14 @@ class Stage(Panel):
         else:
             self.bench.selection.set([path])
 
+    def hint_at_gamepad(self, wanted: bool) -> None:
+        """Show a gamepad's controls in place of the keys, until the other is used."""
+        self._by_gamepad = wanted
+        self._show_hints()
+
     def _on_inputs(self) -> None:
+        if held := self.bench.inputs.values:
+            self._by_gamepad = not any(name.startswith("key.") for name in held)
         self._show_hints()
         link, view = self.bench.link, self.view
         if not link.running or not self._may_follow or view.following or view.looking_through:
@@ -194,9 +203,10 @@ class Stage(Panel):
 
     def _show_hints(self) -> None:
         link = self.bench.link
-        self.hints = key_hints(working_controllers(link.model, link.frame))
+        worded, lit = worded_hints(link.model, link.frame, self._by_gamepad, self.bench.inputs.values)
+        self.hints = worded + key_hints(it for it in working_controllers(link.model, link.frame) if not it.hints)
         pressed = {name.removeprefix("key.") for name in self.bench.inputs.values if name.startswith("key.")}
-        self.view.set_key_hints(self.hints, pressed)
+        self.view.set_key_hints(self.hints, pressed | lit)
 
     def _show_banner(self) -> None:
         link = self.bench.link

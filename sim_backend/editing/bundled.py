@@ -135,8 +135,10 @@ def _copy_scene(file: Path) -> tuple[dict[Path, Path], list[Path]]:
             storage.write(moves[source], data)
         if source.suffix != ".xml":
             continue
-        elements = xmltree.parse(xmltree.decode(data, str(source)), str(source)).walk()
-        for name in {it.get(key) for it in elements for key in ("filename", "texture", "source")}:
+        elements = list(xmltree.parse(xmltree.decode(data, str(source)), str(source)).walk())
+        names = {it.get(key) for it in elements for key in ("filename", "texture", "source")}
+        names |= {f"{it.get('name')}.py" for it in elements if it.tag == "controller"} | {f"{source.stem}.csv"}
+        for name in names:
             named = beside(str(source), name)
             if named.is_file() and named.is_relative_to(folders.BUNDLED_SCENES) and named not in moves:
                 moves[named] = user_scenes() / named.relative_to(folders.BUNDLED_SCENES)

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from sim_backend.formats.nodes import Node
 from sim_backend.model.names import find_signal
-from sim_backend.model.robots import Controller, Port
+from sim_backend.model.robots import Controller, Hint, Port
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import INPUTS, Signal, signals_of
-from sim_backend.model.source import LinkworkError
+from sim_backend.model.source import LinkworkError, did_you_mean
 
 _CHANNELS = 256
 _CHANNELS_OF_LAW = {"tank": {"input": 4, "output": 2}, "through": {"input": 16, "output": 16}}
@@ -30,7 +30,8 @@ def with_controllers(model: Model, holder: Node, owner: Node, robot: str, model_
     for node in nodes:
         named = Node("controller", node.context)
         owner.adopt(named, node["name"])
-        controllers.append(Controller(named.path, node["name"], robot, origin=node.origin))
+        hints = tuple(map(_hint, node.each("hint")))
+        controllers.append(Controller(named.path, node["name"], robot, origin=node.origin, hints=hints))
     table = signals_of(replace(model, controllers=(*model.controllers, *controllers)))
     find = cache(lambda path: find_signal(_in_full(path, table, robot), table))
 
@@ -77,6 +78,15 @@ def _port(node: Node, law: str, find: Callable[[str], tuple[Signal, int | None]]
         return None
     name = signal.name if index is None else f"{signal.name}[{index}]"
     return Port(channel, name, node["gain"], node.tag == "output" and node["type"] == "diff", node.origin)
+
+
+def _hint(node: Node) -> Hint:
+    inputs = tuple((node["inputs"] or "").lower().replace(",", " ").split())
+    if unknown := next((name for name in inputs if name not in INPUTS), None):
+        node.report(f': "{unknown}" is no key or gamepad control.{did_you_mean(unknown, INPUTS)}', "inputs")
+    if (node["channel"] or 0) >= _CHANNELS:
+        node.report(f"is past the last channel, {_CHANNELS - 1}.", "channel")
+    return Hint(node["text"] or "", inputs, node["channel"], node["value"])
 
 
 def _in_full(path: str, table: Mapping[str, Signal], robot: str) -> str:

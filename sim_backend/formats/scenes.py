@@ -84,6 +84,8 @@ def _place(node: Node, up: Up, saved_state: bool, positions: dict[str, float]) -
     if not model:
         node.incomplete = True
         return None
+    if not node["controllers"]:
+        model = replace(model, controllers=())
     graft(node, model)
     for pose in poses:
         if (axis := pose.axis("joint", model.joint, node)) and (value := pose.read("value", axis[1])) is not None:

@@ -29,6 +29,7 @@ ValueType = Literal[
     "text",
     "path",
     "signal",
+    "text",
     "file",
     "unit",
 ]

@@ -22,6 +22,15 @@ class Port(Struct, frozen=True):
     origin: Origin = NOWHERE
 
 
+class Hint(Struct, frozen=True):
+    """A line of help about some inputs. With a `channel`, it shows only while that output is at `value`."""
+
+    text: str
+    inputs: tuple[str, ...] = ()
+    channel: int | None = None
+    value: int = 1
+
+
 class Controller(Struct, frozen=True):
     path: str
     """Such as `rhex/tank`, or `rhex/tank_2` for a second one."""
@@ -32,6 +41,7 @@ class Controller(Struct, frozen=True):
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
     origin: Origin = NOWHERE
+    hints: tuple[Hint, ...] = ()
 
     def drives(self, robot: str) -> bool:
         """Whether it is that robot's own, or a scene's with an output to it."""

@@ -57,6 +57,7 @@ def _controller_frame(running: RunningController) -> ControllerFrame:
     running.sense()  # So that the inputs show while stopped, too.
     inputs = {port.channel: running.inputs[port.channel] for port in running.controller.inputs}
     outputs = {port.channel: running.outputs[port.channel] for port in running.controller.outputs}
+    outputs |= {it.channel: running.outputs[it.channel] for it in running.controller.hints if it.channel is not None}
     file, digest = (str(running.plugin.file), running.plugin.digest) if running.plugin else ("", "")
     unagreed = digest if running.awaits_consent else ""
     return ControllerFrame(running.enabled, inputs, outputs, running.listening, running.fault, file, unagreed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -43,7 +44,10 @@ class _Track:
 
 
 def play_file(sim: Simulation, file: str) -> Generator[bool, None, str]:
-    return play(sim, read_table(Path(file).expanduser()))
+    """A table that is not in the working folder is looked for beside the scene."""
+    path = Path(file).expanduser()
+    beside = Path(sim.model.file).parent / path
+    return play(sim, read_table(beside if os.path.exists(beside) and not os.path.exists(path) else path))
 
 
 def play(sim: Simulation, table: Table) -> Generator[bool, None, str]:

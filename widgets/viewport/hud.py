@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen, QPolygonF, QTransform
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QWidget
 
 from sim_backend.model.pose import FloatArray, Vec3
@@ -88,7 +88,7 @@ class Pill(Floating):
 
 
 class KeyHints(Floating):
-    """Rows of key caps, each followed by what those keys drive."""
+    """Rows of key caps, each followed by what those keys drive. A row without caps is a heading."""
 
     _MARGIN, _GAP = 9, 4
 
@@ -109,32 +109,41 @@ class KeyHints(Floating):
             return self._cap
         return self.fontMetrics().horizontalAdvance(key.capitalize()) + 14
 
+    def _text_place(self, row: int) -> tuple[QFont, QRect]:
+        keys, text = self._rows[row]
+        font = QFont(self.font())
+        font.setBold(not keys and self._rows[row] in self.hints)
+        left, top = self._MARGIN if font.bold() else self._text_left, self._MARGIN + row * (self._cap + self._GAP)
+        return font, QRect(left, top, QFontMetrics(font).horizontalAdvance(text), self._cap)
+
     def fit(self, widest: int, tallest: int) -> None:
         room = max(2, (tallest - 2 * self._MARGIN) // (self._cap + self._GAP))
         self._rows = self.hints
         if len(self.hints) > room:
             self._rows = [*self.hints[: room - 1], ((), f"and {len(self.hints) - room + 1} more")]
         caps = max((sum(self._cap_width(key) + self._GAP for key in keys) for keys, _ in self._rows), default=0)
-        words = max((self.fontMetrics().horizontalAdvance(text) for _, text in self._rows), default=0)
         self._text_left = self._MARGIN + caps + self._GAP
+        right = max((self._text_place(row)[1].right() for row in range(len(self._rows))), default=0)
         height = len(self._rows) * (self._cap + self._GAP) - self._GAP + 2 * self._MARGIN
-        self.resize(min(self._text_left + words + self._MARGIN + 4, widest), height)
+        self.resize(min(right + self._MARGIN + 4, widest), height)
         self.setVisible(bool(self._rows))
         self.update()
 
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
-        room = self.width() - self._text_left - self._MARGIN
         for row, (keys, text) in enumerate(self._rows):
-            left, top = self._MARGIN, self._MARGIN + row * (self._cap + self._GAP)
+            font, place = self._text_place(row)
+            place.setRight(self.width() - self._MARGIN)
+            painter.setFont(font)
+            left, top = self._MARGIN, place.top()
             for key in keys:
                 self._paint_cap(painter, key, QRectF(left, top, self._cap_width(key), self._cap))
                 left += self._cap_width(key) + self._GAP
             painter.setPen(qcolor(self.theme.text))
             painter.drawText(
-                QRectF(self._text_left, top, room, self._cap),
+                place,
                 Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine,
-                self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room),
+                painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, place.width()),
             )
 
     def _paint_cap(self, painter: QPainter, key: str, outer: QRectF) -> None:
