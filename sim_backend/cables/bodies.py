@@ -8,7 +8,7 @@ make up for being late. Only the force's departure from its recent mean makes a 
 
 from __future__ import annotations
 
-from sim_backend.cables.records import SPRING, Row, Table
+from sim_backend.cables.records import SLIDE, SPRING, Row, Table
 from sim_backend.cables.ties import add_body, add_term, in_axes, in_world, open_tie
 from sim_backend.cables.vectors import (
     add,
@@ -24,6 +24,7 @@ from sim_backend.cables.vectors import (
     inverse,
     lean,
     logarithm,
+    norm,
     plus,
     product,
     put,
@@ -34,11 +35,14 @@ from sim_backend.cables.vectors import (
     unit,
 )
 from sim_backend.model.pose import UNIT_VECTORS, ZERO, Quat, Vec3
+from sim_backend.model.scene import STANDARD_GRAVITY
 
 _MEAN_RATE = 0.125
-"""The share of the way to the force that its mean goes in a step."""
-_MARGIN = 0.9
-"""The share of its inertia that a body is credited with. One that gives more than expected is unstable."""
+"""The share of the way to the force that its mean goes in a step, at the most."""
+_RESERVE = 0.35
+"""The share of a drive's unused force that is counted on. A late force reaches it doubled."""
+_HIDDEN_RATE = 0.05
+_SAFE_SHARE = 0.3
 
 
 @lean
@@ -103,25 +107,71 @@ def add_inertia(
         axes, centre = axes_of(product(rot, get_quat(body.principal))), add(trn, turned(rot, get(body.centre)))
         for angular in range(2):
             inertia = get(body.moments) if angular else (body.mass, body.mass, body.mass)
-            tie = open_tie(control, ties, SPRING, axes, scale(inertia, _MARGIN * rate), ZERO)
+            tie = open_tie(control, ties, SPRING, axes, scale(inertia, rate), ZERO)
             tie.angular = angular
             known = sub(scale(get_at(body.wrench, 3 * angular), carry), get_at(body.mean, 3 * angular))
             put(tie.bias, in_axes(tie, scale(known, 1 / (1 - carry))))
             add_body(control, terms, tie, freedoms, body.freedom, base, centre, 1.0)
-    for index in range(len(freedoms) + len(gears)):
-        geared = index >= len(freedoms)
-        freedom = gears[index - len(freedoms)].down if geared else index
-        inertia = gears[index - len(freedoms)].inertia if geared else freedoms[index].drive
-        if inertia > 0 and bodies[freedoms[freedom].root].active:
-            tie = open_tie(control, ties, SPRING, UNIT_VECTORS, (inertia * rate, 0.0, 0.0), ZERO)
-            add_term(control, terms, tie, base + freedom, (1.0, 0.0, 0.0))
-            if geared:
-                gear = gears[index - len(freedoms)]
-                add_term(control, terms, tie, base + gear.up, (-gear.ratio, 0.0, 0.0))
+    for index in range(len(freedoms)):
+        f = freedoms[index]
+        if f.drive > 0 and bodies[f.root].active:  # A drive resists like a damper, but only with the force it has left.
+            tie = open_tie(control, ties, SLIDE, UNIT_VECTORS, (0.0, f.drive * rate, f.drive * rate), ZERO)
+            tie.segment, tie.limit = 0, _RESERVE * max(f.flim - abs(f.mean_effort), 0.0)
+            tie.dual[0] = -1.0 if f.give > 0 else 1.0
+            add_term(control, terms, tie, base + index, (0.0, 1.0, 0.0))
+    for index in range(len(gears)):
+        gear = gears[index]
+        if bodies[freedoms[gear.down].root].active:
+            tie = open_tie(control, ties, SPRING, UNIT_VECTORS, (gear.inertia * rate, 0.0, 0.0), ZERO)
+            add_term(control, terms, tie, base + gear.down, (1.0, 0.0, 0.0))
+            add_term(control, terms, tie, base + gear.up, (-gear.ratio, 0.0, 0.0))
 
 
 @lean
-def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Table, moved: Table) -> None:
+def _weigh_hidden(bodies: Table, poses: Table, freedoms: Table, gears: Table, timestep: float) -> None:
+    """Set each root's `hidden`: how far its tree would give, times the force, under what nothing known balances.
+
+    That comes from contact between bodies, a stop or a closed loop, none of which the cables' solution holds. A light
+    pallet under a heavy crate gives far less than its own mass suggests, and would bounce ever higher if the mean
+    force followed at a rate above the ratio of the two masses.
+    """
+    for index in range(len(freedoms)):
+        f = freedoms[index]
+        f.imbalance, f.inertia = f.effort, f.drive
+        f.mean_effort += _MEAN_RATE * (f.effort - f.mean_effort)
+    for index in range(len(bodies)):
+        bodies[index].hidden = 0.0
+        bodies[index].borne *= 1 - _HIDDEN_RATE
+    for index in range(len(bodies)):
+        body = bodies[index]
+        if body.freedom < 0 or not bodies[body.root].active:
+            continue
+        trn, rot = present(poses, index)
+        centre, back = add(trn, turned(rot, get(body.centre))), inverse(product(rot, get_quat(body.principal)))
+        force, torque = add(get(body.wrench), get(body.push)), add(get_at(body.wrench, 3), get_at(body.push, 3))
+        bodies[body.root].borne += _HIDDEN_RATE * norm(get(body.wrench))
+        freedom = body.freedom
+        while freedom >= 0:
+            f = freedoms[freedom]
+            turn = scale(get(f.world_axis), 1.0 - f.slides)
+            shift = get(f.world_axis) if f.slides else cross(turn, sub(centre, get(f.world_pivot)))
+            x, y, z = turned(back, turn)
+            f.imbalance += dot(force, shift) + dot(torque, turn)
+            f.inertia += body.mass * dot(shift, shift) + dot(get(body.moments), (x * x, y * y, z * z))
+            freedom = f.parent
+    for index in range(len(gears) - 1, -1, -1):
+        up, down, ratio = freedoms[gears[index].up], freedoms[gears[index].down], gears[index].ratio
+        up.imbalance, down.imbalance = up.imbalance + ratio * down.imbalance, 0.0
+        up.inertia += ratio**2 * down.inertia
+    for index in range(len(freedoms)):
+        f = freedoms[index]
+        if bodies[f.root].active:
+            f.mean_imbalance += _HIDDEN_RATE * (f.imbalance - f.mean_imbalance)
+            bodies[f.root].hidden += (timestep * f.mean_imbalance) ** 2 / f.inertia
+
+
+@lean
+def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Table, gears: Table, moved: Table) -> None:
     """Sum the ties' reactions about each centre of mass, and set the `load` for pybullet's next step."""
     base, carry = len(moved) - len(freedoms), control.carry
     for index in range(len(freedoms)):
@@ -139,12 +189,19 @@ def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Tab
                 body.fresh[3 + k] -= torque[k]
     for index in range(len(bodies)):
         body = bodies[index]
-        for k in range(6):
-            wrench = (1 - carry) * body.fresh[k] + carry * body.wrench[k]
-            if control.last and not control.posing:
+        if control.last and not control.posing:
+            for k in range(6):
+                wrench = (1 - carry) * body.fresh[k] + carry * body.wrench[k]
                 body.load[k], body.wrench[k] = 2 * wrench - body.wrench[k], wrench
-                body.mean[k] += _MEAN_RATE * (wrench - body.mean[k])
+            root = bodies[body.root]
+            safe = _SAFE_SHARE * STANDARD_GRAVITY * control.whole_step**2 * root.borne
+            rate = safe / root.hidden if safe < _MEAN_RATE * root.hidden and root.borne > 0 else _MEAN_RATE
+            for k in range(6):
+                body.mean[k] += rate * (body.wrench[k] - body.mean[k])
+        for k in range(6):
             body.fresh[k] = 0.0
         trn, rot = present(poses, index)
         put(body.trn, add(trn, get_at(body.give, 0)))
         put_quat(body.rot, unit(product(exponential(get_at(body.give, 3)), rot)))
+    if control.last and not control.posing:
+        _weigh_hidden(bodies, poses, freedoms, gears, control.whole_step)

@@ -33,6 +33,8 @@ _CLOSING = 1e-3
 """The speed, in metres a second, past which jaws count as closing."""
 _OPENED = 0.3
 """How far jaws part before they let go, in half thicknesses of the cable."""
+_BOUNCE = 0.02
+"""Jaws that part for no longer than this, in seconds, have only bounced."""
 _, _Y, _Z = UNIT_VECTORS
 
 
@@ -46,6 +48,7 @@ class Hold(Struct):
     side: float
     """1 if jaw a is towards the frame's +y, and otherwise -1."""
     tightest: float = 0.0
+    open_for: float = 0.0
     slipping: bool = False
 
 
@@ -136,7 +139,10 @@ class Grasp:
         opening, slid = hold.side * (a - b), float(self._fixing["slid"])
         hold.tightest, hold.at, hold.slipping = min(hold.tightest, opening), hold.at - slid, bool(slid)
         thin = min(self._solver.points[self._fixing["segment"]]["half"].tolist())
-        if not pressed and opening > hold.tightest + _OPENED * thin:
+        hold.open_for = (
+            hold.open_for + self._timestep if not pressed and opening > hold.tightest + _OPENED * thin else 0.0
+        )
+        if hold.open_for > _BOUNCE:
             return None
         if slid and not 0 <= hold.at <= self._strands[hold.cable].cable.rest_length:
             return None

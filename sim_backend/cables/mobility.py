@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from sim_backend.cables.records import BODY, FREEDOM, GEAR, Table
 from sim_backend.kinematics.forest import Branch
 from sim_backend.model.pose import UNIT_VECTORS, ZERO, Vec3, matrix_rotation, rotate, scale
+from sim_backend.model.state import Push
 from sim_backend.physics import World
 
-_NEAR_LIMIT = 0.7
-"""Past this share of `flim` a drive counts as none, since a little more load would find it giving way."""
-_NEAR_LIMIT_STEPS = 24
+_MARGIN = 0.9
+"""The share of its inertia that a body is credited with."""
+_STIFF_SPRING = 0.09
+"""The share of spring × step² that a drive is stable with as its inertia, whatever its damper."""
 _GEARED = 100.0
 """The inertia that holds a gear, in kg or kg·m², for each kilogram of the model."""
 
@@ -23,12 +27,16 @@ def body_table(world: World) -> Table:
     for row, body in zip(bodies, model.bodies, strict=False):
         moments, axes = np.linalg.eigh(body.inertia)
         row["principal"] = matrix_rotation(axes * np.linalg.det(axes))
-        row["mass"], row["centre"], row["moments"] = max(body.mass, 1e-12), body.center, np.maximum(moments, 1e-15)
+        # A body that gives more than expected is unstable, and one that is damped needs a wider margin.
+        rates = body.linear_damping, body.angular_damping
+        linear, angular = (_MARGIN * (1 + math.exp(-rate * world.timestep)) / 2 for rate in rates)
+        row["mass"], row["moments"] = linear * max(body.mass, 1e-12), angular * np.maximum(moments, 1e-15)
+        row["centre"] = body.center
     return bodies
 
 
 class Mobility:
-    """Closed loops are left open here. That only makes a body seem lighter than it is, which is the safe side."""
+    """Closed loops are left open here. Like contact between bodies, they make a body heavier than it seems."""
 
     def __init__(self, world: World, bodies: Table) -> None:
         self.forest = forest = world.forest
@@ -58,7 +66,8 @@ class Mobility:
         ]
         self.gears = np.array(rows, GEAR)
         self._drives = self.freedoms["drive"]
-        self._strained = dict.fromkeys(self._of_axis, 0)
+        self._efforts, self._limits = self.freedoms["effort"], self.freedoms["flim"]
+        self._pushes: dict[str, Push] | None = None
 
     def _add(self, body: int, frame: int, holder: int, slides: bool, axis: Vec3, pivot: Vec3 = ZERO) -> None:
         row = self._bodies[body]
@@ -78,15 +87,22 @@ class Mobility:
             self._add(child, frame, holder, not axis.turns, direction, plug.pose.trn)
             self._of_axis[path] = len(self._rows) - 1
 
-    def weigh_drives(self) -> None:
+    def update(self) -> None:
+        """Take in the drives and the pushes of the step that the world has just taken."""
+        self._weigh_drives()
+        model, pushes = self._world.model, self._world.state.pushes
+        if pushes != self._pushes:
+            self._pushes, known = dict(pushes), self._bodies["push"]
+            known[:-1] = np.outer([body.mass for body in model.bodies], (*model.gravity, 0, 0, 0))
+            for path, push in pushes.items():
+                known[model.body_index[path]] += (*push.force, *push.torque)
+
+    def _weigh_drives(self) -> None:
         """Over a step, a damper acts as an inertia of damping × step. Half of that is counted, to be stable."""
         timestep, axes = self._world.timestep, self._world.state.axes
         for path, freedom in self._of_axis.items():
             axis = axes[path]
-            if abs(axis.effort) >= _NEAR_LIMIT * axis.flim:
-                self._strained[path] = _NEAR_LIMIT_STEPS
-            elif self._strained[path]:
-                self._strained[path] -= 1
+            self._efforts[freedom], self._limits[freedom] = axis.effort, axis.flim
             # The spring acts from where the step starts, which takes away from the damper.
-            damping = max(axis.damper - axis.spring * timestep / 2, 0.0)
-            self._drives[freedom] = 0.0 if self._strained[path] else damping * timestep / 2
+            damping = max(axis.damper - axis.spring * timestep / 2, 2 * _STIFF_SPRING * axis.spring * timestep)
+            self._drives[freedom] = damping * timestep / 2

@@ -72,16 +72,19 @@ FIXING = _record(
 
 BODY = _record(
     # `freedom` is the last of those that move it, `root` that of its tree, and `holding` the cable that it grips.
+    # A root is `active` while its tree takes part in the step.
     "freedom root active holding",
     mass=1, centre=3, moments=3, principal=4, reach=1,
     trn=3, rot=4,  # Where the cables saw it at the end of the last step.
     shift=3, turn=3, give=6, planned=6,  # How pybullet has moved it from there, and how far it gives way besides.
     wrench=6, mean=6, fresh=6, load=6, pressed=1,
+    push=6, borne=1, hidden=1,  # Its weight and pushes. Of a root: the cables' force on its tree, and see `_weigh_hidden`.
 )  # fmt: skip
 FREEDOM = _record(
     # Its `axis` is fixed in the body `frame`, and its `pivot` in the body `holder`.
     "frame holder slides parent root",
     axis=3, pivot=3, drive=1, world_axis=3, world_pivot=3, give=1,
+    effort=1, mean_effort=1, flim=1, inertia=1, imbalance=1, mean_imbalance=1,
 )  # fmt: skip
 GEAR = _record("up down", ratio=1, inertia=1)
 

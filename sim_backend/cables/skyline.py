@@ -105,7 +105,11 @@ def solve(size: int, grouped: int, indices: Table, matrix: Table, side: Table, p
         start, mine = np.uint64(first[i]), np.uint64(offset[i])
         group = np.uint64(i - i % four) if i < grouped else start
         if i == group and i < grouped:
-            second, third, fourth = np.uint64(offset[i + one]), np.uint64(offset[i + one + one]), np.uint64(offset[i + four - one])
+            second, third, fourth = (
+                np.uint64(offset[i + one]),
+                np.uint64(offset[i + one + one]),
+                np.uint64(offset[i + four - one]),
+            )
             for j in range(start + one, i):
                 theirs = np.uint64(offset[j])
                 a, b, c, d = matrix[mine + j], matrix[second + j], matrix[third + j], matrix[fourth + j]

@@ -150,7 +150,7 @@ class Solver:
             self._connect()
         if self._moving:
             self._goal[:-1] = world.poses()
-            self._mobility.weigh_drives()
+            self._mobility.update()
         self._advance(self._goal if self._moving else None)
         if self._moving:
             loads = self.bodies["load"]
@@ -187,7 +187,11 @@ class Solver:
 
     def _split(self, parts: int) -> None:
         self._parts, control = parts, self.control
-        control["timestep"], control["splittable"], control["calm"] = control["whole_step"] / parts, parts < _MOST_PARTS, 0
+        control["timestep"], control["splittable"], control["calm"] = (
+            control["whole_step"] / parts,
+            parts < _MOST_PARTS,
+            0,
+        )
 
     def _solve(self) -> bool:
         """Return False, having moved nothing, if the step should be split."""

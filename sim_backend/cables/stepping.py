@@ -74,7 +74,9 @@ def _compile(sources: int) -> Callable[..., int]:
                 searches, since = searches + 1, np.int64(0)
                 control.ties, control.terms, control.pairs = control.first_contact, lasting_terms, 0
                 touchy = contact.may_touch(points)
-                contact.plan(control, points, body_table, moved, boxes, min(0.5 + searches / 2, 3.0), touchy or len(shapes) > 0)
+                contact.plan(
+                    control, points, body_table, moved, boxes, min(0.5 + searches / 2, 3.0), touchy or len(shapes) > 0
+                )
                 contact.with_shapes(s)
                 if touchy:
                     contact.with_cables(s)
@@ -109,7 +111,7 @@ def _compile(sources: int) -> Callable[..., int]:
 
         contact.remember(control, tie_table, pasts, points, body_table)
         rod.finish(control, points, moved)
-        bodies.finish(control, tie_table, body_table, poses, freedoms, moved)
+        bodies.finish(control, tie_table, body_table, poses, freedoms, gears, moved)
         fixings.finish(control, tie_table, points, fixing_table, body_table)
         return DONE
 
