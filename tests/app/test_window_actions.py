@@ -32,13 +32,14 @@ def test_the_toolbar_steps_runs_stops_and_resets(user):
     user.wait(lambda: len(user.link.frame.contacts) > 0)
 
 
-def test_an_idle_window_has_no_repeating_timer(user):
+def test_an_idle_window_repeats_nothing_but_a_slow_search_for_gamepads(user):
     user.ask(Load("rhex"))
     user.hold("Up")
     user.wait(lambda: user.inputs)
     user.let_go("Up")
     user.wait(lambda: not user.inputs)
-    assert not [timer for timer in user.window.findChildren(QTimer) if timer.isActive() and not timer.isSingleShot()]
+    repeating = [timer for timer in user.window.findChildren(QTimer) if timer.isActive() and not timer.isSingleShot()]
+    assert [(type(timer.parent()).__name__, timer.interval()) for timer in repeating] == [("PadReader", 400)]
 
 
 def test_shortcuts_are_distinct_and_all_listed_in_the_help(user):

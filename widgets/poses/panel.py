@@ -89,6 +89,7 @@ class PosesPanel(Panel):
         def row(box: QWidget, *buttons: tuple[str, str, str, Callable[[], None]]) -> QHBoxLayout:
             layout = QHBoxLayout()
             layout.setSpacing(1)
+            box.setMinimumWidth(60)
             layout.addWidget(box, 1)
             for text, icon, tip, run in buttons:
                 button = self.buttons[icon] = QToolButton()
@@ -97,6 +98,7 @@ class PosesPanel(Panel):
                 if text:
                     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
                 button.setStyleSheet("padding: 1px 2px")
+                button.setMinimumWidth(24)  # On a narrow screen its text gives way.
                 set_icon(button, icon)
                 button.clicked.connect(partial(self._act, run))
                 layout.addWidget(button)
