@@ -1,1 +1,1 @@
-"""Building a scene without typing. Every function here makes small edits to the text, as one step that can be undone."""
+"""Building a scene without typing. Each function makes small edits to the text, as one step to undo."""

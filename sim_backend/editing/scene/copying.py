@@ -6,8 +6,11 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from sim_backend.editing import markup
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import placing, writing
+from sim_backend.editing.scene.adding import round_figure
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.naming import is_named
 from sim_backend.editing.scene.outline import Outline, references_of
@@ -19,6 +22,7 @@ from sim_backend.formats.expand import expand
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import local_pose
 from sim_backend.formats.units import SI
+from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY, ZERO, Pose, Vec3, axis_angle, rotate, scale, subtract
 from sim_backend.model.source import LinkworkError
 
@@ -90,7 +94,7 @@ def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcrib
     return [transcriber.xml(node, SI) for node in (*needed, *nodes)]
 
 
-def paste(editor: SceneEditor, text: str, shift: Vec3 = ZERO, into: str = "") -> list[str]:
+def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
     """Add what `copy` gave. A material or shape that the scene has already is shared, and not added again.
 
     What can only stand inside something, as a connector does, goes into the nearest thing round `into` that takes it.
@@ -110,7 +114,7 @@ def paste(editor: SceneEditor, text: str, shift: Vec3 = ZERO, into: str = "") ->
         in_body = any(node.tag == "connector" for node in nodes)
         home = (outline.body_of(outline[into]) if in_body else None) or outline.root
         quarters = "yz".index(outline.model.up) - "yz".index(source["up"])
-        motion = IDENTITY if in_body else Pose(shift, axis_angle((1, 0, 0), quarters * math.pi / 2))
+        motion = IDENTITY if in_body else Pose(ZERO, axis_angle((1, 0, 0), quarters * math.pi / 2))
         used = {it.target for part in source.walk() for it in references_of(part)}
         transcriber, changes, new = Transcriber(in_folder(file.parent)), Changes(), []
         for node in nodes:
@@ -125,6 +129,23 @@ def paste(editor: SceneEditor, text: str, shift: Vec3 = ZERO, into: str = "") ->
         editor.apply([editor.inserting(home, [transcriber.xml(node, home.units) for node in new])])
     shown = [node for node in new if node.tag not in (*DEFINITIONS, *_TIES)] or new
     return [transcriber.paths[node] for node in shown]
+
+
+def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
+    """Move new things along `side` until they overlap nothing, unless they were made joined to something old."""
+    outline, model = editor.outline, editor.model
+    own = {body for path in paths for body in outline.bodies_in(outline[path])}
+    if not own or set(placing.carried_bodies(outline, placing.carriers(outline, paths))) != own:
+        return
+    box = bounds(((model.body[path], model.body[path].pose) for path in own), model.meshes)
+    others = [bounds([(it, it.pose)], model.meshes) for it in model.bodies if it.path not in own and it.shapes]
+    boxes, width = np.reshape(others, (-1, 2, 3)), max(float(np.ptp(box @ np.abs(side))), 1e-3)
+    grid, slack = round_figure(width / 4), 0.05 * np.ptp(box, axis=0)
+    for count in range(200):
+        shift = scale(side, count and (math.ceil(width / grid) + count) * grid)
+        if not ((boxes[:, 0] < box[1] + shift - slack) & (boxes[:, 1] > box[0] + shift + slack)).all(axis=1).any():
+            placing.move(editor, paths, Pose(shift), {})
+            return
 
 
 def with_ties(outline: Outline, chosen: list[Node]) -> list[Node]:

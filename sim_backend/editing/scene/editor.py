@@ -29,7 +29,12 @@ class SceneEditor:
 
     def adopt(self, model: Model) -> None:
         """Take a model that has been read from the texts as they are now."""
-        self.model, self._model_revision, self._outline = model, self.documents.revision, None
+        old = self.model
+        if (old.file, old.robots, old.bodies, old.joints) != (model.file, model.robots, model.bodies, model.joints):
+            self._outline = None
+        elif self._outline:  # It takes a while to make, and the same model comes twice: from here and from the worker.
+            self._outline[1].model = model
+        self.model, self._model_revision = model, self.documents.revision
 
     @property
     def outline(self) -> Outline:

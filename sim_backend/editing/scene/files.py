@@ -31,6 +31,14 @@ def is_untitled(file: Path) -> bool:
     return file.parent == folders.home() / "untitled"
 
 
+def folder_for(model: Model) -> Path:
+    """Return where a dialog for a file starts: beside the scene, if that is the user's and has a name."""
+    file = Path(model.file)
+    return (
+        file.parent if model.file and not is_untitled(file) and not bundled.is_bundled(file) else bundled.user_scenes()
+    )
+
+
 def new_scene(documents: Documents, holding: Model | None = None) -> Path:
     """Write an untitled scene, and return its file. `holding` has robots that were opened alone, for it to place."""
     names = itertools.chain(["untitled"], (f"untitled_{count}" for count in itertools.count(2)))
@@ -98,6 +106,6 @@ def _renamings(document: Document, rename: Callable[[Element, str], str]) -> Ite
     for element in document.root.walk():
         specs = ELEMENTS[element.tag].attribute if element.tag in ELEMENTS else {}
         for name in _FILE_ATTRIBUTES & element.attributes.keys():
-            if (name in specs or element.tag == "attr") and element.get(name):
-                if (new := rename(element, name)) != element.get(name):
-                    yield markup.set_attribute(document, element, name, new)
+            names_file = (name in specs or element.tag == "attr") and element.get(name)
+            if names_file and (new := rename(element, name)) != element.get(name):
+                yield markup.set_attribute(document, element, name, new)

@@ -37,7 +37,7 @@ def can_move(outline: Outline, body: str, other: str) -> bool:
 
 
 def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, poses: Poses,
-         meeting: Meeting = "slide", *, fix_base: bool = False) -> str:  # fmt: skip
+         meeting: Meeting = "slide") -> str:  # fmt: skip
     """Join `part` to `base` at the latter's point, about or along `axis`. Return the joint's path."""
     if not part.body or part.body == base.body:
         raise LinkworkError("A joint needs two different bodies.")
@@ -48,15 +48,21 @@ def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, pos
             turn = _turning(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
             motion = Pose(base.point, turn) @ Pose(scale(part.point, -1))
             placing.move(editor, [part.body], motion, now)
-        if fix_base and base.body:
-            placing.move(editor, [base.body], IDENTITY, now)
-            editor.apply(editor.setting(editor.outline[base.body], {"dynamical": "false"}))
         short = part.body.rpartition("/")[2]
         name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
         where = Pose(base.point, frame(axis, (1, 0, 0)) or frame(axis, (0, 1, 0)) or NO_ROTATION)
         sock = _connector(editor, base.body, name, where, now)
         plug = _connector(editor, part.body, name, motion.inverse() @ where, now)
-        return add_element(editor, kind, {"sock": sock, "plug": plug}, name=name)
+        return add_element(editor, kind, {"sock": sock, "plug": plug, **_gains(outline, kind, part.body)}, name=name)
+
+
+def fix(editor: SceneEditor, body: str, poses: Poses) -> None:
+    """Fix a body to the world, where it is now."""
+    with editor.change("Fix") as outline:
+        node = outline[body]
+        pose = outline.written_frame(node.parent).inverse() @ placing.present_frame(outline, node, poses)
+        editor.apply(editor.setting(node, writing.pose_changes(node, pose) | {"dynamical": "false"}))
+        editor.refresh()
 
 
 def mount(editor: SceneEditor, robot: str, base: Spot, poses: Poses) -> None:
@@ -73,6 +79,12 @@ def mount(editor: SceneEditor, robot: str, base: Spot, poses: Poses) -> None:
         where = Pose(base.point, tilt) @ Pose(rot=heading)
         connector = _connector(editor, base.body, f"{robot.rpartition('/')[2]}_mount", where, now)
         editor.apply(editor.setting(editor.outline[robot], {"mount": connector, "trn": None, "rot": None}))
+
+
+def _gains(outline: Outline, kind: str, body: str) -> dict[str, str]:
+    """A spring without stiffness would join nothing. This one bounces the body about twice a second."""
+    mass = outline.model.body[body].mass
+    return {"spring": f"{150 * mass:.3g}[N/m]", "damper": f"{2.5 * mass:.3g}[N*s/m]"} if kind == "spring" else {}
 
 
 def _connector(editor: SceneEditor, body: str, name: str, where: Pose, now: Poses) -> str:

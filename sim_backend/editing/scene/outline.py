@@ -14,7 +14,7 @@ from sim_backend.editing.documents import Documents
 from sim_backend.formats import conf_file
 from sim_backend.formats.catalog import locate_robot
 from sim_backend.formats.context import Context
-from sim_backend.formats.elements import ELEMENTS, SHAPES
+from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.expand import expand
 from sim_backend.formats.nodes import Node, graft
 from sim_backend.formats.parts import local_pose
@@ -140,11 +140,17 @@ class Outline:
     def bodies_in(self, node: Node) -> list[str]:
         return [it.path for it in node.walk() if it.path in self.model.body]
 
-    def attachments(self, body: Node) -> list[tuple[Node, Node]]:
-        """Return each `attach` that puts a shape on a body, with that shape."""
-        found = (it.node for it in self.references if it.attribute == "connector" and it.node.tag == "attach"
-                 and self.body_of(it.target) is body)  # fmt: skip
-        return [(attach, shape) for attach in found if (shape := attach.target("shape")) and shape.tag in SHAPES]
+    def attachments(self, bodies: list[Node]) -> list[list[tuple[Node, Node]]]:
+        """Return for each body every `attach` that puts a shape on it, with that shape."""
+        return [self._attached.get(body, []) for body in bodies]
+
+    @cached_property
+    def _attached(self) -> dict[Node | None, list[tuple[Node, Node]]]:
+        found: dict[Node | None, list[tuple[Node, Node]]] = {}
+        for node in self.nodes.values():
+            if node.tag == "attach" and (shape := node.target("shape")) and (connector := node.target("connector")):
+                found.setdefault(self.body_of(connector), []).append((node, shape))
+        return found
 
     @staticmethod
     def body_of(node: Node) -> Node | None:

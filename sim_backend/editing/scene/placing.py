@@ -48,7 +48,7 @@ def carriers(outline: Outline, paths: Iterable[str]) -> list[Node]:
     found = (carrier(outline, outline.nodes[path]) for path in paths if path in outline.nodes)
     nodes = outline.outermost(node.path for node in found if node)
     trees = {body for node in nodes if not _mount(node) for body in carried_bodies(outline, [node])}
-    return [node for node in nodes if not (_mount(node) and _anchor(outline, node) in trees)]
+    return [node for node in nodes if not (_mount(node) and anchor(outline, node) in trees)]
 
 
 def carried_bodies(outline: Outline, nodes: Iterable[Node]) -> list[str]:
@@ -61,7 +61,7 @@ def carried_bodies(outline: Outline, nodes: Iterable[Node]) -> list[str]:
 
 
 def present_frame(outline: Outline, node: Node, poses: Poses) -> Pose:
-    return _drift(outline, _anchor(outline, node), poses) @ _start_frame(outline, node)
+    return _drift(outline, anchor(outline, node), poses) @ _start_frame(outline, node)
 
 
 def move(editor: SceneEditor, paths: Iterable[str], motion: Pose, poses: Poses, label: str = "Move") -> None:
@@ -135,7 +135,7 @@ def _mount(node: Node) -> Node | None:
     return node.target("mount") if node.tag == "robot" else None
 
 
-def _anchor(outline: Outline, node: Node) -> str:
+def anchor(outline: Outline, node: Node) -> str:
     """Return the body with which a node moves during a run."""
     if robot := outline.model.robot.get(node.path):
         return robot.root

@@ -191,6 +191,12 @@ def set_scene_element(editor: SceneEditor, tag: str, attributes: Mapping[str, st
             editor.apply([editor.inserting(outline.root, [markup.tag(tag, attributes)])])
 
 
+def set_gravity(editor: SceneEditor, texts: Sequence[str]) -> None:
+    root = editor.outline.root
+    node = next(reversed(root.each("gravity")), None) or Node("gravity", root.context, units=root.units)
+    set_scene_element(editor, "gravity", {"accel": typed(node, ELEMENTS["gravity"].attribute["accel"], texts) or "0"})
+
+
 def set_view(editor: SceneEditor, eye: Vec3, target: Vec3) -> None:
     root = editor.outline.root
     units = next((node.units for node in root.each("view")), root.units)

@@ -1,0 +1,152 @@
+"""The Add menu, and what is dropped on the view. A new kind of thing needs only another record in `action_records`."""
+
+from __future__ import annotations
+
+import contextlib
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QDropEvent
+
+from sim_backend import formats
+from sim_backend.editing.bundled import is_bundled
+from sim_backend.editing.scene import adding, files
+from sim_backend.formats.catalog import ENDINGS
+from sim_backend.formats.context import Context
+from sim_backend.formats.elements import MESH_ENDINGS
+from sim_backend.model.pose import Pose, Vec3, add, matrix_rotation, scale, vec3
+from sim_backend.model.source import LinkworkError
+from widgets.actions import Action, literal
+from widgets.building.dialogs import MeshDialog, ask_for_file
+from widgets.building.pointing import box_line, grid_step, ground_under
+from widgets.building.tree import ICONS
+from widgets.building.workshop import Workshop
+from widgets.viewport.tools import Pointer
+
+_ROBOT_WIDTHS = 3
+"""How much room a robot is given, in widths of a usual body."""
+
+
+class Additions(QObject):
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__(shop)
+        self._shop = shop
+        shop.view.setAcceptDrops(True)
+        shop.view.installEventFilter(self)
+
+    def action_records(self) -> list[Action]:
+        shop = self._shop
+        record = partial(Action, menu="Add", enabled=lambda: shop.usable)
+        # fmt: off
+        return [
+            *(record(f"add_{kind}", f"&{kind.title()}".replace("&Cap", "Ca&p"), partial(self._add_primitive, kind),
+                     group="bodies", icon=ICONS[kind], help=f"Add a {kind}") for kind in adding.PRIMITIVES),
+            record("add_mesh", "&Mesh…", self._ask_mesh, group="bodies", icon=ICONS["mesh"],
+                   help="Add a mesh from a file"),
+            record("place_robot", "&Robot", group="robots", icon=ICONS["robot"], help="Add a robot",
+                   choices=self._robot_choices),
+            record("add_light", "&Light", self._add_light, group="devices", icon=ICONS["light"], help="Add a light"),
+            record("add_camera", "C&amera", self._add_camera, group="devices", icon=ICONS["camera"],
+                   help="Add a camera that sees what you see now"),
+        ]
+        # fmt: on
+
+    def free_spot(self, widths: float = 1) -> Vec3:
+        """Return a clear place on the ground, near the middle of the view."""
+        lens, model = self._shop.view.lens, self._shop.editor.model
+        up, target = np.array(model.up_vector), lens.eye - lens.focus * lens.axes[2]
+        step = 5 * grid_step(lens, target)
+        near = np.where(up, model.ground.height if model.ground else 0.0, np.round(target / step) * step)
+        side = np.eye(3)[np.abs(lens.axes[0] * (1 - up)).argmax()]
+        return adding.clear_spot(model, vec3(near), widths * adding.usual_size(model), vec3(side))
+
+    def take_robot(self, source: str, asked_to_add: bool) -> bool:
+        """Place a robot in the user's scene, if that is what a click in the library means now."""
+        shop, file = self._shop, self._shop.bench.link.model.file
+        if not file or not shop.usable or _is_scene(Path(source)):
+            return False
+        building = files.is_untitled(Path(file)) or shop.bench.documents.open(file).modified
+        if taken := building or (asked_to_add and not is_bundled(Path(file))):
+            self.add_robot(source)
+        return taken
+
+    def add_robot(self, source: str | Path, foot: Vec3 | None = None) -> None:
+        shop = self._shop
+        shop.add(lambda: adding.add_robot(shop.editor, str(source), foot or self.free_spot(_ROBOT_WIDTHS)))
+
+    def add_mesh(self, file: Path, foot: Vec3 | None = None) -> None:
+        self._shop.attempt(lambda: MeshDialog(self._shop, file, foot or self.free_spot()).open())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        shop = self._shop
+        if event.type() == QEvent.Type.DragLeave:
+            shop.show_ghosts([])
+        if not isinstance(event, QDropEvent):
+            return False
+        dropped = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if event.type() == QEvent.Type.DragEnter and not self._places(dropped, event):
+            return False  # The window opens it.
+        foot = ground_under(Pointer((event.position().x(), event.position().y()), shop.view.lens, shop.view.stage))
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        flat = 18 * shop.view.lens.metres_per_pixel(foot) * (1 - np.array(shop.editor.model.up_vector))
+        shop.show_ghosts(
+            [] if event.type() == QEvent.Type.Drop else [box_line(np.array([-flat, flat]), Pose(vec3(foot)))]
+        )
+        if event.type() == QEvent.Type.Drop:
+            shop.in_scene(partial(self._place, dropped, vec3(foot)))
+        return True
+
+    def _places(self, dropped: list[Path], event: QDropEvent) -> bool:
+        """With no scene open, a robot from the desktop is opened, as a scene always is."""
+        meshes = [it for it in dropped if it.suffix.lower() in MESH_ENDINGS]
+        wanted = meshes or event.source() or self._shop.bench.link.model.file
+        return bool(dropped and wanted and self._shop.usable and not any(map(_is_scene, dropped)))
+
+    def _place(self, dropped: list[Path], foot: Vec3) -> None:
+        for index, file in enumerate(dropped):
+            (self.add_mesh if file.suffix.lower() in MESH_ENDINGS else self.add_robot)(file, None if index else foot)
+
+    def _add_primitive(self, kind: str) -> None:
+        self._shop.add(lambda: adding.add_primitive(self._shop.editor, kind, self.free_spot()))
+
+    def _add_light(self) -> None:
+        shop = self._shop
+
+        def edit() -> str:
+            model = shop.editor.model
+            above = add(self.free_spot(), scale(model.up_vector, 4 * adding.usual_size(model)))
+            return adding.add_device(shop.editor, "light", Pose(above))
+
+        shop.add(edit)
+
+    def _add_camera(self) -> None:
+        lens = self._shop.view.lens
+        pose = Pose(vec3(np.round(lens.eye, 4)), matrix_rotation(lens.axes.T))
+        self._shop.add(partial(adding.add_device, self._shop.editor, "camera", pose))
+
+    def _ask_mesh(self) -> None:
+        ask_for_file(
+            self._shop.view, "Add a Mesh", MESH_ENDINGS, files.folder_for(self._shop.editor.model), self.add_mesh
+        )
+
+    def _robot_choices(self) -> list[Action]:
+        entries = [entry for entry in formats.library() if entry.kind == "robot"]
+        folder = files.folder_for(self._shop.editor.model)
+        browse = partial(ask_for_file, self._shop.view, "Add a Robot", ENDINGS, folder, self.add_robot)
+        return [
+            *(
+                Action("robot", literal(it.name), partial(self.add_robot, it.file), help=it.description)
+                for it in entries
+            ),
+            Action("robot_file", "From a &File…", browse, group="file"),
+        ]
+
+
+def _is_scene(file: Path) -> bool:
+    with contextlib.suppress(LinkworkError):
+        root = Context({}, {}).document(file) if file.suffix.lower() == ".xml" else None
+        return root is not None and root.tag == "scene"
+    return False

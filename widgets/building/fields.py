@@ -1,0 +1,237 @@
+"""The widgets of the property form: one for each type in the table of elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPixmap, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QColorDialog,
+    QComboBox,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
+
+from sim_backend.editing.scene import properties, writing
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.schema import AttributeSpec
+from sim_backend.formats.shapes import color
+from sim_backend.model.pose import Vec3
+from widgets.building.dialogs import ask_for_file
+from widgets.building.tree import rename
+from widgets.building.workshop import Workshop
+from widgets.text import Label, restyle
+from widgets.theme import set_icon
+
+_MIXED = "mixed"
+
+
+class Field(QWidget):
+    """Shows one attribute of one or more things, and changes it for all."""
+
+    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__()
+        self.shop, self.paths, self.spec = shop, paths, spec
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+        self.row.setSpacing(3)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [node for path in self.paths if (node := self.shop.outline.nodes.get(path))]
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def commit(self, *texts: str | None) -> bool:
+        return self.shop.attempt(partial(properties.set_value, self.shop.editor, self.paths, self.spec.name, texts))
+
+
+class TextField(Field):
+    """A box for each component, which takes an expression, and then the unit of a bare number."""
+
+    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(shop, paths, spec)
+        self.boxes = [QLineEdit() for _ in range(properties.count_of(spec))]
+        for index, box in enumerate(self.boxes):
+            box.setMinimumWidth(30)
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            box.setAccessibleName(f"{spec.name} {index + 1}")
+            box.editingFinished.connect(partial(self._finish, index))
+            self.row.addWidget(box, 1)
+        self.unit = Label("", "faint")
+        self.unit.setMinimumWidth(self.fontMetrics().horizontalAdvance("mm"))
+        self.row.addWidget(self.unit)
+
+    def refresh(self) -> None:
+        nodes, spec = self.nodes, self.spec
+        columns = zip(*(self.texts_of(node) for node in nodes), strict=True)
+        blanks = ("least", "greatest") if spec.type == "interval" else ("none",) * len(self.boxes)
+        for box, texts, blank in zip(self.boxes, columns, blanks, strict=False):
+            if not box.isModified():
+                agreed = len(set(texts)) == 1
+                box.setPlaceholderText(blank if agreed else _MIXED)
+                if (text := texts[0] if agreed else "") != box.text():
+                    box.setText(text)
+                    box.setCursorPosition(0)
+                    if box.hasFocus():
+                        box.selectAll()
+        if nodes and spec.type in ("real", "vector", "interval", "rotation", "inertia"):
+            self.unit.setText(properties.shown_unit(nodes[0], spec)[0])
+
+    def texts_of(self, node: Node) -> list[str]:
+        if self.spec.type == "name":
+            return [node.path.rpartition("/")[2]]
+        body = self.shop.outline.model.body.get(node.path)
+        if self.spec.name == "mass" and body and node["auto_mass"]:
+            return [f"{body.mass / properties.shown_unit(node, self.spec)[1]:.4g}"]
+        return properties.shown(node, self.spec)
+
+    def _finish(self, index: int) -> None:
+        box = self.boxes[index]
+        if not box.isModified():
+            return
+        box.setModified(False)
+        if self.spec.type == "name":
+            rename(self.shop, self.paths[0], box.text())
+            return
+        cleared = not box.text().strip() and self.spec.type == "interval"
+        done = self.commit(*(box.text() if cleared or it is box else None for it in self.boxes))
+        restyle(box, "wrong", not done)
+
+
+class FileField(TextField):
+    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(shop, paths, spec)
+        self.button = QToolButton()
+        set_icon(self.button, "folder-open-outline")
+        self.button.setToolTip("Choose a file")
+        self.button.clicked.connect(self._choose)
+        self.row.insertWidget(1, self.button)
+        self.unit.hide()
+
+    def _choose(self) -> None:
+        folder = Path(self.nodes[0].span().file).parent
+        endings = (*self.spec.options, ".urdf", ".xacro", ".arm") if self.spec.name == "source" else self.spec.options
+        ask_for_file(self, "Choose a File", endings, folder, lambda it: self.commit(writing.relative_name(it, folder)))
+
+
+class FlagField(Field):
+    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(shop, paths, spec)
+        self.box = QCheckBox()
+        self.box.setAccessibleName(spec.name)
+        self.box.clicked.connect(lambda on: self.commit(str(on).lower()))
+        self.row.addWidget(self.box)
+
+    def refresh(self) -> None:
+        values = {node[self.spec.name] for node in self.nodes}
+        self.box.setChecked(values == {True})
+        self.box.setText(_MIXED if len(values) > 1 else "")
+
+
+class Picker(QComboBox):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setPlaceholderText(_MIXED)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the form past it must not edit the scene."""
+        event.ignore()
+
+
+class ChoiceField(Field):
+    """One of the attribute's words, or one of the things that its path could name."""
+
+    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(shop, paths, spec)
+        self.picker = Picker()
+        self.picker.setAccessibleName(spec.name)
+        self.picker.activated.connect(self._chosen)
+        self.row.addWidget(self.picker, 1)
+
+    def refresh(self) -> None:
+        spec, nodes = self.spec, self.nodes
+        if spec.type == "path":
+            offered = properties.choices(self.shop.outline, nodes[0], spec) if nodes else []
+            targets = (it.target(spec.name, it.parent if it.tag == "pose" else None) for it in nodes)
+            values = {it.path if it else "" for it in targets}
+        else:
+            offered, values = list(spec.options), {node[spec.name] or "" for node in nodes}
+        self.picker.clear()
+        for value in dict.fromkeys([*([] if spec.required or spec.default else [""]), *offered, *sorted(values)]):
+            self.picker.addItem(value or "none", value)
+        self.picker.setCurrentIndex(self.picker.findData(min(values)) if len(values) == 1 else -1)
+
+    def _chosen(self) -> None:
+        value, shop = self.picker.currentData(), self.shop
+        if self.spec.type == "path":
+            shop.attempt(partial(properties.set_target, shop.editor, self.paths, self.spec.name, value))
+        else:
+            self.commit(value)
+
+
+class ColourField(Field):
+    """Of a material or a light; or, given `attach` elements, of what they put on."""
+
+    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(shop, paths, spec)
+        self._colour = QColor()
+        self.button = QPushButton()
+        self.button.setAccessibleName(spec.name)
+        self.button.clicked.connect(self._choose)
+        self.row.addWidget(self.button)
+        self.row.addStretch()
+
+    def refresh(self) -> None:
+        values = [self._colour_of(node) for node in self.nodes] or [None]
+        self._colour = QColor.fromRgbF(*(values[0] or (0.8, 0.8, 0.8)))
+        swatch = QPixmap(14, 14)
+        swatch.fill(self._colour)
+        self.button.setIcon(QIcon(swatch))
+        self.button.setText(_MIXED if len(set(values)) > 1 else self._colour.name() if values[0] else "none")
+
+    def _colour_of(self, node: Node) -> Vec3 | None:
+        if node.tag == "attach":
+            return color(vmat, "diffuse") if (vmat := node.target("vmat")) else None
+        if self.spec.type == "colorname":
+            return color(node, "diffuse" if node.tag == "vmat" else "color")
+        return node[self.spec.name][:3] if node[self.spec.name] else None
+
+    def _choose(self) -> None:
+        dialog = QColorDialog(self._colour, self.window())
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.colorSelected.connect(self._take)
+        dialog.open()
+
+    def _take(self, colour: QColor) -> None:
+        if self.nodes[0].tag == "attach":
+            self.shop.attempt(partial(properties.set_colour, self.shop.editor, self.paths, colour.name()))
+        elif self.spec.type == "colorname":
+            self.commit(colour.name())
+        else:
+            self.commit(" ".join(f"{it:.3g}" for it in (colour.redF(), colour.greenF(), colour.blueF())))
+
+
+_FIELDS: dict[str, Callable[[Workshop, list[str], AttributeSpec], Field]] = {
+    "boolean": FlagField,
+    "choice": ChoiceField,
+    "path": ChoiceField,
+    "color": ColourField,
+    "colorname": ColourField,
+    "file": FileField,
+}
+
+
+def field_for(shop: Workshop, paths: list[str], spec: AttributeSpec) -> Field:
+    return _FIELDS.get(spec.type, TextField)(shop, paths, spec)

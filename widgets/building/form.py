@@ -1,0 +1,197 @@
+"""The Properties panel: a form for the selection, made from the table of elements, or the scene's settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from sim_backend.editing.scene import naming
+from sim_backend.editing.scene.unrolling import unroll
+from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.schema import AttributeSpec
+from widgets.building.fields import Field, field_for
+from widgets.building.settings import settings_rows
+from widgets.building.workshop import Workshop
+from widgets.panel import Panel
+from widgets.text import ElidedLabel, Label, tooltip
+
+_LABELS = {
+    "trn": "Position", "rot": "Rotation", "dynamical": "Movable", "auto_mass": "Auto mass", "pmat": "Material",
+    "vmat": "Look", "colorname": "Colour", "cor": "Bounce", "sock": "Socket", "flim": "Force limit", "pos": "Start",
+    "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
+    "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
+}  # fmt: skip
+"""The rest are called as the file calls them."""
+_RARE = frozenset((
+    "inertia", "center", "stationary", "auto_tree", "vel", "angvel", "linear_damping", "angular_damping", "axis",
+    "normal", "auto_texcoord", "texture_scale", "texture_offset", "mirror", "prism", "prismdir", "ambient", "emissive",
+    "diffuse", "color", "vrange", "cyclic", "rest", "ik_stiffness", "ik_locked", "break_torque", "collision", "visual",
+))  # fmt: skip
+"""Shown only where they are stated, or on request."""
+_MOST_SHAPES = 3
+
+
+class Section(NamedTuple):
+    title: str
+    paths: tuple[str, ...]
+    specs: tuple[AttributeSpec, ...]
+
+
+class PropertiesPanel(Panel):
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__(shop.bench, "Properties")
+        self._shop = shop
+        self.fields: dict[str, Field] = {}
+        """By attribute. Where several sections have one of a name, the first."""
+        self.buttons: dict[str, QPushButton] = {}
+        self._all_fields: list[Field] = []
+        self._plan: object = None
+        self._stale, self._on_show = True, False
+        self.title = ElidedLabel(cut=Qt.TextElideMode.ElideLeft)
+        self.title.setStyleSheet("font-weight: 600")
+        self.show_all = QCheckBox("Show all")
+        self.show_all.setToolTip("Show the attributes that are seldom needed too")
+        self._scroll = QScrollArea()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        head = QHBoxLayout()
+        head.setContentsMargins(8, 3, 8, 3)
+        head.addWidget(self.title, 1)
+        head.addWidget(self.show_all)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(head)
+        layout.addWidget(self._scroll, 1)
+        self.show_all.toggled.connect(self._refresh)
+        shop.changed.connect(self._refresh)
+        shop.bench.selection.watch(self._refresh)
+
+    def set_on_show(self, on_show: bool) -> None:
+        self._on_show = on_show
+        if on_show and self._stale:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._stale = not self._on_show
+        if self._stale:
+            return
+        selected = self._shop.selected
+        nodes = [node for node in selected if node.tag == selected[0].tag]
+        sections, note = self._sections(nodes), self._note(nodes)
+        plan = (sections, note, [node.path for node in nodes], self._shop.outline.model.file)
+        if plan != self._plan:  # Otherwise the widgets stay, and with them the focus.
+            self._plan = plan
+            self._build(nodes, sections, note)
+        for field in self._all_fields:
+            field.refresh()
+
+    def _sections(self, nodes: list[Node]) -> list[Section]:
+        outline = self._shop.outline
+        if not nodes or not all(node.element for node in nodes):
+            return []
+        sections = [self._section("", nodes)]
+        if nodes[0].tag != "body":
+            return sections
+        attached = outline.attachments(nodes)
+        for pairs in list(zip(*attached, strict=False))[:_MOST_SHAPES]:
+            attaches, shapes = zip(*pairs, strict=True)
+            if len({shape.tag for shape in shapes}) == 1:
+                sections.append(self._section(shapes[0].tag.title(), list(shapes), named=False))
+            specs = (ELEMENTS["vmat"].attribute["colorname"], ELEMENTS["attach"].attribute["pmat"])
+            sections.append(Section("", tuple(it.path for it in attaches), specs))
+        devices = nodes[0].each("light", "camera") if len(nodes) == 1 else []
+        return sections + [self._section(it.tag.title(), [it], named=False) for it in devices]
+
+    def _section(self, title: str, nodes: list[Node], *, named: bool = True) -> Section:
+        placed_by_joint = all(node.path in self._shop.outline.forest.branch_to for node in nodes)
+
+        def wanted(spec: AttributeSpec) -> bool:
+            if spec.type == "name" and naming.is_named(nodes[0]):
+                return named and len(nodes) == 1
+            if spec.name in ("trn", "rot") and placed_by_joint:
+                return False
+            rare = spec.name in _RARE or (spec.name == "mass" and spec.type == "boolean")
+            return not rare or self.show_all.isChecked() or any(node.states(spec.name) for node in nodes)
+
+        specs = (spec for spec in ELEMENTS[nodes[0].tag].attributes if wanted(spec))
+        return Section(title, tuple(dict.fromkeys(node.path for node in nodes)), tuple(specs))
+
+    def _note(self, nodes: list[Node]) -> str:
+        outline = self._shop.outline
+        if not nodes:
+            return "" if outline.model.file else "Select something to see its properties, or choose File > New Scene."
+        if source := outline.source(nodes[0]):
+            return f"This {source.sentence}."
+        branch = outline.forest.branch_to.get(nodes[0].path)
+        return f'The joint "{branch.joint.path}" places it.' if branch else ""
+
+    def _build(self, nodes: list[Node], sections: list[Section], note: str) -> None:
+        shop, sheet = self._shop, QWidget()
+        sheet.setObjectName("sheet")
+        form = QFormLayout(sheet)
+        form.setContentsMargins(8, 6, 6, 6)
+        form.setVerticalSpacing(3)
+        self.fields, self.buttons, self._all_fields = {}, {}, []
+        if len(nodes) > 1:
+            self.title.setText(f"{len(nodes)} × {nodes[0].tag}")
+        else:
+            self.title.setText(f"{nodes[0].path}  ({nodes[0].tag})" if nodes else "Scene settings")
+        self.show_all.setVisible(bool(sections))
+        if note:
+            form.addRow(Label(note, "faint", wrap=True))
+        if nodes and shop.outline.source(nodes[0]):
+            form.addRow(self._source_buttons(nodes[0]))
+        for section in sections:
+            if section.title:
+                heading = Label(section.title)
+                heading.setStyleSheet("font-weight: 600; padding-top: 5px")
+                form.addRow(heading)
+            for spec in section.specs:
+                field = field_for(shop, list(section.paths), spec)
+                field.setEnabled(not any(shop.outline.is_foreign(node) for node in field.nodes))
+                self._add_row(form, field)
+        for field in settings_rows(shop) if not nodes and shop.outline.model.file else ():
+            self._add_row(form, field)
+        if old := self._scroll.takeWidget():  # One of its fields may be in the middle of a signal.
+            old.setParent(self)
+            old.hide()
+            old.deleteLater()
+        self._scroll.setWidget(sheet)
+
+    def _add_row(self, form: QFormLayout, field: Field) -> None:
+        spec = field.spec
+        label = Label(_LABELS.get(spec.name) or spec.name.replace("_", " ").capitalize())
+        turns = " The three angles turn about x, then the new y, then the new z." if spec.type == "rotation" else ""
+        for widget in (label, field):
+            widget.setToolTip(tooltip(f"{spec.name}: {spec.help}{turns}"))
+        form.addRow(label, field)
+        self.fields.setdefault(spec.name, field)
+        self._all_fields.append(field)
+
+    def _source_buttons(self, node: Node) -> QHBoxLayout:
+        shop, row, source = self._shop, QHBoxLayout(), self._shop.outline.source(node)
+        answers: dict[str, Callable[[], object]] = {"Go to Source": lambda: shop.go_to_source(shop.outline[node.path])}
+        if source and source.kind != "robot":
+            answers["Expand It"] = lambda: shop.attempt(partial(unroll, shop.editor, node.path))
+        for text, run in answers.items():
+            button = self.buttons[text] = QPushButton(text)
+            button.clicked.connect(run)
+            row.addWidget(button)
+        row.addStretch()
+        return row

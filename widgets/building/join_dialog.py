@@ -1,0 +1,74 @@
+"""Asks what kind of joint two clicked points are to make."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtWidgets import QCheckBox
+
+from sim_backend.editing.scene import joining
+from sim_backend.editing.scene.joining import Spot
+from sim_backend.formats.elements import ELEMENTS
+from sim_backend.model.pose import UNIT_VECTORS, Vec3
+from widgets.actions import literal
+from widgets.building.dialogs import FormDialog
+from widgets.building.workshop import Workshop
+
+_KINDS = {
+    "Hinge": "hinge",
+    "Slider": "slider",
+    "Ball": "balljoint",
+    "Fixed": "fixjoint",
+    "Universal": "universaljoint",
+    "Spring": "spring",
+}
+_MEETINGS = {"Slides until the points meet": "slide", "Turns to lie face to face": "face", "Stays where it is": "stay"}
+_AXIS_PIXELS = 70
+
+
+class JoinDialog(FormDialog):
+    def __init__(self, shop: Workshop, part: Spot, base: Spot) -> None:
+        super().__init__(shop, f"Join {part.body} to {base.body or 'the Ground'}", "Join")
+        self._part, self._base, self._poses = part, base, shop.poses()
+        outline, model = shop.outline, shop.outline.model
+        self._robot = next((it.name for it in model.robots if it.owns(part.body) and not it.owns(base.body)), "")
+        self.kind = self.choice("Kind", ({f"Mount {self._robot}": ""} if self._robot else {}) | _KINDS)
+        self._axes: dict[str, Vec3] = {"Upright": model.up_vector, "Square to the surface": base.normal}
+        self._axes |= {name: unit for name, unit in zip("XYZ", UNIT_VECTORS, strict=True) if unit != model.up_vector}
+        self.axis = self.choice("Axis", dict.fromkeys(self._axes))
+        movable = joining.can_move(outline, part.body, base.body)
+        self.meeting = self.choice("The first body", _MEETINGS if movable else dict(list(_MEETINGS.items())[-1:]))
+        self.fix = QCheckBox(literal(f"Fix {base.body} where it stands"))
+        self.fix.toggled.connect(self.preview)
+        holder = outline.nodes.get(base.body) if base.body else None
+        if holder and not outline.robot_of(holder) and model.body[base.body].dynamical:
+            self.form.addRow("", self.fix)
+        self.accepted.connect(self._join)
+
+    def preview(self) -> None:
+        kind, point = self.kind.currentData(), np.array(self._base.point)
+        self.axis.setEnabled(kind in ("hinge", "slider", "universaljoint"))
+        self.meeting.setEnabled(bool(kind))
+        words = (
+            ELEMENTS[kind].help.replace(" z.", " the axis.") if kind else "Stands it on that point, and fixes it there."
+        )
+        self.note.setText(words)
+        half = (
+            np.array(self._axes[self.axis.currentText()]) * _AXIS_PIXELS * self.shop.view.lens.metres_per_pixel(point)
+        )
+        self.shop.show_ghosts([np.array([point - half, point + half])] if self.axis.isEnabled() else [])
+
+    def _join(self) -> None:
+        shop, kind, fix = self.shop, self.kind.currentData(), self.fix.isChecked()
+        part, base, poses, robot = self._part, self._base, self._poses, self._robot
+        axis, meeting = self._axes[self.axis.currentText()], self.meeting.currentData()
+
+        def edit() -> str:
+            with shop.editor.change("Join" if kind else "Mount"):
+                if fix:
+                    joining.fix(shop.editor, base.body, poses)
+                if kind:
+                    return joining.join(shop.editor, kind, part, base, axis, poses, meeting)
+                joining.mount(shop.editor, robot, base, poses)
+                return robot
+
+        shop.add(edit)

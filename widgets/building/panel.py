@@ -1,0 +1,82 @@
+"""The Scene panel: buttons that add and arrange things, above the tree of what there is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSizePolicy, QToolButton, QVBoxLayout
+
+from widgets.building.tree import SceneTree
+from widgets.building.workshop import Workshop
+from widgets.panel import Panel
+from widgets.text import Label, placeholder
+
+_EMPTY = "Click a shape or the robot above to add it, or drag a robot from the Library into the view."
+
+
+class ScenePanel(Panel):
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__(shop.bench, "Scene")
+        self._shop = shop
+        self.tree = SceneTree(shop)
+        self.buttons: dict[QAction, QToolButton] = {}
+        self.filter = QLineEdit()
+        self.filter.setPlaceholderText("Filter by name or kind")
+        self.filter.setClearButtonEnabled(True)
+        self._advice = placeholder(_EMPTY)
+        self._rows = QVBoxLayout()
+        self._rows.setContentsMargins(6, 2, 4, 4)
+        self._rows.setSpacing(1)
+        self._rows.addWidget(self.filter)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(self._rows)
+        layout.addWidget(self._advice)
+        layout.addWidget(self.tree, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # It shares a narrow column.
+        self._stale, self._on_show = True, False
+        self.filter.textChanged.connect(self.tree.set_filter)
+        shop.changed.connect(self._refresh)
+        shop.changed.connect(self.actions_changed)
+        shop.bench.selection.watch(self._on_selection)
+
+    def add_buttons(self, title: str, actions: Sequence[QAction]) -> None:
+        row, label = QHBoxLayout(), Label(title, "faint")
+        row.setSpacing(0)
+        label.setFixedWidth(self.fontMetrics().horizontalAdvance("Edit0"))
+        row.addWidget(label)
+        for action in actions:
+            button = self.buttons[action] = QToolButton()
+            button.setDefaultAction(action)
+            button.setIconSize(QSize(18, 18))
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+            row.addWidget(button)
+        row.addStretch()
+        self._rows.insertLayout(self._rows.count() - 1, row)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._refresh()
+        super().changeEvent(event)
+
+    def set_on_show(self, on_show: bool) -> None:
+        """Behind another tab, it leaves the tree alone, so that it costs other panels nothing."""
+        self._on_show = on_show
+        if on_show and self._stale:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._stale = not self._on_show
+        if self._on_show and self.tree.state() != SceneTree.State.EditingState:
+            self.tree.rebuild()
+            self._advice.setVisible(not self._shop.outline.model.bodies)
+
+    def _on_selection(self) -> None:
+        if self._on_show:
+            self.tree.show_selection()
+        else:
+            self._stale = True

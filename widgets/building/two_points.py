@@ -1,0 +1,110 @@
+"""The tools that ask for two points: Measure and Join."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from sim_backend.editing.scene.joining import Spot
+from sim_backend.model.pose import subtract
+from widgets.building.join_dialog import JoinDialog
+from widgets.building.moving import snaps
+from widgets.building.pointing import spot_under
+from widgets.building.workshop import Workshop
+from widgets.units import shown_unit
+from widgets.viewport.sketch import Sketch
+from widgets.viewport.theme import HIGHLIGHT, SELECTION
+from widgets.viewport.tools import Pointer, Tool
+
+
+class _TwoPoints(Tool):
+    """It leaves drags to the camera, so that the second point may be round the back."""
+
+    labelled = False
+
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__(shop)
+        self.shop = shop
+        self.spots: list[Spot] = []
+        self._hovered: Spot | None = None
+        shop.bench.link.loaded.connect(self.escape)
+
+    @property
+    def draws(self) -> bool:
+        return self.active
+
+    def set_active(self, active: bool) -> None:
+        super().set_active(active)
+        self.spots, self._hovered = [], None
+
+    def hover(self, pointer: Pointer | None) -> None:
+        self._hovered = spot_under(pointer, snapping=snaps(self.shop, pointer)) if pointer else None
+        self.changed.emit()
+
+    def click(self, pointer: Pointer) -> bool:
+        if spot := spot_under(pointer, snapping=snaps(self.shop, pointer)):
+            self.take(spot)
+            self.changed.emit()
+        return True
+
+    def take(self, spot: Spot) -> None:
+        self.spots = [*self.spots, spot] if len(self.spots) == 1 else [spot]
+
+    def escape(self) -> bool:
+        had, self.spots = bool(self.spots), []
+        self.changed.emit()
+        return had
+
+    def draw(self, sketch: Sketch) -> None:
+        points = [spot.point for spot in (*self.spots, self._hovered) if spot][:2]
+        if len(points) == 2:
+            sketch.line(points, SELECTION, 2.0, dashed=len(self.spots) < 2)
+        for spot in self.spots:
+            sketch.dot(spot.point, SELECTION, 5.0)
+        if self._hovered:
+            sketch.dot(self._hovered.point, HIGHLIGHT, 4.0)
+
+
+class MeasureTool(_TwoPoints):
+    name, text, icon, shortcut = "measure", "Meas&ure", "ruler", "U"
+    help = "Measure between two points"
+
+    @property
+    def hint(self) -> str:
+        return "Click the second point." if len(self.spots) == 1 else "Click two points. Corners and middles attract."
+
+    @property
+    def reading(self) -> str:
+        ends = [spot.point for spot in (*self.spots, self._hovered) if spot][:2]
+        if len(ends) < 2:
+            return ""
+        unit = shown_unit("m")
+        parts = (f"{axis} {unit.text(abs(it))}" for axis, it in zip("xyz", subtract(*ends), strict=True))
+        return f"{unit.text(math.dist(*ends))}\n{'   '.join(parts)}"
+
+    def draw(self, sketch: Sketch) -> None:
+        super().draw(sketch)
+        if self.reading:
+            ends = [spot.point for spot in (*self.spots, self._hovered) if spot][:2]
+            sketch.label(np.mean(ends, axis=0), self.reading)
+
+
+class JoinTool(_TwoPoints):
+    name, text, icon, shortcut = "join", "Jo&in", "link-variant-plus", "K"
+    help = "Join two bodies, or mount a robot on a body, by clicking a point on each"
+
+    @property
+    def hint(self) -> str:
+        if not self.spots:
+            return "Click a point on the body or robot that is to be attached."
+        return f"Click where {self.spots[0].body} goes: on another body, or on the ground."
+
+    def take(self, spot: Spot) -> None:
+        if self.spots and spot.body != self.spots[0].body:
+            self.spots = [self.spots[0], spot]
+            dialog = JoinDialog(self.shop, self.spots[0], spot)
+            dialog.finished.connect(self.escape)
+            dialog.open()
+        elif spot.body:
+            self.spots = [spot]
