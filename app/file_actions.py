@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.settings import SettingsStore
+from sim_backend.editing.scene.files import is_untitled
 from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES
 from sim_backend.formats.catalog import ENDINGS
 from sim_backend.runtime.messages import Load, Loaded, Reply, Unload
@@ -26,6 +27,8 @@ class Files:
         self._recent = settings.values.recent_files
         self._settings = settings
         self._seen: set[str] = set()
+        self.take_robot: Callable[[str, bool], bool] = lambda _source, _adds: False
+        """Is offered each file that is to be added, and returns whether it has written that into the scene."""
         bench.link.loaded.connect(self._remember)
 
     def action_records(self) -> list[Action]:
@@ -36,8 +39,7 @@ class Files:
             Action("recent", "Open &Recent", menu="File", group="open", icon="history",
                    enabled=lambda: bool(self._recent), choices=self._recent_choices),
             Action("add_robot", "&Add a Robot…", partial(self._ask, "Add a Robot to the Scene", alone=False), "File",
-                   "open", "plus-box-outline", ("Ctrl+Shift+O",), "Add a robot to what is open", toolbar="text",
-                   button_text="Add"),
+                   "open", "plus-box-outline", ("Ctrl+Shift+O",), "Add a robot to what is open"),
             Action("unload", "&Unload", menu="File", group="open", icon="minus-box-outline",
                    enabled=lambda: bool(self._link.model.robots), choices=self._unload_choices),
         ]
@@ -62,7 +64,8 @@ class Files:
 
     def _ask(self, title: str, *, alone: bool) -> None:
         folder = str(Path(self._recent[0]).parent) if self._recent else ""
-        self.open(QFileDialog.getOpenFileNames(self._window, title, folder, _FILTER)[0], alone=alone)
+        chosen = QFileDialog.getOpenFileNames(self._window, title, folder, _FILTER)[0]
+        self.open([file for file in chosen if alone or not self.take_robot(file, True)], alone=alone)
 
     def _remember(self, loaded: Loaded) -> None:
         """Take the files from the model, so that those opened in the console count too."""
@@ -70,7 +73,7 @@ class Files:
         files = [model.file, *(robot.file for robot in model.robots if not robot.origin.span.file)]
         for file in files:
             bundled = any(Path(file).is_relative_to(folder) for folder in (BUNDLED_ROBOTS, BUNDLED_SCENES))
-            if file and not bundled and (loaded.fresh or file not in self._seen):
+            if file and not bundled and not is_untitled(Path(file)) and (loaded.fresh or file not in self._seen):
                 self._recent[:] = list(dict.fromkeys([file, *self._recent]))[:RECENT_FILES]
                 self._settings.save()
         self._seen = set(files)

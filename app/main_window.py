@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
 from app.appearance import Appearance
+from app.building import Building
 from app.docks import Docks
 from app.driving import connect_driving
 from app.editing.desk import Desk
@@ -59,6 +60,8 @@ class MainWindow(QMainWindow):
         self.stage = Stage(bench)
         self.library = LibraryPanel(bench)
         self.editor = EditorPanel(bench)
+        self.building = Building(self, self.stage, self.library)
+        self.files.take_robot = self.building.additions.take_robot
         self.reach = ReachPanel(bench)
         self.stage.add_tool(self.reach.tool)
         self.joints = JointsPanel(bench)
@@ -72,7 +75,8 @@ class MainWindow(QMainWindow):
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.stage)
-        self.docks = Docks(self, left=[[self.library, self.editor, self.reach]], right=[[self.joints], [self.teleop]],
+        self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
+                           right=[[self.joints, self.building.properties], [self.teleop]],
                            bottom=[[self.console, self.plots, self.poses, self.problems]])  # fmt: skip
         self.desk = Desk(self, bench, self.editor, self.files.open)
         for notice in self.desk.notices:
@@ -85,8 +89,10 @@ class MainWindow(QMainWindow):
 
         panels = (self.stage, *self.docks.panels)
         self.menus = Menus(self, [
+            *self.building.first_actions(),
             *self.files.action_records(),
             *self.desk.file_actions(),
+            *self.building.file_actions(),
             screenshot_action(self.stage.view, bench.messages),
             video_action(self.stage.view, bench),
             Action("quit", "&Quit", self.close, "File", "quit", "exit-to-app", ("Ctrl+Q",)),
@@ -94,6 +100,7 @@ class MainWindow(QMainWindow):
             *self.timeline.action_records(),
             *service_actions(self, self.link),
             *(record for panel in panels for record in panel.action_records()),
+            *self.building.edit_actions(),
             *self.desk.other_actions(),
             *self.docks.action_records(),
             *self.appearance.action_records(),
@@ -103,6 +110,7 @@ class MainWindow(QMainWindow):
         for changed in (self.link.loaded, self.link.state_changed, *(panel.actions_changed for panel in panels)):
             changed.connect(self.menus.refresh)
         self.desk.hand_out(self.menus.actions)
+        self.building.hand_out(self.menus.actions)
         bench.selection.watch(self.menus.refresh)
         self.link.loaded.connect(self._on_loaded)
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QMimeData, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
+    QDrag,
     QFont,
     QKeyEvent,
     QMouseEvent,
@@ -18,6 +20,7 @@ from PySide6.QtGui import (
     QTextLayout,
 )
 from PySide6.QtWidgets import (
+    QApplication,
     QFrame,
     QListWidget,
     QListWidgetItem,
@@ -46,11 +49,11 @@ class LibraryPanel(Panel):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.cards)
-        self._refresh()
+        self.refresh()
         # Saving a robot adds it to the library, and every change of model is a fair moment to look again.
-        bench.link.loaded.connect(self._refresh)
+        bench.link.loaded.connect(self.refresh)
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         self.cards.show_entries(library())
 
 
@@ -63,6 +66,9 @@ class Cards(QListWidget):
         self.tile = QSize(204, 202)
         self._link = link
         self._pressed: LibraryEntry | None = None
+        self._pressed_at = QPoint()
+        self.take_robot: Callable[[str, bool], bool] = lambda _source, _adds: False
+        """Is offered each click, and whether that was to add. Returns whether it has put the robot in the scene."""
         self.setItemDelegate(_CardPainter(self, tiles))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMouseTracking(True)
@@ -81,7 +87,8 @@ class Cards(QListWidget):
         self.entries = entries
         for entry in entries:
             item = QListWidgetItem(entry.name, self)
-            how = "Click to run it" + (", or click + to add it to the scene." if entry.kind == "robot" else ".")
+            adding = ". To add it to the scene, click + or drag it into the view."
+            how = "Click to run it" + (adding if entry.kind == "robot" else ".")
             item.setToolTip(tooltip("\n".join(filter(None, (entry.description, how)))))
 
     def set_tile_width(self, width: int) -> None:
@@ -90,9 +97,21 @@ class Cards(QListWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
+        self._pressed_at = event.position().toPoint()
         self._pressed = (
             self._entry_at(event.position().toPoint()) if event.button() == Qt.MouseButton.LeftButton else None
         )
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        far = (event.position().toPoint() - self._pressed_at).manhattanLength() > 2 * QApplication.startDragDistance()
+        if not (entry := self._pressed):
+            super().mouseMoveEvent(event)
+        elif far:
+            self._pressed, data, drag = None, QMimeData(), QDrag(self)
+            data.setUrls([QUrl.fromLocalFile(str(entry.file))])
+            drag.setMimeData(data)
+            drag.setPixmap(icon("robot-industrial", colours().accent).pixmap(32))
+            drag.exec(Qt.DropAction.CopyAction)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The first click has opened it already."""
@@ -103,11 +122,15 @@ class Cards(QListWidget):
         entry, pressed, self._pressed = self._entry_at(point), self._pressed, None
         if entry and entry == pressed:
             adds = entry.kind == "robot" and add_button(self.visualRect(self.indexAt(point))).contains(point)
-            self._link.send(Load(str(entry.file), alone=not adds, run=not adds))
+            self._choose(str(entry.file), adds)
+
+    def _choose(self, source: str, adds: bool) -> None:
+        if not self.take_robot(source, adds):
+            self._link.send(Load(source, alone=not adds, run=not adds))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentRow() >= 0:
-            self._link.send(Load(str(self.entries[self.currentRow()].file), alone=True, run=True))
+            self._choose(str(self.entries[self.currentRow()].file), False)
         else:
             super().keyPressEvent(event)
 
@@ -120,7 +143,7 @@ class Cards(QListWidget):
         menu.addAction("Open and Run", lambda: self._link.send(Load(source, alone=True, run=True)))
         menu.addAction("Open Stopped", lambda: self._link.send(Load(source, alone=True)))
         if entry.kind == "robot":
-            menu.addAction("Add to the Scene", lambda: self._link.send(Load(source)))
+            menu.addAction("Add to the Scene", lambda: self._choose(source, True))
         menu.popup(event.globalPos())
 
     def _entry_at(self, point: QPoint) -> LibraryEntry | None:

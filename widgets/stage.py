@@ -108,7 +108,7 @@ class Stage(Panel):
                    help="Look through a robot's camera", toolbar="icon", enabled=lambda: bool(link.model.cameras),
                    choices=self._cameras),
             *(Action(f"mode_{mode.name.lower()}", text, partial(self._set_mode, mode), "View", "mode", icon, (key,),
-                     tip, toolbar="text", checked=partial(self._in_mode, mode))
+                     tip, toolbar="icon", checked=partial(self._in_mode, mode))
               for mode, text, icon, key, tip in _MODES),
             *(Action(f"show_{overlay.name.lower()}", text, partial(self._toggle_overlay, overlay), "View", "overlays",
                      icon, (key,), toolbar="icon", checked=partial(self._overlays.__contains__, overlay))

@@ -9,8 +9,10 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from app.editing.questions import ask
+from app.editing.save_as import ask_save_as
 from sim_backend.editing import bundled
 from sim_backend.editing.document import Document
+from sim_backend.editing.scene.files import is_untitled
 from sim_backend.model.source import LinkworkError
 from widgets.actions import Action
 from widgets.editor.panel import EditorPanel
@@ -45,7 +47,10 @@ class Saving:
 
     def save(self, documents: Sequence[Document], then: Callable[[], object] = lambda: None) -> None:
         """Save, and go on only if every file has been written."""
-        if changed := [document for document in documents if self._changed_on_disk(document)]:
+        if untitled := next((document for document in documents if is_untitled(document.path)), None):
+            rest = [document for document in documents if document is not untitled]
+            ask_save_as(self._window, self._bench, untitled, partial(self.save, rest, then))
+        elif changed := [document for document in documents if self._changed_on_disk(document)]:
             text = f"Another program has changed {names(changed)}. Saving puts your text in place of that."
             ask(self._window, "Save", text, {"&Save Mine": partial(self._write, documents, then)})
         else:
@@ -65,7 +70,8 @@ class Saving:
     def _to_save(self) -> list[Document]:
         """With nothing edited, saving a bundled file still makes the user's copy."""
         current = self._editor.current
-        copied = [current] if current and current.exists and bundled.is_bundled(current.path) else []
+        homeless = current and current.exists and (bundled.is_bundled(current.path) or is_untitled(current.path))
+        copied = [current] if current and homeless else []
         return self._bench.documents.unsaved or copied
 
     def _changed_on_disk(self, document: Document) -> bool:

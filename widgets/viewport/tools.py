@@ -80,6 +80,10 @@ class Tool(QObject):
         """Return whether it takes the press. If so it gets any drags, and then `release` or `cancel`."""
         return False
 
+    def click(self, pointer: Pointer) -> bool:
+        """A press that it left to the camera has ended without a drag. Return whether it takes that click."""
+        return False
+
     def drag(self, pointer: Pointer) -> None:
         """Called once the pointer has left the place of the press."""
 

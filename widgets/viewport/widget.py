@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QResizeEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
@@ -290,6 +290,9 @@ class Viewport(QWidget):
         return hit if hit and hit.cable not in self.locked else None
 
     def _pick(self, place: QPointF) -> None:
+        pointer = Pointer((place.x(), place.y()), self.lens, self._stage, QApplication.keyboardModifiers())
+        if self.toolbox.active.click(pointer):
+            return
         if hit := self._cable_at(place):
             self.picked.emit(hit.cable)
             self.cable_picked.emit(hit.cable, hit.at)
