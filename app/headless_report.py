@@ -1,0 +1,57 @@
+"""`linkwork run --report`: the verdict on a run's cables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime import console
+from sim_backend.runtime.console_commands import split_line
+from sim_backend.runtime.refining import FinerSimulation
+from sim_backend.runtime.report import write_report
+from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.trial import program_of
+
+_NOT_REPEATED = ("get", "expect", "save", "forget", "help")
+"""They move nothing, or write files."""
+
+
+class Report:
+    """Make it once the simulation is loaded and set, and before it runs."""
+
+    def __init__(self, sim: Simulation, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int) -> None:
+        self._sim, self._settings, self._lines, self._steps = sim, settings, lines, steps
+        self._loaded = sim.contents
+        if not (lines or sim.model.cables):
+            raise LinkworkError("A report is on cables, and there is none.")
+
+    def program(self, sim: Simulation) -> console.Job:
+        """Run the scene's program, if it has one and no script says what to do instead."""
+        return (yield from sim.trial.run_program(program_of(sim))) if sim.model.program and not self._lines else ""
+
+    def repeat_finer(self, finish: Callable[[Simulation, console.Job], object]) -> None:
+        with FinerSimulation() as sim:
+            sim.start_like(self._sim, self._loaded)
+            for name, value in self._settings:
+                sim.set(name, console.parse_value(value, sim.bind(name).size))
+            finish(sim, self.program(sim))
+            for line in self._lines:
+                word = "".join(split_line(line)[:1]).lower()
+                if word == "q":
+                    break
+                for _ in range(0 if word in _NOT_REPEATED else 2 if word == "step" else 1):
+                    finish(sim, console.execute(sim, line))
+            finish(sim, console.take_steps(sim, 2 * self._steps, paced=False))
+            self._sim.trial.finer = sim.trial.findings()
+
+    def write(self, file: Path, tell: Callable[[str], None]) -> bool:
+        """Return whether every limit was kept."""
+        findings = self._sim.findings()
+        if not findings.cables:
+            raise LinkworkError("No cable has been through a step. Give --seconds, a --script, or a scene a <program>.")
+        inputs = [(f"Set {name}", value) for name, value in self._settings]
+        write_report(file, self._sim.model, findings, inputs + [("Script", "\n".join(self._lines))] * bool(self._lines))
+        for line in (*findings.notes, *map(str, findings.verdicts), f"{findings.summary}. Wrote {file}"):
+            tell(line)
+        return findings.passed

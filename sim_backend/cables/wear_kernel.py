@@ -1,0 +1,103 @@
+"""Adds one step to the record of a cable's wear. `wear.py` describes the tables."""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.cables.records import LOCK, Row, Table
+from sim_backend.compiled import helper, kernel
+
+
+@helper
+def _span(a: Row, b: Row) -> float:
+    return math.sqrt((b.x[0] - a.x[0]) ** 2 + (b.x[1] - a.x[1]) ** 2 + (b.x[2] - a.x[2]) ** 2)
+
+
+@helper
+def _from_lock(body: Table, lock: Table, segment: Table) -> tuple[float, float]:
+    """Return the angles of bend and of twist from a lock, on a turned body, to a segment."""
+    a = body[0] * lock[0] - body[1] * lock[1] - body[2] * lock[2] - body[3] * lock[3]
+    b = body[0] * lock[1] + body[1] * lock[0] + body[2] * lock[3] - body[3] * lock[2]
+    c = body[0] * lock[2] - body[1] * lock[3] + body[2] * lock[0] + body[3] * lock[1]
+    d = body[0] * lock[3] + body[1] * lock[2] - body[2] * lock[1] + body[3] * lock[0]
+    w = a * segment[0] + b * segment[1] + c * segment[2] + d * segment[3]
+    x = a * segment[1] - b * segment[0] - c * segment[3] + d * segment[2]
+    y = a * segment[2] + b * segment[3] - c * segment[0] - d * segment[1]
+    z = a * segment[3] - b * segment[2] + c * segment[1] - d * segment[0]
+    sine = math.sqrt(x * x + y * y + z * z) + 1e-300
+    factor = 2 * math.atan2(sine, abs(w)) / sine
+    return factor * math.hypot(x, y), factor * abs(z)
+
+
+@helper
+def _measure(points: Table, fixings: Table, bodies: Table, first: int, spots: Table) -> None:
+    count, before = len(points) - 1, 0.0
+    for i in range(count):
+        p, now, span = points[i], spots[i].now, _span(points[i], points[i + 1])
+        per_length = 2 / (before + span) if i else 0.0
+        now[0] = math.sqrt(p.strain[0] ** 2 + p.strain[1] ** 2) * per_length
+        now[1], now[2], now[3], before = abs(p.strain[2]) * per_length, p.tension, p.contact_force, span
+    spots[count].now[0] = spots[count].now[1] = 0.0
+    # A cable bends hardest where it leaves a lock, and the two sides of one may bend opposite ways.
+    for f in fixings:
+        if f.kind == LOCK:
+            point = f.point - first
+            now = spots[point].now
+            for i in range(max(point - 1, 0), min(point + 1, count)):
+                bend, twist = _from_lock(bodies[f.body].rot, f.rot, points[i].q)
+                half = _span(points[i], points[i + 1]) / 2
+                now[0], now[1] = max(now[0], bend / half), max(now[1], twist / half)
+
+
+@helper
+def _rub(points: Table, spots: Table, others: Table, rows: Table, steps: int) -> None:
+    for i in range(len(points) - 1):
+        p, spot = points[i], spots[i]
+        if p.touched < 0 or p.contact_force <= 0:
+            continue
+        row = rows[p.touched]
+        other = others[row]
+        if other.step != steps:
+            other.step, other.slip = steps, 0.0
+        other.distance += max(p.slip - other.slip, 0.0)  # In one step, the furthest that any segment slid.
+        other.slip, other.force = max(other.slip, p.slip), max(other.force, p.hardest)
+        other.start, other.end = min(other.start, p.place), max(other.end, p.place + p.length)
+        if p.slip > 0:
+            slot = 0  # Its own, or else the one that has rubbed least.
+            for k in range(len(spot.rubbed)):
+                if spot.against[k] == row:
+                    slot = k
+                    break
+                if spot.rubbed[k] < spot.rubbed[slot]:
+                    slot = k
+            if spot.against[slot] != row:
+                spot.against[slot], spot.rubbed[slot] = row, 0.0
+            spot.rubbed[slot] += p.slip
+
+
+@kernel
+def note_step(
+    time: float, steps: int, stretch: int, first: int, points: Table, fixings: Table, bodies: Table, spots: Table,
+    peaks: Table, others: Table, rows: Table, loads: Table,
+) -> None:  # fmt: skip
+    _measure(points, fixings, bodies, first, spots)
+    count = len(points) - 1
+    for i in range(count + 1):
+        spot = spots[i]
+        for quantity in range(4 if i < count else 2):
+            value = max(spot.now[quantity], 0.0)
+            if value > spot.worst[quantity]:
+                spot.worst[quantity], spot.when[quantity] = value, time
+            # A point lies in the materials of the segments on both sides of it.
+            for segment in range(max(i - 1, 0) if quantity < 2 else i, min(i + 1, count)):
+                zone = spots[segment].zone
+                if value > peaks[zone, quantity, stretch, 0]:
+                    peaks[zone, quantity, stretch, 0], peaks[zone, quantity, stretch, 1] = value, time
+                    peaks[zone, quantity, stretch, 2] = points[i].place + (0 if quantity < 2 else points[i].length / 2)
+    _rub(points, spots, others, rows, steps)
+    for index in range(len(loads)):
+        f, load = fixings[index + 1], loads[index]
+        force = math.sqrt(f.force[0] ** 2 + f.force[1] ** 2 + f.force[2] ** 2)
+        if force > load.force:
+            load.force, load.time = force, time
+        load.torque = max(load.torque, math.sqrt(f.torque[0] ** 2 + f.torque[1] ** 2 + f.torque[2] ** 2))

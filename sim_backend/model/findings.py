@@ -1,0 +1,232 @@
+"""The worst that cables went through in a run, and the verdict on that by the limits of their materials."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from sim_backend.model.cables import Anchor, Cable, CableMaterial
+from sim_backend.model.pose import FloatArray
+
+_MOST_BREACHES = 40
+"""Of one limit. The worst are kept."""
+
+
+class Quantity(NamedTuple):
+    """Something that is watched along a cable, where more is worse."""
+
+    name: str
+    title: str
+    unit: str
+    size: float
+    """Of that unit, in SI."""
+    limit_name: str = ""
+    on_segments: bool = True
+    """Otherwise it belongs to the points."""
+
+    @property
+    def rated_title(self) -> str:
+        return "Bend radius" if self.name == "curvature" else self.title
+
+    def limit(self, material: CableMaterial) -> float:
+        """Return the most that a material is rated for, which may be infinite."""
+        stated: float | None = getattr(material, self.limit_name, None)
+        return math.inf if not stated else 1 / stated if self.name == "curvature" else stated
+
+    def rated(self, value: float) -> float:
+        """Return a value as a data sheet gives it: in `rated_unit`, and a curvature as a radius."""
+        if self.name == "curvature":
+            return 1000 / value if value > 1e-6 else math.inf
+        return value / self.size
+
+    @property
+    def rated_unit(self) -> str:
+        return "mm" if self.name == "curvature" else self.unit
+
+    def text(self, value: float) -> str:
+        rated = self.rated(value)
+        return "straight" if math.isinf(rated) else f"{figure(rated)} {self.rated_unit}".replace(" °", "°")
+
+    def places(self, cable: Cable) -> FloatArray:
+        return (cable.places[:-1] + cable.places[1:]) / 2 if self.on_segments else cable.places
+
+    def limits(self, cable: Cable, materials: Mapping[str, CableMaterial]) -> FloatArray:
+        """Return the limit at each of `places`. Where two materials meet, the stricter counts."""
+        each = np.array([self.limit(materials[name]) for name, _ in cable.makeup])
+        return each if self.on_segments else np.minimum(np.append(each[0], each), np.append(each, each[-1]))
+
+
+QUANTITIES = {
+    it.name: it
+    for it in (
+        Quantity("curvature", "Curvature", "1/m", 1.0, "min_bend_radius", on_segments=False),
+        Quantity("twist", "Twist", "°/m", math.pi / 180, "max_twist", on_segments=False),
+        Quantity("tension", "Tension", "N", 1.0, "max_tension"),
+        Quantity("contact_force", "Contact force", "N", 1.0),
+    )
+}
+
+
+def figure(value: float) -> str:
+    """Return three significant digits, or all of the whole part, and never an exponent."""
+    if not math.isfinite(value):
+        return "∞"
+    decimals = min(max(2 - math.floor(math.log10(abs(value))), 0), 4) if abs(value) >= 5e-5 else 0
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+class Peak(Struct, frozen=True):
+    value: float
+    time: float
+    at: float
+
+
+class Trace(Struct, frozen=True, eq=False):
+    """One quantity over time, on the part of a cable that is of one material."""
+
+    quantity: str
+    material: str
+    peaks: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (n, 3): the value, time and place of the worst in each of n equal stretches of the run."""
+
+    def peak(self, rows: slice = slice(None)) -> Peak:
+        peaks = self.peaks[rows]
+        return Peak(*peaks[peaks[:, 0].argmax()].tolist())
+
+
+class Rubbing(Struct, frozen=True):
+    against: str
+    distance: float
+    """How far the cable slid over it."""
+    force: float
+    """The most with which it pressed on a segment."""
+    rubbed: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (n,): how far it slid over each segment."""
+    start: float
+    end: float
+    """The stretch of cable that it touched."""
+
+
+class ClampLoad(Struct, frozen=True):
+    anchor: Anchor
+    force: float
+    time: float
+    """Of that force."""
+    torque: float
+
+
+class CableFindings(Struct, frozen=True, eq=False):
+    cable: str
+    since: float
+    until: float
+    worst: dict[str, np.ndarray[Any, np.dtype[np.float64]]]
+    """For each quantity, shape (2, its places): the greatest size at each place, and when that was."""
+    traces: tuple[Trace, ...]
+    set_bend: np.ndarray[Any, np.dtype[np.float64]]
+    """Shape (n + 1,): the curvature that it has taken on for good."""
+    set_twist: np.ndarray[Any, np.dtype[np.float64]]
+    rubbings: tuple[Rubbing, ...]
+    clamps: tuple[ClampLoad, ...]
+
+    def peak(self, quantity: str) -> Peak:
+        return max((it.peak() for it in self.traces if it.quantity == quantity), key=lambda peak: peak.value)
+
+
+class Breach(Struct, frozen=True):
+    start: float
+    end: float
+    peak: Peak
+
+
+class Verdict(Struct, frozen=True):
+    """On one limit of one material of a cable."""
+
+    cable: str
+    material: str
+    quantity: Quantity
+    limit: float
+    peak: Peak
+    breaches: tuple[Breach, ...]
+
+    @property
+    def passed(self) -> bool:
+        return self.peak.value <= self.limit
+
+    @property
+    def margin(self) -> float:
+        """The room that is left, as a share of the limit as a data sheet gives it. Negative if it failed."""
+        share = self.quantity.rated(self.peak.value) / self.quantity.rated(self.limit) - 1
+        return share if self.quantity.name == "curvature" else -share
+
+    @property
+    def margin_text(self) -> str:
+        return (
+            "over +999%" if self.margin > 9.99 else f"{self.margin:+.{int(abs(self.margin) < 0.1)}%}".replace("-", "−")
+        )
+
+    def __str__(self) -> str:
+        text, peak = self.quantity.text, self.peak
+        return (
+            f"{'pass' if self.passed else 'FAIL'}  {self.cable}: {self.quantity.rated_title.lower()} "
+            f"{text(peak.value)}, limit {text(self.limit)}, margin {self.margin_text}, "
+            f"{1000 * peak.at:.0f} mm along at {peak.time:.2f} s"
+        )
+
+
+class Findings(Struct, frozen=True, eq=False):
+    cables: tuple[CableFindings, ...] = ()
+    """Those that have been through a step."""
+    materials: dict[str, CableMaterial] = {}
+    """As they are now."""
+    timestep: float = 0.0
+    segments: dict[str, int] = {}
+    variables: dict[str, str] = {}
+    """The scene's that were overridden."""
+    notes: tuple[str, ...] = ()
+    """What was done in the run."""
+    unfinished: bool = False
+    """A program has been begun and has not reached its end, so to have kept the limits means nothing yet."""
+    finer: Findings | None = None
+    """Of the same run with half the segment length and half the step."""
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [
+            Verdict(cable.cable, trace.material, quantity, limit, trace.peak(), _breaches(trace, limit))
+            for cable in self.cables
+            for trace in cable.traces
+            if math.isfinite(limit := (quantity := QUANTITIES[trace.quantity]).limit(self.materials[trace.material]))
+        ]
+
+    @property
+    def passed(self) -> bool:
+        """Whether no limit was broken, in the finer run either."""
+        return all(it.passed for it in self.verdicts) and (not self.finer or self.finer.passed)
+
+    @property
+    def summary(self) -> str:
+        verdicts = self.verdicts
+        failed, limits = sum(not it.passed for it in verdicts), f"{len(verdicts)} limit{'s' * (len(verdicts) > 1)}"
+        if failed:
+            return f"Fails {failed} of {limits}"
+        if not self.passed:
+            return "Fails in the finer run"
+        if not verdicts:
+            return "No verdict: no material states a limit" if self.cables else "No verdict: nothing has run"
+        return "Within its limits so far" if self.unfinished else f"Passes {'all ' * (len(verdicts) > 1)}{limits}"
+
+
+def stretches(flags: np.ndarray[Any, np.dtype[np.bool_]]) -> Iterator[slice]:
+    """Yield each run of true values."""
+    for start, end in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist():
+        yield slice(start, end)
+
+
+def _breaches(trace: Trace, limit: float) -> tuple[Breach, ...]:
+    times = trace.peaks[:, 1].tolist()
+    found = [Breach(times[it.start], times[it.stop - 1], trace.peak(it)) for it in stretches(trace.peaks[:, 0] > limit)]
+    return tuple(sorted(found, key=lambda it: -it.peak.value)[:_MOST_BREACHES])

@@ -1,0 +1,111 @@
+"""Trying cables out: letting them settle, playing a program, and doing it all again more finely."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
+
+from sim_backend.cables.wear import Wear
+from sim_backend.formats.tables import read_table
+from sim_backend.model.findings import Findings
+from sim_backend.model.source import LinkworkError
+from sim_backend.model.table import Table
+from sim_backend.runtime.playing import play
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulation import Simulation
+
+LONGEST_SETTLING = 10.0
+_MOST_NOTES = 4
+_RUN_OUT = 2.0
+"""The most seconds for which drives and cables are watched as they come to rest after a program."""
+_STILL_SECONDS, _STILL = 0.25, 0.002
+"""Cables are at rest when, for that long, no point has been faster than this many m/s."""
+
+
+class Trial:
+    """The wear of a simulation's cables, and what was done to them."""
+
+    def __init__(self, sim: Simulation) -> None:
+        self._sim = sim
+        self.wear = Wear(sim.cables)
+        self.notes: list[str] = []
+        self.unfinished = False
+        self.finer: Findings | None = None
+        self.activity = ""
+        """What is going on out of sight."""
+
+    def adopt(self) -> None:
+        """Go over to the simulation's present model."""
+        self.wear.adopt()
+        self.finer, note = None, f"The scene was changed at {self._sim.time:.2f} s."
+        if not self.wear.findings():
+            self.notes, self.unfinished = [], False
+        elif note not in self.notes:
+            self.notes = [*self.notes[:_MOST_NOTES], note]
+
+    def findings(self) -> Findings:
+        sim, materials = self._sim, dict(self._sim.cables.materials)
+        variables = {name: value for source in sim.contents.sources for name, value in source.variables.items()}
+        segments = {cable.path: cable.segments for cable in sim.model.cables}
+        cables, finer = self.wear.findings(), self.finer and replace(self.finer, materials=materials)
+        return Findings(cables, materials, sim.timestep, segments, variables, tuple(self.notes), self.unfinished, finer)
+
+    def settle(self, seconds: float = LONGEST_SETTLING) -> Generator[bool, None, str]:
+        """Run until the cables are at rest, and count their wear from then on."""
+        sim = self._sim
+        if not sim.cables.strands:
+            raise LinkworkError("There is no cable to settle.")
+        speed = yield from self._until_still(seconds)
+        self.wear.clear()
+        if speed < _STILL:
+            note = f"The cables had settled by {sim.time:.2f} s."
+        else:
+            note = f"The cables had not settled by {sim.time:.2f} s: one still moved at {1000 * speed:.3g} mm/s."
+        self.notes, self.finer = [note], None
+        return f"{note} Their wear counts from here."
+
+    def run_program(self, table: Table) -> Generator[bool, None, str]:
+        """Go to a program's first row, settle there, play it, and watch until all is at rest again."""
+        sim, self.unfinished = self._sim, True
+        first_step = play(sim, table)  # It sets the targets, and finds any fault before the wait.
+        next(first_step, None)
+        first_step.close()
+        yield from self.settle()
+        began = sim.time
+        yield from play(sim, table)
+        self.notes.append(
+            f"{PurePath(table.file).name or 'The program'} played from {began:.2f} s to {sim.time:.2f} s."
+        )
+        yield from self._until_still(_RUN_OUT)
+        self.unfinished = False
+        return self.findings().summary + "."
+
+    def _until_still(self, seconds: float) -> Generator[bool, None, float]:
+        """Return the greatest speed of the last moments."""
+        sim, speed = self._sim, math.inf
+        left, stride = sim.steps_in(seconds), max(sim.steps_in(_STILL_SECONDS), 1)
+        sim.running = True
+        try:
+            while left and speed >= _STILL:
+                count, speed = min(left, stride), 0.0
+                for step in reversed(range(count)):
+                    sim.tick(last=not step)
+                    for strand in sim.cables.strands.values():
+                        speed = max(speed, float(np.abs(strand.points["vel"][:, :3]).max()))
+                    yield True
+                left -= count
+        finally:
+            sim.running = False
+        return speed
+
+
+def program_of(sim: Simulation) -> Table:
+    if not sim.model.program:
+        raise LinkworkError('The scene has no program. Name a table, as in <program filename="moves.csv"/>.')
+    return read_table(Path(sim.model.program))
