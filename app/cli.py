@@ -64,12 +64,23 @@ def run(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Write the joints, and what --get names, at every step.")
     ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Check the cables, over the script or else the scene's program."),
+    ] = None,
+    finer: Annotated[
+        bool, typer.Option("--finer", help="For the report, repeat the run with half the segment length and step.")
+    ] = False,
 ) -> None:
     """Simulate without a window, and print final values as one JSON object."""
     from app import headless_run
 
+    if finer and not report:
+        raise LinkworkError("--finer is for the report, so it needs --report.")
     overrides = dict(_pairs(variables))
-    status = headless_run.run(source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record)
+    status = headless_run.run(
+        source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record, report, finer
+    )
     raise typer.Exit(status)
 
 

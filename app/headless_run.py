@@ -10,11 +10,13 @@ from pathlib import Path
 
 import msgspec
 
+from app.headless_report import Report
 from sim_backend import formats
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime.console_commands import split_line
 from sim_backend.runtime.recording import Recording
+from sim_backend.runtime.report import check_name
 from sim_backend.runtime.scripts import at_line, script_lines
 from sim_backend.runtime.simulation import Simulation
 from sim_backend.streams import claim_stdout
@@ -31,8 +33,12 @@ def run(
     variables: Mapping[str, str],
     trust: bool = False,
     record: Path | None = None,
+    report_file: Path | None = None,
+    finer: bool = False,
 ) -> int:
-    """Return the exit status: 1 if an `expect` failed. Without `wanted`, print the time and every joint's position."""
+    """Return the exit status: 1 if an `expect` or a limit failed. Without `wanted`, print the time and the joints."""
+    if report_file:
+        check_name(report_file)
     lines = script_lines(script) if script else []
     with claim_stdout() as output, Simulation() as sim, contextlib.ExitStack() as stack:
         sim.control.host, sim.control.trust_all = "command", trust
@@ -46,6 +52,9 @@ def run(
             sim.set(name, console.parse_value(value, sim.bind(name).size))
 
         recording = stack.enter_context(Recording(sim, record, wanted)) if record else None
+        report = Report(sim, settings, [line for _, line in lines], steps) if report_file else None
+        if report:
+            _finish(sim, report.program(sim))
         failures = 0
         for number, line in lines:
             try:
@@ -61,6 +70,11 @@ def run(
                 raise at_line(error, script, number) from None
         _finish(sim, console.take_steps(sim, steps, paced=False))
 
+        if report and report_file:
+            if finer:
+                _tell("Repeating the run with half the segment length and half the step.")
+                report.repeat_finer(_finish)
+            failures += not report.write(report_file, _tell)
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
         output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")

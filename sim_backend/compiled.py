@@ -17,6 +17,10 @@ os.environ.setdefault("NUMBA_CACHE_DIR", str(folders.cache() / f"numba-{metadata
 
 import numba  # It reads the variable as it is imported.
 
+from sim_backend import compile_listener
+
+compile_listener.listen()
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 

@@ -104,6 +104,9 @@ class LoadReportBar(QWidget):
             self._link.send(FreeBase(robot.name, not self._is_free(robot)))
 
     def _on_progress(self, progress: Progress) -> None:
+        if progress.done >= 1 and not self._link.loading:
+            self._end_progress()
+            return
         self.doing.setText(f"{progress.doing}…")
         self.bar.setValue(round(100 * progress.done))
         if self._progress_row.isHidden() and not self._patience.isActive():

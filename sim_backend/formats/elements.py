@@ -21,7 +21,7 @@ MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb")
 _PARTS = (
     *("namespace", "body", "connector", "pmat", "vmat", *SHAPES, "camera", "light", "attach", *JOINTS, "gear"),
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
-    *CABLE_PARTS,
+    *("program", *CABLE_PARTS),
 )
 UNIT_ATTRIBUTES = (
     A("unit_length", "unit", "The unit of bare lengths.", "m", u.LENGTH),
@@ -335,6 +335,12 @@ _SCENES = (
         "The opening camera.",
         A("eye", "vector", "Where it stands.", "", u.LENGTH, required=True),
         A("target", "vector", "What it looks at.", "0 0 0", u.LENGTH),
+        scene_only=True,
+    ),
+    ElementSpec(
+        "program",
+        "What the robots do while the cables are checked.",
+        (A("filename", "file", "A table over time, relative to this file.", options=(".csv",), required=True),),
         scene_only=True,
     ),
     _part(

@@ -12,6 +12,7 @@ from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
 from sim_backend.formats.controllers import with_controllers
 from sim_backend.formats.expand import expand
+from sim_backend.formats.files import beside
 from sim_backend.formats.joints import within_range
 from sim_backend.formats.limbs import robot_document
 from sim_backend.formats.nodes import Node, graft
@@ -46,6 +47,7 @@ def read_scene(context: Context, document: Element, saved_state: bool) -> Model 
     model = _with_mounts(model, [node for node in placements if "mount" in node.written])
     model = with_controllers(model, root, root, "", not context.errors)
     views = [_view(node) for node in nodes if node.tag == "view"]
+    programs = [_program(node) for node in nodes if node.tag == "program" and node["filename"]]
     if context.errors:
         return None
     model = replace(
@@ -57,6 +59,7 @@ def read_scene(context: Context, document: Element, saved_state: bool) -> Model 
         timestep=root["timestep"],
         sky=any(node.tag == "sky" for node in nodes),
         view=views[-1] if views else None,
+        program=programs[-1] if programs else "",
     )
     return posed(model, positions)
 
@@ -66,6 +69,13 @@ def _joined(models: list[Model]) -> Model:
     if len(models) <= 1:
         return merged(Model(), models[0]) if models else Model()
     return merged(_joined(models[: len(models) // 2]), _joined(models[len(models) // 2 :]))
+
+
+def _program(node: Node) -> str:
+    file = beside(node.span("filename").file, node["filename"])
+    if not file.is_file():
+        node.report("names no file.", "filename", "warning")
+    return str(file)
 
 
 def _view(node: Node) -> View:

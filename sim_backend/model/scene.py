@@ -69,6 +69,8 @@ class Model(Struct, frozen=True, dict=True):
     cables: tuple[Cable, ...] = ()
     fluids: tuple[Fluid, ...] = ()
     grippers: tuple[Gripper, ...] = ()
+    program: str = ""
+    """The file of the table that a check of its cables plays."""
 
     @property
     def up_vector(self) -> Vec3:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from sim_backend import formats
 from sim_backend.cables.running import Cables
 from sim_backend.cables.strand import Strand
+from sim_backend.formats import limits
 from sim_backend.model.cables import DIRECTIONS, CableMaterial, CrossSection
 from sim_backend.model.source import LinkworkError
 
@@ -67,6 +68,8 @@ def material(cables: Cables, path: str, attribute: str) -> Access:
     def write(value: float) -> None:
         if attribute == "poisson" and not 0 <= value <= 1:
             raise LinkworkError(f"{path}.poisson must be from 0 to 1.")
+        if value > limits.MAGNITUDE:
+            raise LinkworkError(f"{path}.{attribute} cannot be past {limits.MAGNITUDE:g}.")
         if value < 0 or not (value or attribute in _MAY_BE_NONE or attribute.startswith(("damping", "poisson"))):
             raise LinkworkError(f"{path}.{attribute} cannot be {'negative' if value else 'zero'}.")
         present = cables.materials[path]
@@ -96,6 +99,7 @@ def _figures(material: CableMaterial, section: CrossSection) -> dict[str, float]
 
 def rebind(sim: Simulation, name: str) -> str:
     sim.cables.rebind(name)
+    sim.trial.wear.rebound(sim.cables.strand(name))
     return f"{name} is now at rest as it lies."
 
 

@@ -77,6 +77,10 @@ def _run(sim: Simulation, seconds: str | None = None) -> Job:
         sim.running = False
 
 
+def _settle(sim: Simulation, seconds: str | None = None) -> Job:
+    return sim.trial.settle() if seconds is None else sim.trial.settle(parse_number(seconds, "s"))
+
+
 def _stop(sim: Simulation) -> str:
     sim.running = False
     return ""
@@ -167,6 +171,7 @@ _ACTIONS: dict[str, Callable[..., str | Job]] = {
     "assemble": _assemble,
     "save": _save,
     "forget": _forget,
+    "settle": _settle,
     "rebind": cable_access.rebind,
     "clamp": cable_access.clamp,
     "set": _set,

@@ -39,6 +39,7 @@ COMMANDS = {
         ConsoleCommand("assemble NAME", "Run a robot's assembly stages, and save the state that they reach", "robot"),
         ConsoleCommand("save [NAME]", "Save the state from which a robot, or every robot, will start", "robot"),
         ConsoleCommand("forget NAME", "Delete a robot's saved state", "robot"),
+        ConsoleCommand("settle [SECONDS]", "Run until the cables rest, 10 s at most, and count their wear from then"),
         ConsoleCommand("rebind CABLE", "Make a cable's present shape the one in which it is at rest"),
         ConsoleCommand("clamp CABLE AT CONNECTOR [ball|lock]", "Tie a body to a place on a cable, as both lie"),
         ConsoleCommand("set SIGNAL VALUE", "Write a signal. Values take units: 50deg, 20mm, 90deg@y", "signal"),

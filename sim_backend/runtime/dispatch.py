@@ -10,6 +10,7 @@ from sim_backend.model.names import full_name
 from sim_backend.runtime import console, reaching
 from sim_backend.runtime import messages as m
 from sim_backend.runtime.contents import Source
+from sim_backend.runtime.refining import try_program
 from sim_backend.runtime.simulation import Simulation
 
 
@@ -55,6 +56,8 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
             sim.pulling.pull(command.body, command.point, command.target)
         case m.PullCable():
             sim.cables.pull(command.cable, command.at, command.target, command.stiffness)
+        case m.TryProgram():
+            return try_program(sim, finer=command.finer)
         case m.Release():
             sim.release(command.axis)
     return ""

@@ -44,7 +44,7 @@ def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool, activi
         joints=tuple(joints),
         controllers=tuple(_controller_frame(running) for running in sim.controllers.values()),
         contacts=world.contacts() if contacts else np.empty((0, 6)),
-        activity=sim.assembler.activity if sim.assembler else activity,
+        activity=sim.assembler.activity if sim.assembler else activity or sim.trial.activity,
         cables=sim.cables.frames(running=sim.running),
         grips=tuple(sim.cables.grip(gripper.path) for gripper in model.grippers),
         ends=ends,

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sim_backend.kinematics.ik_records import Target
 from sim_backend.model.cables import CableFrame, GripFrame
+from sim_backend.model.findings import Findings
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
 from sim_backend.model.table import Table
@@ -163,6 +164,17 @@ class Pull(Record, frozen=True):
     """In the world. None lets go."""
 
 
+class TryProgram(Record, frozen=True):
+    """Reset, let the cables settle, and play the scene's program. The reply comes when that has ended."""
+
+    finer: bool = False
+    """Then repeat it with half the segment length and half the step."""
+
+
+class AskFindings(Record, frozen=True):
+    """The reply has the `findings`, and is the only one that brings no frame."""
+
+
 class GiveControls(Record, frozen=True):
     robot: str
     """The only one that hears keys and gamepads. Empty for every robot."""
@@ -189,7 +201,7 @@ class WatchContacts(Record, frozen=True):
 
 Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
-    | Pull | PullCable
+    | Pull | PullCable | TryProgram | AskFindings
     | FreeBase | Locate | Check
     | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
     | GiveControls
@@ -210,6 +222,7 @@ class Reply(Record, frozen=True):
     """What to tell the user: the result, or the one message that says why it failed."""
     problems: tuple[Problem, ...] = ()
     """Everything that was found, if it failed."""
+    findings: Findings | None = None
 
 
 class Loaded(Record, frozen=True):
@@ -299,7 +312,7 @@ class Notice(Record, frozen=True):
 
 
 class Progress(Record, frozen=True):
-    """How far a load has come, from 0 to 1. It ends with the reply."""
+    """How far a load or a compilation has come, from 0 to 1. It ends with the next reply, or at 1."""
 
     doing: str
     done: float

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+from sim_backend import compiling
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime import messages as m
@@ -80,6 +81,15 @@ class Server:
         return self._sim.running or self._job is not None
 
     def serve(self) -> None:
+        with compiling.watching(self._tell_progress):
+            self._serve()
+
+    def _tell_progress(self, doing: str, done: float) -> None:
+        for peer in self._peers:
+            if peer.draws:
+                peer.send(m.Progress(doing, done))
+
+    def _serve(self) -> None:
         self._pacer.restart()
         self.publish()
         while not self._ended:
@@ -166,6 +176,9 @@ class Server:
 
     def handle(self, peer: Peer, request: m.Request) -> None:
         command = request.command
+        if isinstance(command, m.AskFindings):
+            peer.send(m.Reply(request.id, True, findings=self._sim.findings()))
+            return
         if isinstance(command, m.Inputs):
             peer.hold_inputs(command.values)
             self._merge_inputs()
@@ -223,7 +236,7 @@ class Server:
             return any(word.lower() not in _KEEP_JOB for word in split_line(command.line)[:1])
         if isinstance(command, m.Reread | m.Unload):
             return self._sim.assembler is not None
-        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset | m.Play)
+        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset | m.Play | m.TryProgram)
 
     def _merge_inputs(self) -> None:
         values = merged_inputs(self._peers)

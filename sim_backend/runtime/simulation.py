@@ -15,6 +15,7 @@ from sim_backend.control.controllers import Controllers
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.ik_records import Solution
 from sim_backend.kinematics.posing import settle
+from sim_backend.model.findings import Findings
 from sim_backend.model.names import full_name
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
@@ -30,6 +31,7 @@ from sim_backend.runtime.holds import Holds
 from sim_backend.runtime.loading import refuse_gaps, with_base
 from sim_backend.runtime.open_loops import starting_state
 from sim_backend.runtime.pulling import Pulling
+from sim_backend.runtime.trial import Trial
 
 _CHECK_EVERY = 32
 """Steps between two checks that the state is finite. A call to `step` also ends with one."""
@@ -203,6 +205,7 @@ class Simulation:
         broken = world.step(measure=last or True in self.observers.values())
         if self.cables.strands:
             self.cables.after_step()
+            self.trial.wear.step(self.time + world.timestep)
         self._steps += 1
         for observe in self.observers:
             observe()
@@ -221,6 +224,10 @@ class Simulation:
             "force, gain or ratio of masses, or try a shorter time step; then reset."
         )
         raise LinkworkError(Problem.at(self.model.body[body].origin.span, message))
+
+    def findings(self) -> Findings:
+        """Return the worst that the cables have been through since the start, or since they were settled."""
+        return self.trial.findings()
 
     def signals(self) -> list[str]:
         return list(self._board.table)
@@ -329,6 +336,7 @@ class Simulation:
         self.holds = Holds(world)
         self.pulling = Pulling(world)
         self.cables = Cables(world, lambda activity: self.announce(activity))
+        self.trial = Trial(self)
         self.goals = Goals(world, self.holds, lambda activity: self.announce(activity))
         self.inputs.clear()
         self.events.clear()
@@ -357,6 +365,7 @@ class Simulation:
         self.revision += 1
         self.control.adopt(contents.model, contents.trusted)
         self.cables.adopt()
+        self.trial.adopt()
         self._board = Board(self.world, self.inputs, self.controllers, lambda: self.time, self.goals, self.cables)
         self._connect_controllers()
 
