@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
+from app.cli import BAD_INPUT
+from app.diagnosis import no_display, why_no_window
 from sim_backend.folders import cache
-from sim_backend.model.source import Problem
+from sim_backend.model.source import LinkworkError, Problem
 from widgets.worker import EarlyWorker
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QtMsgType
+
+    from app.main_window import MainWindow
 
 
 def open_window(
@@ -20,9 +30,8 @@ def open_window(
 ) -> int:
     """Show the window until it is closed. Return the exit status: 1 if an `expect` failed, 2 for bad input."""
     _ensure_streams()
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        print("There is no display to open a window on. `linkwork run` simulates without one.", file=sys.stderr)
-        return 2
+    if absent := no_display():
+        raise LinkworkError(absent)
     worker = EarlyWorker(trust=trust)  # First, so that it starts while Qt and vispy are imported.
     try:
         return _run(worker, files, script, serve)
@@ -30,28 +39,69 @@ def open_window(
         worker.close()
 
 
+def make_window(worker: EarlyWorker) -> MainWindow:
+    with _failure_explained():
+        from PySide6.QtWidgets import QApplication
+
+        from widgets.viewport import prepare_graphics
+
+        prepare_graphics()
+        application = QApplication(["linkwork"])
+        application.setApplicationName("Linkwork")
+        application.setDesktopFileName("linkwork")
+        from app.main_window import MainWindow
+
+        return MainWindow(worker)
+
+
+@contextlib.contextmanager
+def _failure_explained() -> Iterator[None]:
+    """Give the cause and its remedy where Qt would abort, or where one of its libraries does not load."""
+    said: list[str] = []
+
+    def listen(kind: QtMsgType, _context: object, text: str) -> None:
+        said.append(text)
+        if kind == kind.QtFatalMsg:
+            print(why_no_window("\n".join(said)), file=sys.stderr, flush=True)
+            os._exit(BAD_INPUT)  # Qt aborts if this returns. The worker ends when its pipe closes.
+
+    try:
+        from PySide6.QtCore import qInstallMessageHandler
+
+        qInstallMessageHandler(listen)
+        try:
+            yield
+        finally:
+            qInstallMessageHandler(None)
+    except ModuleNotFoundError:
+        raise
+    except ImportError as error:
+        raise LinkworkError(why_no_window(str(error))) from error
+    sys.stderr.writelines(f"{text}\n" for text in said)
+
+
 def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve: tuple[int, str] | None) -> int:
-    from PySide6.QtWidgets import QApplication
-
-    from app.main_window import MainWindow
-    from app.service_actions import serve_from_the_start
-    from app.window_script import WindowScript
-    from widgets.viewport import prepare_graphics
-
-    prepare_graphics()
-    application = QApplication(["linkwork"])
-    application.setApplicationName("Linkwork")
-    application.setDesktopFileName("linkwork")
     # Python's own handler would wait for Qt to call Python, which an idle window never does.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    window = MainWindow(worker)
+    # Nearly all that the start makes lives to the end, so looking for garbage in it is wasted, now and later.
+    gc.disable()
+    window = make_window(worker)
+    from PySide6.QtWidgets import QApplication
+
+    from app.service_actions import serve_from_the_start
+    from app.window_script import WindowScript
+
     sys.excepthook = _exception_reporter(window.bench.messages.failed.emit)
-    window.show_to_fit()
     script = WindowScript(script_file, window.console) if script_file else None
-    window.files.open(files, then=script.start if script else None)
+    window.files.open(files, then=script.start if script and files else None)
+    window.show_to_fit()  # The worker loads meanwhile.
+    if script and not files:
+        script.start()
+    gc.freeze()
+    gc.enable()
     if serve:
         serve_from_the_start(window.link, *serve)
-    application.exec()
+    QApplication.exec()
     window.link.close()
     sys.excepthook = sys.__excepthook__
     if script and script.failure:
