@@ -17,10 +17,10 @@ from sim_backend.runtime.messages import INPUT_LIFETIME
 
 _FREQUENCY = 20.0
 """In rad/s, of the whole mechanism's mass on the spring. A hanging body then stretches it by g/ω², or 25 mm."""
-_MOST_ACCELERATION = 60.0
-"""In m/s². Times that mass, it is the most that the spring exerts, however far the pointer goes."""
-_SPIN_DAMPING = 6.0
-"""Per second. Without it a loose body would swing about the point for ever."""
+_MOST_STRETCH = 0.6
+"""In metres. A pointer that is further off pulls no harder, which keeps speeds to a few metres a second."""
+_DRAG, _SPIN_DRAG = 2.0, 6.0
+"""Per second, on a loose mechanism's base. Without them it would swing about the point for ever."""
 _WEIGH_EVERY = 8
 
 
@@ -59,16 +59,21 @@ class Pulling:
         self._steps += 1
         stiffness, damping = self._mass * _FREQUENCY**2, 2 * self._mass * _FREQUENCY
         stretch = np.subtract(self._target, point)
-        stretch *= min(1.0, _MOST_ACCELERATION / _FREQUENCY**2 / max(float(np.linalg.norm(stretch)), 1e-12))
+        stretch *= min(1.0, _MOST_STRETCH / max(float(np.linalg.norm(stretch)), 1e-12))
         # Backward Euler, with the point as light as it is in its lightest direction: stable at any ratio of masses.
         resistance = damping + stiffness * dt
         force = stiffness * stretch - resistance * np.array(motion.velocity_at(point))
         force /= 1 + resistance * dt * self._mobility
         torque = np.cross(np.subtract(point, motion.pose.apply(body.center)), force)
-        if body.dynamical and body.path not in world.forest.branch_to:
+        loads = {body.path: np.array([force, torque])}
+        if (base := world.model.body[world.forest.root_of[body.path]]).dynamical:
+            motion = world.motion(base.path)
             axes = rotation_matrix(motion.pose.rot)
-            torque += math.expm1(-_SPIN_DAMPING * dt) / dt * (axes @ body.inertia @ axes.T @ motion.angvel)
-        world.pulls = {body.path: Push(vec3(force), vec3(torque))}
+            momentum = base.mass * np.array(motion.velocity_at(motion.pose.apply(base.center)))
+            spin = axes @ base.inertia @ axes.T @ motion.angvel
+            drag = np.array([math.expm1(-_DRAG * dt) * momentum, math.expm1(-_SPIN_DRAG * dt) * spin]) / dt
+            loads[base.path] = loads.get(base.path, 0.0) + drag
+        world.pulls = {path: Push(vec3(load[0]), vec3(load[1])) for path, load in loads.items()}
 
     def _let_go(self) -> None:
         self.body, self._world.pulls = "", {}

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 
 from sim_backend.editing.scene import placing
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, vec3
-from widgets.building.pointing import grid_step
+from widgets.building.pointing import grid_step, pixels_from
 from widgets.building.pull import Puller
 from widgets.building.workshop import Workshop
 from widgets.units import shown_unit
@@ -21,7 +22,7 @@ from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 
 _TURN_STEP = math.radians(5)
-_DEVICE_PIXELS = 9.0
+_DOT_PIXELS = 9.0
 
 
 @dataclass
@@ -38,6 +39,10 @@ class _Drag:
 
 def snaps(shop: Workshop, pointer: Pointer) -> bool:
     return shop.snapping != bool(pointer.modifiers & Qt.KeyboardModifier.ControlModifier)
+
+
+def _near(pointer: Pointer, point: ArrayLike) -> bool:
+    return pixels_from(pointer, point) < _DOT_PIXELS
 
 
 class MoveTool(Tool):
@@ -83,7 +88,9 @@ class MoveTool(Tool):
         if pointer.modifiers:
             return False
         grip = None
-        if not (self._held and self.gizmo.press(pointer)):
+        if self._held and _near(pointer, self.gizmo.pose.trn):  # The rings would leave little of a small body to hold.
+            grip = np.array(self.gizmo.pose.trn)
+        elif not (self._held and self.gizmo.press(pointer)):
             body, grip = self._under(pointer)
             if not body or grip is None or shop.is_locked(body):
                 return False
@@ -91,8 +98,7 @@ class MoveTool(Tool):
                 self.puller.take(body, grip)
                 return True
             if not any(body == path or body.startswith(path + "/") for path in shop.paths):
-                robot = next((it for it in pointer.stage.model.robots if it.owns(body)), None)
-                shop.bench.selection.set([robot.name if robot else body])
+                self._select(body)
         outline, paths = shop.outline, [path for path in shop.paths if not shop.is_locked(path)]
         bodies = placing.carried_bodies(outline, placing.carriers(outline, paths))
         poses = {body: pointer.stage.pose(body) for body in bodies if body in pointer.stage.model.body}
@@ -135,10 +141,10 @@ class MoveTool(Tool):
                 shop.in_scene(partial(shop.attempt, partial(placing.move, shop.editor, drag.paths, drag.motion, {})))
             elif not shop.attempt(move) or revision == shop.bench.documents.revision:
                 self.cancel()
-        elif drag and drag.grip is not None:
-            shop.bench.selection.set([self._under(pointer)[0]])
         self._drag = None
-        self.changed.emit()
+        if drag and not dragged and (body := self._under(pointer)[0]) and not shop.is_locked(body):
+            self._select(body)
+        self._find_held()
 
     def cancel(self) -> None:
         drag, self._drag = self._drag, None
@@ -168,6 +174,12 @@ class MoveTool(Tool):
             sketch.label(place, "   ".join(parts), gap=40)
         elif self._held and not self._shop.ghosts:
             self.gizmo.draw(sketch)
+            sketch.dot(self.gizmo.pose.trn, SELECTION, 4.0)
+
+    def _select(self, body: str) -> None:
+        """A robot moves as a whole."""
+        robot = next((it for it in self._shop.bench.link.model.robots if it.owns(body)), None)
+        self._shop.bench.selection.set([robot.name if robot else body])
 
     def _devices(self) -> dict[str, FloatArray]:
         """Return where the lights and cameras are that have no shape to be picked by."""
@@ -178,7 +190,7 @@ class MoveTool(Tool):
 
     def _under(self, pointer: Pointer) -> tuple[str, FloatArray | None]:
         for body, place in self._devices().items():
-            if math.dist(pointer.lens.project(place) or (math.inf, 0), pointer.pixel) < _DEVICE_PIXELS:
+            if _near(pointer, place):
                 return body, place
         hit = pointer.hit()
         return (hit.body, hit.point) if hit else ("", None)

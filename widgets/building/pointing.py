@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sim_backend.editing.scene.adding import round_figure
 from sim_backend.editing.scene.joining import Spot
@@ -30,6 +31,10 @@ def grid_step(lens: Lens, point: FloatArray) -> float:
     return round_figure(_STEP_PIXELS * float(lens.metres_per_pixel(point)))
 
 
+def pixels_from(pointer: Pointer, point: ArrayLike) -> float:
+    return math.dist(pointer.lens.project(point) or (math.inf, 0), pointer.pixel)
+
+
 def spot_under(pointer: Pointer, *, snapping: bool) -> Spot | None:
     """Return the point of a surface under the pointer: a corner, or the middle of an edge or a face, if one is near."""
     if not (hit := pointer.hit()):
@@ -41,7 +46,7 @@ def spot_under(pointer: Pointer, *, snapping: bool) -> Spot | None:
         for shape in stage.model.body[hit.body].shapes:
             pose = stage.pose(hit.body) @ shape.pose
             marks += [it for it in placed(_landmarks(shape.geometry), pose) if np.linalg.norm(it - point) < reach]
-        away = [math.dist(pointer.lens.project(mark) or (math.inf, 0), pointer.pixel) for mark in marks]
+        away = [pixels_from(pointer, mark) for mark in marks]
         if marks and min(away) < _SNAP_PIXELS:
             point = marks[int(np.argmin(away))]
     return Spot(hit.body, vec3(point), vec3(_squared(stage, hit.body, normal)))

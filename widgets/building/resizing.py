@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from sim_backend.model.extent import geometry_bounds
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Shape, Sphere
 from widgets.building.moving import snaps
-from widgets.building.pointing import box_line, grid_step, placed
+from widgets.building.pointing import box_line, grid_step, pixels_from, placed
 from widgets.building.workshop import Workshop
 from widgets.units import shown_unit
 from widgets.viewport.sketch import Sketch
@@ -22,6 +21,8 @@ from widgets.viewport.theme import AXIS_COLORS, HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 
 _GRIP_PIXELS = 9.0
+_LEAST_PIXELS = 30.0
+"""The handles of a small shape stand off from it, or they would cover one another."""
 Side = tuple[int, int]
 """An axis, and 0 for its lower end or 1 for its upper."""
 
@@ -71,15 +72,13 @@ class ResizeTool(Tool):
             return {}
         corners, pose = self._shown(self._target)
         middle, units = corners.mean(axis=0), np.eye(3)
+        least = _LEAST_PIXELS * self._shop.view.lens.metres_per_pixel(placed(middle, pose))
+        reach = np.maximum(corners[1] - middle, least)
         sides = ((axis, end) for axis in range(3) for end in (0, 1))
-        return {(axis, end): placed(np.where(units[axis], corners[end], middle), pose) for axis, end in sides}
+        return {(axis, end): placed(middle + units[axis] * reach * (2 * end - 1), pose) for axis, end in sides}
 
     def hover(self, pointer: Pointer | None) -> None:
-        near = [
-            (math.dist(pointer.lens.project(point) or (math.inf, 0), pointer.pixel), side)
-            for side, point in self.handles().items()
-            if pointer
-        ]
+        near = [(pixels_from(pointer, point), side) for side, point in self.handles().items() if pointer]
         side = min(near)[1] if near and min(near)[0] < _GRIP_PIXELS else None
         if side != self._side:
             self._side = side
@@ -135,8 +134,10 @@ class ResizeTool(Tool):
 
     def draw(self, sketch: Sketch) -> None:
         assert self._target
-        sketch.line(box_line(*self._shown(self._target)), SELECTION, 1.4)
+        corners, pose = self._shown(self._target)
+        sketch.line(box_line(corners, pose), SELECTION, 1.4)
         for side, point in self.handles().items():
+            sketch.line([placed(corners.mean(axis=0), pose), point], AXIS_COLORS[side[0]], 1.0, 0.6)
             sketch.dot(point, HIGHLIGHT if side == self._side else AXIS_COLORS[side[0]], 6.0)
             if side == self._side:
                 sketch.label(point, " × ".join(shown_unit("m").brief(it) for it in self._size))

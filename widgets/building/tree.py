@@ -50,6 +50,7 @@ class SceneTree(QTreeWidget):
         self.setColumnCount(3)
         self.setHeaderHidden(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet("QTreeView::item { border: none; padding: 1px 2px; }")
         self.setUniformRowHeights(True)
         self.setIndentation(14)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)

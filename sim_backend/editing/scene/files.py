@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sim_backend import folders
+from sim_backend import folders, formats
 from sim_backend.editing import bundled, markup, storage
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
@@ -48,9 +48,14 @@ def new_scene(documents: Documents, holding: Model | None = None) -> Path:
     parts = ["<sky/>", "<ground/>", *([] if model.robots else [markup.tag("view", camera)])]
     lift = Pose(scale(model.up_vector, -model.ground.height if model.ground else 0.0))
     for robot in model.robots:
-        attributes = {"name": robot.name, "source": robot_source(documents.open(robot.file).path, folder)}
-        free = {"free": "true"} if robot.report and model.body[robot.root].dynamical else {}
-        parts.append(markup.tag("robot", attributes | writing.pose_attributes(lift @ robot.shift, SI) | free))
+        file = documents.open(robot.file).path
+        bare = formats.read(file, name=robot.name, up=model.up, texts=documents.texts(), saved_state=False)
+        if not bare.model:
+            raise LinkworkError(bare.problems)
+        pose = lift @ model.body[robot.root].pose @ bare.model.body[robot.root].pose.inverse()
+        free = {"free": "true"} if model.body[robot.root].dynamical > bare.model.body[robot.root].dynamical else {}
+        attributes = {"name": robot.name, "source": robot_source(file, folder)}
+        parts.append(markup.tag("robot", attributes | writing.pose_attributes(pose, SI) | free))
     scene = markup.tag("scene", {"format": "1", "up": model.up}, parts).expandtabs(2)
     data = f'<?xml version="1.0" encoding="utf-8"?>\n{scene}\n'.encode()
     # Another window may be using one of these files, so none is ever given another content.

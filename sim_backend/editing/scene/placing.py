@@ -14,8 +14,10 @@ from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import local_pose
 from sim_backend.formats.units import ANGLE, LENGTH, NUMBER
+from sim_backend.model.extent import bounds
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, Pose, swing_twist_rotation, vec3
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
 Poses = Mapping[str, Pose]
@@ -93,6 +95,20 @@ def hold_in_place(editor: SceneEditor, before: Outline) -> None:
     editor.apply(edits)
 
 
+def keep_standing(editor: SceneEditor, before: Model) -> None:
+    """After shapes have changed size, keep each lone body's underside at its height, so that none sinks or floats."""
+    editor.refresh()
+    outline, model, edits = editor.outline, editor.model, []
+    joined = {body for joint in model.joints for body in model.ends(joint)}
+    for body in model.bodies if model.file else ():
+        old, node = before.body.get(body.path), outline[body.path]
+        resized = old and [it.geometry for it in old.shapes] != [it.geometry for it in body.shapes]
+        if old and resized and body.path not in joined and not outline.source(node):
+            was, now = bounds([(old, old.pose)], before.meshes)[0], bounds([(body, body.pose)], model.meshes)[0]
+            edits += _placing(editor, node, Pose(vec3((was - now) * model.up_vector)) @ body.pose, {})
+    editor.apply(edits)
+
+
 def keep_pose(editor: SceneEditor, poses: Poses, positions: Mapping[str, float]) -> None:
     """Make the present poses and joint positions the start. A loop whose turns now differ is written out."""
     with editor.change("Keep This Pose") as outline:
@@ -150,7 +166,7 @@ def _drift(outline: Outline, body: str, poses: Poses) -> Pose:
 
 def _start_frame(outline: Outline, node: Node) -> Pose:
     if node.path in _lone(outline):
-        return outline.model.robot[node.path].shift
+        return outline.model.body[anchor(outline, node)].pose
     return outline.frame(node) @ (Pose(node["trn"], node["rot"]) if node.tag == "node" else IDENTITY)
 
 

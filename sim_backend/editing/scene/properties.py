@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import adding, writing
+from sim_backend.editing.scene import adding, placing, writing
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between
 from sim_backend.formats.elements import ELEMENTS
@@ -93,12 +93,10 @@ def typed(node: Node, spec: AttributeSpec, texts: Sequence[str]) -> str | None:
         angles = (real(word or "0", None) * (size if _ARITHMETIC.fullmatch(word) else 1) for word in words)
         old = node.written[spec.name].text if spec.name in node.written else ""
         return writing.rotation_text(swing_twist_rotation(vec3(angles)), node.units, old)
-    if spec.type == "interval" and not all(words):  # One end has been typed so far.
-        given = next(filter(None, words))
-        words = [
-            word or (given[1:] if given[0] == "-" else f"-{given}" if spec.bound == "" else given) for word in words
-        ]
-        words = words[::-1] if words[1].startswith("-") or (texts[0].strip() and words[0][0] != "-") else words
+    if spec.type == "interval" and not words[1]:  # Only one end has been typed so far: the other mirrors it.
+        words[1] = words[0].removeprefix("-")
+    elif spec.type == "interval" and not words[0]:
+        words[0] = words[1] if spec.bound or words[1].startswith("-") else f"-{words[1]}"
     old_words = (node.element.get(spec.name).split() if node.element else []) * len(words)
     kept = dict(zip(shown(node, spec), old_words, strict=False))
 
@@ -128,6 +126,8 @@ def set_value(editor: SceneEditor, paths: Iterable[str], name: str, texts: Seque
                 values |= _weighed_by_hand(outline, node, convert(spec, text, node.units))
             edits += editor.setting(node, values)
         editor.apply(edits)
+        if name in ("size", "radius", "height", "scale"):
+            placing.keep_standing(editor, outline.model)
 
 
 def choices(outline: Outline, node: Node, spec: AttributeSpec) -> list[str]:

@@ -1,0 +1,275 @@
+"""Laying a cable through points that were clicked, changing its nodes and spans, and adding clamps and grippers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sim_backend.editing import markup
+from sim_backend.editing.scene import placing, writing
+from sim_backend.editing.scene.adding import add_element
+from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.joining import Spot, add_connector
+from sim_backend.editing.scene.outline import Outline, path_between
+from sim_backend.editing.scene.placing import Poses
+from sim_backend.formats.cable_routes import routed
+from sim_backend.formats.nodes import Node
+from sim_backend.formats.parts import frame
+from sim_backend.formats.units import LENGTH
+from sim_backend.model.bodies import Body, Connector
+from sim_backend.model.cables import Cable, CableNode, CrossSection, Fixing
+from sim_backend.model.extent import bounds
+from sim_backend.model.pose import IDENTITY, NO_ROTATION, FloatArray, Pose, Vec3, conjugate, rotate, vec3
+from sim_backend.model.scene import Model
+from sim_backend.model.source import LinkworkError
+
+_SEGMENTS = (24, 300)
+"""The fewest and the most that a new cable is given. Between them a segment is as long as the cable is thick."""
+_SQUARE_ON = 0.8
+"""A cable that meets a surface with more than this cosine to its normal is plugged in, and otherwise runs along it."""
+
+
+class Stop(NamedTuple):
+    """A point that a new cable passes."""
+
+    spot: Spot
+    fixed: bool
+
+
+class Seat(NamedTuple):
+    """Where a node of a new cable lies now."""
+
+    pose: Pose
+    body: str | None
+    """None if it is free, and empty on the ground."""
+    bulge: Vec3 | None
+    """The side, in the world, to which the slack before it is laid."""
+
+
+class Plan(NamedTuple):
+    seats: Sequence[Seat]
+    lengths: Sequence[float | None]
+    """Of each span. None is straight."""
+    section: CrossSection
+    joint: Fixing
+
+    @property
+    def segment_length(self) -> float:
+        total = sum(it or span for it, span in zip(self.lengths, distances(self.seats), strict=True))
+        return float(f"{np.clip(self.section.width, total / _SEGMENTS[1], total / _SEGMENTS[0]):.2g}")
+
+
+def stand_off(radius: float) -> float:
+    """Return how far a clamp holds a cable's middle from a surface."""
+    return radius + max(0.6 * radius, 0.002)
+
+
+def seats(stops: Sequence[Stop], radius: float) -> list[Seat]:
+    """Lift each stop off its surface, and aim it along the cable."""
+    normals = np.array([it.spot.normal for it in stops])
+    points = np.array([it.spot.point for it in stops])
+    points += normals * [[stand_off(radius) if it.fixed else radius] for it in stops]
+    ways = [_unit(edge) for edge in np.diff(points, axis=0)]
+    found = []
+    for index, (stop, point, normal) in enumerate(zip(stops, points, normals, strict=True)):
+        along = _unit(ways[max(index - 1, 0)] + ways[min(index, len(ways) - 1)])
+        square_on = index in (0, len(ways)) and abs(along @ normal) > _SQUARE_ON
+        axis = vec3(normal * np.sign(along @ normal) if square_on else along - normal * (along @ normal))
+        rot = next(filter(None, (frame(axis, it) for it in (vec3(normal), (1, 0, 0), (0, 1, 0)))), NO_ROTATION)
+        bulge = None
+        if index:  # Slack that merely hung down might start inside what the cable is clamped to.
+            way, outward = ways[index - 1], normal + normals[index - 1]
+            across = outward - way * (outward @ way)
+            if np.linalg.norm(across) > 0.5:
+                lying = not (stop.spot.body or stops[index - 1].spot.body)
+                bulge = vec3(_unit(np.cross(across, way) if lying else across))
+        pose = Pose(vec3(point), rot if stop.fixed else NO_ROTATION)
+        found.append(Seat(pose, stop.spot.body if stop.fixed else None, bulge))
+    return found
+
+
+def distances(row: Sequence[Seat]) -> list[float]:
+    return [math.dist(a.pose.trn, b.pose.trn) for a, b in zip(row, row[1:], strict=False)]
+
+
+def at_start(row: Sequence[Seat], model: Model, poses: Poses) -> list[Seat]:
+    """Return the seats as they lie when their bodies are where they start, since that is where a cable is laid."""
+
+    def back(seat: Seat) -> Seat:
+        motion = (
+            model.body[seat.body].pose @ poses[seat.body].inverse() if seat.body and seat.body in poses else IDENTITY
+        )
+        return Seat(motion @ seat.pose, seat.body, seat.bulge and rotate(motion.rot, seat.bulge))
+
+    return [back(seat) for seat in row]
+
+
+def planned(plan: Plan, model: Model) -> Cable:
+    """Return the cable as it would be laid, or raise why it cannot be."""
+    nodes, connectors = [], []
+    for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True)):
+        path, joint = ("", "ball") if seat.body is None else (f"clamp {index + 1}", plan.joint)
+        connectors.append(Connector(path, "", seat.pose))
+        nodes.append(CableNode(seat.pose, path, "lock" if joint == "lock" else "ball", length, bulge=_bulge(seat)))
+    stage = Model(up=model.up, gravity=model.gravity, bodies=(Body(""),), connectors=tuple(connectors))
+    return routed(stage, Cable("cable", "", plan.section, plan.segment_length, tuple(nodes)))
+
+
+def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mapping[str, str], poses: Poses) -> str:
+    """`material` is the path of one, or the attributes of a new one. Return the cable's path."""
+    with editor.change("Add Cable") as outline:
+        now, units, radius = _present(outline, poses), outline.root.units, plan.section.width / 2
+        name = outline.unused_name(outline.root, name)
+        if not isinstance(material, str):
+            material = add_element(editor, "cable_material", material, name=f"{name}_material")
+        nodes, clamps = [], []
+        for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
+            if seat.body is None:
+                stated = {"trn": writing.numbers(np.round(seat.pose.trn, 5).tolist(), LENGTH, units)}
+            else:
+                clamps.append(add_connector(editor, seat.body, f"{name}{index}", seat.pose, now))
+                stated = {"connector": clamps[-1], "joint": plan.joint}
+            stated |= {"length": _mm(length)} if length else {}
+            if bulge := _bulge(seat):
+                stated["bulge"] = " ".join(f"{round(part, 2):zg}" for part in bulge)
+            nodes.append(markup.tag("node", stated))
+        if clamps:
+            size = {"radius": _mm(stand_off(radius)), "height": _mm(2 * radius), "collision": "false", "mass": "false"}
+            collar = add_element(editor, "cylinder", size, name=f"{name}_collar")
+            attachments = [markup.tag("attach", {"connector": it, "shape": collar}) for it in clamps]
+            editor.apply([editor.inserting(editor.outline.root, attachments)])
+        stated = {"material": material, "radius": _mm(radius), "segment_length": _mm(plan.segment_length)}
+        return add_element(editor, "cable", stated, nodes, name=name)
+
+
+def set_spans(editor: SceneEditor, cable: str, lengths: Mapping[int, float | None]) -> None:
+    """Give the spans of these numbers, from 0, their lengths. One that is a variable's has the variable changed."""
+    with editor.change("Change Spans") as outline:
+        nodes, edits = outline[cable].each("node")[1:], []
+        for index, length in lengths.items():
+            node = nodes[index]
+            element = outline.own(node)
+            document, stated = editor.document(element), element.get("length")
+            variables = [it for it in document.root.walk() if it.tag == "var" and f"${it.get('name')}" == stated]
+            if length and len(variables) == 1:
+                edits.append(markup.set_attribute(document, variables[0], "value", _mm(length)))
+            else:
+                edits += editor.setting(node, {"length": _mm(length) if length else None})
+        editor.apply(dict.fromkeys(edits))
+
+
+def node_points(model: Model, cable: Cable, poses: Poses) -> list[Vec3]:
+    """Return where each node is: a free one as written, and a fixed one with its body."""
+
+    def point(node: CableNode) -> Vec3:
+        if not node.connector:
+            return node.pose.trn
+        connector = model.connector[node.connector]
+        return poses.get(connector.body, model.body[connector.body].pose).apply(connector.pose.trn)
+
+    return [point(node) for node in cable.nodes]
+
+
+def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: str | None, poses: Poses) -> None:
+    """Move a node to a point. A fixed one that is put `onto` another body is fixed to that from then on.
+
+    A span that would no longer reach is lengthened.
+    """
+    with editor.change("Move Node") as outline:
+        model, now, node = outline.model, _present(outline, poses), outline[cable].each("node")[index]
+        outline.own(node)
+        laid, path, start = model.cable[cable], node.path, point
+        if connector := node.target("connector"):
+            body = model.connector[connector.path].body
+            was = now[body] @ model.connector[connector.path].pose
+            if onto and onto not in _rigid_with(outline, body) or outline.is_foreign(connector):
+                body, name = onto or body, f"{cable.rpartition('/')[2]}{index + 1}"
+                made = add_connector(editor, body, name, Pose(point, was.rot), now)
+                _repoint(editor, connector.path, made, path)
+            else:
+                placing.move(editor, [connector.path], Pose(vec3(np.subtract(point, was.trn))), now)
+            start = (model.body[body].pose @ now[body].inverse()).apply(point)
+        else:
+            local = outline.written_frame(node.parent).inverse().apply(point)
+            editor.apply(editor.setting(node, {"trn": writing.restated(node, "trn", np.round(local, 5).tolist())}))
+        points = node_points(model, laid, {})
+        points[index] = start
+        spans = {i: math.dist(points[i], points[i + 1]) for i in (index - 1, index) if 0 <= i < len(points) - 1}
+        short = {i: span for i, span in spans.items() if (laid.nodes[i + 1].length or math.inf) < span}
+        set_spans(editor, cable, {i: math.ceil(1020 * span) / 1000 for i, span in short.items()})
+
+
+def add_clamp(editor: SceneEditor, cable: str, at: float, body: str, joint: Fixing) -> str:
+    """Tie a body, or the ground if that is empty, to a place on a cable as both lie at the start."""
+    with editor.change("Add Clamp") as outline:
+        laid, node = outline.model.cable[cable], outline[cable]
+        outline.own(node)
+        if not (connector := next((it.path for it in outline.model.connectors if it.body == body), "")):
+            point = vec3(np.interp(at, laid.places, column) for column in np.transpose(laid.route.points))
+            connector = add_connector(editor, body, "clamp", Pose(point), _present(outline, {}))
+        at = min(round(at, 4), laid.rest_length)
+        stated = {"at": _mm(at), "connector": path_between(node, f"{cable}/clamp", connector), "joint": joint}
+        return add_element(editor, "clamp", stated, parent=cable)
+
+
+def add_gripper(editor: SceneEditor, first: Spot, second: Spot, poses: Poses) -> str:
+    """Make two bodies the jaws of a gripper, whose frame lies between them on the body that carries both."""
+    with editor.change("Add Gripper") as outline:
+        now, jaws = _present(outline, poses), (first.body, second.body)
+        lines = [[jaw, *(branch.parent for branch in outline.forest.to_root(jaw))] for jaw in jaws]
+        palm = next((body for body in lines[0] if body in lines[1]), None)
+        if not all(jaws) or jaws[1] in _rigid_with(outline, jaws[0]):
+            raise LinkworkError("A gripper's jaws are two bodies that can move against each other.")
+        if palm is None:
+            raise LinkworkError(f'"{jaws[0]}" and "{jaws[1]}" are not joined to one hand.')
+        middles = [_middle(outline.model, jaw, now[jaw]) for jaw in jaws]
+        apart = rotate(conjugate(now[palm].rot), vec3(_unit(middles[0] - middles[1])))
+        nearest = np.eye(3)[np.abs(apart).argmax()]  # Hands close along one of their axes, unless clearly otherwise.
+        closing = nearest if abs(nearest @ apart) > 0.9 else np.array(apart)
+        across = _unit(np.cross(closing, np.eye(3)[np.abs(closing).argmin()]))
+        rot = frame(vec3(across), vec3(np.cross(closing, across))) or NO_ROTATION
+        where = Pose(vec3((middles[0] + middles[1]) / 2), (now[palm] @ Pose(rot=rot)).rot)
+        name = outline.unused_name(outline.root, "gripper")
+        stated = {"frame": add_connector(editor, palm, name, where, now), "jaw_a": jaws[0], "jaw_b": jaws[1]}
+        return add_element(editor, "gripper", stated, name=name)
+
+
+def _middle(model: Model, body: str, pose: Pose) -> FloatArray:
+    return np.asarray(bounds([(model.body[body], pose)], model.meshes).mean(axis=0))
+
+
+def _repoint(editor: SceneEditor, old: str, new: str, node: str) -> None:
+    """Fix a node to another connector. A collar that was drawn on the old one goes with it."""
+    outline = editor.outline
+    holders: list[Node] = [outline[node]]
+    for holder, _, target in outline.references:
+        shape = holder.target("shape") if holder.tag == "attach" and target.path == old else None
+        holders += [holder] if shape and shape.path.endswith("_collar") else []
+    editor.apply(edit for it in holders for edit in editor.setting(it, {"connector": path_between(it, it.path, new)}))
+
+
+def _rigid_with(outline: Outline, body: str) -> set[str]:
+    """Return a body and those that no moving joint parts it from."""
+    tops: dict[str, str] = {}
+    for child, branch in outline.forest.branch_to.items():
+        tops[child] = child if branch.joint.axes else tops.get(branch.parent, branch.parent)
+    return {it for it in outline.model.body if tops.get(it, it) == tops.get(body, body)}
+
+
+def _present(outline: Outline, poses: Poses) -> dict[str, Pose]:
+    return {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
+
+
+def _bulge(seat: Seat) -> Vec3 | None:
+    return seat.bulge and rotate(conjugate(seat.pose.rot), seat.bulge)
+
+
+def _mm(length: float) -> str:
+    return writing.number(length, 1e-3) + "mm"
+
+
+def _unit(vector: FloatArray) -> FloatArray:
+    return vector / (float(np.linalg.norm(vector)) or 1.0)
