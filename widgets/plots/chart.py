@@ -97,6 +97,7 @@ class Chart(QWidget):
         self.canvas.viewport().installEventFilter(self)
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.area = _Area(enableMenu=False, defaultPadding=0)
+        self.area.unregister()  # Nothing finds it by name, and pyqtgraph's list of all views warns when we quit.
         self.area.disableAutoRange()
         self.area.setLimits(minXRange=1e-5, maxXRange=1e7)
         self._left, self._bottom = pg.AxisItem("left", maxTickLength=-3), pg.AxisItem("bottom", maxTickLength=-3)
