@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from app.main_window import MainWindow
 
+_BLANK_MS = 400
+
 
 def open_window(
     files: list[str], script: Path | None, *, trust: bool = False, serve: tuple[int, str] | None = None
@@ -86,6 +88,7 @@ def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve:
     # Nearly all that the start makes lives to the end, so looking for garbage in it is wasted, now and later.
     gc.disable()
     window = make_window(worker)
+    from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
     from app.service_actions import serve_from_the_start
@@ -93,10 +96,20 @@ def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve:
 
     sys.excepthook = _exception_reporter(window.bench.messages.failed.emit)
     script = WindowScript(script_file, window.console) if script_file else None
-    window.files.open(files, then=script.start if script and files else None)
+
+    def on_opened(all_loaded: bool) -> None:
+        window.setUpdatesEnabled(True)
+        if script:
+            script.start(all_loaded)
+
+    if files:
+        # Drawing the welcome page for a moment would flicker, and hold up the picture that was asked for.
+        window.setUpdatesEnabled(False)
+        QTimer.singleShot(_BLANK_MS, window, lambda: window.setUpdatesEnabled(True))
+        window.files.open(files, then=on_opened)
     window.show_to_fit()  # The worker loads meanwhile.
-    if script and not files:
-        script.start()
+    if not files:
+        on_opened(True)
     gc.freeze()
     gc.enable()
     if serve:

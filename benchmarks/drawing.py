@@ -1,6 +1,6 @@
 """Time frames of the 3D view beside one vispy `Mesh` a body, with every body moving.
 
-Run `xvfb-run -a .venv/bin/python benchmarks/drawing.py`, or without `xvfb-run` on a desktop.
+Run `scripts/benchmark drawing`.
 """
 
 import math
@@ -8,11 +8,12 @@ import statistics
 import time
 
 import numpy as np
+from _figures import report
 from msgspec.structs import replace
-from OpenGL import GL
 from PySide6.QtCore import QEventLoop
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication
+from vispy.gloo import gl
 
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import Pose, axis_angle
@@ -47,7 +48,7 @@ def finish(widget):
     widget.update()
     loop.exec()
     widget.makeCurrent()
-    GL.glFinish()
+    gl.glFinish()
 
 
 def ours(model):
@@ -108,17 +109,18 @@ def main():
             draw(0.1)
             samples += [milliseconds(draw, 0.01 * frame) for frame in range(FRAMES)]
     baseline, small, large = map(statistics.median, times)
-    print(f"{GL.glGetString(GL.GL_RENDERER).decode()}, {SIZE[0]} by {SIZE[1]}, medians of {ROUNDS * FRAMES} frames")
-    print(f"200 bodies:  {small:6.1f} ms; one Mesh a body {baseline:6.1f} ms; {baseline / small:.1f} times as fast (3)")
-    print(f"2000 bodies: {large:6.1f} ms; our own 200     {small:6.1f} ms; {large / small:.1f} times the time (4)")
+    plain = f"One vispy `Mesh` a body, {baseline:.1f} ms"
+    report("A moving frame of 200 bodies", f"{small:.1f} ms", plain, small / baseline, at_most=1 / 3)
+    own = f"The moving frame of 200, {small:.1f} ms"
+    report("A moving frame of 2000 bodies", f"{large:.1f} ms", own, large / small, at_most=4)
     view = Viewport()
     view.resize(*SIZE)
     view.set_model(few, reframe=True)
     view.show()
     still = statistics.median(milliseconds(view.grab_scene) for _ in range(2 * FRAMES))
-    print(f"A still picture of 200 bodies, read back: {still:.1f} ms, or {still / small:.2f} of a moving frame")
+    report("A still picture of 200 bodies, read back", f"{still:.1f} ms", own, still / small)
     edit = statistics.median(milliseconds(view.set_model, replace(few), reframe=False) for _ in range(FRAMES))
-    print(f"A new model of 200 bodies: {edit:.1f} ms, or {edit / small:.2f} of a moving frame")
+    report("Taking a new model of 200 bodies", f"{edit:.1f} ms", own, edit / small)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time `Simulation.step` beside a bare pybullet loop on the same world, and watch memory over many loads.
 
-Run `.venv/bin/python benchmarks/stepping.py`.
+Run `scripts/benchmark stepping`.
 """
 
 import functools
@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import psutil
+from _figures import report
 
 import linkwork
 from sim_backend.physics.engine import pybullet
@@ -58,7 +59,7 @@ def bare(source, steps):
 def compare(work, source, steps, target):
     pairs = [(ours(source, steps), bare(source, steps)) for _ in range(ROUNDS)]
     mine, theirs = (statistics.median(times) * 1e6 for times in zip(*pairs, strict=True))
-    print(f"{work}: {mine:.0f} µs a step, bare {theirs:.0f} µs: {mine / theirs:.2f} times (target: at most {target})")
+    report(work, f"{mine:.0f} µs", f"A bare pybullet loop, {theirs:.0f} µs", mine / theirs, at_most=target)
 
 
 def memory(work, cycle):
@@ -71,17 +72,20 @@ def memory(work, cycle):
                 sim.step()
             gc.collect()
             sizes.append(psutil.Process().memory_info().rss / 2**20)
-    print(f"{work} 200 times: {sizes[1]:.1f} MiB after, {sizes[0]:.1f} MiB before: {sizes[1] / sizes[0]:.3f} times")
+    before, after = sizes
+    report(
+        f"Memory after {work} 200 times", f"{after:.1f} MiB", f"Before, {before:.1f} MiB", after / before, at_most=1.02
+    )
 
 
 def main():
-    compare("rhex walking", "rhex", 2400, 1.5)
+    compare("A step of `rhex`, walking", "rhex", 2400, 1.5)
     with tempfile.TemporaryDirectory() as folder:
         boxes = Path(folder, "boxes.xml")
         boxes.write_text(BOXES)
-        compare("500 falling boxes", boxes, 360, 1.15)
-    memory("Loading a scene", lambda sim: sim.load("dominoes"))
-    memory("Adding and unloading a robot", lambda sim: sim.unload(sim.load("rhex")))
+        compare("A step of 500 falling boxes", boxes, 360, 1.15)
+    memory("loading a scene", lambda sim: sim.load("dominoes"))
+    memory("adding and unloading a robot", lambda sim: sim.unload(sim.load("rhex")))
 
 
 if __name__ == "__main__":
