@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from typing import get_args
 
 from PySide6.QtCore import Qt
@@ -30,6 +29,8 @@ def help_actions(window: QWidget, all_records: Callable[[], Sequence[Action]]) -
         ShortcutList(window, all_records()).show()
 
     def show_version() -> None:
+        from importlib.metadata import version
+
         text = f"Linkwork {version('linkwork')}\n\nA desktop workbench for articulated machines."
         QMessageBox.about(window, "About Linkwork", text)
 

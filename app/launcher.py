@@ -10,7 +10,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
@@ -85,6 +84,8 @@ def _write_desktop_file(place: Path) -> None:
 
 
 def _write_bundle(place: Path) -> None:
+    from importlib.metadata import version
+
     program, icon = place / "Contents" / "MacOS" / "Linkwork", place / "Contents" / "Resources" / "Linkwork.icns"
     for file in (program, icon):
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from string import Template
 
-import qtawesome
 from PySide6.QtGui import QAction, QColor, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from sim_backend.folders import RESOURCES
+from widgets.glyphs import glyph_icon
 
 
 @dataclass(frozen=True)
@@ -136,8 +136,7 @@ def apply_theme(dark: bool) -> None:
 
 def icon(name: str, colour: str = "") -> QIcon:
     """Return a Material Design icon in the present theme."""
-    made: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or colours().text, color_disabled=colours().disabled)
-    return made
+    return glyph_icon(name, colour or colours().text, colours().disabled)
 
 
 def set_icon(target: QAction | QAbstractButton, name: str) -> None:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from xml.sax.saxutils import escape
 
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.storage import LINE_END
@@ -107,4 +106,6 @@ def _on_new_line(document: Document, xml: str, indent: str) -> str:
 
 
 def _escaped(value: str, quote: str = '"') -> str:
+    from xml.sax.saxutils import escape  # It imports urllib and ssl.
+
     return escape(value, {quote: "&quot;" if quote == '"' else "&apos;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"})

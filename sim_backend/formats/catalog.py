@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -119,10 +120,23 @@ def _in_folder(folder: Path, source: str) -> Path:
 
 
 def _entry(name: str, file: Path, bundled: bool) -> LibraryEntry:
+    kind, text = _described(file, _stamp(file), _stamp(conf_file(file)))
+    picture = picture_file(file)
+    return LibraryEntry(name, file, kind, text, bundled, picture if picture.is_file() else None)
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+@functools.lru_cache(maxsize=1024)
+def _described(file: Path, *_stamps: object) -> tuple[Literal["scene", "robot"], str]:
+    """The library is listed at every load, so a file is parsed again only when its stamp has changed."""
     context = Context({}, {})
     conf, main = context.document(conf_file(file)), context.document(file) if file.suffix == ".xml" else None
     texts = [it.text for root in (conf, main) if root for it in root.children if it.tag == "desc"]
-    picture = picture_file(file)
-    kind: Literal["scene", "robot"] = "scene" if main and main.tag == "scene" else "robot"
-    text = " ".join(texts[0].split()) if texts else ""
-    return LibraryEntry(name, file, kind, text, bundled, picture if picture.is_file() else None)
+    return "scene" if main and main.tag == "scene" else "robot", " ".join(texts[0].split()) if texts else ""

@@ -11,7 +11,9 @@ from widgets.panel import Workbench
 
 _READ_MS = 8
 _SEARCH_MS = 400
-"""While there is no pad. The first wait also keeps SDL's start out of the window's."""
+"""While there is no pad."""
+_FIRST_MS = 1000
+"""Keeps SDL's start out of the window's."""
 
 
 class PadReader(QObject):
@@ -30,7 +32,7 @@ class PadReader(QObject):
         self._timer = QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._read)
-        self._timer.start(_SEARCH_MS)
+        self._timer.start(_FIRST_MS)
 
     def set_response(self, response: Response) -> None:
         self.response = response
@@ -46,6 +48,7 @@ class PadReader(QObject):
                 self.plugged.emit()
                 return
             self.destroyed.connect(lambda: gamepads.close())
+            self._timer.start(_SEARCH_MS)
         self._gamepads.response = self.response
         values = self._gamepads.poll()
         self._bench.inputs.set("gamepads", values if QApplication.activeWindow() else {})

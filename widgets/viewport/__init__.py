@@ -1,4 +1,4 @@
-"""The 3D view. Only `graphics`, `canvas`, `renderer`, `backdrop`, `programs` and `buffers` touch OpenGL."""
+"""The 3D view. Only `graphics`, `opengl`, `canvas`, `renderer`, `backdrop`, `programs` and `buffers` touch OpenGL."""
 
 from widgets.viewport.graphics import prepare_graphics
 from widgets.viewport.options import Overlay, ViewMode

@@ -8,10 +8,10 @@ from typing import Any
 from weakref import WeakKeyDictionary, finalize
 
 import numpy as np
-from OpenGL import GL
 from vispy import gloo
+from vispy.gloo import gl
 
-from widgets.viewport import batches
+from widgets.viewport import batches, opengl
 from widgets.viewport.batches import Batch
 from widgets.viewport.surfaces import Triangles
 
@@ -75,8 +75,8 @@ class Buffers:
         if key not in self._textures:
             self._textures[key] = gloo.Texture2D(_pixels(images[key]), interpolation="linear", wrapping="repeat")
             self.bind(self._textures[key])
-            GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
-            GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_LINEAR)
+            gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
         return self._textures[key]
 
     def shadow_map(self, texels: int) -> tuple[Any, Any]:
@@ -88,22 +88,22 @@ class Buffers:
             interpolation="linear",
         )
         self.bind(depths)
-        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_COMPARE_MODE, GL.GL_COMPARE_R_TO_TEXTURE)
+        gl.glTexParameteri(gl.GL_TEXTURE_2D, opengl.TEXTURE_COMPARE_MODE, opengl.COMPARE_R_TO_TEXTURE)
         target = gloo.FrameBuffer(depth=depths)
         self._context.glir.associate(target.glir)
         self._context.flush_commands()
-        previous = GL.glGetIntegerv(GL.GL_FRAMEBUFFER_BINDING)
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._handle(target))
-        GL.glDrawBuffer(GL.GL_NONE)
-        GL.glReadBuffer(GL.GL_NONE)
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, previous)
+        previous = gl.glGetParameter(gl.GL_FRAMEBUFFER_BINDING)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._handle(target))
+        gl.glDrawBuffer(gl.GL_NONE)
+        gl.glReadBuffer(gl.GL_NONE)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, previous)
         return depths, target
 
     def bind(self, texture: Any) -> None:
         """Make a texture OpenGL's current one, for the settings that vispy has no call for."""
         self._context.glir.associate(texture.glir)
         self._context.flush_commands()
-        GL.glBindTexture(GL.GL_TEXTURE_2D, self._handle(texture))
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._handle(texture))
 
     def _handle(self, thing: Any) -> int:
         return int(self._context.shared.parser.get_object(thing.id).handle)

@@ -6,12 +6,13 @@ import logging
 import time
 from collections.abc import Callable
 
-from OpenGL import GL
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtOpenGL import QOpenGLFramebufferObject, QOpenGLFramebufferObjectFormat
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
+from vispy.gloo import gl
 
+from widgets.viewport import opengl
 from widgets.viewport.renderer import Renderer, Target
 
 _SAMPLES = 4
@@ -69,8 +70,8 @@ class Canvas(QOpenGLWidget):
                 layout.setAttachment(QOpenGLFramebufferObject.Attachment.CombinedDepthStencil)
                 self._samples = QOpenGLFramebufferObject(size, layout)
             self._paint(renderer, Target(self._samples.handle(), width, height, self._samples.format().samples() > 1))
-            GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self._samples.handle())
-            GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, screen)
-            GL.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
-            GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, screen)
+            gl.glBindFramebuffer(opengl.READ_FRAMEBUFFER, self._samples.handle())
+            gl.glBindFramebuffer(opengl.DRAW_FRAMEBUFFER, screen)
+            gl.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+            gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, screen)
         self._painted = time.monotonic()

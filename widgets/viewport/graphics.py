@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 
-import vispy
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
 
@@ -22,7 +21,6 @@ def prepare_graphics() -> None:
         surface.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
         surface.setVersion(2, 1)
         QSurfaceFormat.setDefaultFormat(surface)
-    vispy.use(gl="gl+")
 
 
 def graphics_problem() -> str:
@@ -31,5 +29,5 @@ def graphics_problem() -> str:
         return f'Qt is running on its "{platform}" platform, which has no OpenGL. Unset QT_QPA_PLATFORM.'
     context = QOpenGLContext()
     if not context.create() or context.isOpenGLES() or context.format().version() < (2, 1):
-        return "OpenGL 2.1 or newer is needed. Install your graphics driver, or Mesa (libgl1-mesa-dri on Debian)."
+        return "OpenGL 2.1 or newer is needed, and no driver here offers it."
     return ""

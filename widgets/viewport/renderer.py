@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from OpenGL import GL
 from vispy import gloo
 from vispy.gloo.context import FakeCanvas, set_current_canvas
 
@@ -16,6 +15,7 @@ from widgets.viewport.batches import Batch
 from widgets.viewport.buffers import Buffers
 from widgets.viewport.camera import Lens
 from widgets.viewport.lighting import Lighting, lighting, shadow_matrix
+from widgets.viewport.opengl import extend_vispy
 from widgets.viewport.programs import Programs
 from widgets.viewport.stage import Stage
 from widgets.viewport.theme import Theme
@@ -25,7 +25,7 @@ _PROJECTIONS = {"mesh": 1, "box": 2, "sphere": 3}
 _OUTLINE_PIXELS = 2.0
 _DRAFT_BLUR = 3.0
 """Device pixels. Without multisampling, meshes are drawn without details of half to all of this size."""
-_SOFTWARE = (b"llvmpipe", b"softpipe", b"swiftshader", b"software")
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software")
 
 
 class Target(NamedTuple):
@@ -41,11 +41,12 @@ class Renderer:
     """Belongs to the OpenGL context that is current when it is made."""
 
     def __init__(self) -> None:
+        extend_vispy()
         self._canvas = FakeCanvas()
         self._gl = self._canvas.context
         self._programs = Programs()
         self._buffers = Buffers(self._gl)
-        self.in_software = any(name in GL.glGetString(GL.GL_RENDERER).lower() for name in _SOFTWARE)
+        self.in_software = any(name in gloo.gl.glGetParameter(gloo.gl.GL_RENDERER).lower() for name in _SOFTWARE)
         self._texels = 1024 if self.in_software else 2048
         self._shadow_depths, self._shadow_target = self._buffers.shadow_map(self._texels)
         self._shadow_state: object = None
@@ -174,7 +175,7 @@ class Renderer:
         if self._copy.shape[:2] != (target.height, target.width):
             self._copy.resize((target.height, target.width, 4))
         self._buffers.bind(self._copy)
-        GL.glCopyTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, 0, 0, target.width, target.height)
+        gloo.gl.glCopyTexSubImage2D(gloo.gl.GL_TEXTURE_2D, 0, 0, 0, 0, 0, target.width, target.height)
         self._programs.set(picture=self._copy, pixel=(1 / target.width, 1 / target.height))
         self._gl.set_state(depth_test=False, cull_face=False, blend=False)
         self._programs.fill("smooth", lens.area(stage.corners(), 8))

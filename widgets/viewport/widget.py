@@ -310,7 +310,7 @@ class Viewport(QWidget):
 
     def _fail(self, reason: str) -> None:
         if self._failure.isHidden():
-            message = f"The 3D view cannot be drawn. {reason}"
+            message = f"The 3D view cannot be drawn. {reason} Run `linkwork doctor` for the remedy."
             self._failure.setText(message)
             self._failure.show()
             if self._canvas:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 from sim_backend.editing import markup
 from sim_backend.editing.scene import writing
@@ -39,7 +39,7 @@ class Transcriber:
         """Return a node's text, for a place where `units` hold."""
         tag = "namespace" if node.tag == "import" else node.tag
         if tag == "desc" and node.element:
-            return f"<desc>{escape(' '.join(node.element.text.split()))}</desc>"
+            return f"<desc>{html.escape(' '.join(node.element.text.split()), quote=False)}</desc>"
         children = [it for it in node.children.values() if it.element and it.tag in ELEMENTS[tag].children]
         inside = (self.xml(child, node.units) for child in children)
         return markup.tag(tag, self._attributes(node, tag) | _unit_attributes(node.units, units), inside)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import trimesh
 from msgspec.structs import replace
-from OpenGL import GL
 from PIL import Image
 from PySide6.QtGui import QImage
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from vispy.gloo import gl
 
 from sim_backend.model.bodies import Body, Connector, Light
 from sim_backend.model.joints import Axis, Joint
@@ -229,7 +229,7 @@ def test_the_buffers_of_meshes_that_left_the_model_are_freed(view, block, as_mes
         view.set_model(replace(model, view=FRONT), reframe=True)
         assert hue_at(view, (0, 0, 0)) == "r"
         view.findChild(QOpenGLWidget).makeCurrent()
-        return sum(bool(GL.glIsBuffer(name)) for name in range(1, 3000))
+        return sum(bool(gl.glIsBuffer(name)) for name in range(1, 3000))
 
     counts = [buffers_after(key) for key in "abcde"]
     assert counts[1] == counts[-1] > 0

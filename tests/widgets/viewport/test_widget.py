@@ -147,5 +147,5 @@ def test_without_opengl_the_view_says_so_and_still_takes_every_call(qtbot, monke
     view.set_model(Model(bodies=(block(),)), reframe=True)
     view.set_frame(frame((1, 0, 0)))
     assert view.findChild(QLabel).isVisible()
-    assert view.findChild(QLabel).text().endswith("No driver.")
+    assert "No driver. Run `linkwork doctor`" in view.findChild(QLabel).text()
     assert not view.grab_image().isNull()
