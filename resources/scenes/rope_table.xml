@@ -108,26 +108,30 @@
 
       <for var="i" begin="0" end="3">
         <input channel="20+$i" path="left_hand/palm/pinch.goal_trn[$i]"/>
-        <input channel="23+$i" path="left/Base.trn[$i]"/>
+        <input channel="27+$i" path="left_hand/palm/pinch.trn[$i]"/>
+        <input channel="34+$i" path="left/Base.trn[$i]"/>
         <output channel="20+$i" path="left_hand/palm/pinch.goal_trn[$i]" type="diff"/>
         <output channel="23+$i" path="left_hand/palm/pinch.goal_turn[$i]" type="diff"/>
       </for>
       <for var="i" begin="0" end="4">
-        <input channel="26+$i" path="left_hand/palm/pinch.goal_rot[$i]"/>
+        <input channel="23+$i" path="left_hand/palm/pinch.goal_rot[$i]"/>
+        <input channel="30+$i" path="left_hand/palm/pinch.rot[$i]"/>
       </for>
-      <input channel="30" path="left_hand/grip.holding"/>
+      <input channel="37" path="left_hand/grip.holding"/>
       <output channel="26" path="left_hand/jaw.targetpos" type="diff"/>
 
       <for var="i" begin="0" end="3">
         <input channel="40+$i" path="right_hand/palm/pinch.goal_trn[$i]"/>
-        <input channel="43+$i" path="right/Base.trn[$i]"/>
+        <input channel="47+$i" path="right_hand/palm/pinch.trn[$i]"/>
+        <input channel="54+$i" path="right/Base.trn[$i]"/>
         <output channel="40+$i" path="right_hand/palm/pinch.goal_trn[$i]" type="diff"/>
         <output channel="43+$i" path="right_hand/palm/pinch.goal_turn[$i]" type="diff"/>
       </for>
       <for var="i" begin="0" end="4">
-        <input channel="46+$i" path="right_hand/palm/pinch.goal_rot[$i]"/>
+        <input channel="43+$i" path="right_hand/palm/pinch.goal_rot[$i]"/>
+        <input channel="50+$i" path="right_hand/palm/pinch.rot[$i]"/>
       </for>
-      <input channel="50" path="right_hand/grip.holding"/>
+      <input channel="57" path="right_hand/grip.holding"/>
       <output channel="46" path="right_hand/jaw.targetpos" type="diff"/>
 
       <!-- The servos trail their targets by 0.05 s here, and the elbows stay up. -->

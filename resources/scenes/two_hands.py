@@ -7,9 +7,10 @@ Inputs                                        Outputs
   7      change arms
 The left hand's start at 20, and the right hand's at 40:
   0-2    its goal's position                    0-2    its goal's velocity
-  3-5    its arm's base, on the table           3-5    its goal's angular velocity
-  6-9    its goal's rotation, w x y z           6      the speed of its jaws' target
-  10     whether it holds
+  3-6    its goal's rotation, w x y z           3-5    its goal's angular velocity
+  7-13   its own position and rotation          6      the speed of its jaws' target
+  14-16  its arm's base, on the table
+  17     whether it holds
 """
 
 import itertools
@@ -29,7 +30,9 @@ WRIST = 0.13
 """From the pinch back to the wrist."""
 NEAREST, FURTHEST = 0.17, 0.51
 """The wrist's least distance from the base's axis, and its greatest from the shoulder."""
-CLEARANCE = 0.001
+CLEARANCE, HIGHEST = 0.001, 0.22
+LEASH, TURN_LEASH = 0.016, 0.11
+"""How far a goal may lead its hand. A hand that is blocked then does not leap when it comes free."""
 CORNERS = [
     (x * across, y * along, z)
     for across, along, z in ((0.008, 0.03, 0.008), (0.02, 0.041, -0.054))
@@ -60,19 +63,30 @@ def fenced(velocity, outward, room):
     return [v - excess * n / length for v, n in zip(velocity, outward, strict=True)] if excess > 0 else velocity
 
 
-def steer(sticks, place, base, rotation):
-    """Return the goal's velocity and its angular velocity."""
-    rows = axes_of(*rotation)
+def leashed(velocity, lead, most):
+    """Return a velocity that stops before it takes the goal's `lead` past `most`. It keeps its direction."""
+    length = math.hypot(*lead)
+    gaining, allowed = dot(velocity, lead), SPRING_BACK * max(most - length, 0) * length
+    return [v * allowed / gaining for v in velocity] if gaining > allowed else velocity
+
+
+def steer(sticks, hand):
+    """Return the goal's velocity and its angular velocity, given one hand's inputs."""
+    goal, rows, place, own_rows, base = hand[:3], axes_of(*hand[3:7]), hand[7:10], axes_of(*hand[10:14]), hand[14:17]
     pointing = [row[2] for row in rows]
     lean = math.acos(max(-1, min(1, -pointing[1])))
-    spin = fenced([TURN_SPEED * it for it in sticks[3:]], (-pointing[2], 0, pointing[0]), STEEPEST - lean)
+    turn = [(dot(rows[j], own_rows[i]) - dot(rows[i], own_rows[j])) / 2 for i, j in ((1, 2), (2, 0), (0, 1))]
+    spin = leashed([TURN_SPEED * it for it in sticks[3:]], turn, TURN_LEASH)
+    spin = fenced(spin, (-pointing[2], 0, pointing[0]), STEEPEST - lean)
 
-    x, y, z = (p - WRIST * d - b for p, d, b in zip(place, pointing, base, strict=True))
-    velocity = [SPEED * it for it in sticks[:3]]
-    velocity = fenced(velocity, (x, y - SHOULDER, z), FURTHEST - math.hypot(x, y - SHOULDER, z))
-    velocity = fenced(velocity, (-x, 0, -z), math.hypot(x, z) - NEAREST)
-    lowest = place[1] - base[1] + min(dot(rows[1], corner) for corner in CORNERS)
-    return *fenced(velocity, (0, -1, 0), lowest - CLEARANCE), *spin
+    x, y, z = (g - WRIST * p - b for g, p, b in zip(goal, pointing, base, strict=True))
+    out, furthest = math.hypot(x, z), math.sqrt(max(FURTHEST**2 - (y - SHOULDER) ** 2, 0))
+    height = goal[1] - base[1] + min(dot(rows[1], corner) for corner in CORNERS)
+    velocity = leashed([SPEED * it for it in sticks[:3]], [g - p for g, p in zip(goal, place, strict=True)], LEASH)
+    velocity = fenced(velocity, (x, 0, z), furthest - out)
+    velocity = fenced(velocity, (-x, 0, -z), out - NEAREST)
+    velocity = fenced(velocity, (0, 1, 0), HIGHEST - height)
+    return *fenced(velocity, (0, -1, 0), height - CLEARANCE), *spin
 
 
 class Controller:
@@ -98,13 +112,13 @@ class Controller:
             self.sticks[axis] = was + max(-most, min(most, change))
 
         for arm, first in enumerate(FIRST_CHANNELS):
-            own, moving = values[first : first + 10], arm == self.arm and any(self.sticks)
-            outputs[first : first + 6] = steer(self.sticks, own[:3], own[3:6], own[6:]) if moving else 0
+            moving = arm == self.arm and any(self.sticks)
+            outputs[first : first + 6] = steer(self.sticks, values[first:]) if moving else 0
             if (moving or not self.started) and not any(outputs[first + 3 : first + 6]):
                 outputs[first + 4] = 1e-9  # A goal holds its orientation only once it has been turned.
             run = self.jaw_runs[arm]
             outputs[first + 6] = -math.copysign(JAW_SPEED, run) if run else 0
             self.jaw_runs[arm] = math.copysign(max(abs(run) - dt, 0), run)
-        outputs[0] = self.arm + 2 * values[FIRST_CHANNELS[self.arm] + 10]
+        outputs[0] = self.arm + 2 * values[FIRST_CHANNELS[self.arm] + 17]
         outputs[60] = 1
         self.started = True

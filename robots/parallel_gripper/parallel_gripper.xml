@@ -8,12 +8,12 @@
   <vmat name="graphite" colorname="#3a3f47" specular="0.3"/>
   <vmat name="black" colorname="#17191c" specular="0.05"/>
   <vmat name="lit" colorname="#35c8ff" emissive="0.1 0.5 0.7"/>
-  <pmat name="casting" density="1.8[g/cm^3]"/>
+  <pmat name="casting" density="2.5[g/cm^3]"/>
   <pmat name="rubber" density="4[g/cm^3]" static_friction="1" dynamic_friction="0.9" cor="0"/>
 
   <!-- These shapes make contact, and have the mass. -->
   <attr visual="false"/>
-  <box name="block" size="78 38 50"/>
+  <box name="block" size="76 38 36"/>
   <box name="blade" size="8 16 60"/>
 
   <!-- These are only drawn. -->
@@ -31,7 +31,7 @@
   <attr auto_mass="true"/>
   <body name="palm" dynamical="false">
     <connector name="shell" rot="90deg@x"/>
-    <connector name="middle" trn="0 0 25"/>
+    <connector name="middle" trn="0 0 32"/>
     <connector name="rail0" axis="x" normal="z"/>
     <connector name="rail1" axis="-x" normal="z"/>
     <!-- Between the pads, 8 mm from their tips. Its y is the way that they close. -->
