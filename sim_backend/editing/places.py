@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
+from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats import conf_file
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Origin, Span
@@ -33,6 +34,16 @@ def span_of(model: Model, path: str) -> Span | None:
     return next((origin.span for each, origin in _origins(model) if each == wanted and origin.span.file), None)
 
 
+def start_of(model: Model, documents: Documents, path: str) -> tuple[Document, int] | None:
+    """Return where the element that made a part starts in the text as it is now. It may be a shape or a material."""
+    if span := span_of(model, path):
+        document = documents.open(span.file)
+        place = document.present_range(span.start, span.end)
+        return (document, place[0]) if place else None
+    node = None if path in model.robot else Outline(documents, model).nodes.get(path)
+    return (documents.open(node.element.span.file), node.element.span.start) if node and node.element else None
+
+
 def paths_at(model: Model, documents: Documents, document: Document, offset: int) -> list[str]:
     """Return the parts that the innermost element round an offset made. A loop, module or shape may stand for many."""
     by_span: dict[Span, list[str]] = {}
@@ -54,6 +65,7 @@ def _origins(model: Model) -> Iterator[tuple[str, Origin]]:
     yield from ((part.path, part.origin) for part in model.bodies)
     yield from ((part.path, part.origin) for part in model.joints)
     yield from ((part.path, part.origin) for part in model.connectors)
+    yield from ((part.path, part.origin) for part in model.cables)
     for body in model.bodies:
         for shape in body.shapes:
             yield body.path, shape.origin

@@ -12,12 +12,15 @@ from PySide6.QtGui import QDropEvent
 
 from sim_backend import formats
 from sim_backend.editing.bundled import is_bundled
+from sim_backend.editing.document import Document
 from sim_backend.editing.scene import adding, files
 from sim_backend.formats.catalog import ENDINGS
 from sim_backend.formats.context import Context
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.model.pose import Pose, Vec3, add, matrix_rotation, scale, vec3
+from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.messages import Reply, Unload
 from widgets.actions import Action, literal
 from widgets.building.dialogs import MeshDialog, ask_for_file
 from widgets.building.pointing import box_line, grid_step, ground_under
@@ -35,6 +38,7 @@ class Additions(QObject):
         self._shop = shop
         shop.view.setAcceptDrops(True)
         shop.view.installEventFilter(self)
+        shop.bench.documents.on_save.append(self._on_saved)
 
     def action_records(self) -> list[Action]:
         shop = self._shop
@@ -98,6 +102,25 @@ class Additions(QObject):
         if event.type() == QEvent.Type.Drop:
             shop.in_scene(partial(self._place, dropped, vec3(foot)))
         return True
+
+    def _on_saved(self, document: Document) -> None:
+        """The console's `load` edits nothing, so what it has added to a scene is not in the saved file."""
+        shop, model = self._shop, self._shop.bench.link.model
+        guests = [robot for robot in model.robots if not robot.origin.span.file]
+
+        def place(robot: Robot, _reply: Reply) -> None:
+            up = np.array(model.up_vector)
+            self.add_robot(robot.file, vec3(model.body[robot.root].pose.trn * (1 - up)))
+
+        def take_in() -> None:
+            for robot in guests:
+                shop.bench.link.send(Unload(robot.name), partial(place, robot))
+
+        if guests and model.file and shop.bench.documents.get(model.file) is document:
+            text = f"Loaded beside the scene, and so not saved in it: {', '.join(it.name for it in guests)}."
+            shop.bench.follower.flush(
+                partial(shop.notice.offer, text, {"Add to the Scene": take_in, "OK": lambda: None})
+            )
 
     def _places(self, dropped: list[Path], event: QDropEvent) -> bool:
         """With no scene open, a robot from the desktop is opened, as a scene always is."""

@@ -105,7 +105,8 @@ class TextField(Field):
             return
         cleared = not box.text().strip() and self.spec.type == "interval"
         done = self.commit(*(box.text() if cleared or it is box else None for it in self.boxes))
-        restyle(box, "wrong", not done)
+        box.setModified(not done and box.hasFocus())  # What is wrong stays to be mended, until the focus leaves.
+        restyle(box, "wrong", box.isModified())
 
 
 class FileField(TextField):

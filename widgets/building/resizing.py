@@ -114,6 +114,7 @@ class ResizeTool(Tool):
 
             def edit() -> None:
                 with shop.editor.change("Resize") as outline:
+                    before = outline.model
                     node, geometry = outline[target.node], _resized(target.shape.geometry, size)
                     if isinstance(geometry, MeshShape):
                         dae = node["filename"].lower().endswith(".dae")
@@ -122,6 +123,7 @@ class ResizeTool(Tool):
                     else:
                         values = {it: np.ravel(getattr(geometry, it)).tolist() for it in geometry.__struct_fields__}
                     placing.resize(shop.editor, target.node, values)
+                    placing.keep_standing(shop.editor, before, but=target.body)
                     if target.free:
                         placing.move(shop.editor, [target.body], shift, poses)
 

@@ -180,7 +180,7 @@ class SceneTree(QTreeWidget):
                 item.setFont(0, font)
             if not source and naming.is_named(node):
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            if tag in ("robot", "body", "namespace", "import"):
+            if tag in ("robot", "body", "cable", "namespace", "import"):
                 hidden, locked = shop.is_hidden(node.path), shop.is_locked(node.path)
                 set_icon(item, _EYE, "eye-off" if hidden else "eye-outline", theme.accent if hidden else theme.disabled)
                 lock = ("lock", theme.accent) if locked else ("lock-open-variant-outline", theme.disabled)

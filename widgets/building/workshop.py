@@ -144,7 +144,7 @@ class Workshop(QObject):
         self.changed.emit()
 
     def show_marks(self) -> None:
-        bodies = self.bench.link.model.body
+        bodies = (*self.bench.link.model.body, *self.bench.link.model.cable)
         self.view.set_hidden(frozenset(filter(self.is_hidden, bodies if self.hidden else ())))
         self.view.locked = frozenset(filter(self.is_locked, bodies if self.locked else ()))
 

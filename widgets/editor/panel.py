@@ -323,8 +323,8 @@ class EditorPanel(Panel):
         # A new model can drop part of the selection, and that must not pull the cursor from under the typist.
         if not paths or self._selecting or self._selection_unseen or (self.page and self.page.hasFocus()):
             return
-        if span := places.span_of(self.bench.link.model, paths[0]):
-            with contextlib.suppress(LinkworkError):
-                place = self.open_file(span.file).present_range(span.start, span.end)
-                if self.page and place:
-                    self.page.select(place[0])
+        with contextlib.suppress(LinkworkError):
+            if found := places.start_of(self.bench.link.model, self.bench.documents, paths[0]):
+                self.open_file(found[0].path)
+                if self.page:
+                    self.page.select(found[1])

@@ -95,11 +95,11 @@ def hold_in_place(editor: SceneEditor, before: Outline) -> None:
     editor.apply(edits)
 
 
-def keep_standing(editor: SceneEditor, before: Model) -> None:
+def keep_standing(editor: SceneEditor, before: Model, but: str = "") -> None:
     """After shapes have changed size, keep each lone body's underside at its height, so that none sinks or floats."""
     editor.refresh()
     outline, model, edits = editor.outline, editor.model, []
-    joined = {body for joint in model.joints for body in model.ends(joint)}
+    joined = {body for joint in model.joints for body in model.ends(joint)} | {but}
     for body in model.bodies if model.file else ():
         old, node = before.body.get(body.path), outline[body.path]
         resized = old and [it.geometry for it in old.shapes] != [it.geometry for it in body.shapes]

@@ -16,7 +16,7 @@ from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import local_pose
 from sim_backend.formats.schema import AttributeSpec, convert
-from sim_backend.formats.units import ANGLE, ANGULAR_SPEED, LENGTH, NUMBER, SI, UNITS, Dimension
+from sim_backend.formats.units import ANGLE, ANGULAR_SPEED, LENGTH, MASS, NUMBER, SI, UNITS, Dimension
 from sim_backend.formats.values import BadValueError, real
 from sim_backend.model.pose import Vec3, swing_twist_rotation, vec3
 from sim_backend.model.source import LinkworkError
@@ -49,10 +49,17 @@ def shown_unit(node: Node, spec: AttributeSpec) -> tuple[str, float, str]:
         return "°" if dimension == ANGLE else "°/s", math.pi / 180, suffix
     if size == 1:
         return dimension.symbol, 1.0, ""
-    if name := next((name for name, unit in UNITS.items() if unit == (size, dimension)), ""):
-        return name, size, ""
+    if (size, dimension) in UNITS.values():
+        return _unit_name(size, dimension), size, ""
+    if spec.type == "inertia":  # It has too many forms to be converted, so it is shown as it is written.
+        mass, length = (_unit_name(node.units.factor(it), it) for it in (MASS, LENGTH))
+        return f"{mass}·{length}²", size, ""
     powers = zip(("m", "rad", "kg", "s"), dimension, strict=True)
     return dimension.symbol, 1.0, f"[{'*'.join(f'{name}^{power:g}' for name, power in powers if power)}]"
+
+
+def _unit_name(size: float, dimension: Dimension) -> str:
+    return next((name for name, unit in UNITS.items() if unit == (size, dimension)), f"({size:g} {dimension.symbol})")
 
 
 def count_of(spec: AttributeSpec) -> int:
@@ -66,6 +73,8 @@ def shown(node: Node, spec: AttributeSpec) -> list[str]:
         rot = local_pose(node).rot if spec.name == "rot" and node.tag == "connector" else node[spec.name]
         return [f"{round(math.degrees(angle), 4):zg}" for angle in writing.turn_angles(rot)]
     text = written.text if written else spec.default
+    if spec.type == "inertia" and not written:
+        return [f"{float(text) / shown_unit(node, spec)[1]:g}"]
     if spec.type not in _NUMERIC:
         return [text]
     stated = node.element.get(spec.name) if node.element and not node.via else ""

@@ -24,10 +24,12 @@ UNTIDY = """\ufeff<?xml version='1.0' encoding='utf-8'?>
 \t<box name='tile' size='20 70 6'/>
 \t<body name='post'
 \t      trn='0 350 0' dynamical='false' colour='red'><connector name='c'/><attach connector='c' shape='tile'/></body>
-\t<for var='i' end='2'><body name='d$i' trn='100*$i 35 0'><connector/><attach connector='connector' shape='tile'/></body></for>
+\t<for var='i' end='2'>
+\t\t<body name='d$i' trn='100*$i 35 0'><connector/><attach connector='connector' shape='tile'/></body></for>
 \t<import name='peg' path='peg' trn='0 0 500'/>
 \t<hinge><link name='sock' path='../post/c'/><link name='plug' path='../peg/b/c'/></hinge> <!-- a gate -->
-\t<cable name='feed' material='hose' radius='5' segment_length='100'><node connector='post/c'/><node trn='500 350 0'/></cable>
+\t<cable name='feed' material='hose' radius='5' segment_length='100'>
+\t\t<node connector='post/c'/><node trn='500 350 0'/></cable>
 \t<robot source='crane' trn='-1000 0 0'/>
 </scene>""".replace("\n", "\r\n")
 VALUES = ("1", "0.25", "-3", "2*pi", "15mm", "", "true", "false", "x", "0", '<&">')

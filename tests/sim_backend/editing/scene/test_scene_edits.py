@@ -3,8 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from sim_backend import folders
+from sim_backend import folders, formats
+from sim_backend.editing.documents import Documents
+from sim_backend.editing.places import start_of
 from sim_backend.editing.scene import adding, copying, deleting, joining, naming, placing, properties
+from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.editing.scene.outline import MadeElsewhereError
 from sim_backend.editing.scene.unrolling import unroll
@@ -25,7 +28,8 @@ GATE = """
 CABLE = """
 <cable_material name="hose" young="20MPa"/>
 <body name="wall" trn="0 1 0" dynamical="false"><connector name="c"/></body>
-<cable name="feed" material="hose" radius="5mm" segment_length="50mm"><node connector="wall/c"/><node trn="0.5 1 0"/></cable>
+<cable name="feed" material="hose" radius="5mm" segment_length="50mm">
+  <node connector="wall/c"/><node trn="0.5 1 0"/></cable>
 """
 
 
@@ -320,3 +324,17 @@ def test_a_body_whose_size_is_typed_stays_standing(opened):
     adding.add_primitive(editor, "box", (0, 0.5, 0))
     properties.set_value(editor, ["box/shape"], "size", [None, "1", None])
     assert editor.model.body["box"].pose.trn == pytest.approx((0, 1, 0))
+
+
+def test_in_a_robot_opened_alone_its_conf_file_follows_a_renaming_and_a_deletion():
+    editor = SceneEditor(Documents(), formats.read(formats.locate("lbr3")).model)
+    naming.rename(editor, "lbr3/Joint1", "shoulder")
+    deleting.delete(editor, ["lbr3/Joint5"])
+    driven = [port.signal for port in editor.model.controllers[0].outputs]
+    assert driven == [f"lbr3/{name}.targetpos" for name in ("Joint0", "shoulder", "Joint3")]
+    assert {it.path.parent for it in editor.documents.unsaved} == {folders.user_robots() / "lbr3"}
+
+
+def test_the_text_finds_a_shape_that_the_model_has_no_path_for(opened):
+    editor = opened(GATE)
+    assert start_of(editor.model, editor.documents, "plank") == (editor.scene, editor.scene.text.index("<box"))

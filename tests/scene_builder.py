@@ -1,0 +1,80 @@
+"""What someone who builds a scene does at the window, by mouse and keys."""
+
+import subprocess
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication, QTabBar
+
+
+class Builder:
+    def __init__(self, user):
+        self.user, self.window, self.link = user, user.window, user.link
+        self.parts, self.bench, self.view = user.window.building, user.window.bench, user.window.stage.view
+
+    @property
+    def scene(self):
+        return self.bench.documents.open(self.link.model.file)
+
+    def settle(self, condition=lambda: True):
+        self.user.wait(lambda: self.bench.follower.settled and self.link.frame is not None and condition())
+        QApplication.processEvents()
+
+    def edit(self, act):
+        """Do something, and wait until the simulation has the edit that it makes."""
+        revision = self.bench.documents.revision
+        act()
+        self.settle(lambda: self.bench.documents.revision != revision)
+
+    def tab(self, title):
+        bars = (bar for bar in self.window.findChildren(QTabBar) if bar.isVisible())
+        bar, index = next((it, i) for it in bars for i in range(it.count()) if it.tabText(i).startswith(title))
+        self.user.click(bar, bar.tabRect(index).center())
+        self.user.wait(lambda: bar.currentIndex() == index)
+
+    def button(self, action):
+        self.user.click(self.parts.scene.buttons[self.window.menus.actions[action]])
+
+    def dialog(self):
+        self.user.wait(lambda: (it := QApplication.activeModalWidget()) and it.isActiveWindow())
+        return QApplication.activeModalWidget()
+
+    def confirm(self):
+        self.edit(lambda: self.user.press("Return"))
+        self.user.wait(self.window.isActiveWindow)
+
+    def fill(self, attribute, *texts):
+        for index, text in enumerate(texts):
+            self.user.wait(lambda: (it := self.parts.properties.fields.get(attribute)) and it.isVisible())
+            box = self.parts.properties.fields[attribute].boxes[index]
+            if text is not None and text != box.text():
+                self.edit(lambda box=box, text=text: self.user.enter(box, text))
+
+    def add_box(self, name, size, place):
+        self.edit(lambda: self.button("add_box"))
+        self.fill("name", name)
+        self.fill("size", *size.split())
+        self.fill("trn", *place.split())
+
+    def row(self, path, column=0):
+        tree = self.parts.scene.tree
+        self.user.wait(lambda: path in tree.items)
+        tree.scrollToItem(tree.items[path])
+        return tree.viewport(), tree.visualRect(tree.indexFromItem(tree.items[path], column)).center()
+
+    def choose(self, path):
+        self.user.click(*self.row(path))
+        self.user.wait(lambda: path in self.bench.selection.paths)
+
+    def at(self, point):
+        return self.view, self.view.project(tuple(point)).toPoint()
+
+    def drag(self, start, end, *, release=True):
+        """A drag between widgets runs an event loop of its own, so the mouse must move by itself meanwhile."""
+        a, b = (widget.mapToGlobal(point) for widget, point in (start, end))
+        steps = [a + (b - a) * share for share in (0.3, 0.6, 0.9)] + [b + QPoint(1, 0), b]
+        words = ["mousemove", a.x(), a.y(), "sleep", 0.05, "mousedown", 1]
+        words += [word for it in steps for word in ("sleep", 0.05, "mousemove", it.x(), it.y())]
+        words += ["sleep", 0.05, "mouseup", 1] if release else []
+        mouse = subprocess.Popen(["xdotool", *map(str, words)])
+        self.user.wait(lambda: mouse.poll() is not None)
+        QApplication.sync()
