@@ -47,7 +47,8 @@ def play_file(sim: Simulation, file: str) -> Generator[bool, None, str]:
     """A table that is not in the working folder is looked for beside the scene."""
     path = Path(file).expanduser()
     beside = Path(sim.model.file).parent / path
-    return play(sim, read_table(beside if os.path.exists(beside) and not os.path.exists(path) else path))
+    only_beside = os.path.exists(beside) and not os.path.exists(path)  # noqa: PTH110 - Path.exists may raise
+    return play(sim, read_table(beside if only_beside else path))
 
 
 def play(sim: Simulation, table: Table) -> Generator[bool, None, str]:

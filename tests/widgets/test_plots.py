@@ -1,4 +1,5 @@
 import csv
+import itertools
 import math
 import subprocess
 
@@ -6,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from widgets.plots.traces import Series
 
@@ -27,15 +28,40 @@ def step_response(times, damping):
     return 0.1 * (1 - np.exp(-5 * damping * times) * swing)
 
 
+class Arrivals(QObject):
+    count = 0
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.DragMove
+        return False
+
+
 def drag(user, source, target, point=None):
-    """A drag runs an event loop of its own, so the pointer is moved by a process that needs nothing from this one."""
-    start = source.mapToGlobal(source.rect().center() if point is None else point)
-    end = target.mapToGlobal(target.rect().center())
-    path = [start + (end - start) * (step / 8) for step in range(1, 9)]
-    moves = [word for place in path for word in ("mousemove", place.x(), place.y(), "sleep", 0.05)]
-    words = ["xdotool", "mousemove", start.x(), start.y(), "mousedown", 1, *moves, "sleep", 0.3, "mouseup", 1]
-    with subprocess.Popen(map(str, words)) as pointer:
-        user.wait(lambda: pointer.poll() is not None)
+    """A drag runs an event loop of its own, so a timer moves the pointer, and lets go once the plots have felt it."""
+    arrivals, timer = Arrivals(), QTimer()
+    user.window.plots.installEventFilter(arrivals)
+    QApplication.processEvents()  # The layout must have settled.
+    start = source.rect().center() if point is None else point
+    places = itertools.chain(
+        ((source, start + QPoint(step, 0)) for step in (4, 16, 24)),
+        ((target, target.rect().center() + QPoint(step % 2, 0)) for step in range(300)),
+    )
+
+    def move():
+        """It handles no events, or the drag would begin in here and the timer would never fire again."""
+        widget, point = next(places, (target, None))
+        if point is None or arrivals.count >= 3:
+            timer.stop()
+            subprocess.run(["xdotool", "mouseup", "1"], check=True)
+        else:
+            place = widget.mapToGlobal(point)
+            subprocess.run(["xdotool", "mousemove", str(place.x()), str(place.y())], check=True)
+
+    user.point_at(source, start)
+    user.xdotool("mousedown", 1)
+    timer.timeout.connect(move)
+    timer.start(30)
+    user.wait(lambda: not timer.isActive())
 
 
 def pixel(chart, time):
@@ -85,7 +111,7 @@ def test_signals_dragged_from_the_lists_get_a_plot_for_each_unit_on_one_time_axi
     user.window.menus.actions["find_signal"].trigger()
     user.wait(lambda: not plots.visibleRegion().isEmpty())
     drag(user, user.row("lbr3/Joint1").name, plots.sheet)
-    user.wait(lambda: plots.charts)
+    user.wait(lambda: plots.charts and plots.charts[0].isVisible() and plots.readout.text().endswith("to draw."))
     plots.picker.search.setText("joint1 effort")
     drag(user, plots.picker.list.viewport(), plots.charts[0].canvas, QPoint(30, 8))
     user.wait(lambda: len(plots.charts) == 2)
