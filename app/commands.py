@@ -25,7 +25,7 @@ Listen = Annotated[
     str, typer.Option(metavar="ADDRESS", help="Where the service listens. 0.0.0.0 opens it to other computers.")
 ]
 Variables = Annotated[
-    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Override a <var> of the file.")
+    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Override a variable of the file.")
 ]
 
 

@@ -1,13 +1,20 @@
-"""Write docs/elements.md from the table of elements."""
+"""Write the pages on elements, signals and commands from the program's own tables."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from types import SimpleNamespace
 
+import typer
+
+from app.commands import cli
 from sim_backend.formats.elements import AXES, ELEMENTS, JOINTS, SECTIONS, SHAPES
 from sim_backend.formats.schema import AttributeSpec, ElementSpec, listed
+from sim_backend.model.cable_signals import cable_rows
+from sim_backend.model.signals import ATTRIBUTES, Attribute
+from sim_backend.runtime.console_commands import COMMANDS
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "elements.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 INTRODUCTION = f"""# Elements
 
 Every element of robot, conf and scene files; [Files](files.md) explains values, paths and reuse. Units and defaults
@@ -17,6 +24,80 @@ are given in SI. This page is written by `scripts/make_reference.py`.
 {ELEMENTS["body"].attribute["name"].help.partition(". ")[2]}
 """
 GROUPS = {SHAPES: "a shape", JOINTS: "a joint", AXES: "a joint or an axis"}
+SIGNALS = """# Signals
+
+Every value of a simulation has one name, `path.attribute`, such as `rhex/hinge_leg1.targetvel`. The console, plots,
+controllers, tables, the service and Python all use it. This page is written by `scripts/make_reference.py`.
+
+- A robot's paths start with its name. What a scene declares directly has no prefix.
+- The tail of a path stands for it where only one path ends so: `Joint1.pos`.
+- An index, from 0, picks a component: `body.trn[1]`.
+- Values are in SI units and radians, and quaternions are `w x y z`. The console also takes [units](files.md).
+- `time` is the simulated time, in seconds. [Keys and gamepads](gamepads.md#inputs) are signals too, such as `key.up`.
+
+```linkwork
+load lbr3
+set Joint1.targetpos 50deg
+run 3
+get Segment6.trn
+expect Segment6.trn[0] > 42cm
+```
+"""
+OWNERS = {
+    "body": ("A body", ""),
+    "connector": ("A connector", ""),
+    "axis": (
+        "An axis of a joint",
+        "A joint with one moving axis answers for it (`Joint0.pos`); otherwise the axis is a child "
+        "(`wrist/swing1.pos`). The second unit is that of an axis that slides.",
+    ),
+    "ball": ("A ball joint", ""),
+    "joint": ("Any joint", ""),
+    "robot": ("A robot", ""),
+    "controller": ("A controller", ""),
+    "cable": ("A cable", "It has *n* segments."),
+    "cable_material": ("A cable's material", ""),
+    "gripper": ("A gripper", ""),
+}
+# Numbers that no fixed size equals, by which the sizes that depend on the cable are told.
+N, NODES = 1000, 100
+SIZES = {3 * (N + 1): "*n* + 1 by 3", N + 1: "*n* + 1", N: "*n*", N - 1: "*n* − 1", 3 * NODES: "nodes by 3"}
+
+CONSOLE = """# Commands
+
+This page is written by `scripts/make_reference.py`.
+
+## The console
+
+These work in the window's console, in a file given to `--script`, and through `sim.command` in [Python](python.md).
+A bare number is SI, so write `50deg`. Double quotes keep spaces, and `#` starts a comment. In a script, a line starts
+when the one before it has ended.
+
+```linkwork
+load rhex
+set key.up 1   # Hold the Up key.
+run 2
+expect body.trn[0] > 10cm
+```
+"""
+COMMAND_LINE = """## The command line
+
+In a checkout, `scripts/run` stands for `linkwork`. Results go to standard output, and progress and warnings to standard
+error. `--help` works after any command.
+
+```sh
+linkwork check dominoes
+linkwork run lbr3 --set Joint1.targetpos=50deg --seconds 3 --get Segment6.trn
+```
+
+| Exit status | Meaning |
+| --- | --- |
+| 0 | All is well |
+| 1 | An `expect` failed, a reported limit was passed, or `doctor` found a fault |
+| 2 | Bad input, a controller that failed, or a window that cannot open. A message gives the cause. |
+
+`LINKWORK_HOME` names one folder for your robots, settings, consent and caches, in place of the system's usual ones.
+"""
 
 
 def value(spec: AttributeSpec) -> str:
@@ -48,12 +129,55 @@ def section(element: ElementSpec) -> list[str]:
     return [*lines, ""]
 
 
-def page() -> str:
+def elements_page() -> str:
     lines = [INTRODUCTION]
     for title, elements in SECTIONS.items():
         lines += [f"## {title}", "", *(line for element in elements for line in section(element))]
     return "\n".join(lines)
 
 
+def table(*rows: tuple[str, ...]) -> list[str]:
+    head, *body = rows
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in (head, ("---",) * len(head), *body)]
+    return [*(f"| {line} |" for line in lines), ""]
+
+
+def signal_row(it: Attribute) -> tuple[str, ...]:
+    units = " or ".join(filter(None, (it.unit, it.sliding_unit)))
+    return f"`{it.name}`", SIZES.get(it.size, str(it.size)), units, "yes" if it.writable else "", it.help
+
+
+def signals_page() -> str:
+    cable = SimpleNamespace(segments=N, nodes=range(NODES))
+    attributes = {**ATTRIBUTES, "cable": [Attribute(*row[:4]) for row in cable_rows(cable)]}
+    lines = [SIGNALS]
+    for owner in sorted(attributes, key=list(OWNERS).index):
+        title, note = OWNERS[owner]
+        lines += [f"## {title}", "", *([note, ""] if note else [])]
+        lines += table(("Attribute", "Size", "Unit", "Writable", "Meaning"), *map(signal_row, attributes[owner]))
+    return "\n".join(lines)
+
+
+def command_section(words: str, command: typer.core.TyperCommand) -> list[str]:
+    if hasattr(command, "commands"):
+        return [line for name, it in command.commands.items() for line in command_section(f"{words} {name}", it)]
+    arguments = [it.metavar for it in command.params if it.param_type_name == "argument"]
+    lines = [f"### `{' '.join([words, *arguments])}`", "", command.help, ""]
+    rows = []
+    for it in command.params:
+        usage = it.metavar if it.param_type_name == "argument" else f"{it.opts[0]} {it.metavar or ''}".strip()
+        notes = [f"The default is {it.default}."] if it.default else ["It may be repeated."] if it.multiple else []
+        rows.append((f"`{usage}`", " ".join([it.help, *notes])))
+    return lines + (table(("Argument", "Meaning"), *rows) if rows else [])
+
+
+def commands_page() -> str:
+    console = table(("Command", "What it does"), *((f"`{it.usage}`", it.help) for it in COMMANDS.values()))
+    return "\n".join([CONSOLE, *console, COMMAND_LINE, *command_section("linkwork", typer.main.get_group(cli))])
+
+
+PAGES = {"elements.md": elements_page, "signals.md": signals_page, "commands.md": commands_page}
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for name, make in PAGES.items():
+        (DOCS / name).write_text(make(), encoding="utf-8")

@@ -1,10 +1,12 @@
 # Sourced by scripts/run and scripts/test, which set ROOT. Installs only what is missing, and says what it is doing.
 
 VENV="$ROOT/.venv"
-WINDOW_PACKAGES="libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0
-  libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-xinerama0 libxcb-image0 libxcb-render-util0 libxcb-randr0
-  libxcb-xkb1 libdbus-1-3 libfontconfig1 fonts-dejavu-core"
-TEST_PACKAGES="xvfb xauth xdotool openbox gcc libc6-dev desktop-file-utils chromium chromium-driver"
+WINDOW_PACKAGES="libgl1 libegl1 libgl1-mesa-dri libglx-mesa0 libglib2.0-0 libdbus-1-3 libfontconfig1 fonts-dejavu-core
+  libice6 libsm6 libx11-xcb1 libxkbcommon-x11-0 libxcb-cursor0 libxcb-glx0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
+  libxcb-randr0 libxcb-render0 libxcb-render-util0 libxcb-shape0 libxcb-shm0 libxcb-sync1 libxcb-xfixes0 libxcb-xkb1"
+TEST_PACKAGES="xvfb xauth xdotool openbox util-linux gcc libc6-dev desktop-file-utils curl git"
+# Ubuntu has Chromium only as a snap, and the tests of the web pages skip without it.
+if grep -qsx ID=debian /etc/os-release; then TEST_PACKAGES="$TEST_PACKAGES chromium chromium-driver"; fi
 
 say() { printf 'linkwork: %s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }
