@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pybullet
+from _figures import report
 from scipy.spatial.transform import Rotation
 
 import linkwork
@@ -82,11 +83,9 @@ def measure(title, file, end, count):
             answers = np.array([[ours.joints[path] for path in paths], theirs])
             solved += [peer.accepts(answer, (position, (x, y, z, w))) for answer in answers]
     shares, means, ratio = 100 * solved / count, 1e3 * seconds / count, seconds[0] / seconds[1]
-    print(
-        f"{title}: Linkwork solves {shares[0]:.2f}% in {means[0]:.3f} ms each, "
-        f"pybullet {shares[1]:.2f}% in {means[1]:.3f} ms. Ratio of times {ratio:.3f}."
-    )
-    return shares[0] >= 99.9 and ratio <= 1 / 3
+    mine, peers = (f"{share:.2f}% in {mean:.3f} ms each" for share, mean in zip(shares, means, strict=True))
+    report(f"Poses of the {title} solved", mine, f"pybullet, {peers}", ratio, at_most=1 / 3)
+    return shares[0] >= 99.9
 
 
 def main(count="10000", file=None, end=None):

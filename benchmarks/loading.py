@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from _figures import report
+
 import linkwork
 
 SIZES = (100, 200, 500, 1000)
@@ -51,9 +53,8 @@ def main(source):
             firsts.append(in_new_process(source, home))
             seconds.append(in_new_process(source, home))
     first, second = min(firsts), min(seconds)
-    print(f"{Path(source).name}: first load {first:.3f} s, second {second:.3f} s, {first / second:.1f} times faster")
+    report(f"A second load of `{Path(source).name}`", f"{second:.3f} s", f"The first, {first:.3f} s", second / first)
 
-    print("bodies  seconds  ms a body  against the smallest")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LINKWORK_HOME"] = folder
         file, costs = Path(folder, "arms.urdf"), []
@@ -61,7 +62,9 @@ def main(source):
             file.write_text(arms(size))
             took = min(seconds_to_load(file) for _ in range(ROUNDS))
             costs.append(took / size)
-            print(f"{size:6}  {took:7.3f}  {1000 * costs[-1]:9.2f}  {costs[-1] / costs[0]:20.2f}")
+    smallest = f"Among {SIZES[0]}, {1000 * costs[0]:.2f} ms"
+    for size, cost in zip(SIZES[1:], costs[1:], strict=True):
+        report(f"Loading one body among {size}", f"{1000 * cost:.2f} ms", smallest, cost / costs[0])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ import tempfile
 import time
 
 import psutil
-from PySide6.QtCore import QEventLoop, QTimer
+from _figures import report
+from _waiting import ask, wait
 from PySide6.QtWidgets import QApplication
 
 from app.main_window import MainWindow
@@ -21,18 +22,6 @@ from widgets.worker import EarlyWorker
 
 ROUNDS, SECONDS = 11, 1.0
 OF_FOUR_JOINTS = ("pos", "effort")
-
-
-def ask(link, command):
-    loop = QEventLoop()
-    link.send(command, lambda reply: loop.quit() if reply.ok else sys.exit(reply.text))
-    loop.exec()
-
-
-def wait(seconds):
-    loop = QEventLoop()
-    QTimer.singleShot(round(seconds * 1000), loop.quit)
-    loop.exec()
 
 
 def plot_eight(window):
@@ -65,7 +54,8 @@ def compare(window, name):
     for index, clock in enumerate(("processor", "clock")):
         plain = statistics.median(pair[0][index] for pair in pairs)
         ratio = statistics.median(plotted[index] / bare[index] for bare, plotted in pairs)
-        print(f"{name}: {plain:.0f} steps a second of {clock} time; with eight signals plotted, {ratio:.3f} of that")
+        work = f"Steps of `{name}` a second of {clock} time, with eight signals plotted"
+        report(work, f"{plain * ratio:.0f}", f"With none, {plain:.0f}", ratio)
 
 
 def memory(window, minutes):
@@ -75,11 +65,14 @@ def memory(window, minutes):
     ask(link, Console("set key.left 1"))
     ask(link, SetSpeed(1000))  # Any finite speed records as many frames as it can, which is the worst case.
     ask(link, Run())
-    for minute in range(10, minutes + 1, 10):
+    sizes = []
+    for minute in (10, minutes):
         while link.frame.time < 60 * minute:
             wait(0.1)
-        sizes = (psutil.Process(pid).memory_info().rss / 2**20 for pid in (os.getpid(), link.pid))
-        print("{} min: window {:.0f} MiB, worker {:.0f} MiB".format(minute, *sizes), flush=True)
+        sizes.append([psutil.Process(pid).memory_info().rss / 2**20 for pid in (os.getpid(), link.pid)])
+    for name, early, late in zip(("window", "worker"), *sizes, strict=True):
+        work = f"Memory of the {name} after {minutes} simulated minutes"
+        report(work, f"{late:.0f} MiB", f"After 10, {early:.0f} MiB", late / early)
 
 
 def main():

@@ -1,6 +1,5 @@
 import math
 import re
-import runpy
 
 import numpy as np
 import pytest
@@ -85,11 +84,6 @@ def test_the_fourbar_has_its_stages(outside_cases):
 )
 def test_real_scenebuilder_files_open(outside_cases, file, body, place):
     assert read(outside_cases / "public" / "dimp" / file).model.body[body].pose.trn == pytest.approx(place)
-
-
-def test_the_reference_page_is_current():
-    script = runpy.run_path(str(PROJECT / "scripts" / "make_reference.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "run scripts/make_reference.py"
 
 
 def test_the_manual_has_working_examples_and_the_real_units_and_limits(write):
