@@ -6,13 +6,13 @@ CPU time, which includes software drawing, from a move of the mouse until its pi
 
 import os
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from _figures import report
+
 BODIES, ROUNDS, FRAMES = 1000, 4, 15
-LIMIT = 2.0
 
 
 def scene_text():
@@ -88,12 +88,12 @@ def main(home):
     window.close()
 
     orbit, move = statistics.median(orbiting), statistics.median(dragging)
-    print(f"{BODIES} bodies: orbiting {orbit * 1000:.1f} ms a frame, dragging {move * 1000:.1f} ms")
-    print(f"ratio {move / orbit:.2f} (limit {LIMIT:g}); letting go costs {statistics.median(ends) / orbit:.1f} frames")
-    return move / orbit > LIMIT
+    baseline, end = f"orbiting, {orbit * 1000:.0f} ms", statistics.median(ends)
+    report(f"A frame of dragging one body among {BODIES}", f"{move * 1000:.0f} ms", baseline, move / orbit, at_most=2)
+    report("Letting go, which edits the text and reads it again", f"{end * 1000:.0f} ms", baseline, end / orbit)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LINKWORK_HOME"] = folder
-        sys.exit(main(Path(folder)))
+        main(Path(folder))

@@ -44,6 +44,8 @@ class SceneTree(QTreeWidget):
         self.items: dict[str, QTreeWidgetItem] = {}
         self.menu_actions: Sequence[QAction | None] = ()
         self._opened: set[str] = set()
+        self._revealed: set[str] = set()
+        """Branches that were opened only to show the selection, and close again when that leaves them."""
         self._filter = ""
         self._kept: set[str] | None = None
         self._quiet = False
@@ -96,9 +98,14 @@ class SceneTree(QTreeWidget):
         if self._quiet:
             return
         self._quiet, chosen = True, QItemSelection()
+        needed = {above.path for node in self._shop.selected for above in list(node.outward())[1:]}
+        for path in (self._revealed - needed) & self.items.keys():
+            self.items[path].setExpanded(False)
+        self._revealed &= needed
         for node in self._shop.selected:
             for above in reversed(list(node.outward())[1:]):
-                if above.path in self.items:
+                if above.path in self.items and not self.items[above.path].isExpanded():
+                    self._revealed.add(above.path)
                     self.items[above.path].setExpanded(True)
             if item := self.items.get(node.path):
                 if chosen.isEmpty():

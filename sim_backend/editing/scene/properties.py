@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +17,7 @@ from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import local_pose
 from sim_backend.formats.schema import AttributeSpec, convert
-from sim_backend.formats.units import ANGLE, ANGULAR_SPEED, LENGTH, MASS, NUMBER, SI, UNITS, Dimension
+from sim_backend.formats.units import ANGLE, ANGULAR_SPEED, LENGTH, MASS, NUMBER, SI, TIME, UNITS, Dimension
 from sim_backend.formats.values import BadValueError, real
 from sim_backend.model.pose import Vec3, swing_twist_rotation, vec3
 from sim_backend.model.source import LinkworkError
@@ -24,6 +25,7 @@ from sim_backend.model.source import LinkworkError
 _NUMERIC = ("real", "vector", "interval")
 _ARITHMETIC = re.compile(r"(?:[\d.+\-*/^()]|(?<=[\d.])[eE])+")
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_WITH_UNIT = re.compile(rf"({_PLAIN.pattern}|\([\d.+\-*/^]+\))([A-Za-z°]+|\[[^\]]+\])")
 _EXCLUDES = {"rot": ("axis", "normal"), "axis": ("rot",), "normal": ("rot",), "diffuse": ("colorname",),
              "color": ("colorname",)}  # fmt: skip
 
@@ -49,13 +51,13 @@ def shown_unit(node: Node, spec: AttributeSpec) -> tuple[str, float, str]:
         return "°" if dimension == ANGLE else "°/s", math.pi / 180, suffix
     if size == 1:
         return dimension.symbol, 1.0, ""
-    if (size, dimension) in UNITS.values():
+    if dimension in (LENGTH, MASS, TIME) and (size, dimension) in UNITS.values():
         return _unit_name(size, dimension), size, ""
     if spec.type == "inertia":  # It has too many forms to be converted, so it is shown as it is written.
         mass, length = (_unit_name(node.units.factor(it), it) for it in (MASS, LENGTH))
         return f"{mass}·{length}²", size, ""
-    powers = zip(("m", "rad", "kg", "s"), dimension, strict=True)
-    return dimension.symbol, 1.0, f"[{'*'.join(f'{name}^{power:g}' for name, power in powers if power)}]"
+    written = dimension.symbol.replace("·", "*").replace("²", "^2").replace("³", "^3")
+    return dimension.symbol, 1.0, written if written in UNITS else f"[{written}]"
 
 
 def _unit_name(size: float, dimension: Dimension) -> str:
@@ -82,13 +84,21 @@ def shown(node: Node, spec: AttributeSpec) -> list[str]:
     _, size, suffix = shown_unit(node, spec)
     texts = []
     for word in (words * count)[:count]:
-        if suffix and word.endswith(suffix) and _ARITHMETIC.fullmatch(bare := word.removesuffix(suffix)):
+        if (bare := _without_unit(word, size)) is not None:
             texts.append(bare)
         elif word and (suffix or not written) and _ARITHMETIC.fullmatch(word):
             texts.append(f"{real(word, dimension_of(node, spec), node.units if written else SI) / size:z.7g}")
         else:
             texts.append(word)
     return texts
+
+
+def _without_unit(word: str, size: float) -> str | None:
+    """Return the number of a value such as `5mm`, if its unit is the one that the form names beside it."""
+    found = _WITH_UNIT.fullmatch(word)
+    with contextlib.suppress(BadValueError):
+        return found[1] if found and math.isclose(real("1" + found[2], None), size) else None
+    return None
 
 
 def typed(node: Node, spec: AttributeSpec, texts: Sequence[str]) -> str | None:

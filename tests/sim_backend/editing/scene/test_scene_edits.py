@@ -338,3 +338,13 @@ def test_in_a_robot_opened_alone_its_conf_file_follows_a_renaming_and_a_deletion
 def test_the_text_finds_a_shape_that_the_model_has_no_path_for(opened):
     editor = opened(GATE)
     assert start_of(editor.model, editor.documents, "plank") == (editor.scene, editor.scene.text.index("<box"))
+
+
+def test_a_derived_unit_is_si_in_the_form_whatever_the_files_units(opened):
+    editor = opened('<attr unit_length="mm"/>' + GATE.replace('range="-2 2"', 'spring="2[Nm/rad]" damper="1e6"'))
+    specs, node = ELEMENTS["hinge"].attribute, editor.outline["pin"]
+    assert [properties.shown(node, specs[name]) for name in ("spring", "damper")] == [["2"], ["1"]]
+    for name in ("spring", "damper", "flim", "break_force"):
+        properties.set_value(editor, ["pin"], name, ["3"])
+    axis = editor.model.axis["pin"]
+    assert (axis.spring, axis.damper, axis.flim, editor.model.joint["pin"].break_force) == (3, 3, 3, 3)
