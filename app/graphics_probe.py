@@ -6,22 +6,14 @@ import json
 
 
 def probe() -> dict[str, str]:
-    from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
-    from vispy.gloo import gl
+    from PySide6.QtGui import QGuiApplication
 
-    from widgets.viewport.graphics import graphics_problem, prepare_graphics
+    from widgets.viewport.graphics import driver, graphics_problem, prepare_graphics
 
     prepare_graphics()
     application = QGuiApplication(["linkwork"])
     found = {"platform": application.platformName(), "problem": graphics_problem()}
-    if not found["problem"]:
-        context, surface = QOpenGLContext(), QOffscreenSurface()
-        context.create()
-        surface.create()
-        context.makeCurrent(surface)
-        found |= {"renderer": gl.glGetParameter(gl.GL_RENDERER), "version": gl.glGetParameter(gl.GL_VERSION)}
-        context.doneCurrent()
-    return found
+    return found if found["problem"] else found | driver()
 
 
 if __name__ == "__main__":

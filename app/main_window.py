@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from app.appearance import Appearance
 from app.building import Building
+from app.cabling import Cabling
 from app.docks import Docks
 from app.driving import connect_driving
 from app.editing.desk import Desk
@@ -62,6 +63,7 @@ class MainWindow(QMainWindow):
         self.editor = EditorPanel(bench)
         self.building = Building(self, self.stage, self.library)
         self.files.take_robot = self.building.additions.take_robot
+        self.cabling = Cabling(self.building.shop)
         self.reach = ReachPanel(bench)
         self.stage.add_tool(self.reach.tool)
         self.joints = JointsPanel(bench)
@@ -77,7 +79,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self.stage)
         self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
                            right=[[self.joints, self.building.properties], [self.teleop]],
-                           bottom=[[self.console, self.plots, self.poses, self.problems]])  # fmt: skip
+                           bottom=[[self.console, self.plots, self.poses, self.cabling.panel,
+                                    self.problems]])  # fmt: skip
         self.desk = Desk(self, bench, self.editor, self.files.open)
         for notice in self.desk.notices:
             self.stage.add_notice(notice)
@@ -101,6 +104,7 @@ class MainWindow(QMainWindow):
             *service_actions(self, self.link),
             *(record for panel in panels for record in panel.action_records()),
             *self.building.edit_actions(),
+            *self.cabling.action_records(),
             *self.desk.other_actions(),
             *self.docks.action_records(),
             *self.appearance.action_records(),
@@ -111,6 +115,7 @@ class MainWindow(QMainWindow):
             changed.connect(self.menus.refresh)
         self.desk.hand_out(self.menus.actions)
         self.building.hand_out(self.menus.actions)
+        self.cabling.settle_in()
         bench.selection.watch(self.menus.refresh)
         self.link.loaded.connect(self._on_loaded)
 

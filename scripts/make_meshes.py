@@ -186,7 +186,8 @@ def parallel_gripper() -> dict[str, list[Trimesh]]:
     """It points along y here. A finger is the one on +x, with its pad's face at x = 0."""
     sections = ((56, 17, 20), (62, 16, 20), (76, 10, 16), (108, 7, 15), (112, 5, 13))
     corners = [
-        [(2, y, -w / 2), (x - 1.5, y, -w / 2), (x, y, 1.5 - w / 2), (x, y, w / 2 - 1.5), (x - 1.5, y, w / 2), (2, y, w / 2)]
+        [(2, y, -w / 2), (x - 1.5, y, -w / 2), (x, y, 1.5 - w / 2),
+         (x, y, w / 2 - 1.5), (x - 1.5, y, w / 2), (2, y, w / 2)]
         for y, x, w in sections
     ]  # fmt: skip
     return {

@@ -21,6 +21,8 @@ from sim_backend import compile_listener
 
 compile_listener.listen()
 
+__all__ = ["helper", "kernel", "numba"]
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 

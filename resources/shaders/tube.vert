@@ -6,6 +6,7 @@ uniform vec3 u_sun;
 uniform vec3 u_eye;
 uniform vec3 u_selection;
 uniform float u_thinnest;
+uniform float u_swell;
 uniform vec4 u_tube_gloss;
 uniform vec3 u_tube_glow;
 uniform vec2 u_tube_state;  // Its alpha, and whether it is selected.
@@ -22,7 +23,8 @@ varying vec3 v_glow;
 
 void main() {
     // From far off a thread would fall between the pixels, so it is never drawn thinner than about one.
-    v_world = a_centre.xyz + a_offset * max(1.0, u_thinnest * distance(u_eye, a_centre.xyz) / a_centre.w);
+    float least = u_thinnest * distance(u_eye, a_centre.xyz) / a_centre.w;
+    v_world = a_centre.xyz + a_offset * (max(1.0, least) + u_swell * least);
     v_normal = a_normal;
     vec3 lift = (a_normal * 1.6 + u_sun * 0.5) * u_shadow_texel;
     v_shadow = (u_shadow_matrix * vec4(v_world + lift, 1.0)).xyz;

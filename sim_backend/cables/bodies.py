@@ -8,7 +8,7 @@ make up for being late. Only the force's departure from its recent mean makes a 
 
 from __future__ import annotations
 
-from sim_backend.cables.records import SLIDE, SPRING, Row, Table
+from sim_backend.cables.records import CONTACT, SLIDE, SPRING, Row, Table
 from sim_backend.cables.ties import add_body, add_term, in_axes, in_world, open_tie
 from sim_backend.cables.vectors import (
     add,
@@ -39,10 +39,12 @@ from sim_backend.model.scene import STANDARD_GRAVITY
 
 _MEAN_RATE = 0.125
 """The share of the way to the force that its mean goes in a step, at the most."""
+_SLIGHT = 0.05
+"""Below this ratio of stiffness × step² to inertia, a stiffness is safe to leave explicit."""
 _RESERVE = 0.35
 """The share of a drive's unused force that is counted on. A late force reaches it doubled."""
-_HIDDEN_RATE = 0.05
-_SAFE_SHARE = 0.3
+_HIDDEN_RATE, _SAFE_SHARE, _LEVER = 0.05, 0.3, 1.0
+"""How fast hidden loads are averaged, the margin on them, and the length at which a torque counts as a force."""
 
 
 @lean
@@ -109,16 +111,31 @@ def add_inertia(
             inertia = get(body.moments) if angular else (body.mass, body.mass, body.mass)
             tie = open_tie(control, ties, SPRING, axes, scale(inertia, rate), ZERO)
             tie.angular = angular
-            known = sub(scale(get_at(body.wrench, 3 * angular), carry), get_at(body.mean, 3 * angular))
-            put(tie.bias, in_axes(tie, scale(known, 1 / (1 - carry))))
+            put(tie.bias, in_axes(tie, scale(get_at(body.wrench, 3 * angular), carry / (1 - carry))))
             add_body(control, terms, tie, freedoms, body.freedom, base, centre, 1.0)
+        # A force that is large for a body's inertia changes its torque too fast, as it turns, to be left explicit.
+        k = body.leverage + norm(get(body.wrench)) * norm(sub(centre, get(freedoms[body.freedom].world_pivot)))
+        if k * control.whole_step**2 > _SLIGHT * min(get(body.moments)):
+            tie = open_tie(control, ties, SPRING, axes, (k, k, k), ZERO)
+            tie.body, tie.angular = index, 1
+            add_body(control, terms, tie, freedoms, body.freedom, base, centre, -1.0)
     for index in range(len(freedoms)):
         f = freedoms[index]
-        if f.drive > 0 and bodies[f.root].active:  # A drive resists like a damper, but only with the force it has left.
-            tie = open_tie(control, ties, SLIDE, UNIT_VECTORS, (0.0, f.drive * rate, f.drive * rate), ZERO)
-            tie.segment, tie.limit = 0, _RESERVE * max(f.flim - abs(f.mean_effort), 0.0)
-            tie.dual[0] = -1.0 if f.give > 0 else 1.0
-            add_term(control, terms, tie, base + index, (0.0, 1.0, 0.0))
+        if not bodies[f.root].active:
+            continue
+        tie = open_tie(control, ties, SPRING, UNIT_VECTORS, ZERO, ZERO)
+        tie.bias[0] = -f.mean / (1 - carry)
+        add_term(control, terms, tie, base + index, (1.0, 0.0, 0.0))
+        if f.drive > 0:
+            # A drive resists like a damper, within what it has left either way, once its law is back under its limit.
+            k, effort, reserve = f.drive * rate, f.mean_effort, _RESERVE * min(f.flim, 1e12)
+            most, least = reserve - _RESERVE * max(effort, 0.0), -reserve - _RESERVE * min(effort, 0.0)
+            most, least = 0.0 if f.excess > 0 else max(most, 0.0), 0.0 if f.excess < 0 else min(least, 0.0)
+            offset = ((most + least) / 2 - _RESERVE * f.excess) / k
+            tie = open_tie(control, ties, SLIDE, UNIT_VECTORS, (0.0, k, k), (0.0, offset, 0.0))
+            tie.segment, tie.limit, tie.bias[0] = 0, (most - least) / 2, (most + least) / 2
+            tie.dual[0] = -1.0 if offset + f.give > 0 else 1.0
+            add_term(control, terms, tie, base + index, (1.0, 1.0, 0.0))
     for index in range(len(gears)):
         gear = gears[index]
         if bodies[freedoms[gear.down].root].active:
@@ -128,16 +145,18 @@ def add_inertia(
 
 
 @lean
-def _weigh_hidden(bodies: Table, poses: Table, freedoms: Table, gears: Table, timestep: float) -> None:
-    """Set each root's `hidden`: how far its tree would give, times the force, under what nothing known balances.
+def _update_means(bodies: Table, poses: Table, freedoms: Table, gears: Table, timestep: float) -> None:
+    """Move each freedom's mean force towards its present one, more slowly where a hidden load bears on its tree.
 
-    That comes from contact between bodies, a stop or a closed loop, none of which the cables' solution holds. A light
-    pallet under a heavy crate gives far less than its own mass suggests, and would bounce ever higher if the mean
-    force followed at a rate above the ratio of the two masses.
+    `hidden` is how far the tree would give, times the force, under what nothing known balances. That comes from
+    contact between bodies, a stop or a closed loop, none of which the cables' solution holds. A light pallet under a
+    heavy crate gives far less than its own mass suggests, and would bounce ever higher if the mean force followed at a
+    rate above the ratio of the two masses.
     """
     for index in range(len(freedoms)):
         f = freedoms[index]
-        f.imbalance, f.inertia = f.effort, f.drive
+        f.last_force = f.force
+        f.force, f.imbalance, f.inertia = 0.0, f.effort, f.drive
         f.mean_effort += _MEAN_RATE * (f.effort - f.mean_effort)
     for index in range(len(bodies)):
         bodies[index].hidden = 0.0
@@ -148,15 +167,16 @@ def _weigh_hidden(bodies: Table, poses: Table, freedoms: Table, gears: Table, ti
             continue
         trn, rot = present(poses, index)
         centre, back = add(trn, turned(rot, get(body.centre))), inverse(product(rot, get_quat(body.principal)))
-        force, torque = add(get(body.wrench), get(body.push)), add(get_at(body.wrench, 3), get_at(body.push, 3))
-        bodies[body.root].borne += _HIDDEN_RATE * norm(get(body.wrench))
+        bodies[body.root].borne += _HIDDEN_RATE * max(norm(get(body.wrench)), norm(get_at(body.wrench, 3)) / _LEVER)
         freedom = body.freedom
         while freedom >= 0:
             f = freedoms[freedom]
             turn = scale(get(f.world_axis), 1.0 - f.slides)
             shift = get(f.world_axis) if f.slides else cross(turn, sub(centre, get(f.world_pivot)))
             x, y, z = turned(back, turn)
-            f.imbalance += dot(force, shift) + dot(torque, turn)
+            force = dot(get(body.wrench), shift) + dot(get_at(body.wrench, 3), turn)
+            f.force += force
+            f.imbalance += force + dot(get(body.push), shift) + dot(get_at(body.push, 3), turn)
             f.inertia += body.mass * dot(shift, shift) + dot(get(body.moments), (x * x, y * y, z * z))
             freedom = f.parent
     for index in range(len(gears) - 1, -1, -1):
@@ -168,6 +188,30 @@ def _weigh_hidden(bodies: Table, poses: Table, freedoms: Table, gears: Table, ti
         if bodies[f.root].active:
             f.mean_imbalance += _HIDDEN_RATE * (f.imbalance - f.mean_imbalance)
             bodies[f.root].hidden += (timestep * f.mean_imbalance) ** 2 / f.inertia
+    for index in range(len(freedoms)):
+        f = freedoms[index]
+        safe, hidden = _SAFE_SHARE * STANDARD_GRAVITY * timestep**2 * bodies[f.root].borne, bodies[f.root].hidden
+        f.mean += (safe / hidden if 0 < safe < _MEAN_RATE * hidden else _MEAN_RATE) * (f.force - f.mean)
+
+
+@lean
+def _lead(bodies: Table, freedoms: Table) -> None:
+    """Turn each `load`, so far the change of the wrench, into the wrench plus that change.
+
+    A drive that is working hard cannot reverse within a step. So where its load falls away, less is added: never so
+    much that the load changes sides.
+    """
+    for index in range(len(bodies)):
+        bodies[index].lead = 1.0
+    for index in range(len(freedoms)):
+        f = freedoms[index]
+        if abs(f.effort) > _RESERVE * f.flim and f.effort * (2 * f.force - f.last_force) > 0 > f.effort * f.last_force:
+            root = bodies[f.root]
+            root.lead = min(root.lead, max(0.0, f.force / (f.last_force - f.force)))
+    for index in range(len(bodies)):
+        body = bodies[index]
+        for k in range(6):
+            body.load[k] = body.wrench[k] + bodies[body.root].lead * body.load[k]
 
 
 @lean
@@ -178,12 +222,15 @@ def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Tab
         moved[base + index] *= bodies[freedoms[index].root].active
         freedoms[index].give = moved[base + index]
     follow(bodies, poses, freedoms, moved)
+    for index in range(len(bodies)):
+        bodies[index].leverage = 0.0
     for index in range(control.ties):
         tie = ties[index]
         if tie.body >= 0:
             force, body = in_world(tie, get(tie.force)), bodies[tie.body]
             torque = plus(cross(get(tie.arm), force), get(tie.along), dot(get(tie.rim), force))
             torque = force if tie.angular else torque
+            body.leverage += norm(force) * norm(get(tie.arm)) if tie.kind == CONTACT else 0.0
             for k in range(3):
                 body.fresh[k] -= 0.0 if tie.angular else force[k]
                 body.fresh[3 + k] -= torque[k]
@@ -192,16 +239,12 @@ def finish(control: Row, ties: Table, bodies: Table, poses: Table, freedoms: Tab
         if control.last and not control.posing:
             for k in range(6):
                 wrench = (1 - carry) * body.fresh[k] + carry * body.wrench[k]
-                body.load[k], body.wrench[k] = 2 * wrench - body.wrench[k], wrench
-            root = bodies[body.root]
-            safe = _SAFE_SHARE * STANDARD_GRAVITY * control.whole_step**2 * root.borne
-            rate = safe / root.hidden if safe < _MEAN_RATE * root.hidden and root.borne > 0 else _MEAN_RATE
-            for k in range(6):
-                body.mean[k] += rate * (body.wrench[k] - body.mean[k])
+                body.load[k], body.wrench[k] = wrench - body.wrench[k], wrench
         for k in range(6):
             body.fresh[k] = 0.0
         trn, rot = present(poses, index)
         put(body.trn, add(trn, get_at(body.give, 0)))
         put_quat(body.rot, unit(product(exponential(get_at(body.give, 3)), rot)))
     if control.last and not control.posing:
-        _weigh_hidden(bodies, poses, freedoms, gears, control.whole_step)
+        _update_means(bodies, poses, freedoms, gears, control.whole_step)
+        _lead(bodies, freedoms)

@@ -9,10 +9,8 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from sim_backend.cables.nearest import between_segments, on_triangle, overlapping, segment_to_primitive, to_primitive
-from sim_backend.cables.records import CONTACT, HULL, Arrays, Row, Table
+from sim_backend.cables.records import CONTACT, FIRST, HULL, Arrays, Row, Table
 from sim_backend.cables.ties import add_body, add_segment, carried, in_axes, in_world, open_tie
 from sim_backend.cables.vectors import (
     add,
@@ -41,7 +39,10 @@ _SLIDING = 0.005
 """The speed past which friction is the dynamic one."""
 _EASING = 0.2
 """The share of an overlap that no force accounts for, such as one at the start, that a step removes."""
-_FIRST = np.int64(0)
+_SUNK = 0.01
+"""The overlap, in radii, that counts as one."""
+_TAUT = 30.0
+"""A force equal to a cable's tension presses it in by no more than its radius over this."""
 _PLANES = 3
 """The most that one place of a segment keeps against a mesh, as in a corner."""
 
@@ -108,6 +109,10 @@ def _open(
         tie.offset[1], tie.offset[2], tie.dual[0], tie.dual[1] = -u / k, -v / k, u / size, v / size
     unexplained = max(0.0, -gap - load / k)
     tie.offset[0] = gap + unexplained - min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius)
+    if p.sunk and unexplained > _SUNK * p.radius:
+        # It may have been laid where it cannot get out, as between two links. A hard contact would tear those apart.
+        soft = 10 * (p.mass / control.timestep**2 + abs(p.tension) / p.radius)
+        p.still_sunk, tie.k[0], tie.mu, tie.limit = 1, min(k, soft), 0.0, 0.0
     return tie
 
 
@@ -119,9 +124,7 @@ def _probe_primitive(shape: Row, start: Vec3, end: Vec3, probes: Table) -> int:
         if slot < 2:
             share = float(slot)
             distance, normal = to_primitive(shape.kind, size, end if slot else start)
-        elif dot(get_at(probes[0], 2), edge) < -1e-4 * norm(edge) and dot(get_at(probes[1], 2), edge) > 1e-4 * norm(
-            edge
-        ):
+        elif min(-dot(get_at(probes[0], 2), edge), dot(get_at(probes[1], 2), edge)) > 1e-4 * norm(edge):
             share, distance, normal = segment_to_primitive(shape.kind, size, start, end)
             count = 3
         else:
@@ -194,7 +197,7 @@ def with_shapes(s: Arrays) -> None:
         for k in range(3):
             extent = plus(extent, (abs(axes[k][0]), abs(axes[k][1]), abs(axes[k][2])), shape.extent[k])
         middle = add(trn, turned(rot, get(shape.middle)))
-        hits = overlapping(s.boxes, _FIRST, len(s.boxes) // 2, sub(middle, extent), add(middle, extent), found, _FIRST)
+        hits = overlapping(s.boxes, FIRST, len(s.boxes) // 2, sub(middle, extent), add(middle, extent), found, FIRST)
         for hit in range(hits):
             i = found[hit]
             p, n = points[i], points[i + 1]
@@ -230,8 +233,11 @@ def with_shapes(s: Arrays) -> None:
                     if min(gap, gap + dot(motion, normal)) > slack:
                         continue
                     friction = (0.0, 0.0) if body.holding == p.cable else (shape.friction[0], shape.friction[1])
+                    k = p.contact_stiffness
+                    if body.freedom >= 0:  # Between driven links, a cable that did not squash would jam them.
+                        k = min(k, max(p.squash, _TAUT * abs(p.tension) / p.radius))
                     key = 4 * int(probes[probe, 5]) + corner
-                    tie = _open(control, s.ties, s.pasts, p, index, key, normal, gap, p.contact_stiffness, friction)
+                    tie = _open(control, s.ties, s.pasts, p, index, key, normal, gap, k, friction)
                     tie.segment, tie.share, tie.body = i, share, shape.body
                     tie.active |= tie.offset[0] + dot(motion, normal) < 0
                     put(tie.along, z)
@@ -256,9 +262,9 @@ def _thickness(p: Row, normal: Vec3) -> float:
 def _nearer_beyond(points: Table, i: int, share: float, normal: Vec3) -> bool:
     """Whether that place is an end of its segment, past which the cable runs clearly against `normal`."""
     if share >= 1 and points[i + 1].length > 0:
-        return dot(sub(get(points[i + 2].x), get(points[i + 1].x)), normal) < -0.1 * points[i + 1].length
+        return bool(dot(sub(get(points[i + 2].x), get(points[i + 1].x)), normal) < -0.1 * points[i + 1].length)
     if share <= 0 and i > 0 and points[i - 1].length > 0:
-        return dot(sub(get(points[i - 1].x), get(points[i].x)), normal) < -0.1 * points[i - 1].length
+        return bool(dot(sub(get(points[i - 1].x), get(points[i].x)), normal) < -0.1 * points[i - 1].length)
     return False
 
 
@@ -271,7 +277,7 @@ def with_cables(s: Arrays) -> None:
         if p.length == 0:
             continue
         low, high = get_at(boxes[leaves + i], 0), get_at(boxes[leaves + i], 3)
-        for hit in range(overlapping(boxes, _FIRST, leaves, low, high, found, _FIRST)):
+        for hit in range(overlapping(boxes, FIRST, leaves, low, high, found, FIRST)):
             j = found[hit]
             if j < i + 2:
                 continue
@@ -302,7 +308,7 @@ def with_cables(s: Arrays) -> None:
             ):
                 continue
             k = min(p.contact_stiffness, o.contact_stiffness)
-            tie = _open(control, s.ties, s.pasts, p, -1 - j, _FIRST, normal, gap, k, (o.friction[0], o.friction[1]))
+            tie = _open(control, s.ties, s.pasts, p, -1 - j, FIRST, normal, gap, k, (o.friction[0], o.friction[1]))
             tie.segment, tie.share = i, a
             tie.active |= tie.offset[0] + dot(motion, normal) < 0
             add_segment(control, s.terms, tie, points, i, a, scale(cross(get(p.t), normal), -mine), 1.0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim_backend.cables.records import BODY, FREEDOM, GEAR, Table
 from sim_backend.kinematics.forest import Branch
-from sim_backend.model.pose import UNIT_VECTORS, ZERO, Vec3, matrix_rotation, rotate, scale
+from sim_backend.model.pose import UNIT_VECTORS, Vec3, matrix_rotation, rotate, scale
 from sim_backend.model.state import Push
 from sim_backend.physics import World
 
@@ -42,14 +42,15 @@ class Mobility:
         self.forest = forest = world.forest
         self._world, self._bodies, model = world, bodies, world.model
         self._rows: list[tuple[int, int, bool, int, int, Vec3, Vec3]] = []
+        self._keys: dict[object, int] = {}
         self._of_axis: dict[str, int] = {}
         bodies["freedom"] = -1
         bodies["root"] = [*(model.body_index[forest.root_of[body.path]] for body in model.bodies), len(model.bodies)]
         for index, body in enumerate(model.bodies):
             if body.dynamical and body.path not in forest.branch_to:
                 for slides in (True, False):
-                    for axis in UNIT_VECTORS:
-                        self._add(index, index, index, slides, axis, body.center)
+                    for axis in UNIT_VECTORS:  # In the ground's frame, so that a steady force stays so as it spins.
+                        self._add((body.path, slides, axis), index, len(model.bodies), index, slides, axis, body.center)
         for branch in forest.branch_to.values():
             self._add_joint(branch)
         self.freedoms = np.zeros(len(self._rows), FREEDOM)
@@ -65,11 +66,12 @@ class Mobility:
             (up, down, ratio, inertia) for up, down, ratio in ends if min(up, down) >= 0 and roots[up] == roots[down]
         ]
         self.gears = np.array(rows, GEAR)
-        self._drives = self.freedoms["drive"]
+        self._drives, self._excesses = self.freedoms["drive"], self.freedoms["excess"]
         self._efforts, self._limits = self.freedoms["effort"], self.freedoms["flim"]
         self._pushes: dict[str, Push] | None = None
 
-    def _add(self, body: int, frame: int, holder: int, slides: bool, axis: Vec3, pivot: Vec3 = ZERO) -> None:
+    def _add(self, key: object, body: int, frame: int, holder: int, slides: bool, axis: Vec3, pivot: Vec3) -> None:
+        self._keys[key] = len(self._rows)
         row = self._bodies[body]
         self._rows.append((frame, holder, slides, row["freedom"], row["root"], axis, pivot))
         row["freedom"] = len(self._rows) - 1
@@ -84,8 +86,15 @@ class Mobility:
             end = plug if len(turning) == 2 and axis is turning[1] else sock
             direction = scale(rotate(end.pose.rot, UNIT_VECTORS[axis.index % 3]), -1.0 if branch.reversed else 1.0)
             frame, holder = model.body_index[end.body], model.body_index[plug.body]
-            self._add(child, frame, holder, not axis.turns, direction, plug.pose.trn)
+            self._add(path, child, frame, holder, not axis.turns, direction, plug.pose.trn)
             self._of_axis[path] = len(self._rows) - 1
+
+    def carry_on(self, earlier: Mobility) -> None:
+        """Take over the running means of the freedoms that the two share."""
+        shared = [key for key in self._keys if key in earlier._keys]
+        new, old = ([mobility._keys[key] for key in shared] for mobility in (self, earlier))
+        for name in ("mean", "mean_effort", "mean_imbalance"):
+            self.freedoms[name][new] = earlier.freedoms[name][old]
 
     def update(self) -> None:
         """Take in the drives and the pushes of the step that the world has just taken."""
@@ -103,6 +112,9 @@ class Mobility:
         for path, freedom in self._of_axis.items():
             axis = axes[path]
             self._efforts[freedom], self._limits[freedom] = axis.effort, axis.flim
+            law = axis.spring * (axis.targetpos - axis.pos) + axis.damper * (axis.targetvel - axis.vel)
+            saturated = abs(axis.effort) >= 0.99 * axis.flim and law * axis.effort > axis.effort**2
+            self._excesses[freedom] = law - axis.effort if saturated else 0.0
             # The spring acts from where the step starts, which takes away from the damper.
             damping = max(axis.damper - axis.spring * timestep / 2, 2 * _STIFF_SPRING * axis.spring * timestep)
             self._drives[freedom] = damping * timestep / 2

@@ -6,7 +6,7 @@ segment that starts at it. After those comes one for each `FREEDOM` of the bodie
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,11 +14,13 @@ Table = np.ndarray[Any, np.dtype[Any]]
 Row = Any
 """One record of a table. Kernels read its fields as attributes, and Python by name."""
 
-SPRING, CONTACT, SLIDE = np.arange(3)
+SPRING, CONTACT, SLIDE = cast("list[int]", np.arange(3))
 """Kinds of tie. The last two have friction along their second and third axes.
 
 They are numpy's integers because numba compiles a function again for each of Python's that it is called with.
 """
+FIRST = cast(int, np.int64(0))
+"""Zero, as one of numpy's integers."""
 BALL, LOCK, GRIP, PULL = range(4)
 """Kinds of fixing."""
 PLANE, SPHERE, BOX, CAPSULE, CYLINDER, HULL, MESH = range(7)
@@ -34,12 +36,13 @@ def _record(whole: str, **real: int | tuple[int, int]) -> np.dtype[Any]:
 
 POINT = _record(
     # `clear_a` and `clear_b` are bodies that the segment passes through, `touched` is what pressed on it hardest,
-    # and `past` heads the list of its contacts in the last step.
-    "cable round clear_a clear_b touched past",
+    # and `past` heads the list of its contacts in the last step. It is `sunk` from when it is laid or posed until it
+    # overlaps nothing.
+    "cable round clear_a clear_b touched past sunk still_sunk",
     # The state. `strain` and `rest` are rotation vectors from the previous segment; `memory` is the last step's force.
     x=3, q=4, vel=4, memory=4, strain=3, rest=3, tension=1,
     # The segment that starts here. A cable's last point has none, and a `length` of 0.
-    length=1, place=1, half=2, radius=1, area=1, friction=2, contact_stiffness=1, drag=1,
+    length=1, place=1, half=2, radius=1, area=1, friction=2, contact_stiffness=1, squash=1, drag=1,
     stiffness=4, lag=3, yields=2,  # EI, EI, GJ and EA; damping times of bend, twist and stretch; two torques.
     mass=1, spin=1, slowing=2,
     # The hinge between the previous segment and this one, in torque per radian. Zero at the ends and in a lock.
@@ -77,14 +80,14 @@ BODY = _record(
     mass=1, centre=3, moments=3, principal=4, reach=1,
     trn=3, rot=4,  # Where the cables saw it at the end of the last step.
     shift=3, turn=3, give=6, planned=6,  # How pybullet has moved it from there, and how far it gives way besides.
-    wrench=6, mean=6, fresh=6, load=6, pressed=1,
-    push=6, borne=1, hidden=1,  # Its weight and pushes. Of a root: the cables' force on its tree, and see `_weigh_hidden`.
+    wrench=6, fresh=6, load=6, pressed=1, leverage=1, lead=1,
+    push=6, borne=1, hidden=1,  # Weight and pushes. Of a root: the cables' force on its tree; see `_update_means`.
 )  # fmt: skip
 FREEDOM = _record(
     # Its `axis` is fixed in the body `frame`, and its `pivot` in the body `holder`.
     "frame holder slides parent root",
     axis=3, pivot=3, drive=1, world_axis=3, world_pivot=3, give=1,
-    effort=1, mean_effort=1, flim=1, inertia=1, imbalance=1, mean_imbalance=1,
+    effort=1, mean_effort=1, flim=1, excess=1, inertia=1, imbalance=1, mean_imbalance=1, force=1, last_force=1, mean=1,
 )  # fmt: skip
 GEAR = _record("up down", ratio=1, inertia=1)
 

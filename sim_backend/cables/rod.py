@@ -59,7 +59,7 @@ def widest_turn(points: Table, change: Table) -> float:
             edge = scale(sub(get_at(change, 4 * i + 4), get_at(change, 4 * i)), 1 / p.span)
             along = dot(edge, get(p.t))
             size = dot(edge, edge) - (along * along if along > -0.5 else 0.0) + 0.04 * change[4 * i + 3] ** 2
-            most = size if not size <= most else most
+            most = max(most, size) if size < math.inf else math.inf
     return math.sqrt(most)
 
 
@@ -205,7 +205,7 @@ def finish(control: Row, points: Table, moved: Table) -> None:
         put(p.x, add(get(p.x), get_at(moved, 4 * i)))
         put(p.moment, (hinge_moment(p, 0, h), hinge_moment(p, 1, h), hinge_moment(p, 2, h)))
         put(p.strain, get(p.tstrain))
-        p.start_tension = p.tension
+        p.start_tension, p.sunk, p.still_sunk = p.tension, p.still_sunk, 0
         if p.hinge_yields[0] < math.inf or p.hinge_yields[1] < math.inf:
             put(p.rest, yielded(get(p.rest), get(p.strain), get(p.hinge), p.hinge_yields[0], p.hinge_yields[1]))
         peak, mass = max(peak, abs(p.tension)), mass + p.mass

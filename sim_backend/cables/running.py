@@ -102,7 +102,8 @@ class Cables:
         self._world.loads = {path: load for path, load in self._world.loads.items() if path in shared}
         if earlier:
             new_rows, old_rows = ([it.body_index[path] for path in shared] for it in (model, old))
-            for name in ("wrench", "mean"):
+            solver.mobility.carry_on(earlier.mobility)
+            for name in ("wrench", "borne"):
                 solver.bodies[name][new_rows] = earlier.bodies[name][old_rows]
             if not fresh:  # An edit may have moved what the cables are fixed to.
                 solver.poses[new_rows] = earlier.poses[old_rows]

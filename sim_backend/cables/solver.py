@@ -88,6 +88,7 @@ class Solver:
         self._writes, self._start, self._goal = world.writes, self.poses.copy(), self.poses.copy()
         self.control["last"] = 1
         self._split(1)
+        self.mobility = Mobility(world, self.bodies)
         self._connect()
 
     def _take_in(self, strand: Strand, index: int, first: int) -> None:
@@ -105,7 +106,6 @@ class Solver:
 
     def _connect(self) -> None:
         """Take note of how bodies are jointed, and of which of them move."""
-        self._mobility = Mobility(self._world, self.bodies)
         held = self.bodies["freedom"][self.fixings["body"]] >= 0
         self.control["most_carry"] = _CARRY_WITH_BODIES if held.any() else _CARRY
         self._survey()
@@ -113,16 +113,16 @@ class Solver:
 
     def _survey(self) -> None:
         motions = self._world.state.bodies.values()
-        self._moving = len(self._mobility.freedoms) > 0 or any(any(it.vel) or any(it.angvel) for it in motions)
+        self._moving = len(self.mobility.freedoms) > 0 or any(any(it.vel) or any(it.angvel) for it in motions)
 
     def _allocate(self) -> None:
-        unknowns = 4 * len(self.points) + len(self._mobility.freedoms)
+        unknowns = 4 * len(self.points) + len(self.mobility.freedoms)
         self._pasts = np.concatenate([self._pasts, np.zeros(self._ties - len(self._pasts), r.PAST)])
         leaves = int(self._lasting["shapes"]["leaves"].max(initial=0))
         self.arrays = r.Arrays(
             **self._lasting,
-            freedoms=self._mobility.freedoms,
-            gears=self._mobility.gears,
+            freedoms=self.mobility.freedoms,
+            gears=self.mobility.gears,
             ties=np.zeros(self._ties, r.TIE),
             terms=np.zeros(14 * self._ties, r.TERM),
             pasts=self._pasts,
@@ -146,11 +146,13 @@ class Solver:
     def step(self) -> None:
         """Catch up with the step that the world has just taken, and leave it the loads for its next."""
         world = self._world
-        if world.forest is not self._mobility.forest:
+        if world.forest is not self.mobility.forest:  # A joint has broken, or was switched.
+            earlier, self.mobility = self.mobility, Mobility(world, self.bodies)
+            self.mobility.carry_on(earlier)
             self._connect()
         if self._moving:
             self._goal[:-1] = world.poses()
-            self._mobility.update()
+            self.mobility.update()
         self._advance(self._goal if self._moving else None)
         if self._moving:
             loads = self.bodies["load"]
@@ -228,9 +230,10 @@ class Solver:
         holders = self.fixings["body"][self.fixings["on"] > 0]
         leading = np.isin(roots, roots[holders[distances[holders] > max(least, 1e-9)]])
         self.put_bodies(goal, ~leading & (distances > least))
+        self.points["sunk"] |= (distances > max(least, 1e-9)).any()
         if leading.any():
             strides = min(math.ceil(distances[leading].max() / _STRIDE), _MOST_STRIDES)
-            self.control["posing"], self.points["vel"], self._mobility.freedoms["give"] = 1, 0.0, 0.0
+            self.control["posing"], self.points["vel"], self.mobility.freedoms["give"] = 1, 0.0, 0.0
             for stride in range(1, strides + 4):  # The last few let the tension of the move die away.
                 self._advance(np.where(leading[:, None], _between(start, goal, stride / strides), self.poses))
                 self.points["vel"] = 0.0

@@ -7,10 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from sim_backend.cables import bodies, contact, fixings, rod, skyline, ties
-from sim_backend.cables.records import DIVERGED, DONE, NEEDS_MATRIX, NEEDS_SPLITTING, NEEDS_TIES, Arrays, Table
+from sim_backend.cables.records import DIVERGED, DONE, FIRST, NEEDS_MATRIX, NEEDS_SPLITTING, NEEDS_TIES, Arrays, Table
 from sim_backend.cables.vectors import LEAN
 from sim_backend.compiled import numba
 
@@ -49,7 +47,7 @@ def _compile(sources: int) -> Callable[..., int]:
             fixings.add_fluids(control, tie_table, terms, points, fluids)
         control.first_contact, lasting_terms = control.ties, control.terms
 
-        searches = entries = since = np.int64(0)
+        searches = entries = since = FIRST
         settled = False
         for iteration in range(_MOST_ITERATIONS + 1):
             turn = rod.widest_turn(points, change)
@@ -71,7 +69,7 @@ def _compile(sources: int) -> Callable[..., int]:
             if not iteration or contact.strayed(control, points, body_table, moved):
                 if iteration:
                     contact.remember(control, tie_table, pasts, points, body_table)
-                searches, since = searches + 1, np.int64(0)
+                searches, since = searches + 1, FIRST
                 control.ties, control.terms, control.pairs = control.first_contact, lasting_terms, 0
                 touchy = contact.may_touch(points)
                 contact.plan(

@@ -15,6 +15,8 @@ from sim_backend.model.pose import FloatArray, Pose, conjugate, multiply, rotati
 
 _RIGID = 1e3
 """A contact is at least this many times as stiff as a segment's inertia is over a step, and at most its square."""
+_SOFTEST = 1e7
+"""The least modulus, in Pa, with which a cable resists being squashed. Otherwise it is that of bending."""
 _ANCHORED = 100.0
 """An anchor is this many times as stiff as a segment."""
 
@@ -51,7 +53,7 @@ class Strand:
         points["strain"][1:-1] = [
             rotation_vector(multiply(conjugate(a), b)) for a, b in itertools.pairwise(frames[:-1])
         ]
-        points["touched"] = -1
+        points["touched"], points["sunk"] = -1, 1
         for anchor in cable.route.anchors:
             self.add_anchor(anchor)
         if cable.rebind:
@@ -94,6 +96,7 @@ class Strand:
             row["radius"] = half[0] if section.round else math.hypot(*half)
             row["stiffness"], row["lag"] = material.stiffnesses(section), [material.damping_in(it) for it in DIRECTIONS]
             row["yields"] = material.yield_bend or math.inf, material.yield_twist or math.inf
+            row["squash"] = material.young_in("bend", section)
             row["mass"] = material.line_density(section)
             row["spin"] = row["mass"] * sum(section.second_moments) / section.area
         chosen, lengths = table[[kinds[kind] for kind in cable.makeup]], segments["length"]
@@ -108,6 +111,8 @@ class Strand:
         segments["contact_stiffness"] = np.clip(
             axial / chosen["half"].min(axis=1), _RIGID * inertial, _RIGID**2 * inertial
         )
+        across = np.maximum(chosen["squash"], _SOFTEST) * math.pi * chosen["half"].min(axis=1)
+        segments["squash"] = np.maximum(across, _RIGID * inertial)
 
         # A hinge is the halves of two segments in series.
         give = lengths[:, None] / 2 / chosen["stiffness"][:, :3]

@@ -25,27 +25,27 @@ def divided(line: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
     """Return `count` + 1 points of a line, equally far apart, and how far along the line each lies."""
     places = np.concatenate([[0.0], np.cumsum(chords(line))])
     wanted = np.linspace(0, places[-1], count + 1)
-    for _ in range(30):  # A chord that cuts a corner is short, so the points shift until none is.
+    for _ in range(20):  # A chord that cuts a corner is short, so the points shift until none is.
         reached = np.concatenate([[0.0], np.cumsum(chords(along(line, places, wanted)))])
         even = np.linspace(0, reached[-1], count + 1)
-        if np.abs(reached - even).max() <= 1e-12 * places[-1]:
+        if np.abs(reached - even).max() <= 1e-10 * places[-1]:
             break
         wanted = np.interp(even, reached, wanted)
     return along(line, places, wanted), wanted
 
 
 def slack_leg(
-    ends: FloatArray, directions: tuple[Vec3 | None, Vec3 | None], length: float, count: int, down: Vec3
+    ends: FloatArray, directions: tuple[Vec3 | None, Vec3 | None], length: float, count: int, down: Vec3, side: Vec3
 ) -> FloatArray:
     """Return `count` + 1 points between two `ends` whose chords add up to `length`.
 
     The curve is an arc of a circle, eased into the `directions` in which a lock makes it leave and arrive. It bulges
-    the way that those point, or else hangs `down`.
+    towards `side` unless that is zero, then the way that the locks point, or else hangs `down`.
     """
     span = float(np.linalg.norm(ends[1] - ends[0]))
     leaving, arriving = (np.array(direction or (0.0, 0.0, 0.0)) for direction in directions)
     ahead = (ends[1] - ends[0]) / span if span else _across(np.array(down), leaving + arriving)
-    bulge = _across(ahead, leaving - arriving, np.array(down))
+    bulge = _across(ahead, np.array(side) / (math.hypot(*side) or 1.0), leaving - arriving, np.array(down))
     t = np.linspace(0, 1, min(8 * count, max(count, 2000)) + 1)[:, None]
 
     def curve(share: float) -> FloatArray:
@@ -75,7 +75,7 @@ def _root(rising: Callable[[float], float], low: float, high: float) -> float:
 
     if rising(low) >= 0:
         return low
-    return high if rising(high) <= 0 else float(brentq(rising, low, high, xtol=1e-13))
+    return high if rising(high) <= 0 else float(brentq(rising, low, high, xtol=1e-11))
 
 
 def _across(axis: FloatArray, *wishes: FloatArray) -> FloatArray:

@@ -83,6 +83,7 @@ CABLE_ELEMENTS = (
             _names("connector", "Where it is fixed. Locked, the cable runs along the connector's +z.", "connector"),
             _JOINT,
             _figure("length", "The cable since the previous node. Slack is laid in a smooth curve.", u.LENGTH),
+            A("bulge", "vector", "The side to which that slack is laid, in the node's axes. Otherwise it hangs down."),
         ),
         ("link",),
     ),

@@ -12,7 +12,7 @@ from sim_backend.formats.cable_curves import Z, aimed, along, chords, divided, s
 from sim_backend.formats.context import Context
 from sim_backend.model.cables import Anchor, Cable, Route, anchor_as_it_lies
 from sim_backend.model.names import find_signal
-from sim_backend.model.pose import FloatArray, Pose, Quat, axis_angle, conjugate, multiply, rotate, scale, vec3
+from sim_backend.model.pose import ZERO, FloatArray, Pose, Quat, axis_angle, conjugate, multiply, rotate, scale, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Origin, Problem
@@ -80,9 +80,11 @@ def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
         pieces = [np.array([poses[0].trn])]
         for i, (leg, span, parts) in enumerate(zip(legs, spans, counts, strict=True)):
             ends = np.array([poses[i].trn, poses[i + 1].trn])
-            slack = leg > span * (1 + 1e-9) and parts > 1
-            line = slack_leg(ends, (locks[i], locks[i + 1]), leg, parts, down) if slack else divided(ends, parts)[0]
-            pieces.append(line[1:])
+            if leg > span * (1 + 1e-9) and parts > 1:
+                side = rotate(poses[i + 1].rot, cable.nodes[i + 1].bulge or ZERO)
+                pieces.append(slack_leg(ends, (locks[i], locks[i + 1]), leg, parts, down, side)[1:])
+            else:
+                pieces.append(divided(ends, parts)[0][1:])
         route = _through(model, cable, poses, np.concatenate(pieces), legs, counts, count)
     cable = replace(cable, route=route)
     _check_places(cable)
@@ -103,7 +105,8 @@ def _through(
     model: Model, cable: Cable, poses: list[Pose], points: FloatArray, legs: list[float], counts: list[int], count: int
 ) -> Route:
     """Return the route along `points`, which divide each leg into its `counts`."""
-    lengths = np.repeat(np.divide(legs, counts), counts)
+    pieces = np.split(chords(points), np.cumsum(counts)[:-1])
+    lengths = np.concatenate([piece * (leg / piece.sum()) for piece, leg in zip(pieces, legs, strict=True)])
     node_at = np.concatenate([[0.0], np.cumsum(legs)])
     if cable.routing == "path":
         points, reached = divided(points, count)

@@ -116,7 +116,8 @@ def _node(node: Node, world: Pose) -> CableNode:
         node.report('needs a "connector" to fix the cable to.', "joint")
     pose = world @ Pose(node["trn"] or ZERO, node["rot"])
     path = connector.path if connector else ""
-    return CableNode(pose, path, node["joint"] if path else "ball", node["length"], "rot" in node.written, node.origin)
+    joint = node["joint"] if path else "ball"
+    return CableNode(pose, path, joint, node["length"], "rot" in node.written, node.origin, node["bulge"])
 
 
 def _section(node: Node, material: str, section: CrossSection) -> CableSection:

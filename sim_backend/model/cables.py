@@ -115,6 +115,8 @@ class CableNode(Struct, frozen=True):
     oriented: bool = False
     """Whether the rotation of `pose` was stated."""
     origin: Origin = NOWHERE
+    bulge: Vec3 | None = None
+    """The side to which the slack since the previous node is laid, in the axes of its connector or pose."""
 
 
 class Clamp(Struct, frozen=True):

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from sim_backend.model.pose import ZERO, Vec3, add, conjugate, cross, rotate, scale, subtract, vec3
 from sim_backend.model.state import Motion
 from sim_backend.physics.engine import Engine
-from sim_backend.physics.layout import Part
+from sim_backend.physics.lumps import Part
 
 Load = tuple[Vec3, Vec3, Vec3]
 """A world point, the force there, and a torque."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,7 +41,7 @@ _OVERRULED = {
 
 
 def cable(cables: Cables, path: str, attribute: str) -> Access:
-    reader = _READERS.get(attribute, lambda strand: getattr(strand, attribute))
+    reader = _READERS.get(attribute) or attrgetter(attribute)
 
     def read() -> float | tuple[float, ...]:
         values: list[float] = np.ravel(reader(cables.strand(path))).tolist()

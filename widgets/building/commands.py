@@ -52,7 +52,7 @@ class Commands:
                    lambda: shop.toggle(shop.hidden, shop.paths), group="arrange", icon="eye-off-outline"),
             chosen("lock", lambda: "Unloc&k" if marked(shop.locked) else "Loc&k",
                    lambda: shop.toggle(shop.locked, shop.paths), group="arrange", icon="lock-outline"),
-            chosen("go_to_source", "Go to Source", lambda: [shop.go_to_source(it) for it in shop.selected[:1]],
+            chosen("go_to_source", "Go to Source", lambda: shop.go_to_source(shop.selected[0]),
                    group="arrange", icon="code-tags"),
             Action("snap", "&Snap", partial(self._switch, "snapping"), "Edit", "handles", "magnet",
                    help="Snap drags to round figures, and clicks to corners", checked=lambda: shop.snapping),

@@ -168,10 +168,10 @@ class MoveTool(Tool):
             sketch.dot(place, HIGHLIGHT, 5.0)
         self.puller.draw(sketch)
         if self._drag and self._drag.grip is not None:
-            place = self.gizmo.pose.trn
-            sketch.line([self._drag.start.trn, place], SELECTION, dashed=True)
-            parts = (f"{axis} {shown_unit('m').brief(it)}" for axis, it in zip("xyz", place, strict=True))
-            sketch.label(place, "   ".join(parts), gap=40)
+            now = self.gizmo.pose.trn
+            sketch.line([self._drag.start.trn, now], SELECTION, dashed=True)
+            parts = (f"{axis} {shown_unit('m').brief(it)}" for axis, it in zip("xyz", now, strict=True))
+            sketch.label(now, "   ".join(parts), gap=40)
         elif self._held and not self._shop.ghosts:
             self.gizmo.draw(sketch)
             sketch.dot(self.gizmo.pose.trn, SELECTION, 4.0)

@@ -104,7 +104,12 @@ class Workshop(QObject):
 
     def add(self, edit: Callable[[], object]) -> None:
         """Make something, in a new scene if none is open, and select it."""
-        self.in_scene(lambda: self.attempt(edit, selects=True) and self.added.emit())
+
+        def make() -> None:
+            if self.attempt(edit, selects=True):
+                self.added.emit()
+
+        self.in_scene(make)
 
     def in_scene(self, then: Callable[[], object]) -> None:
         """Go on once a scene is open. Robots that were opened by themselves are placed in a new one."""

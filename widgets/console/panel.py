@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
-from sim_backend.runtime.console_commands import COMMANDS, split_line
 
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.console_commands import COMMANDS, split_line
 from sim_backend.runtime.messages import Console, Reply
 from widgets.actions import Action
 from widgets.console.completion import complete

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QToolBar, QT
 from sim_backend.editing import bundled, places
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Change
+from sim_backend.editing.dry_runs import dry_run_at
 from sim_backend.formats import conf_file
 from sim_backend.formats.conf import CONF_ENDING
 from sim_backend.model.source import LinkworkError, Problem
@@ -263,8 +264,12 @@ class EditorPanel(Panel):
             note = "This file is bundled. Your first edit makes a copy of your own."
         elif not self.findings.is_loaded(page.source):
             note = "This file is not loaded."
+        elif self.findings.stale:
+            note = "The view shows the last text that had no error."
         else:
-            note = "The view shows the last text that had no error." if self.findings.stale else ""
+            note = ""
+        if page and not self.findings.stale:
+            note = dry_run_at(self.bench.link.model, self.bench.documents, page.source, page.caret) or note
         self.footer.describe(page, note)
 
     def _turn_to(self, document: Document, *, focus: bool = False) -> None:

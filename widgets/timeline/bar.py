@@ -41,12 +41,12 @@ class Scrubber(QWidget):
 
     def _marks(self) -> list[Mark]:
         start = self._timeline.span[0]
-        return [mark for mark in self._timeline.marks if (mark.until or mark.time) >= start]
+        return [mark for mark in self._timeline.marks if mark.stretch[1] >= start]
 
     def _mark_at(self, x: float, *, stretches: bool) -> Mark | None:
         def reaches(mark: Mark) -> bool:
-            end = mark.until if stretches and mark.until else mark.time
-            return self.x_of(mark.time) - _REACH <= x <= self.x_of(end) + _REACH
+            start, end = mark.stretch if stretches else (mark.time, mark.time)
+            return self.x_of(start) - _REACH <= x <= self.x_of(end) + _REACH
 
         return min(filter(reaches, self._marks()), key=lambda mark: abs(self.x_of(mark.time) - x), default=None)
 
@@ -115,9 +115,9 @@ class Scrubber(QWidget):
             painter.setBrush(QColor(theme.accent))
             painter.drawRoundedRect(QRectF(_INSET, middle - 2, handle - _INSET, 4), 2, 2)
             for mark in self._marks():
-                x = self.x_of(mark.time)
+                x, start, end = map(self.x_of, (mark.time, *mark.stretch))
                 painter.setBrush(QColor(getattr(theme, mark.tone)))
-                painter.drawRect(QRectF(x, middle - 3, self.x_of(mark.until or mark.time) - x, 6))
+                painter.drawRect(QRectF(start, middle - 3, end - start, 6))
                 painter.drawRoundedRect(QRectF(x - 1.5, middle - 9, 3, 18), 1, 1)
             painter.setBrush(QColor(theme.text if self.hasFocus() else theme.accent))
             painter.drawEllipse(QPointF(handle, middle), 6.5, 6.5)

@@ -16,13 +16,18 @@ from sim_backend.runtime.messages import Frame
 
 @dataclass(frozen=True)
 class Mark:
-    """A moment worth a look, or a stretch from `time` to `until`. A click goes there, and then calls `chosen`."""
+    """A moment worth a look, within a stretch from `since` to `until`. A click goes there, and then calls `chosen`."""
 
     time: float
     text: str
     until: float | None = None
+    since: float | None = None
     tone: Literal["error", "warning", "accent"] = "error"
     chosen: Callable[[], object] = lambda: None
+
+    @property
+    def stretch(self) -> tuple[float, float]:
+        return (self.time if self.since is None else self.since), (self.time if self.until is None else self.until)
 
 
 class Timeline(QObject):

@@ -6,7 +6,8 @@ import os
 import sys
 
 from PySide6.QtCore import QCoreApplication, Qt
-from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
+from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+from vispy.gloo import gl
 
 
 def prepare_graphics() -> None:
@@ -31,3 +32,14 @@ def graphics_problem() -> str:
     if not context.create() or context.isOpenGLES() or context.format().version() < (2, 1):
         return "OpenGL 2.1 or newer is needed, and no driver here offers it."
     return ""
+
+
+def driver() -> dict[str, str]:
+    """Return the `renderer` and the `version` of OpenGL. Call this only if there is no `graphics_problem`."""
+    context, surface = QOpenGLContext(), QOffscreenSurface()
+    context.create()
+    surface.create()
+    context.makeCurrent(surface)
+    found = {"renderer": gl.glGetParameter(gl.GL_RENDERER), "version": gl.glGetParameter(gl.GL_VERSION)}
+    context.doneCurrent()
+    return found

@@ -93,6 +93,10 @@ class Navigator:
             self.following = None
         self._fit(self._stage.corners(bodies, cables), ROOM_TO_WALK if bodies else ROOM)
 
+    def frame_points(self, points: FloatArray) -> None:
+        self.following = None
+        self._fit(points, ROOM)
+
     def _fit(self, points: FloatArray, room: float) -> None:
         self.looking_through = None
         self.orbit.fit(points, self._size[0] / self._size[1], room)

@@ -161,7 +161,7 @@ class Renderer:
         with self._mask_target:
             self._gl.clear(color=(0, 0, 0, 0), depth=False)
             self._draw_plain(selected, "solid")
-            self._tubes.draw((stage.tubes[path] for path in stage.selection.cables), "solid")
+            self._tubes.draw_mask(stage.tubes[path] for path in stage.selection.cables)
 
     def _draw_outline(self, stage: Stage, lens: Lens) -> None:
         """Trace the edge of the mask, so that the selection shows even behind other bodies."""

@@ -58,6 +58,8 @@ class Tool(QObject):
     help = "Click to select, and drag to orbit"
     labelled = True
     """Whether its button shows its text."""
+    ambient = False
+    """Whether it is offered every press first, without ever being the active tool."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -115,6 +117,8 @@ class Toolbox(Floating):
         self._view, self._stage, self._navigator = view, stage, navigator
         self.tools = [Tool(self)]
         self.active = self.tools[0]
+        self._holder = self.active
+        """The tool that took the last press."""
         self._pressed: tuple[float, float] | None = None
         self._dragged = False
         self._hint = ""
@@ -141,10 +145,10 @@ class Toolbox(Floating):
                 tool.draw(sketch)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if self.active is self.tools[0]:
-            return False
         if isinstance(event, QMouseEvent):
             return self._mouse(event)
+        if self.active is self.tools[0] and self._pressed is None:
+            return False
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
             escaped = event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat()
             if escaped and not self._cancel() and not self.active.escape():
@@ -160,24 +164,26 @@ class Toolbox(Floating):
         pointer = Pointer((x, y), self._navigator.lens, self._stage, event.modifiers())
         left = event.button() == Qt.MouseButton.LeftButton
         if left and kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
-            self._pressed, self._dragged = (x, y) if self.active.press(pointer) else None, False
+            offered = [*(tool for tool in self.tools if tool.ambient), self.active]
+            taker = next((tool for tool in offered if tool.press(pointer)), None)
+            self._holder, self._pressed, self._dragged = taker or self.active, (x, y) if taker else None, False
         elif self._pressed is None:
             if kind == QEvent.Type.MouseMove and not event.buttons():
                 self.active.hover(pointer)
         elif kind == QEvent.Type.MouseMove:
             self._dragged |= abs(x - self._pressed[0]) + abs(y - self._pressed[1]) > _CLICK_PIXELS
             if self._dragged:
-                self.active.drag(pointer)
+                self._holder.drag(pointer)
         elif left:
             self._pressed = None
-            self.active.release(pointer, dragged=self._dragged)
+            self._holder.release(pointer, dragged=self._dragged)
             return True
         return self._pressed is not None
 
     def _cancel(self) -> bool:
         pressed, self._pressed = self._pressed, None
         if pressed:
-            self.active.cancel()
+            self._holder.cancel()
         return pressed is not None
 
     def _refresh(self) -> None:

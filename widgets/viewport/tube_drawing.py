@@ -13,6 +13,7 @@ from widgets.viewport.tubes import VERTEX, Tube
 
 THINNEST_PIXELS = 0.7
 """The least radius at which a cable is drawn."""
+_OUTLINE_GAP_PIXELS = 2.5
 
 
 @dataclass
@@ -28,12 +29,19 @@ class TubeDrawing:
     def __init__(self, context: Any, programs: Programs) -> None:
         self._gl, self._programs = context, programs
         self._uploaded: dict[Tube, _Uploaded] = {}
+        programs.set(swell=0.0)
 
     def keep_only(self, tubes: Collection[Tube]) -> None:
         for tube in [tube for tube in self._uploaded if tube not in tubes]:
             gone = self._uploaded.pop(tube)
             gone.vertices.delete()
             gone.faces.delete()
+
+    def draw_mask(self, tubes: Iterable[Tube]) -> None:
+        """An outline would bury a thin cable, so it goes round a fatter one, and never round colours to be read."""
+        self._programs.set(swell=_OUTLINE_GAP_PIXELS / THINNEST_PIXELS)
+        self.draw((tube for tube in tubes if not tube.painted), "solid")
+        self._programs.set(swell=0.0)
 
     def draw(self, tubes: Iterable[Tube], fragment: str, selected: Collection[str] = (), **defines: int) -> None:
         for tube in tubes:

@@ -101,6 +101,7 @@ class Tube:
 
     def paint(self, colors: FloatArray | None) -> None:
         """Give each of the cable's points a colour, shape (n + 1, 3), or with None go back to its own."""
+        self.painted = colors is not None
         if colors is None:
             colors = np.tile(self.cable.appearance.diffuse, (self.cable.segments + 1, 1))
         rings = colors[self._segment] * (1 - self._share) + colors[self._segment + 1] * self._share

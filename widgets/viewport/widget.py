@@ -177,6 +177,10 @@ class Viewport(QWidget):
         self._navigator.frame_selection()
         self._camera_moved()
 
+    def frame_points(self, points: FloatArray) -> None:
+        self._navigator.frame_points(points)
+        self._camera_moved()
+
     def spin(self, angle: float) -> None:
         """Turn the world counter-clockwise about the up axis, as seen from above."""
         self._navigator.spin(angle)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -28,6 +30,7 @@ from sim_backend.model.source import LinkworkError
 
 _SEGMENTS = (24, 300)
 """The fewest and the most that a new cable is given. Between them a segment is as long as the cable is thick."""
+_COLOURS = ("#22a884", "#e8b820", "#9a62d8", "#2f7fe0")
 _SQUARE_ON = 0.8
 """A cable that meets a surface with more than this cosine to its normal is plugged in, and otherwise runs along it."""
 
@@ -92,7 +95,7 @@ def seats(stops: Sequence[Stop], radius: float) -> list[Seat]:
 
 
 def distances(row: Sequence[Seat]) -> list[float]:
-    return [math.dist(a.pose.trn, b.pose.trn) for a, b in zip(row, row[1:], strict=False)]
+    return [math.dist(a.pose.trn, b.pose.trn) for a, b in itertools.pairwise(row)]
 
 
 def at_start(row: Sequence[Seat], model: Model, poses: Poses) -> list[Seat]:
@@ -124,7 +127,7 @@ def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mappin
         now, units, radius = _present(outline, poses), outline.root.units, plan.section.width / 2
         name = outline.unused_name(outline.root, name)
         if not isinstance(material, str):
-            material = add_element(editor, "cable_material", material, name=f"{name}_material")
+            material = add_element(editor, "cable_material", material, name=f"{name}_sheet")
         nodes, clamps = [], []
         for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
             if seat.body is None:
@@ -142,6 +145,8 @@ def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mappin
             attachments = [markup.tag("attach", {"connector": it, "shape": collar}) for it in clamps]
             editor.apply([editor.inserting(editor.outline.root, attachments)])
         stated = {"material": material, "radius": _mm(radius), "segment_length": _mm(plan.segment_length)}
+        colour = _COLOURS[len(outline.model.cables) % len(_COLOURS)]
+        stated["vmat"] = add_element(editor, "vmat", {"colorname": colour}, name=f"{name}_colour")
         return add_element(editor, "cable", stated, nodes, name=name)
 
 
@@ -185,7 +190,7 @@ def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: st
         if connector := node.target("connector"):
             body = model.connector[connector.path].body
             was = now[body] @ model.connector[connector.path].pose
-            if onto and onto not in _rigid_with(outline, body) or outline.is_foreign(connector):
+            if (onto and onto not in _rigid_with(outline, body)) or outline.is_foreign(connector):
                 body, name = onto or body, f"{cable.rpartition('/')[2]}{index + 1}"
                 made = add_connector(editor, body, name, Pose(point, was.rot), now)
                 _repoint(editor, connector.path, made, path)
@@ -215,13 +220,13 @@ def add_clamp(editor: SceneEditor, cable: str, at: float, body: str, joint: Fixi
         return add_element(editor, "clamp", stated, parent=cable)
 
 
-def add_gripper(editor: SceneEditor, first: Spot, second: Spot, poses: Poses) -> str:
+def add_gripper(editor: SceneEditor, first: str, second: str, poses: Poses) -> str:
     """Make two bodies the jaws of a gripper, whose frame lies between them on the body that carries both."""
     with editor.change("Add Gripper") as outline:
-        now, jaws = _present(outline, poses), (first.body, second.body)
+        now, jaws = _present(outline, poses), (first, second)
         lines = [[jaw, *(branch.parent for branch in outline.forest.to_root(jaw))] for jaw in jaws]
         palm = next((body for body in lines[0] if body in lines[1]), None)
-        if not all(jaws) or jaws[1] in _rigid_with(outline, jaws[0]):
+        if jaws[1] in _rigid_with(outline, jaws[0]):
             raise LinkworkError("A gripper's jaws are two bodies that can move against each other.")
         if palm is None:
             raise LinkworkError(f'"{jaws[0]}" and "{jaws[1]}" are not joined to one hand.')
@@ -242,13 +247,18 @@ def _middle(model: Model, body: str, pose: Pose) -> FloatArray:
 
 
 def _repoint(editor: SceneEditor, old: str, new: str, node: str) -> None:
-    """Fix a node to another connector. A collar that was drawn on the old one goes with it."""
+    """Fix a node to another connector. The old one's collar goes along, and its bracket, if now idle, goes."""
     outline = editor.outline
     holders: list[Node] = [outline[node]]
     for holder, _, target in outline.references:
         shape = holder.target("shape") if holder.tag == "attach" and target.path == old else None
         holders += [holder] if shape and shape.path.endswith("_collar") else []
     editor.apply(edit for it in holders for edit in editor.setting(it, {"connector": path_between(it, it.path, new)}))
+    outline, bracket = editor.outline, old.rpartition("/")[0]
+    used = {it.target.path for it in outline.references if not it.node.path.startswith(bracket + "/")}
+    if re.search(r"_bracket(_\d+)?$", bracket) and not any((path + "/").startswith(bracket + "/") for path in used):
+        element = outline.own(outline[bracket])
+        editor.apply([markup.remove_element(editor.document(element), element)])
 
 
 def _rigid_with(outline: Outline, body: str) -> set[str]:

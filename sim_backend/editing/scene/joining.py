@@ -51,8 +51,8 @@ def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, pos
         short = part.body.rpartition("/")[2]
         name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
         where = Pose(base.point, frame(axis, (1, 0, 0)) or frame(axis, (0, 1, 0)) or NO_ROTATION)
-        sock = _connector(editor, base.body, name, where, now)
-        plug = _connector(editor, part.body, name, motion.inverse() @ where, now)
+        sock = add_connector(editor, base.body, name, where, now)
+        plug = add_connector(editor, part.body, name, motion.inverse() @ where, now)
         return add_element(editor, kind, {"sock": sock, "plug": plug, **_gains(outline, kind, part.body)}, name=name)
 
 
@@ -77,7 +77,7 @@ def mount(editor: SceneEditor, robot: str, base: Spot, poses: Poses) -> None:
         heading = placing.present_frame(outline, node, now).rot
         tilt = _turning(Pose(rot=heading).apply(model.up_vector), base.normal)
         where = Pose(base.point, tilt) @ Pose(rot=heading)
-        connector = _connector(editor, base.body, f"{robot.rpartition('/')[2]}_mount", where, now)
+        connector = add_connector(editor, base.body, f"{robot.rpartition('/')[2]}_mount", where, now)
         editor.apply(editor.setting(editor.outline[robot], {"mount": connector, "trn": None, "rot": None}))
 
 
@@ -87,7 +87,7 @@ def _gains(outline: Outline, kind: str, body: str) -> dict[str, str]:
     return {"spring": f"{150 * mass:.3g}[N/m]", "damper": f"{2.5 * mass:.3g}[N*s/m]"} if kind == "spring" else {}
 
 
-def _connector(editor: SceneEditor, body: str, name: str, where: Pose, now: Poses) -> str:
+def add_connector(editor: SceneEditor, body: str, name: str, where: Pose, now: Poses) -> str:
     """Add a connector at a pose in the world. The ground, or a link of a robot, gets it on a small body between."""
     outline = editor.outline
     if body and not outline.robot_of(outline[body]):

@@ -1,0 +1,110 @@
+"""`linkwork run --report`, as a shell loop uses it."""
+
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import pytest
+from cable_scenes import G, body, cable, fixed, material
+
+HANGING = (
+    '<scene format="1"><var name="load" value="10"/>'
+    + body("hook", (0, 2, 0))
+    + '<body name="load" trn="0 1.5 0" mass="$load" inertia="0.001"><connector name="eye"/></body>'
+    + material(young="1GPa", max_tension=150)
+    + cable(fixed("hook") + fixed("load"), segment_length=0.05)
+    + "</scene>"
+)
+
+
+class Page(HTMLParser):
+    def __init__(self, file):
+        super().__init__()
+        self.tags, self.attributes, self.rows, self.text = [], set(), [], ""
+        self.feed(file.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes.update(name for name, _ in attrs)
+        self.rows += [[]] * (tag == "tr")
+
+    def handle_data(self, data):
+        self.text += data
+        if self.rows and data.strip():
+            self.rows[-1].append(data.strip())
+
+    def row(self, *start):
+        return next(row for row in self.rows if tuple(row[: len(start)]) == start)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*arguments, report="report.html"):
+        command = [sys.executable, "-m", "app", "run", *map(str, arguments), "--report", str(tmp_path / report)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+        return done.returncode, done.stderr, Page(tmp_path / report) if (tmp_path / report).exists() else None
+
+    return run
+
+
+def test_the_dress_pack_fails_at_its_short_wrist_span(run):
+    status, said, page = run("dress_pack")
+    assert status == 1
+    assert "FAIL  pack: bend radius" in said
+    bend = page.row("Fail", "pack", "control_cable", "Bend radius")
+    assert bend[4] == "25.0 mm"
+    assert bend[6].startswith("−")
+    assert 770 <= int(bend[7].split()[0]) <= 942
+    assert page.row("pack", "tool/eye")[2:4] == ["942 mm", "172 mm"]
+    assert page.tags.count("svg") >= 8
+
+
+def test_the_dress_pack_passes_with_a_longer_one_and_its_figures_hold_when_refined(run):
+    status, _, page = run("dress_pack", "--var", "wrist=200mm", "--finer")
+    assert status == 0
+    assert "Passes all 3 limits" in page.text
+    assert page.row("Variable wrist")[1] == "200mm"
+    assert page.row("pack", "control_cable")[4] == "970 mm"
+    assert "step of 2.08 ms" in page.text
+    first, finer = (float(cell.split()[0]) for cell in page.row("pack", "Bend radius")[2:4])
+    assert finer == pytest.approx(first, rel=0.1)
+
+
+def test_a_script_is_repeated_in_the_finer_run_with_its_settings(run, write):
+    script = write("script.txt", "settle\nset load.force 0 -20 0\nstep 240\nexpect time > 0\n")
+    status, _, page = run(write("scene.xml", HANGING), "--script", script, "--set", "stuff.damping=0.2", "--finer")
+    assert status == 0
+    assert "rod in 20 segments" in page.text
+    tensions = [float(cell.split()[0]) for cell in page.row("rod", "Tension")[2:4]]
+    assert tensions == pytest.approx([10 * G + 20] * 2, rel=0.03)
+
+
+def test_a_users_text_stays_text_and_the_page_needs_nothing_else(run, write):
+    hostile = "<img src=x onerror=alert(1)>"
+    scene = write("<b>a&b.xml", HANGING.replace('name="rod"', 'name="&lt;i&gt;rod"'))
+    script = write("script.txt", f"run 0.1 # {hostile}\n")
+    _, said, page = run(scene, "--script", script, "--var", f"unused={hostile}")
+    assert page, said
+    assert page.text.count(hostile) == 2
+    assert "<b>a&b" in page.text
+    assert "<i>rod" in page.text
+    assert not {"script", "img", "link", "i"} & set(page.tags)
+    assert not {"src", "href"} & page.attributes
+
+
+@pytest.mark.parametrize(
+    ("source", "report", "cause"),
+    [
+        ("dress_pack", "report.txt", "must end in .html"),
+        ("dress_pack", "nowhere/report.html", "there is no folder"),
+        ("lbr3", "report.html", "there is none"),
+        (HANGING, "report.html", "Give --seconds"),
+        (HANGING.replace("</scene>", '<program filename="lost.csv"/></scene>'), "report.html", "lost.csv"),
+    ],
+    ids=["ending", "folder", "no cable", "no time", "no program"],
+)
+def test_a_report_that_cannot_be_made_is_refused_with_its_cause(run, write, source, report, cause):
+    status, said, page = run(write("scene.xml", source) if "<" in source else source, report=report)
+    assert (status, page) == (2, None)
+    assert cause in said
+    assert "Traceback" not in said

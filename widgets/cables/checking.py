@@ -1,0 +1,160 @@
+"""The half of the cable panel that runs the scene's program, gives the verdict, and writes the report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from sim_backend.editing.scene import files, properties, writing
+from sim_backend.formats.files import absolute
+from sim_backend.formats.tables import read_table
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.messages import AskFindings, Reply, TryProgram
+from sim_backend.runtime.report import write_report
+from widgets.building.dialogs import ask_for_file
+from widgets.building.workshop import Workshop
+from widgets.cables.watch import Watch
+from widgets.text import ElidedLabel, restyle, tooltip
+from widgets.theme import colours, icon, set_icon
+
+
+def button(text: str, tip: str, pressed: Callable[[], object]) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tooltip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: pressed())
+    return made
+
+
+class Checking(QWidget):
+    def __init__(self, watch: Watch, shop: Workshop) -> None:
+        super().__init__()
+        self._watch, self._shop, self._bench = watch, shop, watch.bench
+        self.check = button("Check", "Reset, let the cables settle, and play the program", self.start)
+        set_icon(self.check, "clipboard-check-outline")
+        self.finer = QCheckBox("Finer too")
+        self.finer.setToolTip(tooltip("Repeat the check with half the segment length and half the step"))
+        self.program = button("Program…", "", self.ask_for_program)
+        self.report = button("Report…", "Save the findings of this run as one HTML file", self.ask_for_report)
+        self.summary = ElidedLabel()
+        self.rows = QTreeWidget()
+        self.rows.setAccessibleName("Limits")
+        self.rows.setColumnCount(4)
+        self.rows.setHeaderHidden(True)
+        self.rows.setRootIsDecorated(False)
+        self.rows.setFrameShape(QFrame.Shape.NoFrame)
+        self.rows.setMinimumHeight(3 * self.fontMetrics().height())
+        header = self.rows.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.rows.itemClicked.connect(self._go)
+        self.rows.itemActivated.connect(self._go)
+        top = QHBoxLayout()
+        for widget in (self.check, self.finer, self.program, self.report):
+            top.addWidget(widget)
+        top.insertStretch(2)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addLayout(top)
+        layout.addWidget(self.summary)
+        layout.addWidget(self.rows, 1)
+        watch.found.connect(self.refresh)
+        self._bench.link.state_changed.connect(self.refresh)
+
+    def start(self) -> None:
+        if self._bench.link.model.program:
+            self._bench.link.send(TryProgram(self.finer.isChecked()), self._on_checked)
+        else:
+            self.ask_for_program(then_check=True)
+
+    def ask_for_program(self, *, then_check: bool = False) -> None:
+        take = partial(self.set_program, then_check=then_check)
+        ask_for_file(self, "The Program to Play", [".csv"], files.folder_for(self._bench.link.model), take)
+
+    def set_program(self, file: Path, *, then_check: bool = False) -> None:
+        shop = self._shop
+
+        def edit() -> None:
+            read_table(file)
+            with shop.editor.change("Change Program") as outline:
+                folder = shop.editor.document(outline.own(outline.root)).path.parent
+                name = writing.relative_name(absolute(file), folder)
+                properties.set_scene_element(shop.editor, "program", {"filename": name})
+            if then_check:
+                self._bench.follower.flush(self.start)
+
+        shop.in_scene(partial(shop.attempt, edit))
+
+    def ask_for_report(self) -> None:
+        model = self._bench.link.model
+        start = files.folder_for(model) / f"{Path(model.file).stem or 'cables'}.html"
+        ask_for_file(self, "Save the Report", [".html"], start, self.save_report, saving=True)
+
+    def save_report(self, file: Path) -> None:
+        bench = self._bench
+
+        def write(reply: Reply) -> None:
+            try:
+                if not reply.findings:
+                    raise LinkworkError(reply.text)
+                unsaved = ", ".join(document.path.name for document in bench.documents.unsaved)
+                write_report(file, bench.link.model, reply.findings, [("With unsaved edits", unsaved)] * bool(unsaved))
+            except LinkworkError as error:
+                bench.messages.failed.emit(error.problems[0])
+                return
+            show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(file))
+            self._shop.notice.offer(f"Saved {file.name} in {file.parent}.", {"Open It": show, "Close": lambda: None})
+
+        bench.link.send(AskFindings(), write)
+
+    def refresh(self) -> None:
+        findings, verdicts, model = self._watch.findings, self._watch.verdicts, self._bench.link.model
+        for widget in (self.check, self.finer, self.program):
+            widget.setEnabled(self._shop.usable)
+        self.report.setEnabled(bool(findings.cables))
+        self.program.setToolTip(tooltip(Path(model.program).name or "Choose the table that the check plays"))
+        text, notes = findings.summary, " ".join(findings.notes)
+        if findings.cables and verdicts and not findings.unfinished:
+            text += ". " + (findings.notes[-1] if findings.notes else "Counted from the start, unsettled.")
+        self.summary.setText(text)
+        self.summary.setToolTip(tooltip(f"{findings.summary}. {notes}"))
+        restyle(self.summary, "tone", "error" if not findings.passed else "" if verdicts else "faint")
+        while self.rows.topLevelItemCount() > len(verdicts):
+            self.rows.takeTopLevelItem(self.rows.topLevelItemCount() - 1)
+        several = len({(it.cable, it.material) for it in verdicts}) > 1
+        for index, it in enumerate(verdicts):
+            item = self.rows.topLevelItem(index) or QTreeWidgetItem(self.rows)
+            title = it.quantity.rated_title + f" of {it.cable}" * several
+            texts = title, it.quantity.text(it.peak.value), f"limit {it.quantity.text(it.limit)}", it.margin_text
+            for column, cell in enumerate(texts):
+                item.setText(column, cell)
+                item.setToolTip(column, tooltip(f"{it}, in {it.material}. Click to go there."))
+                if column:
+                    item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setIcon(0, icon("check", colours().accent) if it.passed else icon("close-circle", colours().error))
+
+    def _go(self, item: QTreeWidgetItem, _column: int) -> None:
+        self._watch.go_to(self._watch.verdicts[self.rows.indexOfTopLevelItem(item)])
+
+    def _on_checked(self, reply: Reply) -> None:
+        if reply.problems:
+            self._bench.messages.failed.emit(reply.problems[0])
+        else:
+            self._bench.messages.said.emit(reply.text)

@@ -1,0 +1,104 @@
+"""Colouring every cable in the view by one quantity, and the legend to that."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt
+from PySide6.QtGui import QLinearGradient, QPainter
+
+from sim_backend.model.findings import QUANTITIES, Quantity
+from sim_backend.model.pose import FloatArray, vec3
+from widgets.cables.watch import Watch
+from widgets.viewport.hud import Floating, qcolor
+from widgets.viewport.theme import rgb
+
+_RISING = np.array([rgb(code) for code in ("2c4fd8", "1fb5d6", "4fc95c", "f5d327", "e62e1f")])
+_SIGNED = np.array([rgb(code) for code in ("2446d0", "78b0f0", "e4e4e4", "f5a36c", "d6231a")])
+_LEAST_TOP = 0.01
+"""In the unit that is shown, so that rounding noise is not given all the colours."""
+_MARGIN, _BAR = 10, 90
+
+
+def scale_end(value: float) -> float:
+    """Return the first of 1, 2 and 5 times a power of ten that is not below a value."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= value)
+
+
+class Colouring(Floating):
+    """The scale only grows during a run, so that a colour keeps its meaning. This widget is its legend."""
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch.view)
+        self._watch = watch
+        self.quantity: Quantity | None = None
+        self.top = 0.0
+        """The end of the scale, in the quantity's unit."""
+        self._signed = False
+        self.hide()
+        watch.changed.connect(self._follow)
+        watch.bench.link.frame_arrived.connect(self._follow)
+        watch.bench.link.loaded.connect(self._start_over)
+        watch.view.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def paint(self, painter: QPainter) -> None:
+        self.theme = self._watch.view.toolbox.theme
+        super().paint(painter)
+        if not self.quantity:
+            return
+        line, stops = self.fontMetrics().height(), _SIGNED if self._signed else _RISING
+        painter.drawText(QRectF(0, 6, self.width(), line), Qt.AlignmentFlag.AlignCenter, self.quantity.title)
+        bar = QRectF(_MARGIN, 1.5 * line + 10, 11, _BAR)
+        for share, text in self._ticks():
+            painter.drawText(QRectF(bar.right() + 6, bar.bottom() - share * _BAR - line / 2, self.width(), line), text)
+        gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
+        for index, stop in enumerate(stops):
+            gradient.setColorAt(index / (len(stops) - 1), qcolor(vec3(stop)))
+        painter.fillRect(bar, gradient)
+
+    def _ticks(self) -> list[tuple[float, str]]:
+        unit, low = self.quantity.unit if self.quantity else "", -self.top * self._signed
+        texts = [f"{low + share * (self.top - low):z.6g}".replace("-", "−") for share in (0, 0.5, 1)]
+        return [(0, texts[0]), (0.5, texts[1]), (1, f"{texts[2]} {unit}")]
+
+    def _start_over(self) -> None:
+        self.quantity = None
+        self._follow()
+
+    def _follow(self) -> None:
+        watch, link = self._watch, self._watch.bench.link
+        quantity = watch.quantity if watch.coloured and link.model.cables else None
+        if quantity is not self.quantity:
+            self.quantity, self.top, self._signed = quantity, 0.0, quantity is QUANTITIES["twist"]
+            watch.view.paint_cables({})
+        self.setVisible(quantity is not None)
+        if not (quantity and link.frame and link.frame.cables):
+            return
+        pairs = list(zip(link.model.cables, link.frame.cables, strict=True))
+        values = {cable.path: watch.along(quantity, cable, frame) / quantity.size for cable, frame in pairs}
+        most = max(float((np.abs(it) if self._signed else it).max()) for it in values.values())
+        if most > self.top or not self.top:
+            self.top = scale_end(max(most, _LEAST_TOP))
+            self._place()
+        at_points = {it.path: np.interp(it.places, quantity.places(it), values[it.path]) for it, _ in pairs}
+        watch.view.paint_cables({path: self._colours(it) for path, it in at_points.items()})
+
+    def _colours(self, values: FloatArray) -> FloatArray:
+        stops = _SIGNED if self._signed else _RISING
+        levels = np.linspace(-self.top * self._signed, self.top, len(stops))
+        return np.column_stack([np.interp(values, levels, channel) for channel in stops.T])
+
+    def _place(self) -> None:
+        measure = self.fontMetrics().horizontalAdvance
+        title = measure(self.quantity.title) if self.quantity else 0
+        width = max(title, *(17 + measure(text) for _, text in self._ticks())) + 2 * _MARGIN
+        line = self.fontMetrics().height()
+        self.setGeometry(self._watch.view.width() - width - _MARGIN, _MARGIN, width, 2 * line + _BAR + 18)
+        self.update()

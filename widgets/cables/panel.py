@@ -1,0 +1,126 @@
+"""The Cables panel: a plot along one cable, and the check of them all."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from sim_backend.model.cable_summary import dry_run
+from sim_backend.model.findings import QUANTITIES
+from widgets.actions import Action
+from widgets.building.workshop import Workshop
+from widgets.cables.checking import Checking, button
+from widgets.cables.dialogs import SpansDialog
+from widgets.cables.watch import Watch
+from widgets.panel import Panel
+from widgets.text import ElidedLabel, Label, placeholder, tooltip
+from widgets.theme import colours
+
+if TYPE_CHECKING:
+    from widgets.cables.plot import LengthPlot
+
+
+class CablesPanel(Panel):
+    def __init__(self, watch: Watch, shop: Workshop) -> None:
+        super().__init__(watch.bench, "Cables")
+        self._watch, self._shop = watch, shop
+        self.cables, self.quantities, self.colour = QComboBox(), QComboBox(), QCheckBox("Colour")
+        self.cables.setAccessibleName("Cable")
+        self.cables.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.cables.setMinimumContentsLength(6)
+        self.cables.textActivated.connect(lambda path: self.bench.selection.set([path]))
+        self.quantities.setAccessibleName("Quantity")
+        for quantity in QUANTITIES.values():
+            self.quantities.addItem(quantity.title, quantity.name)
+        self.colour.setToolTip(tooltip("Colour the cables in the view by this"))
+        for chosen in (self.quantities.activated, self.colour.clicked):
+            chosen.connect(lambda: watch.show(self.quantities.currentData(), coloured=self.colour.isChecked()))
+        self.spans = button("Spans…", "Change the length of cable between its nodes", self._ask_spans)
+        self.key, self.dry_run = Label(), ElidedLabel(tone="faint")
+        self.key.setTextFormat(Qt.TextFormat.RichText)
+        self.plot: LengthPlot | None = None
+        """Made when first seen, since pyqtgraph is slow to import."""
+        self.checking = Checking(watch, shop)
+        self._idle, self._sheet = placeholder("Nothing has a cable. Add > Cable lays one."), QWidget()
+        self._lay_out()
+        watch.changed.connect(self._show)
+        watch.found.connect(self._plot)
+        self.bench.link.readouts_due.connect(self._plot)
+        self._listed: object = None
+        self._show()
+
+    def action_records(self) -> list[Action]:
+        link, checking = self.bench.link, self.checking
+        # fmt: off
+        return [
+            Action("check_cables", "Chec&k the Cables", checking.start, "Simulation", "cables",
+                   "clipboard-check-outline", help="Reset, let the cables settle, and play the scene's program",
+                   enabled=lambda: bool(link.model.cables) and self._shop.usable),
+            Action("cable_report", "Save a Cable Report…", checking.ask_for_report, "Simulation", "cables",
+                   "file-chart-outline", enabled=lambda: bool(self._watch.findings.cables)),
+        ]
+        # fmt: on
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._plot()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.plot:
+            self.plot.restyle()
+            self.checking.refresh()
+            self._show()
+
+    def _lay_out(self) -> None:
+        top, self._left = QHBoxLayout(), QVBoxLayout()
+        for widget in (self.cables, self.quantities, self.colour, self.spans, self.key):
+            top.addWidget(widget)
+        top.insertStretch(4)
+        self._left.setSpacing(2)
+        self._left.addLayout(top)
+        self._left.addWidget(self.dry_run)
+        self._sheet.setObjectName("sheet")
+        halves = QHBoxLayout(self._sheet)
+        halves.setContentsMargins(6, 4, 6, 2)
+        halves.setSpacing(14)
+        halves.addLayout(self._left, 3)
+        halves.addWidget(self.checking, 2)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._idle)
+        layout.addWidget(self._sheet)
+
+    def _show(self) -> None:
+        watch, model, theme = self._watch, self.bench.link.model, colours()
+        self._idle.setVisible(not watch.cable)
+        self._sheet.setVisible(bool(watch.cable))
+        if not watch.cable:
+            return
+        if self._listed is not model:
+            self._listed = model
+            self.cables.clear()
+            self.cables.addItems(list(model.cable))
+        self.cables.setCurrentIndex(list(model.cable).index(watch.cable.path))
+        self.quantities.setCurrentIndex(self.quantities.findData(watch.quantity.name))
+        self.colour.setChecked(watch.coloured)
+        self.spans.setEnabled(self._shop.usable and watch.cable.routing != "direct")
+        self.dry_run.setText(str(dry_run(model, watch.cable)))
+        lines = (("now", theme.accent), ("worst", theme.warning), ("limit", theme.error))
+        self.key.setText("&nbsp; ".join(f'<span style="color: {hue}">{word}</span>' for word, hue in lines))
+        self._plot()
+
+    def _plot(self) -> None:
+        if not self._watch.cable or not self.isVisible() or self.visibleRegion().isEmpty():
+            return
+        if not self.plot:
+            from widgets.cables.plot import LengthPlot
+
+            self.plot = LengthPlot(self._watch)
+            self._left.insertWidget(1, self.plot, 1)
+        self.plot.refresh()
+
+    def _ask_spans(self) -> None:
+        if self._watch.cable:
+            SpansDialog(self._shop, self._watch.cable).open()

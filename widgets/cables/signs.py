@@ -1,0 +1,125 @@
+"""What is drawn over cables: where limits were passed, the chosen place, pulls, and grips with their force."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from sim_backend.model.cables import GripFrame
+from sim_backend.model.findings import QUANTITIES, Verdict, figure, stretches
+from sim_backend.model.pose import FloatArray
+from widgets.cables.watch import Watch, describe
+from widgets.viewport.sketch import Sketch
+from widgets.viewport.theme import ALARM, HIGHLIGHT, SLIDING
+from widgets.viewport.tools import Pointer, Tool
+
+_MARK_PIXELS = 7.0
+_ARROW_PIXELS = (18.0, 110.0)
+"""A grip's arrow grows between these by the logarithm of its force, so that a touch and a haul can both be seen."""
+
+
+class Signs(Tool):
+    name, ambient = "cable_signs", True
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch)
+        self._watch, self._link, self._stage = watch, watch.bench.link, watch.view.stage
+        self.overloaded: list[tuple[str, FloatArray]] = []
+        """A cable, and places along a stretch of it that has passed a limit."""
+        self._pressed: Verdict | None = None
+        self._drew = False
+        watch.changed.connect(self.changed)
+        watch.found.connect(self._find_overloaded)
+        self._link.frame_arrived.connect(self._on_frame)
+
+    @property
+    def grips(self) -> list[GripFrame]:
+        return [grip for grip in self._link.frame.grips if grip.cable] if self._link.frame else []
+
+    @property
+    def draws(self) -> bool:
+        pulled = self._link.frame and any(cable.pull for cable in self._link.frame.cables)
+        return bool(self.overloaded or self._watch.at is not None or pulled or self.grips)
+
+    @property
+    def reading(self) -> str:
+        """What is written at the chosen place."""
+        watch, cable, frame = self._watch, self._watch.cable, self._watch.frame
+        if not (cable and frame and watch.at is not None):
+            return ""
+        if watch.visited:
+            return describe(*watch.visited)
+        values = (
+            f"{it.rated_title} {it.text(float(np.interp(watch.at, it.places(cable), watch.along(it, cable, frame))))}"
+            for it in QUANTITIES.values()
+            if it.limit_name or it is watch.quantity
+        )
+        return "\n".join([f"{cable.path}, {1000 * watch.at:.0f} mm along", *values])
+
+    def press(self, pointer: Pointer) -> bool:
+        def away(verdict: Verdict) -> float:
+            return math.dist(pointer.lens.project(self._worst_point(verdict)) or (math.inf, 0), pointer.pixel)
+
+        selecting = self._watch.view.toolbox.active.name == "select"
+        near = (it for it in self._failed() if selecting and away(it) <= _MARK_PIXELS + 2)
+        self._pressed = min(near, key=away, default=None)
+        return self._pressed is not None
+
+    def release(self, pointer: Pointer, *, dragged: bool) -> None:
+        if self._pressed and not dragged:
+            self._watch.go_to(self._pressed)
+
+    def draw(self, sketch: Sketch) -> None:
+        watch, tubes = self._watch, self._stage.tubes
+        for path, places in () if watch.coloured else self.overloaded:
+            points = np.array([tubes[path].point_at(at) for at in places])
+            thickness = tubes[path].cable.section.width / float(sketch.lens.metres_per_pixel(points[0]))
+            sketch.line(points, ALARM, min(thickness, 60.0) + 5, 0.5)
+        for verdict in self._failed():
+            sketch.dot(self._worst_point(verdict), ALARM, _MARK_PIXELS)
+        for cable in self._link.frame.cables if self._link.frame else ():
+            if cable.pull:
+                sketch.line(cable.pull, HIGHLIGHT, 2.5)
+                sketch.dot(cable.pull[0], HIGHLIGHT, 4.0)
+                sketch.dot(cable.pull[1], HIGHLIGHT, 6.0)
+        for grip in self.grips:
+            _draw_grip(sketch, grip)
+        if watch.cable and watch.at is not None:
+            point = tubes[watch.cable.path].point_at(watch.at)
+            failed = watch.visited and not watch.visited[0].passed
+            sketch.dot(point, ALARM if failed else HIGHLIGHT, 4.5)
+            sketch.label(point, self.reading, ALARM if failed else None, 26)
+
+    def _failed(self) -> list[Verdict]:
+        return [it for it in self._watch.verdicts if not it.passed]
+
+    def _worst_point(self, verdict: Verdict) -> FloatArray:
+        return self._stage.tubes[verdict.cable].point_at(verdict.peak.at)
+
+    def _find_overloaded(self) -> None:
+        findings, self.overloaded = self._watch.findings, []
+        for found in findings.cables:
+            cable = self._link.model.cable[found.cable]
+            over = np.zeros(cable.segments, dtype=bool)
+            for it in QUANTITIES.values():
+                passed = found.worst[it.name][0] > it.limits(cable, findings.materials)
+                over |= passed if it.on_segments else passed[:-1] | passed[1:]
+            self.overloaded += [(cable.path, cable.places[run.start : run.stop + 1]) for run in stretches(over)]
+        self.changed.emit()
+
+    def _on_frame(self) -> None:
+        drew, self._drew = self._drew, self.draws
+        if drew or self._drew:
+            self.changed.emit()
+
+
+def _draw_grip(sketch: Sketch, grip: GripFrame) -> None:
+    point, force = np.array(grip.point), np.array(grip.force)
+    newtons, color = float(np.linalg.norm(force)), ALARM if grip.slipping else SLIDING
+    if newtons > 5e-3:
+        pixels = min(_ARROW_PIXELS[0] + 30 * math.log10(1 + 10 * newtons), _ARROW_PIXELS[1])
+        sketch.arrow(point, point + force / newtons * pixels * sketch.lens.metres_per_pixel(point), color)
+    sketch.dot(point, color, 4.5)
+    below = force @ sketch.lens.axes[1] > 0  # The text keeps out of the arrow's way.
+    sketch.label(point, f"{figure(round(newtons, 2))} N" + ", slipping" * grip.slipping, color, 14 if below else -40)

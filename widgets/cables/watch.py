@@ -1,0 +1,166 @@
+"""What the cable panel, the colours and the tools share: the chosen cable and place, and the findings of the run."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from sim_backend.model.cables import Cable, CableFrame
+from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
+from sim_backend.model.pose import FloatArray, conjugate, multiply, rotation_vector, unit_quat
+from sim_backend.runtime.messages import AskFindings, Command, Frame, Loaded, Reply
+from widgets.panel import Workbench
+from widgets.timeline.moments import Mark
+from widgets.viewport import Viewport
+
+_ASK_EVERY_MS = 400
+_SURROUNDINGS = 20.0
+"""How much is shown round a place that is gone to, in thicknesses of the cable."""
+
+
+class Watch(QObject):
+    changed = Signal()
+    """The cable, the place, the quantity or `coloured` is another."""
+    found = Signal()
+    """There are new `findings`."""
+
+    def __init__(self, bench: Workbench, view: Viewport) -> None:
+        super().__init__(view)
+        self.bench, self.view = bench, view
+        self.cable: Cable | None = None
+        self.at: float | None = None
+        self.quantity = QUANTITIES["curvature"]
+        self.coloured = False
+        self.findings = Findings()
+        self.verdicts: list[Verdict] = []
+        self.visited: tuple[Verdict, Peak] | None = None
+        """What was last gone to, for as long as that moment is shown."""
+        self._asking = self._due = False
+        self._asked_at = -1.0
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.timeout.connect(lambda: self._ask() if self._due else None)
+        link = bench.link
+        link.loaded.connect(self._on_loaded)
+        link.frame_arrived.connect(self._on_frame)
+        link.replied.connect(self._on_reply)
+        view.cable_picked.connect(self.choose)
+        bench.selection.watch(self._on_selection)
+
+    @property
+    def selected(self) -> bool:
+        """Whether the cable, or a part of it, is selected."""
+        return bool(self.cable) and self._selected_cable() is self.cable
+
+    @property
+    def frame(self) -> CableFrame | None:
+        link = self.bench.link
+        pairs = zip(link.model.cables, link.frame.cables if link.frame else (), strict=False)
+        return next((frame for cable, frame in pairs if cable is self.cable), None)
+
+    def along(self, quantity: Quantity, cable: Cable, frame: CableFrame) -> FloatArray:
+        """Return a quantity at its `places`, as the findings measure it: at a lock, on whichever side has more."""
+        values: FloatArray = getattr(frame, quantity.name)
+        if quantity.on_segments:
+            return values
+        values, stage = np.pad(values, 1), self.view.stage
+        for anchor in (it for it in frame.anchors if it.joint == "lock"):
+            back = conjugate((stage.pose(anchor.body) @ anchor.pose).rot)
+            point = int(np.abs(cable.places - anchor.at).argmin())
+            for segment in range(max(point - 1, 0), min(point + 1, cable.segments)):
+                turn = multiply(back, unit_quat(frame.frames[segment]))
+                x, y, z = rotation_vector(turn)
+                angle = math.hypot(x, y) if quantity.name == "curvature" else z if segment == point else -z
+                half = math.dist(frame.points[segment], frame.points[segment + 1]) / 2
+                values[point] = max(values[point], angle / half, key=abs)
+        return values
+
+    def findings_of(self, path: str) -> CableFindings | None:
+        return next((it for it in self.findings.cables if it.cable == path), None)
+
+    def choose(self, path: str, at: float | None = None) -> None:
+        self.cable, self.at, self.visited = self.bench.link.model.cable.get(path), at, None
+        self.changed.emit()
+
+    def show(self, quantity: str, *, coloured: bool) -> None:
+        self.quantity, self.coloured = QUANTITIES[quantity], coloured
+        self.changed.emit()
+
+    def go_to(self, verdict: Verdict, peak: Peak | None = None) -> None:
+        """Show the moment and the place of a verdict's worst, or of another of its peaks."""
+        peak, link = peak or verdict.peak, self.bench.link
+        if not (tube := self.view.stage.tubes.get(verdict.cable)):
+            return
+        if peak.time < link.timeline.span[0] - self.findings.timestep:
+            self.bench.messages.said.emit(f"The timeline no longer reaches back to {peak.time:.2f} s.")
+        else:
+            link.timeline.seek(peak.time)
+        self.cable, self.at, self.quantity, self.visited = tube.cable, peak.at, verdict.quantity, (verdict, peak)
+        reach = max(_SURROUNDINGS * tube.cable.section.width, 0.05 * tube.cable.rest_length)
+        self.view.frame_points(tube.point_at(peak.at) + reach * np.vstack([np.eye(3), -np.eye(3)]))
+        self.changed.emit()
+
+    def _selected_cable(self) -> Cable | None:
+        cables, paths = self.bench.link.model.cable, self.bench.selection.paths
+        return next(filter(None, (cables.get(it) or cables.get(it.rpartition("/")[0]) for it in paths)), None)
+
+    def _on_selection(self) -> None:
+        cable = self._selected_cable()
+        if cable is not self.cable:
+            self.cable, self.at, self.visited = cable or self.cable, None, None
+        self.changed.emit()
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        cables = loaded.model.cable
+        kept = cables.get(self.cable.path) if self.cable and not loaded.fresh else None
+        self.cable = self._selected_cable() or kept or next(iter(cables.values()), None)
+        self.at, self.visited, self.coloured = None, None, self.coloured and bool(kept)
+        self._take(Findings())
+        self.changed.emit()
+        self._ask()
+
+    def _on_frame(self, frame: Frame) -> None:
+        if self.visited and self.bench.link.timeline.moment != self.visited[1].time:
+            self.visited = None
+        if frame.time != self._asked_at and self.bench.link.timeline.moment is None:
+            self._ask()
+
+    def _on_reply(self, command: Command, _reply: Reply) -> None:
+        if not isinstance(command, AskFindings):  # It may have changed a limit, or ended a check.
+            self._ask()
+
+    def _ask(self) -> None:
+        link = self.bench.link
+        if not (link.model.cables and link.alive):
+            return
+        self._due = self._asking or self._pause.isActive()
+        if not self._due:
+            self._asking, self._asked_at = True, link.timeline.span[1]
+            link.send(AskFindings(), self._on_findings)
+
+    def _on_findings(self, reply: Reply) -> None:
+        self._asking = False
+        self._pause.start(_ASK_EVERY_MS)
+        if reply.findings:
+            self._take(reply.findings)
+
+    def _take(self, findings: Findings) -> None:
+        self.findings, self.verdicts = findings, findings.verdicts
+        marks = [
+            Mark(it.peak.time, describe(of, it.peak), it.end, since=it.start, chosen=partial(self.go_to, of, it.peak))
+            for of in self.verdicts
+            for it in of.breaches
+        ]
+        self.bench.link.timeline.set_marks("cables", marks)
+        self.found.emit()
+
+
+def describe(verdict: Verdict, peak: Peak) -> str:
+    text = verdict.quantity.text
+    return (
+        f"{verdict.cable}, {1000 * peak.at:.0f} mm along\n"
+        f"{verdict.quantity.rated_title} {text(peak.value)}, limit {text(verdict.limit)}"
+    )
