@@ -34,7 +34,7 @@ class Report:
         with FinerSimulation() as sim:
             sim.start_like(self._sim, self._loaded)
             for name, value in self._settings:
-                sim.set(name, console.parse_value(value, sim.bind(name).size))
+                console.set_typed(sim, name, value)
             finish(sim, self.program(sim))
             for line in self._lines:
                 word = "".join(split_line(line)[:1]).lower()

@@ -49,7 +49,7 @@ def run(
         for name in () if script else wanted:  # A misspelt name should not cost a long run. A script may load more.
             sim.bind(name)
         for name, value in settings:
-            sim.set(name, console.parse_value(value, sim.bind(name).size))
+            console.set_typed(sim, name, value)
 
         recording = stack.enter_context(Recording(sim, record, wanted)) if record else None
         report = Report(sim, settings, [line for _, line in lines], steps) if report_file else None

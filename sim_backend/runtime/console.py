@@ -44,7 +44,7 @@ def parse_number(text: str, unit: str) -> float:
     return formats.parse_quantity(text, DIMENSION_OF.get(unit))
 
 
-def parse_value(text: str, size: int, unit: str = "") -> float | list[float]:
+def parse_value(text: str, size: int, unit: str) -> float | list[float]:
     """Return a typed value in SI. Components are parted by spaces or commas, and a rotation may be `90deg@y`."""
     if size == 4 and "@" in text:
         return list(formats.parse_rotation(text))
@@ -52,6 +52,11 @@ def parse_value(text: str, size: int, unit: str = "") -> float | list[float]:
     words = text.replace(",", " ").split()
     numbers = [switches[word.lower()] if word.lower() in switches else parse_number(word, unit) for word in words]
     return numbers[0] if len(numbers) == 1 else numbers
+
+
+def set_typed(sim: Simulation, name: str, text: str) -> None:
+    bound = sim.bind(name)
+    sim.set(name, parse_value(text, bound.size, bound.signal.unit))
 
 
 def _load(sim: Simulation, source: str) -> str:
@@ -135,8 +140,7 @@ def _get(sim: Simulation, name: str) -> str:
 
 
 def _set(sim: Simulation, name: str, *value: str) -> str:
-    bound = sim.bind(name)
-    sim.set(name, parse_value(" ".join(value), bound.size, bound.signal.unit))
+    set_typed(sim, name, " ".join(value))
     return _get(sim, name)
 
 

@@ -109,7 +109,8 @@ def write_signals(sim: Simulation, values: Mapping[str, Value]) -> Json:
         bound = bind(sim, name)
         if not bound.signal.attribute.writable:
             raise LinkworkError(f"{bound.name} can be read but not set.")
-        checked.append((bound.name, bound.checked(parse_value(value, bound.size) if isinstance(value, str) else value)))
+        given = parse_value(value, bound.size, bound.signal.unit) if isinstance(value, str) else value
+        checked.append((bound.name, bound.checked(given)))
     for name, value in checked:
         sim.set(name, value)
     return read_signals(sim, values)
@@ -127,7 +128,9 @@ def hold_joint(sim: Simulation, name: str, what: Literal["pos", "vel"], value: V
     """Take one number for each axis, or a quaternion for a ball joint's position."""
     joint, axes = _joint_and_axes(sim, name)
     oriented = joint.ball and what == "pos" and len(axes) > 1
-    given = parse_value(value, 4 if oriented else len(axes)) if isinstance(value, str) else value
+    units = {sim.bind(f"{axis}.{what}").signal.unit for axis in axes}
+    unit = units.pop() if len(units) == 1 else ""  # A joint that both slides and turns takes either.
+    given = parse_value(value, 4 if oriented else len(axes), unit) if isinstance(value, str) else value
     numbers = given if isinstance(given, list) else [given]
     if oriented and len(numbers) == len(axes) + 1 and any(numbers[-4:]):
         numbers = [*numbers[:-4], *swing_twist_angles(unit_quat(numbers[-4:]))]
