@@ -19,6 +19,8 @@ CLOSED = 1e-9
 """The misfit, in radians or in lengths of the mechanism, below which a loop counts as closed."""
 _DRIVEN_FREEDOM = 0.03
 """How readily an axis with a drive is moved, against one without."""
+_MOVING_FREEDOM = 0.003
+"""How readily the speed of an axis that has been given one is changed, against that of one at rest."""
 _RESTARTS = 6
 
 
@@ -108,7 +110,8 @@ class LoopGroup:
         """Return the speeds nearest to `speeds` at which the loops stay closed, the `held` axes keeping theirs."""
         jacobian = self._linearise(dict(poses), positions, positions)[1]
         freedom, present = self._freedom(held), np.array([speeds[path] for path in self.axes])
-        change = freedom * np.linalg.lstsq(jacobian * freedom, -jacobian @ present, rcond=1e-6)[0]
+        freedom = freedom * np.where(present, _MOVING_FREEDOM, 1.0)
+        change = freedom * np.linalg.lstsq(jacobian * freedom, -jacobian @ present, rcond=1e-7)[0]
         return dict(zip(self.axes, (present + change).tolist(), strict=True))
 
     def _freedom(self, held: Collection[str]) -> FloatArray:

@@ -48,7 +48,6 @@ class Drive:
         self.chained = False
         """Whether some drive of its multibody carries another."""
         self._engine, self._site, self._spec = engine, site, spec
-        self._timestep = engine.timestep
         self._cyclic = bool(spec and spec.turns and spec.cyclic and not spec.limited)
         self._speeds = spec.vrange if spec and spec.vrange != UNLIMITED else None
         self._stop = Stop(engine, site, element.range) if element.range != UNLIMITED else None
@@ -63,7 +62,7 @@ class Drive:
 
     def stable_damping(self, spring: float, damper: float, error: float) -> float:
         """Return the damper, or more where the step could not follow the motion that the law would give."""
-        timestep = self._timestep
+        timestep = self._engine.timestep
         damping = max(damper, spring * timestep - self.least_inertia / timestep)
         whips = self.chained and self.element.kind == "turn"
         if whips and spring * (error * timestep) ** 2 > self.least_inertia * _WHIP**2:
@@ -83,7 +82,7 @@ class Drive:
         if self._stop:
             self._ease_against(self._stop)
             self._stop.prepare(element.pos, self._expected_vel())
-        self.implicit = self.damping * self._timestep > _GENTLE * self.least_inertia and self.most > 0
+        self.implicit = self.damping * self._engine.timestep > _GENTLE * self.least_inertia and self.most > 0
         self.carried = self.effort if self.implicit else self.bias - self.damping * element.vel
 
     def apply(self) -> float:
@@ -95,7 +94,7 @@ class Drive:
             return self.carried
         # The flywheel's limit is the same both ways, so carrying more than half of `most` forces some of it on the
         # joint whatever happens. That is allowed only as far as the joint's inertia makes it harmless.
-        bound = min(0.9 * most, (most + self.inertia / self._timestep) / 2)
+        bound = min(0.9 * most, (most + self.inertia / self._engine.timestep) / 2)
         carried = self.carried = min(max(self.carried, -bound), bound)
         self._flywheel = self._flywheel or Flywheel(self._engine, self._site)
         self._flywheel.set(self.damping, (self.bias - carried) / self.damping, most - abs(carried))
@@ -108,7 +107,7 @@ class Drive:
         self.effort = self.carried + self._flywheel.force() if self._flywheel else self.carried
         if self.chained and self._flywheel and abs(self.effort) < 0.999 * self.most:
             unmet = self.bias - self.damping * vel - self.effort
-            if abs(unmet) > _MISSED * (self.damping + self.least_inertia / self._timestep):
+            if abs(unmet) > _MISSED * (self.damping + self.least_inertia / self._engine.timestep):
                 self._engine.be_thorough()
         if self.axis and self._spec:
             effort = min(max(self.effort + self._withheld, -self.most), self.most)
@@ -121,7 +120,7 @@ class Drive:
 
     def _expected_vel(self) -> float:
         """Return the speed after this step, if all other forces stay as they were in the last."""
-        give = self._timestep / self.inertia
+        give = self._engine.timestep / self.inertia
         coasting = self.element.vel + self.change - give * self.effort
         force = (self.bias - self.damping * coasting) / (1 + self.damping * give)
         return coasting + give * min(max(force, -self.most), self.most)
@@ -135,12 +134,12 @@ class Drive:
             side = 1 if max(expected, vel - 1e-3) > fastest else -1 if min(expected, vel + 1e-3) < slowest else 0
         self._governed = side
         if side:
-            self.damping = max(self.damping, _RIGID * self.inertia / self._timestep)
+            self.damping = max(self.damping, _RIGID * self.inertia / self._engine.timestep)
             self.bias = self.damping * (fastest if side > 0 else slowest)
 
     def _ease_against(self, stop: Stop) -> None:
         """Keep from the solver the force that a stop would only take up again, or a stiff drive overpowers the stop."""
-        pos, timestep, wanted = self.element.pos, self._timestep, self.bias
+        pos, timestep, wanted = self.element.pos, self._engine.timestep, self.bias
         preload = _PRELOAD * self.inertia / timestep + abs(self.effort) * (stop.low + TOUCH < pos < stop.high - TOUCH)
         stiffness = self.damping / timestep
         self.bias = min(

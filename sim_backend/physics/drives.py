@@ -103,6 +103,17 @@ class Drives:
             drive.chained = self._chained
         self._weigh(self._matrix)
 
+    @property
+    def firm(self) -> int:
+        """How many axes a drive holds or damps so firmly that their own momentum is of no account."""
+        return sum(drive.implicit for drive in self.active)
+
+    def change_step(self, ratio: float) -> None:
+        """Take note that the engine's step has been multiplied by `ratio`."""
+        for drive in self.active:
+            drive.change *= ratio
+        self.retune()
+
     def before_step(self, restitution: Restitution) -> None:
         if (self._chained or self._ringing) and self._matrix:
             self._age += 1

@@ -20,7 +20,7 @@ ERROR_REDUCTION = 0.8
 SOLVER_ITERATIONS = 50
 LOOP_ITERATIONS = 80
 THOROUGH_ITERATIONS = 400
-"""For while a drive is seen to miss its law. The solver stops early on whatever has converged."""
+"""For while a drive misses its law or a loop opens. The solver stops early on whatever has converged."""
 
 Site = tuple[int, int]
 """A multibody's id and a link's index, -1 for its base."""
@@ -58,16 +58,20 @@ class Engine:
         setattr(self, name, function)
         return function
 
+    def set_timestep(self, timestep: float) -> None:
+        self.timestep = timestep
+        self.setPhysicsEngineParameter(fixedTimeStep=timestep)
+
     def expect_loops(self, loops: bool) -> None:
         self._iterations = LOOP_ITERATIONS if loops else SOLVER_ITERATIONS
         if not self._thorough_steps:
             self.setPhysicsEngineParameter(numSolverIterations=self._iterations)
 
-    def be_thorough(self) -> None:
-        """Let the solver take more iterations, for the next half second."""
+    def be_thorough(self, seconds: float = 0.5) -> None:
+        """Let the solver take more iterations for a while."""
         if not self._thorough_steps:
             self.setPhysicsEngineParameter(numSolverIterations=THOROUGH_ITERATIONS)
-        self._thorough_steps = 1 + round(0.5 / self.timestep)
+        self._thorough_steps = max(self._thorough_steps, 1 + round(seconds / self.timestep))
 
     def step(self) -> None:
         self.stepSimulation()

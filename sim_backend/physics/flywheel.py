@@ -32,16 +32,16 @@ class Flywheel:
         for link in (-1, 0):
             engine.setCollisionFilterGroupMask(self._body, link, 0, 0)
         self._gear = engine.add_constraint(joint, (self._body, 0), pybullet.JOINT_GEAR, gearRatio=-1, erp=0)
-        self._damping, self._most = 0.0, UNBOUNDED
+        self._inertia, self._most, self._timestep = 0.0, UNBOUNDED, engine.timestep
 
     def set(self, damping: float, speed: float, most: float) -> None:
         """Prepare the next step, in which it exerts no more than `most` either way."""
         engine = self._engine
-        if damping != self._damping:
-            self._damping = damping
-            engine.changeDynamics(self._body, 0, localInertiaDiagonal=(damping * engine.timestep,) * 3)
-        if most != self._most:
-            self._most = most
+        if (inertia := damping * engine.timestep) != self._inertia:
+            self._inertia = inertia
+            engine.changeDynamics(self._body, 0, localInertiaDiagonal=(inertia,) * 3)
+        if most != self._most or engine.timestep != self._timestep:  # pybullet keeps the limit as an impulse.
+            self._most, self._timestep = most, engine.timestep
             engine.changeConstraint(self._gear, maxForce=min(most, UNBOUNDED))
         engine.resetJointState(self._body, 0, 0.0, speed)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 
 from sim_backend.model.joints import Gear, Joint
@@ -21,8 +22,14 @@ from sim_backend.physics.multibody import Multibody
 from sim_backend.physics.plans import Plan
 from sim_backend.physics.reactions import Load, balancing, contact_loads, inertial_load
 from sim_backend.physics.restitution import Restitution
+from sim_backend.physics.whirl import Whirl
 
 _GEAR_CORRECTION = 0.5
+_OPENING = 3e-4
+"""A loop that is this many metres apart shows the solver to have stopped too soon."""
+_THOROUGH_SECONDS = 0.03
+_SLOW = 1e-3
+"""In radians a step. Slower than this, pybullet's own centrifugal forces are good enough."""
 
 
 class Island:
@@ -56,6 +63,10 @@ class Island:
         self._find_active()
         self._losses = Losses(engine, [(site, model.axis[path]) for path, site in self._axis_site.items()])
         self._fingers = Fingers(engine, model, plan.gears, self.multibodies)
+        self._freedoms = sum(3 if e.kind == "ball" else 1 for _, coupling in self._couplings for e in coupling.elements)
+        self._floats = any(multibody.layout.base.part for multibody in self.multibodies)
+        self._whirls: list[Whirl] = []
+        self._whirling = False
         self._remembered: dict[Site, Motion] = {}
         self.axes_read = self.bodies_read = -1
         """The step at which the state was last brought up to date."""
@@ -71,7 +82,7 @@ class Island:
     @property
     def busy(self) -> bool:
         """Whether it has work to do at every step."""
-        return bool(self._active or self._drifting or self._losses or self._fingers)
+        return bool(self._active or self._drifting or self._losses or self._fingers or self._whirling)
 
     def colliders(self) -> Iterator[tuple[str, Site, Surface]]:
         """Yield each collider with each body that has a share in it."""
@@ -80,11 +91,47 @@ class Island:
                 if link.collider:
                     yield from ((owner, (multibody.id, index), link.collider.surface) for owner in link.owners)
 
+    def review(self) -> float:
+        """Settle what care it needs. Return the greatest speed that the step has to follow, in rad/s."""
+        firm, looped = sum(drives.firm for drives in self._active), bool(self.plan.closers)
+        if firm:
+            swings = not (looped or self._floats) and self._freedoms > firm + len(self.plan.gears)
+        else:
+            swings = self._freedoms > (0 if self._floats else 1 + len(self.plan.gears))
+        fastest = 0.0
+        if swings or looped:
+            jointed = (it for it in self.multibodies if any(link.element for link in it.layout.links))
+            self._whirls = self._whirls or [Whirl(self._engine, multibody) for multibody in jointed]
+            fastest = max((whirl.fastest() for whirl in self._whirls), default=0.0)
+        self._whirling = swings and fastest * self._engine.timestep > _SLOW
+        if not self._whirling:
+            self._forget_whirl()
+        if looped and self._widest_gap() > _OPENING:
+            self._engine.be_thorough(_THOROUGH_SECONDS)
+        return fastest
+
+    def _widest_gap(self) -> float:
+        poses = ((it, zip(it.parts, it.raw_poses(), strict=True)) for it in self.multibodies)
+        centres = {(it.id, part[0]): pose[0] for it, pairs in poses for part, pose in pairs}
+        return max(math.dist(centres[twin], centres[body]) for _, twin, body in self._welds)
+
+    def change_step(self, ratio: float) -> None:
+        for drives in self._drives:
+            drives.change_step(ratio)
+        self._forget_whirl()
+
+    def _forget_whirl(self) -> None:
+        for whirl in self._whirls:
+            whirl.forget()
+
     def before_step(self, restitution: Restitution) -> None:
         self._losses.before_step()
         self._fingers.before_step()
         for drives in self._active:
             drives.before_step(restitution)
+        if self._whirling:
+            for whirl in self._whirls:
+                whirl.before_step()
 
     def after_step(self) -> bool:
         """Return whether it must be built again."""
@@ -125,6 +172,7 @@ class Island:
             multibody.write_base(self._state.bodies[multibody.layout.root.path])
             multibody.write_joints()
         self._remembered = {}
+        self._forget_whirl()
         return self.retune()
 
     def read_axes(self) -> None:

@@ -18,6 +18,7 @@ _MUTED_SECONDS = 1.0
 
 class Restitution:
     def __init__(self, timestep: float) -> None:
+        """`after_step` is called once in each `timestep`, however that is divided."""
         self._steps = round(_MUTED_SECONDS / timestep) + 1
         self._muted: dict[Multibody, int] = {}
 

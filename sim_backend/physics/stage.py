@@ -20,6 +20,7 @@ from sim_backend.physics.pairs import PairFilter
 from sim_backend.physics.plans import plans_of
 from sim_backend.physics.restitution import Restitution
 from sim_backend.physics.scenery import GROUND, Scenery
+from sim_backend.physics.tumbling import Tumbling
 
 
 class Stage:
@@ -32,6 +33,7 @@ class Stage:
         self.fixed_sites: set[Site] = set()
         self.friction = Friction(engine)
         self.restitution = Restitution(engine.timestep)
+        self.tumbling = Tumbling(engine, ())
         self._engine = engine
         self._shapes = ShapeStore(engine)
         self._pairs = PairFilter(engine)
@@ -69,6 +71,7 @@ class Stage:
         self.friction.update({site: surface for _, site, surface in colliders}, new)
         self._index_parts(model)
         self.restitution.keep_only(set(self._multibodies))
+        self.tumbling = Tumbling(self._engine, self._multibodies)
 
     def _build_scenery(self, model: Model, state: State) -> set[Scenery]:
         """Return what was kept."""

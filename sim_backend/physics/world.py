@@ -19,6 +19,7 @@ from sim_backend.physics.couplings import joint_motion, slackness
 from sim_backend.physics.engine import Engine, Site, pybullet
 from sim_backend.physics.island import Island
 from sim_backend.physics.lumps import principal_axes
+from sim_backend.physics.pace import Pace
 from sim_backend.physics.reactions import spin_momentum
 from sim_backend.physics.restitution import HARD_SLIDE, HARD_TURN
 from sim_backend.physics.scenery import GROUND, coasted
@@ -26,6 +27,8 @@ from sim_backend.physics.stage import Stage
 
 _TAUT, _SLACK = 0.45, 0.65
 """A distance or cone joint is built below the first slackness, and taken out again above the second."""
+_REVIEW_EVERY = 4
+"""Steps between looks at what has begun or ceased to turn fast."""
 _RUNAWAY = 1e8
 """A speed or a distance past this has left the range in which pybullet computes."""
 
@@ -46,7 +49,9 @@ class World:
         """Counts the times that bodies were placed by hand."""
         self._engine = Engine(timestep)
         self._stage = Stage(self._engine)
-        self._steps = 0
+        self._pace = Pace(timestep)
+        self._steps = self._whole_steps = 0
+        """The engine's, and the caller's."""
         self._slack: set[str] = set()
         self._pushed: dict[str, Push] = {}
         self.load(self.model, self.state)
@@ -111,6 +116,7 @@ class World:
 
     def _survey(self) -> None:
         """List what needs attention at every step."""
+        self._review_due = True
         self._busy = [island for island in self._jointed if island.busy]
         fixed = ((path, self.state.bodies[path]) for path in self._stage.scenery if path != GROUND)
         self._coasting = {
@@ -121,6 +127,28 @@ class World:
 
     def step(self, *, measure: bool = False) -> list[Joint]:
         """Advance by one step, and return the joints that broke. With `measure`, `reaction` can be asked after it."""
+        if self._review_due or not self._whole_steps % _REVIEW_EVERY:
+            self._review()
+        self._whole_steps += 1
+        broken = []
+        for _ in range(self._pace.substeps - 1):
+            broken += self._substep(measure=False)
+        broken += self._substep(measure=measure)
+        self._stage.restitution.after_step()
+        return broken
+
+    def _review(self) -> None:
+        fastest, before = max((island.review() for island in self._jointed), default=0.0), self._pace.substeps
+        if self._pace.review(fastest, self._whole_steps * self.timestep):
+            self._engine.set_timestep(self.timestep / self._pace.substeps)
+            for island in self._jointed:
+                island.change_step(before / self._pace.substeps)
+        if self._review_due or not self._whole_steps % (2 * _REVIEW_EVERY):
+            self._stage.tumbling.review()
+        self._busy = [island for island in self._jointed if island.busy]
+        self._review_due = False
+
+    def _substep(self, *, measure: bool) -> list[Joint]:
         if self.state.pushes or self.loads or self.pulls or self._damped or self._pushed:
             self._push()
         for path, multibodies in self._coasting.items():
@@ -134,13 +162,14 @@ class World:
                 island.remember()
         for island in self._busy:
             island.before_step(self._stage.restitution)
+        if self._stage.tumbling.active:
+            self._stage.tumbling.before_step()
 
         self._engine.step()
         self._steps += 1
-        self._stage.restitution.after_step()
 
         for path in self._coasting:
-            self.state.bodies[path] = coasted(self.state.bodies[path], self.timestep)
+            self.state.bodies[path] = coasted(self.state.bodies[path], self._engine.timestep)
         stale = [island for island in self._busy if island.after_step()]
         for island in self._busy:
             if island.fully_driven:
@@ -165,7 +194,7 @@ class World:
             moments, rot = principal_axes(body.inertia)
             inertial = self.motion(body.path).carrying(Pose(body.center, rot))
             linear, angular = (
-                math.expm1(-rate * self.timestep) / self.timestep
+                math.expm1(-rate * self._engine.timestep) / self._engine.timestep
                 for rate in (body.linear_damping, body.angular_damping)
             )
             push = self._pushed.get(body.path, Push())

@@ -151,6 +151,19 @@ def test_the_jansen_walker_covers_a_metre_with_every_loop_closed(sim):
     assert rotation(sim, "frame").magnitude() < 0.3
 
 
+def test_the_jansen_walker_keeps_its_loops_closed_in_a_skid_turn(sim):
+    sim.load("jansen")
+    loops = [f"{joint.path}.gap" for joint in sim.world.forest.loops]
+    sim.set("key.up", 1)
+    sim.advance(2)
+    sim.set("key.up", 0)
+    sim.set("key.left", 1)
+    for _ in range(120):
+        sim.step(3)
+        assert max(map(sim.get, loops)) < 1e-3
+    assert rotation(sim, "frame").as_rotvec()[1] > 0.2
+
+
 def test_the_delta_robot_keeps_its_platform_level_and_at_the_height_that_geometry_gives(sim):
     sim.load("delta")
     sim.advance(0.5)
