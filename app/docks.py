@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
 
 from app.settings import Layout
 from widgets.actions import Action
@@ -35,9 +35,15 @@ class Docks:
         self.arrange()
 
     def action_records(self) -> list[Action]:
+        record = partial(Action, menu="View", group="window")
+        # fmt: off
         return [
-            Action("panels", "Pan&els", menu="View", group="window", icon="view-quilt-outline", choices=self._choices)
+            record("panels", "Pan&els", icon="view-quilt-outline", choices=self._choices),
+            record("next_panel", "Ne&xt Panel", partial(self._pass_focus, 1), shortcuts=("Ctrl+Tab",),
+                   help="Bring the next panel up, and give it the keyboard"),
+            record("previous_panel", "Previous Panel", partial(self._pass_focus, -1), shortcuts=("Ctrl+Shift+Tab",)),
         ]
+        # fmt: on
 
     def arrange(self) -> None:
         """Put every panel in its first place."""
@@ -74,6 +80,15 @@ class Docks:
             self._hide_doubled_titles()
         return placed
 
+    def _pass_focus(self, step: int) -> None:
+        focus, ring = QApplication.focusWidget(), self.panels[::step]
+        here = next((index for index, panel in enumerate(ring) if focus and self.dock[panel].isAncestorOf(focus)), -1)
+        for panel in ring[here + 1 :] + ring[: here + 1]:
+            if not self.dock[panel].isHidden():
+                self.dock[panel].raise_()
+                QTimer.singleShot(0, panel, partial(_focus_within, panel))  # Some fill themselves only once on show.
+                return
+
     def _names(self) -> list[str]:
         return sorted(dock.objectName() for dock in self.dock.values())
 
@@ -107,6 +122,15 @@ class Docks:
             return Action("panel", dock.windowTitle(), partial(_toggle, dock), checked=lambda: not dock.isHidden())
 
         return [*map(choice, self.dock.values()), Action("arrange", "Reset the Layout", self.arrange, group="reset")]
+
+
+def _focus_within(panel: Panel) -> None:
+    """Give the keyboard to the largest thing in a panel that takes it, which is its list or its text."""
+    fields = (it for it in panel.findChildren(QWidget) if it.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    usable = (it for it in fields if it.isVisible() and it.isEnabled())
+    field = panel.focusProxy() or max(usable, key=lambda it: it.width() * it.height(), default=panel)
+    field.activateWindow()
+    field.setFocus(Qt.FocusReason.TabFocusReason)
 
 
 def _toggle(dock: QDockWidget) -> None:

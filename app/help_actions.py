@@ -13,13 +13,17 @@ from widgets.actions import Action, MenuName
 
 _OTHER_CONTROLS = {
     "In the view": (
-        ("Orbit", "Drag"),
-        ("Pan", "Right-drag or Shift+drag"),
-        ("Zoom", "Wheel"),
+        ("Orbit", "Drag, or Ctrl+arrows"),
+        ("Pan", "Right-drag, Shift+drag or Ctrl+Shift+arrows"),
+        ("Zoom", "Wheel, + or -"),
         ("Select a body", "Click"),
+        ("Select several", "Ctrl+click"),
         ("Frame a body", "Double-click"),
+        ("Cancel a drag, or leave a tool", "Esc"),
     ),
     "In the joint list": (("Apply the entry", "Enter"), ("Previous or next joint", "Up or Down")),
+    "In the library": (("Open and run", "Enter"), ("Add to the scene, and more", "Menu key")),
+    "On the timeline": (("A frame back or on", "Left or Right"), ("The start or the end", "Home or End")),
     "In the console": (("Complete", "Tab"), ("Earlier or later command", "Up or Down")),
 }
 

@@ -48,7 +48,7 @@ class WindowScript(QObject):
             # By way of the event loop, so that the frame that follows a reply is in the view before a screenshot.
             QTimer.singleShot(0, self, self._next)
         else:
-            self._fail(Problem(reply.text, str(self._file), number), 1 if reply.text.startswith("Expected ") else 2)
+            self._fail(Problem(reply.text, str(self._file), number), 1 if reply.unmet else 2)
 
     def _fail(self, problem: Problem, exit_status: int = 2) -> None:
         self.failure, self.finished, self.exit_status = problem, True, exit_status

@@ -94,7 +94,7 @@ class Stage(Panel):
             Action("frame_all", "Frame &All", view.frame_all, "View", "camera", "fit-to-screen-outline", ("Home",),
                    "Bring everything into view", toolbar="icon"),
             Action("frame_selection", "&Frame the Selection", view.frame_selection, "View", "camera",
-                   "image-filter-center-focus", ("F",), "Bring what is selected into view", toolbar="icon",
+                   "image-filter-center-focus", ("F",), "Bring what is selected into view",
                    enabled=lambda: bool(selection.paths)),
             Action("follow", "F&ollow", self._toggle_following, "View", "camera", "target", ("Shift+F",),
                    "Keep the selected body, or else the first robot, in view", toolbar="icon",
@@ -105,7 +105,7 @@ class Stage(Panel):
             Action("turn_clockwise", "Turn the World Clock&wise", partial(view.spin, -_SPIN), "View", "camera",
                    "rotate-right", ("L",), repeats=True),
             Action("look_through", "&Look Through", menu="View", group="camera", icon="video-outline",
-                   help="Look through a robot's camera", toolbar="icon", enabled=lambda: bool(link.model.cameras),
+                   help="Look through a robot's camera", enabled=lambda: bool(link.model.cameras),
                    choices=self._cameras),
             *(Action(f"mode_{mode.name.lower()}", text, partial(self._set_mode, mode), "View", "mode", icon, (key,),
                      tip, toolbar="icon", checked=partial(self._in_mode, mode))

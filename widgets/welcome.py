@@ -10,6 +10,8 @@ from widgets.library import Cards
 from widgets.link import SimulationLink
 from widgets.text import Label
 
+_FIRST = ("rhex", "dominoes", "rope_table", "dress_pack", "jansen", "panda", "tower_crane", "lbr3")
+"""One example of each kind of job, for those who do not scroll."""
 _MARGIN = 14
 _SCROLL_BAR = 12
 _NARROWEST_TILE, _WIDEST_TILE = 112, 204
@@ -20,7 +22,8 @@ class Welcome(QFrame):
         super().__init__(parent)
         self.setObjectName("card")
         self.cards = Cards(link, tiles=True)
-        self.cards.show_entries([entry for entry in library() if entry.bundled])
+        examples = {entry.name: entry for entry in library() if entry.bundled}
+        self.cards.show_entries([examples.pop(name) for name in _FIRST if name in examples] + list(examples.values()))
         self.cards.setMinimumHeight(40)
         self._words = (
             Label("Welcome to Linkwork", "heading", wrap=True),

@@ -223,6 +223,8 @@ class Reply(Record, frozen=True):
     problems: tuple[Problem, ...] = ()
     """Everything that was found, if it failed."""
     findings: Findings | None = None
+    unmet: bool = False
+    """The command was sound, but what it expected is not so."""
 
 
 class Loaded(Record, frozen=True):

@@ -40,6 +40,10 @@ class Service(Protocol):
     def close(self) -> None: ...
 
 
+def _refusal(request_id: int, error: LinkworkError) -> m.Reply:
+    return m.Reply(request_id, False, str(error), error.problems, unmet=isinstance(error, console.ExpectationError))
+
+
 class Server:
     """`send` is the first client's, and is called from the thread that runs `serve`.
 
@@ -166,7 +170,7 @@ class Server:
             self._reply(peer, m.Reply(request_id, True, end.value))
         except LinkworkError as error:
             self._job = None
-            self._reply(peer, m.Reply(request_id, False, str(error), error.problems))
+            self._reply(peer, _refusal(request_id, error))
 
     def _interrupt(self) -> None:
         if self._job:
@@ -197,7 +201,7 @@ class Server:
                 self._continue_job()
                 self._job = self._job or earlier
         except LinkworkError as error:
-            self._reply(peer, m.Reply(request.id, False, str(error), error.problems))
+            self._reply(peer, _refusal(request.id, error))
 
     def _carry_out(self, peer: Peer, command: m.Command) -> str | console.Job:
         if self._interrupts(command):

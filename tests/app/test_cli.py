@@ -55,6 +55,7 @@ def test_a_script_as_windows_saves_it_runs_and_its_expectation_sets_the_status(l
         (["run", "rhexx"], 'Did you mean "rhex"'),
         (["run", "rhex", "--get", "body.trm", "--seconds", "1e6"], 'Did you mean "body.trn"'),
         (["run", "rhex", "--set", "key.up"], "needs a value"),
+        (["run", "lbr3", "--set", "Joint1.targetpos=5mm"], "wrong unit"),
         (["run", "rhex", "--script", "none.txt"], "none.txt"),
         (["run", "rhex", "--script", "app.py"], "app.py:1: "),
     ],

@@ -55,6 +55,34 @@ def test_shortcuts_are_distinct_and_all_listed_in_the_help(user):
     assert {shortcut_text(record) for record in records if record.shortcuts} <= listed
 
 
+def test_ctrl_tab_gives_the_keyboard_to_every_panel_in_turn(user):
+    user.ask(Load("rhex"))
+    window = user.window
+    shown = [panel for panel in window.docks.panels if not window.docks.dock[panel].isHidden()]
+    for panel in shown:
+        user.press("ctrl+Tab")
+        user.wait(lambda panel=panel: panel.isAncestorOf(QApplication.focusWidget()))
+        assert panel.in_sight
+    assert not shown[-2].in_sight
+    user.press("ctrl+shift+Tab")
+    user.wait(lambda: shown[-2].isAncestorOf(QApplication.focusWidget()))
+
+
+def test_keys_orbit_pan_and_zoom_without_driving(user):
+    user.ask(Load("rhex", run=True))
+    view = user.window.stage.view
+    first = view.lens
+    user.press("plus")
+    user.wait(lambda: view.lens.focus == pytest.approx(0.85 * first.focus))
+    user.press("ctrl+Down")
+    user.wait(lambda: view.lens.axes[2][1] > first.axes[2][1])
+    turned = view.lens
+    user.press("ctrl+shift+Left")
+    user.wait(lambda: (view.lens.eye - turned.eye) @ turned.axes[0] > 0.01)
+    assert view.lens.axes == pytest.approx(turned.axes)
+    assert user.axis("rhex/hinge_leg1").targetvel == 0
+
+
 def test_the_theme_reaches_the_view_and_is_remembered(user):
     def sky():
         return user.window.stage.view.grab_image().pixelColor(3, 3).lightness()

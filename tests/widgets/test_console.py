@@ -9,8 +9,10 @@ def test_tab_completes_commands_robots_and_signals_and_up_recalls(user):
     entry, log = user.window.console.entry, user.window.console.log
     user.press("ctrl+l")
     user.wait(entry.hasFocus)
-    user.type("lo\tlb\t")
-    user.wait(lambda: entry.text() == "load lbr3 ")
+    user.type("lo\tlbr3_\t")
+    user.wait(lambda: entry.text() == "load lbr3_wave ")
+    user.press(*["BackSpace"] * len("_wave "))
+    user.type(" ")
     user.press("Return")
     user.wait(lambda: user.link.model.robots)
     user.type("get Joint1.target\t")

@@ -1,18 +1,21 @@
-"""Turns the mouse, the wheel and the trackpad into camera moves and clicks."""
+"""Turns the mouse, the wheel, the trackpad and the keys into camera moves and clicks."""
 
 from __future__ import annotations
 
 import math
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QNativeGestureEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from widgets.viewport.navigator import Navigator
 
 _CLICK_PIXELS = 4
 _ZOOM_PER_NOTCH = 0.85
-_SHIFT = Qt.KeyboardModifier.ShiftModifier
+_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+_KEY_DRAGS = {Qt.Key.Key_Left: (-15, 0), Qt.Key.Key_Right: (15, 0), Qt.Key.Key_Up: (0, -15), Qt.Key.Key_Down: (0, 15)}
+"""With Ctrl, an arrow key does what a drag of so many pixels would."""
+_KEY_NOTCHES = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1}
 
 
 class Gestures(QObject):
@@ -35,6 +38,8 @@ class Gestures(QObject):
             self._mouse(event)
         elif isinstance(event, QWheelEvent):
             self._wheel(event)
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self._key(event):
+            self.moved.emit()
         elif isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self._navigator.zoom(math.exp(-event.value()), event.position().x(), event.position().y())
             self.moved.emit()
@@ -65,6 +70,19 @@ class Gestures(QObject):
                 self._navigator.pan(step.x(), step.y(), self._depth)
             self._last, self._dragging = place, True
             self.moved.emit()
+
+    def _key(self, event: QKeyEvent) -> bool:
+        """Return whether the key has moved the camera."""
+        navigator, key = self._navigator, Qt.Key(event.key())
+        if key in _KEY_NOTCHES:
+            navigator.zoom(_ZOOM_PER_NOTCH ** _KEY_NOTCHES[key], navigator.lens.width / 2, navigator.lens.height / 2)
+        elif key not in _KEY_DRAGS or not event.modifiers() & _CONTROL:
+            return False
+        elif event.modifiers() & _SHIFT:
+            navigator.pan(*_KEY_DRAGS[key], navigator.orbit.distance)
+        else:
+            navigator.turn(*_KEY_DRAGS[key])
+        return True
 
     def _wheel(self, event: QWheelEvent) -> None:
         if event.modifiers() & _SHIFT:

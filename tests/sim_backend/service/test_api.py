@@ -36,6 +36,8 @@ def test_signals_are_written_with_units_and_read_back_in_si(service):
 
 def test_one_bad_signal_keeps_the_others_from_being_written(service):
     assert service.request("POST", "/api/signals", {"Joint1.targetpos": 0.3, "Joint2.effort": 1})[0] == 400
+    assert service.request("POST", "/api/signals", {"Joint1.targetpos": "5mm"})[0] == 400
+    assert service.request("PUT", "/api/joints/Joint1", {"pos": "5mm"})[0] == 400
     assert service.get("Joint1.targetpos") == 0
 
 
