@@ -27,6 +27,8 @@ class Messages(QObject):
     """Brings the editor up at that file and place."""
     plot_wanted = Signal(list)
     """The names of signals to show in the plots."""
+    tune_wanted = Signal(str)
+    """The axis whose drive is to be tuned."""
 
 
 @dataclass
@@ -55,6 +57,12 @@ class Panel(QWidget):
         super().__init__()
         self.bench = bench
         self.setWindowTitle(title)
+
+    @property
+    def in_sight(self) -> bool:
+        """A dock behind another's tab still counts as visible, but Qt has moved it off the window."""
+        window = self.window()
+        return self.isVisible() and window.rect().contains(self.mapTo(window, self.rect().center()))
 
     def action_records(self) -> list[Action]:
         return []
