@@ -188,10 +188,13 @@ def _update_means(bodies: Table, poses: Table, freedoms: Table, gears: Table, ti
         if bodies[f.root].active:
             f.mean_imbalance += _HIDDEN_RATE * (f.imbalance - f.mean_imbalance)
             bodies[f.root].hidden += (timestep * f.mean_imbalance) ** 2 / f.inertia
+    for index in range(len(bodies)):
+        root = bodies[index]
+        safe = _SAFE_SHARE * STANDARD_GRAVITY * timestep**2 * root.borne
+        root.rate = safe / root.hidden if 0 < safe < _MEAN_RATE * root.hidden else _MEAN_RATE
     for index in range(len(freedoms)):
         f = freedoms[index]
-        safe, hidden = _SAFE_SHARE * STANDARD_GRAVITY * timestep**2 * bodies[f.root].borne, bodies[f.root].hidden
-        f.mean += (safe / hidden if 0 < safe < _MEAN_RATE * hidden else _MEAN_RATE) * (f.force - f.mean)
+        f.mean += bodies[f.root].rate * (f.force - f.mean)
 
 
 @lean
@@ -209,9 +212,11 @@ def _lead(bodies: Table, freedoms: Table) -> None:
             root = bodies[f.root]
             root.lead = min(root.lead, max(0.0, f.force / (f.last_force - f.force)))
     for index in range(len(bodies)):
-        body = bodies[index]
+        body, root = bodies[index], bodies[bodies[index].root]
         for k in range(6):
-            body.load[k] = body.wrench[k] + bodies[body.root].lead * body.load[k]
+            drift = root.rate * (body.wrench[k] - body.mean[k])
+            body.load[k] = body.wrench[k] + root.lead * (body.load[k] + drift - body.drift[k])
+            body.mean[k], body.drift[k] = body.mean[k] + drift, drift
 
 
 @lean

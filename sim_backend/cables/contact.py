@@ -39,10 +39,12 @@ _SLIDING = 0.005
 """The speed past which friction is the dynamic one."""
 _EASING = 0.2
 """The share of an overlap that no force accounts for, such as one at the start, that a step removes."""
-_SUNK = 0.01
-"""The overlap, in radii, that counts as one."""
+_SUNK = 0.25
+"""A cable that is laid with a deeper overlap than this, in radii, is pushed out by a soft spring."""
 _TAUT = 30.0
 """A force equal to a cable's tension presses it in by no more than its radius over this."""
+_ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
+"""A margin on how far a bent cable stands off its segment; and limits, in half thicknesses, on that and on a dent."""
 _PLANES = 3
 """The most that one place of a segment keeps against a mesh, as in a corner."""
 
@@ -107,12 +109,14 @@ def _open(
         tie.active, tie.sticking, tie.limit = 1, not past.slipping, tie.mu * load
         size = max(tie.limit, math.sqrt(u * u + v * v)) + 1e-300
         tie.offset[1], tie.offset[2], tie.dual[0], tie.dual[1] = -u / k, -v / k, u / size, v / size
+    if p.sunk and -gap - load / k > _SUNK * p.radius:
+        # It may have been laid where it cannot get out, as between two links. A hard contact would tear those apart.
+        # This one just outweighs the cable's inertia, its tension, and its bending over a few diameters.
+        bending = 3 * max(p.stiffness[0], p.stiffness[1]) / (10 * p.radius) ** 3
+        k = min(k, 10 * (p.mass / control.timestep**2 + abs(p.tension) / p.radius) + bending)
+        p.still_sunk, tie.k[0], tie.mu, tie.limit = 1, k, 0.0, 0.0
     unexplained = max(0.0, -gap - load / k)
     tie.offset[0] = gap + unexplained - min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius)
-    if p.sunk and unexplained > _SUNK * p.radius:
-        # It may have been laid where it cannot get out, as between two links. A hard contact would tear those apart.
-        soft = 10 * (p.mass / control.timestep**2 + abs(p.tension) / p.radius)
-        p.still_sunk, tie.k[0], tie.mu, tie.limit = 1, min(k, soft), 0.0, 0.0
     return tie
 
 
@@ -184,6 +188,27 @@ def _probe_mesh(
 
 
 @lean
+def _leeway(points: Table, i: int, share: float, normal: Vec3, end_gap: float) -> float:
+    """Return how far a place between a segment's ends may sink into a shape.
+
+    A bent cable arches over its chord. So on a drum it rests on its points, rather than rocking on the segments between
+    them. And where an end is pressed in, the rest may follow, or else a contact that came and went would kick.
+    """
+    p, n = points[i], points[i + 1]
+    t = scale(sub(get(n.x), get(p.x)), 1 / p.start_span)
+    before = after = t
+    if i > 0 and points[i - 1].length > 0:
+        before = scale(sub(get(p.x), get(points[i - 1].x)), 1 / points[i - 1].start_span)
+    if n.length > 0:
+        after = scale(sub(get(points[i + 2].x), get(n.x)), 1 / n.start_span)
+    arch, thin = (
+        _ARCH * share * (1 - share) * p.start_span * dot(sub(before, after), normal) / 4,
+        min(p.half[0], p.half[1]),
+    )
+    return float(min(max(arch, 0.0), _MOST_ARCH * thin) + min(max(-end_gap, 0.0), _MOST_DENT * thin))
+
+
+@lean
 def with_shapes(s: Arrays) -> None:
     control, points, probes, found, freedoms = s.control[0], s.points, s.probes, s.scratch, s.freedoms
     for index in range(len(s.shapes)):
@@ -222,12 +247,16 @@ def with_shapes(s: Arrays) -> None:
             # The next segment answers for the point that the two share, unless it is thinner or makes no contact.
             covered = n.length > 0 and n.radius >= p.radius and shape.body != n.clear_a and shape.body != n.clear_b
             x, y, z = axes_of(get_quat(p.q))
+            nearest_end = math.inf
             for probe in range(count):
                 share, normal = probes[probe, 0], turned(rot, get_at(probes[probe], 2))
+                at_end = probes[probe, 5] % 3 < 2
+                nearest_end = min(nearest_end, probes[probe, 1]) if at_end else nearest_end
                 for corner in range(0 if share == 1 and covered else 1 if p.round else 4):
                     arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
                     arm = scale(normal, -p.radius) if p.round else arm
                     gap = probes[probe, 1] + dot(arm, normal)
+                    gap += 0.0 if at_end else _leeway(points, i, share, normal, nearest_end + dot(arm, normal))
                     lever = sub(between(get(p.x), get(n.x), share), origin)
                     motion = sub(between(get(p.planned), get(n.planned), share), add(shift, cross(turn, lever)))
                     if min(gap, gap + dot(motion, normal)) > slack:

@@ -131,7 +131,7 @@ def finish(control: Row, ties: Table, points: Table, fixings: Table, bodies: Tab
             _, strain, springs = half_hinge(f, bodies[f.body], p)
             rest = yielded(get_row(f.rest, tie.key), strain, springs, p.yields[0], p.yields[1])
             for k in range(3):
-                f.rest[tie.key, k], f.moment[tie.key, k] = rest[k], -tie.force[k]
+                f.rest[tie.key, k], f.strain[tie.key, k], f.moment[tie.key, k] = rest[k], strain[k], -tie.force[k]
 
 
 @lean

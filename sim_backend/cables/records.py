@@ -24,7 +24,7 @@ FIRST = cast(int, np.int64(0))
 BALL, LOCK, GRIP, PULL = range(4)
 """Kinds of fixing."""
 PLANE, SPHERE, BOX, CAPSULE, CYLINDER, HULL, MESH = range(7)
-DONE, NEEDS_TIES, NEEDS_MATRIX, NEEDS_SPLITTING, DIVERGED = range(5)
+DONE, NEEDS_TIES, NEEDS_MATRIX, NEEDS_SPLITTING, SNATCHED, DIVERGED = range(6)
 """How a step ends. Only the first has moved anything."""
 
 
@@ -69,7 +69,7 @@ FIXING = _record(
     # It lies `share` of the way along `segment`, nearest to `point`.
     "kind on body segment point",
     share=1, trn=3, rot=4, stiffness=1, angular_stiffness=1, slip_force=1,
-    rest=(2, 3), moment=(2, 3),  # Of a lock's half hinges, before it and after it.
+    rest=(2, 3), strain=(2, 3), moment=(2, 3),  # Of a lock's half hinges, before it and after it.
     force=3, torque=3, slid=1,  # The cable's on the body, and how far the cable slid through in the last step.
 )  # fmt: skip
 
@@ -80,7 +80,7 @@ BODY = _record(
     mass=1, centre=3, moments=3, principal=4, reach=1,
     trn=3, rot=4,  # Where the cables saw it at the end of the last step.
     shift=3, turn=3, give=6, planned=6,  # How pybullet has moved it from there, and how far it gives way besides.
-    wrench=6, fresh=6, load=6, pressed=1, leverage=1, lead=1,
+    wrench=6, mean=6, drift=6, fresh=6, load=6, pressed=1, leverage=1, lead=1, rate=1,
     push=6, borne=1, hidden=1,  # Weight and pushes. Of a root: the cables' force on its tree; see `_update_means`.
 )  # fmt: skip
 FREEDOM = _record(
@@ -101,7 +101,7 @@ CONTROL = _record(
     # `timestep` is `whole_step` unless that has been split, and then the `last` part gives the bodies their loads.
     "ties terms contacts first_contact size full posing calm pairs iterations unsettled sources splittable last"
     " unruly",
-    timestep=1, whole_step=1, gravity=3, up=3, carry=1, most_carry=1, peak_tension=1, least_slack=1,
+    timestep=1, whole_step=1, gravity=3, up=3, carry=1, most_carry=1, peak_tension=1, peak_rise=1, least_slack=1,
 )  # fmt: skip
 
 

@@ -103,7 +103,7 @@ class Cables:
         if earlier:
             new_rows, old_rows = ([it.body_index[path] for path in shared] for it in (model, old))
             solver.mobility.carry_on(earlier.mobility)
-            for name in ("wrench", "borne"):
+            for name in ("wrench", "mean", "drift", "borne"):
                 solver.bodies[name][new_rows] = earlier.bodies[name][old_rows]
             if not fresh:  # An edit may have moved what the cables are fixed to.
                 solver.poses[new_rows] = earlier.poses[old_rows]

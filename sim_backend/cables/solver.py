@@ -198,6 +198,8 @@ class Solver:
     def _solve(self) -> bool:
         """Return False, having moved nothing, if the step should be split."""
         while (outcome := _kernel()(*self.arrays)) != r.DONE:
+            if outcome == r.SNATCHED:
+                continue
             if outcome in (r.NEEDS_SPLITTING, r.DIVERGED):
                 if self._parts < _MOST_PARTS:
                     return False

@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any, cast
 
 from sim_backend.cables import bodies, contact, fixings, rod, skyline, ties
-from sim_backend.cables.records import DIVERGED, DONE, FIRST, NEEDS_MATRIX, NEEDS_SPLITTING, NEEDS_TIES, Arrays, Table
+from sim_backend.cables.records import (
+    DIVERGED,
+    DONE,
+    FIRST,
+    NEEDS_MATRIX,
+    NEEDS_SPLITTING,
+    NEEDS_TIES,
+    SNATCHED,
+    Arrays,
+    Table,
+)
 from sim_backend.cables.vectors import LEAN
 from sim_backend.compiled import numba
 
@@ -107,6 +117,9 @@ def _compile(sources: int) -> Callable[..., int]:
             for unknown in range(len(change)):
                 change[unknown] = side[row_of[unknown]] if row_of[unknown] >= 0 else 0.0
 
+        if calm and rod.jolted(control, points):
+            control.calm = 0
+            return SNATCHED
         contact.remember(control, tie_table, pasts, points, body_table)
         rod.finish(control, points, moved)
         bodies.finish(control, tie_table, body_table, poses, freedoms, gears, moved)

@@ -144,8 +144,13 @@ class Strand:
 
     @property
     def curvature(self) -> FloatArray:
-        strain = self.points["strain"][1:-1]
-        return np.asarray(np.hypot(strain[:, 0], strain[:, 1]) / self._hinge_spans)
+        return self._curvatures[1:-1]
+
+    @property
+    def min_bend_radius(self) -> float:
+        """Counting the bends at locked ends, which are often the tightest."""
+        most = float(self._curvatures.max())
+        return 1 / most if most else math.inf
 
     @property
     def twist(self) -> FloatArray:
@@ -173,6 +178,17 @@ class Strand:
     def _hinge_spans(self) -> FloatArray:
         spans = self.spans
         return (spans[:-1] + spans[1:]) / 2
+
+    @property
+    def _curvatures(self) -> FloatArray:
+        """At every point. Within a lock, that of the side that bends more."""
+        strain, halves = self.points["strain"], np.concatenate([[0.0], self.spans / 2, [0.0]])
+        curvatures: FloatArray = np.hypot(strain[:, 0], strain[:, 1]) / (halves[:-1] + halves[1:])
+        for fixing in self.fixings[self.fixings["kind"] == LOCK]:
+            point = fixing["point"] - self.first
+            sides = zip(fixing["strain"].tolist(), halves[point : point + 2].tolist(), strict=True)
+            curvatures[point] = max(curvatures[point], *(math.hypot(x, y) / half for (x, y, _), half in sides if half))
+        return curvatures
 
     @property
     def _moments(self) -> FloatArray:

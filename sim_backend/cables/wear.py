@@ -74,8 +74,8 @@ class _Record:
             self._width *= 2
         strand = self.strand
         _kernel()(
-            time, self.steps, self.steps // self._width, strand.first, strand.points, strand.fixings, solver.bodies,
-            self._spots, self._peaks, self._others, self._rows, self._loads,
+            time, self.steps, self.steps // self._width, strand.first, strand.points, strand.fixings, self._spots,
+            self._peaks, self._others, self._rows, self._loads,
         )  # fmt: skip
         self.steps, self._until = self.steps + 1, time
 

@@ -14,23 +14,7 @@ def _span(a: Row, b: Row) -> float:
 
 
 @helper
-def _from_lock(body: Table, lock: Table, segment: Table) -> tuple[float, float]:
-    """Return the angles of bend and of twist from a lock, on a turned body, to a segment."""
-    a = body[0] * lock[0] - body[1] * lock[1] - body[2] * lock[2] - body[3] * lock[3]
-    b = body[0] * lock[1] + body[1] * lock[0] + body[2] * lock[3] - body[3] * lock[2]
-    c = body[0] * lock[2] - body[1] * lock[3] + body[2] * lock[0] + body[3] * lock[1]
-    d = body[0] * lock[3] + body[1] * lock[2] - body[2] * lock[1] + body[3] * lock[0]
-    w = a * segment[0] + b * segment[1] + c * segment[2] + d * segment[3]
-    x = a * segment[1] - b * segment[0] - c * segment[3] + d * segment[2]
-    y = a * segment[2] + b * segment[3] - c * segment[0] - d * segment[1]
-    z = a * segment[3] - b * segment[2] + c * segment[1] - d * segment[0]
-    sine = math.sqrt(x * x + y * y + z * z) + 1e-300
-    factor = 2 * math.atan2(sine, abs(w)) / sine
-    return factor * math.hypot(x, y), factor * abs(z)
-
-
-@helper
-def _measure(points: Table, fixings: Table, bodies: Table, first: int, spots: Table) -> None:
+def _measure(points: Table, fixings: Table, first: int, spots: Table) -> None:
     count, before = len(points) - 1, 0.0
     for i in range(count):
         p, now, span = points[i], spots[i].now, _span(points[i], points[i + 1])
@@ -44,9 +28,11 @@ def _measure(points: Table, fixings: Table, bodies: Table, first: int, spots: Ta
             point = f.point - first
             now = spots[point].now
             for i in range(max(point - 1, 0), min(point + 1, count)):
-                bend, twist = _from_lock(bodies[f.body].rot, f.rot, points[i].q)
-                half = _span(points[i], points[i + 1]) / 2
-                now[0], now[1] = max(now[0], bend / half), max(now[1], twist / half)
+                strain, half = f.strain[i - point + 1], _span(points[i], points[i + 1]) / 2
+                now[0], now[1] = (
+                    max(now[0], math.hypot(strain[0], strain[1]) / half),
+                    max(now[1], abs(strain[2]) / half),
+                )
 
 
 @helper
@@ -77,10 +63,10 @@ def _rub(points: Table, spots: Table, others: Table, rows: Table, steps: int) ->
 
 @kernel
 def note_step(
-    time: float, steps: int, stretch: int, first: int, points: Table, fixings: Table, bodies: Table, spots: Table,
-    peaks: Table, others: Table, rows: Table, loads: Table,
+    time: float, steps: int, stretch: int, first: int, points: Table, fixings: Table, spots: Table, peaks: Table,
+    others: Table, rows: Table, loads: Table,
 ) -> None:  # fmt: skip
-    _measure(points, fixings, bodies, first, spots)
+    _measure(points, fixings, first, spots)
     count = len(points) - 1
     for i in range(count + 1):
         spot = spots[i]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -28,7 +27,6 @@ _READERS: dict[str, Callable[[Strand], Any]] = {
     "length": lambda strand: strand.spans.sum(),
     "rest_length": lambda strand: strand.cable.rest_length,
     "mass": lambda strand: strand.points["mass"].sum(),
-    "min_bend_radius": lambda strand: 1 / most if (most := float(strand.curvature.max())) else math.inf,
 }
 _MAY_BE_NONE = ("yield_bend", "yield_twist", "min_bend_radius", "max_twist", "max_tension")
 _OVERRULED = {

@@ -64,6 +64,18 @@ def test_a_cable_that_starts_half_sunk_is_eased_out_rather_than_thrown(scene, tr
     assert (heights.max(), heights[-1]) == pytest.approx((0.005, 0.005), abs=1e-3)
 
 
+@pytest.mark.parametrize("depth", [0.001, 0.005])
+def test_a_loaded_rope_that_is_laid_into_a_bar_comes_out_and_grips_it(scene, depth):
+    out, turn = 0.03 - depth, np.linspace(math.pi, 0, 25)
+    wrap = through(np.column_stack([out * np.cos(turn), 2 + out * np.sin(turn), 0 * turn]))
+    weights = body("a", (-0.03, 1.6, 0), 5) + body("b", (0.03, 1.6, 0), 8)
+    rope = cable(fixed("a") + wrap + fixed("b"), routing="path")
+    sim = scene(solid("bar", 'cylinder radius="0.025" height="0.4"', (0, 2, 0)) + weights + ROPE + rope)
+    sim.advance(0.5)
+    assert np.linalg.norm(sim.get("rod.points") - (0, 2, 0), axis=1).min() == pytest.approx(0.03, abs=1e-4)
+    assert (sim.get("b.trn[1]"), sim.get("b.vel[1]")) == pytest.approx((1.6, 0), abs=0.02)
+
+
 @pytest.mark.parametrize("slope", [0.38, 0.42, 0.6])
 def test_on_a_slope_it_obeys_coulombs_law_and_reports_its_slip(scene, slope):
     gravity = f'<gravity accel="{slope * G} {-G} 0"/>'

@@ -150,7 +150,7 @@ def test_a_hold_outlasts_loading_a_robot(scene):
     assert angles(sim)[0] == pytest.approx(-math.degrees(0.5), abs=0.3)
 
 
-def test_an_arm_picks_a_rope_off_a_table_with_the_bundled_gripper(scene):
+def test_an_arm_picks_a_rope_off_a_table_with_the_bundled_gripper(scene, trace):
     poses = {"Joint1": 35, "Joint3": 100, "Joint5": 45}
     arm = "".join(f'<pose joint="{joint}" value="{value}deg"/>' for joint, value in poses.items())
     robots = (
@@ -176,7 +176,7 @@ def test_an_arm_picks_a_rope_off_a_table_with_the_bundled_gripper(scene):
     sim.set("Joint1.targetpos", 0)
     sim.advance(3)
     assert (sim.get("grip.holding"), sim.get("grip.at")) == pytest.approx((1, at))
-    assert sim.get("grip.force[1]") == pytest.approx(-G * sim.get("rod.mass"), rel=0.1)
+    assert trace(sim, "grip.force[1]", 20) == pytest.approx(-G * sim.get("rod.mass"), rel=0.01)
     assert sim.get("hand/jaw.pos") == pytest.approx(0.005, abs=3e-4)
     sim.set("hand/jaw.targetpos", 0.02)
     sim.advance(0.3)

@@ -62,7 +62,7 @@ def test_a_stiff_cantilever_has_the_sag_moment_and_curvature_of_beam_theory(scen
     assert sag(sim) == pytest.approx(0.010786, rel=1e-3)
     assert sim.get("rod.bend_torque") == pytest.approx(moment, rel=1e-3)
     assert sim.get("rod.curvature") == pytest.approx(moment / (20e9 * SECOND_MOMENT), rel=1e-3)
-    assert sim.get("rod.min_bend_radius") == pytest.approx(20e9 * SECOND_MOMENT / moment[0], rel=1e-3)
+    assert sim.get("rod.min_bend_radius") == pytest.approx(20e9 * SECOND_MOMENT / (WEIGHT / 2), rel=1e-3)
     assert sim.cables.strand("rod").anchor_loads[0] == pytest.approx((0, -WEIGHT, 0, 0, 0, -WEIGHT / 2), abs=1e-3)
 
 
@@ -213,6 +213,7 @@ def test_a_lock_in_the_middle_keeps_one_side_from_the_other(scene):
     sim.advance(1)
     sags = 2 - sim.get("rod.nodes")[:, 1]
     assert sags == pytest.approx(np.array([0.5**4, 0, 1]) * WEIGHT / (8 * 200e9 * SECOND_MOMENT), rel=1e-3, abs=1e-9)
+    assert sim.get("rod.curvature[49]") == pytest.approx(WEIGHT / 2 / (200e9 * SECOND_MOMENT), rel=1e-3)
 
 
 @settings(max_examples=12)

@@ -22,21 +22,29 @@ def hanging(mass, stuff, parts="", **attributes):
     return ends + stuff + cable(fixed("hook") + fixed("load") + parts, segment_length=0.05, **attributes)
 
 
-@pytest.mark.parametrize("drum", [0.03, 0.1])
-def test_a_cable_on_a_drum_reports_the_drums_radius_plus_its_own(scene, drum):
-    radius = drum + 0.005
+@pytest.mark.parametrize(
+    ("drum", "own", "segment"), [(0.03, 0.005, 0.01), (0.05, 0.005, 0.02), (0.1, 0.005, 0.005), (0.3, 0.002, 0.02)]
+)
+def test_a_cable_on_a_drum_reports_the_drums_radius_plus_its_own(scene, drum, own, segment):
+    radius = drum + own
     arc = [(radius * math.cos(it), 1 + radius * math.sin(it), 0) for it in np.linspace(math.pi, 0, 13)]
     loads = body("left", (-radius, 0.7, 0), 2) + body("right", (radius, 0.7, 0), 2)
-    rope = cable(fixed("left") + through(arc) + fixed("right"), routing="path", linear_damping=3)
+    nodes = fixed("left") + through(arc) + fixed("right")
+    rope = cable(nodes, routing="path", linear_damping=3, radius=own, segment_length=segment)
     sim = scene(solid("drum", f'cylinder radius="{drum}" height="0.2"', (0, 1, 0)) + loads + ROPE + rope)
     sim.command("settle")
     sim.advance(0.5)
     found = sim.findings().cables[0]
-    assert 1 / found.peak("curvature").value == pytest.approx(radius, rel=0.03)
+    assert 1 / found.peak("curvature").value == pytest.approx(radius, rel=0.02)
     assert 0.3 < found.peak("curvature").at < 0.3 + math.pi * radius
     assert [it.against for it in found.rubbings] == ["drum"]
     # A rope presses on a drum with its tension over the radius, for each metre.
-    assert np.median(found.worst["contact_force"][0][32:-32]) == pytest.approx(2 * G / radius * 0.01, rel=0.1)
+    # Friction leaves that tension open, within the capstan equation's bounds.
+    wrapped = slice(round(0.3 / segment) + 3, -round(0.3 / segment) - 2)
+    tension = sim.get("rod.tension")
+    at_points = np.append(0, tension[:-1] + tension[1:]) / 2
+    assert found.worst["contact_force"][0][wrapped] == pytest.approx(at_points[wrapped] / radius * segment, rel=0.05)
+    assert tension.max() < 2.05 * G * math.exp(0.3 * math.pi / 2)
 
 
 def test_the_bend_where_a_cable_leaves_a_lock_is_the_worst(scene):
@@ -60,6 +68,15 @@ def test_a_snatch_that_is_long_past_is_kept_with_its_time_in_bounded_memory(scen
     assert found.peak("tension") == early
     assert found.clamps[0].force == pytest.approx(2 * 10 * G, rel=0.03)
     assert all(512 <= len(trace.peaks) <= 1024 for trace in found.traces)
+
+
+@pytest.mark.parametrize("push", [5, 20, 200])
+def test_a_sudden_push_on_an_overdamped_cable_is_not_overshot(scene, push):
+    sim = scene(hanging(10, material(young="1GPa", damping=0.2)))
+    sim.command("settle")
+    sim.set("load.force", (0, -push, 0))
+    sim.advance(0.3)
+    assert sim.findings().cables[0].peak("tension").value == pytest.approx(10 * G + WEIGHT / 2 + push, rel=0.05)
 
 
 def test_settling_forgets_the_jolt_of_the_start(scene):

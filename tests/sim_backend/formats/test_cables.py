@@ -53,6 +53,20 @@ def test_slack_hangs_down_and_has_exactly_its_length(reading, up, axis):
     assert route.points[65][axis] - route.points[0][axis] < -0.3
 
 
+@pytest.mark.parametrize(("bulge", "side"), [("0 1 0", (0, 1, 0)), ("0 3 4", (0, 0.6, 0.8)), ("1 0 0", (0, -1, 0))])
+def test_slack_bulges_to_the_side_that_its_node_names_unless_that_is_along_the_leg(reading, bulge, side):
+    nodes = through([(0, 0, 0)]) + f'<node trn="1 0 0" length="{math.pi / 2}" bulge="{bulge}"/>'
+    points = np.array(reading(cable(nodes, segment_length=math.pi / 200)).model.cables[0].route.points)
+    assert points[50] == pytest.approx((0.5, 0, 0) + 0.5 * np.array(side), abs=1e-3)  # Half a circle.
+
+
+def test_a_bulge_at_a_connector_is_in_the_connectors_axes(reading):
+    ends = body("c", (0, 0, 0)) + body("d", (1, 0, 0), rot="90deg@x")
+    nodes = fixed("c") + f'<node connector="d/eye" length="{math.pi / 2}" bulge="0 1 0"/>'
+    points = np.array(reading(ends + cable(nodes, segment_length=math.pi / 200)).model.cables[0].route.points)
+    assert points[50] == pytest.approx((0.5, 0, 0.5), abs=1e-3)
+
+
 def test_slack_may_close_a_loop(reading):
     points = np.array(reading(cable(fixed("a") + fixed("a", length=1))).model.cables[0].route.points)
     assert np.linalg.norm(points - points[:-1].mean(axis=0), axis=1) == pytest.approx(1 / math.tau, rel=1e-3)
@@ -66,7 +80,7 @@ directions = st.tuples(*[st.floats(-1, 1)] * 3).filter(lambda v: math.hypot(*v) 
 def test_slack_leaves_and_enters_locks_along_their_axes(leaving, arriving, length):
     leaving, arriving = (tuple(np.array(v) / math.hypot(*v)) for v in (leaving, arriving))
     assume(min(leaving[0], arriving[0]) > -0.5)
-    points = slack_leg(np.array([(0.0, 0, 0), (1, 0, 0)]), (leaving, arriving), length, 100, (0, -1, 0))
+    points = slack_leg(np.array([(0.0, 0, 0), (1, 0, 0)]), (leaving, arriving), length, 100, (0, -1, 0), (0, 0, 0))
     edges = np.diff(points, axis=0) / chords(points)[:, None]
     assert chords(points) == pytest.approx([length / 100] * 100, rel=2e-3)
     assert min(edges[0] @ leaving, edges[-1] @ arriving) > 0.95
