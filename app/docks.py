@@ -60,7 +60,7 @@ class Docks:
                 docks[0].raise_()
         left, right, bottom = ([self.dock[stack[0]] for stack in stacks] for stacks in self._sides.values())
         digit = window.fontMetrics().horizontalAdvance("0")
-        widths = [min(34 * digit, window.width() // 5), min(48 * digit, window.width() // 3)]
+        widths = [min(34 * digit, max(29 * digit, window.width() // 5)), min(48 * digit, window.width() // 3)]
         window.resizeDocks([left[0], right[0]], widths, Qt.Orientation.Horizontal)
         window.resizeDocks(bottom[:1], [window.height() // 5], Qt.Orientation.Vertical)
         lower = max(window.height() * 3 // 8, 10 * window.fontMetrics().height())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from app import launcher
@@ -38,6 +39,8 @@ class LauncherOffer(QWidget):
         layout.setContentsMargins(0, 0, 4, 0)
         for widget in (Label("Add Linkwork to the start menu?", "accent"), self.add, self.decline):
             layout.addWidget(widget)
+        for button in (self.add, self.decline):  # A click would leave the focus to whatever is next when they go.
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.add.clicked.connect(self._accept)
         self.decline.clicked.connect(self._end)
 

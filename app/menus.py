@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolButton
+from PySide6.QtWidgets import QMainWindow, QMenu
 
+from app.toolbar import Toolbar
 from sim_backend.model.source import LinkworkError, Problem
 from widgets.actions import Action, MenuName, now
 from widgets.text import tooltip
@@ -33,10 +34,8 @@ class Menus(QObject):
         self.records = records
         self._report = report
         self.actions = {record.name: self._make(record, window) for record in records}
-        self.toolbar = window.addToolBar("Toolbar")
-        self.toolbar.setObjectName("toolbar")
-        self.toolbar.setMovable(False)
-        self.toolbar.setIconSize(QSize(19, 19))
+        self.toolbar = Toolbar()
+        window.addToolBar(self.toolbar)
         for name in get_args(MenuName):
             if groups := _grouped(record for record in records if record.menu == name):
                 menu = window.menuBar().addMenu(f"&{name}")
@@ -44,7 +43,7 @@ class Menus(QObject):
                 for group in groups:
                     menu.addSeparator()
                     menu.addActions([self.actions[record.name] for record in group])
-                    self._add_buttons([record for record in group if record.toolbar])
+                    self.toolbar.add_group([(it, self.actions[it.name]) for it in group if it.toolbar])
         self.refresh()
 
     def refresh(self) -> None:
@@ -81,19 +80,6 @@ class Menus(QObject):
         except LinkworkError as error:
             self._report(error.problems[0])
         self.refresh()
-
-    def _add_buttons(self, group: Sequence[Action]) -> None:
-        if group and self.toolbar.actions():
-            self.toolbar.addSeparator()
-        for record in group:
-            self.toolbar.addAction(self.actions[record.name])
-            button = self.toolbar.widgetForAction(self.actions[record.name])
-            assert isinstance(button, QToolButton)
-            button.setObjectName(record.name)
-            if record.choices:
-                button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-            if record.toolbar == "text":
-                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
 
 def _grouped(records: Iterable[Action]) -> list[list[Action]]:

@@ -48,13 +48,13 @@ QMenuBar { background: $window; }
 QMenuBar::item { padding: 3px 9px; border-radius: 4px; }
 QMenuBar::item:selected { background: $hover; }
 QToolBar { background: $window; border: none; padding: 1px 4px 3px 4px; spacing: 2px; }
-QToolBar::separator { background: $line; width: 1px; margin: 5px 6px; }
+QToolBar::separator { background: $line; width: 1px; margin: 5px 4px; }
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 3px; }
 QToolButton:hover { background: $hover; }
 QToolButton:checked, QToolButton:pressed { background: $tint; border-color: $accent; }
 QToolButton:focus { border-color: $accent; }
 QToolButton::menu-indicator { image: none; }
-QToolButton#qt_toolbar_ext_button { padding: 0; }
+QToolButton#qt_toolbar_ext_button { padding: 0; qproperty-icon: url("$icons/more.svg"); }
 QToolButton#run { min-width: 58px; }
 QPushButton { background: $button; border: 1px solid $line; border-radius: 4px; padding: 2px 8px; }
 QPushButton:hover { background: $hover; }
@@ -83,7 +83,7 @@ QDockWidget {
 }
 QDockWidget::title { background: $window; padding: 4px 6px; }
 QTabBar { qproperty-drawBase: 0; }
-QTabBar::tab { padding: 4px 12px; color: $faint; border-bottom: 2px solid transparent; }
+QTabBar::tab { padding: 4px 7px; color: $faint; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: $text; border-bottom-color: $accent; }
 QTabBar::tab:hover { color: $text; }
 QScrollBar { background: $base; }

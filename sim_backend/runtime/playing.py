@@ -28,7 +28,7 @@ _CHUNK = 256
 
 
 @dataclass
-class _Track:
+class Track:
     """One signal. `values` has shape (rows, components) and is in SI."""
 
     bound: Bound
@@ -53,7 +53,7 @@ def play_file(sim: Simulation, file: str) -> Generator[bool, None, str]:
 
 def play(sim: Simulation, table: Table) -> Generator[bool, None, str]:
     """Run from the table's first row to its last. Each step is given the values of the time at which it ends."""
-    tracks, skipped = _tracks(sim, table)
+    tracks, skipped = tracks_of(sim, table)
     start, duration = float(table.times[0]), float(table.times[-1] - table.times[0])
     steps = max(math.ceil(duration / sim.timestep - 1e-3), 1)
     sim.running, revision = True, -1
@@ -77,13 +77,13 @@ def _few(names: list[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
-def _interpolated(tracks: list[_Track], start: float, timestep: float, steps: int) -> Iterator[tuple[Any, ...]]:
+def _interpolated(tracks: list[Track], start: float, timestep: float, steps: int) -> Iterator[tuple[Any, ...]]:
     for first in range(0, steps, _CHUNK):
         times = start + timestep * np.arange(first + 1, min(first + _CHUNK, steps) + 1)
         yield from zip(*(track.at(times) for track in tracks), strict=True)
 
 
-def _take_over(sim: Simulation, tracks: list[_Track]) -> list[Callable[[Any], None]]:
+def _take_over(sim: Simulation, tracks: list[Track]) -> list[Callable[[Any], None]]:
     """Return what writes each track. An axis whose own drive could not follow its one target is given a servo."""
     bounds = [sim.bind(track.bound.name) for track in tracks]
     targets = [bound for bound in bounds if bound.signal.attribute.name in _TARGETS]
@@ -117,7 +117,7 @@ def _take_over(sim: Simulation, tracks: list[_Track]) -> list[Callable[[Any], No
     return [writer(bound) for bound in bounds]
 
 
-def _tracks(sim: Simulation, table: Table) -> tuple[list[_Track], list[str]]:
+def tracks_of(sim: Simulation, table: Table) -> tuple[list[Track], list[str]]:
     """Return what the table drives, and the names of the columns that only say what happened, or hold no numbers."""
     times, values = table.times, table.values
     shaped = times.ndim == 1 and values.shape == (len(times), len(table.columns)) and values.size
@@ -155,7 +155,7 @@ def _tracks(sim: Simulation, table: Table) -> tuple[list[_Track], list[str]]:
                     _check(sim, bound, float(scaled[extreme]), table.columns[index])
                 except LinkworkError as error:
                     raise _error(table, int(rows[extreme]), str(error)) from error
-            tracks.append(_Track(bound, times[rows], scaled[:, None]))
+            tracks.append(Track(bound, times[rows], scaled[:, None]))
     if not tracks:
         raise _error(table, -1, "No column has values for a signal that can be set.")
     return _with_whole_vectors(sim, tracks), skipped
@@ -206,9 +206,9 @@ def _check(sim: Simulation, bound: Bound, value: float, column: Column) -> None:
             )
 
 
-def _with_whole_vectors(sim: Simulation, tracks: list[_Track]) -> list[_Track]:
+def _with_whole_vectors(sim: Simulation, tracks: list[Track]) -> list[Track]:
     """Join the components of a vector. A quaternion that was written a component at a time would go astray."""
-    groups: dict[str, list[_Track]] = {}
+    groups: dict[str, list[Track]] = {}
     for track in tracks:
         groups.setdefault(track.bound.signal.name, []).append(track)
     joined = []
@@ -222,5 +222,5 @@ def _with_whole_vectors(sim: Simulation, tracks: list[_Track]) -> list[_Track]:
         values = np.column_stack([part.at(times) for part in parts])
         if whole.size == 4:  # q and -q are one rotation, and the way between them leads through zero.
             values[1:] *= np.cumprod(np.where((values[1:] * values[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
-        joined.append(_Track(whole, times, values))
+        joined.append(Track(whole, times, values))
     return joined

@@ -101,7 +101,10 @@ def test_the_window_fits_a_small_screen_at_150_percent(user):
     least = user.window.minimumSizeHint()
     assert least.width() <= 1366 / 1.5
     assert least.height() <= 700 / 1.5
-    assert user.window.menus.toolbar.sizeHint().width() <= 1280
+    toolbar = user.window.menus.toolbar
+    assert 1100 < toolbar.sizeHint().width() <= 1280
+    user.window.resize(910, 470)
+    user.wait(lambda: toolbar.sizeHint().width() <= toolbar.width() == 910)
 
 
 @pytest.mark.parametrize("content", [b"{", b'{"format": 2}', b'{"theme": 7}', b"\xff\xfe"])

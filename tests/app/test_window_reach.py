@@ -132,3 +132,12 @@ def test_links_that_collide_turn_red(user):
     user.ask("reach Segment6 0.15 0 0")
     assert "lbr3/Segment6" in user.link.frame.colliding
     assert red_pixels() > before + 20
+
+
+def test_a_selected_body_is_the_end_only_if_joints_move_it(user):
+    aim, _ = start(user, "dominoes")
+    hand = aim.end
+    user.window.bench.selection.set(["domino1"])
+    assert aim.end == hand
+    user.window.bench.selection.set(["lbr3/Segment3"])
+    assert aim.end == "lbr3/Segment3"

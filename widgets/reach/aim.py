@@ -19,16 +19,21 @@ _TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "tool", "hand")
 _STRIDE_MS = 16
 
 
-def likely_end(model: Model) -> str:
-    """Return what is named as a robot's tool point, or else the body that has the most axes above it."""
+def axes_above(model: Model) -> dict[str, int]:
+    """Return how many axes move each connector, and each body that hangs on a joint."""
     depth: dict[str, int] = {}
     for child, branch in Forest(model, [joint.path for joint in model.joints if not joint.enabled]).branch_to.items():
         depth[child] = depth.get(branch.parent, 0) + len(branch.joint.axes)
-    ends = {path: depth.get(connector.body, 0) for path, connector in model.connector.items()} | depth
-    named = (
-        path for name in _TOOL_POINTS for path in ends if ends[path] and path.lower().endswith((f"/{name}", f"_{name}"))
-    )
-    return next(named, "") or max(depth, key=depth.__getitem__, default="")
+    return depth | {path: depth.get(connector.body, 0) for path, connector in model.connector.items()}
+
+
+def likely_end(model: Model) -> str:
+    """Return what is named as a robot's tool point, or else the body that has the most axes above it."""
+    ends = axes_above(model)
+    connectors_first = sorted(ends, key=model.body.__contains__)
+    moved = [path for path in connectors_first if ends[path]]
+    named = (path for name in _TOOL_POINTS for path in moved if path.lower().endswith((f"/{name}", f"_{name}")))
+    return next(named, "") or max((path for path in ends if path in model.body), key=ends.__getitem__, default="")
 
 
 class Aim(QObject):
@@ -83,7 +88,8 @@ class Aim(QObject):
 
     def choose(self, end: str) -> None:
         model = self.bench.link.model
-        self.end = self._selected([end]) or (likely_end(model) if self.watching else "")
+        known = end in model.body or end in model.connector
+        self.end = end if known else likely_end(model) if self.watching else ""
         if self.bench.link.alive:
             self.bench.link.send(WatchEnd(self.end if self.watching else ""))
         self.changed.emit()
@@ -142,5 +148,6 @@ class Aim(QObject):
             self.choose(end)
 
     def _selected(self, paths: Iterable[str]) -> str:
-        model = self.bench.link.model
-        return next((path for path in paths if path in model.body or path in model.connector), "")
+        """A loose body that happens to be selected is no end: no joint could bring it anywhere."""
+        ends = axes_above(self.bench.link.model)
+        return next((path for path in paths if ends.get(path)), "")

@@ -13,6 +13,7 @@ from sim_backend.model.pose import FloatArray, Vec3
 from widgets.viewport.theme import AXIS_COLORS, LIGHT
 
 _ARROW_ANGLES = {"up": 0, "right": 90, "down": 180, "left": 270}
+_WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
@@ -76,15 +77,15 @@ class Pill(Floating):
 
     def fit(self, widest: int) -> None:
         metrics = self.fontMetrics()
-        self.resize(min(metrics.horizontalAdvance(self.text) + 28, widest), metrics.height() + 10)
+        needed = metrics.boundingRect(0, 0, widest - 28, 0, _WRAPPED, self.text)
+        self.resize(min(needed.width() + 28, widest), min(needed.height(), 3 * metrics.lineSpacing()) + 10)
         self.setVisible(bool(self.text))
         self.setAccessibleName(self.text)
         self.update()
 
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)
-        text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, self.width() - 24)
-        painter.drawText(self.rect(), _CENTRED | Qt.TextFlag.TextSingleLine, text)
+        painter.drawText(self.rect().adjusted(13, 5, -13, -5), _WRAPPED, self.text)
 
 
 class KeyHints(Floating):

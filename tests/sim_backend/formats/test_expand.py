@@ -66,8 +66,9 @@ def test_a_default_may_use_the_variable_of_a_later_loop(model):
 def test_given_variables_override_those_of_the_file(model, reading):
     text = '<var name="load" value="2"/><body mass="$load"/>'
     assert masses(model(text, variables={"load": "500g"})) == {"body": 0.5}
-    (warning,) = reading(text, variables={"laod": "3"}).problems
-    assert 'Did you mean "load"' in warning.message
+    (problem,) = reading(text, variables={"laod": "3"}).problems
+    assert problem.severity == "error"  # Or a shell loop would compare the same scene with itself.
+    assert 'Did you mean "load"' in problem.message
 
 
 def test_a_module_makes_nothing_until_imported_and_may_come_later(model):
