@@ -40,7 +40,7 @@ def read(
     file: Path,
     *,
     name: str | None = None,
-    free: bool = False,
+    free: bool | None = None,
     up: Up | None = None,
     texts: Mapping[str, str] = _NOTHING,
     variables: Mapping[str, str] = _NOTHING,
@@ -63,6 +63,8 @@ def read(
             raise LinkworkError(f'A robot\'s name cannot hold a slash, as "{name}" does.')
         if file.suffix.lower() in MESH_ENDINGS:
             raise LinkworkError("This is a mesh, not a robot or a scene. Name it in a <mesh> element of one.")
+        if file.suffix.lower() == ".zip":
+            raise LinkworkError("This is a zip. Unpack it and give its folder, or use File > Open in the window.")
         document = robot_document(context, file)
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)
@@ -76,7 +78,7 @@ def read(
         context.report(whole_file, f'"{error.filename}" cannot be read: {error.strerror}.')
     for unused in sorted(variables.keys() - context.used_variables) if not context.errors else ():
         message = f'Nothing uses the variable "{unused}".{did_you_mean(unused, context.declared_variables)}'
-        context.report(whole_file, message, "warning", unused)
+        context.report(whole_file, message, "error", unused)
     order = {path: index for index, path in enumerate(context.documents)}
     problems = sorted(context.problems, key=lambda it: (order.get(it.file, len(order)), it.line, it.start))
     return Reading(None if context.errors else model, tuple(problems), kind, name, str(file), tuple(order))
