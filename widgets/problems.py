@@ -5,15 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from PySide6.QtCore import QEvent, QModelIndex, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QFrame, QStackedLayout, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QStackedLayout,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from sim_backend.model.source import Problem
 from sim_backend.runtime.messages import Command, Console, Hold, Loaded, Notice, Reply, Reread, Reset, Run
 from widgets.panel import Panel, Workbench
 from widgets.text import placeholder, tooltip
 from widgets.theme import colours, icon
+
+
+class _Wrapping(QStyledItemDelegate):
+    """Makes a row as tall as its message needs. A tree, unlike a table, does not tell its delegate the width."""
+
+    def __init__(self, tree: QTreeWidget) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        metrics, width = self._tree.fontMetrics(), self._tree.columnWidth(index.column())
+        text = metrics.boundingRect(0, 0, width - 16, 0, Qt.TextFlag.TextWordWrap, index.data())
+        return QSize(width, text.height() + 6)
 
 
 class ProblemsPanel(Panel):
@@ -25,6 +46,9 @@ class ProblemsPanel(Panel):
         self.table.setHeaderLabels(["Where", "What"])
         self.table.setRootIsDecorated(False)
         self.table.setWordWrap(True)
+        self.table.setItemDelegateForColumn(1, _Wrapping(self.table))
+        self.table.setHeaderHidden(True)
+        self.table.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.table.setFrameShape(QFrame.Shape.NoFrame)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.header().sectionResized.connect(self.table.scheduleDelayedItemsLayout)

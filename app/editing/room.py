@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QMainWindow
+from shiboken6 import isValid
 
 from widgets.actions import Action
 from widgets.editor.panel import EditorPanel
+from widgets.panel import Panel
 
 _Area = Qt.DockWidgetArea
 _COLUMNS = 110
@@ -28,7 +30,7 @@ class Room(QObject):
         self._widths: dict[QDockWidget, int] = {}
         self._set_aside: list[QDockWidget] = []
         dock.visibilityChanged.connect(self._on_visibility)
-        dock.topLevelChanged.connect(lambda: QTimer.singleShot(0, self, self._adjust))
+        dock.topLevelChanged.connect(self._adjust_soon)
 
     def action_records(self) -> list[Action]:
         # fmt: off
@@ -54,9 +56,13 @@ class Room(QObject):
             self._editor.bring_up()
 
     def _on_visibility(self, visible: bool) -> None:
-        if self._window.isVisible() and not self._window.isMinimized():
+        # A dock also says that it is hidden while its window is being destroyed.
+        if isValid(self._window) and self._window.isVisible() and not self._window.isMinimized():
             self._on_top = visible
-            QTimer.singleShot(0, self, self._adjust)  # Qt is in the middle of laying the docks out.
+            self._adjust_soon()
+
+    def _adjust_soon(self) -> None:
+        QTimer.singleShot(0, self, self._adjust)  # Qt is in the middle of laying the docks out.
 
     def _adjust(self) -> None:
         window, dock = self._window, self._dock
@@ -80,7 +86,7 @@ class Room(QObject):
         docks: Iterable[QDockWidget] = window.findChildren(QDockWidget)
         docked = [it for it in docks if not it.isHidden() and not it.isFloating()]
         right = [it for it in docked if window.dockWidgetArea(it) == _Area.RightDockWidgetArea]
-        in_front = [it for it in right if not it.visibleRegion().isEmpty()]
+        in_front = [it for it in right if isinstance(panel := it.widget(), Panel) and panel.in_sight]
         self._widths = {it: it.width() for it in (dock, *in_front)}
         width = min(_COLUMNS * window.fontMetrics().horizontalAdvance("0"), window.width() * 56 // 100)
         cramped = window.width() - width - max((it.width() for it in in_front), default=0) < _NARROWEST_VIEW

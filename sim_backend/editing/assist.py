@@ -10,10 +10,10 @@ from pathlib import Path
 import webcolors
 from msgspec import Struct
 
-from sim_backend.editing.scanning import Attribute, Outline, Tag
 from sim_backend.formats import library
 from sim_backend.formats.conf import CONF_ENDING, conf_file
 from sim_backend.formats.elements import ANYWHERE, ELEMENTS, UNIT_ATTRIBUTES
+from sim_backend.formats.scanning import Attribute, Outline, Tag
 from sim_backend.formats.schema import AttributeSpec, ElementSpec, listed
 from sim_backend.formats.units import UNITS
 from sim_backend.model.scene import Model

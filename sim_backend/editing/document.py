@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sim_backend.editing import storage
 from sim_backend.formats import xmltree
+from sim_backend.formats.scanning import LINE_END
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.source import Span
 
@@ -57,7 +58,7 @@ class Document:
     @property
     def line_end(self) -> str:
         """What a new line ends with: as the first one does."""
-        found = storage.LINE_END.search(self.text) or storage.LINE_END.search(self.saved_text)
+        found = LINE_END.search(self.text) or LINE_END.search(self.saved_text)
         return found[0] if found else "\n"
 
     @property

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from sim_backend.editing.document import Document, Edit
-from sim_backend.editing.storage import LINE_END
+from sim_backend.formats.scanning import LINE_END
 from sim_backend.formats.xmltree import Element
 
 _INDENTED_TAG = re.compile(r"[\r\n]([ \t]+)<[^!]")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from sim_backend.formats import limits
 from sim_backend.formats.files import read_bytes, write_atomically
+from sim_backend.formats.scanning import LINE_END
 from sim_backend.formats.xmltree import encoding_of
 from sim_backend.model.source import LinkworkError, Problem
 
-LINE_END = re.compile(r"\r\n?|\n")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.formats.cables import with_cables
+from sim_backend.formats.doubts import doubt_mass, doubt_size
 from sim_backend.formats.elements import JOINTS
 from sim_backend.formats.joints import read_gear, read_joint
 from sim_backend.formats.mass import MassProperties, combined, inertia_fault
@@ -80,7 +81,9 @@ class _Parts:
         self._connectors = dict(placed.connector)
         self._shapes = Shapes(root.context)
         self._attached: dict[str, list[Shape]] = defaultdict(list)
-        self._massive: dict[str, list[tuple[Node, Pose, float]]] = defaultdict(list)
+        self._massive: dict[str, list[tuple[Node, Pose, float | None]]] = defaultdict(list)
+        self._reach: dict[str, float] = defaultdict(float)
+        """By body: how far from its origin its connectors lie."""
         self._cameras: list[Camera] = []
         self._lights: list[Light] = []
         self._mounted: set[Node] = set()
@@ -98,6 +101,7 @@ class _Parts:
             self._bodies[body] = _body(node, world)
         elif node.tag == "connector" and body:
             self._connectors[node.path] = Connector(node.path, body, in_body, node.origin)
+            self._reach[body] = max(self._reach[body], math.hypot(*in_body.trn))
         elif node.tag == "connector":
             node.report("a connector must stand inside a <body>.")
         for child in node.children.values():
@@ -142,8 +146,9 @@ class _Parts:
         connector = self._connectors[where.path]
         if shape:
             self._attached[connector.body] += self._shapes.attach(node, shape, connector.pose, vmat, pmat)
+            doubt_size(shape, self._reach[connector.body])
             if shape["mass"]:
-                self._massive[connector.body].append((shape, connector.pose, pmat["density"] if pmat else 1.0))
+                self._massive[connector.body].append((shape, connector.pose, pmat["density"] if pmat else None))
         if camera:
             path = self._instance(camera)
             self._cameras.append(Camera(path, connector.body, connector.pose, camera["fov"], node.origin))
@@ -163,11 +168,12 @@ class _Parts:
     def _weigh(self, node: Node) -> None:
         body = self._bodies[node.path]
         parts: list[MassProperties] = []
+        massive = self._massive[body.path]
         if node["auto_mass"]:
-            parts = [self._shapes.mass(it).placed(pose, density) for it, pose, density in self._massive[body.path]]
+            parts = [self._shapes.mass(it).placed(pose, 1.0 if rho is None else rho) for it, pose, rho in massive]
         if sum(part.mass for part in parts) > 1e-30:
             mass, center, inertia = combined(parts)
-            self._bodies[body.path] = replace(body, mass=mass, center=vec3(center), inertia=mat3(inertia))
+            body = self._bodies[body.path] = replace(body, mass=mass, center=vec3(center), inertia=mat3(inertia))
         elif node["auto_mass"] and not self._all_attached:
             return
         elif body.dynamical and not body.mass:
@@ -175,7 +181,11 @@ class _Parts:
         elif "inertia" in node.written and body.mass and (fault := inertia_fault(body.inertia)):
             node.report(f"is impossible: {fault}.", "inertia")
         elif node["auto_mass"] and body.dynamical:
-            node.report(f"finds no shape with mass, so the body weighs {body.mass:g} kg.", "auto_mass", "warning")
+            message = f"auto_mass finds no shape with mass, so the body weighs {body.mass:g} kg. Attach one to it."
+            node.report(message, severity="warning")
+            return
+        if not node.failed:
+            doubt_mass(node, body, [density for _, _, density in massive], self._reach[body.path])
 
     def _ground(self, node: Node) -> Ground:
         vmat, pmat = node.target("vmat"), node.target("pmat")

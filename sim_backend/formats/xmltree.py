@@ -10,11 +10,13 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from sim_backend.formats import limits
+from sim_backend.formats.scanning import LINE_END, Outline
 from sim_backend.model.source import LinkworkError, Problem, Span
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
 _ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
-_LINE_END = re.compile(r"\r\n?|\n")
+_LONGEST_SCANNED = 1_000_000
+"""In a longer text only the first break is reported."""
 _CAUSES = {
     expat.errors.XML_ERROR_INVALID_TOKEN: (
         "a character that cannot stand here. Look for a missing quote, space or >, a bare & or <, or -- in a comment"
@@ -83,7 +85,7 @@ def decode(data: bytes, file: str) -> str:
 
 
 def parse(text: str, file: str) -> Element:
-    """Return the root element, or raise `LinkworkError` at the first place where the text is not XML."""
+    """Return the root element, or raise `LinkworkError` with each place where the text is not XML."""
     return _Parser(text, file).run()
 
 
@@ -93,7 +95,7 @@ class _Parser:
         self._data = text.encode("utf-8", "surrogatepass")
         if len(self._data) > limits.TEXT_BYTES:
             raise LinkworkError(Problem(f"The text is longer than the limit of {limits.TEXT_BYTES >> 20} MiB.", file))
-        self._line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+        self._line_starts = [0, *(match.end() for match in LINE_END.finditer(text))]
         self._bytes_seen = self._characters_seen = self._count = 0
         self._open: list[tuple[Element, list[str]]] = []
         self._expat = expat.ParserCreate("utf-8")
@@ -119,7 +121,10 @@ class _Parser:
                 cause = f"this end tag does not close <{element.tag}> of line {element.head.line}"
             elif reason == expat.errors.XML_ERROR_NO_ELEMENTS:
                 span, cause = element.head, f"<{element.tag}> is never closed"
-        return LinkworkError(Problem.at(span, f"Broken XML: {cause}."))
+        first = Problem.at(span, f"Broken XML: {cause}.")
+        slips = Outline(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
+        # Expat notices a slip at or after its place, so if the scan has one up to there, it is the same, better told.
+        return LinkworkError(slips if slips and slips[0].line <= first.line else [first, *slips[1:]])
 
     def _span(self, start: int, end: int) -> Span:
         return Span(self._file, bisect_right(self._line_starts, start), start, end)

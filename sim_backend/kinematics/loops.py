@@ -33,14 +33,21 @@ class Closure(Struct, frozen=True):
         return self.misfit < 1e-6
 
 
+def ring_of(forest: Forest, joint: Joint) -> list[Joint]:
+    """Return the joints of the loop that a joint closes, in order round it, ending with that one."""
+    plug_side, sock_side = (
+        {branch.joint.path: branch.joint for branch in forest.to_root(end)} for end in forest.model.ends(joint)[::-1]
+    )
+    ring = [*plug_side.values(), *reversed(sock_side.values())]
+    return [*(other for other in ring if not (other.path in plug_side and other.path in sock_side)), joint]
+
+
 def loop_groups(forest: Forest) -> list[LoopGroup]:
     """Return the forest's loops, in groups that share no axis and so can be closed one by one."""
     model, sharing = forest.model, Partition()
     rings: dict[str, list[Joint]] = {}
     for joint in forest.loops:
-        sides = [{branch.joint.path: branch.joint for branch in forest.to_root(end)} for end in model.ends(joint)]
-        ring = [other for side in sides for other in side.values() if not all(other.path in s for s in sides)]
-        rings[joint.path] = [*ring, joint]
+        rings[joint.path] = ring_of(forest, joint)
         for member in rings[joint.path]:
             for path in member.axis_paths:
                 sharing.join(joint.path, path)

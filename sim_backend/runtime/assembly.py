@@ -11,7 +11,7 @@ from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.posing import clamp, place_speeds, settle
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
-from sim_backend.model.pose import ZERO
+from sim_backend.model.pose import ZERO, wrap
 from sim_backend.model.robots import Robot, Stage
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -62,6 +62,8 @@ class Assembler:
             locks = action.verb == "lock"
             (self._locked.add if locks else self._locked.discard)(action.path)
             world.state.axes[action.path].targetpos = clamp(action.position, world.model.axis[action.path].range)
+            if locks:
+                self._unwind(action.path)
             set_gain(world, action.path, "spring", assembly.spring * locks)
             set_gain(world, action.path, "damper", assembly.damper * locks)
         yield from self._draw_together(title)
@@ -76,6 +78,13 @@ class Assembler:
             resting = 0 if moving else resting + 1
             if resting == _RESTING_STEPS:
                 break
+
+    def _unwind(self, path: str) -> None:
+        """A hinge takes the shorter way to its lock, and should then read as that angle, not a whole turn off."""
+        model, axis = self.world.model, self.world.axis(path)
+        geared = any(path in (gear.up, gear.down) for gear in model.gears)
+        if model.axis[path].turns and model.axis[path].cyclic and not (model.axis[path].limited or geared):
+            axis.pos = axis.targetpos + wrap(axis.pos - axis.targetpos)
 
     def _draw_together(self, title: str) -> Generator[None, None, list[OpenLoop]]:
         """Make the enabled joints hold, closing their loops by the least motion. Return those that stay open."""

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from sim_backend.kinematics.forest import Forest
+from sim_backend.kinematics.forward import connector_motion
+from sim_backend.kinematics.loops import ring_of
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
+from sim_backend.model.pose import UNIT_VECTORS, dot, rotate, subtract
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.state import State
@@ -23,11 +27,13 @@ class OpenLoop(Struct, frozen=True):
     joint: Joint
     distance: float
     angle: float
+    advice: str
 
     def __str__(self) -> str:
         turn = f" and {math.degrees(self.angle):.3g}°" if self.angle > _MOST_ANGLE else ""
         return (
             f'The loop through "{self.joint.path}" cannot close: a gap of {self.distance * 1000:.4g} mm{turn} is left.'
+            f" {self.advice}"
         )
 
     def error(self, consequence: str) -> LinkworkError:
@@ -36,9 +42,44 @@ class OpenLoop(Struct, frozen=True):
 
 def open_loops(forest: Forest, state: State) -> list[OpenLoop]:
     """Return the loops that are still open in a settled state, the widest first."""
-    found = (OpenLoop(j, *gap(j, joint_motion(forest.model, j, state.bodies).pose)) for j in forest.loops)
-    wide = [loop for loop in found if loop.distance > _MOST_DISTANCE or loop.angle > _MOST_ANGLE]
+    gaps = ((joint, *gap(joint, joint_motion(forest.model, joint, state.bodies).pose)) for joint in forest.loops)
+    wide = [
+        OpenLoop(joint, distance, angle, _advice(forest, state, joint))
+        for joint, distance, angle in gaps
+        if distance > _MOST_DISTANCE or angle > _MOST_ANGLE
+    ]
     return sorted(wide, key=lambda loop: -loop.distance)
+
+
+def _advice(forest: Forest, state: State, closer: Joint) -> str:
+    """Return the likeliest cause of a loop's gap."""
+    model, ring = forest.model, ring_of(forest, closer)
+    stopped = [
+        joint
+        for joint in ring
+        if any(model.axis[path].limited and state.axes[path].pos in model.axis[path].range for path in joint.axis_paths)
+    ]
+    if stopped:
+        return f"The range of {_names(stopped)} stops it."
+    sock, plug = (connector_motion(model, state.bodies, end).pose for end in (closer.sock, closer.plug))
+    if gap(closer, sock.inverse() @ plug)[1] > _MOST_ANGLE:
+        return f"Check that the connectors of {_names(ring)} face the right way: a joint works along their z."
+    if all(len(joint.axes) <= 1 for joint in ring):
+        moving = [(joint, joint.axes[0]) for joint in ring if joint.axes]
+        frames = (connector_motion(model, state.bodies, joint.sock).pose for joint, _ in moving)
+        lines = [rotate(it.rot, UNIT_VECTORS[axis.index % 3]) for it, (_, axis) in zip(frames, moving, strict=True)]
+        pins = [line for line, (_, axis) in zip(lines, moving, strict=True) if axis.turns]
+        if pins and all(abs(dot(pins[0], pin)) > 1 - _MOST_ANGLE**2 for pin in pins):
+            slides = zip(lines, moving, strict=True)
+            if askew := [it for line, (it, axis) in slides if not axis.turns and abs(dot(line, pins[0])) > 0.99]:
+                return f'{_names(askew)} slides along the pins of the hinges. Give its connectors an "axis".'
+            if (offset := abs(dot(subtract(plug.trn, sock.trn), pins[0]))) > _MOST_DISTANCE:
+                return f"Its ends are {offset * 1000:.4g} mm apart along the pins, where no hinge can move them."
+    return f"Check the lengths between {_names(ring)}."
+
+
+def _names(joints: Sequence[Joint]) -> str:
+    return ", ".join(f'"{joint.path.rpartition("/")[2]}"' for joint in joints[:8]) + (" …" if joints[8:] else "")
 
 
 def starting_state(model: Model) -> tuple[State, list[Problem]]:

@@ -13,7 +13,6 @@ from PySide6.QtCore import QObject, Signal
 from sim_backend import formats
 from sim_backend.editing import places
 from sim_backend.editing.document import Document
-from sim_backend.editing.scanning import Outline
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.console_commands import split_line
 from sim_backend.runtime.messages import Check, Command, Console, Load, Loaded, Reply
@@ -129,26 +128,13 @@ class Findings(QObject):
                 document = self._bench.documents.open(problem.file) if problem.file else None
             except LinkworkError:
                 continue
-            if not document:
-                continue
-            version = versions.get(document, document.version)
-            if problem.message.startswith(_BROKEN):
-                found += _beyond(problem, document, version, earlier)
-            else:
-                found.append((problem, document, version))
-        return found
-
-
-def _beyond(first: Problem, document: Document, version: int, earlier: list[_Found]) -> list[_Found]:
-    """The reader stops where the XML breaks. Return every break, and what it found before in untouched text."""
-    kept = [
-        (problem, owner, then)
-        for problem, owner, then in earlier
-        if owner is document and not problem.message.startswith(_BROKEN)
-        if problem.end and not document.touched(problem.start, problem.end, then)
-    ]
-    slips = Outline(document.text).problems(document.file) if version == document.version else []
-    # The reader notices a slip at or after its place, so the scan's nearest one up to there is the same slip.
-    same = [it for it in slips if it.start <= first.start or it.line == first.line][-1:] or slips[:1]
-    breaks = slips if same and same[0].line <= first.line else [first, *(it for it in slips if it not in same)]
-    return kept + [(problem, document, version) for problem in breaks]
+            if document:
+                found.append((problem, document, versions.get(document, document.version)))
+        # The reader gets no further than broken XML, so what it found before in untouched text still stands.
+        broken = {document for problem, document, _ in found if problem.message.startswith(_BROKEN)}
+        return found + [
+            (problem, owner, then)
+            for problem, owner, then in earlier
+            if owner in broken and not problem.message.startswith(_BROKEN)
+            if problem.end and not owner.touched(problem.start, problem.end, then)
+        ]

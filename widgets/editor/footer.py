@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from widgets.editor.page import Page
-from widgets.text import ElidedLabel, Label, restyle, tooltip
+from widgets.text import Label, restyle, tooltip
 from widgets.theme import colours, icon
 
 
@@ -20,7 +20,9 @@ class Footer(QWidget):
         self.tally.setToolTip("Go to the next problem (F8)")
         self.tally.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tally.clicked.connect(self.next_wanted)
-        self.message = ElidedLabel()
+        self.message = Label(wrap=True)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.message.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)  # So that the text above never jumps.
         self.place = Label("", "faint")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(2, 1, 6, 1)

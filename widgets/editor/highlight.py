@@ -6,7 +6,7 @@ import re
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextDocument
 
-from sim_backend.editing.scanning import NAME
+from sim_backend.formats.scanning import NAME
 from widgets.editor.mirror import WIDE
 from widgets.theme import DARK, colours
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontDatabase, QResizeEvent, QTextCharFormat, 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from sim_backend.editing.document import Document, Edit, difference
-from sim_backend.editing.scanning import Outline
+from sim_backend.formats.scanning import Outline
 from sim_backend.model.source import LinkworkError, Problem
 from widgets.editor.gutter import Gutter
 from widgets.editor.highlight import Highlighter

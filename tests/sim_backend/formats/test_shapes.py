@@ -55,7 +55,8 @@ def test_automatic_mass_agrees_with_integration_over_a_fine_mesh(model, shape, m
 
 
 def test_several_shapes_weigh_as_the_solid_that_they_make_up(model):
-    text = '<box name="one" size="1 2 3"/><box name="two" size="3 2 3"/><sphere name="ghost" mass="false"/>'
+    text = '<pmat name="unit"/><attr pmat="unit"/>'
+    text += '<box name="one" size="1 2 3"/><box name="two" size="3 2 3"/><sphere name="ghost" mass="false"/>'
     text += '<body auto_mass="true"><connector name="a" trn="0.5 0 0"/><connector name="b" trn="2.5 0 0"/>'
     text += (
         '<attach connector="a" shape="one"/><attach connector="b" shape="two"/><attach connector="b" shape="ghost"/>'
@@ -214,7 +215,7 @@ def test_a_concave_mesh_collides_as_its_triangles_where_it_is_fixed(model, save)
     )
 
 
-@pytest.mark.parametrize(("body", "free"), [("", False), ('dynamical="false"', True)])
+@pytest.mark.parametrize(("body", "free"), [("", None), ('dynamical="false"', True)])
 def test_a_concave_mesh_that_moves_keeps_its_hollow_open(reading, save, body, free):
     save(cup())
     result = reading(holding('mesh filename="m.stl" convex="false"', body), free=free)

@@ -30,10 +30,10 @@ def test_spans_count_characters_whatever_comes_before(line_end, mark):
     ("text", "line", "cause"),
     [
         ("", 1, "holds no element"),
-        ("<r>\n<a>\n</r>", 3, "does not close <a> of line 2"),
+        ("<r>\n<a>\n</r>", 2, "<a> is never closed"),
         ("<r>\n<a/>\n", 1, "<r> is never closed"),
         ('<r>\n<a x="1" x="2"/></r>', 2, "given twice"),
-        ("<r>\n<a x=1/></r>", 2, "missing quote"),
+        ("<r>\n<a x=1/></r>", 2, "needs a value in quotes"),
         ('\n<?xml version="1.0"?><r/>', 2, "not even a blank line"),
         ('<!DOCTYPE r [\n<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><r x="&b;"/>', 2, 'entity "a" is refused'),
         ('<!DOCTYPE r [<!ENTITY a SYSTEM "other.txt">]><r>&a;</r>', 1, 'entity "a" is refused'),
@@ -45,6 +45,12 @@ def test_broken_xml_names_its_line_and_cause(text, line, cause):
     with pytest.raises(LinkworkError, match=cause) as caught:
         parse(text, "f")
     assert caught.value.problems[0].line == line
+
+
+def test_every_break_is_listed():
+    with pytest.raises(LinkworkError) as caught:
+        parse('<r>\n<a x=1/>\n<b y="2/>\n<c/>\n<d>\n</r>', "f")
+    assert [problem.line for problem in caught.value.problems] == [2, 3, 5]
 
 
 def test_a_dtd_adds_nothing(write):

@@ -107,6 +107,30 @@ def test_a_loop_that_cannot_close_is_reported_with_its_gap_and_nothing_is_writte
     assert max(abs(sim.get(f"{joint}.vel")) for joint in ("a", "b")) < 1
 
 
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (('"0.2 0 0"', '"0.02 0 0"'), 'Check the lengths between "slide", "drive", "pin", "wrist".'),
+        ((' axis="x"', ""), '"slide" slides along the pins'),
+        (('"0.2 0 0"', '"0.2 0 0.015"'), "15 mm apart along the pins"),
+        (('"0.2 0 0"', '"0.2 0 0" axis="-z"'), "face the right way"),
+        (('name="slide"', 'name="slide" range="0.4 0.5" pos="0.45"'), 'The range of "slide" stops it.'),
+    ],
+)
+def test_a_loop_that_cannot_close_names_the_likely_cause(scene, slip, advice):
+    text = """<body name="frame" dynamical="false">
+          <connector name="a"/><connector name="rail" trn="0 0.1 0" axis="x"/>
+        </body>
+        <body name="crank"><connector name="a"/><connector name="b" trn="0.05 0 0"/></body>
+        <body name="rod"><connector name="a"/><connector name="b" trn="0.2 0 0"/></body>
+        <body name="piston"><connector name="a"/><connector name="rail" axis="x"/></body>
+        <hinge name="drive" sock="frame/a" plug="crank/a"/><hinge name="pin" sock="crank/b" plug="rod/a"/>
+        <slider name="slide" sock="frame/rail" plug="piston/rail"/><hinge name="wrist" sock="rod/b" plug="piston/a"/>"""
+    assert not scene(text).problems
+    (problem,) = scene(text.replace(*slip)).problems
+    assert advice in problem.message
+
+
 def test_assembling_a_bundled_robot_writes_to_a_copy_of_the_users_own(sim, home):
     sim.load("fourbar")
     sim.assemble("fourbar")

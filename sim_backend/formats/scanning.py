@@ -7,10 +7,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sim_backend.editing.storage import LINE_END
 from sim_backend.formats import limits
 from sim_backend.model.source import Problem
 
+LINE_END = re.compile(r"\r\n?|\n")
 NAME = r"[^\W\d][\w.:-]*"
 _MARKUP = re.compile(
     r"(?P<skipped><!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<[?!][^<>]*>?)"
