@@ -44,10 +44,6 @@ class Controllers:
     def problems(self) -> list[Problem]:
         return list(dict.fromkeys(running.fault for running in self.running.values() if running.fault))
 
-    @property
-    def has_plugins(self) -> bool:
-        return bool(self._stamps)
-
     def clear(self) -> None:
         for running in self.running.values():
             running.close()

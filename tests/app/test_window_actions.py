@@ -71,6 +71,8 @@ def test_ctrl_tab_gives_the_keyboard_to_every_panel_in_turn(user):
 def test_keys_orbit_pan_and_zoom_without_driving(user):
     user.ask(Load("rhex", run=True))
     view = user.window.stage.view
+    user.wait(view.hasFocus)
+    view.spin(0)  # Until the camera is moved, a change of layout frames the robot anew.
     first = view.lens
     user.press("plus")
     user.wait(lambda: view.lens.focus == pytest.approx(0.85 * first.focus))
