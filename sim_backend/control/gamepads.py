@@ -26,7 +26,8 @@ _HAT = {1: "dpad_up", 2: "dpad_right", 4: "dpad_down", 8: "dpad_left"}
 class Response(Struct, frozen=True):
     """How an axis's travel becomes an input. Each axis has its own dead zone, so that straight ahead is easy."""
 
-    dead_zone: Annotated[float, Meta(ge=0, le=0.9)] = 0.15
+    dead_zone: Annotated[float, Meta(ge=0, le=0.9)] = 0.25
+    """SDL promises only that a stick at rest is within about 8000 of zero."""
     curve: Annotated[float, Meta(ge=1, le=4)] = 1.5
     """An exponent. Above 1, control is finer near the middle."""
 

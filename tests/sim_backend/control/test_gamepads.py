@@ -29,6 +29,11 @@ def test_a_known_pad_goes_by_standard_names(gamepads, plug_in):
     assert gamepads.poll() == {"joy.up1": 1, "joy.right2": 1, "joy.r2": 1}
 
 
+def test_a_stick_that_rests_as_far_off_centre_as_sdl_allows_drives_nothing(gamepads, plug_in):
+    plug_in().move(sdl.SDL_CONTROLLER_AXIS_LEFTY, 8000 / 32767)
+    assert gamepads.poll() == {}
+
+
 @pytest.mark.parametrize(
     ("button", "name"),
     [("A", "a"), ("B", "b"), ("X", "x"), ("Y", "y"), ("LEFTSHOULDER", "l1"), ("RIGHTSHOULDER", "r1"),
