@@ -20,7 +20,7 @@ class Cabling:
         self._shop = shop
         watch = self.watch = Watch(shop.bench, shop.view)
         self.panel, self.colouring = CablesPanel(watch, shop), Colouring(watch)
-        self.lay, self.clamp, self.gripper = LayTool(shop), ClampTool(shop), GripperTool(shop)
+        self.lay, self.clamp, self.gripper = LayTool(watch, shop), ClampTool(shop), GripperTool(shop)
         self.signs, self.handles, self.pull = Signs(watch), NodeHandles(watch, shop), CablePull(watch, shop)
         self._cables: set[str] = set()
         self._reportable = False

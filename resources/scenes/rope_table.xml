@@ -3,7 +3,7 @@
   <desc>Two arms, a rope and an eyelet, for gamepad or keys. To watch it threaded, type: play rope_table.csv</desc>
   <sky/>
   <ground/>
-  <view eye="0.3 1.3 1.02" target="0.03 0.86 0"/>
+  <view eye="-0.3 1.32 1.15" target="0.02 0.82 0"/>
 
   <var name="top" value="0.7m"/>
   <var name="rope_radius" value="4mm"/>

@@ -164,9 +164,8 @@ class Verdict(Struct, frozen=True):
 
     @property
     def margin_text(self) -> str:
-        return (
-            "over +999%" if self.margin > 9.99 else f"{self.margin:+.{int(abs(self.margin) < 0.1)}%}".replace("-", "−")
-        )
+        margin = self.margin
+        return "> +999%" if margin > 9.99 else f"{margin:+.{int(abs(margin) < 0.1)}%}".replace("-", "−")
 
     def __str__(self) -> str:
         text, peak = self.quantity.text, self.peak
@@ -192,6 +191,12 @@ class Findings(Struct, frozen=True, eq=False):
     """A program has been begun and has not reached its end, so to have kept the limits means nothing yet."""
     finer: Findings | None = None
     """Of the same run with half the segment length and half the step."""
+    settling: bool = False
+    """Nothing counts yet."""
+    program: str = ""
+    """The name of the table that has been played to its end."""
+    astray: str = ""
+    """Which joint did not follow that. The cables have then not been through the motion that was meant."""
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -204,8 +209,8 @@ class Findings(Struct, frozen=True, eq=False):
 
     @property
     def passed(self) -> bool:
-        """Whether no limit was broken, in the finer run either."""
-        return all(it.passed for it in self.verdicts) and (not self.finer or self.finer.passed)
+        """Whether any program was followed and no limit was broken, in the finer run too."""
+        return not self.astray and all(it.passed for it in self.verdicts) and (not self.finer or self.finer.passed)
 
     @property
     def summary(self) -> str:
@@ -213,8 +218,12 @@ class Findings(Struct, frozen=True, eq=False):
         failed, limits = sum(not it.passed for it in verdicts), f"{len(verdicts)} limit{'s' * (len(verdicts) > 1)}"
         if failed:
             return f"Fails {failed} of {limits}"
+        if self.astray:
+            return "No verdict: the program was not followed"
         if not self.passed:
             return "Fails in the finer run"
+        if self.settling:
+            return "No verdict yet: the cables are settling"
         if not verdicts:
             return "No verdict: no material states a limit" if self.cables else "No verdict: nothing has run"
         return "Within its limits so far" if self.unfinished else f"Passes {'all ' * (len(verdicts) > 1)}{limits}"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from sim_backend.formats.tables import read_table
 from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.table import Table
+from sim_backend.runtime.following import Course
 from sim_backend.runtime.playing import play
 
 if TYPE_CHECKING:
@@ -38,14 +40,16 @@ class Trial:
         self.unfinished = False
         self.finer: Findings | None = None
         self.activity = ""
-        """What is going on out of sight."""
+        """What is going on, where that cannot be seen."""
+        self._settling = False
+        self._program = self._astray = ""
 
     def adopt(self) -> None:
         """Go over to the simulation's present model."""
         self.wear.adopt()
         self.finer, note = None, f"The scene was changed at {self._sim.time:.2f} s."
         if not self.wear.findings():
-            self.notes, self.unfinished = [], False
+            self.notes, self.unfinished, self._program, self._astray = [], False, "", ""
         elif note not in self.notes:
             self.notes = [*self.notes[:_MOST_NOTES], note]
 
@@ -53,38 +57,60 @@ class Trial:
         sim, materials = self._sim, dict(self._sim.cables.materials)
         variables = {name: value for source in sim.contents.sources for name, value in source.variables.items()}
         segments = {cable.path: cable.segments for cable in sim.model.cables}
-        cables, finer = self.wear.findings(), self.finer and replace(self.finer, materials=materials)
-        return Findings(cables, materials, sim.timestep, segments, variables, tuple(self.notes), self.unfinished, finer)
+        return Findings(
+            cables=() if self._settling else self.wear.findings(),
+            materials=materials,
+            timestep=sim.timestep,
+            segments=segments,
+            variables=variables,
+            notes=tuple(self.notes),
+            unfinished=self.unfinished,
+            finer=self.finer and replace(self.finer, materials=materials),
+            settling=self._settling,
+            program=self._program,
+            astray=self._astray,
+        )
 
     def settle(self, seconds: float = LONGEST_SETTLING) -> Generator[bool, None, str]:
         """Run until the cables are at rest, and count their wear from then on."""
         sim = self._sim
         if not sim.cables.strands:
             raise LinkworkError("There is no cable to settle.")
-        speed = yield from self._until_still(seconds)
+        with self._not_counting("Letting the cables settle"):
+            speed = yield from self._until_still(seconds)
         self.wear.clear()
         if speed < _STILL:
             note = f"The cables had settled by {sim.time:.2f} s."
         else:
             note = f"The cables had not settled by {sim.time:.2f} s: one still moved at {1000 * speed:.3g} mm/s."
-        self.notes, self.finer = [note], None
+        self.notes, self.finer, self._program, self._astray = [note], None, "", ""
         return f"{note} Their wear counts from here."
 
     def run_program(self, table: Table) -> Generator[bool, None, str]:
         """Go to a program's first row, settle there, play it, and watch until all is at rest again."""
-        sim, self.unfinished = self._sim, True
-        first_step = play(sim, table)  # It sets the targets, and finds any fault before the wait.
-        next(first_step, None)
-        first_step.close()
+        sim, course, name = self._sim, Course(self._sim, table), PurePath(table.file).name or "The program"
+        self.unfinished = True
+        if approach := course.approach():
+            with self._not_counting("Going to the program's first row"):
+                yield from play(sim, approach)
+        with contextlib.closing(play(sim, table)) as first_step:
+            next(first_step, None)  # It sets whatever else the first row says.
         yield from self.settle()
         began = sim.time
-        yield from play(sim, table)
-        self.notes.append(
-            f"{PurePath(table.file).name or 'The program'} played from {began:.2f} s to {sim.time:.2f} s."
-        )
+        yield from course.play()
+        self.notes.append(f"{name} played from {began:.2f} s to {sim.time:.2f} s.")
         yield from self._until_still(_RUN_OUT)
-        self.unfinished = False
+        self.unfinished, self._program, self._astray = False, name, course.astray
+        self.notes += [course.astray] * bool(course.astray)
         return self.findings().summary + "."
+
+    @contextlib.contextmanager
+    def _not_counting(self, activity: str) -> Iterator[None]:
+        self._settling, self.activity = True, activity
+        try:
+            yield
+        finally:
+            self._settling, self.activity = False, ""
 
     def _until_still(self, seconds: float) -> Generator[bool, None, float]:
         """Return the greatest speed of the last moments."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cable_scenes import ROPE, G, body, cable, fixed, solid, through
+from cable_scenes import ROPE, G, body, cable, fixed, material, solid, through
 from PySide6.QtCore import QPoint
 from scene_builder import Builder
 
@@ -49,6 +49,7 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     assert min(places[0] for _, places in parts.signs.overloaded) > 0.74  # Only about the wrist, from 0.77 m on.
 
     worst, scrubber = watch.verdicts[0].peak, builder.window.timeline.scrubber
+    eye = builder.view.lens.eye
     user.click(checking.rows.viewport(), checking.rows.visualItemRect(checking.rows.topLevelItem(0)).center())
     user.wait(lambda: link.looking_back)
     assert link.frame.time == pytest.approx(worst.time)
@@ -57,6 +58,7 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     assert parts.panel.plot.now.yData.max() == pytest.approx(worst.value, rel=0.1)
     user.press("shift+F7")
     user.wait(lambda: not link.looking_back)
+    assert builder.view.lens.eye == pytest.approx(eye)
     user.click(scrubber, QPoint(round(scrubber.x_of(worst.time)), 10))
     user.wait(lambda: watch.visited)
 
@@ -65,8 +67,9 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     assert watch.findings.summary in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     user.click(parts.panel.spans)
-    spans = builder.dialog().spans
-    builder.edit(lambda: user.enter(spans[2], "200"))
+    dialog = builder.dialog()
+    assert [it.text().partition(":")[0] for it in dialog.remarks] == ["passes", "passes", "fails"]
+    builder.edit(lambda: user.enter(dialog.spans[2], "200"))
     assert '<var name="wrist" value="200mm"/>' in builder.scene.text
     assert not link.timeline.marks
     user.wait(builder.window.isActiveWindow)
@@ -74,6 +77,14 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     user.wait(lambda: watch.verdicts and not watch.findings.unfinished)
     assert checking.summary.text().startswith("Passes all 3 limits")
     assert not parts.signs.overloaded
+    bend = checking.rows.topLevelItem(0)
+    assert (bend.text(4), bend.text(5)) == ("span 3", f"was {1000 / worst.value:.1f} mm")
+
+    user.click(parts.panel.data_sheet)
+    sheet = builder.dialog().sheet
+    builder.edit(lambda: user.enter(sheet["min_bend_radius"], "5cm"))
+    assert 'min_bend_radius="50mm"' in builder.scene.text
+    user.wait(lambda: checking.summary.text().startswith("Fails 1 of 3"))
 
 
 def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_nothing(builder):
@@ -131,6 +142,21 @@ def test_a_click_reads_a_cable_colours_follow_its_tension_and_a_drag_pulls_it(bu
     user.ask(Stop())
     link.timeline.seek(0)
     assert builder.view.stage.tubes["rod"].points[:, 0] == pytest.approx(0)
+
+
+def test_a_place_behind_a_body_is_shown_from_a_side_that_sees_it_and_colours_end_at_the_limit(builder, opened):
+    ends = body("hook", (0, 1.2, 0)) + body("load", (0, 0.8, 0), 10)
+    wall = solid("wall", 'box size="0.6 1 0.05"', (0, 1, 0.1))
+    parts = opened(wall + ends + material(young="1GPa", max_tension=30) + cable(fixed("hook") + fixed("load")))
+    builder.user.ask("run 0.2")
+    builder.user.wait(lambda: parts.watch.findings.cables)
+    parts.watch.go_to(parts.watch.verdicts[0])
+    assert builder.view.lens.eye[2] < 0.1 or abs(builder.view.lens.eye[0]) > 3 * builder.view.lens.eye[2]
+    parts.watch.show("tension", coloured=True)
+    builder.link.timeline.to_present()
+    assert parts.colouring.top == 30
+    assert [it.quantity.title for it in parts.panel.checking.rows.listed[:1]] == ["Tension"]
+    assert parts.panel.checking.rows.listed[-1].quantity.title == "Clamp load"
 
 
 def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(builder, opened):

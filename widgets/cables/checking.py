@@ -8,29 +8,21 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFrame,
-    QHBoxLayout,
-    QHeaderView,
-    QPushButton,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from sim_backend.editing.scene import files, properties, writing
 from sim_backend.formats.files import absolute
 from sim_backend.formats.tables import read_table
+from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import AskFindings, Reply, TryProgram
+from sim_backend.runtime.messages import AskFindings, Loaded, Reply, TryProgram
 from sim_backend.runtime.report import write_report
 from widgets.building.dialogs import ask_for_file
 from widgets.building.workshop import Workshop
+from widgets.cables.results import Results
 from widgets.cables.watch import Watch
 from widgets.text import ElidedLabel, restyle, tooltip
-from widgets.theme import colours, icon, set_icon
+from widgets.theme import set_icon
 
 
 def button(text: str, tip: str, pressed: Callable[[], object]) -> QPushButton:
@@ -52,19 +44,9 @@ class Checking(QWidget):
         self.program = button("Program…", "", self.ask_for_program)
         self.report = button("Report…", "Save the findings of this run as one HTML file", self.ask_for_report)
         self.summary = ElidedLabel()
-        self.rows = QTreeWidget()
-        self.rows.setAccessibleName("Limits")
-        self.rows.setColumnCount(4)
-        self.rows.setHeaderHidden(True)
-        self.rows.setRootIsDecorated(False)
-        self.rows.setFrameShape(QFrame.Shape.NoFrame)
-        self.rows.setMinimumHeight(3 * self.fontMetrics().height())
-        header = self.rows.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.rows.itemClicked.connect(self._go)
-        self.rows.itemActivated.connect(self._go)
+        self.rows = Results(watch)
+        self._last = Findings()
+        """Of the last check that ran to its end."""
         top = QHBoxLayout()
         for widget in (self.check, self.finer, self.program, self.report):
             top.addWidget(widget)
@@ -76,10 +58,14 @@ class Checking(QWidget):
         layout.addWidget(self.summary)
         layout.addWidget(self.rows, 1)
         watch.found.connect(self.refresh)
+        watch.changed.connect(self.rows.refresh)
+        self._bench.link.loaded.connect(self._on_loaded)
         self._bench.link.state_changed.connect(self.refresh)
 
     def start(self) -> None:
         if self._bench.link.model.program:
+            self.rows.earlier = self._last
+            self._bench.selection.set([])  # An outline would hide the marks on the cable.
             self._bench.link.send(TryProgram(self.finer.isChecked()), self._on_checked)
         else:
             self.ask_for_program(then_check=True)
@@ -130,28 +116,24 @@ class Checking(QWidget):
             widget.setEnabled(self._shop.usable)
         self.report.setEnabled(bool(findings.cables))
         self.program.setToolTip(tooltip(Path(model.program).name or "Choose the table that the check plays"))
-        text, notes = findings.summary, " ".join(findings.notes)
-        if findings.cables and verdicts and not findings.unfinished:
-            text += ". " + (findings.notes[-1] if findings.notes else "Counted from the start, unsettled.")
+        if findings.program:
+            self._last = findings
+        text = findings.summary
+        if not (findings.cables or findings.settling):
+            plays = Path(model.program).name or "a program that you choose"
+            text = f"Check lets the cables settle, then plays {plays}."
+        elif findings.cables and not (verdicts or findings.astray):
+            text = "No limits to judge by. Data Sheet takes them."
+        elif findings.cables and not findings.unfinished:
+            text += ". " + (findings.astray or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)
-        self.summary.setToolTip(tooltip(f"{findings.summary}. {notes}"))
+        self.summary.setToolTip(tooltip(" ".join([f"{findings.summary}.", *findings.notes])))
         restyle(self.summary, "tone", "error" if not findings.passed else "" if verdicts else "faint")
-        while self.rows.topLevelItemCount() > len(verdicts):
-            self.rows.takeTopLevelItem(self.rows.topLevelItemCount() - 1)
-        several = len({(it.cable, it.material) for it in verdicts}) > 1
-        for index, it in enumerate(verdicts):
-            item = self.rows.topLevelItem(index) or QTreeWidgetItem(self.rows)
-            title = it.quantity.rated_title + f" of {it.cable}" * several
-            texts = title, it.quantity.text(it.peak.value), f"limit {it.quantity.text(it.limit)}", it.margin_text
-            for column, cell in enumerate(texts):
-                item.setText(column, cell)
-                item.setToolTip(column, tooltip(f"{it}, in {it.material}. Click to go there."))
-                if column:
-                    item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            item.setIcon(0, icon("check", colours().accent) if it.passed else icon("close-circle", colours().error))
+        self.rows.refresh()
 
-    def _go(self, item: QTreeWidgetItem, _column: int) -> None:
-        self._watch.go_to(self._watch.verdicts[self.rows.indexOfTopLevelItem(item)])
+    def _on_loaded(self, loaded: Loaded) -> None:
+        if loaded.fresh:
+            self._last = self.rows.earlier = Findings()
 
     def _on_checked(self, reply: Reply) -> None:
         if reply.problems:

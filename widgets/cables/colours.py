@@ -28,7 +28,10 @@ def scale_end(value: float) -> float:
 
 
 class Colouring(Floating):
-    """The scale only grows during a run, so that a colour keeps its meaning. This widget is its legend."""
+    """The scale only grows during a run, so that a colour keeps its meaning. This widget is its legend.
+
+    It stops at the limit if all the cables have the same, so that one kink does not leave the rest all of one colour.
+    """
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch.view)
@@ -36,7 +39,7 @@ class Colouring(Floating):
         self.quantity: Quantity | None = None
         self.top = 0.0
         """The end of the scale, in the quantity's unit."""
-        self._signed = False
+        self._signed = self._at_limit = False
         self.hide()
         watch.changed.connect(self._follow)
         watch.bench.link.frame_arrived.connect(self._follow)
@@ -65,8 +68,8 @@ class Colouring(Floating):
 
     def _ticks(self) -> list[tuple[float, str]]:
         unit, low = self.quantity.unit if self.quantity else "", -self.top * self._signed
-        texts = [f"{low + share * (self.top - low):z.6g}".replace("-", "−") for share in (0, 0.5, 1)]
-        return [(0, texts[0]), (0.5, texts[1]), (1, f"{texts[2]} {unit}")]
+        texts = [f"{float(f'{it:.3g}'):z.9g}".replace("-", "−") for it in (low, (low + self.top) / 2, self.top)]
+        return [(0, texts[0]), (0.5, texts[1]), (1, f"{texts[2]} {unit}" + ", limit" * self._at_limit)]
 
     def _start_over(self) -> None:
         self.quantity = None
@@ -84,8 +87,11 @@ class Colouring(Floating):
         pairs = list(zip(link.model.cables, link.frame.cables, strict=True))
         values = {cable.path: watch.along(quantity, cable, frame) / quantity.size for cable, frame in pairs}
         most = max(float((np.abs(it) if self._signed else it).max()) for it in values.values())
-        if most > self.top or not self.top:
-            self.top = scale_end(max(most, _LEAST_TOP))
+        materials = link.model.cable_material | watch.findings.materials
+        limits = {quantity.limit(materials[name]) for it in link.model.cables for name in {m for m, _ in it.makeup}}
+        limit = limits.pop() / quantity.size if len(limits) == 1 else math.inf
+        if (top := min(scale_end(max(most, self.top, _LEAST_TOP)), limit)) != self.top:
+            self.top, self._at_limit = top, top == limit
             self._place()
         at_points = {it.path: np.interp(it.places, quantity.places(it), values[it.path]) for it, _ in pairs}
         watch.view.paint_cables({path: self._colours(it) for path, it in at_points.items()})

@@ -120,7 +120,9 @@ class NodeHandles(_Beside):
         if cable and self._index is not None and self._goal:
             shop.attempt(partial(cabling.move_node, shop.editor, cable.path, self._index, *self._goal, shop.poses()))
         elif cable and self._index is not None and (element := shop.outline.nodes.get(cable.path)):
-            shop.bench.selection.set(node.path for node in element.each("node")[self._index : self._index + 1])
+            # A clamp's connector says how the cable leaves it, and Rotate can turn that.
+            nodes = element.each("node")[self._index : self._index + 1]
+            shop.bench.selection.set((node.target("connector") or node).path for node in nodes)
         self.cancel()
 
     def cancel(self) -> None:

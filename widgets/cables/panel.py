@@ -13,10 +13,10 @@ from sim_backend.model.findings import QUANTITIES
 from widgets.actions import Action
 from widgets.building.workshop import Workshop
 from widgets.cables.checking import Checking, button
-from widgets.cables.dialogs import SpansDialog
+from widgets.cables.dialogs import SheetDialog, SpansDialog
 from widgets.cables.watch import Watch
 from widgets.panel import Panel
-from widgets.text import ElidedLabel, Label, placeholder, tooltip
+from widgets.text import Label, placeholder, tooltip
 from widgets.theme import colours
 
 if TYPE_CHECKING:
@@ -39,7 +39,8 @@ class CablesPanel(Panel):
         for chosen in (self.quantities.activated, self.colour.clicked):
             chosen.connect(lambda: watch.show(self.quantities.currentData(), coloured=self.colour.isChecked()))
         self.spans = button("Spans…", "Change the length of cable between its nodes", self._ask_spans)
-        self.key, self.dry_run = Label(), ElidedLabel(tone="faint")
+        self.data_sheet = button("Data Sheet…", "Change its mass, stiffnesses and limits", self._ask_sheet)
+        self.key = Label()
         self.key.setTextFormat(Qt.TextFormat.RichText)
         self.plot: LengthPlot | None = None
         """Made when first seen, since pyqtgraph is slow to import."""
@@ -74,19 +75,20 @@ class CablesPanel(Panel):
             self._show()
 
     def _lay_out(self) -> None:
-        top, self._left = QHBoxLayout(), QVBoxLayout()
-        for widget in (self.cables, self.quantities, self.colour, self.spans, self.key):
+        top, self._plotted, left = QHBoxLayout(), QHBoxLayout(), QVBoxLayout()
+        for widget in (self.cables, self.quantities, self.colour, self.spans, self.data_sheet):
             top.addWidget(widget)
-        top.insertStretch(4)
-        self._left.setSpacing(2)
-        self._left.addLayout(top)
-        self._left.addWidget(self.dry_run)
+        top.insertStretch(3)
+        self._plotted.addWidget(self.key, alignment=Qt.AlignmentFlag.AlignTop)
+        left.setSpacing(2)
+        left.addLayout(top)
+        left.addLayout(self._plotted, 1)
         self._sheet.setObjectName("sheet")
         halves = QHBoxLayout(self._sheet)
         halves.setContentsMargins(6, 4, 6, 2)
         halves.setSpacing(14)
-        halves.addLayout(self._left, 3)
-        halves.addWidget(self.checking, 2)
+        halves.addLayout(left, 1)
+        halves.addWidget(self.checking, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._idle)
@@ -106,21 +108,26 @@ class CablesPanel(Panel):
         self.quantities.setCurrentIndex(self.quantities.findData(watch.quantity.name))
         self.colour.setChecked(watch.coloured)
         self.spans.setEnabled(self._shop.usable and watch.cable.routing != "direct")
-        self.dry_run.setText(str(dry_run(model, watch.cable)))
+        self.data_sheet.setEnabled(self._shop.usable)
+        self.cables.setToolTip(tooltip(f"{watch.cable.path}: {dry_run(model, watch.cable)}"))
         lines = (("now", theme.accent), ("worst", theme.warning), ("limit", theme.error))
-        self.key.setText("&nbsp; ".join(f'<span style="color: {hue}">{word}</span>' for word, hue in lines))
+        self.key.setText("<br>".join(f'<span style="color: {hue}">{word}</span>' for word, hue in lines))
         self._plot()
 
     def _plot(self) -> None:
-        if not self._watch.cable or not self.isVisible() or self.visibleRegion().isEmpty():
+        if not self._watch.cable or not self.in_sight:
             return
         if not self.plot:
             from widgets.cables.plot import LengthPlot
 
             self.plot = LengthPlot(self._watch)
-            self._left.insertWidget(1, self.plot, 1)
+            self._plotted.insertWidget(0, self.plot, 1)
         self.plot.refresh()
 
     def _ask_spans(self) -> None:
         if self._watch.cable:
-            SpansDialog(self._shop, self._watch.cable).open()
+            SpansDialog(self._watch, self._shop, self._watch.cable).open()
+
+    def _ask_sheet(self) -> None:
+        if self._watch.cable:
+            SheetDialog(self._shop, self._watch.cable).open()

@@ -40,7 +40,7 @@ class Signs(Tool):
     @property
     def draws(self) -> bool:
         pulled = self._link.frame and any(cable.pull for cable in self._link.frame.cables)
-        return bool(self.overloaded or self._watch.at is not None or pulled or self.grips)
+        return bool(self.overloaded or self._watch.at is not None or self._watch.span_middles or pulled or self.grips)
 
     @property
     def reading(self) -> str:
@@ -83,6 +83,9 @@ class Signs(Tool):
                 sketch.line(cable.pull, HIGHLIGHT, 2.5)
                 sketch.dot(cable.pull[0], HIGHLIGHT, 4.0)
                 sketch.dot(cable.pull[1], HIGHLIGHT, 6.0)
+        for number, middle in enumerate(watch.span_middles, 1):
+            if sketch.lens.sees(middle):
+                sketch.label(middle, str(number), gap=-10)
         for grip in self.grips:
             _draw_grip(sketch, grip)
         if watch.cable and watch.at is not None:

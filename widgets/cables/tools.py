@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from functools import partial
 
@@ -20,6 +19,7 @@ from sim_backend.runtime.messages import Console, Reply
 from widgets.building.pointing import spot_under
 from widgets.building.workshop import Workshop
 from widgets.cables.dialogs import CableDialog
+from widgets.cables.watch import Watch
 from widgets.viewport import ViewMode
 from widgets.viewport.camera import Ray
 from widgets.viewport.picking import cast
@@ -87,6 +87,7 @@ class _Clicking(Tool):
             sketch.dot(self.hovered.point, HIGHLIGHT, 4.0)
 
     def _take_over(self) -> None:
+        self.shop.bench.selection.set([])  # Its outline and handles would be in the way.
         self.shop.view.toolbox.activate(self)
         self.shop.view.setFocus()
 
@@ -99,8 +100,9 @@ class _Clicking(Tool):
 class LayTool(_Clicking):
     name = "lay"
 
-    def __init__(self, shop: Workshop) -> None:
+    def __init__(self, watch: Watch, shop: Workshop) -> None:
         super().__init__(shop)
+        self._watch = watch
         self.stops: list[Stop] = []
         self.dialog: CableDialog | None = None
         shop.view.installEventFilter(self)
@@ -135,7 +137,9 @@ class LayTool(_Clicking):
 
     def click(self, pointer: Pointer) -> bool:
         if spot := self.spot(pointer):
-            self.stops.append(Stop(outside(spot, pointer.stage), bool(spot.body) != bool(pointer.modifiers & _SHIFT)))
+            stage, fixed = pointer.stage, bool(spot.body) != bool(pointer.modifiers & _SHIFT)
+            grain = cabling.grain(stage.model, spot.body, stage.pose(spot.body)) if spot.body else None
+            self.stops.append(Stop(outside(spot, stage), fixed, grain))
             self.changed.emit()
         return True
 
@@ -152,7 +156,7 @@ class LayTool(_Clicking):
 
     def finish(self) -> None:
         if len(self.stops) > 1 and not self.dialog:
-            self.dialog, self.hovered = CableDialog(self.shop, self.stops), None
+            self.dialog, self.hovered = CableDialog(self._watch, self.shop, self.stops), None
             self.dialog.finished.connect(self._on_answer)
             self.dialog.open()
             self.changed.emit()
@@ -163,8 +167,6 @@ class LayTool(_Clicking):
             sketch.line([*points, *([self.hovered.point] if self.hovered else [])], SELECTION, 2.0, dashed=True)
         for stop in self.stops:
             sketch.dot(stop.spot.point, SELECTION if stop.fixed else sketch.theme.key_edge, 5.0)
-        for number, ends in enumerate(itertools.pairwise(points) if self.dialog else (), 1):
-            sketch.label(np.mean(ends, axis=0), str(number), gap=-10)
         super().draw(sketch)
 
     def _on_answer(self, accepted: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -10,8 +11,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from sim_backend.model.cables import Cable, CableFrame
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
-from sim_backend.model.pose import FloatArray, conjugate, multiply, rotation_vector, unit_quat
+from sim_backend.model.pose import FloatArray, Vec3, conjugate, multiply, rotation_vector, unit_quat
+from sim_backend.model.spans import MOST_SPANS
 from sim_backend.runtime.messages import AskFindings, Command, Frame, Loaded, Reply
+from widgets.cables.closeup import CloseUp
 from widgets.panel import Workbench
 from widgets.timeline.moments import Mark
 from widgets.viewport import Viewport
@@ -38,6 +41,9 @@ class Watch(QObject):
         self.verdicts: list[Verdict] = []
         self.visited: tuple[Verdict, Peak] | None = None
         """What was last gone to, for as long as that moment is shown."""
+        self.span_middles: Sequence[Vec3] = ()
+        """Where the view shows the numbers of spans, while a dialog asks for their lengths."""
+        self._close_up, self._looked_back = CloseUp(view), False
         self._asking = self._due = False
         self._asked_at = -1.0
         self._pause = QTimer(self)
@@ -52,7 +58,7 @@ class Watch(QObject):
 
     @property
     def selected(self) -> bool:
-        """Whether the cable, or a part of it, is selected."""
+        """Whether the cable, a part of it or one of its clamps is selected."""
         return bool(self.cable) and self._selected_cable() is self.cable
 
     @property
@@ -89,6 +95,10 @@ class Watch(QObject):
         self.quantity, self.coloured = QUANTITIES[quantity], coloured
         self.changed.emit()
 
+    def number_spans(self, middles: Sequence[Vec3]) -> None:
+        self.span_middles = middles if 1 < len(middles) <= MOST_SPANS else ()
+        self.changed.emit()
+
     def go_to(self, verdict: Verdict, peak: Peak | None = None) -> None:
         """Show the moment and the place of a verdict's worst, or of another of its peaks."""
         peak, link = peak or verdict.peak, self.bench.link
@@ -98,14 +108,16 @@ class Watch(QObject):
             self.bench.messages.said.emit(f"The timeline no longer reaches back to {peak.time:.2f} s.")
         else:
             link.timeline.seek(peak.time)
-        self.cable, self.at, self.quantity, self.visited = tube.cable, peak.at, verdict.quantity, (verdict, peak)
+        self.cable, self.at, self.visited = tube.cable, peak.at, (verdict, peak)
+        self.quantity = QUANTITIES.get(verdict.quantity.name, self.quantity)
         reach = max(_SURROUNDINGS * tube.cable.section.width, 0.05 * tube.cable.rest_length)
-        self.view.frame_points(tube.point_at(peak.at) + reach * np.vstack([np.eye(3), -np.eye(3)]))
+        self._close_up.show(tube.point_at(peak.at), reach, 1.5 * tube.cable.section.width)
         self.changed.emit()
 
     def _selected_cable(self) -> Cable | None:
         cables, paths = self.bench.link.model.cable, self.bench.selection.paths
-        return next(filter(None, (cables.get(it) or cables.get(it.rpartition("/")[0]) for it in paths)), None)
+        named = {node.connector: cable for cable in cables.values() for node in cable.nodes if node.connector} | cables
+        return next(filter(None, (named.get(it) or cables.get(it.rpartition("/")[0]) for it in paths)), None)
 
     def _on_selection(self) -> None:
         cable = self._selected_cable()
@@ -125,7 +137,10 @@ class Watch(QObject):
     def _on_frame(self, frame: Frame) -> None:
         if self.visited and self.bench.link.timeline.moment != self.visited[1].time:
             self.visited = None
-        if frame.time != self._asked_at and self.bench.link.timeline.moment is None:
+        looked_back, self._looked_back = self._looked_back, self.bench.link.timeline.moment is not None
+        if looked_back and not self._looked_back:
+            self._close_up.leave()
+        if frame.time != self._asked_at and not self._looked_back:
             self._ask()
 
     def _on_reply(self, command: Command, _reply: Reply) -> None:
@@ -160,7 +175,5 @@ class Watch(QObject):
 
 def describe(verdict: Verdict, peak: Peak) -> str:
     text = verdict.quantity.text
-    return (
-        f"{verdict.cable}, {1000 * peak.at:.0f} mm along\n"
-        f"{verdict.quantity.rated_title} {text(peak.value)}, limit {text(verdict.limit)}"
-    )
+    limit = f", limit {text(verdict.limit)}" if math.isfinite(verdict.limit) else ""
+    return f"{verdict.cable}, {1000 * peak.at:.0f} mm along\n{verdict.quantity.rated_title} {text(peak.value)}{limit}"

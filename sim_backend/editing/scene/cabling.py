@@ -21,6 +21,7 @@ from sim_backend.formats.cable_routes import routed
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import frame
 from sim_backend.formats.units import LENGTH
+from sim_backend.formats.xmltree import Element
 from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.cables import Cable, CableNode, CrossSection, Fixing
 from sim_backend.model.extent import bounds
@@ -33,6 +34,8 @@ _SEGMENTS = (24, 300)
 _COLOURS = ("#22a884", "#e8b820", "#9a62d8", "#2f7fe0")
 _SQUARE_ON = 0.8
 """A cable that meets a surface with more than this cosine to its normal is plugged in, and otherwise runs along it."""
+_WITH_THE_GRAIN = 0.5
+"""A clamp on the side of a long body points along it, if the cable has more than this cosine to that anyway."""
 
 
 class Stop(NamedTuple):
@@ -40,6 +43,8 @@ class Stop(NamedTuple):
 
     spot: Spot
     fixed: bool
+    grain: Vec3 | None = None
+    """The direction in which its body is long, if it is."""
 
 
 class Seat(NamedTuple):
@@ -70,15 +75,23 @@ def stand_off(radius: float) -> float:
     return radius + max(0.6 * radius, 0.002)
 
 
+def grain(model: Model, body: str, pose: Pose) -> Vec3 | None:
+    """Return the axis, in the world, along which a body in a pose is at least twice as long as along the others."""
+    sizes = np.ptp(bounds([(model.body[body], IDENTITY)], model.meshes), axis=0)
+    return rotate(pose.rot, vec3(np.eye(3)[sizes.argmax()])) if sizes.max() > 2 * np.median(sizes) else None
+
+
 def seats(stops: Sequence[Stop], radius: float) -> list[Seat]:
     """Lift each stop off its surface, and aim it along the cable."""
-    normals = np.array([it.spot.normal for it in stops])
-    points = np.array([it.spot.point for it in stops])
+    normals = np.array([it.spot.normal for it in stops], dtype=float)
+    points = np.array([it.spot.point for it in stops], dtype=float)
     points += normals * [[stand_off(radius) if it.fixed else radius] for it in stops]
     ways = [_unit(edge) for edge in np.diff(points, axis=0)]
     found = []
     for index, (stop, point, normal) in enumerate(zip(stops, points, normals, strict=True)):
         along = _unit(ways[max(index - 1, 0)] + ways[min(index, len(ways) - 1)])
+        if stop.grain and abs(along @ stop.grain) > _WITH_THE_GRAIN > abs(normal @ stop.grain):
+            along = np.sign(along @ stop.grain) * np.array(stop.grain)
         square_on = index in (0, len(ways)) and abs(along @ normal) > _SQUARE_ON
         axis = vec3(normal * np.sign(along @ normal) if square_on else along - normal * (along @ normal))
         rot = next(filter(None, (frame(axis, it) for it in (vec3(normal), (1, 0, 0), (0, 1, 0)))), NO_ROTATION)
@@ -121,33 +134,45 @@ def planned(plan: Plan, model: Model) -> Cable:
     return routed(stage, Cable("cable", "", plan.section, plan.segment_length, tuple(nodes)))
 
 
-def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mapping[str, str], poses: Poses) -> str:
-    """`material` is the path of one, or the attributes of a new one. Return the cable's path."""
+def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mapping[str, str], poses: Poses,
+              positions: Mapping[str, float] | None = None) -> str:  # fmt: skip
+    """`material` is the path of one, or the attributes of a new one. Return the cable's path.
+
+    With the present `positions` of the axes, what it is clamped to starts as it is now, and so the cable as it is laid.
+    Each span's length is a variable, which the command line can override.
+    """
     with editor.change("Add Cable") as outline:
+        if positions is not None:
+            _start_here(editor, {seat.body for seat in plan.seats if seat.body}, poses, positions)
+            outline = editor.outline
         now, units, radius = _present(outline, poses), outline.root.units, plan.section.width / 2
-        name = outline.unused_name(outline.root, name)
+        name = outline.unused_name(outline.root, re.sub(r"[^\w-]", "_", name))
         if not isinstance(material, str):
             material = add_element(editor, "cable_material", material, name=f"{name}_sheet")
-        nodes, clamps = [], []
+        variables, nodes, clamps = [], [], []
         for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
             if seat.body is None:
                 stated = {"trn": writing.numbers(np.round(seat.pose.trn, 5).tolist(), LENGTH, units)}
             else:
                 clamps.append(add_connector(editor, seat.body, f"{name}{index}", seat.pose, now))
                 stated = {"connector": clamps[-1], "joint": plan.joint}
-            stated |= {"length": _mm(length)} if length else {}
+            if length:
+                variable = re.sub(r"\W|^(?=\d)", "_", f"{name}_span{index - 1}", flags=re.ASCII)
+                variables.append(markup.tag("var", {"name": variable, "value": _mm(length)}))
+                stated["length"] = f"${variable}"
             if bulge := _bulge(seat):
                 stated["bulge"] = " ".join(f"{round(part, 2):zg}" for part in bulge)
             nodes.append(markup.tag("node", stated))
         if clamps:
-            size = {"radius": _mm(stand_off(radius)), "height": _mm(2 * radius), "collision": "false", "mass": "false"}
+            size = {"radius": _mm(stand_off(radius)), "height": _mm(3 * radius), "collision": "false", "mass": "false"}
             collar = add_element(editor, "cylinder", size, name=f"{name}_collar")
-            attachments = [markup.tag("attach", {"connector": it, "shape": collar}) for it in clamps]
+            black = add_element(editor, "vmat", {"colorname": "#26292e"}, name=f"{name}_black")
+            attachments = [markup.tag("attach", {"connector": it, "shape": collar, "vmat": black}) for it in clamps]
             editor.apply([editor.inserting(editor.outline.root, attachments)])
         stated = {"material": material, "radius": _mm(radius), "segment_length": _mm(plan.segment_length)}
         colour = _COLOURS[len(outline.model.cables) % len(_COLOURS)]
         stated["vmat"] = add_element(editor, "vmat", {"colorname": colour}, name=f"{name}_colour")
-        return add_element(editor, "cable", stated, nodes, name=name)
+        return add_element(editor, "cable", stated, variables + nodes, name=name)
 
 
 def set_spans(editor: SceneEditor, cable: str, lengths: Mapping[int, float | None]) -> None:
@@ -158,7 +183,7 @@ def set_spans(editor: SceneEditor, cable: str, lengths: Mapping[int, float | Non
             node = nodes[index]
             element = outline.own(node)
             document, stated = editor.document(element), element.get("length")
-            variables = [it for it in document.root.walk() if it.tag == "var" and f"${it.get('name')}" == stated]
+            variables = _variables(outline.own(outline[cable]), stated) or _variables(document.root, stated)
             if length and len(variables) == 1:
                 edits.append(markup.set_attribute(document, variables[0], "value", _mm(length)))
             else:
@@ -240,6 +265,20 @@ def add_gripper(editor: SceneEditor, first: str, second: str, poses: Poses) -> s
         name = outline.unused_name(outline.root, "gripper")
         stated = {"frame": add_connector(editor, palm, name, where, now), "jaw_a": jaws[0], "jaw_b": jaws[1]}
         return add_element(editor, "gripper", stated, name=name)
+
+
+def _start_here(editor: SceneEditor, bodies: set[str], poses: Poses, positions: Mapping[str, float]) -> None:
+    """Keep the present pose of the trees to which these bodies belong, and of nothing else."""
+    model, root_of = editor.model, editor.outline.forest.root_of
+    roots = {root_of[body] for body in bodies}
+    joints = (joint for joint in model.joints if root_of[model.ends(joint)[1]] in roots)
+    axes = {path: positions[path] for joint in joints for path in joint.axis_paths if path in positions}
+    placing.keep_pose(editor, {root: poses[root] for root in roots if root in poses}, axes)
+    editor.refresh()
+
+
+def _variables(holder: Element, reference: str) -> list[Element]:
+    return [it for it in holder.walk() if it.tag == "var" and f"${it.get('name')}" == reference]
 
 
 def _middle(model: Model, body: str, pose: Pose) -> FloatArray:

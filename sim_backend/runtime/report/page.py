@@ -14,11 +14,12 @@ import numpy as np
 
 from sim_backend.folders import RESOURCES
 from sim_backend.formats.files import write_atomically
-from sim_backend.model.cables import DIRECTIONS, Cable, CableMaterial, CrossSection
+from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Quantity, figure
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
+from sim_backend.model.spans import has_spans, spans
 from sim_backend.runtime.report.charts import Line, chart
 from sim_backend.runtime.report.markup import Html, joined, table, tag
 
@@ -50,7 +51,7 @@ def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, st
         tag("p", " ".join(findings.notes + ("The program did not run to its end.",) * findings.unfinished)),
         _verdicts(findings),
         *(_convergence(findings, findings.finer) if findings.finer else ()),
-        *(part for found in findings.cables for part in _cable(model.cable[found.cable], found, findings)),
+        *(part for found in findings.cables for part in _cable(model, found, findings)),
         *_cut_list(model, findings),
         *_inputs(model, findings, inputs),
     ]
@@ -113,7 +114,26 @@ def _convergence(findings: Findings, finer: Findings) -> Iterator[Html]:
         yield _verdicts(finer)
 
 
-def _cable(cable: Cable, found: CableFindings, findings: Findings) -> Iterator[Html]:
+def _spans(cable: Cable, found: CableFindings, findings: Findings) -> Html:
+    rows = (
+        (number, _mm(span.start), _mm(span.length),
+         *(tag("b", text, class_="fail") if it in span.failed else text
+           for it in QUANTITIES.values() for text in [it.text(span.worst[it.name])]))
+        for number, span in enumerate(spans(cable, found, findings.materials), 1)
+    )  # fmt: skip
+    return table(("Span", "From", "Length", *(it.rated_title for it in QUANTITIES.values())), rows)
+
+
+def _carrier(model: Model, anchor: Anchor) -> str:
+    """Return the body that a clamp is on: for a bracket that is only bolted to another, that one."""
+    ends = [(model.ends(joint), joint) for joint in model.joints if anchor.body in model.ends(joint)]
+    if len(ends) == 1 and not ends[0][1].axes:
+        return next(body for body in ends[0][0] if body != anchor.body)
+    return anchor.body
+
+
+def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[Html]:
+    cable = model.cable[found.cable]
     yield tag("h2", cable.path)
     yield tag("p", f"Watched at every step from {found.since:z.2f} s to {found.until:.2f} s. ",
               "In the plots a dashed line is a limit, and an upright one a clamp.")  # fmt: skip
@@ -126,6 +146,9 @@ def _cable(cable: Cable, found: CableFindings, findings: Findings) -> Iterator[H
         else:
             rows.append((f"Permanent {title}", "none", "", ""))
     yield table(("Worst", "", "Where", "When"), rows)
+    if has_spans(cable):
+        yield tag("h3", "The worst in each span")
+        yield _spans(cable, found, findings)
     posts = [1000 * it.anchor.at for it in found.clamps]
     charts = [part for it in QUANTITIES.values() for part in _charts(it, cable, found, findings, posts)]
     middles = 1000 * QUANTITIES["tension"].places(cable)
@@ -149,11 +172,11 @@ def _cable(cable: Cable, found: CableFindings, findings: Findings) -> Iterator[H
     if found.clamps:
         yield tag("h3", "Clamp loads")
         loads = (
-            (it.anchor.connector, it.anchor.joint, _mm(it.anchor.at), f"{figure(it.force)} N", f"{it.time:.2f} s",
-             f"{figure(it.torque)} N·m")
+            (it.anchor.connector, _carrier(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
+             f"{figure(it.force)} N", f"{it.time:.2f} s", f"{figure(it.torque)} N·m")
             for it in found.clamps
         )  # fmt: skip
-        yield table(("Clamp", "Joint", "Where", "Peak force", "When", "Peak torque"), loads, 2)
+        yield table(("Clamp", "On", "Joint", "Where", "Peak force", "When", "Peak torque"), loads, 3)
 
 
 def _charts(it: Quantity, cable: Cable, found: CableFindings, findings: Findings, posts: list[float]) -> Iterator[Html]:
@@ -220,6 +243,7 @@ def _inputs(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]])
     rows = [
         *([("Scene", Path(model.file).name)] if model.file else []),
         *((f"Robot {robot.name}", Path(robot.file).name) for robot in model.robots),
+        *([("Program", findings.program)] if findings.program else []),
         *((f"Variable {name}", value) for name, value in findings.variables.items()),
         *inputs,
         ("Step", f"{figure(1000 * findings.timestep)} ms"),

@@ -2,10 +2,12 @@ import math
 
 import numpy as np
 import pytest
+from cable_scenes import solid
 
 from sim_backend.editing.scene import cabling
 from sim_backend.editing.scene.cabling import Plan, Stop
 from sim_backend.editing.scene.joining import Spot
+from sim_backend.formats import read
 from sim_backend.kinematics import posed
 from sim_backend.model.cables import CrossSection
 from sim_backend.model.pose import rotate
@@ -50,6 +52,39 @@ def test_a_clamp_that_is_clicked_on_a_bent_arm_sits_at_that_place_of_its_link(op
     point, normal = poses["arm/Segment4"].apply((-0.03, 0.04, 0)), rotate(poses["arm/Segment4"].rot, BACK)
     cable = lay(editor, [on_link(2, 0.4), Stop(Spot("arm/Segment4", point, normal), fixed=True)], [0.35], poses)
     assert cable.route.points[-1] == pytest.approx((-0.03 - cabling.stand_off(0.004), 0.655, 0), abs=1e-5)
+
+
+def test_a_cable_that_is_laid_on_a_bent_arm_can_start_so_and_nothing_else_is_kept(opened):
+    editor = opened(ARM + '<robot name="other" source="lbr3" trn="1 0 0"/>')
+    before, positions = editor.scene.text, {"arm/Joint3": math.pi / 2, "other/Joint3": 1.0}
+    poses = {it.path: it.pose for it in posed(editor.model, positions).bodies}
+    point, normal = poses["arm/Segment4"].apply((-0.03, 0.04, 0)), rotate(poses["arm/Segment4"].rot, BACK)
+    seats = cabling.seats([on_link(2, 0.4), Stop(Spot("arm/Segment4", point, normal), fixed=True)], 0.004)
+    plan = Plan(seats, [0.35], CrossSection(0.008, 0.008), "lock")
+    shown = cabling.planned(plan, editor.model).route.points
+    cabling.add_cable(editor, "feed", plan, SHEET, poses, positions)
+    assert np.array(editor.model.cable["feed"].route.points) == pytest.approx(np.array(shown), abs=1e-3)
+    assert [editor.model.axis[it].pos for it in positions] == pytest.approx([math.pi / 2, 0], abs=1e-5)
+    editor.documents.undo()
+    assert editor.scene.text == before
+
+
+def test_a_clamp_on_a_long_body_points_along_it_unless_the_cable_crosses_it(opened):
+    editor = opened(solid("beam", 'box size="0.1 0.1 1"', (0, 1, 0), rot="90deg@y"))
+    grain = cabling.grain(editor.model, "beam", editor.model.body["beam"].pose)
+    for towards, expected in (((0.8, 0, 0.6), (1, 0, 0)), ((0.28, 0, 0.96), (0.28, 0, 0.96))):
+        clamp, end = Spot("beam", (0, 1.05, 0), UP), Spot("", tuple(np.add((0, 1.05, 0), towards)), UP)
+        seat, _ = cabling.seats([Stop(clamp, True, grain), Stop(end, True)], 0.004)
+        assert rotate(seat.pose.rot, (0, 0, 1)) == pytest.approx(expected)
+
+
+def test_the_spans_of_a_new_cable_can_be_overridden_by_name(opened):
+    editor = opened(ARM)
+    lay(editor, [on_link(0, 0.15), on_link(2, 0.4), on_link(4, 0.65)], [0.32, 0.3])
+    cabling.set_spans(editor, "feed", {0: 0.35})
+    reading = read(editor.scene.path, texts=editor.documents.texts(), variables={"feed_span2": "400mm"})
+    assert reading.model.cable["feed"].rest_length == pytest.approx(0.75)
+    assert '<var name="feed_span1" value="350mm"/>' in editor.scene.text
 
 
 def test_a_span_that_cannot_reach_changes_nothing(opened):

@@ -1,0 +1,69 @@
+"""The figures of a cable's data sheet, and a field in which to type one."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
+
+from sim_backend.formats import units as u
+from sim_backend.formats.values import real
+from sim_backend.model.findings import figure
+from sim_backend.model.source import LinkworkError
+from widgets.text import restyle
+
+
+class Figure(NamedTuple):
+    title: str
+    symbol: str
+    suffix: str
+    """The same unit as a file writes it."""
+    dimension: u.Dimension
+    bare: u.Units = u.SI
+
+
+MILLIMETRES = Figure("", "mm", "mm", u.LENGTH, u.Units(length=1e-3))
+_RIGIDITY = u.TORQUE.times(u.LENGTH)
+SHEET = {
+    "mass_per_length": Figure("Mass", "g/m", "[g/m]", u.MASS.times(u.LENGTH, -1), u.Units(mass=1e-3)),
+    "bend_stiffness": Figure("Bending stiffness", "N·m²", "[N*m^2]", _RIGIDITY),
+    "twist_stiffness": Figure("Twisting stiffness", "N·m²", "[N*m^2]", _RIGIDITY),
+    "stretch_stiffness": Figure("Stretch stiffness", "N", "N", u.FORCE),
+    "min_bend_radius": MILLIMETRES._replace(title="Least bend radius"),
+    "max_twist": Figure("Most twist", "°/m", "[deg/m]", u.ANGLE.times(u.LENGTH, -1), u.Units(rotation=math.pi / 180)),
+    "max_tension": Figure("Most tension", "N", "N", u.FORCE),
+}
+LIMITS = ("min_bend_radius", "max_twist", "max_tension")
+
+
+class FigureField(QLineEdit):
+    """A positive number in its unit, or in another that is typed with it, or nothing."""
+
+    def __init__(self, kind: Figure, value: float | None = None) -> None:
+        super().__init__()
+        self.kind, self._size = kind, kind.bare.factor(kind.dimension)
+        self.setAccessibleName(kind.title)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setMaxLength(60)
+        self.setText(f"{value / self._size:.7g}" if value else "")
+
+    def value(self) -> float | None:
+        restyle(self, "wrong", False)
+        if not (text := "".join(self.text().split())):
+            return None
+        try:
+            value = real(text, self.kind.dimension, self.kind.bare)
+            if not 0 < value < 1e15:
+                raise LinkworkError("it must be above zero.")
+        except LinkworkError as error:
+            restyle(self, "wrong", True)
+            raise LinkworkError(f"{self.kind.title}: {error}") from error
+        return value
+
+    def suggest(self, value: float) -> None:
+        self.setPlaceholderText(f"about {figure(value / self._size)}")
+
+    def written(self, value: float) -> str:
+        return f"{value / self._size:.6g}{self.kind.suffix}"

@@ -1,0 +1,116 @@
+"""The list of what a run found: each limit with its margin, and then what has no limit. A row leads to its place."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from sim_backend.model.cables import Cable
+from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
+from sim_backend.model.spans import has_spans, span_at
+from widgets.cables.watch import Watch
+from widgets.text import tooltip
+from widgets.theme import colours, icon
+
+_TITLE, _WORST, _LIMIT, _MARGIN, _SPAN, _COMPARED = _COLUMNS = range(6)
+_MOST_RUBBINGS = 5
+_LEAST_RUBBED, _LEAST_SET = 1e-4, 1e-4
+
+
+class Results(QTreeWidget):
+    def __init__(self, watch: Watch) -> None:
+        super().__init__()
+        self._watch = watch
+        self.listed: list[Verdict] = []
+        self.earlier = Findings()
+        """Of the check before this one."""
+        self.setAccessibleName("Findings")
+        self.setColumnCount(len(_COLUMNS))
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setAllColumnsShowFocus(True)
+        self.setStyleSheet("QTreeView::item { padding: 0 2px; }")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setMinimumHeight(3 * self.fontMetrics().height())
+        header = self.header()
+        header.setStretchLastSection(False)
+        header.setMinimumSectionSize(0)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(_TITLE, QHeaderView.ResizeMode.Stretch)
+        self.itemClicked.connect(self._go)
+        self.itemActivated.connect(self._go)
+
+    def refresh(self) -> None:
+        watch, theme = self._watch, colours()
+        found = watch.cable and watch.findings_of(watch.cable.path)
+        self.listed = [
+            *watch.verdicts,
+            *(_unrated(watch.cable, found, watch.verdicts) if watch.cable and found else ()),
+        ]
+        while self.topLevelItemCount() > len(self.listed):
+            self.takeTopLevelItem(self.topLevelItemCount() - 1)
+        rows = [self._texts(it) for it in self.listed]
+        for index, (it, texts) in enumerate(zip(self.listed, rows, strict=True)):
+            item, rated = self.topLevelItem(index) or QTreeWidgetItem(self), math.isfinite(it.limit)
+            tip = (
+                f"{it}, in {it.material}" if rated else f"{texts[_TITLE]}, {1000 * it.peak.at:.0f} mm along {it.cable}"
+            )
+            for column, text in enumerate(texts):
+                item.setText(column, text)
+                item.setToolTip(column, tooltip(f"{tip}. Click to go there."))
+                item.setForeground(column, QColor(theme.faint if column in (_LIMIT, _SPAN, _COMPARED) else theme.text))
+                if column != _TITLE:
+                    item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            mark = icon("check", theme.accent) if it.passed else icon("close-circle", theme.error)
+            item.setIcon(_TITLE, mark if rated else icon("circle-small", theme.faint))
+        for column in _COLUMNS[_LIMIT:]:
+            self.setColumnHidden(column, not any(texts[column] for texts in rows))
+
+    def _texts(self, it: Verdict) -> tuple[str, ...]:
+        watch, quantity, rated = self._watch, it.quantity, math.isfinite(it.limit)
+        cable, found = watch.bench.link.model.cable[it.cable], watch.findings_of(it.cable)
+        several = len({(other.cable, other.material) for other in watch.verdicts}) > 1
+        whose = it.cable if len(watch.findings.cables) > 1 else it.material
+        in_span = found and has_spans(cable) and quantity.name in QUANTITIES and it.peak.value > 0
+        return (
+            quantity.rated_title + f" of {whose}" * (several and rated),
+            quantity.text(it.peak.value),
+            f"{'≥' if quantity.name == 'curvature' else '≤'} {quantity.text(it.limit)}" if rated else "",
+            it.margin_text if rated else "",
+            f"span {span_at(cable, found, quantity, it.peak.at)}" if found and in_span else "",
+            self._compared(it),
+        )
+
+    def _compared(self, it: Verdict) -> str:
+        """Return the same figure in the finer run if there is one, and else in the check before."""
+        findings = self._watch.findings
+        word, other = ("finer", findings.finer) if findings.finer else ("was", self.earlier)
+        alike = (trace for cable in other.cables if cable.cable == it.cable for trace in cable.traces)
+        peaks = [t.peak().value for t in alike if t.quantity == it.quantity.name and it.material in ("", t.material)]
+        return f"{word} {it.quantity.text(max(peaks))}" if peaks else ""
+
+    def _go(self, item: QTreeWidgetItem, _column: int) -> None:
+        self._watch.go_to(self.listed[self.indexOfTopLevelItem(item)])
+
+
+def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Iterator[Verdict]:
+    def row(quantity: Quantity, peak: Peak) -> Verdict:
+        return Verdict(cable.path, "", quantity, math.inf, peak, ())
+
+    rated = {it.quantity for it in verdicts if it.cable == cable.path}
+    yield from (row(it, found.peak(it.name)) for it in QUANTITIES.values() if it not in rated)
+    if clamp := max(found.clamps, key=lambda it: it.force, default=None):
+        yield row(Quantity("clamp", "Clamp load", "N", 1.0), Peak(clamp.force, clamp.time, clamp.anchor.at))
+    middles, pressed_at = QUANTITIES["contact_force"].places(cable), found.worst["contact_force"][1]
+    for it in found.rubbings[:_MOST_RUBBINGS]:
+        if it.distance > _LEAST_RUBBED:
+            most, title = it.rubbed.argmax(), f"Rubs {it.against.rpartition('/')[2]}"
+            yield row(Quantity("rubbed", title, "mm", 1e-3), Peak(it.distance, pressed_at[most], middles[most]))
+    for title, values, like in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
+        if values.max() > _LEAST_SET:
+            quantity = QUANTITIES[like]._replace(name="set", title=f"Permanent {title}")
+            yield row(quantity, Peak(float(values.max()), found.until, cable.places[values.argmax()]))
