@@ -1,6 +1,6 @@
 """Finding contacts before they happen.
 
-Whatever a segment could reach in this step gives a plane that it may not cross, taken where things stood at the start.
+Whatever a segment could reach in this step gives a plane that it may not cross, on the side where it started.
 So nothing passes through anything, however thin. What could be reached depends on the motion, so if the solution
 strays from the planned motion by more than its slack, the search is made again.
 """
@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.cables.nearest import between_segments, on_triangle, overlapping, segment_to_primitive, to_primitive
-from sim_backend.cables.records import CONTACT, FIRST, HULL, Arrays, Row, Table
+from sim_backend.cables.nearest import between_segments, overlapping
+from sim_backend.cables.probing import leeway, probe_again, probe_mesh, probe_primitive
+from sim_backend.cables.records import CONTACT, FIRST, HULL, PLANE, Arrays, Row, Table
 from sim_backend.cables.ties import add_body, add_segment, carried, in_axes, in_world, open_tie
 from sim_backend.cables.vectors import (
     add,
@@ -19,6 +20,7 @@ from sim_backend.cables.vectors import (
     between,
     cross,
     dot,
+    exponential,
     get,
     get_at,
     get_quat,
@@ -33,7 +35,7 @@ from sim_backend.cables.vectors import (
     sub,
     turned,
 )
-from sim_backend.model.pose import ZERO, Vec3
+from sim_backend.model.pose import ZERO, Quat, Vec3
 
 _SLIDING = 0.005
 """The speed past which friction is the dynamic one."""
@@ -41,12 +43,10 @@ _EASING = 0.2
 """The share of an overlap that no force accounts for, such as one at the start, that a step removes."""
 _SUNK = 0.25
 """A cable that is laid with a deeper overlap than this, in radii, is pushed out by a soft spring."""
+_STILL = 1e-4
+"""A motion of fewer radii than this in a step leaves a contact's plane as it is."""
 _TAUT = 30.0
 """A force equal to a cable's tension presses it in by no more than its radius over this."""
-_ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
-"""A margin on how far a bent cable stands off its segment; and limits, in half thicknesses, on that and on a dent."""
-_PLANES = 3
-"""The most that one place of a segment keeps against a mesh, as in a corner."""
 
 
 @lean
@@ -121,162 +121,110 @@ def _open(
 
 
 @lean
-def _probe_primitive(shape: Row, start: Vec3, end: Vec3, probes: Table) -> int:
-    """List a segment's ends and, if it is nearer, a place between them: share, distance, direction and a key."""
-    size, edge, count = get(shape.size), sub(end, start), 2
-    for slot in range(3):
-        if slot < 2:
-            share = float(slot)
-            distance, normal = to_primitive(shape.kind, size, end if slot else start)
-        elif min(-dot(get_at(probes[0], 2), edge), dot(get_at(probes[1], 2), edge)) > 1e-4 * norm(edge):
-            share, distance, normal = segment_to_primitive(shape.kind, size, start, end)
-            count = 3
-        else:
-            break
-        probes[slot, 0], probes[slot, 1], probes[slot, 5] = share, distance, slot
-        probes[slot, 2], probes[slot, 3], probes[slot, 4] = normal
-    return count
-
-
-@lean
-def _probe_mesh(
-    shape: Row, triangles: Table, found: Table, first: int, last: int, start: Vec3, end: Vec3, probes: Table
-) -> int:
-    """As for a primitive, from the triangles `found`.
-
-    Each place takes the nearest of them, then the nearest that stands in front of that one's plane, and so on. Edges
-    within a flat or convex surface thus give no plane to trip over, and both sides of a hollow do.
-    """
-    count = 0
-    for slot in range(3):
-        kept = count
-        for rank in range(_PLANES):
-            least, inside = math.inf, False
-            for index in range(first, last):
-                row = triangles[shape.first + found[index]]
-                corners = get_at(row, 0), get_at(row, 3), get_at(row, 6)
-                for k in range(3 if slot == 2 else 1):
-                    if slot == 2:
-                        share, along = between_segments(start, end, corners[k], corners[(k + 1) % 3])
-                        if share <= 0 or share >= 1:
-                            continue
-                        surface, height = between(corners[k], corners[(k + 1) % 3], along), math.inf
-                    else:
-                        share = float(slot)
-                        surface, height = on_triangle(corners, end if slot else start)
-                    away = sub(between(start, end, share), surface)
-                    distance = norm(away)
-                    for earlier in range(kept, count):
-                        if dot(surface, get_at(probes[earlier], 2)) - probes[earlier, 6] < 0.02 * distance:
-                            distance = math.inf
-                    if distance < least:
-                        if distance < 1e-12:
-                            away = cross(sub(corners[1], corners[0]), sub(corners[2], corners[0]))
-                        least, inside = distance, shape.kind == HULL and height < -1e-12
-                        normal = scale(away, (-1.0 if inside else 1.0) / norm(away))
-                        probes[count, 0], probes[count, 1] = share, -distance if inside else distance
-                        probes[count, 2], probes[count, 3], probes[count, 4] = normal
-                        probes[count, 5], probes[count, 6] = slot + 3 * rank, dot(surface, normal)
-            if least == math.inf:
-                break
-            count += 1
-            if inside and slot == 1:
-                return count
-            if shape.kind == HULL:
-                break
-    return count
-
-
-@lean
-def _leeway(points: Table, i: int, share: float, normal: Vec3, end_gap: float) -> float:
-    """Return how far a place between a segment's ends may sink into a shape.
-
-    A bent cable arches over its chord. So on a drum it rests on its points, rather than rocking on the segments between
-    them. And where an end is pressed in, the rest may follow, or else a contact that came and went would kick.
-    """
-    p, n = points[i], points[i + 1]
-    t = scale(sub(get(n.x), get(p.x)), 1 / p.start_span)
-    before = after = t
-    if i > 0 and points[i - 1].length > 0:
-        before = scale(sub(get(p.x), get(points[i - 1].x)), 1 / points[i - 1].start_span)
-    if n.length > 0:
-        after = scale(sub(get(points[i + 2].x), get(n.x)), 1 / n.start_span)
-    arch, thin = (
-        _ARCH * share * (1 - share) * p.start_span * dot(sub(before, after), normal) / 4,
-        min(p.half[0], p.half[1]),
-    )
-    return float(min(max(arch, 0.0), _MOST_ARCH * thin) + min(max(-end_gap, 0.0), _MOST_DENT * thin))
+def _planned_motion(body: Row) -> tuple[Vec3, Vec3]:
+    return add(get(body.shift), get_at(body.planned, 0)), add(get(body.turn), get_at(body.planned, 3))
 
 
 @lean
 def with_shapes(s: Arrays) -> None:
-    control, points, probes, found, freedoms = s.control[0], s.points, s.probes, s.scratch, s.freedoms
+    control, points, found = s.control[0], s.points, s.scratch
     for index in range(len(s.shapes)):
         shape = s.shapes[index]
         body = s.bodies[shape.body]
         origin, rot = get(body.trn), get_quat(body.rot)
         trn, rot = add(origin, turned(rot, get(shape.trn))), product(rot, get_quat(shape.rot))
-        shift, turn = add(get(body.shift), get_at(body.planned, 0)), add(get(body.turn), get_at(body.planned, 3))
-        sweep = norm(shift) + norm(turn) * body.reach + (control.least_slack if body.freedom >= 0 else 0.0)
+        (shift, turn), yielding = _planned_motion(body), control.least_slack if body.freedom >= 0 else 0.0
+        sweep = norm(shift) + norm(turn) * body.reach + yielding
         extent, axes = (sweep, sweep, sweep), axes_of(rot)
         for k in range(3):
             extent = plus(extent, (abs(axes[k][0]), abs(axes[k][1]), abs(axes[k][2])), shape.extent[k])
         middle = add(trn, turned(rot, get(shape.middle)))
         hits = overlapping(s.boxes, FIRST, len(s.boxes) // 2, sub(middle, extent), add(middle, extent), found, FIRST)
+        spin = exponential(turn if hits else ZERO)
+        ahead = add(add(origin, shift), turned(spin, sub(trn, origin))), product(spin, rot)
         for hit in range(hits):
             i = found[hit]
             p, n = points[i], points[i + 1]
             if s.apart[p.cable, shape.body] or shape.body == p.clear_a or shape.body == p.clear_b:
                 continue
             start, end = turned(inverse(rot), sub(get(p.x), trn)), turned(inverse(rot), sub(get(n.x), trn))
-            slack = max(p.slack, n.slack) + (control.least_slack if body.freedom >= 0 else 0.0)
+            slack, last = max(p.slack, n.slack) + yielding, hits
             if shape.kind >= HULL:
                 room = p.radius + slack + sweep + max(norm(get(p.planned)), norm(get(n.planned)))
-                half = (
-                    abs(end[0] - start[0]) / 2 + room,
-                    abs(end[1] - start[1]) / 2 + room,
-                    abs(end[2] - start[2]) / 2 + room,
-                )
-                middle = between(start, end, 0.5)
+                x, y, z = scale(sub(end, start), 0.5)
+                middle, half = between(start, end, 0.5), (abs(x) + room, abs(y) + room, abs(z) + room)
                 last = overlapping(
                     s.triangle_boxes, 2 * shape.first, shape.leaves, sub(middle, half), add(middle, half), found, hits
                 )
-                count = _probe_mesh(shape, s.triangles, found, hits, last, start, end, probes)
+                count = probe_mesh(shape, s.triangles, found, hits, last, start, end, s.probes)
             else:
-                count = _probe_primitive(shape, start, end, probes)
-            # The next segment answers for the point that the two share, unless it is thinner or makes no contact.
-            covered = n.length > 0 and n.radius >= p.radius and shape.body != n.clear_a and shape.body != n.clear_b
-            x, y, z = axes_of(get_quat(p.q))
-            nearest_end = math.inf
-            for probe in range(count):
-                share, normal = probes[probe, 0], turned(rot, get_at(probes[probe], 2))
-                at_end = probes[probe, 5] % 3 < 2
-                nearest_end = min(nearest_end, probes[probe, 1]) if at_end else nearest_end
-                for corner in range(0 if share == 1 and covered else 1 if p.round else 4):
-                    arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
-                    arm = scale(normal, -p.radius) if p.round else arm
-                    gap = probes[probe, 1] + dot(arm, normal)
-                    gap += 0.0 if at_end else _leeway(points, i, share, normal, nearest_end + dot(arm, normal))
-                    lever = sub(between(get(p.x), get(n.x), share), origin)
-                    motion = sub(between(get(p.planned), get(n.planned), share), add(shift, cross(turn, lever)))
-                    if min(gap, gap + dot(motion, normal)) > slack:
-                        continue
-                    friction = (0.0, 0.0) if body.holding == p.cable else (shape.friction[0], shape.friction[1])
-                    k = p.contact_stiffness
-                    if body.freedom >= 0:  # Between driven links, a cable that did not squash would jam them.
-                        k = min(k, max(p.squash, _TAUT * abs(p.tension) / p.radius))
-                    key = 4 * int(probes[probe, 5]) + corner
-                    tie = _open(control, s.ties, s.pasts, p, index, key, normal, gap, k, friction)
-                    tie.segment, tie.share, tie.body = i, share, shape.body
-                    tie.active |= tie.offset[0] + dot(motion, normal) < 0
-                    put(tie.along, z)
-                    put(tie.rim, cross(z, arm))
-                    put(tie.arm, sub(lever, turned(get_quat(body.rot), get(body.centre))))
-                    motion = add(get(body.shift), carried(tie, get(body.turn), lever))
-                    put(tie.offset, sub(get(tie.offset), in_axes(tie, motion)))
-                    add_segment(control, s.terms, tie, points, i, share, get(tie.rim), 1.0)
-                    point = add(get_row(s.poses, shape.body), lever)
-                    add_body(control, s.terms, tie, freedoms, body.freedom, 4 * len(points), point, -1.0)
+                count = probe_primitive(shape, start, end, s.probes)
+            _meet_shape(s, i, index, count, rot, ahead, slack, (hits, last))
+
+
+@lean
+def _meet_shape(
+    s: Arrays, i: int, index: int, count: int, rot: Quat, ahead: tuple[Vec3, Quat], slack: float, near: tuple[int, int]
+) -> None:
+    """Open the contacts of segment `i` with a shape, from its first `count` probes.
+
+    The shape is turned by `rot` now, and is planned to have the pose `ahead`. `near` bounds the triangles found.
+    """
+    control, probes, p, n, shape = s.control[0], s.probes, s.points[i], s.points[i + 1], s.shapes[index]
+    body = s.bodies[shape.body]
+    shift, turn = _planned_motion(body)
+    # The next segment answers for the point that the two share, unless it is thinner or makes no contact.
+    covered = n.length > 0 and n.radius >= p.radius and shape.body != n.clear_a and shape.body != n.clear_b
+    x, y, z = axes_of(get_quat(p.q))
+    friction = (0.0, 0.0) if body.holding == p.cable else (shape.friction[0], shape.friction[1])
+    k, nearest_end = p.contact_stiffness, math.inf
+    if body.freedom >= 0:  # Between driven links, a cable that did not squash would jam them.
+        k = min(k, max(p.squash, _TAUT * abs(p.tension) / p.radius))
+    for probe in range(count):
+        share, distance, at_end = probes[probe, 0], probes[probe, 1], probes[probe, 5] % 3 < 2
+        nearest_end = min(nearest_end, distance) if at_end else nearest_end
+        if share == 1 and covered:
+            continue
+        normal, point = turned(rot, get_at(probes[probe], 2)), between(get(p.x), get(n.x), share)
+        lever, planned = sub(point, get(body.trn)), between(get(p.planned), get(n.planned), share)
+        swept = sub(planned, shift)
+        midway = plus(lever, swept, 0.5)  # So that what a turning body carries goes round, and not in a spiral.
+        motion = sub(swept, cross(turn, midway))
+        closing, detour = dot(motion, normal), 0.0
+        if distance + min(closing, 0.0) - p.radius > slack:
+            continue
+        # The plane is taken where the step should end. One from its start would brake a rope that runs over a pulley,
+        # by a coefficient of friction as large as the angle that it goes round in a step.
+        if norm(motion) < 0.1 * norm(swept):
+            normal, lever = turned(ahead[1], get_at(probes[probe], 2)), add(lever, swept)
+        elif at_end and shape.kind != PLANE and norm(motion) > _STILL * p.radius:
+            back = inverse(ahead[1])
+            there = turned(back, sub(add(point, planned), ahead[0]))
+            later, way = probe_again(shape, s.triangles, s.scratch, near[0], near[1], there, turned(back, normal))
+            if 0 < later < math.inf:
+                normal, lever, closing = turned(ahead[1], way), add(lever, swept), later - distance
+                detour = closing - dot(motion, normal)
+        for corner in range(1 if p.round else 4):
+            arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
+            arm = scale(normal, -p.radius) if p.round else arm
+            gap = distance + dot(arm, normal)
+            if not at_end:
+                gap += leeway(s.points, i, share, normal, nearest_end + dot(arm, normal), motion)
+            if gap + min(closing, 0.0) > slack:
+                continue
+            tie = _open(
+                control, s.ties, s.pasts, p, index, 4 * int(probes[probe, 5]) + corner, normal, gap, k, friction
+            )
+            tie.segment, tie.share, tie.body = i, share, shape.body
+            tie.active |= tie.offset[0] + closing < 0
+            put(tie.along, z)
+            put(tie.rim, cross(z, arm))
+            put(tie.arm, sub(lever, turned(get_quat(body.rot), get(body.centre))))
+            carry = in_axes(tie, add(get(body.shift), carried(tie, get(body.turn), midway)))
+            put(tie.offset, add(sub(get(tie.offset), carry), (detour, 0.0, 0.0)))
+            add_segment(control, s.terms, tie, s.points, i, share, get(tie.rim), 1.0)
+            point = add(get_row(s.poses, shape.body), lever)
+            add_body(control, s.terms, tie, s.freedoms, body.freedom, 4 * len(s.points), point, -1.0)
 
 
 @lean

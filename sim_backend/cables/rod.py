@@ -194,18 +194,18 @@ def yielded(rest: Vec3, strain: Vec3, stiffness: Vec3, bend_limit: float, twist_
 
 
 @lean
-def jolted(control: Row, points: Table) -> bool:
-    """Whether the trial's greatest tension breaks with its trend. A step that carries force over would overshoot it."""
+def peak_tension(control: Row, points: Table) -> tuple[float, bool]:
+    """Return the trial's greatest tension, and whether that breaks with its trend, as when a cable is snatched."""
     peak = mass = 0.0
     for i in range(len(points)):
         peak, mass = max(peak, abs(points[i].tension)), mass + points[i].mass
-    return bool(abs(peak - control.peak_tension - control.peak_rise) > 0.04 * peak + 10 * mass)
+    return peak, abs(peak - control.peak_tension - control.peak_rise) > 0.04 * peak + 10 * mass
 
 
 @lean
 def finish(control: Row, points: Table, moved: Table) -> None:
     """Make the trial the state, and judge whether the motion is smooth enough for the next step to carry its force."""
-    h, peak, mass = control.timestep, 0.0, 0.0
+    h = control.timestep
     for i in range(len(points)):
         p = points[i]
         for k in range(4):
@@ -217,7 +217,6 @@ def finish(control: Row, points: Table, moved: Table) -> None:
         p.start_tension, p.sunk, p.still_sunk = p.tension, p.still_sunk, 0
         if p.hinge_yields[0] < math.inf or p.hinge_yields[1] < math.inf:
             put(p.rest, yielded(get(p.rest), get(p.strain), get(p.hinge), p.hinge_yields[0], p.hinge_yields[1]))
-        peak, mass = max(peak, abs(p.tension)), mass + p.mass
-    snatched = abs(peak - control.peak_tension) > 0.25 * control.peak_tension + 10 * mass
-    control.peak_rise = peak - control.peak_tension
-    control.calm, control.peak_tension = 0 if snatched else control.calm + 1, peak
+    peak, snatched = peak_tension(control, points)
+    control.peak_tension, control.peak_rise = peak, peak - control.peak_tension
+    control.calm = 0 if snatched else control.calm + 1

@@ -117,7 +117,7 @@ def _compile(sources: int) -> Callable[..., int]:
             for unknown in range(len(change)):
                 change[unknown] = side[row_of[unknown]] if row_of[unknown] >= 0 else 0.0
 
-        if calm and rod.jolted(control, points):
+        if calm and rod.peak_tension(control, points)[1]:  # Carrying force over would overshoot a sudden change.
             control.calm = 0
             return SNATCHED
         contact.remember(control, tie_table, pasts, points, body_table)
@@ -129,7 +129,7 @@ def _compile(sources: int) -> Callable[..., int]:
     return cast(Callable[..., Any], numba.njit(cache=True, nogil=True, **LEAN)(step))
 
 
-_KERNELS = ("records", "vectors", "rod", "ties", "skyline", "bodies", "fixings", "nearest", "contact")
+_KERNELS = ("records", "vectors", "rod", "ties", "skyline", "bodies", "fixings", "nearest", "probing", "contact")
 _DIGEST = hashlib.sha256(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _KERNELS))
 step = _compile(int.from_bytes(_DIGEST.digest()[:6]))
 """Takes the fields of `Arrays`, and returns how the step ended."""

@@ -18,6 +18,7 @@ from sim_backend.model.cables import (
     CableSection,
     Clamp,
     CrossSection,
+    Fixing,
     Fluid,
     Gripper,
 )
@@ -116,7 +117,7 @@ def _node(node: Node, world: Pose) -> CableNode:
         node.report('needs a "connector" to fix the cable to.', "joint")
     pose = world @ Pose(node["trn"] or ZERO, node["rot"])
     path = connector.path if connector else ""
-    joint = node["joint"] if path else "ball"
+    joint: Fixing = node["joint"] if path else "ball"
     return CableNode(pose, path, joint, node["length"], "rot" in node.written, node.origin, node["bulge"])
 
 

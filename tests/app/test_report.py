@@ -81,9 +81,12 @@ def test_a_script_is_repeated_in_the_finer_run_with_its_settings(run, write):
 
 def test_a_users_text_stays_text_and_the_page_needs_nothing_else(run, write):
     hostile = "<img src=x onerror=alert(1)>"
-    scene = write("<b>a&b.xml", HANGING.replace('name="rod"', 'name="&lt;i&gt;rod"'))
+    text = HANGING.replace('name="rod"', 'name="&lt;i&gt;rod"').replace(
+        "</scene>", '<var name="note" value=""/></scene>'
+    )
+    scene = write("<b>a&b.xml", text)
     script = write("script.txt", f"run 0.1 # {hostile}\n")
-    _, said, page = run(scene, "--script", script, "--var", f"unused={hostile}")
+    _, said, page = run(scene, "--script", script, "--var", f"note={hostile}")
     assert page, said
     assert page.text.count(hostile) == 2
     assert "<b>a&b" in page.text

@@ -92,7 +92,7 @@ def test_on_a_slope_it_obeys_coulombs_law_and_reports_its_slip(scene, slope):
 
 
 @pytest.mark.parametrize(("friction", "bar", "radius"), [(0.3, 0.05, 0.004), (0.6, 0.025, 0.005)])
-@pytest.mark.parametrize(("share", "slips"), [(0.94, False), (1.07, True)])
+@pytest.mark.parametrize(("share", "slips"), [(0.97, False), (1.03, True)])
 def test_half_a_turn_round_a_bar_holds_and_slips_as_the_capstan_equation_says(
     scene, friction, bar, radius, share, slips
 ):
@@ -112,6 +112,39 @@ def test_half_a_turn_round_a_bar_holds_and_slips_as_the_capstan_equation_says(
     sim.advance(0.3)
     risen = sim.get("a.trn[1]") - before
     assert risen > 0.01 if slips else abs(risen) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("shape", "turns"),
+    [
+        ('cylinder radius="0.05" height="0.1"', True),
+        ('cylinder radius="0.05" height="0.1"', False),
+        ('mesh filename="wheel.stl"', True),
+    ],
+)
+def test_over_a_free_pulley_or_a_smooth_bar_two_weights_accelerate_as_in_atwoods_machine(scene, tmp_path, shape, turns):
+    trimesh.creation.cylinder(0.05, 0.1, sections=64).export(tmp_path / "wheel.stl")
+    out, turn = 0.055, np.linspace(math.pi, 0, 25)
+    wheel = solid("wheel", shape, (0, 2, 0), friction=0)
+    if turns:
+        wheel = solid("wheel", shape, (0, 2, 0), mass=1, inertia=0.001, friction=1)
+        wheel += body("axle", (0, 2, 0), rot="1 0 0 0") + '<hinge name="pin" sock="axle/eye" plug="wheel/eye"/>'
+    wrap = through(np.column_stack([out * np.cos(turn), 2 + out * np.sin(turn), 0 * turn]))
+    weights = body("a", (-out, 1.5, 0), 4) + body("b", (out, 1.5, 0), 5)
+    limp = material(young="10kPa", young_stretch="1GPa")
+    sim = scene(wheel + weights + limp + cable(fixed("a") + wrap + fixed("b"), routing="path"))
+    sim.advance(0.6)
+    moved = 9 + sim.get("rod.mass") + turns * 0.001 / out**2
+    assert sim.get("a.vel[1]") == pytest.approx(0.6 * G / moved, rel=0.04)
+
+
+def test_a_rope_on_a_turntable_goes_round_without_creeping_outwards(scene):
+    disc = solid("disc", 'cylinder radius="0.5" height="0.1"', (0, 0.95, 0), "90deg@x", None, 1, 'angvel="0 3 0"')
+    sim = scene(disc + ROPE + cable(through([(0.1, 1.005, 0), (0.2, 1.005, 0)]), friction=1, size="0.02 0.01"))
+    sim.advance(0.5)
+    before = np.hypot(*sim.get("rod.points")[5, ::2])
+    sim.advance(2)
+    assert np.hypot(*sim.get("rod.points")[5, ::2]) == pytest.approx(before, abs=2e-4)
 
 
 def test_a_cable_wrapped_on_a_drum_bends_at_the_drums_radius_plus_its_own(scene):
