@@ -1,4 +1,4 @@
-"""Time cables through the public API, beside MuJoCo's rod if the `bench` extra is installed.
+"""Time cables through the public API, beside MuJoCo's rod, which the `bench` extra installs.
 
 Run `.venv/bin/python benchmarks/cables.py`. Times are of the processor, and each is the least of several rounds.
 """
@@ -8,7 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import mujoco
 import numpy as np
+from _figures import report
 from scipy.integrate import solve_bvp, trapezoid
 
 import linkwork
@@ -76,8 +78,6 @@ def ours(text, dragged=False, **variables):
 
 def theirs(count):
     """MuJoCo's discrete elastic rod, set up as its manual advises: the clamped edge straddles the wall."""
-    import mujoco
-
     spacing = 1 / (count + 0.5)
     points = " ".join(f"{(i - 0.5) * spacing} 0 0" for i in range(count + 2))
     model = mujoco.MjModel.from_xml_string(f"""<mujoco>
@@ -101,21 +101,22 @@ def theirs(count):
     return seconds, data.flexvert_xpos[-1, ::2] * (1, -1)
 
 
+def micros(seconds):
+    return f"{seconds * 1e6:.0f} µs a step"
+
+
 def main():
     exact = elastica()
-    short, tip = ours(CANTILEVER, count=100)
-    print(f"Cantilever, 100 segments: {short * 1e6:.0f} µs a step, tip {math.dist(tip, exact) * 1e3:.3f} mm off")
-    try:
-        seconds, tip = theirs(100)
-        print(f"  MuJoCo: {seconds * 1e6:.0f} µs a step, tip {math.dist(tip, exact) * 1e3:.3f} mm off")
-        print(f"  Linkwork is {seconds / short:.1f} times as fast")
-    except ImportError:
-        print("  For MuJoCo's figures, install the bench extra.")
+    (short, tip), (peer, peers_tip) = ours(CANTILEVER, count=100), theirs(100)
+    report("Cantilever of 100 segments", micros(short), f"MuJoCo, {micros(peer)}", short / peer, at_most=0.5)
+    error, peers = (1000 * math.dist(it, exact) for it in (tip, peers_tip))
+    report("Error at its tip", f"{error:.2f} mm", f"MuJoCo, {peers:.2f} mm", error / peers, at_most=1)
     long, _ = ours(CANTILEVER, count=1000)
-    print(f"Cantilever, 1000 segments: {long * 1e6:.0f} µs a step, {long / short:.1f} times the cost of 100")
-    for name, dragged in (("lying", False), ("dragged by its end", True)):
+    report("Cantilever of 1000 segments", micros(long), f"100 segments, {micros(short)}", long / short, at_most=12)
+    for name, dragged in (("lying on a table", False), ("dragged over it by one end", True)):
         seconds, _ = ours(TABLE, dragged)
-        print(f"Rope on a table, 200 segments, {name}: {seconds * 1e6:.0f} µs a step, {STEP / seconds:.1f} × real time")
+        work, real = f"Rope of 200 segments {name}", f"real time, {micros(STEP)}"
+        report(work, micros(seconds), real, seconds / STEP, at_most=1 / 5)
 
 
 if __name__ == "__main__":
