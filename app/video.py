@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import (
     QApplication,
+    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
     QProgressDialog,
-    QWidget,
 )
 
 from sim_backend.model.source import LinkworkError, Problem
@@ -30,6 +30,8 @@ from widgets.text import Label
 from widgets.timeline.moments import Timeline
 from widgets.viewport import Viewport
 
+_HEIGHTS = (720, 1080)
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -37,6 +39,8 @@ class Clip:
     end: float
     frame_rate: int = 30
     speed: float = 1.0
+    size: QSize | None = None
+    """In pixels. Unstated, the view's own."""
 
     @property
     def count(self) -> int:
@@ -84,23 +88,51 @@ class _CancelledError(Exception):
     pass
 
 
+@contextlib.contextmanager
+def _filming(view: Viewport, size: QSize) -> Iterator[Callable[[], QImage]]:
+    """Yield what draws the scene at that size. Meanwhile a still picture stands in for the view."""
+    own, cover = view.size(), Label()
+    cover.setPixmap(view.grab())
+    cover.setParent(view.parentWidget())
+    cover.setGeometry(view.geometry())
+    cover.show()
+
+    def draw() -> QImage:
+        view.resize(size * (1 / view.devicePixelRatioF()))  # Every time, since its layout may have put it back.
+        image = view.grab_scene()
+        return (image if image.size() == size else image.scaled(size)).convertToFormat(QImage.Format.Format_RGBA8888)
+
+    view.setUpdatesEnabled(False)
+    try:
+        yield draw
+    finally:
+        view.resize(own)
+        view.updateGeometry()
+        view.setUpdatesEnabled(True)
+        cover.hide()
+        cover.deleteLater()
+
+
+def _even(size: QSize) -> QSize:
+    """H.264 takes only even sizes."""
+    return QSize(size.width() // 2 * 2, size.height() // 2 * 2)
+
+
 def save_video(view: Viewport, timeline: Timeline, clip: Clip, file: Path, carry_on: Callable[[int], bool]) -> bool:
     """Draw each moment in the view and encode it. `carry_on` is told the frames done, and returns False to cancel."""
-    moment, size = timeline.moment, view.grab_scene().size()
-    width, height = size.width() // 2 * 2, size.height() // 2 * 2  # H.264 takes only even sizes.
-    if not width or not height:
+    moment, own = timeline.moment, _even(view.grab_scene().size())
+    if own.isEmpty():
         raise LinkworkError("There can be no video, since the 3D view cannot be drawn.")
+    size = clip.size or own
     try:
-        with _encoder(file, width, height, clip.frame_rate) as write:
+        with _encoder(file, size.width(), size.height(), clip.frame_rate) as write, _filming(view, size) as draw:
             for index in range(clip.count):
                 if not carry_on(index):
                     raise _CancelledError
                 if not timeline.has_past or timeline.span[1] < clip.end - 1e-9:
                     raise LinkworkError("The video was given up, since the simulation was reset or changed meanwhile.")
                 timeline.seek(clip.time(index))
-                image = view.grab_scene()
-                image = image if image.size() == size else image.scaled(size)
-                write(image.copy(0, 0, width, height).convertToFormat(QImage.Format.Format_RGBA8888))
+                write(draw())
     except _CancelledError:
         return False
     finally:
@@ -109,8 +141,8 @@ def save_video(view: Viewport, timeline: Timeline, clip: Clip, file: Path, carry
 
 
 class ClipDialog(QDialog):
-    def __init__(self, parent: QWidget, start: float, end: float) -> None:
-        super().__init__(parent)
+    def __init__(self, view: Viewport, start: float, end: float) -> None:
+        super().__init__(view.window())
         self.setWindowTitle("Save a Video")
         self._span = (start, end)
         self.start = spin_box(start, end, start, " s")
@@ -118,6 +150,12 @@ class ClipDialog(QDialog):
         self.speed = spin_box(0.01, 1000, 1, "×")
         self.speed.setSingleStep(0.25)
         self.frame_rate = spin_box(1, 120, 30, " a second", 0)
+        self.pixels = QComboBox()
+        own = view.size() * view.devicePixelRatioF()
+        heights = sorted({own.height(), *_HEIGHTS})
+        for size in (_even(own * (height / own.height())) for height in heights):
+            self.pixels.addItem(f"{size.width()} × {size.height()}", size)
+        self.pixels.setCurrentIndex(heights.index(max(own.height(), _HEIGHTS[0])))
         self._length = Label(tone="faint")
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel)
         self._buttons.accepted.connect(self.accept)
@@ -131,6 +169,7 @@ class ClipDialog(QDialog):
         ):
             form.addRow(text, box)
             box.valueChanged.connect(self._describe)
+        form.addRow("Si&ze", self.pixels)
         form.addRow(self._length)
         form.addRow(self._buttons)
         self._describe()
@@ -138,11 +177,11 @@ class ClipDialog(QDialog):
     @property
     def clip(self) -> Clip:
         start, end = max(self.start.value(), self._span[0]), min(self.end.value(), self._span[1])
-        return Clip(start, end, round(self.frame_rate.value()), self.speed.value())
+        return Clip(start, end, round(self.frame_rate.value()), self.speed.value(), self.pixels.currentData())
 
     def _describe(self) -> None:
         clip = self.clip
-        length = f"{clip.count / clip.frame_rate:.1f} s of video, as large as the view is now."
+        length = f"{clip.count / clip.frame_rate:.1f} s of video, from the present camera."
         self._length.setText(length if clip.start <= clip.end else "The end is before the start.")
         self._buttons.button(QDialogButtonBox.StandardButton.Save).setEnabled(clip.start <= clip.end)
 
@@ -156,7 +195,7 @@ def video_action(view: Viewport, bench: Workbench) -> Action:
         timeline.seek(timeline.span[1] if timeline.moment is None else timeline.moment)  # This stops the run.
         if timeline.moment == timeline.span[1]:
             timeline.to_present()
-        dialog = ClipDialog(view.window(), *timeline.span)
+        dialog = ClipDialog(view, *timeline.span)
         clip = dialog.clip if dialog.exec() else None
         dialog.deleteLater()
         if not clip or not (file := ask_where_to_save(view, "Save a Video", "MP4 videos", "mp4")):
@@ -171,9 +210,12 @@ def video_action(view: Viewport, bench: Workbench) -> Action:
             QApplication.processEvents()
             return not progress.wasCanceled()
 
+        selected = bench.selection.paths
+        view.set_selection(())
         try:
             saved = save_video(view, timeline, clip, file, carry_on)
         finally:
+            view.set_selection(selected)
             progress.hide()
             progress.deleteLater()
         bench.messages.said.emit(f"Saved {file}" if saved else "The video was cancelled.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from PySide6.QtGui import QImage, QImageWriter
@@ -9,14 +10,23 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from sim_backend.model.source import LinkworkError
 
+_FOLDER = "last_export_folder"
+
 
 def ask_where_to_save(parent: QWidget, title: str, kind: str, suffix: str) -> Path | None:
-    dialog = QFileDialog(parent.window(), title, filter=f"{kind} (*.{suffix})")
+    """Offer a name after what is open, in the folder that was saved to last."""
+    window = parent.window()
+    dialog = QFileDialog(window, title, window.property(_FOLDER) or "", f"{kind} (*.{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
+    opened = re.match(r"[\w-]+", window.windowTitle())
+    dialog.selectFile(f"{opened[0] if opened else 'Linkwork'}.{suffix}")
     files = dialog.selectedFiles() if dialog.exec() else []
     dialog.deleteLater()
-    return Path(files[0]) if files else None
+    if not files:
+        return None
+    window.setProperty(_FOLDER, str(Path(files[0]).parent))
+    return Path(files[0])
 
 
 def save_picture(image: QImage, file: Path) -> None:

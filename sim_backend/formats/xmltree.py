@@ -124,7 +124,7 @@ class _Parser:
         first = Problem.at(span, f"Broken XML: {cause}.")
         slips = Outline(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
         # Expat notices a slip at or after its place, so if the scan has one up to there, it is the same, better told.
-        return LinkworkError(slips if slips and slips[0].line <= first.line else [first, *slips[1:]])
+        return LinkworkError(slips if slips and slips[0].line <= first.line else [first, *slips])
 
     def _span(self, start: int, end: int) -> Span:
         return Span(self._file, bisect_right(self._line_starts, start), start, end)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import connector_motion
-from sim_backend.kinematics.loops import ring_of
+from sim_backend.kinematics.loops import loop_groups, ring_of
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import UNIT_VECTORS, dot, rotate, subtract
@@ -80,6 +80,19 @@ def _advice(forest: Forest, state: State, closer: Joint) -> str:
 
 def _names(joints: Sequence[Joint]) -> str:
     return ", ".join(f'"{joint.path.rpartition("/")[2]}"' for joint in joints[:8]) + (" …" if joints[8:] else "")
+
+
+def restarted_axes(model: Model, start: State, earlier_start: State) -> set[str]:
+    """Return the axes of each linkage that an edit has made start otherwise. It goes back to its start as a whole.
+
+    With some axes at their start and the rest where a run has left them, it could close the other way round.
+    """
+
+    def differs(path: str) -> bool:
+        return path not in earlier_start.axes or abs(start.axes[path].pos - earlier_start.axes[path].pos) > 1e-6
+
+    groups = loop_groups(Forest(model, start.loose))
+    return {path for group in groups if any(map(differs, group.axes)) for path in group.axes}
 
 
 def starting_state(model: Model) -> tuple[State, list[Problem]]:

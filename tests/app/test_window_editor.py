@@ -144,6 +144,24 @@ def test_a_file_that_fails_to_load_shows_every_break_and_loads_once_mended(user,
     assert not user.alert
 
 
+def test_typing_over_a_line_is_one_step_of_undo(user, write):
+    page = edit(user, write("block.xml", BLOCK)).page
+    user.press("ctrl+Home", "shift+End")
+    user.type("<zz")
+    user.wait(lambda: page.source.text.startswith("<zz\n"))
+    user.press("ctrl+z")
+    user.wait(lambda: page.source.text == BLOCK)
+
+
+def test_a_reload_that_changes_both_sides_of_the_cursor_selects_nothing(user, write):
+    file = write("block.xml", BLOCK)
+    page = edit(user, file).page
+    page.select(len(BLOCK) // 2)
+    file.write_text(f"<!-- a -->{BLOCK}<!-- b -->")
+    user.wait(lambda: page.toPlainText().startswith("<!-- a -->"))
+    assert not page.textCursor().hasSelection()
+
+
 def test_completion_hover_and_replace(user, write):
     editor = edit(user, write("block.xml", BLOCK.replace('"2"/>', '"2"><connector name="top"/></body>')))
     page = editor.page

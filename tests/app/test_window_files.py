@@ -12,7 +12,7 @@ from widgets.library import add_button
 
 BRICK = '<namespace>\n<body name="brick" trn="0 1 0"/>\n</namespace>'
 BAD_FILES = {
-    "broken XML": ("<namespace>\n<body>\n</namespace>", 3, ""),
+    "broken XML": ("<namespace>\n<body>\n</namespace>", 2, ""),
     "a wrong unit": ('<namespace>\n<body name="b" mass="2mm"/>\n</namespace>', 2, "mass"),
     "a negative mass": ('<namespace>\n\n<body name="b" mass="-1"/>\n</namespace>', 3, "mass"),
     "a path to nothing": (

@@ -84,10 +84,14 @@ def test_a_video_has_a_frame_for_each_interval_and_shows_the_motion(swung, tmp_p
         dialog.speed.setValue(0.5)
         dialog.accept()
 
+    view = swung.window.stage.view
+    size = view.size()
     QTimer.singleShot(0, fill_in)
     swung.window.menus.actions["video"].trigger()
     about, *frames = imageio_ffmpeg.read_frames(str(file))
     assert (about["fps"], about["codec"], len(frames)) == (5, "h264", 11)
+    assert about["size"] == pytest.approx((720 * size.width() / size.height(), 720), abs=2)
+    assert (view.size(), view.updatesEnabled()) == (size, True)
     first, last = (np.frombuffer(frame, np.uint8).astype(int) for frame in (frames[0], frames[-1]))
     assert (np.abs(first - last) > 40).mean() > 0.002
     assert not swung.link.looking_back

@@ -91,7 +91,10 @@ class Page(QPlainTextEdit):
         """Show what has been edited by anything but typing here. Return False in the middle of a keystroke."""
         if self._busy or self._version == self.source.version:
             return not self._busy
-        start, end = self.source.present_range(*self.selected, since=self._version) or (None, None)
+        before = self.selected
+        start, end = self.source.present_range(*before, since=self._version) or (None, None)
+        if start is not None and end is not None and before[0] == before[1]:
+            start = end = min(max(before[0], start), end)  # A cursor within what was replaced selects none of it.
         self._show(self.mirror)
         if start is not None and end is not None:
             self._busy, scrolled = True, self.verticalScrollBar().value()
@@ -167,10 +170,12 @@ class Page(QPlainTextEdit):
         start, end = mirror.offset_of_index(at + start), mirror.offset_of_index(at + end)
         text = _QT_LINE_END.sub("\n", text).replace("\n", self.source.line_end)
         # A run of typing is one step until the line ends, the cursor jumps, or it turns to deleting.
-        small = len(text) <= 1 and text not in ("\r", "\n")
+        # Typing over a selection may look like deleting, where the key equals its first or last character.
+        cleared = end - start > len(self.source.line_end)
+        small = len(text) <= 1 and text not in ("\r", "\n") and not cleared
         if not small or self._run_end not in ((start, bool(text)), (end, bool(text))):
             self._run = object()
-        self._run_end = (start + len(text), bool(text))
+        self._run_end = (start + len(text), bool(text) or cleared)
         self._busy = True
         self._apply("Typing", [Edit(self.source.file, start, end, text)], self._run)
         self._busy = False
