@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from sim_backend import folders
 from sim_backend.model.bodies import Body
-from sim_backend.model.pose import IDENTITY, FloatArray, Pose, Vec3, rotation_matrix
+from sim_backend.model.pose import IDENTITY, FloatArray, Pose, Vec3, rotation_matrix, scale
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, MeshShape, Sphere, Surface
 from sim_backend.physics.engine import Engine, Site, pybullet, xyzw
 
@@ -24,6 +24,8 @@ _MOST_AS_ARRAYS = 131_072
 """Vertices, or triangles, that pybullet takes in one call. More go through a file."""
 _HULL_MARGIN = 0.001
 """pybullet pads a convex hull by this much on every side."""
+_SLAB = 2e5
+"""The edge of the ground that boxes meet, in metres."""
 _specks: weakref.WeakKeyDictionary[Engine, int] = weakref.WeakKeyDictionary()
 
 
@@ -32,6 +34,10 @@ class Collider(Struct, frozen=True):
 
     pieces: tuple[tuple[Geometry, Pose], ...]
     surface: Surface
+
+    @property
+    def boxy(self) -> bool:
+        return all(isinstance(geometry, Box) for geometry, _ in self.pieces)
 
 
 def colliders_of(body: Body) -> list[Collider]:
@@ -95,7 +101,15 @@ class ShapeStore:
             self._made[pieces] = self._make(pieces)
         return self._made[pieces]
 
-    def plane(self, normal: Vec3) -> int:
+    def ground(self, up: Vec3, surface: Surface) -> tuple[int, int]:
+        """Return the ground as a plane, and as a slab with its top in that plane.
+
+        A plane gains one contact point a step, so a box rocks on it. Against another box it has all four at once.
+        """
+        slab = Collider(((Box((_SLAB, _SLAB, _SLAB)), Pose(scale(up, -_SLAB / 2))),), surface)
+        return self._plane(up), self.shape(slab, IDENTITY)
+
+    def _plane(self, normal: Vec3) -> int:
         if normal not in self._made:
             self._made[normal] = self._engine.createCollisionShape(pybullet.GEOM_PLANE, planeNormal=normal)
         return self._made[normal]

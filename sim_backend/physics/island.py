@@ -91,6 +91,12 @@ class Island:
                 if link.collider:
                     yield from ((owner, (multibody.id, index), link.collider.surface) for owner in link.owners)
 
+    def boxy_sites(self) -> Iterator[Site]:
+        """Yield the colliders that are all boxes, and free to rock."""
+        for multibody in (it for it in self.multibodies if it.layout.base.part):
+            links = enumerate((multibody.layout.base, *multibody.layout.links), -1)
+            yield from ((multibody.id, index) for index, link in links if link.collider and link.collider.boxy)
+
     def review(self) -> float:
         """Settle what care it needs. Return the greatest speed that the step has to follow, in rad/s."""
         firm, looped = sum(drives.firm for drives in self._active), bool(self.plan.closers)

@@ -13,7 +13,9 @@ from sim_backend.physics.scenery import GROUND
 
 _ANY, _FIXED = 1, 2
 """Two bodies with the same bit do not collide, unless that is `_ANY`."""
-_GROUP_BITS = [1 << place for place in range(2, 30)]
+_PLANE, _SLAB = 4, 8
+"""The two forms of the ground. The `boxy` colliders meet the slab, and all others the plane."""
+_GROUP_BITS = [1 << place for place in range(4, 30)]
 
 
 class PairFilter:
@@ -24,7 +26,12 @@ class PairFilter:
         """Every rule ever given, since pybullet forgets none and gives the ids of removed bodies to new ones."""
 
     def update(
-        self, model: Model, colliders: Collection[tuple[str, Site]], new: Collection[Site], lump_of: Mapping[str, str]
+        self,
+        model: Model,
+        colliders: Collection[tuple[str, Site]],
+        new: Collection[Site],
+        lump_of: Mapping[str, str],
+        boxy: Collection[Site],
     ) -> None:
         """`colliders` pairs every collider with its body, and `new` gives those made since the last call.
 
@@ -38,11 +45,16 @@ class PairFilter:
             sites_of[body].append(site)
             owners[site].append(body)
         bit_of |= {body: _ANY for bodies in owners.values() if len(bodies) > 1 for body in bodies}
+        forms = dict(zip(sites_of.get(GROUND, ()), (_PLANE, _SLAB), strict=False))
+
+        def shunned(site: Site) -> int:
+            return _FIXED | _PLANE | _SLAB if site in forms else _PLANE if site in boxy else _SLAB
+
         for site, (body, *_) in owners.items():
-            bit = bit_of[body]
+            bit = forms.get(site, bit_of[body])
             if site in new or self._bits.get(site) != bit:
                 self._bits[site] = bit
-                self._engine.setCollisionFilterGroupMask(*site, bit, -1 if bit == _ANY else ~bit)
+                self._engine.setCollisionFilterGroupMask(*site, bit, ~(shunned(site) | (0 if bit == _ANY else bit)))
 
         def collide(a: str, b: str) -> bool:
             if (bit_of[a], bit_of[b]) == (_FIXED, _FIXED) or lump_of.get(a, a) == lump_of.get(b, b):
@@ -60,6 +72,7 @@ class PairFilter:
         pairs.update(pair for sites in lumps.values() for pair in itertools.combinations(sites, 2))
         for first, second in sorted(pairs):
             wanted = all(collide(a, b) for a in owners[first] for b in owners[second])
+            wanted &= not (forms.get(first, 0) & shunned(second) or forms.get(second, 0) & shunned(first))
             if self._rules.get((first, second)) != wanted:
                 self._rules[first, second] = wanted
                 self._engine.setCollisionFilterPair(first[0], second[0], first[1], second[1], wanted)

@@ -67,7 +67,8 @@ class Stage:
         self.owners = {site: body for body, site, _ in colliders}
         self.fixed_sites = {site for site, body in self.owners.items() if body in self.scenery}
         lump_of = {body: part.body for island in self.islands for body, part in island.part_of.items()}
-        self._pairs.update(model, [(body, site) for body, site, _ in colliders], new, lump_of)
+        boxy = {site for island in self.islands for site in island.boxy_sites()}
+        self._pairs.update(model, [(body, site) for body, site, _ in colliders], new, lump_of, boxy)
         self.friction.update({site: surface for _, site, surface in colliders}, new)
         self._index_parts(model)
         self.restitution.keep_only(set(self._multibodies))
@@ -86,7 +87,9 @@ class Stage:
             if path in self.scenery:
                 continue
             if path == GROUND and model.ground:
-                shapes = [(self._shapes.plane(model.up_vector), model.ground.surface)]
+                shapes = [
+                    (it, model.ground.surface) for it in self._shapes.ground(model.up_vector, model.ground.surface)
+                ]
                 motion = Motion(Pose(scale(model.up_vector, model.ground.height)))
             else:
                 shapes = [(self._shapes.shape(c, IDENTITY), c.surface) for c in colliders_of(model.body[path])]

@@ -100,7 +100,16 @@ def test_a_drive_keeps_its_force_limit_when_the_step_is_divided(scene):
     assert (sim.get("axle.effort"), sim.get("axle.vel")) == pytest.approx((3, 3 / 0.5 * 0.5), rel=0.01)
 
 
-@pytest.mark.parametrize("size", [0.02, 0.2, 3])
+def test_a_crate_that_is_pushed_as_hard_as_friction_resists_glides_evenly_over_the_ground(scene, trace):
+    sim = scene("""<pmat name="wood" density="600" static_friction="0.5" dynamic_friction="0.5"/><ground pmat="wood"/>
+        <body name="crate" auto_mass="true" trn="700 0.05 0" vel="0.2 0 0">
+          <connector name="c"/><box name="box" size="0.3 0.1 0.3"/><attach connector="c" shape="box" pmat="wood"/>
+        </body>""")
+    sim.set("crate.force", (0.5 * sim.get("crate.mass") * GRAVITY, 0, 0))
+    assert trace(sim, "crate.vel[0]", 240) == pytest.approx(0.2, rel=0.01)
+
+
+@pytest.mark.parametrize("size", [0.003, 0.2, 3])
 @pytest.mark.parametrize("slope", [25, 30])
 def test_a_brick_put_down_on_a_slope_slides_only_past_the_angle_of_static_friction(scene, size, slope):
     along, down = (GRAVITY * part(math.radians(slope)) for part in (math.sin, math.cos))
