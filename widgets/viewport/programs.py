@@ -28,6 +28,9 @@ class Programs:
             else:
                 self._uniforms["u_" + name] = np.asarray(value, dtype=np.float32).T.tobytes()
 
+    def forget(self, name: str) -> None:
+        self._uniforms.pop("u_" + name, None)
+
     def get(self, vertex: str, fragment: str, **defines: int) -> Any:
         """Return a program that has the present uniforms."""
         key = vertex, fragment, (("DRAFT", int(self.draft)), *sorted(defines.items()))

@@ -64,6 +64,7 @@ class Renderer:
         gl.glir.command("CURRENT", 0, target.handle)
         self._tubes.keep_only(stage.tubes.values())
         self._buffers.begin_frame(stage.model.images)
+        self._programs.forget("image")  # It may just have been deleted, and a new program would still be given it.
         self._programs.draft = not target.multisampled
         layers = stage.layers(lens, 0.0 if target.multisampled else _DRAFT_BLUR * lens.height / target.height)
         light = lighting(stage, lens)

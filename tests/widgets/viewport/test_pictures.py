@@ -233,3 +233,13 @@ def test_the_buffers_of_meshes_that_left_the_model_are_freed(view, block, as_mes
 
     counts = [buffers_after(key) for key in "abcde"]
     assert counts[1] == counts[-1] > 0
+
+
+def test_a_light_can_be_added_after_a_textured_scene_has_gone(view, block):
+    show(view, block(appearance=Appearance((1, 1, 1), texture="t")), images={"t": QUARTERS})
+    color_at(view, (0, 0, 0))
+    failures = []
+    view.failed.connect(failures.append)
+    show(view, block(), Body("lamp", Pose((0, 0, 1))), lights=(Light("lamp/light", "lamp"),))
+    assert hue_at(view, (0, 0, 0)) == "r"
+    assert not failures
