@@ -17,8 +17,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.model.report import Gap
 from sim_backend.model.robots import Robot
+from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import FreeBase, Loaded, Locate, Progress
 from widgets.actions import Action
 from widgets.panel import Workbench
@@ -82,7 +84,7 @@ class LoadReportBar(QWidget):
             Action("free_base", lambda: "Fix &Base" if self._is_free(self._chosen()) else "Free &Base",
                    lambda: self._toggle_base(self._chosen()), "Simulation", "base", "anchor",
                    help="Let the selected robot's base move, or fix it again", enabled=lambda: bool(self._chosen())),
-            Action("load_report", "Load Repor&t", self._show_chosen, "File", "report", "text-box-check-outline",
+            Action("load_report", "Load Repor&t", self._show_chosen, "File", "export", "text-box-check-outline",
                    help="What a URDF robot holds, and what was assumed",
                    enabled=lambda: bool((robot := self._chosen()) and robot.report)),
         ]
@@ -100,8 +102,19 @@ class LoadReportBar(QWidget):
         return bool(robot and self._link.model.body[robot.root].dynamical)
 
     def _toggle_base(self, robot: Robot | None) -> None:
-        if robot:
-            self._link.send(FreeBase(robot.name, not self._is_free(robot)))
+        """A scene says in its text how its robots stand. One that was opened alone changes only for this run."""
+        if not robot:
+            return
+        free, documents = not self._is_free(robot), self._bench.documents
+        if not robot.origin.span.file or self._link.service:
+            self._link.send(FreeBase(robot.name, free))
+            return
+        editor = SceneEditor(documents, self._link.model)
+        with editor.change("Free Base" if free else "Fix Base") as outline:
+            node = outline[robot.name]
+            if "mount" in node.written:
+                raise LinkworkError(f'"{robot.name}" is mounted. Set its Mount to none in Properties first.')
+            editor.apply(editor.setting(node, {"free": str(free).lower()}))
 
     def _on_progress(self, progress: Progress) -> None:
         if progress.done >= 1 and not self._link.loading:
@@ -124,11 +137,13 @@ class LoadReportBar(QWidget):
     def _on_loaded(self, loaded: Loaded) -> None:
         self._end_progress()
         reported = [robot.name for robot in loaded.model.robots if robot.report]
-        new = [name for name in reported if loaded.fresh or name not in self._known]
+        # A scene's robots have been looked over before, so on opening one they speak up only if they have cause.
+        quiet = {it.name for it in loaded.model.robots if it.report and not it.report.assumed and it.origin.span.file}
+        new = [name for name in reported if (name not in quiet if loaded.fresh else name not in self._known)]
         self._known = set(reported)
         if new:
             self.details.hide()
-        self._show(new[-1] if new else self._shown)
+        self._show(new[-1] if new else "" if loaded.fresh else self._shown)
         self._show_gaps()
 
     def _show_chosen(self) -> None:

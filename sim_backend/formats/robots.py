@@ -42,26 +42,29 @@ def read_robot(
     name: str,
     up: Up,
     *,
-    free: bool = False,
+    free: bool | None = None,
     saved_state: bool = True,
     alone: bool = False,
     via: tuple[Span, ...] = (),
 ) -> Model | None:
     """Return a robot with its own gravity, or None if it has an error. Only a robot `alone` has sky and ground.
 
-    `via` leads to the element that places it in a scene, where a saved pose of its base does not count.
+    `via` leads to the element that places it in a scene, where a saved pose of its base does not count. `free` frees
+    or fixes its base, whatever its own files say.
     """
     errors, file = context.errors, Path(document.span.file)
     gravity = report = None
+    fixed = free is False
     if urdf := is_urdf(document):
         conf = _read_conf(context, file, via)  # First, since a base that it frees needs a mass.
-        model, tree, report = read_urdf(context, document, name, free or conf_reader.frees_base(conf), via)
+        loose = not fixed and (free or conf_reader.frees_base(conf))
+        model, tree, report = read_urdf(context, document, name, loose, via)
         whole = report is not None
     else:
         model, tree, gravity = _read_bodies(context, document, name, via)
         whole = context.errors == errors
         conf = _read_conf(context, file, via)
-    free = free or conf_reader.frees_base(conf)
+    free = not fixed and (free or conf_reader.frees_base(conf))
     model = conf_reader.with_drives(conf, tree, model)
     stance = conf_reader.upright(conf, up, "z" if urdf else "y" if document.tag == LIMBS else up)
     named_base = conf_reader.base(conf, tree)
@@ -74,6 +77,8 @@ def read_robot(
     if context.errors > errors:
         return None
     bodies = tuple(replace(body, root=True) if body.path == base else body for body in model.bodies)
+    if fixed:
+        bodies = tuple(replace(body, dynamical=False) if body.path == base else body for body in bodies)
     if named_base or free:
         bodies = tuple(replace(body, root=body.path == base) for body in bodies)
     gravity = rotate(stance.rot, gravity) if gravity else downward(up)

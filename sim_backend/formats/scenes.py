@@ -89,7 +89,8 @@ def _place(node: Node, up: Up, saved_state: bool, positions: dict[str, float]) -
     poses = node.each("pose")
     node.children.clear()
     document = _source(node) if node["source"] else None
-    free, via = node["free"] or "mount" in node.written, (*node.via, node.origin.span)
+    free = "mount" in node.written or (node["free"] if "free" in node.written else None)
+    via = (*node.via, node.origin.span)
     model = document and read_robot(node.context, document, node.path, up, free=free, saved_state=saved_state, via=via)
     if not model:
         node.incomplete = True

@@ -30,7 +30,8 @@ class Source(Struct, frozen=True):
 
     file: Path
     name: str | None = None
-    free: bool = False
+    free: bool | None = None
+    """Frees or fixes its base. None leaves that to its own files."""
     variables: Mapping[str, str] = {}
     trust: bool = False
     """Its plug-ins run without consent."""

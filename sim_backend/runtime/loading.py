@@ -40,17 +40,13 @@ def refuse_gaps(model: Model) -> None:
 
 
 def with_base(contents: Contents, robot: Robot, free: bool) -> Contents:
-    """Return the contents as they must be read again to have a robot's base free, or as its own files have it."""
+    """Return the contents as they must be read again to have a robot's base free or fixed."""
     if robot.origin.span.file:
-        change = 'Give this <robot> free="true"' if free else "Take free or mount from this <robot>"
+        change = 'Give this <robot> free="true"' if free else 'Give this <robot> free="false" and no mount'
         raise LinkworkError(Problem.at(robot.origin.span, f'The scene decides how "{robot.name}" stands. {change}.'))
 
     def changed(source: Source) -> Source:
-        if source.name != robot.name or source.is_scene:
-            return source
-        if not free and not source.free and contents.model.body[robot.root].dynamical:
-            raise LinkworkError(f'The base of "{robot.name}" is free by its own file or conf file, so fix it there.')
-        return replace(source, free=free)
+        return replace(source, free=free) if source.name == robot.name and not source.is_scene else source
 
     return replace(
         contents, first=contents.first and changed(contents.first), added=tuple(map(changed, contents.added))

@@ -122,7 +122,7 @@ class Simulation:
         plug-ins run, whatever they hold now or later.
         """
         world = self.world
-        wanted = Source(formats.locate(os.fspath(source)), name, free, dict(variables or {}), trust=trust)
+        wanted = Source(formats.locate(os.fspath(source)), name, free or None, dict(variables or {}), trust=trust)
         present = ((body, world.motion(body.path).pose) for body in self.model.bodies)
         contents = (Contents() if alone else self.contents).with_file(wanted, self._texts, present)
         if not self.allow_gaps:

@@ -134,9 +134,15 @@ class FlagField(Field):
         self.row.addWidget(self.box)
 
     def refresh(self) -> None:
-        values = {node[self.spec.name] for node in self.nodes}
+        values = set(map(self._value, self.nodes))
         self.box.setChecked(values == {True})
         self.box.setText(_MIXED if len(values) > 1 else "")
+
+    def _value(self, node: Node) -> bool:
+        """A robot's own files may have freed its base."""
+        model = self.shop.outline.model
+        robot = model.robot.get(node.path) if self.spec.name == "free" else None
+        return model.body[robot.root].dynamical if robot else bool(node[self.spec.name])
 
 
 class Picker(QComboBox):

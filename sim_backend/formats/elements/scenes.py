@@ -38,7 +38,7 @@ SCENE_ELEMENTS = (
         "Places a robot, with its conf file and saved joint positions. Without a name it takes its file's.",
         A("source", "file", "A robot's name, or a path relative to this file.", options=(".xml",), required=True),
         *PLACE,
-        flag("free", "Unfix its base.", False),
+        flag("free", "Frees or fixes its base. Unstated, its own files decide.", False),
         flag("controllers", "If false, it comes without its own controllers, for the scene to drive.", True),
         path("mount", "Fixes its base to this connector, in whose frame trn and rot then count.", "connector"),
         children=("pose",),

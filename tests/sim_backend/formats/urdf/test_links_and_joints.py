@@ -234,3 +234,12 @@ def test_a_freed_base_falls_and_a_fixed_one_returns(load):
     sim.free_base("r", free=False)
     sim.advance(0.5)
     assert sim.get("b.trn") == pytest.approx((0, 0, 0))
+
+
+def test_a_base_that_the_conf_file_frees_can_be_fixed(load, write):
+    write("r_conf.xml", '<conf><root path="a" free="true"/></conf>')
+    sim = load(pendulum())
+    assert sim.model.body["r/a"].dynamical
+    sim.free_base("r", free=False)
+    sim.advance(0.5)
+    assert sim.get("b.trn") == pytest.approx((0, 0, 0))
