@@ -11,16 +11,16 @@ from typing import Literal
 from msgspec import Struct
 
 from sim_backend.editing import markup
-from sim_backend.editing.document import Document, Edit
+from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
+from sim_backend.editing.drives import gain_texts, set_conf_child
+from sim_backend.editing.robots import open_conf
 from sim_backend.editing.sizing import rolling_signs, servo_gains, wheel_damper
-from sim_backend.formats import conf_file
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.robots import Controller, Port, Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 
-_NEW_CONF = '<?xml version="1.0" encoding="utf-8"?>\n<conf>\n</conf>\n'
 _THROUGH_CHANNELS = range(16)
 _PLAIN_NUMBER = re.compile(r"([+-]?)([\d.]+(?:[eE][+-]?\d+)?[A-Za-z%]*(?:\[[^\]]*\])?)")
 _NEGATED = re.compile(r"-\(([^()]*)\)")
@@ -73,13 +73,13 @@ def bind(documents: Documents, model: Model, robot: Robot, binding: Binding) -> 
     with documents.step(f"Map {name}"):
         replaced = [port for _, port in outputs_to(model, [binding.axis])]
         _remove(documents, [*replaced, *(port for port in present if port.signal in ways)])
-        conf = _conf(documents, robot)
+        conf = open_conf(documents, Path(robot.file))
         if controller:
             _insert(documents, conf, documents.element(controller.origin.span), "\n".join(ports))
         else:
             _add_controller(documents, conf, "through", ports)
         if not by_speed and not axis.spring:
-            _set_drive(documents, conf, name, *servo_gains(model, robot, binding.axis), turns=axis.turns)
+            _set_drive(documents, robot, binding.axis, *servo_gains(model, robot, binding.axis), turns=axis.turns)
 
 
 def set_up_tank(
@@ -101,10 +101,10 @@ def set_up_tank(
     with documents.step("Tank Set-up"):
         tanks = [it for it in model.controllers if it.law == "tank" and it.robot == robot.name]
         _remove(documents, [*tanks, *(port for it, port in outputs_to(model, signs) if it not in tanks)])
-        conf = _conf(documents, robot)
-        _set_child(documents, conf, "root", _within(robot, robot.root), {"free": "true"})
+        conf = open_conf(documents, Path(robot.file))
+        set_conf_child(documents, robot, "root", robot.root, {"free": "true"})
         for axis in signs:
-            _set_drive(documents, conf, _within(robot, axis), 0, wheel_damper(model, robot, axis), turns=True)
+            _set_drive(documents, robot, axis, 0, wheel_damper(model, robot, axis), turns=True)
         _add_controller(documents, conf, "tank", ports)
 
 
@@ -158,13 +158,6 @@ def _free_channel(model: Model, robot: Robot) -> tuple[Controller | None, int]:
     return None, 0
 
 
-def _conf(documents: Documents, robot: Robot) -> Document:
-    conf = documents.open(conf_file(Path(robot.file)))
-    if not conf.text.strip():
-        documents.apply("", [Edit(conf.file, 0, len(conf.text), _NEW_CONF)])
-    return conf
-
-
 def _insert(documents: Documents, conf: Document, parent: Element, xml: str) -> None:
     documents.apply("", [markup.insert_child(conf, parent, xml)])
 
@@ -186,16 +179,6 @@ def _add_controller(documents: Documents, conf: Document, law: str, ports: list[
     _insert(documents, conf, holder or conf.root, controller if holder else markup.tag("controllers", {}, [controller]))
 
 
-def _set_drive(documents: Documents, conf: Document, path: str, spring: float, damper: float, *, turns: bool) -> None:
-    units = ("[Nm/rad]", "[Nm*s/rad]") if turns else ("[N/m]", "[N*s/m]")
-    gains = {"spring": f"{float(f'{spring:.2g}'):g}{units[0]}", "damper": f"{float(f'{damper:.2g}'):g}{units[1]}"}
-    _set_child(documents, conf, "drive", path, gains)
-
-
-def _set_child(documents: Documents, conf: Document, tag: str, path: str, attributes: dict[str, str]) -> None:
-    """Give the attributes to the `root`, or to the `drive` of that path, which is added if there is none."""
-    found = [it for it in conf.root.children if it.tag == tag and (tag == "root" or it.get("path") == path)]
-    if found:
-        documents.apply("", [markup.set_attribute(conf, found[-1], name, text) for name, text in attributes.items()])
-    else:
-        _insert(documents, conf, conf.root, markup.tag(tag, {"path": path, **attributes}))
+def _set_drive(documents: Documents, robot: Robot, axis: str, spring: float, damper: float, *, turns: bool) -> None:
+    gains = {"spring": float(f"{spring:.2g}"), "damper": float(f"{damper:.2g}")}
+    set_conf_child(documents, robot, "drive", axis, gain_texts(gains, turns=turns))

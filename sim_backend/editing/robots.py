@@ -51,11 +51,11 @@ def new_robot(name: str) -> Path:
 
 
 def open_conf(documents: Documents, robot_file: Path) -> Document:
-    """Return a robot's conf file, after an edit that creates it if there is none."""
+    """Return a robot's conf file, after an edit that creates it if it is missing or blank."""
     conf = documents.open(formats.conf_file(robot_file))
-    if not conf.exists:
+    if not conf.text.strip():
         text = '<?xml version="1.0" encoding="utf-8"?>\n<conf>\n</conf>\n'
-        documents.apply("New Conf File", [Edit(conf.file, 0, 0, text)])
+        documents.apply("New Conf File", [Edit(conf.file, 0, len(conf.text), text)])
     return conf
 
 

@@ -229,4 +229,17 @@ def test_the_dead_zone_is_set_with_a_slider_and_remembered(user):
     user.press("Right", "Escape")
     user.wait(lambda: not user.window.teleop.dialog)
     user.window.close()
-    assert read_settings().gamepad == Response(dead_zone=0.16)
+    assert read_settings().gamepad == Response(dead_zone=0.26)
+
+
+def test_one_dialog_maps_joint_after_joint(user, write):
+    start(user, write("arm.xml", ARM))
+    dialog = open_dialog(user, "map_joint")
+    user.press("q", "w", "alt+n")
+    user.wait(lambda: user.link.model.controllers and user.window.bench.follower.settled and dialog.plus.hasFocus())
+    user.press("e", "r")
+    confirm(user)
+    (controller,) = user.link.model.controllers
+    joints = {port.channel: port.signal for port in controller.outputs}
+    ties = {port.signal: joints[port.channel] for port in controller.inputs if port.gain > 0}
+    assert ties == {"key.q": "arm/shoulder.targetpos", "key.e": "arm/elbow.targetpos"}

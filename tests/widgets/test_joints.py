@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint
+from urdf_text import inertial, joint, link, pendulum, robot
 
 from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError
@@ -160,3 +161,17 @@ def test_hundreds_of_joints_cost_only_the_rows_in_sight(user, write):
     user.enter(panel.filter, "PIN15")
     user.wait(lambda: panel.rows.verticalScrollBar().maximum() < 500)
     assert {row.line.path[:5] for row in panel.rows.made.values() if row.isVisible()} == {"pin15"}
+
+
+def test_a_follower_has_its_leaders_limits_through_the_gear_and_is_moved_through_it(user, write):
+    limit = '<limit lower="0" upper="0.04" effort="20" velocity="1"/>'
+    mimic = limit + '<mimic joint="j" multiplier="-2" offset="0.01"/>'
+    text = robot(pendulum("prismatic", limit), link("c", inertial()), joint("k", "prismatic", "a", "c", mimic))
+    user.ask(Load(str(write("hand.urdf", text))))
+    row = user.row("hand/k")
+    assert (row.low.text(), row.high.text()) == ("−70 mm", "10 mm")
+    user.enter(row.entry, "-50")
+    user.wait(lambda: row.state.text() == "held −50 mm")
+    assert (user.axis("hand/j").pos, user.axis("hand/k").pos) == pytest.approx((0.03, -0.05))
+    user.press("ctrl+e")
+    user.wait(lambda: row.state.text() == "follows")

@@ -7,8 +7,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec.structs import replace
+
 from sim_backend.formats.units import Dimension, Units
 from sim_backend.formats.values import real, shortened
+from sim_backend.kinematics.gears import followers, train_heads
 from sim_backend.model.joints import Axis, Interval, Joint
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -17,6 +20,23 @@ from widgets.units import Unit, shown_unit
 What = Literal["pos", "vel"]
 
 _SPAN_WITHOUT_LIMITS = {"rad": math.tau, "rad/s": 2 * math.tau, "m": 1.0, "m/s": 2.0}
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The axis that sets a follower's position to `ratio` times its own, plus `offset`."""
+
+    path: str
+    name: str
+    axis_index: int
+    ratio: float = 1.0
+    offset: float = 0.0
+
+    def of_follower(self, what: What, value: float) -> float:
+        return self.ratio * value + (self.offset if what == "pos" else 0.0)
+
+    def of_leader(self, what: What, value: float) -> float:
+        return (value - (self.offset if what == "pos" else 0.0)) / self.ratio
 
 
 @dataclass(frozen=True)
@@ -29,17 +49,35 @@ class Line:
     joint_index: int
     axis: Axis | None = None
     axis_index: int = -1
+    lead: Lead | None = None
+    """If it has no drive and only follows another axis. Then `axis` has that one's limits, through the gears."""
 
 
 def lines_of(model: Model) -> list[Line]:
     prefix = model.robots[0].name + "/" if len(model.robots) == 1 else ""
     axis_index = {path: index for index, path in enumerate(model.axis)}
+    leads = {it: Lead(it, it.removeprefix(prefix), axis_index[it]) for it in train_heads(model.gears)}
+    for follower, leader, ratio, offset in followers(model.gears, list(leads)):
+        if leader in leads and ratio and offset is not None:
+            up = leads[leader]
+            leads[follower] = Lead(up.path, up.name, up.axis_index, ratio * up.ratio, ratio * up.offset + offset)
     lines = []
     for index, joint in enumerate(model.joints):
         for path in joint.axis_paths or (joint.path,):
             axis = model.axis[path] if joint.axes else None
-            lines.append(Line(path, path.removeprefix(prefix), joint, index, axis, axis_index.get(path, -1)))
+            lead = leads.get(path) if axis and not (axis.spring or axis.damper or axis.limited) else None
+            lead = lead if lead and lead.path != path else None
+            axis = _led(axis, model.axis[lead.path], lead) if axis and lead else axis
+            lines.append(Line(path, path.removeprefix(prefix), joint, index, axis, axis_index.get(path, -1), lead))
     return lines
+
+
+def _led(axis: Axis, leader: Axis, lead: Lead) -> Axis:
+    def through(what: What, limits: Interval) -> Interval:
+        low, high = sorted(lead.of_follower(what, it) for it in limits)
+        return low, high
+
+    return replace(axis, range=through("pos", leader.range), vrange=through("vel", leader.vrange))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import itertools
 import re
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.runtime.messages import Loaded, Release
@@ -62,7 +62,7 @@ class JointsPanel(Panel):
             return
         self._lines = lines
         self.rows.forget(rewind=loaded.fresh)
-        self.filter.setVisible(len(lines) >= _ROWS_THAT_NEED_A_FILTER)
+        self.filter.setVisible(sum(bool(line.axis) for line in lines) >= _ROWS_THAT_NEED_A_FILTER)
         if loaded.fresh or self.filter.isHidden():
             self.filter.clear()
         self._list()
@@ -110,9 +110,8 @@ class Rows(QScrollArea):
     def list_lines(self, lines: list[Line]) -> None:
         text = self.fontMetrics().height()
         self._lines = lines
-        self._tops = list(
-            itertools.accumulate((2 * text + 21 if line.axis else text + 13 for line in lines), initial=0)
-        )
+        heights = (2 * text + 21 if it.axis else text + 13 for it in lines)
+        self._tops = list(itertools.accumulate(heights, initial=0))
         for row in self.made.values():
             row.hide()
         self._sheet.setMinimumHeight(self._tops[-1])
@@ -149,6 +148,13 @@ class Rows(QScrollArea):
         self._bench.selection.set([line.path])
         if isinstance(QApplication.focusWidget(), QLineEdit) and isinstance(row := self.reveal(line.path), AxisRow):
             row.entry.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """The selected row is what shows that the list has the keyboard."""
+        by_keys = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason, Qt.FocusReason.ShortcutFocusReason)
+        if event.reason() in by_keys and self._lines and not self._selected_indexes():
+            self._choose(self._lines[0].path)
+        super().focusInEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

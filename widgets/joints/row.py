@@ -6,8 +6,18 @@ import contextlib
 import math
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QObject, QPoint, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
@@ -22,11 +32,12 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from sim_backend.editing.drives import tunable
 from sim_backend.model.joints import Axis
 from sim_backend.model.signals import ATTRIBUTES
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.messages import AxisFrame, Frame, Hold, JointFrame, Release, Reply
-from widgets.joints.lines import Line, Scale, What
+from widgets.joints.lines import Lead, Line, Scale, What
 from widgets.panel import Workbench
 from widgets.signal_drag import drag_if_far
 from widgets.text import ElidedLabel, Label, restyle, tooltip
@@ -52,6 +63,7 @@ class JointRow(QWidget):
         self.name = ElidedLabel(line.name, cut=Qt.TextElideMode.ElideLeft)
         self.name.setToolTip(tooltip(f"{line.path}\n{line.joint.kind}, from {line.joint.sock} to {line.joint.plug}"))
         self.state = Label(tone="faint")
+        self.state.setToolTip(tooltip(f"It follows {line.lead.name}, and is moved through that" if line.lead else ""))
         self._top = QHBoxLayout()
         self._top.setSpacing(4)
         self._top.addWidget(self.name, 1)
@@ -79,6 +91,9 @@ class JointRow(QWidget):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        driven = self.line.lead.path if self.line.lead else self.line.path
+        if tunable(self._bench.link.model, driven):
+            menu.addAction("&Tune", partial(self._bench.messages.tune_wanted.emit, driven))
         owners = [(self.line.path, ATTRIBUTES["axis"])] if self.line.axis else []
         for path, attributes in (*owners, (self.line.joint.path, ATTRIBUTES["joint"])):
             menu.addSeparator()
@@ -133,6 +148,8 @@ class AxisRow(JointRow):
         self._scales: dict[What, Scale] = {"pos": Scale(axis, "pos"), "vel": Scale(axis, "vel")}
         self._scale = self._scales["pos"]
         self._effort_unit = Unit("N·m" if axis.turns else "N")
+        self._lead = line.lead or Lead(line.path, line.name, line.axis_index)
+        """The axis that is commanded, which is nearly always its own."""
         self._turns = 0.0
         self._in_flight = False
         self._next_hold: Hold | None = None
@@ -146,8 +163,13 @@ class AxisRow(JointRow):
         self.position.setText(self._scales["pos"].unit.text(state.pos))
         self.effort.setText(self._effort_unit.text(state.effort, 2 if abs(state.effort) < 100 else 0))
         restyle(self.effort, "tone", "error" if abs(state.effort) >= 0.999 * self._scale.axis.flim > 0 else "faint")
-        target = state.targetpos if state.held == "pos" else state.targetvel
-        self._show_state(joint, f"held {self._scales[state.held].unit.brief(target)}" if state.held else "", "accent")
+        led = frame.axes[self._lead.axis_index]
+        state, what = replace(state, held=led.held), led.held or "vel"
+        target = self._lead.of_follower(what, led.targetpos if what == "pos" else led.targetvel)
+        if state.held:
+            self._show_state(joint, f"held {self._scales[what].unit.brief(target)}", "accent")
+        else:
+            self._show_state(joint, "follows" if self.line.lead else "", "faint")
         if not state.held and not self.release.isHidden() and not self.entry.hasFocus():
             self.entry.clear()  # Whatever ended the hold, the old target no longer applies.
         self.release.setVisible(bool(state.held))
@@ -157,7 +179,9 @@ class AxisRow(JointRow):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn and self.line.path not in self._bench.selection.paths:
             self.chosen.emit(self.line.path)
-        return False
+        # On X11 an entry would take Ctrl+E, which releases the joint, for the end of its line.
+        overrides = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event
+        return bool(overrides and QKeySequence(overrides.keyCombination()) == QKeySequence("Ctrl+E"))
 
     def _signals_at(self, place: QPoint) -> list[str]:
         what = self._scale.what
@@ -219,7 +243,8 @@ class AxisRow(JointRow):
         position = "angle" if scale.axis.turns else "length"
         this, other = (position, "speed") if scale.what == "pos" else ("speed", position)
         for label, limit in zip((self.low, self.high), scale.limits, strict=True):
-            label.setText(scale.unit.brief(limit) if math.isfinite(limit) else Unit("").brief(limit))
+            rounded = scale.unit.size * round(limit / scale.unit.size, 1 if abs(limit) > scale.unit.size else 3)
+            label.setText(scale.unit.brief(rounded) if math.isfinite(limit) else Unit("").brief(limit))
             label.setToolTip(f"The limit of its {this}" if math.isfinite(limit) else "No limit")
         low, high = (end / scale.tick for end in scale.ends)
         with QSignalBlocker(self.slider):
@@ -284,7 +309,7 @@ class AxisRow(JointRow):
 
     def _hold(self, value: float) -> None:
         """Send a target. A drag makes them faster than a large robot is posed, so only the newest waits its turn."""
-        self._next_hold = Hold(self.line.path, self._scale.what, value)
+        self._next_hold = Hold(self._lead.path, self._scale.what, self._lead.of_leader(self._scale.what, value))
         if not self._in_flight:
             self._send_next()
 
@@ -299,4 +324,4 @@ class AxisRow(JointRow):
     def _release(self) -> None:
         self._next_hold = None
         self.entry.clear()
-        self._bench.link.send(Release(self.line.path))
+        self._bench.link.send(Release(self._lead.path))

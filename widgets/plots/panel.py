@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.editing.drives import tunable
 from sim_backend.formats.tables import write_table
 from sim_backend.model.names import find_signal
 from sim_backend.model.signals import signals_of
@@ -28,6 +29,7 @@ from widgets.actions import Action
 from widgets.panel import Panel, Workbench
 from widgets.plots.picker import Picker
 from widgets.plots.traces import Trace, Traces, table_of
+from widgets.plots.tuner import Tuner
 from widgets.saving import ask_where_to_save, save_picture
 from widgets.signal_drag import dragged_signals
 from widgets.text import ElidedLabel, placeholder
@@ -56,6 +58,13 @@ class PlotsPanel(Panel):
 
         self.picker = Picker(bench.link)
         self.picker.chosen.connect(self.plot)
+        self.tuner = Tuner(bench, self.traces)
+        self.tuner.hide()
+        self.tuner.trying.connect(self.plot)
+        self.tuner.changed.connect(self._show_tuner)
+        self.verdict = ElidedLabel()
+        self.verdict.setContentsMargins(4, 2, 0, 0)
+        self.verdict.hide()
         self.sheet = QWidget()
         self.sheet.setObjectName("sheet")
         self._stack = QVBoxLayout(self.sheet)
@@ -70,12 +79,14 @@ class PlotsPanel(Panel):
         self._scroll.setMinimumHeight(24)
         plots = QVBoxLayout()
         plots.setSpacing(1)
+        plots.addWidget(self.verdict)
         plots.addWidget(self._scroll, 1)
         plots.addWidget(self._build_tools())
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(5)
         layout.addWidget(self.picker)
+        layout.addWidget(self.tuner)
         layout.addLayout(plots, 1)
         self.setAcceptDrops(True)
 
@@ -84,6 +95,7 @@ class PlotsPanel(Panel):
         bench.link.timeline.changed.connect(self._draw_soon)
         bench.link.started.connect(self._follow_if_left_behind)
         bench.messages.plot_wanted.connect(self.plot)
+        bench.messages.tune_wanted.connect(self.tune)
 
     def action_records(self) -> list[Action]:
         def choices() -> list[Action]:
@@ -97,6 +109,9 @@ class PlotsPanel(Panel):
             Action("export_plots", "Export the P&lots", menu="File", group="export", icon="chart-line",
                    enabled=lambda: bool(self.charts), choices=choices),
             Action("find_signal", "Plot a Si&gnal", self._find, "View", "focus", "chart-line", ("Ctrl+G",)),
+            Action("tune", "T&une a Joint", self._tune_chosen, "Simulation", "joints", "tune-variant", ("Ctrl+T",),
+                   "Change the selected joint's gains, and plot its step response",
+                   enabled=lambda: bool(self.bench.link.model.axis)),
         ]
         # fmt: on
 
@@ -121,6 +136,13 @@ class PlotsPanel(Panel):
         self._tidy()
         if len(self.charts) > count:
             self._make_room()
+
+    def tune(self, axis: str) -> None:
+        self.tuner.take(axis)
+        self.plot(self.tuner.signals)
+        self._make_room()
+        self.tuner.fields["spring"].setFocus()
+        self.tuner.fields["spring"].selectAll()
 
     def remove(self, *names: str) -> None:
         for name in names:
@@ -198,6 +220,7 @@ class PlotsPanel(Panel):
         self.whole = button("Whole run", "arrow-expand-horizontal", tip, self._unzoom, False)
         tip = "Show the run before the last reset as a faint trace"
         self.previous = button("Previous", "history", tip, self._draw, True)
+        button("Tune", "tune-variant", "Change a joint's gains, and plot its step response", self._tune_chosen)
         button("CSV", "table-arrow-right", "Export every step of this run, in SI units", self._export_csv)
         button("PNG", "image-outline", "Export a picture of the plots", self._export_png)
         button("Clear", "close", "Remove every plot", lambda: self.remove(*self.traces.by_name))
@@ -254,11 +277,26 @@ class PlotsPanel(Panel):
 
     def _make_room(self) -> None:
         dock, window = self.parentWidget(), self.window()
-        wanted = min(8 * self.fontMetrics().height() * len(self.charts) + 70, window.height() * 2 // 5)
+        lines = 8 * len(self.charts) + 4 * bool(self.tuner.axis)
+        wanted = min(lines * self.fontMetrics().height() + 70, window.height() * 2 // 5)
         if isinstance(dock, QDockWidget) and isinstance(window, QMainWindow) and dock.height() < wanted:
             window.resizeDocks([dock], [wanted], Qt.Orientation.Vertical)
 
+    def _tune_chosen(self) -> None:
+        model, plotted = self.bench.link.model, (name.rpartition(".")[0] for name in self.traces.by_name)
+        if not (axis := next((it for it in (*self.bench.selection.paths, *plotted) if tunable(model, it)), "")):
+            raise LinkworkError("Select the hinge or the slider to tune, in the joint list.")
+        self.tune(axis)
+
+    def _show_tuner(self) -> None:
+        tuning = bool(self.tuner.axis)
+        self.picker.setVisible(not tuning)
+        self.tuner.setVisible(tuning)
+        self.verdict.setVisible(tuning)
+        self.verdict.setText(self.tuner.result or "Click Try, or type a gain and press Enter.")
+
     def _find(self) -> None:
+        self.tuner.take("")
         self.wants_showing.emit()
         self.picker.search.setFocus()
         self.picker.search.selectAll()
@@ -303,7 +341,7 @@ class PlotsPanel(Panel):
             self._pause.start(_REDRAW_MS)
 
     def _draw_if_seen(self) -> None:
-        self._stale = self.visibleRegion().isEmpty()  # A dock behind another's tab still counts as visible.
+        self._stale = not self.in_sight
         if not self._stale:
             self._draw()
 

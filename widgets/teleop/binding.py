@@ -6,7 +6,15 @@ import math
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QHBoxLayout, QPushButton, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QPushButton,
+    QRadioButton,
+    QWidget,
+)
 
 from sim_backend.editing import mapping
 from sim_backend.editing.sizing import drivable_axes, usual_speed
@@ -67,7 +75,13 @@ class BindDialog(EditDialog):
         self.joint = QComboBox()
         for path in drivable_axes(self.model, robot):
             self.joint.addItem(self.short(path), path)
-        self.joint.setCurrentIndex(max(0, self.joint.findData(next(iter(bench.selection.paths), ""))))
+        unmapped = (it for it in drivable_axes(self.model, robot) if not mapping.outputs_to(self.model, [it]))
+        offered = map(self.joint.findData, (*bench.selection.paths[:1], *unmapped))
+        self.joint.setCurrentIndex(next((index for index in offered if index >= 0), 0))
+        self.onward = self.buttons.addButton("Map, Then &Next", QDialogButtonBox.ButtonRole.ActionRole)
+        self.onward.setToolTip("Map this joint, and go on to the next")
+        self.onward.setAutoDefault(False)
+        self.onward.clicked.connect(self._map_and_go_on)
         self.plus, self.minus = Capture(), Capture()
         self.speed, self.position = QRadioButton("Speed"), QRadioButton("Position")
         self.speed.setToolTip("The joint moves for as long as the input is held")
@@ -102,6 +116,14 @@ class BindDialog(EditDialog):
         binding = mapping.Binding(axis, ways, "speed" if self.speed.isChecked() else "position", gain)
         mapping.bind(self.bench.documents, self.model, self.robot, binding)
         return [axis]
+
+    def _map_and_go_on(self) -> None:
+        if self.apply():
+            self.plus.setFocus()
+            for capture in (self.plus, self.minus):
+                capture.show_signal("")
+            self.joint.setCurrentIndex((self.joint.currentIndex() + 1) % self.joint.count())
+            self._show_effects()
 
     def _unit(self) -> Unit:
         unit = "rad" if self.model.axis[self.joint.currentData()].turns else "m"
@@ -143,7 +165,8 @@ class BindDialog(EditDialog):
 
     def _show_effects(self) -> None:
         axis, signals = self.joint.currentData(), {self.plus.signal, self.minus.signal} - {""}
-        self.confirm.setEnabled(bool(signals))
+        for button in (self.confirm, self.onward):
+            button.setEnabled(bool(signals))
         kept, notes = mapping.own_channel(self.model, axis), []
         for controller, _ in mapping.outputs_to(self.model, [axis]):
             same = kept and kept[0] is controller

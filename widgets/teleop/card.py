@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from sim_backend import consent
@@ -64,7 +65,9 @@ class ControllerCard(QWidget):
 
     def show_state(self, state: ControllerFrame, pressed: Collection[str]) -> None:
         before, self._state = self._state, state
-        self.flow.show_state(state, pressed if state.listening else ())
+        # A stopped run has the inputs of now but the outputs of its last step. These laws give nothing for nothing.
+        idle = self._controller.law in ("through", "tank") and not any(state.inputs.values())
+        self.flow.show_state(replace(state, outputs={}) if idle else state, pressed if state.listening else ())
         if before and _standing(before) == _standing(state):  # Else an older frame would undo a fresh click.
             return
         name = Path(state.plugin).name

@@ -30,7 +30,7 @@ class EditDialog(QDialog):
         self.form = QFormLayout()
         self.note = Label(tone="faint", wrap=True)
         self.note.setMinimumHeight(2 * self.fontMetrics().height())
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
@@ -54,15 +54,19 @@ class EditDialog(QDialog):
         restyle(self.note, "tone", tone)
 
     def accept(self) -> None:
+        if self.apply():
+            super().accept()
+
+    def apply(self) -> bool:
         try:
             require_current_model(self.bench)
             axes = self.edit()
         except LinkworkError as error:
             self.show_note(str(error), "error")
-            return
+            return False
         for axis in axes:  # A joint that has been jogged or dragged would pay its controller no heed.
             self.bench.link.send(Release(axis))
-        super().accept()
+        return True
 
     def done(self, result: int) -> None:
         self.bench.inputs.captured = False

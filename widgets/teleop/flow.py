@@ -70,7 +70,8 @@ class Flow(QWidget):
             font.setPointSizeF(font.pointSizeF() * 0.88)
             painter.setFont(font)
             meter = painter.fontMetrics().horizontalAdvance(f"I{max(self._sources, default=0)} −0.00") + 6
-            split = max(self.width() * 0.35, meter + 2 * self._line + 10)
+            most = max(map(len, self._sources.values()), default=0)
+            split = max(self.width() * 0.35, min(meter + max(most, 2) * (self._line + 3) + 10, self.width() * 0.48))
             for row, (channel, sources) in enumerate(self._sources.items()):
                 area = QRectF(0, row * self._line + 2, split - 9, self._line - 4)
                 self._draw_sources(painter, area.adjusted(0, 0, -meter - 1, 0), sources)

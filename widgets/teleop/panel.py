@@ -88,7 +88,7 @@ class TeleopPanel(Panel):
         tools = QHBoxLayout()
         tools.setSpacing(2)
         tools.addWidget(self.holder, 1)
-        for button in (*self.buttons.values(), self.save):
+        for button in (self.save, *self.buttons.values()):  # So that the others stay put when Save appears.
             tools.addWidget(button)
         sheet = QWidget()
         sheet.setObjectName("sheet")
@@ -161,6 +161,7 @@ class TeleopPanel(Panel):
             else:
                 card = ControllerCard(self.bench, controller, signals)
             self.cards[controller.path] = card
+            self._column.removeWidget(card)  # Or the count would include it, and it would land after the stretch.
             self._column.insertWidget(self._column.count() - 1, card)
         for card in earlier.values():
             card.hide()
