@@ -73,6 +73,9 @@ class Building:
         def has_scene() -> bool:
             return bool(bench.link.model.file) and not bench.link.service
 
+        def export(endings: list[str]) -> None:
+            shop.in_scene(partial(self._export, endings))
+
         # fmt: off
         return [
             Action("save_as", "Save the Scene As…", self._save_as, "File", "save", "content-save-edit-outline",
@@ -81,9 +84,10 @@ class Building:
                    "robot-industrial-outline", help="Put the selected bodies and their joints in the library",
                    enabled=lambda: shop.usable and bool(bench.selection.paths)),
             Action("export_bundle", "E&xport Bundle", menu="File", group="export", icon="package-variant-closed",
-                   help="Save the scene with every robot and mesh, to open on another machine", enabled=has_scene,
-                   choices=lambda: [Action("zip", "As a &Zip…", partial(self._export, [".zip"])),
-                                    Action("folder", "As a &Folder…", partial(self._export, []))]),
+                   help="Save the scene with every robot and mesh, to open on another machine",
+                   enabled=lambda: has_scene() or (shop.usable and bool(bench.link.model.robots)),
+                   choices=lambda: [Action("zip", "As a &Zip…", partial(export, [".zip"])),
+                                    Action("folder", "As a &Folder…", partial(export, []))]),
         ]
         # fmt: on
 
@@ -127,7 +131,8 @@ class Building:
             if self.shop.attempt(partial(bundle.export_bundle, bench.documents, scene, target)):
                 bench.messages.said.emit(f"Exported {target.name} to {target.parent}")
 
-        start = files.folder_for(bench.link.model) / f"{scene.stem}{''.join(endings)}"
+        name = next(iter(bench.link.model.robot), "scene") if files.is_untitled(scene) else scene.stem
+        start = files.folder_for(bench.link.model) / f"{name}{''.join(endings)}"
         ask_for_file(self._window, "Export Bundle", endings, start, export, saving=True)
 
     def _ask_robot_name(self) -> None:
@@ -143,8 +148,7 @@ class Building:
                 dialog.note.setText(str(error))
                 return
             dialog.accept()
-            self._library.refresh()
-            self._library.wants_showing.emit()
+            self._library.reveal(file.stem)
             self._bench.messages.said.emit(f"Saved {file.name} in {file.parent}")
 
         dialog.buttons.accepted.disconnect()

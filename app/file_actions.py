@@ -9,21 +9,24 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.settings import SettingsStore
+from sim_backend.editing.scene.bundle import unpack_bundle
 from sim_backend.editing.scene.files import is_untitled
 from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES
 from sim_backend.formats.catalog import ENDINGS
+from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Load, Loaded, Reply, Unload
 from widgets.actions import Action, literal
 from widgets.panel import Workbench
 
 RECENT_FILES = 10
-_FILTER = f"Robots and scenes ({' '.join(f'*{it} *{it.upper()}' for it in ENDINGS)} *.arm *.txt);;All files (*)"
+_PATTERNS = " ".join(f"*{it} *{it.upper()}" for it in (*ENDINGS, ".zip"))
+_FILTER = f"Robots, scenes and bundles ({_PATTERNS});;All files (*)"
 
 
 class Files:
     def __init__(self, window: QWidget, bench: Workbench, settings: SettingsStore) -> None:
         self._window = window
-        self._link = bench.link
+        self._link, self._messages = bench.link, bench.messages
         self._recent = settings.values.recent_files
         self._settings = settings
         self._seen: set[str] = set()
@@ -58,7 +61,13 @@ class Files:
                 then(False)
 
         if sources:
-            self._link.send(Load(sources[0], alone=alone), carry_on)
+            try:
+                first = unpack_bundle(Path(sources[0])) if sources[0].lower().endswith(".zip") else sources[0]
+            except LinkworkError as error:
+                self._messages.failed.emit(error.problems[0])
+                carry_on(Reply(0, False))
+            else:
+                self._link.send(Load(str(first), alone=alone), carry_on)
         elif then:
             then(True)
 

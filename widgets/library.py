@@ -56,6 +56,11 @@ class LibraryPanel(Panel):
     def refresh(self) -> None:
         self.cards.show_entries(library())
 
+    def reveal(self, name: str) -> None:
+        self.refresh()
+        self.wants_showing.emit()
+        self.cards.setCurrentRow([entry.name for entry in self.cards.entries].index(name))
+
 
 class Cards(QListWidget):
     """Entries as rows with a small picture, or as `tiles` with a large one."""

@@ -254,3 +254,46 @@ def test_saving_offers_to_take_in_a_robot_that_the_console_added(user, at_work):
     at_work.edit(lambda: user.click(notice.buttons["Add to the Scene"]))
     assert list(user.link.model.robot) == ["crane"]
     assert 'source="crane"' in at_work.scene.text
+
+
+def test_new_things_stand_on_the_table_and_a_buried_one_is_lifted_onto_it(user, builder, write):
+    table = """<box name="top" size="1.5 0.4 1.5"/>
+      <body name="table" trn="0 0.2 0" dynamical="false">
+        <connector name="c"/><attach connector="c" shape="top"/></body>"""
+    scene = write("s.xml", f'<scene><ground/><view eye="1 1.5 2" target="0 0.3 0"/>{table}</scene>')
+    user.ask(f'load "{scene}"')
+    builder.tab("Scene")
+    for action in ("add_box", "add_sphere"):
+        builder.edit(lambda action=action: builder.button(action))
+    box, ball = user.pose("box")[:3], user.pose("sphere")[:3]
+    assert (box[1], ball[1]) == pytest.approx((0.5, 0.5))
+    assert 0.2 < np.abs(box - ball).max() < 0.5
+    builder.fill("trn", None, "0.15", None)
+    builder.edit(lambda: builder.button("drop"))
+    assert user.pose("sphere")[1] == pytest.approx(0.5, abs=1e-5)
+
+
+def test_a_ring_turns_in_round_steps_and_a_local_arrow_then_moves_along_the_turned_axis(user, at_work):
+    at_work.choose("a")
+    gizmo, centre = at_work.parts.move.gizmo, np.array((-0.4, 0.1, 0))
+    radius = np.linalg.norm(dict(gizmo.outlines(at_work.view.lens))[Handle("turn", 2)][0] - centre)
+    ends = (at_work.at(centre + radius * np.array((np.cos(it), np.sin(it), 0))) for it in np.radians((130, 160)))
+    at_work.edit(lambda: at_work.drag(*ends))
+    assert 'rot="30deg@z"' in at_work.scene.text
+    at_work.button("local_axes")
+    user.wait(lambda: gizmo.local)
+    arrow, along = dict(gizmo.outlines(at_work.view.lens))[Handle("move", 0)][1], np.array((0.75**0.5, 0.5, 0))
+    at_work.edit(lambda: at_work.drag(at_work.at(arrow), at_work.at(arrow + 0.2 * along)))
+    assert user.pose("a")[:3] == pytest.approx(centre + 0.2 * along, abs=1e-6)
+
+
+def test_an_arc_of_a_whole_turn_is_a_regular_polygon(user, at_work):
+    at_work.choose("b")
+    at_work.button("repeat")
+    at_work.dialog()
+    user.type("6\t")
+    user.press("Down")
+    user.type("\t\t400\t360")
+    at_work.confirm()
+    places = np.array([user.pose(path)[:3] for path in user.link.model.body if path[0] == "b"])
+    assert np.linalg.norm(places - places.mean(axis=0), axis=1) == pytest.approx([0.4] * 6, abs=1e-5)

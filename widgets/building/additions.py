@@ -23,7 +23,8 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Reply, Unload
 from widgets.actions import Action, literal
 from widgets.building.dialogs import MeshDialog, ask_for_file
-from widgets.building.pointing import box_line, grid_step, ground_under
+from widgets.building.pointing import box_line, ground_under
+from widgets.building.room import free_spot
 from widgets.building.tree import ICONS
 from widgets.building.workshop import Workshop
 from widgets.viewport.tools import Pointer
@@ -58,13 +59,9 @@ class Additions(QObject):
         # fmt: on
 
     def free_spot(self, widths: float = 1) -> Vec3:
-        """Return a clear place on the ground, near the middle of the view."""
-        lens, model = self._shop.view.lens, self._shop.editor.model
-        up, target = np.array(model.up_vector), lens.eye - lens.focus * lens.axes[2]
-        step = 5 * grid_step(lens, target)
-        near = np.where(up, model.ground.height if model.ground else 0.0, np.round(target / step) * step)
-        side = np.eye(3)[np.abs(lens.axes[0] * (1 - up)).argmax()]
-        return adding.clear_spot(model, vec3(near), widths * adding.usual_size(model), vec3(side))
+        """Return a clear place in sight, for something that is so many usual bodies wide."""
+        model = self._shop.editor.model
+        return free_spot(self._shop.view, model, widths * adding.usual_size(model))
 
     def take_robot(self, source: str, asked_to_add: bool) -> bool:
         """Place a robot in the user's scene, if that is what a click in the library means now."""
@@ -81,7 +78,8 @@ class Additions(QObject):
         shop.add(lambda: adding.add_robot(shop.editor, str(source), foot or self.free_spot(_ROBOT_WIDTHS)))
 
     def add_mesh(self, file: Path, foot: Vec3 | None = None) -> None:
-        self._shop.attempt(lambda: MeshDialog(self._shop, file, foot or self.free_spot()).open())
+        shop = self._shop
+        shop.in_scene(partial(shop.attempt, lambda: MeshDialog(shop, file, foot).open()))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         shop = self._shop
@@ -148,7 +146,7 @@ class Additions(QObject):
     def _add_camera(self) -> None:
         lens = self._shop.view.lens
         pose = Pose(vec3(np.round(lens.eye, 4)), matrix_rotation(lens.axes.T))
-        self._shop.add(partial(adding.add_device, self._shop.editor, "camera", pose))
+        self._shop.add(partial(adding.add_device, self._shop.editor, "camera", pose, fov=f"{lens.fov:.4g}"))
 
     def _ask_mesh(self) -> None:
         ask_for_file(

@@ -24,6 +24,7 @@ from sim_backend.editing.scene import adding, copying
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, Vec3, rotation_matrix, vec3
 from widgets.building.pointing import box_line
+from widgets.building.room import free_spot
 from widgets.building.workshop import Workshop
 from widgets.text import Label
 from widgets.units import shown_unit
@@ -88,10 +89,10 @@ class FormDialog(QDialog):
 
 
 class MeshDialog(FormDialog):
-    def __init__(self, shop: Workshop, file: Path, foot: Vec3) -> None:
+    def __init__(self, shop: Workshop, file: Path, foot: Vec3 | None) -> None:
         size = np.ptp(adding.mesh_bounds(file), axis=0)
         super().__init__(shop, f"Add {file.name}", "Add")
-        self._size, self._foot = size, foot
+        self._size, self._given, self._foot = size, foot, (0.0, 0.0, 0.0)
         # The unit that brings it nearest to the size of things here. Inches are too near to centimetres to guess.
         usual = adding.usual_size(shop.editor.model)
         guess = min((1e-3, 1.0), key=lambda unit: abs(math.log(max(size.max(), 1e-12) * unit / usual)))
@@ -101,14 +102,16 @@ class MeshDialog(FormDialog):
         self.unit.setCurrentIndex(self.unit.findData(guess))
         self.accepted.connect(
             lambda: shop.add(
-                partial(adding.add_mesh, shop.editor, file, self.unit.currentData(), self.up.currentData(), foot)
+                partial(adding.add_mesh, shop.editor, file, self.unit.currentData(), self.up.currentData(), self._foot)
             )
         )
 
     def preview(self) -> None:
         size, model = self._size * self.unit.currentData(), self.shop.editor.model
-        self.note.setText("It will measure " + " × ".join(map(shown_unit("m").brief, size)) + ".")
+        self.note.setText(f"It will measure {' × '.join(f'{1000 * it:.5g}' for it in size.round(4))} mm.")
         standing = size if self.up.currentData() == model.up else size[[0, 2, 1]]
+        width = max(float((standing * (1 - np.array(model.up_vector))).max()), 1e-4)
+        self._foot = self._given or free_spot(self.shop.view, model, min(width, 10 * adding.usual_size(model)))
         corners = (np.array([[-0.5], [0.5]]) + np.array(model.up_vector) / 2) * standing
         self.shop.show_ghosts([box_line(corners, Pose(self._foot))])
 

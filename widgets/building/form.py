@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.editing.drives import tunable
 from sim_backend.editing.scene import naming
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
@@ -120,13 +121,21 @@ class PropertiesPanel(Panel):
 
     def _section(self, title: str, nodes: list[Node], *, named: bool = True) -> Section:
         placed_by_joint = all(node.path in self._shop.outline.forest.branch_to for node in nodes)
+        bodies = [self._shop.outline.model.body.get(node.path) for node in nodes]
+        weightless = all(body and not body.shapes and not body.dynamical for body in bodies)
 
         def wanted(spec: AttributeSpec) -> bool:
             if spec.type == "name" and naming.is_named(nodes[0]):
                 return named and len(nodes) == 1
             if spec.name in ("trn", "rot") and placed_by_joint:
                 return False
-            rare = spec.name in _RARE or (spec.name == "mass" and spec.type == "boolean")
+            if spec.name == "free" and all("mount" in node.written for node in nodes):
+                return False
+            rare = (
+                spec.name in _RARE
+                or (weightless and spec.name in ("mass", "auto_mass"))
+                or (spec.name == "mass" and spec.type == "boolean")
+            )
             return not rare or self.show_all.isChecked() or any(node.states(spec.name) for node in nodes)
 
         specs = (spec for spec in ELEMENTS[nodes[0].tag].attributes if wanted(spec))
@@ -151,12 +160,12 @@ class PropertiesPanel(Panel):
         if len(nodes) > 1:
             self.title.setText(f"{len(nodes)} × {nodes[0].tag}")
         else:
-            self.title.setText(f"{nodes[0].path}  ({nodes[0].tag})" if nodes else "Scene settings")
+            self.title.setText(f"{nodes[0].path}  ({self._kind(nodes[0])})" if nodes else "Scene settings")
         self.show_all.setVisible(bool(sections))
         if note:
             form.addRow(Label(note, "faint", wrap=True))
-        if nodes and shop.outline.source(nodes[0]):
-            form.addRow(self._source_buttons(nodes[0]))
+        if nodes and (buttons := self._buttons_for(nodes[0])).count() > 1:
+            form.addRow(buttons)
         for section in sections:
             if section.title:
                 heading = Label(section.title)
@@ -184,9 +193,23 @@ class PropertiesPanel(Panel):
         self.fields.setdefault(spec.name, field)
         self._all_fields.append(field)
 
-    def _source_buttons(self, node: Node) -> QHBoxLayout:
+    def _kind(self, node: Node) -> str:
+        model = self._shop.outline.model
+        return (
+            "robot"
+            if node.path in model.robot
+            else model.joint[node.path].kind
+            if node.path in model.joint
+            else node.tag
+        )
+
+    def _buttons_for(self, node: Node) -> QHBoxLayout:
         shop, row, source = self._shop, QHBoxLayout(), self._shop.outline.source(node)
-        answers: dict[str, Callable[[], object]] = {"Go to Source": lambda: shop.go_to_source(shop.outline[node.path])}
+        answers: dict[str, Callable[[], object]] = {}
+        if tunable(shop.outline.model, node.path):
+            answers["Tune"] = lambda: shop.bench.messages.tune_wanted.emit(node.path)
+        if source:
+            answers["Go to Source"] = lambda: shop.go_to_source(shop.outline[node.path])
         if source and source.kind != "robot":
             answers["Expand It"] = lambda: shop.attempt(partial(unroll, shop.editor, node.path))
         for text, run in answers.items():

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 from sim_backend.editing.scene import joining
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.model.pose import UNIT_VECTORS, Vec3
+from sim_backend.model.pose import UNIT_VECTORS, Vec3, dot
 from widgets.actions import literal
 from widgets.building.dialogs import FormDialog
 from widgets.building.workshop import Workshop
@@ -21,12 +21,16 @@ _KINDS = {
     "Universal": "universaljoint",
     "Spring": "spring",
 }
-_MEETINGS = {"Slides until the points meet": "slide", "Turns to lie face to face": "face", "Stays where it is": "stay"}
+_MEETINGS = {"Slides until the points meet": "slide", "Turns to lie face to face": "face"}
+_CLOSING = {"Moves by its joints until the points meet": "close"}
+_STAYING = {"Stays where it is": "stay"}
 _AXIS_PIXELS = 70
 
 
 class JoinDialog(FormDialog):
-    def __init__(self, shop: Workshop, part: Spot, base: Spot) -> None:
+    """`axis` is the choice to start with, since the joints of one mechanism are mostly parallel."""
+
+    def __init__(self, shop: Workshop, part: Spot, base: Spot, axis: str = "") -> None:
         super().__init__(shop, f"Join {part.body} to {base.body or 'the Ground'}", "Join")
         self._part, self._base, self._poses = part, base, shop.poses()
         outline, model = shop.outline, shop.outline.model
@@ -35,8 +39,14 @@ class JoinDialog(FormDialog):
         self._axes: dict[str, Vec3] = {"Upright": model.up_vector, "Square to the surface": base.normal}
         self._axes |= {name: unit for name, unit in zip("XYZ", UNIT_VECTORS, strict=True) if unit != model.up_vector}
         self.axis = self.choice("Axis", dict.fromkeys(self._axes))
-        movable = joining.can_move(outline, part.body, base.body)
-        self.meeting = self.choice("The first body", _MEETINGS if movable else dict(list(_MEETINGS.items())[-1:]))
+        if joining.can_move(outline, part.body, base.body):
+            meetings = _MEETINGS
+        else:
+            meetings = _CLOSING if joining.closes_loop(outline, part.body, base.body) else {}
+        self.meeting = self.choice("The first body", meetings | _STAYING)
+        self.axis.setCurrentText(axis)
+        if meetings is _MEETINGS and dot(part.normal, base.normal) > 0.9:  # Sliding would bury one in the other.
+            self.meeting.setCurrentIndex(self.meeting.findData("face"))
         self.fix = QCheckBox(literal(f"Fix {base.body} where it stands"))
         self.fix.toggled.connect(self.preview)
         holder = outline.nodes.get(base.body) if base.body else None

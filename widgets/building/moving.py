@@ -57,6 +57,8 @@ class MoveTool(Tool):
         self._held: list[tuple[str, Pose]] = []
         """For each selected thing that can be moved: the body that carries it, if any, and its pose there."""
         self._drag: _Drag | None = None
+        self._practised = False
+        """After the first drag, the hint would only hide the top of the scene."""
         link = shop.bench.link
         shop.changed.connect(self._find_held)
         shop.bench.selection.watch(self._find_held)
@@ -69,11 +71,8 @@ class MoveTool(Tool):
     def hint(self) -> str:
         if self._shop.bench.link.running:
             return "Drag a body to pull it."
-        return (
-            "Drag a body, an arrow or a ring. Ctrl stops snapping; Esc cancels."
-            if self._shop.editor.model.bodies
-            else ""
-        )
+        needed = self._shop.editor.model.bodies and not self._practised
+        return "Drag a body, an arrow or a ring. Ctrl stops snapping; Esc cancels." if needed else ""
 
     @property
     def draws(self) -> bool:
@@ -131,6 +130,7 @@ class MoveTool(Tool):
         self.puller.let_go()
         self.gizmo.release()
         if drag and dragged:
+            self._practised = True
             label = "Rotate" if handle and handle.kind == "turn" else "Move"
             revision, poses = shop.bench.documents.revision, shop.poses() | drag.bodies
             move = partial(placing.move, shop.editor, drag.paths, drag.motion, poses, label)

@@ -7,13 +7,14 @@ import math
 from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sim_backend.editing.scene.adding import round_figure
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix, vec3
-from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Sphere
+from sim_backend.model.scene import Model
+from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Sphere
 from widgets.viewport.camera import Lens, Ray
 from widgets.viewport.picking import cast
 from widgets.viewport.stage import Stage
@@ -90,12 +91,45 @@ def fall(stage: Stage, bodies: Collection[str]) -> float | None:
     for index in [*indices[:20], *np.unique(stage.parts.body[beneath])[:20].tolist()]:
         corners = stage.corners([index])[:32]
         lines.append(corners + 1e-2 * (corners.mean(axis=0) - corners))
+    top = max(float(high @ up), _buried_to(stage, (low + high) / 2, ~own))
     for point in np.concatenate(lines) * (1 - up) if beneath.any() else ():
         under = cast(stage, Ray(point + (low @ up - 1e-6) * up, up), own)
-        surface = under and cast(stage, Ray(point + (high @ up) * up, -up), ~own)
+        surface = under and cast(stage, Ray(point + top * up, -up), ~own)
         if under and surface:
             gaps.append(float((under.point - surface.point) @ up))
+    # The lines may miss the very lowest point, and they never meet a shape that collides but is not drawn.
+    shapes = ((it, stage.pose(path)) for path in list(bodies)[:50] for it in model.body[path].shapes)
+    for shape, pose in shapes if beneath.any() else ():
+        sole = _lowest_point(model, shape.geometry, pose @ shape.pose)
+        if surface := cast(stage, Ray(sole * (1 - up) + top * up, -up), ~own):
+            gaps.append(float((sole - surface.point) @ up))
     return min(gaps, default=None)
+
+
+def _lowest_point(model: Model, geometry: Geometry, pose: Pose) -> FloatArray:
+    down = np.round(-np.array(model.up_vector) @ rotation_matrix(pose.rot), 9)
+    match geometry:
+        case MeshShape(mesh=key):
+            point = model.meshes[key].vertices[(model.meshes[key].vertices @ down).argmax()]
+        case Box(size=size):
+            point = np.sign(down) * size / 2
+        case Sphere(radius=radius):
+            point = radius * down
+        case Capsule(radius=radius, height=height):
+            point = radius * down + (0, 0, np.sign(down[2]) * height / 2)
+        case Cylinder(radius=radius, height=height):
+            point = np.append(radius * down[:2] / (math.hypot(*down[:2]) or 1), np.sign(down[2]) * height / 2)
+    return placed(point, pose)
+
+
+def _buried_to(stage: Stage, point: FloatArray, among: NDArray[np.bool_]) -> float:
+    """Return a height just above the solid that a point is inside. A ray meets no solid from within."""
+    up, placed = np.array(stage.model.up_vector), stage.placed
+    around = among & (np.abs(placed.middles - point) <= placed.reach).all(axis=1)
+    if not around.any() or cast(stage, Ray(point, up), around):
+        return -math.inf
+    roof = cast(stage, Ray(point + 3 * placed.reach[around].max() * up, -up), around)
+    return float(roof.point @ up) + 1e-4 if roof and roof.body else -math.inf
 
 
 def _landmarks(geometry: Geometry) -> FloatArray:

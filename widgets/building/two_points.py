@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -93,6 +94,7 @@ class MeasureTool(_TwoPoints):
 class JoinTool(_TwoPoints):
     name, text, icon, shortcut = "join", "Jo&in", "link-variant-plus", "K"
     help = "Join two bodies, or mount a robot on a body, by clicking a point on each"
+    _axis = ""
 
     @property
     def hint(self) -> str:
@@ -103,7 +105,8 @@ class JoinTool(_TwoPoints):
     def take(self, spot: Spot) -> None:
         if self.spots and spot.body != self.spots[0].body:
             self.spots = [self.spots[0], spot]
-            dialog = JoinDialog(self.shop, self.spots[0], spot)
+            dialog = JoinDialog(self.shop, self.spots[0], spot, self._axis)
+            dialog.axis.currentTextChanged.connect(partial(setattr, self, "_axis"))
             dialog.finished.connect(self.escape)
             dialog.open()
         elif spot.body:

@@ -22,6 +22,9 @@ from widgets.panel import Workbench
 from widgets.viewport import Viewport
 from widgets.viewport.rotations import row_pose
 
+_SAG = 2e-3
+"""Radians or metres. A drive gives by less than this under its load."""
+
 
 class Workshop(QObject):
     changed = Signal()
@@ -122,12 +125,23 @@ class Workshop(QObject):
                 then()
 
         def start() -> None:
-            link.send(Load(str(files.new_scene(self.bench.documents, link.model)), alone=True), carry_on)
+            scene = files.new_scene(self.bench.documents, link.model, self._posed_axes())
+            link.send(Load(str(scene), alone=True), carry_on)
 
         if link.model.file:
             then()
         else:
             self.attempt(start)
+
+    def _posed_axes(self) -> dict[str, float]:
+        """Return the positions of the axes that have been moved, but not those of a robot that has walked off."""
+        model, frame = self.bench.link.model, self.bench.link.frame
+        if not frame:
+            return {}
+        standing = [it for it in model.robots if not (frame.time and model.body[it.root].dynamical)]
+        positions = {path: it.pos for path, it in zip(model.axis, frame.axes, strict=True)}
+        moved = (path for path, it in positions.items() if abs(it - model.axis[path].pos) > _SAG)
+        return {path: positions[path] for path in moved if any(it.owns(path) for it in standing)}
 
     def is_locked(self, path: str) -> bool:
         return _within(path, self.locked)

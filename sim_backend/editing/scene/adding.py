@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 import statistics
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from sim_backend import formats
 from sim_backend.editing import markup
 from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats.files import absolute, robot_name
 from sim_backend.formats.meshes import load_mesh
 from sim_backend.formats.units import LENGTH
@@ -32,6 +34,7 @@ MATERIALS = {
 _ROLLING = {"wood": 0.02, "steel": 0.005, "rubber": 0.04}
 """The drag on a rolling ball of the scene's usual size, as a share of its weight."""
 _COLOURS = {"box": "#d9a05b", "sphere": "#e2574c", "cylinder": "#4a90d9", "capsule": "#55b685", "mesh": "#a9b2c0"}
+_SPARE_COLOURS = ("#3b6fb6", "#8e6bbf", "#f0d04a", "#2fa8a0", "#d9719f")
 _FIRST_SIZE = 0.2
 
 
@@ -51,16 +54,14 @@ def usual_size(model: Model) -> float:
     return round_figure(max(statistics.median(sizes), 1e-4)) if sizes else _FIRST_SIZE
 
 
-def clear_spot(model: Model, near: Vec3, width: float, side: Vec3) -> Vec3:
-    """Return the nearest point, along `side` from `near`, where something so wide can stand clear of every body."""
+def clear_spots(model: Model, feet: Iterable[Vec3], width: float) -> Iterator[Vec3]:
+    """Yield those of the points where something so wide can stand clear of every body."""
     boxes = np.array([bounds([(it, it.pose)], model.meshes) for it in model.bodies if it.shapes]).reshape(-1, 2, 3)
     up = np.array(model.up_vector)
-    for count in range(400):
-        point = add(near, scale(side, (count + 1) // 2 * width * 0.75 * (1 if count % 2 else -1)))
-        low, high = point - 0.7 * width * (1 - up) + 1e-3 * width * up, point + 0.7 * width * (1 - up) + 2 * width * up
+    for foot in feet:
+        low, high = foot - 0.7 * width * (1 - up) + 1e-3 * width * up, foot + 0.7 * width * (1 - up) + 2 * width * up
         if not ((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1).any():
-            return point
-    return near
+            yield foot
 
 
 def add_element(editor: SceneEditor, tag: str, attributes: Mapping[str, str], children: Iterable[str] = (),
@@ -144,13 +145,21 @@ def robot_source(file: Path, folder: Path) -> str:
     return writing.relative_name(file, folder)
 
 
-def add_device(editor: SceneEditor, kind: str, pose: Pose) -> str:
+def add_device(editor: SceneEditor, kind: str, pose: Pose, **settings: str) -> str:
     """Add a `light` or a `camera`, on a fixed body of its own by which it is moved."""
     with editor.change(f"Add {kind.title()}") as outline:
-        parts = [markup.tag("connector", {"name": "centre"}), markup.tag(kind, {"name": kind}),
+        parts = [markup.tag("connector", {"name": "centre"}), markup.tag(kind, {"name": kind, **settings}),
                  markup.tag("attach", {"connector": "centre", kind: kind})]  # fmt: skip
         attributes = writing.pose_attributes(pose, outline.root.units) | {"dynamical": "false"}
         return add_element(editor, "body", attributes, parts, name=kind)
+
+
+def _colour(outline: Outline, tag: str) -> str:
+    """Return the kind's own colour or a spare one, whichever is rarest, so that a box shows on its table."""
+    bodies = [node for path in outline.model.body if (node := outline.nodes.get(path))]
+    looks = (attach.target("vmat") for pairs in outline.attachments(bodies) for attach, _ in pairs)
+    used = Counter(look.written["colorname"].text for look in looks if look and "colorname" in look.written)
+    return min((_COLOURS[tag], *_SPARE_COLOURS), key=used.__getitem__)
 
 
 def _add_body(
@@ -160,7 +169,7 @@ def _add_body(
     parts = [
         markup.tag("connector", {"name": "centre", **frame}),
         markup.tag(tag, {"name": "shape", **shape}),
-        markup.tag("vmat", {"name": "colour", "colorname": _COLOURS[tag]}),
+        markup.tag("vmat", {"name": "colour", "colorname": _colour(editor.outline, tag)}),
         markup.tag("attach", attach),
     ]
     attributes = writing.pose_attributes(pose, editor.outline.root.units) | {"auto_mass": "true"}

@@ -1,16 +1,21 @@
-"""Exporting a scene with every file that it needs, and saving part of one as a robot of the library."""
+"""Bundles, which hold a scene with every file that it needs, and saving part of a scene as a robot of the library."""
 
 from __future__ import annotations
 
+import filecmp
+import itertools
 import os
 import shutil
 import tempfile
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from sim_backend import folders, formats
 from sim_backend.editing import markup, storage
+from sim_backend.editing.bundled import user_scenes
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.robots import name_fault
@@ -27,6 +32,7 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 
 _PLUGIN_ENDINGS = (".py", ".so", ".dll", ".dylib")
+_MOST_FILES, _MOST_BYTES = 20_000, 4 << 30
 Places = dict[Path, Path]
 """Where each file goes, relative to the top of the copy."""
 
@@ -50,6 +56,38 @@ def export_bundle(documents: Documents, scene: Path, target: Path) -> None:
             raise LinkworkError(f'"{min(strays)}" is named in a way that cannot be bundled. Give it a relative path.')
         made = shutil.make_archive(str(scratch / "packed"), "zip", scratch, name) if zipped else scratch / name
         Path(made).replace(target)
+
+
+def unpack_bundle(archive: Path) -> Path:
+    """Unpack a zip among the user's scenes, and return the file to open.
+
+    A folder that holds just what the zip does is used again. One that differs may hold the user's work, and stays.
+    """
+    try:
+        with zipfile.ZipFile(archive) as packed:
+            entries = [it for it in packed.infolist() if not it.filename.startswith("__MACOSX/")]
+            if len(entries) > _MOST_FILES or sum(it.file_size for it in entries) > _MOST_BYTES:
+                raise LinkworkError(f"It holds over {_MOST_FILES:,} files or {_MOST_BYTES >> 30} GiB.")
+            with _scratch(user_scenes() / archive.stem) as scratch:
+                packed.extractall(top := scratch / archive.stem, entries)
+                top.mkdir(exist_ok=True)
+                inside = list(top.iterdir())
+                top = inside[0] if len(inside) == 1 and inside[0].is_dir() else top
+                try:
+                    main = formats.locate(top).relative_to(top)
+                except LinkworkError as error:
+                    raise LinkworkError(str(error).replace(str(top), top.name)) from error
+                names = itertools.chain([top.name], (f"{top.name}_{count}" for count in itertools.count(2)))
+                folder = next(it for name in names if not (it := user_scenes() / name).exists() or _holds(it, top))
+                return (folder if folder.exists() else top.rename(folder)) / main
+    except (LinkworkError, OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        raise LinkworkError(Problem(f"It cannot be opened as a bundle. {cause}.", str(archive))) from error
+
+
+def _holds(folder: Path, original: Path) -> bool:
+    names = [str(it.relative_to(original)) for it in original.rglob("*") if it.is_file()]
+    return filecmp.cmpfiles(folder, original, names, shallow=False)[0] == names
 
 
 def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from sim_backend import folders, formats
@@ -13,10 +13,11 @@ from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.adding import robot_source
+from sim_backend.editing.scene.placing import within_range
 from sim_backend.editing.scene.transcribing import is_library_name
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.files import absolute, beside
-from sim_backend.formats.units import SI
+from sim_backend.formats.units import ANGLE, LENGTH, SI
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.pose import Pose, scale
 from sim_backend.model.scene import Model, View
@@ -39,8 +40,11 @@ def folder_for(model: Model) -> Path:
     )
 
 
-def new_scene(documents: Documents, holding: Model | None = None) -> Path:
-    """Write an untitled scene, and return its file. `holding` has robots that were opened alone, for it to place."""
+def new_scene(documents: Documents, holding: Model | None = None, positions: Mapping[str, float] | None = None) -> Path:
+    """Write an untitled scene, and return its file.
+
+    `holding` has robots that were opened alone, for it to place, and `positions` the axes that the user has posed.
+    """
     names = itertools.chain(["untitled"], (f"untitled_{count}" for count in itertools.count(2)))
     model, folder = holding or Model(), folders.home() / "untitled"
     view = _FIRST_VIEW[model.up]
@@ -53,9 +57,11 @@ def new_scene(documents: Documents, holding: Model | None = None) -> Path:
         if not bare.model:
             raise LinkworkError(bare.problems)
         pose = lift @ model.body[robot.root].pose @ bare.model.body[robot.root].pose.inverse()
-        free = {"free": "true"} if model.body[robot.root].dynamical > bare.model.body[robot.root].dynamical else {}
+        loose = model.body[robot.root].dynamical
+        free = {} if loose == bare.model.body[robot.root].dynamical else {"free": str(loose).lower()}
+        poses = [_pose(model, robot.name, *item) for item in (positions or {}).items() if robot.owns(item[0])]
         attributes = {"name": robot.name, "source": robot_source(file, folder)}
-        parts.append(markup.tag("robot", attributes | writing.pose_attributes(pose, SI) | free))
+        parts.append(markup.tag("robot", attributes | writing.pose_attributes(pose, SI) | free, poses))
     scene = markup.tag("scene", {"format": "1", "up": model.up}, parts).expandtabs(2)
     data = f'<?xml version="1.0" encoding="utf-8"?>\n{scene}\n'.encode()
     # Another window may be using one of these files, so none is ever given another content.
@@ -66,6 +72,11 @@ def new_scene(documents: Documents, holding: Model | None = None) -> Path:
     if not file.exists():
         storage.write(file, data)
     return file
+
+
+def _pose(model: Model, robot: str, axis: str, position: float) -> str:
+    value = writing.numbers([within_range(model, axis, position)], ANGLE if model.axis[axis].turns else LENGTH, SI)
+    return markup.tag("pose", {"joint": axis.removeprefix(f"{robot}/"), "value": value})
 
 
 def save_as(documents: Documents, document: Document, file: Path) -> None:

@@ -14,11 +14,24 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.placing import Poses
 from sim_backend.formats.parts import frame
-from sim_backend.model.pose import IDENTITY, NO_ROTATION, UNIT_VECTORS, Pose, Quat, Vec3, axis_angle, cross, dot, scale
+from sim_backend.model.pose import (
+    IDENTITY,
+    NO_ROTATION,
+    UNIT_VECTORS,
+    Pose,
+    Quat,
+    Vec3,
+    axis_angle,
+    cross,
+    dot,
+    scale,
+    subtract,
+)
 from sim_backend.model.source import LinkworkError
 
-Meeting = Literal["slide", "face", "stay"]
-"""The first body slides until the points meet, also turns to lie face to face, or stays where it is."""
+Meeting = Literal["slide", "face", "stay", "close"]
+"""The first body slides until the points meet, also turns to lie face to face, or stays where it is. Or the joint
+closes a loop, and the other joints move until the points meet."""
 
 
 class Spot(NamedTuple):
@@ -36,6 +49,14 @@ def can_move(outline: Outline, body: str, other: str) -> bool:
     return bool(root) and root != outline.forest.root_of.get(other) and outline.model.body[root or ""].dynamical
 
 
+def closes_loop(outline: Outline, body: str, other: str) -> bool:
+    """Whether two bodies are tied already, by joints or through the world, and joints could bring them together."""
+    forest, model = outline.forest, outline.model
+    roots = [forest.root_of.get(it, "") for it in (body, other)]
+    tied = roots[0] == roots[1] or not any(it and model.body[it].dynamical for it in roots)
+    return tied and (body in forest.branch_to or other in forest.branch_to)
+
+
 def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, poses: Poses,
          meeting: Meeting = "slide") -> str:  # fmt: skip
     """Join `part` to `base` at the latter's point, about or along `axis`. Return the joint's path."""
@@ -44,7 +65,7 @@ def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, pos
     with editor.change("Join") as outline:
         now = {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
         motion = IDENTITY
-        if meeting != "stay" and can_move(outline, part.body, base.body):
+        if meeting in ("slide", "face") and can_move(outline, part.body, base.body):
             turn = _turning(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
             motion = Pose(base.point, turn) @ Pose(scale(part.point, -1))
             placing.move(editor, [part.body], motion, now)
@@ -52,6 +73,9 @@ def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, pos
         name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
         where = Pose(base.point, frame(axis, (1, 0, 0)) or frame(axis, (0, 1, 0)) or NO_ROTATION)
         sock = add_connector(editor, base.body, name, where, now)
+        if meeting == "close":
+            gap = subtract(base.point, part.point)
+            motion = Pose(subtract(gap, scale(axis, dot(gap, axis))) if kind == "hinge" else gap)  # A pin may be long.
         plug = add_connector(editor, part.body, name, motion.inverse() @ where, now)
         return add_element(editor, kind, {"sock": sock, "plug": plug, **_gains(outline, kind, part.body)}, name=name)
 

@@ -187,9 +187,9 @@ def _refuse_lone(outline: Outline, node: Node) -> None:
         raise LinkworkError(f'"{node.path}" is not part of the scene. Unload it, and drag it in from the library.')
 
 
-def _within_range(editor: SceneEditor, axis: str, position: float) -> float:
+def within_range(model: Model, axis: str, position: float) -> float:
     """A joint that rests on its limit is a little past it, and rounding must not leave it so."""
-    low, high = editor.model.axis[axis].range
+    low, high = model.axis[axis].range
     return min(max(position, low + 1e-7), high - 1e-7) if high - low > 1e-6 else low
 
 
@@ -199,7 +199,7 @@ def _bending(editor: SceneEditor, node: Node, joint: Joint, values: list[float])
         edits = []
         for path, axis, value in zip(joint.axis_paths, joint.axes, values, strict=True):
             holder = node.children[axis.name] if node.tag == "joint6" else node
-            position, dimension = [_within_range(editor, path, value)], ANGLE if axis.turns else LENGTH
+            position, dimension = [within_range(editor.model, path, value)], ANGLE if axis.turns else LENGTH
             names = ("pos", "targetpos") if axis.spring else ("pos",)
             edits += editor.setting(holder, {it: writing.restated(holder, it, position, dimension) for it in names})
         return edits
@@ -220,7 +220,8 @@ def _posing(editor: SceneEditor, robot: Node, positions: Mapping[str, float]) ->
     stated = {f"{robot.path}/{pose['joint']}": pose for pose in robot.each("pose")}
     edits, new = [], []
     for axis, position in positions.items():
-        value, dimension = [_within_range(editor, axis, position)], ANGLE if editor.model.axis[axis].turns else LENGTH
+        value = [within_range(editor.model, axis, position)]
+        dimension = ANGLE if editor.model.axis[axis].turns else LENGTH
         if pose := stated.get(axis):
             edits += editor.setting(pose, {"value": writing.restated(pose, "value", value, dimension)})
         else:

@@ -348,3 +348,15 @@ def test_a_derived_unit_is_si_in_the_form_whatever_the_files_units(opened):
         properties.set_value(editor, ["pin"], name, ["3"])
     axis = editor.model.axis["pin"]
     assert (axis.spring, axis.damper, axis.flim, editor.model.joint["pin"].break_force) == (3, 3, 3, 3)
+
+
+def test_a_joint_that_closes_a_loop_brings_the_two_points_together(opened):
+    editor = opened("""<body name="post" dynamical="false" trn="0 1 0"><connector name="c"/></body>
+      <body name="bar"><connector name="c"/></body><hinge name="pin" sock="post/c" plug="bar/c"/>""")
+    tip, eye = Spot("bar", (0.5, 1, 0.1), (0, 0, 1)), Spot("post", (0.4, 1.3, 0), (0, 0, 1))
+    assert joining.closes_loop(editor.outline, "bar", "post")
+    joining.join(editor, "hinge", tip, eye, (0, 0, 1), {}, "close")
+    editor.documents.save(editor.scene)
+    with Simulation() as sim:
+        sim.load(editor.scene.path)
+        assert sim.get("pin.pos") == pytest.approx(math.atan2(0.3, 0.4), abs=1e-4)

@@ -103,3 +103,35 @@ def test_a_robots_own_parts_are_refused_and_nothing_is_left(with_mesh):
     with pytest.raises(LinkworkError, match="belongs to a robot"):
         bundle.save_as_robot(with_mesh.outline, ["lbr3"], "again")
     assert not list(folders.user_robots().glob("*"))
+
+
+def test_a_new_scene_keeps_the_pose_and_the_fixed_base_that_the_user_gave():
+    with Simulation() as sim:
+        sim.load("lbr3")
+        sim.load("rover")
+        sim.free_base("rover", False)
+        scene = formats.read(files.new_scene(Documents(), sim.model, {"lbr3/Joint1": 0.7})).model
+    assert scene.axis["lbr3/Joint1"].pos == pytest.approx(0.7)
+    assert not scene.body[scene.robot["rover"].root].dynamical
+
+
+def test_a_zip_is_unpacked_once_and_never_over_the_users_changes(with_mesh, tmp_path):
+    bundle.export_bundle(with_mesh.documents, with_mesh.scene.path, tmp_path / "lesson.zip")
+    first = bundle.unpack_bundle(tmp_path / "lesson.zip")
+    assert first == folders.home() / "scenes" / "lesson" / "lesson.xml"
+    assert bundle.unpack_bundle(tmp_path / "lesson.zip") == first
+    first.write_text("<scene/>")
+    second = bundle.unpack_bundle(tmp_path / "lesson.zip")
+    assert "wedge" in formats.read(second).model.body
+    assert first.read_text() == "<scene/>"
+
+
+@pytest.mark.parametrize(("member", "cause"), [(None, "not a zip file"), ("notes.md", "holds no robot")])
+def test_a_zip_that_is_no_bundle_is_refused_and_leaves_nothing(write, member, cause):
+    file = write("other.zip", "text")
+    if member:
+        with zipfile.ZipFile(file, "w") as packed:
+            packed.writestr(member, "text")
+    with pytest.raises(LinkworkError, match=f"other.zip.*{cause}"):
+        bundle.unpack_bundle(file)
+    assert not list(folders.home().glob("scenes/*"))
