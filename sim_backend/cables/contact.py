@@ -304,6 +304,14 @@ def may_touch(points: Table) -> bool:
 
 
 @lean
+def touching(control: Row, ties: Table) -> bool:
+    loaded = False
+    for index in range(control.first_contact, control.first_contact + control.contacts):
+        loaded |= ties[index].force[0] > 0
+    return loaded
+
+
+@lean
 def remember(control: Row, ties: Table, pasts: Table, points: Table, bodies: Table) -> None:
     """Keep the contacts that bear load for the next search, and sum them up for each segment and body."""
     for i in range(len(points)):

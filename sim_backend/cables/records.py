@@ -39,8 +39,9 @@ POINT = _record(
     # and `past` heads the list of its contacts in the last step. It is `sunk` from when it is laid or posed until it
     # overlaps nothing.
     "cable round clear_a clear_b touched past sunk still_sunk",
-    # The state. `strain` and `rest` are rotation vectors from the previous segment; `memory` is the last step's force.
-    x=3, q=4, vel=4, memory=4, strain=3, rest=3, tension=1,
+    # The state. `strain` and `rest` are rotation vectors from the previous segment; `memory` is the last step's
+    # inertial force, and `exerted` what the rod and its ties exerted in the last three.
+    x=3, q=4, vel=4, memory=4, exerted=(3, 4), strain=3, rest=3, tension=1,
     # The segment that starts here. A cable's last point has none, and a `length` of 0.
     length=1, place=1, half=2, radius=1, area=1, friction=2, contact_stiffness=1, squash=1, drag=1,
     stiffness=4, lag=3, yields=2,  # EI, EI, GJ and EA; damping times of bend, twist and stretch; two torques.
@@ -98,10 +99,11 @@ SHAPE = _record(
 )  # fmt: skip
 FLUID = _record("", density=1, velocity=3, level=1)
 CONTROL = _record(
+    # The cables are `coupled` if one is fixed to a body that can move. See `rod.choose_scheme` for the `weights`.
     # `timestep` is `whole_step` unless that has been split, and then the `last` part gives the bodies their loads.
     "ties terms contacts first_contact size full posing calm pairs iterations unsettled sources splittable last"
-    " unruly",
-    timestep=1, whole_step=1, gravity=3, up=3, carry=1, most_carry=1, peak_tension=1, peak_rise=1, least_slack=1,
+    " unruly coupled",
+    timestep=1, whole_step=1, gravity=3, up=3, carry=1, weights=4, peak_tension=1, peak_rise=1, least_slack=1,
 )  # fmt: skip
 
 

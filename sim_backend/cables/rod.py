@@ -34,6 +34,22 @@ from sim_backend.cables.vectors import (
 )
 from sim_backend.model.pose import Vec3
 
+_CARRY = 0.46
+"""At a half this is Houbolt's scheme, and an undamped swing loses nothing. A body's late force needs some margin."""
+
+
+@lean
+def choose_scheme(control: Row, calm: bool) -> None:
+    """Set how a step's inertial force is made up: of its last value, by `carry`, and of the forces by `weights`.
+
+    Those are the forces exerted in this step and in the three before. Unless the motion is `calm` only the first
+    counts, which is backward Euler. Without bodies to keep in step with, the weights are those of the
+    generalised-alpha method with a spectral radius of a half.
+    """
+    control.carry = _CARRY if calm and control.coupled else 0.0
+    fine = calm and not control.coupled
+    put_quat(control.weights, (8 / 27, 12 / 27, 6 / 27, 1 / 27) if fine else (1 - control.carry, 0.0, 0.0, 0.0))
+
 
 @lean
 def begin(control: Row, points: Table, moved: Table, change: Table) -> None:
@@ -122,20 +138,29 @@ def inertial_force(p: Row, k: int, moved: float, control: Row) -> tuple[float, f
 
 
 @lean
+def _to_exert(p: Row, k: int, inertial: float, control: Row) -> float:
+    """Return the force that the rod and its ties must exert in this step to give that `inertial` force."""
+    earlier = control.carry * p.memory[k]
+    for age in range(3):
+        earlier += control.weights[1 + age] * p.exerted[age, k]
+    return float((inertial - earlier) / control.weights[0])
+
+
+@lean
 def assemble(control: Row, points: Table, vectors: Table, indices: Table, matrix: Table, local: Table) -> None:
     """Add the rod's stiffness and inertia to the matrix, and its unbalanced force to the right side.
 
     Each segment takes with it the hinge at its far end. `local` is room for that hinge's rows, shape (11, 8).
     """
     moved, side, row_of, offset = vectors[0], vectors[2], indices[0], indices[2]
-    h, carry = control.timestep, control.carry
+    h = control.timestep
     for i in range(len(points)):
         p, base = points[i], 4 * i
         for k in range(4):
             force, slope = inertial_force(p, k, moved[base + k], control)
             row = row_of[base + k]
-            side[row] -= (force - carry * p.memory[k]) / (1 - carry)
-            matrix[offset[row] + row] += slope / (1 - carry)
+            side[row] -= _to_exert(p, k, force, control)
+            matrix[offset[row] + row] += slope / control.weights[0]
         if p.length == 0:
             continue
 
@@ -209,7 +234,10 @@ def finish(control: Row, points: Table, moved: Table) -> None:
     for i in range(len(points)):
         p = points[i]
         for k in range(4):
-            p.memory[k] = inertial_force(p, k, moved[4 * i + k], control)[0]
+            inertial = inertial_force(p, k, moved[4 * i + k], control)[0]
+            exerted = _to_exert(p, k, inertial, control)
+            p.exerted[0, k], p.exerted[1, k], p.exerted[2, k] = exerted, p.exerted[0, k], p.exerted[1, k]
+            p.memory[k] = inertial
             p.vel[k], p.q[k] = moved[4 * i + k] / h, p.tq[k]
         put(p.x, add(get(p.x), get_at(moved, 4 * i)))
         put(p.moment, (hinge_moment(p, 0, h), hinge_moment(p, 1, h), hinge_moment(p, 2, h)))

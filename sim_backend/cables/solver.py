@@ -16,8 +16,6 @@ from sim_backend.model.pose import FloatArray
 from sim_backend.model.state import Push
 from sim_backend.physics import World
 
-_CARRY, _CARRY_WITH_BODIES = 0.5, 0.46
-"""The share of its last force that a calm cable carries over. At a half, an undamped swing loses nothing."""
 _LEAP = 0.02
 """A body that is placed further off than this has been put there, rather than moved there in a step."""
 _STRIDE, _MOST_STRIDES = 0.005, 200
@@ -106,8 +104,7 @@ class Solver:
 
     def _connect(self) -> None:
         """Take note of how bodies are jointed, and of which of them move."""
-        held = self.bodies["freedom"][self.fixings["body"]] >= 0
-        self.control["most_carry"] = _CARRY_WITH_BODIES if held.any() else _CARRY
+        self.control["coupled"] = (self.bodies["freedom"][self.fixings["body"]] >= 0).any()
         self._survey()
         self._allocate()
 

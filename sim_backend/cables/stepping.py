@@ -47,7 +47,7 @@ def _compile(sources: int) -> Callable[..., int]:
         control, base = controls[0], 4 * len(points)
         moved, change, side, pivots, row_of = vectors[0], vectors[1], vectors[2], vectors[3], indices[0]
         calm = control.calm >= _CALM_STEPS and control.timestep == control.whole_step and not control.posing
-        control.carry = control.most_carry if calm else 0.0
+        rod.choose_scheme(control, calm)
         control.ties = control.terms = control.full = control.contacts = 0
         control.sources = sources
         rod.begin(control, points, moved, change)
@@ -117,8 +117,8 @@ def _compile(sources: int) -> Callable[..., int]:
             for unknown in range(len(change)):
                 change[unknown] = side[row_of[unknown]] if row_of[unknown] >= 0 else 0.0
 
-        if calm and rod.peak_tension(control, points)[1]:  # Carrying force over would overshoot a sudden change.
-            control.calm = 0
+        if calm and (contact.touching(control, tie_table) or rod.peak_tension(control, points)[1]):
+            control.calm = 0  # A scheme that counts earlier forces would overshoot this sudden one.
             return SNATCHED
         contact.remember(control, tie_table, pasts, points, body_table)
         rod.finish(control, points, moved)

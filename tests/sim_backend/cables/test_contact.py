@@ -58,6 +58,12 @@ def test_on_the_ground_it_lies_still_and_presses_with_its_weight(scene, section)
     assert sim.get("rod.contact_force").sum() == pytest.approx(sim.get("rod.mass") * G, rel=1e-4)
 
 
+def test_the_force_of_a_landing_is_the_momentum_that_it_takes_away(scene, trace):
+    sim = scene("<ground/>" + ROPE + cable(level(0.2)))
+    forces = trace(sim, "rod.contact_force", 120).sum(axis=1)
+    assert forces.sum() / 240 == pytest.approx(sim.get("rod.mass") * G * 0.5, rel=0.01)
+
+
 def test_a_cable_that_starts_half_sunk_is_eased_out_rather_than_thrown(scene, trace):
     sim = scene("<ground/>" + ROPE + cable(level(0)))
     heights = trace(sim, "rod.points[1]", 120)

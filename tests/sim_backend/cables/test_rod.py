@@ -66,11 +66,13 @@ def test_a_stiff_cantilever_has_the_sag_moment_and_curvature_of_beam_theory(scen
     assert sim.cables.strand("rod").anchor_loads[0] == pytest.approx((0, -WEIGHT, 0, 0, 0, -WEIGHT / 2), abs=1e-3)
 
 
-def test_undamped_it_rings_on_at_its_first_frequency(scene, trace):
-    sim = scene(cantilever(material(young="20GPa", damping=0), linear_damping=0))
-    swing = trace(sim, "rod.points[301]", 480) - (2 - 0.010786)
-    assert frequency(swing) == pytest.approx(5.965, rel=0.02)
-    assert swing[-60:].max() > 0.8 * 0.010786
+@pytest.mark.parametrize("thicker", [1, 2])
+def test_undamped_it_rings_on_at_its_first_frequency(scene, trace, thicker):
+    sim = scene(cantilever(material(young="20GPa", damping=0), linear_damping=0, radius=0.005 * thicker))
+    at_rest = 0.010786 / thicker**2
+    swing = trace(sim, "rod.points[301]", 480) - (2 - at_rest)
+    assert frequency(swing) == pytest.approx(5.965 * thicker, rel=0.015)
+    assert swing[-60:].max() == pytest.approx(at_rest, rel=0.15)
 
 
 def test_damping_gives_the_decay_of_a_viscous_beam(scene, trace):
