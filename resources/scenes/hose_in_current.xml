@@ -34,9 +34,9 @@
   <cable_material name="floats" density="750" bend_stiffness="1.5" stretch_stiffness="200kN" min_bend_radius="0.2"/>
   <cable name="hose" material="filled_hose" radius="25mm" segment_length="60mm" vmat="yellow">
     <node connector="../platform/outlet" joint="lock"/>
-    <node trn="1.2 0.9 0" length="2.66"/>
-    <node trn="3.2 0.9 0" length="2.4"/>
-    <node connector="../manifold/inlet" joint="lock" length="1.5"/>
+    <node trn="1.92 0.93 0" length="3.72"/>
+    <node trn="3.44 0.63 0" length="1.7" bulge="0 1 0"/>
+    <node connector="../manifold/inlet" joint="lock" length="1.14"/>
     <section from="3.4" to="4.7" material="floats" radius="50mm"/>
   </cable>
 </scene>

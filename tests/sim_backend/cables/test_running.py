@@ -242,6 +242,7 @@ def test_the_hose_is_swept_downstream_and_lifted_by_its_floats(sim):
     sim.advance(4)
     rise, drift = (sim.get("hose.points") - before)[67, 1:]  # The middle of the floats.
     assert min(rise, drift) > 0.2
+    assert sim.findings().passed
 
 
 def test_the_rope_stays_over_its_bar(sim):
