@@ -82,8 +82,13 @@ class Cables:
         self._gather(old, {strand.cable.path for strand in fresh})
 
     def _carry_over(self, strand: Strand, cable: Cable) -> None:
-        dropped = set(strand.cable.route.anchors) - set(cable.route.anchors)
-        kept = [i for i, it in enumerate(strand.anchors) if it.body in self._model.body and it not in dropped]
+        # By place and connector, since a lock may have rolled since it was laid.
+        dropped = {(it.at, it.connector) for it in set(strand.cable.route.anchors) - set(cable.route.anchors)}
+        kept = [
+            i
+            for i, it in enumerate(strand.anchors)
+            if it.body in self._model.body and (it.at, it.connector) not in dropped
+        ]
         strand.cable, strand.fixings = cable, strand.fixings[[0, *(i + 1 for i in kept)]]
         strand.anchors, strand.clearances = [strand.anchors[i] for i in kept], [strand.clearances[i] for i in kept]
 
