@@ -50,6 +50,14 @@ def test_a_double_pendulum_let_go_from_level_keeps_its_energy(scene, length, joi
     assert abs(np.mean(changes[-20:])) < 0.03 * released
 
 
+def test_a_chain_that_whips_round_gains_no_energy(scene):
+    links = "".join(rod(f"link{n}", 0.1, 0.05) for n in range(10))
+    socks = ["base/a", *(f"link{n}/b" for n in range(9))]
+    sim = scene(BASE + links + "".join(f'<hinge sock="{sock}" plug="link{n}/a"/>' for n, sock in enumerate(socks)))
+    sim.advance(2)
+    assert abs(energy(sim)) < 0.05 * 0.5 * GRAVITY * 0.5  # Of what its fall releases.
+
+
 @pytest.mark.parametrize("spin", ["10 3 2", "30 20 10", "0.01 12 0.01"])
 def test_a_tumbling_body_keeps_its_energy_and_angular_momentum(scene, spin):
     sim = scene(f'<body name="brick" inertia="0.1 0.2 0.25" angvel="{spin}"/>', gravity=False)

@@ -1,0 +1,48 @@
+"""The slider-crank of the tutorial does what the page says."""
+
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+import linkwork
+
+PAGE = (Path(__file__).resolve().parents[1] / "docs" / "tutorial-linkage.md").read_text(encoding="utf-8")
+ROBOT, CONF = re.findall(r"```xml\n(.*?)```", PAGE, re.S)
+MOVED = ROBOT.replace('name="rail" axis="x"', 'name="rail" axis="x" trn="0 0 40"', 1)
+SPATIAL = re.sub(r'hinge( name="(?:crankpin|wrist)")', r"balljoint\1", MOVED)
+
+
+@pytest.fixture
+def engine(write):
+    with linkwork.Simulation() as sim:
+
+        def load(text):
+            write("engine/engine_conf.xml", CONF)
+            sim.load(write("engine/engine.xml", text))
+            return sim
+
+        yield load
+
+
+@pytest.mark.parametrize(("text", "offset"), [(ROBOT, 0), (SPATIAL, 0.04)], ids=["planar", "spatial"])
+def test_the_piston_follows_the_formula_when_posed_and_when_driven(engine, text, offset):
+    def stroke(angle):
+        return 0.06 * math.cos(angle) + math.sqrt(0.2**2 - (0.06 * math.sin(angle)) ** 2 - offset**2)
+
+    sim = engine(text)
+    assert not sim.problems
+    sim.assemble("engine")
+    sim.set("drive.pos", math.pi / 2)
+    assert f"{sim.get('stroke.pos') * 1000:.1f} mm" in PAGE
+    sim.set("key.up", 1)
+    for _ in range(40):
+        sim.advance(0.05)
+        assert sim.get("stroke.pos") == pytest.approx(stroke(sim.get("drive.pos")), abs=1e-4)
+    assert sim.get("drive.pos") == pytest.approx(2.5 * math.pi, rel=0.01)
+
+
+def test_the_moved_rail_leaves_the_loop_open(engine):
+    (problem,) = engine(MOVED).problems
+    assert "40 mm apart along the pins" in problem.message
