@@ -8,6 +8,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
+from shiboken6 import isValid
 
 from app.settings import Layout
 from widgets.actions import Action
@@ -105,6 +106,8 @@ class Docks:
 
     def _hide_doubled_titles(self, *_: bool) -> None:
         """A tab names its panel already, and a small screen has no line to spare."""
+        if not isValid(self._window):  # Its docks are being destroyed.
+            return
         for dock in self.dock.values():
             tabbed = not dock.isFloating() and any(
                 not other.isHidden() for other in self._window.tabifiedDockWidgets(dock)

@@ -6,7 +6,7 @@ import copy
 
 from sim_backend.model.scene import Model
 from sim_backend.model.state import AxisState, State
-from sim_backend.runtime.open_loops import starting_state
+from sim_backend.runtime.open_loops import restarted_axes, starting_state
 
 
 def carried_over(old: Model, present: State, new: Model) -> State:
@@ -15,6 +15,7 @@ def carried_over(old: Model, present: State, new: Model) -> State:
     An axis that is written as it was keeps its very `AxisState`, which running drives refer to.
     """
     was, state = starting_state(old)[0], starting_state(new)[0]
+    restarted = restarted_axes(new, state, was)
     for path, motion in state.bodies.items():
         if was.bodies.get(path) == motion:
             state.bodies[path] = present.bodies[path]
@@ -23,6 +24,7 @@ def carried_over(old: Model, present: State, new: Model) -> State:
             changed = [
                 name for name in AxisState.__struct_fields__ if getattr(written, name) != getattr(was.axes[path], name)
             ]
+            changed += ["pos", "vel", "targetpos"] if path in restarted else []
             state.axes[path] = copy.copy(present.axes[path]) if changed else present.axes[path]
             for name in changed:
                 setattr(state.axes[path], name, getattr(written, name))

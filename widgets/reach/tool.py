@@ -110,6 +110,9 @@ class ReachTool(Tool):
         for state in aim.ends:
             goal = aim.goal if state is own else state.goal
             place, color = goal.position if goal else state.pose.trn, ALARM if state.reason else SELECTION
+            met = math.dist(place, state.pose.trn) < 12 * sketch.lens.metres_per_pixel(np.array(place))
+            if met and state is not own and not state.reason:  # A mark would only hide what the hand is doing.
+                continue
             if goal and goal.rotation and state is not own:
                 axes = rotation_matrix(goal.rotation).T * 28 * sketch.lens.metres_per_pixel(np.array(place))
                 for axis, axis_color in zip(axes, AXIS_COLORS, strict=True):

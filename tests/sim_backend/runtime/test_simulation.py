@@ -310,3 +310,22 @@ def test_a_wrong_command_says_what_is_wrong(sim, line, cause):
     sim.load("rhex")
     with pytest.raises(LinkworkError, match=cause):
         sim.command(line)
+
+
+def test_a_linkage_that_is_edited_after_a_run_closes_the_way_that_it_is_written(sim, write):
+    text = """<namespace><gravity accel="0 0 0"/>
+      <body name="frame" dynamical="false"><connector name="a"/><connector name="rail" axis="x"/></body>
+      <body name="crank"><connector name="a"/><connector name="b" trn="0.06 0 0"/></body>
+      <body name="rod"><connector name="a"/><connector name="b" trn="0.2 0 0"/></body>
+      <body name="piston"><connector name="a"/><connector name="rail" axis="x"/></body>
+      <hinge name="drive" sock="frame/a" plug="crank/a" damper="20"/>
+      <slider name="slide" sock="frame/rail" plug="piston/rail" pos="0.26"/>
+      <hinge name="pin" sock="crank/b" plug="rod/a"/><hinge name="wrist" sock="rod/b" plug="piston/a"/>
+    </namespace>"""
+    file = write("engine.xml", text)
+    sim.load(file)
+    for angle in (1, 2, 3):
+        sim.set("drive.pos", angle)
+    file.write_text(text.replace('hinge name="pin"', 'balljoint name="pin"').replace("0.2 0 0", "0.21 0 0"))
+    sim.reread()
+    assert sim.get("slide.pos") > 0.21 - 0.06 - 1e-6
