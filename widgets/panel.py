@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from sim_backend.editing.documents import Documents
@@ -62,7 +62,8 @@ class Panel(QWidget):
     def in_sight(self) -> bool:
         """A dock behind another's tab still counts as visible, but Qt has moved it off the window."""
         window = self.window()
-        return self.isVisible() and window.rect().contains(self.mapTo(window, self.rect().center()))
+        middle: QPoint = self.mapTo(window, self.rect().center())
+        return self.isVisible() and bool(window.rect().contains(middle))
 
     def action_records(self) -> list[Action]:
         return []
