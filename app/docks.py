@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -129,7 +129,8 @@ class Docks:
 
 def _focus_within(panel: Panel) -> None:
     """Give the keyboard to the largest thing in a panel that takes it, which is its list or its text."""
-    fields = (it for it in panel.findChildren(QWidget) if it.focusPolicy() & Qt.FocusPolicy.TabFocus)
+    children: Iterable[QWidget] = panel.findChildren(QWidget)
+    fields = (it for it in children if it.focusPolicy() & Qt.FocusPolicy.TabFocus)
     usable = (it for it in fields if it.isVisible() and it.isEnabled())
     field = panel.focusProxy() or max(usable, key=lambda it: it.width() * it.height(), default=panel)
     field.activateWindow()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QObject, QPoint, Signal
+from PySide6.QtCore import QObject, QRectF, Signal
 from PySide6.QtWidgets import QWidget
 
 from sim_backend.editing.documents import Documents
@@ -62,8 +62,7 @@ class Panel(QWidget):
     def in_sight(self) -> bool:
         """A dock behind another's tab still counts as visible, but Qt has moved it off the window."""
         window = self.window()
-        middle: QPoint = self.mapTo(window, self.rect().center())
-        return self.isVisible() and bool(window.rect().contains(middle))
+        return self.isVisible() and QRectF(window.rect()).contains(self.mapTo(window, QRectF(self.rect()).center()))
 
     def action_records(self) -> list[Action]:
         return []
