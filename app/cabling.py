@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
+from PySide6.QtWidgets import QDockWidget
+
 from sim_backend.runtime.messages import Loaded
 from widgets.actions import Action
 from widgets.building.workshop import Workshop
@@ -36,7 +38,8 @@ class Cabling:
                    help="Tie a body to a place on a cable, as both lie",
                    enabled=lambda: shop.usable and bool(shop.bench.link.model.cables)),
             record("add_gripper", "&Gripper", self.gripper.begin, icon="pliers",
-                   help="Let a hand take hold of cables, by clicking its two jaws"),
+                   help="Let a hand take hold of cables, by clicking its two jaws",
+                   enabled=lambda: shop.usable and bool(shop.bench.link.model.joints)),
         ]
         # fmt: on
 
@@ -47,7 +50,10 @@ class Cabling:
         self._shop.bench.link.loaded.connect(self._on_loaded)
         self._shop.view.cable_picked.connect(self.panel.wants_showing)
         self.watch.found.connect(self._on_found)
-        self.panel.parentWidget().hide()
+        dock = self.panel.parentWidget()
+        assert isinstance(dock, QDockWidget)
+        dock.visibilityChanged.connect(self.panel.come_into_sight)
+        dock.hide()
 
     def _on_loaded(self, loaded: Loaded) -> None:
         model, before = loaded.model, set() if loaded.fresh else self._cables

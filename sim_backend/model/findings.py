@@ -169,10 +169,10 @@ class Verdict(Struct, frozen=True):
 
     def __str__(self) -> str:
         text, peak = self.quantity.text, self.peak
+        place = f", {1000 * peak.at:.0f} mm along at {peak.time:.2f} s" if peak.value else ""
         return (
             f"{'pass' if self.passed else 'FAIL'}  {self.cable}: {self.quantity.rated_title.lower()} "
-            f"{text(peak.value)}, limit {text(self.limit)}, margin {self.margin_text}, "
-            f"{1000 * peak.at:.0f} mm along at {peak.time:.2f} s"
+            f"{text(peak.value)}, limit {text(self.limit)}, margin {self.margin_text}{place}"
         )
 
 

@@ -43,16 +43,17 @@ class Course:
         self.astray = ""
         """Says which joint was furthest off its course, if any was."""
 
-    def approach(self) -> Table | None:
-        """Return a gentle move to the first row, since a leap would whip the cables about. None if that is reached."""
-        start = np.array([np.clip(self._position(path), *self._sim.model.axis[path].range) for path in self._paths])
-        way = self._wanted(self._table.times[:1])[0] - start
+    def stand(self) -> Generator[bool, None, None]:
+        """Have the joints held where they are, since some may be limp until a table drives them."""
+        if self._tracks:
+            yield from self._move(np.zeros(len(self._paths)), self._sim.timestep)
+
+    def approach(self) -> Generator[bool, None, None]:
+        """Go gently to the first row, since a leap would whip the cables about."""
+        way = self._wanted(self._table.times[:1])[0] - self._present()
         seconds = float((np.abs(way) / np.take(_APPROACH, self._slides)).max(initial=0))
-        if seconds < 0.01:
-            return None
-        shares = np.linspace(0, 1, 51)
-        eased = start + way * ((1 - np.cos(math.pi * shares)) / 2)[:, None]
-        return Table(tuple(Column(it.bound.name) for it in self._tracks), shares * max(seconds, 0.5), eased)
+        if seconds > 0.01:
+            yield from self._move(way, max(seconds, 0.5))
 
     def play(self) -> Generator[bool, None, None]:
         """Each drive is given its target's speed too. Otherwise it would trail, and cut the corners of the motion."""
@@ -69,6 +70,14 @@ class Course:
                     self._compare(wanted)
         finally:
             self._lead(np.zeros(len(self._paths)))
+
+    def _move(self, way: FloatArray, seconds: float) -> Generator[bool, None, str]:
+        shares, columns = np.linspace(0, 1, 51), tuple(Column(it.bound.name) for it in self._tracks)
+        eased = self._present() + way * ((1 - np.cos(math.pi * shares)) / 2)[:, None]
+        return playing.play(self._sim, Table(columns, shares * seconds, eased))
+
+    def _present(self) -> FloatArray:
+        return np.array([np.clip(self._position(path), *self._sim.model.axis[path].range) for path in self._paths])
 
     def _wanted(self, times: FloatArray) -> FloatArray:
         """Return shape (times, axes)."""

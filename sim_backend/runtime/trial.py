@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
+from sim_backend.cables.fitting import let_roll
 from sim_backend.cables.wear import Wear
 from sim_backend.formats.tables import read_table
 from sim_backend.model.findings import Findings
@@ -87,12 +88,15 @@ class Trial:
         return f"{note} Their wear counts from here."
 
     def run_program(self, table: Table) -> Generator[bool, None, str]:
-        """Go to a program's first row, settle there, play it, and watch until all is at rest again."""
+        """Fit the cables, go to a program's first row, settle there, play it, and watch until all is at rest again."""
         sim, course, name = self._sim, Course(self._sim, table), PurePath(table.file).name or "The program"
         self.unfinished = True
-        if approach := course.approach():
-            with self._not_counting("Going to the program's first row"):
-                yield from play(sim, approach)
+        with self._not_counting("Fitting the cables"):
+            yield from course.stand()
+            yield from self._until_still(LONGEST_SETTLING, rolling=True)
+        self.wear.adopt()  # The clamps have been turned.
+        with self._not_counting("Going to the program's first row"):
+            yield from course.approach()
         with contextlib.closing(play(sim, table)) as first_step:
             next(first_step, None)  # It sets whatever else the first row says.
         yield from self.settle()
@@ -112,7 +116,7 @@ class Trial:
         finally:
             self._settling, self.activity = False, ""
 
-    def _until_still(self, seconds: float) -> Generator[bool, None, float]:
+    def _until_still(self, seconds: float, *, rolling: bool = False) -> Generator[bool, None, float]:
         """Return the greatest speed of the last moments."""
         sim, speed = self._sim, math.inf
         left, stride = sim.steps_in(seconds), max(sim.steps_in(_STILL_SECONDS), 1)
@@ -120,6 +124,8 @@ class Trial:
         try:
             while left and speed >= _STILL:
                 count, speed = min(left, stride), 0.0
+                for strand in sim.cables.strands.values() if rolling else ():
+                    let_roll(strand, sim.world)
                 for step in reversed(range(count)):
                     sim.tick(last=not step)
                     for strand in sim.cables.strands.values():

@@ -120,7 +120,8 @@ def test_a_click_reads_a_cable_colours_follow_its_tension_and_a_drag_pulls_it(bu
     ends = body("hook", (0, 1.5, 0)) + body("load", (0, 0.5, 0), 1)
     parts = opened(ends + ROPE + cable(fixed("hook") + fixed("load"), radius=0.02, segment_length=0.05))
     user.ask("settle")
-    click_then(builder, (0, 1.25, 0), lambda: parts.watch.at is not None)
+    assert not parts.panel.in_sight
+    click_then(builder, (0, 1.25, 0), lambda: parts.watch.at is not None and parts.panel.plot)
     assert builder.bench.selection.paths == ("rod",)
     assert parts.watch.at == pytest.approx(0.25, abs=0.01)
     weight = 1100 * np.pi * 0.02**2 * G
@@ -179,6 +180,7 @@ def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(bui
     clamp(0.8)
     user.wait(lambda: len(link.frame.cables[0].anchors) == 2)
     assert len(link.model.cables[0].clamps) == 1
+    assert [it.at for it in parts.signs.late_clamps] == pytest.approx([0.8], abs=0.02)
 
     builder.tab("Editor")
     builder.bench.selection.set(["rod"])

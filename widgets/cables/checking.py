@@ -123,7 +123,7 @@ class Checking(QWidget):
             plays = Path(model.program).name or "a program that you choose"
             text = f"Check lets the cables settle, then plays {plays}."
         elif findings.cables and not (verdicts or findings.astray):
-            text = "No limits to judge by. Data Sheet takes them."
+            text = "The worst of this run. For a verdict, give Data Sheet some limits."
         elif findings.cables and not findings.unfinished:
             text += ". " + (findings.astray or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)

@@ -216,7 +216,7 @@ class CableDialog(_LayingDialog):
         self.joint = self.choice("Clamps", {"Hold its direction": "lock", "Let it swivel": "ball"})
         self.form.setRowVisible(self.joint, any(stop.fixed for stop in stops))
         self.keep = QCheckBox("Start the scene in this pose")
-        self.keep.setToolTip(tooltip("A cable is fitted at the start, and has no twist then"))
+        self.keep.setToolTip(tooltip("A cable is fitted in the pose in which the scene starts"))
         seats = cabling.seats(stops, diameter / 2)
         pairs = zip(seats, cabling.at_start(seats, self._model, self._poses), strict=True)
         self.keep.setChecked(any(any(writing.differs(now.pose, start.pose, _UNMOVED)) for now, start in pairs))

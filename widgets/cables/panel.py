@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from sim_backend.model.cable_summary import dry_run
@@ -65,8 +64,9 @@ class CablesPanel(Panel):
         ]
         # fmt: on
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._plot()
+    def come_into_sight(self) -> None:
+        """Call this when its dock is shown or its tab chosen, which Qt reports before it has put the dock in place."""
+        QTimer.singleShot(0, self, self._plot)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.plot:

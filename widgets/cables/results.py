@@ -108,7 +108,10 @@ def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Ite
     middles, pressed_at = QUANTITIES["contact_force"].places(cable), found.worst["contact_force"][1]
     for it in found.rubbings[:_MOST_RUBBINGS]:
         if it.distance > _LEAST_RUBBED:
-            most, title = it.rubbed.argmax(), f"Rubs {it.against.rpartition('/')[2]}"
+            most, title = (
+                it.rubbed.argmax(),
+                "Rubs " + ("itself" if it.against == cable.path else it.against.rpartition("/")[2]),
+            )
             yield row(Quantity("rubbed", title, "mm", 1e-3), Peak(it.distance, pressed_at[most], middles[most]))
     for title, values, like in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
         if values.max() > _LEAST_SET:

@@ -1,4 +1,4 @@
-"""What is drawn over cables: where limits were passed, the chosen place, pulls, and grips with their force."""
+"""What is drawn over cables: where limits were passed, the chosen place, pulls, late clamps, and grips."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from sim_backend.model.cables import GripFrame
+from sim_backend.model.cables import Anchor, GripFrame
 from sim_backend.model.findings import QUANTITIES, Verdict, figure, stretches
 from sim_backend.model.pose import FloatArray
 from widgets.cables.watch import Watch, describe
@@ -38,9 +38,16 @@ class Signs(Tool):
         return [grip for grip in self._link.frame.grips if grip.cable] if self._link.frame else []
 
     @property
+    def late_clamps(self) -> list[Anchor]:
+        """Those that were added during the run, of which nothing else shows."""
+        pairs = zip(self._link.model.cables, self._link.frame.cables if self._link.frame else (), strict=False)
+        return [anchor for cable, frame in pairs for anchor in frame.anchors[len(cable.route.anchors) :]]
+
+    @property
     def draws(self) -> bool:
-        pulled = self._link.frame and any(cable.pull for cable in self._link.frame.cables)
-        return bool(self.overloaded or self._watch.at is not None or self._watch.span_middles or pulled or self.grips)
+        watch, pulled = self._watch, self._link.frame and any(cable.pull for cable in self._link.frame.cables)
+        marked = self.overloaded or watch.at is not None or watch.span_middles
+        return bool(marked or pulled or self.late_clamps or self.grips)
 
     @property
     def reading(self) -> str:
@@ -83,6 +90,11 @@ class Signs(Tool):
                 sketch.line(cable.pull, HIGHLIGHT, 2.5)
                 sketch.dot(cable.pull[0], HIGHLIGHT, 4.0)
                 sketch.dot(cable.pull[1], HIGHLIGHT, 6.0)
+        for anchor in self.late_clamps:
+            body, connector = self._stage.pose(anchor.body), self._stage.model.connector[anchor.connector]
+            ends = [body.apply(it.pose.trn) for it in (anchor, connector)]
+            sketch.line(ends, SLIDING, dashed=True)
+            sketch.dot(ends[0], SLIDING, 4.5)
         for number, middle in enumerate(watch.span_middles, 1):
             if sketch.lens.sees(middle):
                 sketch.label(middle, str(number), gap=-10)
@@ -120,9 +132,13 @@ class Signs(Tool):
 def _draw_grip(sketch: Sketch, grip: GripFrame) -> None:
     point, force = np.array(grip.point), np.array(grip.force)
     newtons, color = float(np.linalg.norm(force)), ALARM if grip.slipping else SLIDING
+    tip = point
     if newtons > 5e-3:
         pixels = min(_ARROW_PIXELS[0] + 30 * math.log10(1 + 10 * newtons), _ARROW_PIXELS[1])
-        sketch.arrow(point, point + force / newtons * pixels * sketch.lens.metres_per_pixel(point), color)
+        tip = point + force / newtons * pixels * sketch.lens.metres_per_pixel(point)
+        sketch.arrow(point, tip, color)
     sketch.dot(point, color, 4.5)
-    below = force @ sketch.lens.axes[1] > 0  # The text keeps out of the arrow's way.
-    sketch.label(point, f"{figure(round(newtons, 2))} N" + ", slipping" * grip.slipping, color, 14 if below else -40)
+    lower = min(point, tip, key=lambda it: float(it @ sketch.lens.axes[1]))  # Hands mostly come from above.
+    sketch.label(
+        lower, f"{figure(newtons) if newtons >= 1 else f'{newtons:.2f}'} N" + ", slipping" * grip.slipping, color
+    )

@@ -258,6 +258,7 @@ class GripperTool(_Clicking):
         elif spot and spot.body and self.jaw:
             edit = partial(cabling.add_gripper, shop.editor, self.jaw.body, spot.body, shop.poses())
             if shop.attempt(edit, selects=True):
+                shop.added.emit()
                 self.end()
         self.changed.emit()
         return True

@@ -15,7 +15,7 @@ import numpy as np
 from sim_backend.folders import RESOURCES
 from sim_backend.formats.files import write_atomically
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
-from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Quantity, figure
+from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, figure
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -63,6 +63,10 @@ def _mm(length: float) -> str:
     return f"{1000 * length:z.0f} mm" if length >= 0.1 or not length else f"{figure(1000 * length)} mm"
 
 
+def _where_and_when(peak: Peak) -> tuple[str, str]:
+    return (_mm(peak.at), f"{peak.time:.2f} s") if peak.value else ("", "")
+
+
 def _result(passed: bool) -> Html:
     return tag("b", "Pass" if passed else "Fail", class_="pass" if passed else "fail")
 
@@ -70,14 +74,14 @@ def _result(passed: bool) -> Html:
 def _verdicts(findings: Findings) -> Html:
     rows = (
         (_result(it.passed), it.cable, it.material, it.quantity.rated_title, it.quantity.text(it.limit),
-         it.quantity.text(it.peak.value), it.margin_text, _mm(it.peak.at), f"{it.peak.time:.2f} s")
+         it.quantity.text(it.peak.value), it.margin_text, *_where_and_when(it.peak))
         for it in findings.verdicts
     )  # fmt: skip
     return table(("Result", "Cable", "Material", "Limit on", "Limit", "Worst", "Margin", "Where", "When"), rows, 4)
 
 
-def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, str, str, str, str]]:
-    """Yield a cable, a figure's title, its text in both runs, and how far it moved."""
+def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, ...]]:
+    """Yield a cable, a figure's title, its text in both runs, and how far it moved: of itself, and of its limit."""
 
     def change(before: float, after: float) -> str:
         if figure(before) == figure(after):
@@ -90,7 +94,10 @@ def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, st
             continue
         for it in (it for it in QUANTITIES.values() if it.limit_name):
             a, b = found.peak(it.name).value, other.peak(it.name).value
-            yield found.cable, it.rated_title, it.text(a), it.text(b), change(it.rated(a), it.rated(b))
+            limit = min(it.limit(findings.materials[trace.material]) for trace in found.traces)
+            moved = abs(it.rated(b) - it.rated(a))
+            share = f"{moved / it.rated(limit):.1%}" if math.isfinite(limit + moved) else ""
+            yield found.cable, it.rated_title, it.text(a), it.text(b), change(it.rated(a), it.rated(b)), share
         for title, unit, (a, b) in (
             ("Clamp load", "N", [max((it.force for it in run.clamps), default=0.0) for run in (found, other)]),
             (
@@ -100,15 +107,16 @@ def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, st
             ),
         ):
             if a or b:
-                yield found.cable, title, f"{figure(a)} {unit}", f"{figure(b)} {unit}", change(a, b)
+                yield found.cable, title, f"{figure(a)} {unit}", f"{figure(b)} {unit}", change(a, b), ""
 
 
 def _convergence(findings: Findings, finer: Findings) -> Iterator[Html]:
     yield tag("h2", "With half the segment length and half the step")
     counts = ", ".join(f"{path} in {count} segments" for path, count in finer.segments.items())
     yield tag("p", f"The run was repeated with a step of {figure(1000 * finer.timestep)} ms, and {counts}. ",
-              "A margin that is smaller than its figure's move cannot be relied on.")  # fmt: skip
-    yield table(("Cable", "Worst", "First run", "Finer run", "Moved by"), moved_figures(findings, finer), 2)
+              "A margin that is smaller than the last column cannot be relied on.")  # fmt: skip
+    heads = ("Cable", "Worst", "First run", "Finer run", "Moved by", "Share of the limit")
+    yield table(heads, moved_figures(findings, finer), 2)
     if [it.passed for it in finer.verdicts] != [it.passed for it in findings.verdicts]:
         yield tag("p", "The finer run comes to another verdict:", class_="fail")
         yield _verdicts(finer)
@@ -138,7 +146,7 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[H
     yield tag("p", f"Watched at every step from {found.since:z.2f} s to {found.until:.2f} s. ",
               "In the plots a dashed line is a limit, and an upright one a clamp.")  # fmt: skip
     peaks = ((it, found.peak(it.name)) for it in QUANTITIES.values())
-    rows = [(it.rated_title, it.text(peak.value), _mm(peak.at), f"{peak.time:.2f} s") for it, peak in peaks]
+    rows = [(it.rated_title, it.text(peak.value), *_where_and_when(peak)) for it, peak in peaks]
     for title, values, unit in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
         if values.max() > 1e-6:
             where = _mm(cable.places[values.argmax()])

@@ -60,6 +60,29 @@ def test_the_way_to_the_first_row_is_gentle_and_counts_for_nothing(chuck):
     assert sim.get("spindle.targetvel") == 0
 
 
+@pytest.mark.parametrize("size", [{}, {"size": "0.01 0.004"}], ids=["round", "flat"])
+def test_a_round_cable_is_fitted_without_twist_however_its_slack_was_laid(scene, write, size):
+    write("moves.csv", "time,key.a\n0,0\n0.1,0\n")
+    ends = body("first", (0, 2, 0), rot="60deg@y") + body("last", (0.3, 2, 0), rot="90deg@y*50deg@x")
+    slack = '<node connector="last/eye" joint="lock" length="0.5" bulge="-1 1 0"/>'
+    rope = cable(fixed("first", "lock") + slack, segment_length=0.02, linear_damping=10, **size)
+    sim = scene(f'{ends}{RATED}{rope}<program filename="moves.csv"/>')
+    sim.command("settle")
+    held = abs(sim.get("rod.twist")).max()
+    assert held > 0.2
+    fitted = checked(sim).cables[0].peak("twist").value
+    assert fitted > 0.9 * held if size else fitted < 0.02
+
+
+def test_a_limp_arm_does_not_fall_while_its_cable_is_fitted(scene, write):
+    write("moves.csv", "time,pivot\n0,0\n0.1,0\n")
+    link = '<body name="link" inertia="0.01"><connector name="pin" trn="-0.3 0 0"/><connector name="eye"/></body>'
+    arm = body("wall", (0, 2, 0), rot="0deg@y") + link + '<hinge name="pivot" sock="wall/eye" plug="link/pin"/>'
+    rope = cable(fixed("wall") + fixed("link", length=0.5), segment_length=0.05, linear_damping=10)
+    sim = scene(f'{arm}{RATED}{rope}<program filename="moves.csv"/>')
+    assert max(abs(sim.get("pivot.pos")) for _ in try_program(sim, finer=False)) < 0.01
+
+
 def test_each_span_is_judged_by_itself(scene):
     ends = body("hook", (0, 2, 0)) + body("upper", (0, 1.5, 0), 10) + body("lower", (0, 1, 0), 1)
     rope = cable(fixed("hook") + fixed("upper") + fixed("lower"), segment_length=0.05)
