@@ -3,8 +3,10 @@
 Run `xvfb-run -a .venv/bin/python scripts/pictures.py [NAME...]`, or without `xvfb-run` on a desktop.
 """
 
+import itertools
 import math
 import sys
+from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
@@ -15,6 +17,8 @@ from sim_backend.formats.catalog import picture_file
 from sim_backend.kinematics import posed
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import View
+from sim_backend.runtime.playing import play_file
+from sim_backend.runtime.simulation import Simulation
 from widgets.viewport import Viewport, prepare_graphics
 from widgets.viewport.camera import Orbit
 from widgets.viewport.stage import Stage
@@ -25,6 +29,26 @@ NARROWEST = 5 / 4
 POSES = {"lbr3": (0, 15, 0, 75, 0, 50), "lbr3_wave": (50, 50, 50, 50, 50)}
 """Degrees for the first axes of a robot that starts in a pose which says little about it."""
 POSES |= {"iiwa": (0, 20, 0, -80, 0, 60), "panda": (0, -20, 0, -120, 0, 100, 45)}
+MOMENTS = {"bent_wire": 2.0, "hose_in_current": 8.0, "rope_over_bar": 3.0, "rope_table": 9.0, "spiral_cord": 2.0}
+"""Seconds into the run, for a scene whose cables start in a shape that says little. A table beside it is played."""
+CROPPED = {"rope_table": View((-0.2, 1.08, 0.72), (0.0, 0.86, 0.0))}
+"""Views for scenes that are mostly furniture."""
+
+
+def later(file, seconds):
+    """Return a scene's model with its bodies and cables where a run takes them."""
+    with Simulation() as sim:
+        sim.load(file)
+        if (table := file.with_suffix(".csv")).exists():
+            list(itertools.islice(play_file(sim, str(table)), sim.steps_in(seconds)))
+        else:
+            sim.advance(seconds)
+        bodies = tuple(replace(it, pose=sim.world.motion(it.path).pose) for it in sim.model.bodies)
+        cables = tuple(
+            replace(it, route=replace(it.route, points=frame.points.copy(), frames=frame.frames.copy()))
+            for it, frame in zip(sim.model.cables, sim.cables.frames(running=False), strict=True)
+        )
+        return replace(sim.model, bodies=bodies, cables=cables)
 
 
 def close_up(model):
@@ -51,7 +75,8 @@ def main(names):
                 sys.exit(f"{entry.file} has errors. `linkwork check` lists them.")
             degrees = dict(zip(reading.model.axis, POSES.get(entry.name, ()), strict=False))
             model = posed(reading.model, {axis: math.radians(angle) for axis, angle in degrees.items()})
-            view.set_model(replace(model, view=close_up(model)), reframe=True)
+            model = later(Path(entry.file), MOMENTS[entry.name]) if entry.name in MOMENTS else model
+            view.set_model(replace(model, view=CROPPED.get(entry.name) or close_up(model)), reframe=True)
             picture = view.grab_scene().scaled(SIZE, mode=Qt.TransformationMode.SmoothTransformation)
             application.processEvents()
             file = picture_file(entry.file)

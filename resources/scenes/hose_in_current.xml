@@ -4,7 +4,7 @@
   <sky/>
   <vmat name="sand" colorname="#b9ab86"/>
   <ground vmat="sand"/>
-  <view eye="4.2 3 7.5" target="2.2 1.4 0.3"/>
+  <view eye="4.2 4 7.6" target="2.1 1.6 0.3"/>
   <fluid name="sea" density="1025" velocity="0.1 0 0.35" level="3"/>
 
   <vmat name="yellow" colorname="#f2b21b"/>
@@ -18,7 +18,7 @@
     <connector name="surface" trn="2 3 0"/>
     <box name="slab" size="1.3 0.16 1"/>
     <cylinder name="pile" radius="0.12" height="3.2"/>
-    <box name="sheet" size="7 0.004 4" collision="false"/>
+    <box name="sheet" size="6.4 0.004 3" collision="false"/>
     <attach connector="deck" shape="slab" vmat="grey"/>
     <attach connector="leg" shape="pile" vmat="grey"/>
     <attach connector="surface" shape="sheet" vmat="water"/>

@@ -3,7 +3,7 @@
   <desc>A rope falls over a bar. Friction holds it, though one side is longer; pull that side, and it runs off.</desc>
   <sky/>
   <ground/>
-  <view eye="1.25 1.35 1.9" target="0.05 0.8 0"/>
+  <view eye="1.55 1.4 2.1" target="0.05 0.7 0"/>
 
   <vmat name="wood" colorname="#a9794a"/>
   <vmat name="dark" colorname="#33373d"/>

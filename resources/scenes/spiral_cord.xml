@@ -3,7 +3,7 @@
   <desc>A handset bobbing on a spiral cord, which rebind has made to rest as it is laid.</desc>
   <sky/>
   <ground/>
-  <view eye="0.42 0.5 0.72" target="0 0.35 0"/>
+  <view eye="0.49 0.54 0.85" target="0 0.37 0"/>
 
   <vmat name="cream" colorname="#e6dfcf"/>
   <vmat name="red" colorname="#c8372d" specular="0.6"/>
