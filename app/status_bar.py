@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
-from sim_backend.runtime.messages import Command, Console, Reply, Serve
+from sim_backend.runtime.messages import AskFindings, Command, Console, Reply, Serve
 from widgets.panel import Workbench
 from widgets.text import ElidedLabel, Label, restyle
 
@@ -48,7 +48,7 @@ class StatusBar(QStatusBar):
         self._drawn.append(time.monotonic())
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
-        if not isinstance(command, Console | Serve):
+        if not isinstance(command, AskFindings | Console | Serve):
             self._say(reply.text if reply.ok else "")
 
     def _say(self, text: str) -> None:
