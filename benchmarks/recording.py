@@ -9,6 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import psutil
 from _figures import report
@@ -20,7 +21,16 @@ from sim_backend.runtime.messages import Console, Load, Reset, Run, SetSpeed, St
 from widgets.viewport import prepare_graphics
 from widgets.worker import EarlyWorker
 
-ROUNDS, SECONDS = 11, 1.0
+ROUNDS, SECONDS = 5, 1.5
+WHEELS = """<scene><sky/><box name="bar" size="0.4 0.05 0.05"/>
+  <body name="post" dynamical="false"><connector name="c"/></body>
+  <for var="i" end="4">
+    <body name="b$i"><connector name="c" trn="0 0.5*$i 0"/><connector name="m"/></body>
+    <attach connector="b$i/m" shape="bar"/>
+    <hinge name="j$i" sock="post/c" plug="b$i/c" damper="5" targetvel="1"/>
+  </for>
+</scene>"""
+"""It steps fast enough for an hour of it to take under a minute."""
 OF_FOUR_JOINTS = ("pos", "effort")
 
 
@@ -33,6 +43,7 @@ def rates(window):
     """Return the steps for each second of the worker's processor time, and of the clock."""
     link, worker = window.link, psutil.Process(window.link.pid)
     ask(link, Reset())
+    wait(0.15)  # The window is still laying out what the reset and the plots have changed.
     ask(link, Console("set key.up 1"))
     ask(link, Console("set key.a 1"))
     used, began = sum(worker.cpu_times()[:2]), time.perf_counter()
@@ -55,14 +66,14 @@ def compare(window, name):
         plain = statistics.median(pair[0][index] for pair in pairs)
         ratio = statistics.median(plotted[index] / bare[index] for bare, plotted in pairs)
         work = f"Steps of `{name}` a second of {clock} time, with eight signals plotted"
-        report(work, f"{plain * ratio:.0f}", f"With none, {plain:.0f}", ratio)
+        report(work, f"{plain * ratio:.0f}", f"With none, {plain:.0f}", ratio, at_least=0.9)
 
 
-def memory(window, minutes):
+def memory(window, scene, minutes):
     link = window.link
-    ask(link, Load("rhex", alone=True))
+    scene.write_text(WHEELS)
+    ask(link, Load(str(scene), alone=True))
     plot_eight(window)
-    ask(link, Console("set key.left 1"))
     ask(link, SetSpeed(1000))  # Any finite speed records as many frames as it can, which is the worst case.
     ask(link, Run())
     sizes = []
@@ -72,7 +83,7 @@ def memory(window, minutes):
         sizes.append([psutil.Process(pid).memory_info().rss / 2**20 for pid in (os.getpid(), link.pid)])
     for name, early, late in zip(("window", "worker"), *sizes, strict=True):
         work = f"Memory of the {name} after {minutes} simulated minutes"
-        report(work, f"{late:.0f} MiB", f"After 10, {early:.0f} MiB", late / early)
+        report(work, f"{late:.0f} MiB", f"After 10, {early:.0f} MiB", late / early, at_most=1.05)
 
 
 def main():
@@ -85,7 +96,7 @@ def main():
         ask(window.link, SetSpeed(math.inf))
         for name in ("lbr3", "rhex"):
             compare(window, name)
-        memory(window, int(sys.argv[1]) if sys.argv[1:] else 60)
+        memory(window, Path(home, "wheels.xml"), int(sys.argv[1]) if sys.argv[1:] else 60)
         window.close()
         application.quit()
 

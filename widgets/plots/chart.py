@@ -189,6 +189,7 @@ class Chart(QWidget):
             low, high = min(extremes), max(extremes)
             margin = max(0.08 * (high - low), _LEAST_SPAN * max(1, abs(high)) / 2)
             self.area.setYRange(low - margin, high + margin)
+        self.canvas.scene().prepareForPaint()  # Left to the paint itself, this would ask for a second one.
 
     def read_out(self, time: float, *, line: bool, previous: bool) -> None:
         self.cursor_line.setVisible(line)

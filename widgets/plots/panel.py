@@ -42,6 +42,8 @@ MOST_TRACES = 64
 FOLLOWED_SECONDS = 20.0
 _MOST_COMPONENTS = 4
 _REDRAW_MS = 100
+_RACING_MS, _RACING_SPEED = 400, 2.0
+"""A run that is faster than this scrolls by too quickly to be read, and wants the processor."""
 
 
 class PlotsPanel(Panel):
@@ -337,8 +339,11 @@ class PlotsPanel(Panel):
             self.bench.link.timeline.seek(time, snap=True)
 
     def _draw_soon(self) -> None:
+        """Each drawing has the whole window composed again, which costs far more than the curves do."""
         if self.charts and not self._pause.isActive():
-            self._pause.start(_REDRAW_MS)
+            frame = self.bench.link.frame
+            racing = frame and frame.running and frame.real_time_factor > _RACING_SPEED
+            self._pause.start(_RACING_MS if racing else _REDRAW_MS)
 
     def _draw_if_seen(self) -> None:
         self._stale = not self.in_sight

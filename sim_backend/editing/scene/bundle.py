@@ -63,13 +63,14 @@ def unpack_bundle(archive: Path) -> Path:
 
     A folder that holds just what the zip does is used again. One that differs may hold the user's work, and stays.
     """
+    stem = archive.stem.strip(". ") or "bundle"
     try:
         with zipfile.ZipFile(archive) as packed:
             entries = [it for it in packed.infolist() if not it.filename.startswith("__MACOSX/")]
             if len(entries) > _MOST_FILES or sum(it.file_size for it in entries) > _MOST_BYTES:
                 raise LinkworkError(f"It holds over {_MOST_FILES:,} files or {_MOST_BYTES >> 30} GiB.")
-            with _scratch(user_scenes() / archive.stem) as scratch:
-                packed.extractall(top := scratch / archive.stem, entries)
+            with _scratch(user_scenes() / stem) as scratch:
+                packed.extractall(top := scratch / stem, entries)
                 top.mkdir(exist_ok=True)
                 inside = list(top.iterdir())
                 top = inside[0] if len(inside) == 1 and inside[0].is_dir() else top
