@@ -13,6 +13,7 @@ import numpy as np
 from sim_backend import folders
 from sim_backend.formats import limits
 from sim_backend.formats.files import read_bytes, robot_name, write_atomically
+from sim_backend.formats.installed import installed
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
@@ -41,9 +42,11 @@ class PoseBook(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def poses_file(robot_file: Path) -> Path:
-    """It lies beside the robot. For a bundled robot, or one on another computer, it is in the user's folder."""
-    bundled = robot_file.is_relative_to(folders.BUNDLED_ROBOTS) or robot_file.is_relative_to(folders.RESOURCES)
-    folder = robot_file.parent if robot_file.is_file() and not bundled else folders.home() / "poses"
+    """It lies beside the robot. For a bundled or installed robot, or one on another computer, it is the user's."""
+    provided = robot_file in installed() or any(
+        map(robot_file.is_relative_to, (folders.BUNDLED_ROBOTS, folders.RESOURCES))
+    )
+    folder = robot_file.parent if robot_file.is_file() and not provided else folders.home() / "poses"
     return folder / f"{robot_name(robot_file)}_poses.json"
 
 

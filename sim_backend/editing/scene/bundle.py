@@ -20,11 +20,12 @@ from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.robots import name_fault
 from sim_backend.editing.scene import copying, writing
-from sim_backend.editing.scene.files import names_library_robot, with_files_renamed
+from sim_backend.editing.scene.files import names_library_robot, with_files_renamed, with_folder_written_out
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.transcribing import Transcriber
 from sim_backend.formats.catalog import locate_robot
 from sim_backend.formats.files import absolute, beside, noting_reads, robot_name
+from sim_backend.formats.poses import poses_file
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, vec3
@@ -167,6 +168,8 @@ def _layout(scene: Path, model: Model, used: set[Path], texts: Mapping[str, str]
         for companion in (formats.conf_file, formats.state_file):
             if companion(file) in used:
                 places[companion(file)] = companion(places[file])
+        if poses_file(file).is_file():
+            places[poses_file(file)] = places[file].with_name(poses_file(places[file]).name)
     return places | _gathered(used - places.keys(), scene, Path(), "files")
 
 
@@ -218,7 +221,7 @@ class _Renamer:
         self._file, self._places = file, places
 
     def __call__(self, element: Element, name: str) -> str:
-        text, here = element.get(name), self._places[self._file].parent
+        text, here = with_folder_written_out(element, name), self._places[self._file].parent
         if "$" in text:  # Only the folder before the first variable can be changed.
             folder, slash, _ = text.partition("$")[0].rpartition("/")
             old = beside(str(self._file), folder)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from sim_backend.model.scene import Model, View
 from sim_backend.model.source import LinkworkError
 
 _FIRST_VIEW = {"y": View((1.3, 1.25, 2.3), (0.0, 0.3, 0.0)), "z": View((1.3, -2.3, 1.25), (0.0, 0.0, 0.3))}
+_FOLDER_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})(?=/)")
 _FILE_ATTRIBUTES = {it.name for spec in ELEMENTS.values() for it in spec.attributes if it.type == "file"}
 
 
@@ -94,8 +96,8 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
         return
 
     def rebased(element: Element, name: str) -> str:
-        text = element.get(name)
-        if text.startswith("bundled:") or Path(text).is_absolute() or names_library_robot(element, name):
+        text, meant = element.get(name), with_folder_written_out(element, name)
+        if meant.startswith("bundled:") or Path(meant).is_absolute() or names_library_robot(element, name):
             return text
         if text.startswith("$"):
             return f"{writing.relative_name(document.path.parent, file.parent)}/{text}"
@@ -103,6 +105,17 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
         return writing.relative_name(named, file.parent)
 
     documents.save_as(document, file, with_files_renamed(document, rebased))
+
+
+def with_folder_written_out(element: Element, name: str) -> str:
+    """Return an attribute's text, less any variable at its start that its file sets just once, to a folder."""
+    text, root = element.get(name), element
+    if not (found := _FOLDER_VARIABLE.match(text)):
+        return text
+    while root.parent:
+        root = root.parent
+    values = [it.get("value") for it in root.walk() if it.tag == "var" and it.get("name") == (found[1] or found[2])]
+    return values[0] + text[found.end() :] if len(values) == 1 and "$" not in values[0] else text
 
 
 def names_library_robot(element: Element, name: str) -> bool:

@@ -1,5 +1,6 @@
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import adding, bundle, files, joining, properties
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.formats.files import noting_reads
+from sim_backend.formats.poses import PoseBook, poses_file, write_poses
 from sim_backend.model.extent import bounds
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.simulation import Simulation
@@ -135,3 +137,21 @@ def test_a_zip_that_is_no_bundle_is_refused_and_leaves_nothing(write, member, ca
     with pytest.raises(LinkworkError, match=f"other.zip.*{cause}"):
         bundle.unpack_bundle(file)
     assert not list(folders.home().glob("scenes/*"))
+
+
+def test_a_bundle_takes_meshes_named_through_a_variable_and_the_poses_of_an_installed_robot(opened, tmp_path):
+    editor = opened('<robot source="rhex_gait"/><robot source="iiwa" trn="2 0 0"/>')
+    poses = poses_file(formats.locate("iiwa"))
+    assert poses.is_relative_to(folders.home())
+    write_poses(poses, PoseBook(1))
+    bundle.export_bundle(editor.documents, editor.scene.path, tmp_path / "out")
+    copied = poses_file(Path(formats.read(tmp_path / "out" / "out.xml").model.robot["iiwa"].file))
+    assert copied.is_relative_to(tmp_path / "out")
+    assert copied.read_bytes() == poses.read_bytes()
+    assert list((tmp_path / "out").rglob("chassis.ply"))
+
+
+def test_save_as_leaves_a_variable_that_names_a_bundled_folder(opened, tmp_path):
+    editor = opened('<var name="in" value="bundled:rhex/meshes"/><mesh name="leg" filename="$in/leg.stl"/>')
+    files.save_as(editor.documents, editor.scene, tmp_path / "deeper" / "new.xml")
+    assert 'filename="$in/leg.stl"' in (tmp_path / "deeper" / "new.xml").read_text()
