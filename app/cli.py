@@ -1,5 +1,6 @@
 """The program's entry. Its commands and their options are in `app.commands`."""
 
+import os
 import sys
 
 BAD_INPUT = 2
@@ -7,6 +8,8 @@ COMMANDS = ("open", "run", "serve", "check", "doctor", "launcher")
 
 
 def main() -> None:
+    # Linkwork's matrices are small. OpenBLAS's threads would only spin on the cores that drawing and stepping need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _dispatch(sys.argv[1:])
     except ModuleNotFoundError as error:

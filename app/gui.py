@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import gc
 import os
@@ -68,8 +69,11 @@ def _failure_explained() -> Iterator[None]:
             os._exit(BAD_INPUT)  # Qt aborts if this returns. The worker ends when its pipe closes.
 
     try:
+        # For `__feature__`, which is not used here, PySide would read the source of every module that is imported.
+        plain_import = builtins.__import__
         from PySide6.QtCore import qInstallMessageHandler
 
+        builtins.__import__ = plain_import
         qInstallMessageHandler(listen)
         try:
             yield

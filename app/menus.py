@@ -90,11 +90,13 @@ def _grouped(records: Iterable[Action]) -> list[list[Action]]:
 
 
 def _update(action: QAction, record: Action) -> None:
-    keys = shortcut_text(record)
-    action.setText(now(record.text))
-    action.setIconText(now(record.button_text) or plain_text(record))
-    action.setToolTip(tooltip((record.help or plain_text(record)) + (f" ({keys})" if keys else "")))
+    """This runs for every action at each change of the selection, so words that cannot change are set only once."""
+    if not action.text() or any(map(callable, (record.text, record.button_text, record.icon))):
+        keys = shortcut_text(record)
+        action.setText(now(record.text))
+        action.setIconText(now(record.button_text) or plain_text(record))
+        action.setToolTip(tooltip((record.help or plain_text(record)) + (f" ({keys})" if keys else "")))
+        set_icon(action, now(record.icon))
     action.setEnabled(record.enabled())
-    set_icon(action, now(record.icon))
     if record.checked:
         action.setChecked(record.checked())

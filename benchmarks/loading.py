@@ -53,7 +53,8 @@ def main(source):
             firsts.append(in_new_process(source, home))
             seconds.append(in_new_process(source, home))
     first, second = min(firsts), min(seconds)
-    report(f"A second load of `{Path(source).name}`", f"{second:.3f} s", f"The first, {first:.3f} s", second / first)
+    work = f"A second load of `{Path(source).name}`"
+    report(work, f"{second:.3f} s", f"The first, {first:.3f} s", second / first, at_most=1 / 3)
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LINKWORK_HOME"] = folder
@@ -64,7 +65,7 @@ def main(source):
             costs.append(took / size)
     smallest = f"Among {SIZES[0]}, {1000 * costs[0]:.2f} ms"
     for size, cost in zip(SIZES[1:], costs[1:], strict=True):
-        report(f"Loading one body among {size}", f"{1000 * cost:.2f} ms", smallest, cost / costs[0])
+        report(f"Loading one body among {size}", f"{1000 * cost:.2f} ms", smallest, cost / costs[0], at_most=1.5)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QDrag,
     QFont,
+    QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -23,7 +24,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QFrame,
     QListWidget,
-    QListWidgetItem,
     QMenu,
     QStyle,
     QStyledItemDelegate,
@@ -90,11 +90,14 @@ class Cards(QListWidget):
             return
         self.clear()
         self.entries = entries
-        for entry in entries:
-            item = QListWidgetItem(entry.name, self)
+        self.addItems([entry.name for entry in entries])
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (entry := self._entry_at(event.pos())):
             adding = ". To add it to the scene, click + or drag it into the view."
             how = "Click to run it" + (adding if entry.kind == "robot" else ".")
-            item.setToolTip(tooltip("\n".join(filter(None, (entry.description, how)))))
+            self.itemAt(event.pos()).setToolTip(tooltip("\n".join(filter(None, (entry.description, how)))))
+        return super().viewportEvent(event)
 
     def set_tile_width(self, width: int) -> None:
         self.tile = QSize(width, (width - 2 * _PAD) * 2 // 3 + 4 * self.fontMetrics().height() + 3 * _PAD)

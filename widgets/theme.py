@@ -102,11 +102,14 @@ QToolTip { background: $base; color: $text; border: 1px solid $line; padding: 3p
 QLabel[tone="faint"] { color: $faint; }
 QLabel[tone="accent"] { color: $accent; }
 QLabel[tone="error"] { color: $error; }
+QLabel[tone="strong"] { font-weight: 600; }
 QLabel[tone="heading"] { font-size: 17pt; font-weight: 600; }
 #alert { background: $error_tint; border-left: 3px solid $error; }
 #notice { background: $tint; border-left: 3px solid $accent; }
 #card { background: $base; border: 1px solid $line; border-radius: 10px; }
 #sheet { background: $base; }
+QAbstractButton#tight { padding: 0; }
+QAbstractButton#narrow { padding: 2px 0; }
 """)
 _ICONS = RESOURCES / "icons"
 _ICON_PROPERTY = "iconName"

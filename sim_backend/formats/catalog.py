@@ -26,9 +26,15 @@ class LibraryEntry(Struct, frozen=True):
     name: str
     file: Path
     kind: Literal["scene", "robot"]
-    description: str
     bundled: bool
     picture: Path | None
+    stamps: object
+    """Changes whenever the file or its conf file does."""
+
+    @property
+    def description(self) -> str:
+        """Read only when it is wanted, since parsing the whole library would hold up the window's start."""
+        return _described(conf_file(self.file), self.stamps)[1] or _described(self.file, self.stamps)[1]
 
 
 def locate(source: str | Path) -> Path:
@@ -120,9 +126,11 @@ def _in_folder(folder: Path, source: str) -> Path:
 
 
 def _entry(name: str, file: Path, bundled: bool) -> LibraryEntry:
-    kind, text = _described(file, _stamp(file), _stamp(conf_file(file)))
-    picture = picture_file(file)
-    return LibraryEntry(name, file, kind, text, bundled, picture if picture.is_file() else None)
+    stamps, picture = (_stamp(file), _stamp(conf_file(file))), picture_file(file)
+    scene = file.parent == folders.BUNDLED_SCENES if bundled else _described(file, stamps)[0] == "scene"
+    return LibraryEntry(
+        name, file, "scene" if scene else "robot", bundled, picture if picture.is_file() else None, stamps
+    )
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:
@@ -134,9 +142,8 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 
 
 @functools.lru_cache(maxsize=1024)
-def _described(file: Path, *_stamps: object) -> tuple[Literal["scene", "robot"], str]:
-    """The library is listed at every load, so a file is parsed again only when its stamp has changed."""
-    context = Context({}, {})
-    conf, main = context.document(conf_file(file)), context.document(file) if file.suffix == ".xml" else None
-    texts = [it.text for root in (conf, main) if root for it in root.children if it.tag == "desc"]
-    return "scene" if main and main.tag == "scene" else "robot", " ".join(texts[0].split()) if texts else ""
+def _described(file: Path, _stamps: object) -> tuple[str, str]:
+    """Return a file's root tag and its `desc`. The library is listed at every load, so this goes by the stamps."""
+    if file.suffix != ".xml" or not (root := Context({}, {}).document(file)):
+        return "", ""
+    return root.tag, next((" ".join(it.text.split()) for it in root.children if it.tag == "desc"), "")

@@ -16,7 +16,6 @@ from sim_backend.formats.tables import read_table
 from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import AskFindings, Loaded, Reply, TryProgram
-from sim_backend.runtime.report import write_report
 from widgets.building.dialogs import ask_for_file
 from widgets.building.workshop import Workshop
 from widgets.cables.results import Results
@@ -94,6 +93,8 @@ class Checking(QWidget):
         ask_for_file(self, "Save the Report", [".html"], start, self.save_report, saving=True)
 
     def save_report(self, file: Path) -> None:
+        from sim_backend.runtime.report import write_report
+
         bench = self._bench
 
         def write(reply: Reply) -> None:

@@ -192,12 +192,11 @@ class AxisRow(JointRow):
     def _build_readouts(self) -> None:
         self.release = QToolButton()
         self.release.setToolTip("Release: give the joint back to its own drive and to the controllers")
-        self.release.setStyleSheet("padding: 0")
+        self.release.setObjectName("tight")
         self.release.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         set_icon(self.release, "close-circle-outline")
         self.release.clicked.connect(self._release)
-        self.position, self.effort = Label(), Label(tone="faint")
-        self.position.setStyleSheet("font-weight: 600")
+        self.position, self.effort = Label(tone="strong"), Label(tone="faint")
         flim = self._scale.axis.flim
         limit = f", of at most {self._effort_unit.brief(flim)}" if math.isfinite(flim) else ""
         self.effort.setToolTip(f"What the drive exerts{limit}")
@@ -223,7 +222,7 @@ class AxisRow(JointRow):
         self.entry.returnPressed.connect(self._apply)
         self.entry.textEdited.connect(self._forgive)
         self.mode = QPushButton()
-        self.mode.setStyleSheet("padding: 2px 0")
+        self.mode.setObjectName("narrow")
         self.mode.setFixedWidth(width(self._scales["vel"].unit.symbol) + 14)
         self.mode.clicked.connect(self._switch_mode)
         self.apply = QPushButton("Apply")

@@ -60,7 +60,7 @@ class Entry(QWidget):
         self.before.setToolTip("In the previous run")
         self.remove = QToolButton()
         self.remove.setToolTip("Remove from the plot")
-        self.remove.setStyleSheet("padding: 0")
+        self.remove.setObjectName("tight")
         self.remove.setFixedSize(15, 15)
         set_icon(self.remove, "close")
         layout = QHBoxLayout(self)

@@ -49,7 +49,7 @@ class Tuner(QWidget):
         self.title.setStyleSheet("font-weight: 600")
         self.done = QToolButton()
         self.done.setToolTip("Back to the list of signals")
-        self.done.setStyleSheet("padding: 0")
+        self.done.setObjectName("tight")
         set_icon(self.done, "close")
         self.done.clicked.connect(lambda: self.take(""))
         self.fields = {name: QLineEdit() for name in (*_GAINS, "step", "seconds")}

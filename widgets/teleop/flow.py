@@ -92,7 +92,7 @@ class Flow(QWidget):
         button.setToolTip(tooltip(f"{verb} the output to {port.signal}"))
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         button.setIconSize(QSize(14, 14))
-        button.setStyleSheet("QToolButton { padding: 0; }")
+        button.setObjectName("tight")
         set_icon(button, icon)
         button.clicked.connect(lambda: (self.reverse_wanted if verb == "Reverse" else self.removal_wanted).emit(port))
         return button

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Callable
 
@@ -31,7 +32,8 @@ class Canvas(QOpenGLWidget):
         self._paint = paint
         self._renderer: Renderer | None = None
         self._samples: QOpenGLFramebufferObject | None = None
-        self._painted = 0.0
+        self._painted = math.inf
+        """When the last picture was drawn. The very first counts as moving, so that it comes sooner."""
         self._rest = QTimer(self)
         self._rest.setSingleShot(True)
         self._rest.timeout.connect(self.refine)

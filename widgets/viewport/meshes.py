@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,9 +50,14 @@ def _unit(vectors: FloatArray) -> FloatArray:
     return result
 
 
-def _distinct(rows: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _distinct(rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return the first row of each kind, and each row's kind. This is several times quicker than `unique` by axis."""
-    packed = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1])))
+    if rows.dtype.kind == "i":
+        columns = np.ascontiguousarray(rows.T)
+        columns -= columns.min(axis=1, keepdims=True)
+        packed = np.ravel_multi_index(tuple(columns), tuple(columns.max(axis=1) + 1))
+    else:
+        packed = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1])))
     _, first, kinds = np.unique(packed.ravel(), return_index=True, return_inverse=True)
     return first, kinds
 
@@ -71,7 +77,7 @@ def creased(mesh: Mesh) -> Triangles:
     starts = np.cumsum(counts) - counts
     normals = own.copy()
     limit = math.cos(CREASE_ANGLE)
-    for count in np.unique(counts[counts > 1]):
+    for count in set(counts[counts > 1].tolist()):
         fans = order[starts[counts == count, None] + np.arange(count)]
         peers = fans[:, :: math.ceil(count / _MOST_SMOOTHED_FACES)]
         alike = own[fans] @ own[peers].transpose(0, 2, 1) > limit

@@ -160,7 +160,7 @@ class Stage:
 
     def _body_corners(self, chosen: list[int]) -> FloatArray:
         """Where nothing shows, there is room round it."""
-        shown = np.isin(self.parts.body, chosen)
+        shown = np.isin(self.parts.body, np.array(chosen, dtype=int))
         if not shown.any():
             origins: FloatArray = self.poses[chosen, :3] if chosen else np.zeros((1, 3))
             return (origins[:, None] + (0.1 if chosen else 0.5) * _CORNERS).reshape(-1, 3)
@@ -188,7 +188,7 @@ class Stage:
             alarmed = np.isin(parts.body, [self.model.body_index.get(path, -1) for path in self.alarmed])
             rows[alarmed, batches.COLOR], rows[alarmed, batches.EMISSIVE] = ALARM, (0.6, 0.0, 0.0)
         depths = lens.depth(placed.middles)
-        pixels = np.median(parts.half, axis=1) * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
+        pixels = np.sort(parts.half, axis=1)[:, 1] * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
         layers = Layers()
         translucent: list[tuple[float, Batch]] = []
         for look, span in parts.groups.items():
@@ -199,7 +199,7 @@ class Stage:
             details = np.searchsorted(_DETAIL_RADII, pixels[members] / (crowding * (1 + blur / 4)))
             if look.mesh or look.translucent:
                 details[:] = details.max(initial=0)
-            for detail in np.unique(details)[::-1].tolist():
+            for detail in np.flatnonzero(np.bincount(details))[::-1].tolist():
                 same = members[details == detail]
                 tolerance = blur * float((depths[same] - parts.radius[same] / 2).min()) / lens.focal_length
                 batch = Batch(parts.surface(look, detail, tolerance), rows[same], look.texture, look.projection)
