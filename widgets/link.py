@@ -15,6 +15,7 @@ from sim_backend.runtime.messages import (
     Died,
     Event,
     Frame,
+    GiveWay,
     Inputs,
     Load,
     Loaded,
@@ -123,7 +124,7 @@ class SimulationLink(QObject):
             self.restart(restore=not command.alone)
         if self._worker:
             number = self._worker.send(command)
-            if not isinstance(command, Inputs):
+            if not isinstance(command, Inputs | GiveWay):
                 self._pending[number] = (command, then)
             if isinstance(command, Load):
                 self.state_changed.emit()

@@ -11,7 +11,7 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from sim_backend.model.source import Problem
-from sim_backend.runtime.messages import Command, Console, Frame, Load, Loaded, Reply, Run, WatchContacts
+from sim_backend.runtime.messages import Command, Console, Frame, GiveWay, Load, Loaded, Reply, Run, WatchContacts
 from widgets.actions import Action, literal
 from widgets.alert import AlertBar
 from widgets.load_report import LoadReportBar
@@ -71,6 +71,7 @@ class Stage(Panel):
         if isinstance(canvas := self.view.findChild(QOpenGLWidget), QOpenGLWidget):
             canvas.frameSwapped.connect(self.drawn)
         self.view.picked.connect(self._on_picked)
+        self.view.straining.connect(self._ask_for_room)
         self.view.camera_changed.connect(self.actions_changed)
         self.view.toolbox.changed.connect(self.actions_changed)
         self.view.failed.connect(lambda text: bench.messages.failed.emit(Problem(text)))
@@ -173,6 +174,10 @@ class Stage(Panel):
                 self.take_keyboard()
             case Console(line=line) if reply.ok and line.strip().lower() == "run":
                 self.take_keyboard()
+
+    def _ask_for_room(self) -> None:
+        if self.bench.link.running and not self.bench.link.service:
+            self.bench.link.send(GiveWay())
 
     def _on_picked(self, path: str) -> None:
         self.view.setFocus()

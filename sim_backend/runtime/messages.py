@@ -108,6 +108,10 @@ class Inputs(Record, frozen=True):
     values: dict[str, float]
 
 
+class GiveWay(Record, frozen=True):
+    """For `INPUT_LIFETIME`, a run that goes flat out leaves most of its core to the window. This gets no reply."""
+
+
 class Hold(Record, frozen=True):
     """Take an axis from the controllers and drive it to a position or at a speed, with a servo if it needs one.
 
@@ -204,7 +208,7 @@ Command = (
     | Pull | PullCable | TryProgram | AskFindings
     | FreeBase | Locate | Check
     | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
-    | GiveControls
+    | GiveControls | GiveWay
 )  # fmt: skip
 
 

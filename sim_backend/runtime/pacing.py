@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 
 _MOST_ARREARS = 0.1
@@ -14,12 +15,18 @@ class Pacer:
         self.speed = 1.0
         self.achieved = 0.0
         """Simulated seconds for each real one, lately."""
+        self.gives_way_until = 0.0
         self.restart()
 
     def restart(self) -> None:
         self.due = self._since = time.monotonic()
         """When the next step should start."""
         self._simulated = self.achieved = 0.0
+
+    def rest(self, began: float) -> None:
+        """If a run that goes flat out is to give way, put the next step off for twice as long as it has worked."""
+        if self.speed == math.inf and (now := time.monotonic()) < self.gives_way_until:
+            self.due = now + 2 * (now - began)
 
     def stepped(self, timestep: float, *, paced: bool) -> None:
         now = time.monotonic()

@@ -136,8 +136,9 @@ class Server:
                 if time.monotonic() >= peer.inputs_lapse:
                     peer.hold_inputs({})
             self._merge_inputs()
-        if self._busy and time.monotonic() >= self._pacer.due:
+        if self._busy and (began := time.monotonic()) >= self._pacer.due:
             self._run()
+            self._pacer.rest(began)
         earliest, moment = self._moment_due
         if not self._busy or time.monotonic() >= (earliest if self._sim.time >= moment else self._frame_due):
             self.publish()
@@ -182,6 +183,9 @@ class Server:
         command = request.command
         if isinstance(command, m.AskFindings):
             peer.send(m.Reply(request.id, True, findings=self._sim.findings()))
+            return
+        if isinstance(command, m.GiveWay):
+            self._pacer.gives_way_until = time.monotonic() + m.INPUT_LIFETIME
             return
         if isinstance(command, m.Inputs):
             peer.hold_inputs(command.values)

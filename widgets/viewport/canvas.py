@@ -41,6 +41,10 @@ class Canvas(QOpenGLWidget):
         # The renderer clears for itself, so Qt need not.
         self.setUpdateBehavior(QOpenGLWidget.UpdateBehavior.PartialUpdate)
 
+    @property
+    def in_software(self) -> bool:
+        return bool(self._renderer and self._renderer.in_software)
+
     def refine(self) -> None:
         """Draw again, at the best quality."""
         self._painted = 0.0

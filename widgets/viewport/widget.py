@@ -38,6 +38,8 @@ class Viewport(QWidget):
     """Follows `picked`, with the place along the cable."""
     camera_changed = Signal()
     """`following` or `looking_through` changed."""
+    straining = Signal()
+    """The user is moving the camera, and it is the processor that has to draw."""
     failed = Signal(str)
     """Drawing failed, or there is no usable OpenGL. The view says so too."""
 
@@ -78,7 +80,7 @@ class Viewport(QWidget):
             QTimer.singleShot(0, self, lambda: self._fail(problem))
 
         gestures = Gestures(self, self._navigator)
-        gestures.moved.connect(self._camera_moved)
+        gestures.moved.connect(self._steered)
         gestures.clicked.connect(self._pick)
         gestures.double_clicked.connect(self._frame_clicked)
         self.installEventFilter(self.toolbox)  # The later filter sees events first.
@@ -184,7 +186,7 @@ class Viewport(QWidget):
     def spin(self, angle: float) -> None:
         """Turn the world counter-clockwise about the up axis, as seen from above."""
         self._navigator.spin(angle)
-        self._camera_moved()
+        self._steered()
 
     def follow(self, body: str | None) -> None:
         self._navigator.follow(body)
@@ -263,6 +265,11 @@ class Viewport(QWidget):
     def _redraw(self) -> None:
         if self._canvas:
             self._canvas.update()
+
+    def _steered(self) -> None:
+        self._camera_moved()
+        if self._canvas and self._canvas.in_software:
+            self.straining.emit()
 
     def _camera_moved(self) -> None:
         self._triad.set_axes(self._navigator.lens.axes)

@@ -88,3 +88,11 @@ def test_a_killed_worker_is_reported(peer):
     peer.frame()
     psutil.Process(peer.client.pid).kill()
     assert "signal" in peer.until(lambda event: isinstance(event, m.Died)).reason
+
+
+def test_a_run_that_gives_way_carries_on_and_the_request_gets_no_reply(peer):
+    peer.ask(m.SetSpeed(math.inf))
+    peer.ask(m.Load("rhex", run=True))
+    number = peer.client.send(m.GiveWay())
+    peer.frame(lambda frame: frame.time > 5)
+    assert number not in [event.id for event in peer.events if isinstance(event, m.Reply)]
