@@ -15,6 +15,7 @@ from sim_backend.runtime.messages import (
     Died,
     Event,
     Frame,
+    FreeBase,
     GiveWay,
     Inputs,
     Load,
@@ -45,6 +46,13 @@ _STANDING_ORDERS = (SetSpeed, WatchContacts, Watch, Reread)
 _FRAMES_KEPT = 300
 """While the window is busy. Only the newest is drawn, but the timeline wants them all."""
 Then = Callable[[Reply], None]
+
+
+def _frame_order(model: Model) -> list[object]:
+    """Return all that a frame lists by position, so that the frames of two models with the same fit either."""
+    named = (model.bodies, model.joints, model.controllers, model.cables, model.grippers)
+    ports = [[port.channel for port in (*it.inputs, *it.outputs)] for it in model.controllers]
+    return [[it.path for part in named for it in part], list(model.axis), ports, [it.segments for it in model.cables]]
 
 
 class SimulationLink(QObject):
@@ -255,17 +263,20 @@ class SimulationLink(QObject):
             return
         commands: list[Command] = [Unload(name) for name in self.model.robot if name not in wanted.robot]
         missing = [robot for robot in wanted.robots if robot.name not in self.model.robot]
-        for robot in missing:
-            free = bool(robot.report) and wanted.body[robot.root].dynamical
-            commands.append(Load(robot.file, alone=not wanted.file and robot is missing[0], free=free))
+        commands += [Load(robot.file, alone=not wanted.file and robot is missing[0]) for robot in missing]
         for command in commands:
-            self.send(command, self._finish_restoring if command is commands[-1] else None)
+            self.send(command, (lambda _: self._restore_bases(wanted)) if command is commands[-1] else None)
         if not commands:
-            self._finish_restoring()
+            self._restore_bases(wanted)
 
-    def _finish_restoring(self, _reply: Reply | None = None) -> None:
-        if self._worker:
-            self._to_restore = None
+    def _restore_bases(self, wanted: Model) -> None:
+        if not self._worker:
+            return
+        self._to_restore = None
+        for robot in wanted.robots:
+            was, now = wanted.body.get(robot.root), self.model.body.get(robot.root)
+            if was and now and was.dynamical != now.dynamical:
+                self.send(FreeBase(robot.name, was.dynamical))
 
     def _adopt(self, worker: EarlyWorker | RemoteClient) -> None:
         self._worker = worker
@@ -301,8 +312,8 @@ class SimulationLink(QObject):
                     self._bury(event.reason)
 
     def _take_model(self, loaded: Loaded) -> None:
+        self.timeline.clear(keep_frames=not loaded.fresh and _frame_order(loaded.model) == _frame_order(self.model))
         self._loaded, self.model, self._revision, self.frame = loaded, loaded.model, loaded.revision, None
-        self.timeline.clear()
         self.loaded.emit(loaded)
 
     def _take_frame(self, frame: Frame) -> None:

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtGui import QImage
 
 from app.window_script import WindowScript
-from sim_backend.runtime.messages import Load, SetSpeed
+from sim_backend.runtime.messages import FreeBase, Load, SetSpeed
 
 
 def kill_worker(user):
@@ -32,6 +32,21 @@ def test_after_the_workers_death_restart_brings_back_what_was_loaded(user):
     assert not user.alert
     user.click_action("run")
     user.wait_simulated(0.1)
+
+
+def test_a_restart_keeps_each_base_as_it_was_freed_or_fixed(user):
+    for command in (Load("rhex"), Load("lbr3"), FreeBase("rhex", False), FreeBase("lbr3", True)):
+        user.ask(command)
+
+    def free():
+        return {robot.name: user.link.model.body[robot.root].dynamical for robot in user.link.model.robots}
+
+    before = free()
+    assert before == {"rhex": False, "lbr3": True}
+    kill_worker(user)
+    user.link.restart()
+    assert not free()
+    user.wait(lambda: free() == before)
 
 
 def test_robots_come_back_from_a_death_during_the_restart_and_opening_another_is_a_way_out(user):

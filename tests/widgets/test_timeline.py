@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
 from app.video import Clip, ClipDialog, save_video
+from sim_backend.editing.document import Edit
 from sim_backend.model.source import LinkworkError
 from widgets.timeline.moments import Mark
 
@@ -72,6 +73,28 @@ def test_a_click_on_a_mark_goes_to_its_moment_and_tells_its_owner(swung):
     swung.ask("reset")
     assert not timeline.marks
     assert not swung.link.looking_back
+    assert not timeline.has_past
+
+
+def test_the_recording_outlasts_an_edit_and_a_save_but_not_a_new_body(user, write):
+    file = write("fall.xml", '<scene format="1"><body name="stone" mass="1"/></scene>')
+    user.ask(f"load {file}")
+    user.ask("step 120")
+    bench, timeline = user.window.bench, user.link.timeline
+
+    def change(old, new):
+        start = bench.documents.open(file).text.index(old)
+        bench.documents.apply("Change", [Edit(str(file), start, start + len(old), new)])
+        user.wait(lambda: bench.follower.settled and user.link.frame)
+
+    change('mass="1"', 'mass="2"')
+    user.window.menus.actions["save_file"].trigger()
+    user.wait(lambda: 'mass="2"' in file.read_text() and bench.follower.settled and user.link.frame)
+    assert timeline.span == pytest.approx((0, 0.5))
+    timeline.seek(0)
+    assert user.pose("stone")[1] == 0
+    change("</scene>", '<body name="other" mass="1"/></scene>')
+    assert timeline.span == pytest.approx((0.5, 0.5))
 
 
 def test_a_video_has_a_frame_for_each_interval_and_shows_the_motion(swung, tmp_path, monkeypatch):

@@ -72,7 +72,7 @@ class Timeline(QObject):
         return [mark for marks in self._marks.values() for mark in marks]
 
     def set_marks(self, owner: str, marks: Iterable[Mark]) -> None:
-        """Replace the marks of one owner, such as a panel. All marks go when the recording starts anew."""
+        """Replace the marks of one owner, such as a panel. All marks go whenever the model changes."""
         self._marks[owner] = tuple(marks)
         self.changed.emit()
 
@@ -104,6 +104,8 @@ class Timeline(QObject):
     def record(self, frame: Frame) -> None:
         """Take a frame of the present. If the simulation has moved on, the window follows it."""
         before, self._present = self._present, frame
+        if frame.time < self.span[1]:  # It has been reset.
+            self.history.clear()
         self.history.add(frame)
         if self.moment is not None and before and not self._stopping:
             same = frame.time == before.time and frame.axes == before.axes and np.array_equal(frame.poses, before.poses)
@@ -111,9 +113,11 @@ class Timeline(QObject):
             if frame.running or not same or not all(np.array_equal(a.points, b.points) for a, b in lying):
                 self.to_present()
 
-    def clear(self) -> None:
+    def clear(self, *, keep_frames: bool) -> None:
+        """Go to the present, and drop the marks."""
         self._replay.stop()
-        self.history.clear()
+        if not keep_frames:
+            self.history.clear()
         self._marks.clear()
         self.moment = self._present = None
         self.changed.emit()
