@@ -25,6 +25,7 @@ class LengthPlot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.setAcceptDrops(False)
         self.setMinimumSize(160, 6 * self.fontMetrics().height())
         self.area = pg.ViewBox(enableMenu=False, enableMouse=False)
+        self.area.unregister()  # pyqtgraph's list of all views warns when we quit.
         self.now, self.worst, self.limit = (pg.PlotCurveItem(connect="finite") for _ in range(3))
         self.clamps = pg.ScatterPlotItem(symbol="t1", size=8, pen=None)
         self.place = pg.InfiniteLine()
