@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
 from shiboken6 import isValid
 
+from app.focus import focus_within
 from app.settings import Layout
 from widgets.actions import Action
 from widgets.panel import Panel
@@ -18,6 +19,8 @@ Stacks = Sequence[Sequence[Panel]]
 """The panels of one side. Those of an inner sequence share a place, as tabs."""
 
 _Area = Qt.DockWidgetArea
+_NARROW = 145
+"""Digits across a window, below which plots have too little room beside the right-hand panels."""
 
 
 class Docks:
@@ -31,7 +34,6 @@ class Docks:
         self.panels = [panel for stacks in self._sides.values() for stack in stacks for panel in stack]
         self.dock = {panel: self._wrap(panel) for panel in self.panels}
         window.setDockOptions(window.dockOptions() | QMainWindow.DockOption.GroupedDragging)  # Tabs can be dragged.
-        window.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         window.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.arrange()
 
@@ -47,9 +49,16 @@ class Docks:
         # fmt: on
 
     def arrange(self) -> None:
-        """Put every panel in its first place."""
+        """Put every panel in its first place. In a narrow window the bottom takes the whole width, and each side
+        is one set of tabs."""
         window = self._window
-        for area, stacks in self._sides.items():
+        digit = window.fontMetrics().horizontalAdvance("0")
+        narrow = window.width() < _NARROW * digit
+        sides = {area: [list(itertools.chain(*it))] if narrow else it for area, it in self._sides.items()}
+        window.setCorner(
+            Qt.Corner.BottomRightCorner, _Area.BottomDockWidgetArea if narrow else _Area.RightDockWidgetArea
+        )
+        for area, stacks in sides.items():
             for stack in stacks:
                 docks = [self.dock[panel] for panel in stack]
                 for dock in docks:
@@ -59,9 +68,8 @@ class Docks:
                 for before, after in itertools.pairwise(docks):
                     window.tabifyDockWidget(before, after)
                 docks[0].raise_()
-        left, right, bottom = ([self.dock[stack[0]] for stack in stacks] for stacks in self._sides.values())
-        digit = window.fontMetrics().horizontalAdvance("0")
-        widths = [min(34 * digit, max(29 * digit, window.width() // 5)), min(48 * digit, window.width() // 3)]
+        left, right, bottom = ([self.dock[stack[0]] for stack in stacks] for stacks in sides.values())
+        widths = [min(34 * digit, max(29 * digit, window.width() // 5)), min(48 * digit, window.width() * 3 // 8)]
         window.resizeDocks([left[0], right[0]], widths, Qt.Orientation.Horizontal)
         window.resizeDocks(bottom[:1], [window.height() // 5], Qt.Orientation.Vertical)
         lower = max(window.height() * 3 // 8, 10 * window.fontMetrics().height())
@@ -87,7 +95,7 @@ class Docks:
         for panel in ring[here + 1 :] + ring[: here + 1]:
             if not self.dock[panel].isHidden():
                 self.dock[panel].raise_()
-                QTimer.singleShot(0, panel, partial(_focus_within, panel))  # Some fill themselves only once on show.
+                QTimer.singleShot(0, panel, partial(focus_within, panel))  # Some fill themselves only once on show.
                 return
 
     def _names(self) -> list[str]:
@@ -125,16 +133,6 @@ class Docks:
             return Action("panel", dock.windowTitle(), partial(_toggle, dock), checked=lambda: not dock.isHidden())
 
         return [*map(choice, self.dock.values()), Action("arrange", "Reset the Layout", self.arrange, group="reset")]
-
-
-def _focus_within(panel: Panel) -> None:
-    """Give the keyboard to the largest thing in a panel that takes it, which is its list or its text."""
-    children: Iterable[QWidget] = panel.findChildren(QWidget)
-    fields = (it for it in children if it.focusPolicy() & Qt.FocusPolicy.TabFocus)
-    usable = (it for it in fields if it.isVisible() and it.isEnabled())
-    field = panel.focusProxy() or max(usable, key=lambda it: it.width() * it.height(), default=panel)
-    field.activateWindow()
-    field.setFocus(Qt.FocusReason.TabFocusReason)
 
 
 def _toggle(dock: QDockWidget) -> None:

@@ -12,6 +12,7 @@ from app.menus import plain_text, shortcut_text
 from widgets.actions import Action, MenuName
 
 _OTHER_CONTROLS = {
+    "Anywhere": (("The next or previous control", "Tab or Shift+Tab"),),
     "In the view": (
         ("Orbit", "Drag, or Ctrl+arrows"),
         ("Pan", "Right-drag, Shift+drag or Ctrl+Shift+arrows"),
@@ -65,6 +66,7 @@ class ShortcutList(QDialog):
                 section.setFont(0, bold)
                 section.addChildren([QTreeWidgetItem(list(row)) for row in rows])
         self.table.expandAll()
+        self.table.setAllColumnsShowFocus(True)
         self.table.resizeColumnToContents(0)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.close)

@@ -16,6 +16,7 @@ from app.docks import Docks
 from app.driving import connect_driving
 from app.editing.desk import Desk
 from app.file_actions import Files
+from app.focus import pass_tab
 from app.help_actions import help_actions
 from app.launcher_offer import LauncherOffer, launcher_action
 from app.menus import Menus
@@ -134,6 +135,10 @@ class MainWindow(QMainWindow):
             self.show()
         else:
             self.showMaximized()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        pass_tab(self, (self.stage, *self.docks.panels), forward=forward)
+        return True
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

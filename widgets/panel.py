@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QObject, QRectF, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, QRectF, Qt, Signal
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from sim_backend.editing.documents import Documents
 from sim_backend.model.source import Problem
@@ -63,6 +63,13 @@ class Panel(QWidget):
         """A dock behind another's tab still counts as visible, but Qt has moved it off the window."""
         window = self.window()
         return self.isVisible() and QRectF(window.rect()).contains(self.mapTo(window, QRectF(self.rect()).center()))
+
+    def make_room(self, lines: int) -> None:
+        """Grow to so many lines of text, or to two fifths of the window."""
+        dock, window = self.parentWidget(), self.window()
+        wanted = min(lines * self.fontMetrics().height(), window.height() * 2 // 5)
+        if isinstance(dock, QDockWidget) and isinstance(window, QMainWindow) and dock.height() < wanted:
+            window.resizeDocks([dock], [wanted], Qt.Orientation.Vertical)
 
     def action_records(self) -> list[Action]:
         return []

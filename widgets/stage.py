@@ -11,7 +11,18 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from sim_backend.model.source import Problem
-from sim_backend.runtime.messages import Command, Console, Frame, GiveWay, Load, Loaded, Reply, Run, WatchContacts
+from sim_backend.runtime.messages import (
+    Command,
+    Console,
+    Frame,
+    GiveWay,
+    Load,
+    Loaded,
+    Locate,
+    Reply,
+    Run,
+    WatchContacts,
+)
 from widgets.actions import Action, literal
 from widgets.alert import AlertBar
 from widgets.load_report import LoadReportBar
@@ -168,12 +179,13 @@ class Stage(Panel):
             self._show_hints()
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
-        """Run hands the keyboard over even if the simulation was running already."""
         match command:
-            case Run() | Load(run=True) if reply.ok:
+            case Run() | Load(run=True) if reply.ok:  # Even if the simulation was running already.
                 self.take_keyboard()
             case Console(line=line) if reply.ok and line.strip().lower() == "run":
                 self.take_keyboard()
+            case Locate() if reply.ok:  # Until now the camera had only the stand-ins to go by.
+                self.view.frame_all()
 
     def _ask_for_room(self) -> None:
         if self.bench.link.running and not self.bench.link.service:

@@ -68,8 +68,10 @@ QSlider::groove:horizontal { height: 4px; border-radius: 2px; background: $line;
 QSlider::handle:horizontal { width: 14px; margin: -5px 0; border-radius: 7px; background: $accent; }
 QSlider::handle:horizontal:focus { background: $text; }
 QSlider::handle:horizontal:disabled { background: $disabled; }
-QCheckBox::indicator, QMenu::indicator { width: 13px; height: 13px; border: 1px solid $disabled; border-radius: 3px; }
-QCheckBox::indicator:checked, QMenu::indicator:checked {
+QCheckBox::indicator, QMenu::indicator, QTreeView::indicator {
+    width: 13px; height: 13px; border: 1px solid $disabled; border-radius: 3px;
+}
+QCheckBox::indicator:checked, QMenu::indicator:checked, QTreeView::indicator:checked {
     background: $accent; border-color: $accent; image: url("$icons/tick.svg");
 }
 QMenu { background: $base; border: 1px solid $line; padding: 4px; }
@@ -108,6 +110,7 @@ QLabel[tone="heading"] { font-size: 17pt; font-weight: 600; }
 #notice { background: $tint; border-left: 3px solid $accent; }
 #card { background: $base; border: 1px solid $line; border-radius: 10px; }
 #sheet { background: $base; }
+QAbstractButton#row { padding: 0 2px; }
 QAbstractButton#tight { padding: 0; }
 QAbstractButton#narrow { padding: 2px 0; }
 """)

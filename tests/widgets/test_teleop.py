@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QWidget
 
+from sim_backend.formats import locate, read
 from sim_backend.model.robots import Controller, Port
 from sim_backend.runtime.messages import Load
 from widgets.teleop.mapping import key_hints
@@ -125,3 +126,9 @@ def test_robots_that_share_keys_share_a_hint():
     inputs = tuple(Port(channel, f"key.{key}") for channel, key in enumerate(("left", "right", "up", "down")))
     tanks = [Controller(f"{robot}/tank", "tank", robot, (*inputs, Port(0, "joy.left1"))) for robot in "ab"]
     assert key_hints(tanks) == [(("up", "down"), "a, b: forward, back"), (("left", "right"), "a, b: turn")]
+
+
+def test_a_steered_goal_has_a_hint_for_each_direction():
+    hints = key_hints(read(locate("snake")).model.controllers)
+    assert hints[0] == (("right", "left"), "snake: tip along x")
+    assert hints[3] == (("a", "d"), "snake: tip about z")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -26,6 +26,7 @@ from sim_backend.model.pose import Pose, Vec3, rotation_matrix, vec3
 from widgets.building.pointing import box_line
 from widgets.building.room import free_spot
 from widgets.building.workshop import Workshop
+from widgets.placing import stand_beside_the_view
 from widgets.text import Label
 from widgets.units import shown_unit
 
@@ -78,10 +79,7 @@ class FormDialog(QDialog):
         self.form.addRow(self.note)
         self.form.addRow(self.buttons)
         self.preview()
-        self.adjustSize()
-        view, window = self.shop.view, self.shop.view.window()
-        corner = view.mapToGlobal(QPoint(view.width() + 6, 20))
-        self.move(min(corner.x(), window.geometry().right() - self.width() - 6), corner.y())
+        stand_beside_the_view(self)
         super().open()
 
     def preview(self) -> None:

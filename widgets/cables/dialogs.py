@@ -31,6 +31,8 @@ _TYPICAL_DENSITY, _TYPICAL_BENDING, _TYPICAL_STRETCHING = 1600.0, 30e6, 1e9
 other when it bends but not when it is pulled, so it has two moduli."""
 _SLACK = 1.15
 _SPANS_SEEN = 5
+_ROWS_BELOW = 5
+"""The room that the note, the buttons and the title bar take."""
 _UNMOVED = 1e-3
 
 
@@ -135,15 +137,17 @@ class _LayingDialog(_FiguresDialog):
     def add_spans(
         self, distances: Sequence[float], lengths: Sequence[float | None], remarks: Sequence[QWidget] = ()
     ) -> None:
-        form = self.form
-        if len(distances) > _SPANS_SEEN:
+        form, row = self.form, self.fontMetrics().height() + 10
+        spare = self.screen().availableSize().height() - form.sizeHint().height()
+        seen = min(max(spare // row - _ROWS_BELOW, 2), _SPANS_SEEN)
+        if len(distances) > seen:
             sheet, scroll = QWidget(), QScrollArea()
             form = QFormLayout(sheet)
             form.setVerticalSpacing(3)
             scroll.setWidget(sheet)
             scroll.setWidgetResizable(True)
             scroll.setFrameShape(QFrame.Shape.NoFrame)
-            scroll.setFixedHeight(_SPANS_SEEN * (self.fontMetrics().height() + 10))
+            scroll.setFixedHeight(seen * row)
             self.form.addRow(scroll)
         for number, (distance, length) in enumerate(zip(distances, lengths, strict=True), 1):
             remark = remarks[number - 1] if remarks else None

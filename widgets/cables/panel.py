@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.model.cable_summary import dry_run
 from sim_backend.model.findings import QUANTITIES
@@ -45,6 +45,7 @@ class CablesPanel(Panel):
         """Made when first seen, since pyqtgraph is slow to import."""
         self.checking = Checking(watch, shop)
         self._idle, self._sheet = placeholder("Nothing has a cable. Add > Cable lays one."), QWidget()
+        self._scroll = QScrollArea()
         self._lay_out()
         watch.changed.connect(self._show)
         watch.found.connect(self._plot)
@@ -84,6 +85,11 @@ class CablesPanel(Panel):
         left.addLayout(top)
         left.addLayout(self._plotted, 1)
         self._sheet.setObjectName("sheet")
+        self._scroll.setWidget(self._sheet)  # Or its row of buttons would push a narrow window off the screen.
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         halves = QHBoxLayout(self._sheet)
         halves.setContentsMargins(6, 4, 6, 2)
         halves.setSpacing(14)
@@ -92,12 +98,12 @@ class CablesPanel(Panel):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._idle)
-        layout.addWidget(self._sheet)
+        layout.addWidget(self._scroll)
 
     def _show(self) -> None:
         watch, model, theme = self._watch, self.bench.link.model, colours()
         self._idle.setVisible(not watch.cable)
-        self._sheet.setVisible(bool(watch.cable))
+        self._scroll.setVisible(bool(watch.cable))
         if not watch.cable:
             return
         if self._listed is not model:
@@ -122,6 +128,8 @@ class CablesPanel(Panel):
 
             self.plot = LengthPlot(self._watch)
             self._plotted.insertWidget(0, self.plot, 1)
+            self.plot.show()
+            self._scroll.setMinimumHeight(self._sheet.minimumSizeHint().height())
         self.plot.refresh()
 
     def _ask_spans(self) -> None:

@@ -49,11 +49,17 @@ class FindBar(QWidget):
         for row, (field, buttons) in enumerate(((self.wanted, finding), (self.replacement, replacing))):
             layout.addWidget(field, row, 0)
             layout.addLayout(buttons, row, 1)
-        self.setTabOrder(self.wanted, self.replacement)
         self.wanted.textEdited.connect(lambda: self.go(0))
         self.replace_button.clicked.connect(self.replace)
         self.replace_all_button.clicked.connect(self.replace_all)
         self.hide()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        here, there = (self.wanted, self.replacement)[:: 1 if forward else -1]
+        if not here.hasFocus():
+            return super().focusNextPrevChild(forward)
+        there.setFocus(Qt.FocusReason.TabFocusReason)
+        return True
 
     def open_bar(self, *, replacing: bool = False) -> None:
         page = self._page()

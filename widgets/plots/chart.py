@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 # isort: split
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
@@ -131,12 +131,14 @@ class Chart(QWidget):
         legend.setWidgetResizable(True)
         legend.setFrameShape(QFrame.Shape.NoFrame)
         legend.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        legend.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 33))
+        legend.setMaximumWidth(self.fontMetrics().horizontalAdvance("0" * 33))
+        for part in (self.canvas, legend):  # Their shares must be the same in every plot, or times would not line up.
+            part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.canvas, 1)
-        layout.addWidget(legend)
+        layout.addWidget(self.canvas, 3)
+        layout.addWidget(legend, 2)
         self.setMinimumHeight(4 * self.fontMetrics().height() + 10)
 
     def add(self, trace: Trace, label: str) -> None:

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import (
-    QDockWidget,
     QFrame,
     QHBoxLayout,
-    QMainWindow,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -26,6 +25,7 @@ from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Loaded, Samples, Watch
 from widgets.actions import Action
+from widgets.buttons import RowButton
 from widgets.panel import Panel, Workbench
 from widgets.plots.picker import Picker
 from widgets.plots.traces import Trace, Traces, table_of
@@ -33,7 +33,6 @@ from widgets.plots.tuner import Tuner
 from widgets.saving import ask_where_to_save, save_picture
 from widgets.signal_drag import dragged_signals
 from widgets.text import ElidedLabel, placeholder
-from widgets.theme import set_icon
 
 if TYPE_CHECKING:
     from widgets.plots.chart import Chart
@@ -200,19 +199,15 @@ class PlotsPanel(Panel):
         row.setContentsMargins(4, 0, 0, 0)
         row.setSpacing(2)
         self.readout = ElidedLabel(tone="faint")
+        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("t = 00.000 s"))
         row.addWidget(self.readout, 1)
 
         def button(text: str, icon: str, tip: str, run: Callable[[], None], checked: bool | None = None) -> QToolButton:
-            made = QToolButton()
-            made.setText(text)
+            made = RowButton(text, icon, tip)
             made.setCheckable(checked is not None)
             made.setChecked(bool(checked))
-            made.setToolTip(tip)
-            made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            made.setStyleSheet("padding: 0 2px")
             made.setIconSize(QSize(14, 14))
-            made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            set_icon(made, icon)
             made.clicked.connect(lambda: self._reporting(run))
             row.addWidget(made)
             return made
@@ -278,11 +273,7 @@ class PlotsPanel(Panel):
         self._draw_soon()
 
     def _make_room(self) -> None:
-        dock, window = self.parentWidget(), self.window()
-        lines = 8 * len(self.charts) + 4 * bool(self.tuner.axis)
-        wanted = min(lines * self.fontMetrics().height() + 70, window.height() * 2 // 5)
-        if isinstance(dock, QDockWidget) and isinstance(window, QMainWindow) and dock.height() < wanted:
-            window.resizeDocks([dock], [wanted], Qt.Orientation.Vertical)
+        self.make_room(5 + 8 * len(self.charts) + 4 * bool(self.tuner.axis))
 
     def _tune_chosen(self) -> None:
         model, plotted = self.bench.link.model, (name.rpartition(".")[0] for name in self.traces.by_name)

@@ -38,13 +38,14 @@ from sim_backend.formats.tables import write_table
 from sim_backend.formats.units import TIME
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Frame, Hold, Play, Run
+from widgets.buttons import RowButton
 from widgets.panel import Panel, Workbench
 from widgets.poses.teaching import positions, present_pose, unused_name
 from widgets.saving import ask_where_to_save
 from widgets.text import Label
-from widgets.theme import set_icon
 
 _FIRST_SEQUENCE = "Sequence 1"
+_ROOMY_LINES = 10
 
 
 class PosesPanel(Panel):
@@ -92,14 +93,7 @@ class PosesPanel(Panel):
             box.setMinimumWidth(60)
             layout.addWidget(box, 1)
             for text, icon, tip, run in buttons:
-                button = self.buttons[icon] = QToolButton()
-                button.setText(text or tip)
-                button.setToolTip(tip)
-                if text:
-                    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-                button.setStyleSheet("padding: 1px 2px")
-                button.setMinimumWidth(24)  # On a narrow screen its text gives way.
-                set_icon(button, icon)
+                button = self.buttons[icon] = RowButton(text, icon, tip)
                 button.clicked.connect(partial(self._act, run))
                 layout.addWidget(button)
             return layout
@@ -207,6 +201,7 @@ class PosesPanel(Panel):
         pose = present_pose(self.bench.link.model, self._frame, self._robot)
         self._change(lambda book: book.poses.update({name: pose}))
         self.poses.setCurrentRow(list(self.book.poses).index(name))
+        self.make_room(_ROOMY_LINES)
         self.bench.messages.said.emit(f'Stored "{name}" in {self._file}')
 
     def _update(self) -> None:
@@ -259,6 +254,7 @@ class PosesPanel(Panel):
 
     def _add_move(self) -> None:
         self._change_moves([*self._moves, Move(self._pose)], len(self._moves))
+        self.make_room(_ROOMY_LINES)
 
     def _remove_move(self) -> None:
         index = self.moves.currentIndex().row()

@@ -9,6 +9,7 @@ from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Release
 from widgets.panel import Workbench
+from widgets.placing import stand_beside_the_view
 from widgets.text import Label, restyle
 
 
@@ -41,6 +42,10 @@ class EditDialog(QDialog):
         self.confirm.setDefault(True)  # Only now that it is in the dialog, or Enter would cancel.
         bench.inputs.captured = True
         bench.link.loaded.connect(self._on_loaded)
+
+    def open(self) -> None:
+        stand_beside_the_view(self)
+        super().open()
 
     def edit(self) -> list[str]:
         """Make the edit, and return the axes that it maps."""

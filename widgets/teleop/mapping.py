@@ -19,6 +19,11 @@ _JOG_PORTS = tuple(
     for channel, way in enumerate(("left", "right", "up", "down"))
     for pattern in ("key.{}", "joy.{}1", "joy.dpad_{}")
 )
+_GOAL_WAYS = {
+    f"{signal}[{index}]": f" {word} {axis}"
+    for signal, word in (("goal_trn", "along"), ("goal_turn", "about"))
+    for index, axis in enumerate("xyz")
+}
 BY_HAND = frozenset(INPUTS)
 
 
@@ -74,6 +79,7 @@ def _hints_of(controller: Controller) -> list[Hint]:
     channels_by_part: dict[str, set[int]] = {}
     for port in controller.outputs:
         part = port.signal.rpartition(".")[0].removeprefix(controller.robot + "/")
+        part += _GOAL_WAYS.get(port.signal.rpartition(".")[2], "")
         channels_by_part.setdefault(part, set()).add(port.channel)
     parts_by_keys: dict[tuple[str, ...], list[str]] = {}
     for part, channels in channels_by_part.items():

@@ -91,7 +91,7 @@ class Pill(Floating):
 class KeyHints(Floating):
     """Rows of key caps, each followed by what those keys drive. A row without caps is a heading."""
 
-    _MARGIN, _GAP = 9, 4
+    _MARGIN, _GAP, _MOST_CAPS = 9, 4, 4
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -119,9 +119,13 @@ class KeyHints(Floating):
 
     def fit(self, widest: int, tallest: int) -> None:
         room = max(2, (tallest - 2 * self._MARGIN) // (self._cap + self._GAP))
-        self._rows = self.hints
-        if len(self.hints) > room:
-            self._rows = [*self.hints[: room - 1], ((), f"and {len(self.hints) - room + 1} more")]
+        self._rows = [
+            (keys[first : first + self._MOST_CAPS], "" if first else text)
+            for keys, text in self.hints
+            for first in range(0, len(keys) or 1, self._MOST_CAPS)
+        ]
+        if len(self._rows) > room:
+            self._rows = [*self._rows[: room - 1], ((), f"and {len(self._rows) - room + 1} more")]
         caps = max((sum(self._cap_width(key) + self._GAP for key in keys) for keys, _ in self._rows), default=0)
         self._text_left = self._MARGIN + caps + self._GAP
         right = max((self._text_place(row)[1].right() for row in range(len(self._rows))), default=0)

@@ -24,9 +24,9 @@ def ellipse(centre: ArrayLike, first: ArrayLike, second: ArrayLike) -> FloatArra
 
 
 class Sketch:
-    def __init__(self, painter: QPainter, lens: Lens, theme: Theme) -> None:
+    def __init__(self, painter: QPainter, lens: Lens, theme: Theme, covered: QRectF) -> None:
         self.lens, self.theme = lens, theme
-        self._painter = painter
+        self._painter, self._covered = painter, covered
 
     def line(
         self, points: ArrayLike, color: Vec3, width: float = 1.5, alpha: float = 1.0, *, dashed: bool = False
@@ -61,7 +61,7 @@ class Sketch:
             self._painter.drawPolygon(QPolygonF([middle + along * 2.4, middle + across, middle - across]))
 
     def label(self, point: ArrayLike, text: str, color: Vec3 | None = None, gap: float = 14.0) -> None:
-        """Write plain text below a point, kept within the picture."""
+        """Write plain text below a point, kept within the picture and clear of what covers it."""
         if not text or not (pixel := self.lens.project(point)):
             return
         painter, flags = self._painter, Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignHCenter
@@ -72,6 +72,11 @@ class Sketch:
         box.moveTo(
             min(max(left, 4), self.lens.width - box.width() - 4), min(max(top, 4), self.lens.height - box.height() - 4)
         )
+        if box.intersects(covered := self._covered):
+            if covered.left() > box.width() + 8:
+                box.moveRight(covered.left() - 4)
+            else:
+                box.moveBottom(max(covered.top() - 4, box.height()))
         painter.setPen(QPen(qcolor(color), 1.5) if color else Qt.PenStyle.NoPen)
         painter.setBrush(qcolor(self.theme.panel, 0.9))
         painter.drawRoundedRect(box, 7, 7)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -122,6 +122,8 @@ class Toolbox(Floating):
         self._pressed: tuple[float, float] | None = None
         self._dragged = False
         self._hint = ""
+        self.covered = QRectF()
+        """Where the key hints lie over it."""
         self.hide()
 
     def add(self, tool: Tool) -> None:
@@ -139,7 +141,7 @@ class Toolbox(Floating):
             self.changed.emit()
 
     def paint(self, painter: QPainter) -> None:
-        sketch = Sketch(painter, self._navigator.lens, self.theme)
+        sketch = Sketch(painter, self._navigator.lens, self.theme, self.covered)
         for tool in self.tools:
             if tool.draws:
                 tool.draw(sketch)

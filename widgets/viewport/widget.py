@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
@@ -259,8 +259,9 @@ class Viewport(QWidget):
         hint.text = self.toolbox.active.hint
         hint.fit(width - 2 * _MARGIN)
         hint.move((width - hint.width()) // 2, max(lowest + 6, _MARGIN))
-        self._hints.fit(max(width // 2, 150), height // 2)
+        self._hints.fit(max(width * 2 // 3, 150), height // 2)
         self._hints.move(width - self._hints.width() - _MARGIN, height - self._hints.height() - _MARGIN)
+        self.toolbox.covered = QRectF(self._hints.geometry()) if self._hints.hints else QRectF()
 
     def _redraw(self) -> None:
         if self._canvas:
