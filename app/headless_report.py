@@ -8,7 +8,7 @@ from pathlib import Path
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime.console_commands import split_line
-from sim_backend.runtime.refining import FinerSimulation
+from sim_backend.runtime.refining import Repeat, refine
 from sim_backend.runtime.report import write_report
 from sim_backend.runtime.simulation import Simulation
 from sim_backend.runtime.trial import program_of
@@ -30,23 +30,30 @@ class Report:
         """Run the scene's program, if it has one and no script says what to do instead."""
         return (yield from sim.trial.run_program(program_of(sim))) if sim.model.program and not self._lines else ""
 
-    def repeat_finer(self, finish: Callable[[Simulation, console.Job], object]) -> None:
-        with FinerSimulation() as sim:
-            sim.start_like(self._sim, self._loaded)
-            for name, value in self._settings:
-                console.set_typed(sim, name, value)
-            finish(sim, self.program(sim))
-            for line in self._lines:
-                word = "".join(split_line(line)[:1]).lower()
-                if word == "q":
-                    break
-                for _ in range(0 if word in _NOT_REPEATED else 2 if word == "step" else 1):
-                    finish(sim, console.execute(sim, line))
-            finish(sim, console.take_steps(sim, 2 * self._steps, paced=False))
-            self._sim.trial.finer = sim.trial.findings()
+    def refine(self, tell: Callable[[str], None], *, finer: bool) -> console.Job:
+        """Repeat the run as its jerks need, and once more if `finer`."""
+        said = ""
+        for paced in refine(self._sim, self._loaded, self._replay, finer=finer):
+            if (activity := self._sim.trial.activity.partition(":")[0]) != said:
+                tell(f"{(said := activity)}.")
+            yield paced
+        return ""
+
+    def _replay(self, sim: Repeat) -> console.Job:
+        for name, value in self._settings:
+            console.set_typed(sim, name, value)
+        yield from self.program(sim)
+        for line in self._lines:
+            word = "".join(split_line(line)[:1]).lower()
+            if word == "q":
+                break
+            for _ in range(0 if word in _NOT_REPEATED else sim.division if word == "step" else 1):
+                yield from console.execute(sim, line)
+                yield False
+        return (yield from console.take_steps(sim, sim.division * self._steps, paced=False))
 
     def write(self, file: Path, tell: Callable[[str], None]) -> bool:
-        """Return whether every limit was kept."""
+        """Return whether every limit was shown to hold."""
         findings = self._sim.findings()
         if not findings.cables:
             raise LinkworkError("No cable has been through a step. Give --seconds, a --script, or a scene a <program>.")

@@ -11,7 +11,6 @@ from pathlib import Path
 import msgspec
 
 from app.headless_report import Report
-from sim_backend import formats
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime.console_commands import split_line
@@ -43,7 +42,7 @@ def run(
     with claim_stdout() as output, Simulation() as sim, contextlib.ExitStack() as stack:
         sim.control.host, sim.control.trust_all = "command", trust
         sim.load(source, variables=variables)
-        steps = sim.steps_in(formats.parse_quantity(seconds))
+        steps = sim.steps_in(console.parse_number(seconds, "s"))
         for problem in sim.problems:
             _tell(f"warning: {problem}")
         for name in () if script else wanted:  # A misspelt name should not cost a long run. A script may load more.
@@ -51,7 +50,7 @@ def run(
         for name, value in settings:
             console.set_typed(sim, name, value)
 
-        recording = stack.enter_context(Recording(sim, record, wanted)) if record else None
+        recording = stack.enter_context(Recording(sim, record, wanted, [line for _, line in lines])) if record else None
         report = Report(sim, settings, [line for _, line in lines], steps) if report_file else None
         if report:
             _finish(sim, report.program(sim))
@@ -71,9 +70,7 @@ def run(
         _finish(sim, console.take_steps(sim, steps, paced=False))
 
         if report and report_file:
-            if finer:
-                _tell("Repeating the run with half the segment length and half the step.")
-                report.repeat_finer(_finish)
+            _finish(sim, report.refine(_tell, finer=finer))
             failures += not report.write(report_file, _tell)
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
@@ -90,7 +87,7 @@ def _finish(sim: Simulation, job: console.Job) -> str:
             next(job)
             if time.monotonic() > report_at:
                 report_at += _PROGRESS_INTERVAL
-                _tell(f"t = {sim.time:.1f} s")
+                _tell(sim.trial.activity if sim.trial.activity.endswith("%") else f"t = {sim.time:.1f} s")
     except StopIteration as end:
         return str(end.value)
     finally:

@@ -52,7 +52,7 @@ class Solver:
         first = fixed = 0
         for index, strand in enumerate(strands):
             strand.points = self.points[first : first + len(strand.points)]
-            strand.fixings = self.fixings[fixed : fixed + len(strand.fixings)]
+            strand.fixings, strand.first_fixing = self.fixings[fixed : fixed + len(strand.fixings)], fixed
             self._take_in(strand, index, first)
             apart[index, [column[path] for path in strand.cable.apart if path in column]] = True
             apart[index, column[strand.cable.path]] = not strand.cable.self_collision
@@ -81,6 +81,9 @@ class Solver:
             "boxes": np.tile(NO_BOX, (2 << (first - 1).bit_length(), 1)),
             "probes": np.zeros((12, 8)),
         }
+        self.passing_tension, self.passing_load = np.zeros(len(self.points)), np.zeros(len(self.fixings))
+        """The most in any part of the last step, if that was split. A jerk may be over by the step's end."""
+        self._was_split = False
         self._pasts = np.zeros(0, r.PAST)
         self._ties, self._entries = (2 + len(fluids)) * first + 8 * len(self.fixings) + 64, 64 * first
         self._writes, self._start, self._goal = world.writes, self.poses.copy(), self.poses.copy()
@@ -159,6 +162,8 @@ class Solver:
 
     def _advance(self, goal: FloatArray | None) -> None:
         """Take a step in which the bodies go to `goal`, in parts if it is violent, as when a cable buckles."""
+        if self._was_split:
+            self.passing_tension[:], self.passing_load[:], self._was_split = 0.0, 0.0, False
         if self._parts == 1:
             if goal is not None:
                 self._start[:], self.poses[:] = self.poses, goal
@@ -167,7 +172,7 @@ class Solver:
             self._split(2)
             if goal is not None:
                 self.poses[:] = self._start
-        start, done = self.poses.copy(), 0.0
+        start, done, self._was_split = self.poses.copy(), 0.0, True
         slip, force = np.zeros((2, len(self.points)))
         while done < 1:
             reached = done + 1 / self._parts
@@ -179,6 +184,8 @@ class Solver:
                 continue
             slip += self.points["slip"]
             force += self.points["contact_force"] / self._parts
+            np.maximum(self.passing_tension, self.points["tension"], out=self.passing_tension)
+            np.maximum(self.passing_load, np.linalg.norm(self.fixings["force"], axis=1), out=self.passing_load)
             done = reached
             if self._parts > 1 and self.control["unruly"] <= _EASY and done * self._parts % 2 == 0:
                 self._split(self._parts // 2)

@@ -41,8 +41,8 @@ class Strand:
         self.anchors: list[Anchor] = []
         self.clearances: list[tuple[float, float]] = []
         """For each anchor, the stretch of cable that makes no contact with its body."""
-        self.first = 0
-        """The number of its first point in the solver."""
+        self.first = self.first_fixing = 0
+        """The numbers of its first point and fixing in the solver."""
         self.fixings = np.zeros(1, FIXING)
         """The pull, and then one for each anchor."""
         self.fixings["kind"] = PULL
@@ -94,7 +94,10 @@ class Strand:
             material, half = materials[name], (section.width / 2, section.height / 2)
             row["round"], row["half"], row["area"] = section.round, half, section.area
             row["radius"] = half[0] if section.round else math.hypot(*half)
-            row["stiffness"], row["lag"] = material.stiffnesses(section), [material.damping_in(it) for it in DIRECTIONS]
+            row["stiffness"], row["lag"] = (
+                material.stiffnesses(section),
+                [material.damping_in(it, section) for it in DIRECTIONS],
+            )
             row["yields"] = material.yield_bend or math.inf, material.yield_twist or math.inf
             row["squash"] = material.young_in("bend", section)
             row["mass"] = material.line_density(section)

@@ -21,14 +21,17 @@ _STRETCHES = 1024
 """A run's peaks are kept for up to so many stretches of time. When those are full, each two become one."""
 _RUBBED_BY = 8
 """A segment remembers the things that have rubbed it furthest, up to so many."""
+_JERK = [(name, "f8") for name in ("last", "rise", "ceiling")]
+"""Of a force: its last value, its steepest rise in a step of late, and the most that it may have been in truth."""
 _SPOT = np.dtype(
-    [("zone", "i8"), ("against", "i8", _RUBBED_BY), ("rubbed", "f8", _RUBBED_BY)]
+    [("zone", "i8"), ("ends_span", "i8"), ("against", "i8", _RUBBED_BY), ("rubbed", "f8", _RUBBED_BY)]
+    + [("vel", "f8", 3), *_JERK]
     + [(name, "f8", len(QUANTITIES)) for name in ("now", "worst", "when")]
 )
 """A point and the segment that starts at it, whose `zone` is its material, and `against` counts in the others."""
 _OTHER = np.dtype([("step", "i8")] + [(name, "f8") for name in ("slip", "distance", "force", "start", "end")])
 _UNTOUCHED = np.array((-1, 0, 0, 0, np.inf, -np.inf), _OTHER)
-_LOAD = np.dtype([(name, "f8") for name in ("force", "time", "torque")])
+_LOAD = np.dtype([(name, "f8") for name in ("force", "time", "torque")] + _JERK)
 
 
 @functools.cache
@@ -48,13 +51,15 @@ class _Record:
         self._spots = np.zeros(len(strand.points), _SPOT)
         self._spots["zone"][:-1] = [self._zones.index(name) for name, _ in strand.cable.makeup]
         self._peaks = np.zeros((len(self._zones), len(QUANTITIES), _STRETCHES, 3))
+        self._spots["last"], self._spots["vel"] = np.maximum(strand.points["tension"], 0.0), strand.points["vel"][:, :3]
         self.unworn = _rest_angles(strand)
         self.clear()
 
     def clear(self) -> None:
-        self.steps, self._width, self._since, self._until = 0, 1, 0.0, 0.0
+        self.steps, self._width, self._since, self._until, self._timestep = 0, 1, 0.0, 0.0, 0.0
         self._spots["against"], self._spots["rubbed"], self._spots["worst"] = -1, 0.0, -1.0
-        self._peaks[:], self._others[:], self._loads[:] = -1.0, _UNTOUCHED, 0.0
+        self._peaks[:], self._others[:] = -1.0, _UNTOUCHED
+        self._spots[["rise", "ceiling"]] = self._loads[["force", "time", "torque", "rise", "ceiling"]] = 0.0
 
     def connect(self, touchable: list[str]) -> None:
         """Take up the present bodies and anchors, keeping what is known of those that were there before."""
@@ -62,11 +67,16 @@ class _Record:
         self._others = np.concatenate([self._others, np.full(len(self._names) - len(self._others), _UNTOUCHED)])
         known = dict(zip(self._anchors, self._loads.tolist(), strict=True))
         self._anchors = list(self.strand.anchors)
-        self._loads = np.array([known.get(anchor, (0.0, 0.0, 0.0)) for anchor in self._anchors], _LOAD)
+        forces = np.linalg.norm(self.strand.anchor_loads[:, :3], axis=1)
+        pairs = zip(self._anchors, forces.tolist(), strict=True)
+        self._loads = np.array([known.get(anchor, (0.0, 0.0, 0.0, force, 0.0, 0.0)) for anchor, force in pairs], _LOAD)
+        self._spots["ends_span"] = 0
+        self._spots["ends_span"][[*(self.strand.fixings["point"][1:] - self.strand.first), -1]] = 1
 
     def step(self, time: float, solver: Solver) -> None:
         if not self.steps:
-            self._since = time - float(solver.control["whole_step"])
+            self._timestep = float(solver.control["whole_step"])
+            self._since = time - self._timestep
         elif self.steps == self._width * _STRETCHES:
             earlier, later = self._peaks[:, :, ::2], self._peaks[:, :, 1::2]
             self._peaks[:, :, : _STRETCHES // 2] = np.where(later[..., :1] > earlier[..., :1], later, earlier)
@@ -74,10 +84,35 @@ class _Record:
             self._width *= 2
         strand = self.strand
         _kernel()(
-            time, self.steps, self.steps // self._width, strand.first, strand.points, strand.fixings, self._spots,
-            self._peaks, self._others, self._rows, self._loads,
+            time, self._timestep, self.steps, self.steps // self._width, strand.first, strand.first_fixing,
+            strand.points, strand.fixings, solver.passing_tension, solver.passing_load, self._spots, self._peaks,
+            self._others, self._rows, self._loads,
         )  # fmt: skip
         self.steps, self._until = self.steps + 1, time
+
+    def take_over(self, other: _Record) -> None:
+        """Keep what the same cable went through in the same run with a shorter step, in place of its own."""
+        late = self._since - other._since  # What takes one step was over sooner there.
+        for name in ("against", "rubbed", "worst", "when", "ceiling"):
+            self._spots[name] = other._spots[name]
+        theirs = {(it.at, it.connector): load for it, load in zip(other._anchors, other._loads, strict=True)}
+        for row, anchor in enumerate(self._anchors):  # A clamp that was added by hand is not in a repeat.
+            if (load := theirs.get((anchor.at, anchor.connector))) is not None:
+                for name in ("force", "time", "torque", "ceiling"):
+                    self._loads[name][row] = load[name] + late * (name == "time")
+        self._spots["when"] += late
+        self._spots["rise"] = self._loads["rise"] = 0.0
+        self._others[:], self._others["step"] = other._others, -1
+        self.unworn = _rest_angles(self.strand) - (_rest_angles(other.strand) - other.unworn)
+        for index in np.ndindex(self._peaks.shape[:2]):
+            peaks = other._peaks[index][other._peaks[index][:, 0] >= 0] + (0.0, late, 0.0)
+            steps = np.clip(np.ceil((peaks[:, 1] - self._since) / self._timestep - 1e-6), 1, self.steps).astype(int)
+            for row in peaks[:, 0].argsort():  # The worst of a stretch comes last.
+                self._peaks[index][(steps[row] - 1) // self._width] = peaks[row]
+
+    def trust(self) -> None:
+        """The peaks have been shown not to depend on the step."""
+        self._spots["ceiling"] = self._loads["ceiling"] = 0.0
 
     def findings(self) -> CableFindings:
         spots, cable, used = self._spots, self.strand.cable, (self.steps - 1) // self._width + 1
@@ -85,8 +120,9 @@ class _Record:
             name: np.array([spots["worst"][:, index], spots["when"][:, index]])[:, : len(it.places(cable))].copy()
             for index, (name, it) in enumerate(QUANTITIES.items())
         }
+        ceilings = [float(spots["ceiling"][:-1][spots["zone"][:-1] == it].max()) for it in range(len(self._zones))]
         traces = tuple(
-            Trace(quantity, material, self._peaks[zone, index, :used].copy())
+            Trace(quantity, material, self._peaks[zone, index, :used].copy(), ceilings[zone] * (quantity == "tension"))
             for zone, material in enumerate(self._zones)
             for index, quantity in enumerate(QUANTITIES)
         )
@@ -96,11 +132,14 @@ class _Record:
             rubbed = (spots["rubbed"] * (spots["against"] == row)).sum(axis=1)[:-1]
             rubbings.append(Rubbing(names[row], distance, force, rubbed, start, end))
         rubbings.sort(key=lambda it: -it.distance)
-        loads = zip(self._anchors, self._loads.tolist(), strict=True)
+        loads = zip(self._anchors, self._loads[["force", "time", "torque", "ceiling"]].tolist(), strict=True)
         clamps = tuple(sorted((ClampLoad(anchor, *load) for anchor, load in loads), key=lambda it: it.anchor.at))
         kept = _rest_angles(self.strand) - self.unworn
         bend, twist = np.hypot(kept[..., 0], kept[..., 1]).max(axis=1), np.abs(kept[..., 2]).max(axis=1)
-        return CableFindings(cable.path, self._since, self._until, worst, traces, bend, twist, tuple(rubbings), clamps)
+        mass = float(self.strand.points["mass"].sum())
+        return CableFindings(
+            cable.path, self._since, self._until, worst, traces, bend, twist, tuple(rubbings), clamps, mass
+        )
 
 
 class Wear:
@@ -137,6 +176,16 @@ class Wear:
         """Forget the run so far. A permanent set stays, as it does in the cable."""
         for record in self._records.values():
             record.clear()
+
+    def take_over(self, other: Wear) -> None:
+        """Keep the record of a repeat of this run, with a shorter step, in place of this one's."""
+        for path, record in self._records.items():
+            if record.steps and other._records[path].steps:
+                record.take_over(other._records[path])
+
+    def trust(self) -> None:
+        for record in self._records.values():
+            record.trust()
 
     def rebound(self, strand: Strand) -> None:
         """A cable has been given its shape of rest, which is no damage."""

@@ -6,6 +6,14 @@ import math
 
 from sim_backend.cables.records import LOCK, Row, Table
 from sim_backend.compiled import helper, kernel
+from sim_backend.model.scene import STANDARD_GRAVITY
+
+_LOSS = 2.0
+"""A peak reads low by about 0.8 of its steepest rise in a step after a fall, and by 1.6 under a sudden load."""
+_FADING = 0.995
+"""Of the memory of a rise, in a step. What peaks hundreds of steps after it rose has been followed well enough."""
+_SLIGHT = 2 * STANDARD_GRAVITY
+"""Times a span's mass, a rise in a step that is only the cable's own stirring."""
 
 
 @helper
@@ -14,13 +22,14 @@ def _span(a: Row, b: Row) -> float:
 
 
 @helper
-def _measure(points: Table, fixings: Table, first: int, spots: Table) -> None:
+def _measure(points: Table, fixings: Table, first: int, spots: Table, passing: Table) -> None:
     count, before = len(points) - 1, 0.0
     for i in range(count):
         p, now, span = points[i], spots[i].now, _span(points[i], points[i + 1])
         per_length = 2 / (before + span) if i else 0.0
         now[0] = math.sqrt(p.strain[0] ** 2 + p.strain[1] ** 2) * per_length
-        now[1], now[2], now[3], before = abs(p.strain[2]) * per_length, p.tension, p.contact_force, span
+        now[1], now[3], before = abs(p.strain[2]) * per_length, p.contact_force, span
+        now[2] = max(p.tension, passing[first + i], 0.0)
     spots[count].now[0] = spots[count].now[1] = 0.0
     # A cable bends hardest where it leaves a lock, and the two sides of one may bend opposite ways.
     for f in fixings:
@@ -61,12 +70,52 @@ def _rub(points: Table, spots: Table, others: Table, rows: Table, steps: int) ->
             spot.rubbed[slot] += p.slip
 
 
+@helper
+def _follow(row: Row, force: float) -> None:
+    row.rise, row.last = max(force - row.last, _FADING * row.rise), force
+    row.ceiling = max(row.ceiling, force + _LOSS * row.rise)
+
+
+@helper
+def _bound_tension(points: Table, spots: Table, timestep: float) -> None:
+    """Raise each segment's `ceiling`, the most that its tension may have been in truth.
+
+    A jerk that is over within a step shows only as an impulse J, which changes a speed by v. On a span of stiffness k
+    its true peak is √(k J v). Where only the cable's own mass is stopped, as in a whip, a wave carries v √(EA μ).
+    """
+    start, compliance, mass, jolt = 0, 0.0, 0.0, 0.0
+    for i in range(len(points) - 1):
+        p = points[i]
+        compliance, mass = compliance + p.length / p.stiffness[3], mass + p.mass
+        for end in range(i, i + 2):
+            along = 0.0
+            for k in range(3):
+                along += (points[end].vel[k] - spots[end].vel[k]) * p.t[k]
+            jolt = max(jolt, abs(along))
+        if spots[i + 1].ends_span:
+            for j in range(start, i + 1):
+                spot = spots[j]
+                tension = spot.now[2]
+                rise = tension - spot.last
+                if rise > _SLIGHT * mass:
+                    hidden = _LOSS * math.sqrt(rise * timestep * jolt / compliance)
+                    wave = jolt * math.sqrt(points[j].stiffness[3] * points[j].mass / points[j].length)
+                    spot.ceiling = max(spot.ceiling, tension + max(hidden, wave))
+                _follow(spot, tension)
+            start, compliance, mass, jolt = i + 1, 0.0, 0.0, 0.0
+    for i in range(len(points)):
+        for k in range(3):
+            spots[i].vel[k] = points[i].vel[k]
+
+
 @kernel
 def note_step(
-    time: float, steps: int, stretch: int, first: int, points: Table, fixings: Table, spots: Table, peaks: Table,
-    others: Table, rows: Table, loads: Table,
+    time: float, timestep: float, steps: int, stretch: int, first: int, first_fixing: int, points: Table,
+    fixings: Table, passing_tension: Table, passing_load: Table, spots: Table, peaks: Table, others: Table, rows: Table,
+    loads: Table,
 ) -> None:  # fmt: skip
-    _measure(points, fixings, first, spots)
+    _measure(points, fixings, first, spots, passing_tension)
+    _bound_tension(points, spots, timestep)
     count = len(points) - 1
     for i in range(count + 1):
         spot = spots[i]
@@ -84,6 +133,8 @@ def note_step(
     for index in range(len(loads)):
         f, load = fixings[index + 1], loads[index]
         force = math.sqrt(f.force[0] ** 2 + f.force[1] ** 2 + f.force[2] ** 2)
+        force = max(force, passing_load[first_fixing + index + 1])
+        _follow(load, force)
         if force > load.force:
             load.force, load.time = force, time
         load.torque = max(load.torque, math.sqrt(f.torque[0] ** 2 + f.torque[1] ** 2 + f.torque[2] ** 2))

@@ -20,11 +20,12 @@ def _names(name: str, help: str, target: str, required: bool = False) -> A:
     return A(name, "path", help, options=(target,), required=required)
 
 
+_DAMPING = "Viscous stress is damping × modulus × rate of strain. Left out, 0.01 s; less in a stiff stretch."
 MATERIAL_FIGURES = (
     _figure("density", "Its density.", u.DENSITY, "1000"),
     _figure("young", "Young's modulus, in every direction that states no other.", u.PRESSURE),
     _figure("poisson", "Poisson's ratio. The shear modulus is young / 2(1 + poisson).", u.NUMBER, "0.3", "from 0 to 1"),
-    _figure("damping", "Viscous stress is damping × modulus × rate of strain.", u.TIME, "0.01", "not negative"),
+    _figure("damping", _DAMPING, u.TIME, "", "not negative"),
     *(_figure(f"young_{name}", f"Young's modulus for {way}.", u.PRESSURE) for name, way in _WAYS.items()),
     *(_figure(f"damping_{name}", f"The damping of {way}.", u.TIME, "", "not negative") for name, way in _WAYS.items()),
     _figure("yield_bend", "The torque past which it bends for good.", u.TORQUE),

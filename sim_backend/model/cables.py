@@ -18,6 +18,9 @@ from sim_backend.model.pose import IDENTITY, ZERO, FloatArray, Pose, Quat, Vec3,
 from sim_backend.model.shapes import Appearance, Surface
 from sim_backend.model.source import NOWHERE, Origin
 
+USUAL_DAMPING = 0.01
+_MOST_VISCOSITY = 1e6
+"""In Pa·s, of stretch whose damping is not stated. The usual damping would treble the force of a jerk on steel rope."""
 DIRECTIONS = ("bend", "twist", "stretch")
 Fixing = Literal["ball", "lock"]
 
@@ -56,7 +59,7 @@ class CableMaterial(Struct, frozen=True):
     density: float = 1000.0
     young: float | None = None
     poisson: float = 0.3
-    damping: float = 0.01
+    damping: float | None = None
     """In seconds: viscous stress is damping times modulus times the rate of strain."""
     young_bend: float | None = None
     young_twist: float | None = None
@@ -81,9 +84,14 @@ class CableMaterial(Struct, frozen=True):
     def line_density(self, section: CrossSection) -> float:
         return self.mass_per_length or self.density * section.area
 
-    def damping_in(self, direction: str) -> float:
+    def damping_in(self, direction: str, section: CrossSection) -> float:
         stated: float | None = getattr(self, f"damping_{direction}")
-        return self.damping if stated is None else stated
+        if stated is not None:
+            return stated
+        if self.damping is not None:
+            return self.damping
+        most = _MOST_VISCOSITY / self.young_in(direction, section) if direction == "stretch" else math.inf
+        return min(USUAL_DAMPING, most)
 
     def young_in(self, direction: str, section: CrossSection) -> float:
         """Return Young's modulus for one of `DIRECTIONS`. One that nothing states is that of the first that is."""

@@ -11,9 +11,12 @@ from msgspec import Struct
 
 from sim_backend.model.cables import Anchor, Cable, CableMaterial
 from sim_backend.model.pose import FloatArray
+from sim_backend.model.scene import STANDARD_GRAVITY
 
 _MOST_BREACHES = 40
 """Of one limit. The worst are kept."""
+_CLOSE_ENOUGH, _SLIGHT = 0.05, 5 * STANDARD_GRAVITY
+"""A force is known well enough if its ceiling is within this share of it, or this many times the cable's mass."""
 
 
 class Quantity(NamedTuple):
@@ -92,6 +95,8 @@ class Trace(Struct, frozen=True, eq=False):
     material: str
     peaks: np.ndarray[Any, np.dtype[np.float64]]
     """Shape (n, 3): the value, time and place of the worst in each of n equal stretches of the run."""
+    ceiling: float = 0.0
+    """The most that a tension may have been in truth, since a jerk of few steps reads low."""
 
     def peak(self, rows: slice = slice(None)) -> Peak:
         peaks = self.peaks[rows]
@@ -117,6 +122,7 @@ class ClampLoad(Struct, frozen=True):
     time: float
     """Of that force."""
     torque: float
+    ceiling: float = 0.0
 
 
 class CableFindings(Struct, frozen=True, eq=False):
@@ -131,6 +137,24 @@ class CableFindings(Struct, frozen=True, eq=False):
     set_twist: np.ndarray[Any, np.dtype[np.float64]]
     rubbings: tuple[Rubbing, ...]
     clamps: tuple[ClampLoad, ...]
+    mass: float = 0.0
+
+    def doubt(self, force: float, ceiling: float) -> float:
+        """Return how far a peak may read low, as a multiple of what does not matter."""
+        return max(ceiling - force, 0.0) / max(_CLOSE_ENOUGH * force, _SLIGHT * self.mass, 1e-12)
+
+    @property
+    def forces(self) -> list[tuple[float, float]]:
+        """The peak and the ceiling of the tension in each material, and of the greatest load on a clamp."""
+        loads = max((it.force for it in self.clamps), default=0.0), max((it.ceiling for it in self.clamps), default=0.0)
+        return [*((it.peak().value, it.ceiling) for it in self.traces if it.quantity == "tension"), loads]
+
+    def reads_low(self, quantity: str) -> bool:
+        """Whether the peak of a quantity, or of "clamp" loads, was too brief for the step."""
+        *tensions, loads = self.forces
+        if quantity == "tension":
+            return self.doubt(max(it for it, _ in tensions), max(it for _, it in tensions)) > 1
+        return quantity == "clamp" and self.doubt(*loads) > 1
 
     def peak(self, quantity: str) -> Peak:
         return max((it.peak() for it in self.traces if it.quantity == quantity), key=lambda peak: peak.value)
@@ -151,19 +175,38 @@ class Verdict(Struct, frozen=True):
     limit: float
     peak: Peak
     breaches: tuple[Breach, ...]
+    ceiling: float = 0.0
+    reads_low: bool = False
+    """The peak was too brief for the step, so the truth is higher."""
 
     @property
     def passed(self) -> bool:
-        return self.peak.value <= self.limit
+        """A limit between the peak and its ceiling has neither passed nor `failed`."""
+        return max(self.peak.value, self.ceiling) <= self.limit
+
+    @property
+    def failed(self) -> bool:
+        return self.peak.value > self.limit
+
+    @property
+    def undecided(self) -> bool:
+        return not (self.passed or self.failed)
+
+    @property
+    def worst_text(self) -> str:
+        return "≥ " * self.reads_low + self.quantity.text(self.peak.value)
 
     @property
     def margin(self) -> float:
         """The room that is left, as a share of the limit as a data sheet gives it. Negative if it failed."""
-        share = self.quantity.rated(self.peak.value) / self.quantity.rated(self.limit) - 1
+        worst = self.ceiling if self.reads_low and self.passed else self.peak.value
+        share = self.quantity.rated(worst) / self.quantity.rated(self.limit) - 1
         return share if self.quantity.name == "curvature" else -share
 
     @property
     def margin_text(self) -> str:
+        if self.undecided:
+            return "unknown"
         margin = self.margin
         return "> +999%" if margin > 9.99 else f"{margin:+.{int(abs(margin) < 0.1)}%}".replace("-", "−")
 
@@ -171,8 +214,9 @@ class Verdict(Struct, frozen=True):
         text, peak = self.quantity.text, self.peak
         place = f", {1000 * peak.at:.0f} mm along at {peak.time:.2f} s" if peak.value else ""
         return (
-            f"{'pass' if self.passed else 'FAIL'}  {self.cable}: {self.quantity.rated_title.lower()} "
-            f"{text(peak.value)}, limit {text(self.limit)}, margin {self.margin_text}{place}"
+            f"{'pass' if self.passed else 'FAIL' if self.failed else 'OPEN'}  {self.cable}: "
+            f"{self.quantity.rated_title.lower()} {self.worst_text}, limit {text(self.limit)}, "
+            f"margin {self.margin_text}{place}"
         )
 
 
@@ -201,27 +245,41 @@ class Findings(Struct, frozen=True, eq=False):
     @property
     def verdicts(self) -> list[Verdict]:
         return [
-            Verdict(cable.cable, trace.material, quantity, limit, trace.peak(), _breaches(trace, limit))
+            _verdict(cable, trace, limit)
             for cable in self.cables
             for trace in cable.traces
-            if math.isfinite(limit := (quantity := QUANTITIES[trace.quantity]).limit(self.materials[trace.material]))
+            if math.isfinite(limit := QUANTITIES[trace.quantity].limit(self.materials[trace.material]))
         ]
 
     @property
     def passed(self) -> bool:
-        """Whether any program was followed and no limit was broken, in the finer run too."""
-        return not self.astray and all(it.passed for it in self.verdicts) and (not self.finer or self.finer.passed)
+        """Whether any program was followed and every limit was shown to hold, and the finer run broke none."""
+        return not self.failed and all(it.passed for it in self.verdicts)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.astray or any(it.failed for it in self.verdicts) or (self.finer and self.finer.failed))
+
+    @property
+    def doubt(self) -> float:
+        """About how many times shorter the step must be for every peak, and every verdict, to be sure."""
+        peaks = (cable.doubt(*force) for cable in self.cables for force in cable.forces)
+        undecided = (it for it in self.verdicts if it.undecided)
+        limits = ((it.ceiling - it.peak.value) / max(it.limit - it.peak.value, 1e-12) for it in undecided)
+        return max((*peaks, *limits), default=0.0)
 
     @property
     def summary(self) -> str:
         verdicts = self.verdicts
-        failed, limits = sum(not it.passed for it in verdicts), f"{len(verdicts)} limit{'s' * (len(verdicts) > 1)}"
+        failed, limits = sum(it.failed for it in verdicts), f"{len(verdicts)} limit{'s' * (len(verdicts) > 1)}"
         if failed:
             return f"Fails {failed} of {limits}"
         if self.astray:
             return "No verdict: the program was not followed"
-        if not self.passed:
+        if self.failed:
             return "Fails in the finer run"
+        if not self.passed:
+            return "No verdict: a jerk was too brief for the step"
         if self.settling:
             return "No verdict yet: the cables are settling"
         if not verdicts:
@@ -233,6 +291,14 @@ def stretches(flags: np.ndarray[Any, np.dtype[np.bool_]]) -> Iterator[slice]:
     """Yield each run of true values."""
     for start, end in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist():
         yield slice(start, end)
+
+
+def _verdict(cable: CableFindings, trace: Trace, limit: float) -> Verdict:
+    quantity, peak = QUANTITIES[trace.quantity], trace.peak()
+    reads_low = cable.doubt(peak.value, trace.ceiling) > 1
+    return Verdict(
+        cable.cable, trace.material, quantity, limit, peak, _breaches(trace, limit), trace.ceiling, reads_low
+    )
 
 
 def _breaches(trace: Trace, limit: float) -> tuple[Breach, ...]:

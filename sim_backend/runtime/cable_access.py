@@ -13,7 +13,8 @@ from sim_backend import formats
 from sim_backend.cables.running import Cables
 from sim_backend.cables.strand import Strand
 from sim_backend.formats import limits
-from sim_backend.model.cables import DIRECTIONS, CableMaterial, CrossSection
+from sim_backend.formats.units import LENGTH
+from sim_backend.model.cables import DIRECTIONS, USUAL_DAMPING, CableMaterial, CrossSection
 from sim_backend.model.source import LinkworkError
 
 if TYPE_CHECKING:
@@ -88,11 +89,12 @@ def _figures(material: CableMaterial, section: CrossSection) -> dict[str, float]
         "density": material.line_density(section) / section.area,
         "mass_per_length": material.line_density(section),
         "young": material.young or material.young_in("bend", section),
+        "damping": USUAL_DAMPING if material.damping is None else material.damping,
         "bend_stiffness": min(about_x, about_y),
         "twist_stiffness": twist,
         "stretch_stiffness": stretch,
         **{f"young_{way}": material.young_in(way, section) for way in DIRECTIONS},
-        **{f"damping_{way}": material.damping_in(way) for way in DIRECTIONS},
+        **{f"damping_{way}": material.damping_in(way, section) for way in DIRECTIONS},
     }
 
 
@@ -105,6 +107,6 @@ def rebind(sim: Simulation, name: str) -> str:
 def clamp(sim: Simulation, name: str, at: str, connector: str, joint: str = "ball") -> str:
     if joint.lower() not in ("ball", "lock"):
         raise LinkworkError(f'A clamp is a ball or a lock, not "{joint}".')
-    place = formats.parse_quantity(at)
+    place = formats.parse_quantity(at, LENGTH)
     sim.cables.clamp(name, place, connector, "lock" if joint.lower() == "lock" else "ball")
     return f"Clamped {name} to {connector} at {place:.6g} m."

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from sim_backend.cables.fitting import let_roll
 from sim_backend.cables.wear import Wear
 from sim_backend.formats.tables import read_table
+from sim_backend.model.cables import USUAL_DAMPING
 from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.table import Table
@@ -42,6 +43,10 @@ class Trial:
         self.finer: Findings | None = None
         self.activity = ""
         """What is going on, where that cannot be seen."""
+        self.waits: list[float] = []
+        """How long each wait for the cables to rest has taken."""
+        self.planned_waits: list[float] = []
+        """Those of an earlier run, with which this one is to keep time."""
         self._settling = False
         self._program = self._astray = ""
 
@@ -108,6 +113,13 @@ class Trial:
         self.notes += [course.astray] * bool(course.astray)
         return self.findings().summary + "."
 
+    def take_over(self, repeat: Trial) -> None:
+        """Keep what a repeat of this run with a shorter step found, in place of what this one did."""
+        self.wear.take_over(repeat.wear)
+        if repeat._astray and not self._astray:
+            self._astray = repeat._astray
+            self.notes.append(self._astray)
+
     @contextlib.contextmanager
     def _not_counting(self, activity: str) -> Iterator[None]:
         self._settling, self.activity = True, activity
@@ -120,12 +132,17 @@ class Trial:
         """Return the greatest speed of the last moments."""
         sim, speed = self._sim, math.inf
         left, stride = sim.steps_in(seconds), max(sim.steps_in(_STILL_SECONDS), 1)
-        sim.running = True
+        if planned := bool(self.planned_waits):
+            left = sim.steps_in(self.planned_waits.pop(0))
+        sim.running, began = True, sim.time
         try:
-            while left and speed >= _STILL:
+            while left and (planned or speed >= _STILL):
                 count, speed = min(left, stride), 0.0
-                for strand in sim.cables.strands.values() if rolling else ():
-                    let_roll(strand, sim.world)
+                for strand in sim.cables.strands.values():
+                    if rolling:
+                        let_roll(strand, sim.world)
+                    if self._settling:  # A load would bob on a lightly damped rope for ever.
+                        strand.points["lag"][:, 2] = np.maximum(strand.points["lag"][:, 2], USUAL_DAMPING)
                 for step in reversed(range(count)):
                     sim.tick(last=not step)
                     for strand in sim.cables.strands.values():
@@ -134,6 +151,9 @@ class Trial:
                 left -= count
         finally:
             sim.running = False
+            for strand in sim.cables.strands.values() if self._settling else ():
+                strand.furnish(sim.cables.materials, sim.timestep)
+        self.waits.append(sim.time - began)
         return speed
 
 

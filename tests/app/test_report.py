@@ -72,11 +72,24 @@ def test_the_dress_pack_passes_with_a_longer_one_and_its_figures_hold_when_refin
 
 def test_a_script_is_repeated_in_the_finer_run_with_its_settings(run, write):
     script = write("script.txt", "settle\nset load.force 0 -20 0\nstep 240\nexpect time > 0\n")
-    status, _, page = run(write("scene.xml", HANGING), "--script", script, "--set", "stuff.damping=0.2", "--finer")
+    scene = write("scene.xml", HANGING.replace("1GPa", "10MPa"))  # Without the setting, its load would bounce.
+    status, _, page = run(scene, "--script", script, "--set", "stuff.damping=0.2", "--finer")
     assert status == 0
     assert "rod in 20 segments" in page.text
     tensions = [float(cell.split()[0]) for cell in page.row("rod", "Tension")[2:4]]
     assert tensions == pytest.approx([10 * G + 20] * 2, rel=0.03)
+
+
+@pytest.mark.parametrize("script", ["", "step 12\nrun 0.05\n"], ids=["seconds", "script"])
+def test_a_jerk_that_is_too_brief_for_the_step_still_breaks_the_limit(run, write, script):
+    scene = write("scene.xml", HANGING.replace('young="1GPa"', 'young="1MPa" stretch_stiffness="1e6"').replace(
+        'damping="0.02"', 'damping="0"'
+    ))  # fmt: skip
+    status, said, page = run(scene, *(["--script", write("script.txt", script)] if script else ["--seconds", 0.1]))
+    assert status == 1
+    assert "the figures are from a repeat" in said
+    worst = page.row("Fail", "rod", "stuff", "Tension")[5]
+    assert float(worst.split()[0]) == pytest.approx(2 * 10 * G, rel=0.03)  # A load let go suddenly counts twice.
 
 
 def test_a_users_text_stays_text_and_the_page_needs_nothing_else(run, write):

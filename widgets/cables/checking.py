@@ -125,11 +125,13 @@ class Checking(QWidget):
             text = f"Check lets the cables settle, then plays {plays}."
         elif findings.cables and not (verdicts or findings.astray):
             text = "The worst of this run. For a verdict, give Data Sheet some limits."
+        elif not (findings.passed or findings.failed or findings.program or findings.unfinished):
+            text += ". Use Check, or a shorter timestep."
         elif findings.cables and not findings.unfinished:
             text += ". " + (findings.astray or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)
         self.summary.setToolTip(tooltip(" ".join([f"{findings.summary}.", *findings.notes])))
-        restyle(self.summary, "tone", "error" if not findings.passed else "" if verdicts else "faint")
+        restyle(self.summary, "tone", "error" if findings.failed else "" if verdicts else "faint")
         self.rows.refresh()
 
     def _on_loaded(self, loaded: Loaded) -> None:

@@ -65,7 +65,8 @@ class Results(QTreeWidget):
                 item.setForeground(column, QColor(theme.faint if column in (_LIMIT, _SPAN, _COMPARED) else theme.text))
                 if column != _TITLE:
                     item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            mark = icon("check", theme.accent) if it.passed else icon("close-circle", theme.error)
+            mark = icon("check", theme.accent) if it.passed else icon("help-circle", theme.warning)
+            mark = icon("close-circle", theme.error) if it.failed else mark
             item.setIcon(_TITLE, mark if rated else icon("circle-small", theme.faint))
         for column in _COLUMNS[_LIMIT:]:
             self.setColumnHidden(column, not any(texts[column] for texts in rows))
@@ -78,7 +79,7 @@ class Results(QTreeWidget):
         in_span = found and has_spans(cable) and quantity.name in QUANTITIES and it.peak.value > 0
         return (
             quantity.rated_title + f" of {whose}" * (several and rated),
-            quantity.text(it.peak.value),
+            it.worst_text,
             f"{'≥' if quantity.name == 'curvature' else '≤'} {quantity.text(it.limit)}" if rated else "",
             it.margin_text if rated else "",
             f"span {span_at(cable, found, quantity, it.peak.at)}" if found and in_span else "",
@@ -99,7 +100,7 @@ class Results(QTreeWidget):
 
 def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Iterator[Verdict]:
     def row(quantity: Quantity, peak: Peak) -> Verdict:
-        return Verdict(cable.path, "", quantity, math.inf, peak, ())
+        return Verdict(cable.path, "", quantity, math.inf, peak, (), reads_low=found.reads_low(quantity.name))
 
     rated = {it.quantity for it in verdicts if it.cable == cable.path}
     yield from (row(it, found.peak(it.name)) for it in QUANTITIES.values() if it not in rated)

@@ -102,12 +102,12 @@ class Signs(Tool):
             _draw_grip(sketch, grip)
         if watch.cable and watch.at is not None:
             point = tubes[watch.cable.path].point_at(watch.at)
-            failed = watch.visited and not watch.visited[0].passed
+            failed = watch.visited and watch.visited[0].failed
             sketch.dot(point, ALARM if failed else HIGHLIGHT, 4.5)
             sketch.label(point, self.reading, ALARM if failed else None, 26)
 
     def _failed(self) -> list[Verdict]:
-        return [it for it in self._watch.verdicts if not it.passed]
+        return [it for it in self._watch.verdicts if it.failed]
 
     def _worst_point(self, verdict: Verdict) -> FloatArray:
         return self._stage.tubes[verdict.cable].point_at(verdict.peak.at)

@@ -15,7 +15,7 @@ import numpy as np
 from sim_backend.folders import RESOURCES
 from sim_backend.formats.files import write_atomically
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
-from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, figure
+from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict, figure
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -44,7 +44,8 @@ def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, st
     if not findings.cables:
         raise LinkworkError("No cable has been through a step, so there is nothing to report.")
     name = Path(model.file).stem or ", ".join(model.robot)
-    tone = "fail" if not findings.passed else "pass" if findings.verdicts and not findings.unfinished else "open"
+    tone = "pass" if findings.passed and findings.verdicts and not findings.unfinished else "open"
+    tone = "fail" if findings.failed else tone
     body = [
         tag("h1", f"Cable check: {name}"),
         tag("p", findings.summary, class_=f"verdict {tone}"),
@@ -67,14 +68,15 @@ def _where_and_when(peak: Peak) -> tuple[str, str]:
     return (_mm(peak.at), f"{peak.time:.2f} s") if peak.value else ("", "")
 
 
-def _result(passed: bool) -> Html:
-    return tag("b", "Pass" if passed else "Fail", class_="pass" if passed else "fail")
+def _result(verdict: Verdict) -> Html:
+    word = "Pass" if verdict.passed else "Fail" if verdict.failed else "Open"
+    return tag("b", word, class_=word.lower())
 
 
 def _verdicts(findings: Findings) -> Html:
     rows = (
-        (_result(it.passed), it.cable, it.material, it.quantity.rated_title, it.quantity.text(it.limit),
-         it.quantity.text(it.peak.value), it.margin_text, *_where_and_when(it.peak))
+        (_result(it), it.cable, it.material, it.quantity.rated_title, it.quantity.text(it.limit),
+         it.worst_text, it.margin_text, *_where_and_when(it.peak))
         for it in findings.verdicts
     )  # fmt: skip
     return table(("Result", "Cable", "Material", "Limit on", "Limit", "Worst", "Margin", "Where", "When"), rows, 4)
@@ -117,7 +119,7 @@ def _convergence(findings: Findings, finer: Findings) -> Iterator[Html]:
               "A margin that is smaller than the last column cannot be relied on.")  # fmt: skip
     heads = ("Cable", "Worst", "First run", "Finer run", "Moved by", "Share of the limit")
     yield table(heads, moved_figures(findings, finer), 2)
-    if [it.passed for it in finer.verdicts] != [it.passed for it in findings.verdicts]:
+    if [it.failed for it in finer.verdicts] != [it.failed for it in findings.verdicts]:
         yield tag("p", "The finer run comes to another verdict:", class_="fail")
         yield _verdicts(finer)
 
@@ -146,7 +148,10 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[H
     yield tag("p", f"Watched at every step from {found.since:z.2f} s to {found.until:.2f} s. ",
               "In the plots a dashed line is a limit, and an upright one a clamp.")  # fmt: skip
     peaks = ((it, found.peak(it.name)) for it in QUANTITIES.values())
-    rows = [(it.rated_title, it.text(peak.value), *_where_and_when(peak)) for it, peak in peaks]
+    rows = [
+        (it.rated_title, "≥ " * found.reads_low(it.name) + it.text(peak.value), *_where_and_when(peak))
+        for it, peak in peaks
+    ]
     for title, values, unit in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
         if values.max() > 1e-6:
             where = _mm(cable.places[values.argmax()])
@@ -181,7 +186,8 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[H
         yield tag("h3", "Clamp loads")
         loads = (
             (it.anchor.connector, _carrier(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
-             f"{figure(it.force)} N", f"{it.time:.2f} s", f"{figure(it.torque)} N·m")
+             "≥ " * (found.doubt(it.force, it.ceiling) > 1) + f"{figure(it.force)} N", f"{it.time:.2f} s",
+             f"{figure(it.torque)} N·m")
             for it in found.clamps
         )  # fmt: skip
         yield table(("Clamp", "On", "Joint", "Where", "Peak force", "When", "Peak torque"), loads, 3)
@@ -241,7 +247,7 @@ def _material(material: CableMaterial, section: CrossSection) -> tuple[str, ...]
     return (
         material.path, _section(section), f"{material.line_density(section):.4g} kg/m",
         f"{min(about_x, about_y):.4g} N·m²", f"{twist:.4g} N·m²", f"{stretch:.6g} N",
-        ", ".join(dict.fromkeys(f"{material.damping_in(way):g} s" for way in DIRECTIONS)),
+        ", ".join(dict.fromkeys(f"{material.damping_in(way, section):.3g} s" for way in DIRECTIONS)),
         ", ".join(dict.fromkeys(yields)),
     )  # fmt: skip
 
