@@ -12,6 +12,7 @@ from sim_backend.model.pose import IDENTITY, FloatArray, Pose, scale
 from sim_backend.model.scene import Model
 from sim_backend.model.state import Motion, State
 from sim_backend.physics.colliders import ShapeStore, colliders_of
+from sim_backend.physics.darts import Darts
 from sim_backend.physics.engine import Engine, Site
 from sim_backend.physics.friction import Friction
 from sim_backend.physics.island import Island
@@ -34,6 +35,7 @@ class Stage:
         self.friction = Friction(engine)
         self.restitution = Restitution(engine.timestep)
         self.tumbling = Tumbling(engine, ())
+        self.darts = Darts(engine)
         self._engine = engine
         self._shapes = ShapeStore(engine)
         self._pairs = PairFilter(engine)
@@ -73,6 +75,7 @@ class Stage:
         self._index_parts(model)
         self.restitution.keep_only(set(self._multibodies))
         self.tumbling = Tumbling(self._engine, self._multibodies)
+        self.darts.update(model, self._multibodies, self.owners)
 
     def _build_scenery(self, model: Model, state: State) -> set[Scenery]:
         """Return what was kept."""

@@ -139,7 +139,8 @@ class World:
 
     def _review(self) -> None:
         fastest, before = max((island.review() for island in self._jointed), default=0.0), self._pace.substeps
-        if self._pace.review(fastest, self._whole_steps * self.timestep):
+        for_impact = self._stage.darts.steps_needed(self.timestep, (_REVIEW_EVERY + 1) * self.timestep, self.motion)
+        if self._pace.review(fastest, self._whole_steps * self.timestep, for_impact):
             self._engine.set_timestep(self.timestep / self._pace.substeps)
             for island in self._jointed:
                 island.change_step(before / self._pace.substeps)

@@ -132,3 +132,19 @@ def test_a_brick_put_down_on_a_slope_slides_only_past_the_angle_of_static_fricti
     sim.advance(0.5)
     expected = along - 0.4 * down if along > 0.5 * down else 0
     assert (sim.get("brick.vel[0]") - before) / 0.5 == pytest.approx(expected, rel=0.02, abs=2e-3)
+
+
+@pytest.mark.parametrize("shape", ['sphere radius="5mm"', 'box size="10mm"'])
+@pytest.mark.parametrize("speed", [3, 12, 60])
+def test_a_small_fast_body_does_not_pass_through_a_thin_wall(scene, shape, speed):
+    darts = f"""<for var="i" begin="0" end="8">
+        <body name="b$i" mass="4g" inertia="5e-8" trn="-0.1-{speed}/240*(6+$i/8) 0.05*$i 0" vel="{speed} 0 0">
+        <connector name="c"/></body><attach connector="b$i/c" shape="dart"/></for>"""
+    sim = scene(
+        f"""<{shape} name="dart"/><box name="sheet" size="5mm 2 2"/>{darts}
+        <body name="wall" dynamical="false"><connector name="c"/></body><attach connector="wall/c" shape="sheet"/>""",
+        gravity=False,
+    )
+    sim.advance(0.2)
+    assert max(sim.get(f"b{i}.trn[0]") for i in range(8)) < -0.007
+    assert [sim.get(f"b{i}.vel[0]") for i in range(8)] == pytest.approx([-0.3 * speed] * 8, abs=0.3 * speed)
