@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 from bisect import bisect_right
@@ -49,6 +50,8 @@ class Element:
     children: list[Element] = field(default_factory=list)
     text: str = ""
     """All the character data directly inside it."""
+    runs: dict[int, tuple[Span, str]] | None = None
+    """If there is a `$` in `text`: its pieces by how many children come before them, each with its first `$`."""
 
     @property
     def tag_span(self) -> Span:
@@ -97,12 +100,12 @@ class _Parser:
             raise LinkworkError(Problem(f"The text is longer than the limit of {limits.TEXT_BYTES >> 20} MiB.", file))
         self._line_starts = [0, *(match.end() for match in LINE_END.finditer(text))]
         self._bytes_seen = self._characters_seen = self._count = 0
-        self._open: list[tuple[Element, list[str]]] = []
+        self._open: list[tuple[Element, list[tuple[int, int, str]]]] = []
         self._expat = expat.ParserCreate("utf-8")
         self._expat.specified_attributes = True
         self._expat.StartElementHandler = self._start
         self._expat.EndElementHandler = self._end
-        self._expat.CharacterDataHandler = lambda data: self._open[-1][1].append(data)
+        self._expat.CharacterDataHandler = self._characters
         self._expat.EntityDeclHandler = self._refuse_entity
 
     def run(self) -> Element:
@@ -167,8 +170,18 @@ class _Parser:
             self._root = element
         self._open.append((element, []))
 
+    def _characters(self, data: str) -> None:
+        element, pieces = self._open[-1]
+        pieces.append((len(element.children), self._here() if "$" in data else 0, data))
+
     def _end(self, tag: str) -> None:
         element, pieces = self._open.pop()
-        element.text = "".join(pieces)
+        element.text = "".join([piece[2] for piece in pieces])
+        if "$" in element.text:
+            element.runs = {}
+            for index, run in itertools.groupby(pieces, lambda piece: piece[0]):
+                _, starts, texts = zip(*run, strict=True)
+                at = next(filter(None, starts), element.head.start)
+                element.runs[index] = self._span(at, at + 1), "".join(texts)
         if self._text[element.head.end - 2] != "/":
             element.span = self._span(element.head.start, self._text.index(">", self._here()) + 1)

@@ -11,10 +11,11 @@ import math
 import operator
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from sim_backend.formats import limits
+from sim_backend.formats.urdf.formatting import Template, formatted
 from sim_backend.formats.values import shortened
 from sim_backend.model.source import LinkworkError, did_you_mean
 
@@ -37,6 +38,19 @@ def _round(number: float, digits: int | None = None) -> float:
     return round(number) if digits is None else round(number, min(max(digits, -300), 300))
 
 
+def _map(function: Callable[..., Any], *lists: Iterable[Any]) -> list[Any]:
+    return list(map(function, *lists))
+
+
+def _filter(function: Callable[..., Any] | None, items: Iterable[Any]) -> list[Any]:
+    return list(filter(function, items))
+
+
+def _set(items: Iterable[Any] = ()) -> list[Any]:
+    """A real set's order would differ from one run to the next."""
+    return list(dict.fromkeys(items))
+
+
 _MATH = {
     name: getattr(math, name)
     for names in (
@@ -47,7 +61,11 @@ _MATH = {
 }
 _PYTHON: dict[str, Any] = {
     **{it.__name__: it for it in (abs, all, any, bool, dict, divmod, float, int, len, list, max, min, sorted, str)},
-    "tuple": tuple,
+    **{it.__name__: it for it in (ord, repr, tuple)},
+    "map": _map,
+    "filter": _filter,
+    "set": _set,
+    "type": lambda value: type(value if isinstance(value, int | float | str | list | tuple | dict) else None),
     "range": _range,
     "round": _round,
     "sum": lambda items: sum(items),
@@ -57,7 +75,16 @@ _PYTHON: dict[str, Any] = {
     "isinstance": isinstance,
 }
 STANDARD = {**_MATH, **_PYTHON, "math": Namespace(_MATH), "python": Namespace(_PYTHON)}
-_TEXT_METHODS = ("split", "strip", "lstrip", "rstrip", "lower", "upper", "startswith", "endswith", "find", "count")
+_TEXT_METHODS = (
+    "split", "rsplit", "partition", "rpartition", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "lower",
+    "upper", "title", "capitalize", "startswith", "endswith", "isdigit", "isalpha", "find", "rfind", "index", "count",
+)  # fmt: skip
+_CONVERSIONS: dict[int, Callable[[Any], Any]] = {
+    -1: lambda value: value,
+    ord("s"): str,
+    ord("r"): repr,
+    ord("a"): ascii,
+}
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow, ast.BitAnd: operator.and_,
@@ -132,6 +159,9 @@ class Evaluator:
         def value(child: ast.expr | None) -> Any:
             return child and self._value(child, names, local)
 
+        def values(children: list[ast.expr]) -> list[Any]:
+            return [it for c in children for it in (value(c.value) if isinstance(c, ast.Starred) else [value(c)])]
+
         match node:
             case ast.Constant(value=None | int() | float() | str()):
                 return node.value
@@ -158,7 +188,12 @@ class Evaluator:
             case ast.IfExp():
                 return value(node.body if value(node.test) else node.orelse)
             case ast.List() | ast.Tuple():
-                return (list if isinstance(node, ast.List) else tuple)(map(value, node.elts))
+                return (list if isinstance(node, ast.List) else tuple)(values(node.elts))
+            case ast.JoinedStr():
+                return "".join(values(node.values))
+            case ast.FormattedValue():
+                size_of(shown := value(node.value))
+                return formatted(_CONVERSIONS[node.conversion](shown), value(node.format_spec) or "")
             case ast.Dict() if all(node.keys):
                 return dict(zip(map(value, node.keys), map(value, node.values), strict=True))
             case ast.Subscript():
@@ -170,18 +205,30 @@ class Evaluator:
             case ast.Attribute():
                 return _member(value(node.value), node.attr)
             case ast.Call():
-                return self._call(
-                    value(node.func), [*map(value, node.args)], {k.arg: value(k.value) for k in node.keywords}
-                )
+                return self._call(value(node.func), values(node.args), {k.arg: value(k.value) for k in node.keywords})
+            case ast.DictComp():
+                turns = self._turns(node.generators, names, local)
+                return {self._value(node.key, names, it): self._value(node.value, names, it) for it in turns}
             case ast.ListComp() | ast.GeneratorExp():
                 return [self._value(node.elt, names, inner) for inner in self._turns(node.generators, names, local)]
         raise LinkworkError(f'"{shortened(ast.unparse(node))}" is not allowed: opening a file runs no Python.')
 
     def _call(self, function: Any, arguments: list[Any], keywords: dict[Any, Any]) -> Any:
-        if any(map(callable, keywords.values())):
-            raise TypeError("a function cannot be passed on")
         self.spend(size_of([arguments, keywords]) // 4)
-        return function(*arguments, **keywords.pop(None, {}), **keywords)
+        keywords = dict(**keywords.pop(None, {}), **keywords)
+        if function in (_map, _filter) and arguments:
+            arguments[0] = self._metered(arguments[0])
+        return function(*arguments, **{name: self._metered(it) for name, it in keywords.items()})
+
+    def _metered(self, function: Any) -> Any:
+        """Return a function that is passed on as one whose calls are counted too. Any other value stays as it is."""
+
+        def call(*arguments: Any) -> Any:
+            result = self._call(function, list(arguments), {})
+            self.spend(1 + size_of(result) // 4)
+            return result
+
+        return call if callable(function) else function
 
     def _turns(
         self, loops: list[ast.comprehension], names: Mapping[str, Any], local: dict[str, Any]
@@ -233,8 +280,8 @@ def _member(owner: Any, name: str) -> Any:
         return members[name]
     if isinstance(owner, str) and name in _TEXT_METHODS:
         return getattr(owner, name)
-    if isinstance(owner, str) and name in ("join", "replace"):
-        return functools.partial(_join if name == "join" else _replace, owner)
+    if isinstance(owner, str) and name in _GROWING_METHODS:
+        return functools.partial(_GROWING_METHODS[name], owner)
     if isinstance(owner, list | tuple) and name in ("index", "count"):
         return getattr(owner, name)
     if isinstance(owner, list) and name == "pop":  # Recursive macros walk a list with it.
@@ -251,3 +298,20 @@ def _join(glue: str, items: list[str]) -> str:
 def _replace(text: str, old: str, new: str) -> str:
     within_size(text.count(old) * len(new))
     return text.replace(old, new)
+
+
+def _format(text: str, /, *arguments: Any, **keywords: Any) -> str:
+    return Template(_member).vformat(text, arguments, keywords)
+
+
+def _zfill(text: str, width: int) -> str:
+    within_size(width)
+    return text.zfill(width)
+
+
+_GROWING_METHODS: dict[str, Callable[..., str]] = {
+    "join": _join,
+    "replace": _replace,
+    "format": _format,
+    "zfill": _zfill,
+}

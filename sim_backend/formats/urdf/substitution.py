@@ -112,7 +112,7 @@ class Substitution:
             "abs_filename": lambda name: str(Path(self._span.file).parent / name),
             "dotify": lambda table: table,
             "arg": lambda name: literal(self._argument(name)),
-            "tokenize": lambda text: re.findall(r"[^,;\s]+", text),
+            "tokenize": _tokenize,
             "message": lambda *_, **__: "",
             "print_location": lambda: "",
             "warning": self._warn,
@@ -248,6 +248,11 @@ class Substitution:
             raise LinkworkError(Problem(f"Broken YAML: {cause}.", file, mark.line + 1 if mark else 0)) from error
         size_of(table)
         return table
+
+
+def _tokenize(text: str, sep: str = ",; \t\n", skip_empty: bool = True) -> list[str]:
+    words = re.split(f"[{re.escape(sep or ' ')}]", text)
+    return [word for word in words if word or not skip_empty]
 
 
 def _closing(text: str, start: int, bracket: str) -> int:

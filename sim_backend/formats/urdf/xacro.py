@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -56,7 +56,7 @@ def expand_xacro(context: Context, root: Element, packages: Packages, via: tuple
     """Return the robot's elements, or raise `LinkworkError` at the first thing that cannot be expanded."""
     expander = _Expander(context, packages, root)
     result = Expanded(root.tag, root.attributes, root.head, root.span, None, via=via)
-    stack = [expander.children(root.children, _Place(result, expander.top, via))]
+    stack = [expander.children(root, _Place(result, expander.top, via))]
     failure = None
     while stack:
         try:
@@ -79,8 +79,14 @@ class _Expander:
         self.top = Scope(self._substitution, self._substitution.globals)
         self._including = [root]
 
-    def children(self, elements: Iterable[Element], place: _Place) -> Work:
-        for element in elements:
+    def children(self, holder: Element, place: _Place) -> Work:
+        """Text among the children is worked out in its turn, since `${xacro.fatal(...)}` stands there."""
+        runs = holder.runs or {0: (holder.head, holder.text)}
+        for index, element in enumerate([*holder.children, None]):
+            if index in runs:
+                self._write(*runs[index], place, evaluate=bool(holder.runs))
+            if element is None:
+                return
             self._context.spend(place.via[0] if place.via else element.head, 1, len(element.attributes))
             try:
                 with placed_at(element.head):
@@ -98,6 +104,11 @@ class _Expander:
                 if element.tag.startswith(PREFIX):
                     self._context.report(element.head, f"This is for ROS, and is left out. {error}", "warning")
 
+    def _write(self, span: Span, text: str, place: _Place, *, evaluate: bool) -> None:
+        text = self._substitution.text(text, span, place.scope) if evaluate else text
+        if not text.isspace():
+            place.into.text += text[: limits.VALUE_LENGTH - len(place.into.text)]
+
     def _plain(self, element: Element, tag: str, place: _Place) -> Work | None:
         if place.nesting >= limits.NESTING:
             raise limits.LimitError(f"Elements are nested deeper than the limit of {limits.NESTING}.")
@@ -106,12 +117,11 @@ class _Expander:
             for name, it in element.attributes.items()
             if not name.startswith(PREFIX)
         }
-        text = self._substitution.text(element.text, element.head, place.scope)
-        made = Expanded(tag, attributes, element.head, element.span, place.into, [], text, place.via)
+        made = Expanded(tag, attributes, element.head, element.span, place.into, via=place.via)
         place.into.children.append(made)
-        if not element.children:
+        if not (element.children or element.text):
             return None
-        return self.children(element.children, place._replace(into=made, nesting=place.nesting + 1))
+        return self.children(element, place._replace(into=made, nesting=place.nesting + 1))
 
     def _directive(self, element: Element, place: _Place) -> Work | None:
         scope = place.scope
@@ -127,17 +137,14 @@ class _Expander:
             case "macro":
                 scope.macros[_needed(element, "name").value.removeprefix(PREFIX)] = element
             case "if" | "unless":
-                return self.children(element.children, place) if self._holds(element, scope) == (name == "if") else None
+                return self.children(element, place) if self._holds(element, scope) == (name == "if") else None
             case "include":
                 return self._include(element, self._included(element, scope), place)
             case "insert_block":
                 key = self._text(element, "name", scope)
                 if not isinstance(block := scope.get(key), Element):
                     raise LinkworkError(f'There is no block "{shortened(key)}" to insert.')
-                if "$" not in block.text and block.text.strip():
-                    self._context.spend(element.head, characters=len(place.into.text) + len(block.text))
-                    place.into.text += block.text
-                return self.children(block.children, place.through(element, scope)._replace(via=place.via))
+                return self.children(block, place.through(element, scope)._replace(via=place.via))
             case "element":
                 return self._plain(element, self._text(element, PREFIX + "name", scope), place)
             case "attribute":
@@ -207,7 +214,7 @@ class _Expander:
                 raise LinkworkError(Problem.at(element.head, f'"{file.name}" includes itself.'))
             self._including.append(root)
             try:
-                yield self.children(root.children, inner)
+                yield self.children(root, inner)
             finally:
                 self._including.pop()
 
@@ -223,13 +230,13 @@ class _Expander:
         raise LinkworkError(f'There is no macro "{shortened(name)}".{did_you_mean(name, known)}')
 
     def _call(self, call: Element, macro: Element, around: Scope, place: _Place) -> Work:
-        scope, given = Scope(self._substitution, around), replace(call, children=[])
+        scope, given = Scope(self._substitution, around), replace(call, children=[], text="")
         if call.children:
-            yield self.children(call.children, place._replace(into=given))
+            yield self.children(call, place._replace(into=given))
         with placed_at(call.head):
             self._bind(call, macro, given.children, scope, place.scope)
             inner = place.through(call, scope)
-        yield self.children(macro.children, inner)
+        yield self.children(macro, inner)
 
     def _bind(self, call: Element, macro: Element, blocks: list[Element], scope: Scope, caller: Scope) -> None:
         label, names = f'The macro "{shortened(macro.get("name"))}"', set()

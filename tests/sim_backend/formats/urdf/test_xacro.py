@@ -34,6 +34,12 @@ def only_name(model):
         (prop("s", "left"), "${'l' if s == 'left' and not False else 'r'}${s[1:3].upper()}", "lEF"),
         (prop("d", "${dict(k=[3, 4])}"), "n${d['k'][1]}${len(d.k)}${sum(x*x for x in d.k)}", "n4225"),
         (prop("on", "true"), "n${on and 1}${'%02d' % 3}", "n103"),
+        (prop("w", "5"), "${f'n{w + 1:02d}_{pi:.{w - 3}f}_{str(w)!r}'}", "n06_3.14_'5'"),
+        ("", "${'{}_{:.1f}_{side}'.format('n', 0.25 * 2, side='l')}", "n_0.5_l"),
+        ("", "${'{1}{0[1]}{0[0].k}{{}}'.format([dict(k=7), 8], 'n')}", "n87{}"),
+        ("", "n${'_'.join(map(str, filter(None, sorted([2, 0, -3], key=abs))))}${max(*[1, 4])}", "n2_-34"),
+        ("", "n${{k: len(k) for k in xacro.tokenize('a:bc', sep=':')}['bc']}${'7'.zfill(3)}", "n2007"),
+        (prop("l", "${[1, 2]}") + prop("a", "${l[0]}", 'lazy_eval="false"') + "${l.pop(0)}", "n${a}${l[0]}", "n12"),
         ("", "$${a}$$(b)$", "${a}$(b)$"),
         ('<xacro:arg name="n" default="3"/>', "n${$(arg n) + 1}_$(eval n * 2)", "n4_6"),
         ("", "$(optenv NO_SUCH_VARIABLE two words)", "two words"),
@@ -51,6 +57,13 @@ def test_macros_take_defaults_outer_values_and_blocks(model):
     text += '<xacro:m name="x"><origin xyz="${1+2} 0 0"/><any><sphere radius="${pi}"/></any></xacro:m>'
     (made,) = model(text).bodies
     assert (made.path, made.shapes[0].pose.trn, made.shapes[0].geometry.radius) == ("r/x2L", (3, 0, 0), math.pi)
+
+
+def test_text_in_a_macro_or_a_condition_reaches_the_element_around_it(model):
+    grip = macro("grip", "mu", '<xacro:if value="1">${mu / 2}</xacro:if>')
+    gazebo = '<gazebo reference="a"><mu1> <xacro:grip mu="0.5"/> </mu1></gazebo>'
+    (body,) = model(grip + link("a", shape('sphere radius="1"')) + gazebo).bodies
+    assert body.shapes[0].surface.static_friction == 0.25
 
 
 def test_a_recursive_macro_makes_a_thousand_links(model):
@@ -96,6 +109,8 @@ def test_what_is_for_ros_never_blocks_a_load(reading):
         (macro("leg", "", "") + "<xacro:legs/>", 'Did you mean "leg"'),
         ('<xacro:include filename="$(find gone)/a.xacro"/>', 'package "gone" is nowhere'),
         ('<xacro:include filename="r.urdf"/>', "includes itself"),
+        ('<xacro:if value="1">${xacro.fatal("No such arm")}</xacro:if>', "No such arm"),
+        (macro("m", "", link("a")[:-1] + "${missing}") + "<xacro:m/>", 'no property "missing"'),
         ('<xacro:if value="perhaps"/>', "neither true nor false"),
     ],
 )
@@ -112,6 +127,9 @@ def test_a_mistake_is_named_with_its_line(error, text, cause):
         "${open('made', 'w')}",
         "${().__class__.__base__.__subclasses__()}",
         "${'{0.__class__}'.format(1)}",
+        "${f'{sin.__self__}'}",
+        "${'{0[0].__class__}'.format([1])}",
+        "${type('made', (), {})}",
         "${sin.__self__}",
         "${(lambda: 1)()}",
         "${python.eval('1')}",
@@ -131,6 +149,10 @@ RUNAWAYS = {
     "repeat": link("${'x' * 10**10}"),
     "range": link("${len(range(10**12))}"),
     "field": link("${'%9999999999d' % 1}"),
+    "format": link("${'{:{}}'.format(1, 10**10)}"),
+    "fields": link("${('{0}' * 9999).format('x' * 9999)}"),
+    "f-string": link("${f'{1:9999999999}'}"),
+    "map": link("${map(range, [99999] * 9999)}"),
     "loops": link("${[[0 for a in range(9999) if not a] for b in range(9999)]}"),
     "text": prop("p0", "xx") + "".join(prop(f"p{i + 1}", f"${{p{i}}}${{p{i}}}") for i in range(40)) + link("${p40}"),
     "lists": prop("p", "1") + prop("p", "${[p, p]}", 'lazy_eval="false"') * 60 + link("${p}"),
