@@ -17,7 +17,6 @@ def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, 
     """Print the link, alone, on standard output, and serve until Ctrl+C."""
     with claim_stdout() as output:
         server = Server(_tell, draws=False)
-        server.sim.control.host = "command"
         server.sim.control.host, server.sim.control.trust_all = "command", trust
         server.sim.load(source, variables=variables)
         server.sim.control.require_consent()

@@ -33,6 +33,7 @@ class Controllers:
         self.holder = ""
         """The robot that alone hears keys and gamepads, if any does."""
         self.failures = 0
+        self._told: set[Problem] = set()
         self._events = events
         self._trusted: Collection[str] = ()
         self._stamps: dict[str, object] = {}
@@ -108,16 +109,22 @@ class Controllers:
     def step(self, timestep: float) -> None:
         self.require_consent()
         for running in self.running.values():
+            if not running.law and running.wanted and running.fault and running.fault not in self._told:
+                self._told.add(running.fault)  # It could not start, and this run goes on without it.
+                self._count(running.fault)
             try:
                 running.step(timestep)
             except LinkworkError as error:
                 cause = error.problems[0]
                 fault = replace(cause, message=f'{cause.message} The controller "{running.controller.path}" stopped.')
                 running.take(running.law, fault)
-                self.failures += 1
                 self._events.append(fault)
-                if self.host == "python":
-                    logging.getLogger("linkwork").error("%s", fault)
+                self._count(fault)
+
+    def _count(self, fault: Problem) -> None:
+        self.failures += 1
+        if self.host == "python":
+            logging.getLogger("linkwork").error("%s", fault)
 
     def _stamp(self, running: RunningController) -> object:
         """The folder is there for files that appear. Taken before a file is read, it misses no later change."""

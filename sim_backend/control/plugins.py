@@ -5,7 +5,6 @@ from __future__ import annotations
 import _ctypes
 import contextlib
 import ctypes
-import functools
 import itertools
 import os
 import sys
@@ -108,7 +107,14 @@ class Instance:
         exec(compiled(self._plugin), module.__dict__)
         if not hasattr(getattr(module, "Controller", None), "step"):
             raise LinkworkError("It needs a class Controller with a method step(self, inputs, outputs, dt).")
-        return functools.partial(module.Controller().step, np.frombuffer(inputs), np.frombuffer(outputs))
+        step, read, written = module.Controller().step, np.frombuffer(inputs), np.frombuffer(outputs)
+
+        def checked(timestep: float) -> None:
+            result = step(read, written, timestep)
+            if isinstance(result, float | list | tuple | np.ndarray) and not written.any() and np.any(result):
+                raise LinkworkError("What step returns is not used. Write into outputs, as in outputs[0] = 1.")
+
+        return checked
 
     def _start_native(self, inputs: Channels, outputs: Channels) -> _Step:
         """The system loads a file only once, so it takes a copy to get global variables of one's own."""

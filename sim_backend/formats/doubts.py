@@ -1,4 +1,4 @@
-"""Warnings for bodies that are legal as written, but most likely not as meant."""
+"""Warnings for parts that are legal as written, but most likely not as meant."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ from sim_backend.model.bodies import Body
 
 _SPECK = 1e-3
 """In metres. A shape this small, on a body a hundred times its size, was written in the wrong unit."""
+
+
+def doubt_gravity(node: Node) -> None:
+    if any(node["accel"]) and len(node.written["accel"].text.split()) == 1:
+        node.report("pulls along x, y and z alike. Give three numbers.", "accel", "warning")
 
 
 def doubt_size(shape: Node, reach: float) -> None:

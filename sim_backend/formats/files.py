@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sim_backend import folders
@@ -85,6 +86,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise LinkworkError(f'"{path}" cannot be read: {error.strerror}.') from error
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Return a table or a script: UTF-16 if it is marked so, else UTF-8, else Windows-1252, which Excel saves."""
+    data = read_bytes(path, limit)
+    marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if marked else ("utf-8-sig", "cp1252"):
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := data.decode(encoding)):
+                return text
+    what = "a workbook or a zip" if data.startswith(b"PK\3\4") else "not text in a known encoding"
+    raise LinkworkError(Problem(f'This is {what}. Save it as UTF-8 text, or a table as "CSV UTF-8".', str(path), 1))
 
 
 def write_atomically(path: Path, data: bytes) -> None:

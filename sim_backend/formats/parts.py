@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.formats.cables import with_cables
-from sim_backend.formats.doubts import doubt_mass, doubt_size
+from sim_backend.formats.doubts import doubt_gravity, doubt_mass, doubt_size
 from sim_backend.formats.elements import JOINTS
 from sim_backend.formats.joints import read_gear, read_joint
 from sim_backend.formats.mass import MassProperties, combined, inertia_fault
@@ -61,6 +61,8 @@ def _from_axis_and_normal(node: Node) -> Quat:
 
 def stated_gravity(root: Node) -> Vec3 | None:
     stated = [node for node in root.walk() if node.tag == "gravity" and node["accel"]]
+    for node in stated:
+        doubt_gravity(node)
     return vec3(min(reversed(stated), key=lambda node: node.depth)["accel"]) if stated else None
 
 

@@ -23,6 +23,14 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 _NOTHING: Mapping[str, str] = MappingProxyType({})
+_FOREIGN = {
+    "mujoco": "a MuJoCo model",
+    "sdf": "an SDF model",
+    "launch": "a ROS launch file",
+    "package": "a ROS package's manifest",
+    "html": "a web page, perhaps saved in place of the file that it shows",
+}
+"""By root element."""
 
 
 class Reading(Struct, frozen=True):
@@ -64,8 +72,11 @@ def read(
         if file.suffix.lower() in MESH_ENDINGS:
             raise LinkworkError("This is a mesh, not a robot or a scene. Name it in a <mesh> element of one.")
         if file.suffix.lower() == ".zip":
-            raise LinkworkError("This is a zip. Unpack it and give its folder, or use File > Open in the window.")
+            raise LinkworkError("This is a zip. Load it, which unpacks it, or give the folder that it holds.")
         document = robot_document(context, file)
+        if document and document.tag in _FOREIGN and not any(it.tag in ("body", "link") for it in document.children):
+            message = f"This is {_FOREIGN[document.tag]}. Linkwork reads its own XML, URDF, xacro and limb files."
+            raise LinkworkError(Problem.at(document.head, message))
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)
         elif document:

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from sim_backend.formats import limits
-from sim_backend.formats.files import read_bytes, write_atomically
+from sim_backend.formats.files import read_text, write_atomically
 from sim_backend.formats.values import real, shortened
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
@@ -75,13 +75,7 @@ def write_table(file: Path, table: Table) -> None:
 
 
 def read_table(file: Path) -> Table:
-    data = read_bytes(file, limits.ASSET_BYTES)
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise LinkworkError(Problem('This is not UTF-8 text. Save it as "CSV UTF-8".', str(file), line)) from error
-    return _Reader(text, str(file)).read()
+    return _Reader(read_text(file, limits.ASSET_BYTES), str(file)).read()
 
 
 def _column(cell: str) -> Column:

@@ -13,6 +13,8 @@ _INDEXED = re.compile(r"(.*)\[(\d{1,6})\]")
 
 def full_name(name: str, known: Collection[str], what: str) -> str:
     """Return the one of `known` that `name` stands for. `what` says what they are, for the error."""
+    if not isinstance(name, str):
+        raise LinkworkError(f"A {what} is named by a string, not by {name!r}.")
     if name in known:
         return name
     matches = [candidate for candidate in known if candidate.endswith("/" + name)]
@@ -28,7 +30,13 @@ def full_name(name: str, known: Collection[str], what: str) -> str:
 def find_signal(name: str, table: Mapping[str, Signal]) -> tuple[Signal, int | None]:
     """Return the signal that a name such as `body.trn[1]` stands for, and the component that it picks, if any."""
     indexed = _INDEXED.fullmatch(name)
-    signal = table[full_name(indexed[1] if indexed else name, table, "signal")]
+    try:
+        signal = table[full_name(indexed[1] if indexed else name, table, "signal")]
+    except LinkworkError:
+        if own := [it.attribute.name for it in table.values() if name and f"/{it.path}".endswith(f"/{name}")]:
+            listed = ", ".join(list(dict.fromkeys(own))[:12])
+            raise LinkworkError(f'"{name}" needs an attribute, as in {name}.{own[0]}. It has: {listed}.') from None
+        raise
     if not indexed:
         return signal, None
     size = signal.attribute.size

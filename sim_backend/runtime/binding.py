@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -50,12 +51,14 @@ class Bound(Struct, frozen=True):
         try:
             numbers = [float(number) for number in np.asarray(value, dtype=float).reshape(-1)]
         except (TypeError, ValueError, OverflowError):
-            raise LinkworkError(f"{self.name} takes numbers, and {value!r} is not one.") from None
+            raise LinkworkError(f"{self.name} takes numbers, and {reprlib.repr(value)} is not one.") from None
         if len(numbers) != self.size:
             wanted = "one number" if self.size == 1 else f"{self.size} numbers"
             raise LinkworkError(f"{self.name} takes {wanted}, not {len(numbers)}.")
         if not all(math.isfinite(n) or (n > 0 and self.signal.attribute.name == "flim") for n in numbers):
             raise LinkworkError(f"{self.name} must be finite.")
+        if self.signal.attribute.name in _GAINS and numbers[0] < 0:
+            raise LinkworkError(f"{self.name} cannot be negative.")
         if self.signal.owner == "input" and not 0 <= numbers[0] <= 1:
             raise LinkworkError(f"{self.name} goes from 0 to 1, so it cannot be {numbers[0]:g}.")
         return numbers[0] if self.size == 1 else tuple(numbers)

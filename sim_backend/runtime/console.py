@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from sim_backend import formats
 from sim_backend.formats.units import DIMENSION_OF
-from sim_backend.model.source import LinkworkError, did_you_mean
+from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import cable_access
-from sim_backend.runtime.console_commands import COMMANDS, split_line
+from sim_backend.runtime.console_commands import COMMANDS, parse_line
 from sim_backend.runtime.playing import play_file
 from sim_backend.runtime.reaching import drop_command, reach_command
 
@@ -25,16 +25,9 @@ class ExpectationError(LinkworkError):
 
 
 def execute(sim: Simulation, line: str) -> Job:
-    words = split_line(line)
-    if not words:
+    name, arguments = parse_line(line)
+    if not name:
         return ""
-    name, arguments = words[0].lower(), words[1:]
-    if name not in COMMANDS:
-        raise LinkworkError(f'There is no command "{words[0]}".{did_you_mean(name, COMMANDS)} "help" lists them.')
-    if name in ("load", "play") and len(arguments) > 1:  # A path with spaces, typed without quotes.
-        arguments = [" ".join(arguments)]
-    if not COMMANDS[name].accepts(len(arguments)):
-        raise LinkworkError(f"Usage: {COMMANDS[name].usage}")
     outcome = _ACTIONS[name](sim, *arguments)
     return outcome if isinstance(outcome, str) else (yield from outcome)
 
@@ -121,6 +114,11 @@ def _save(sim: Simulation, name: str | None = None) -> str:
     names = [name] if name else list(sim.model.robot)
     if not names:
         raise LinkworkError("There is no robot to save.")
+    first_of: dict[str, str] = {}
+    for robot in () if name else sim.model.robots:
+        if (first := first_of.setdefault(robot.file, robot.name)) != robot.name:
+            message = f'"{first}" and "{robot.name}" come from one file, which has one saved state.'
+            raise LinkworkError(f"{message} Name the robot to save.")
     return "\n".join(f"Saved the state of {robot} in {sim.save(robot)}" for robot in names)
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from typing import Literal
 
 from msgspec import Struct
 
-from sim_backend.model.source import LinkworkError
+from sim_backend.model.source import LinkworkError, did_you_mean
+
+_COMPARISON = re.compile(r"([^<>]+)([<>])([^<>=]+)")
 
 
 class ConsoleCommand(Struct, frozen=True):
@@ -64,3 +67,21 @@ def split_line(line: str) -> list[str]:
         return list(words)
     except ValueError:
         raise LinkworkError("A quotation mark is not closed.") from None
+
+
+def parse_line(line: str) -> tuple[str, list[str]]:
+    """Return a line's command, empty if it has none, and as many arguments as that takes."""
+    if not isinstance(line, str):
+        raise LinkworkError(f"A command is a string, not {line!r}.")
+    if not (words := split_line(line)):
+        return "", []
+    name, arguments = words[0].lower(), words[1:]
+    if name not in COMMANDS:
+        raise LinkworkError(f'There is no command "{words[0]}".{did_you_mean(name, COMMANDS)} "help" lists them.')
+    if name in ("load", "play") and len(arguments) > 1:  # A path with spaces, typed without quotes.
+        arguments = [" ".join(arguments)]
+    if name == "expect" and len(arguments) < 3 and (parts := _COMPARISON.fullmatch(" ".join(arguments))):
+        arguments = [part.strip() for part in parts.groups()]
+    if not COMMANDS[name].accepts(len(arguments)):
+        raise LinkworkError(f"Usage: {COMMANDS[name].usage}")
+    return name, arguments

@@ -1,20 +1,39 @@
-"""What goes with loading robots from other programs: progress, missing meshes, and freeing a base."""
+"""What goes with loading: finding the file, progress, missing meshes, and freeing a base."""
 
 from __future__ import annotations
 
 import contextlib
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from sim_backend.formats import progress
+from sim_backend.formats import locate, progress
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.contents import Contents, Source
 
 _PROGRESS_INTERVAL = 0.1
+
+
+def requested(source: object, name: object, free: object, trust: object, variables: object) -> Source:
+    """Return what the arguments of `Simulation.load` ask for. A bundle's zip is unpacked first."""
+    if not isinstance(source, str | os.PathLike):
+        raise LinkworkError(f"A robot or a scene is given by its name or its path, not by {source!r}.")
+    if not isinstance(name, str | None):
+        raise LinkworkError(f"A robot's name is a string, not {name!r}.")
+    if not isinstance(variables, Mapping | None):
+        raise LinkworkError(f"The variables map names to values. They cannot be {variables!r}.")
+    if isinstance(free, str) or isinstance(trust, str):  # "false" would count as true.
+        raise LinkworkError("free and trust are True or False, not text.")
+    file = locate(os.fsdecode(source))
+    if file.suffix.lower() == ".zip":
+        from sim_backend.editing.scene.bundle import unpack_bundle
+
+        file = unpack_bundle(file)
+    return Source(file, name, bool(free) or None, {str(k): str(v) for k, v in (variables or {}).items()}, bool(trust))
 
 
 def reporting_progress(report: Callable[[str, float], object]) -> contextlib.AbstractContextManager[None]:

@@ -43,12 +43,16 @@ class Track:
         return list(found[:, 0].tolist() if self.bound.size == 1 else map(tuple, found.tolist()))
 
 
-def play_file(sim: Simulation, file: str) -> Generator[bool, None, str]:
+def table_file(sim: Simulation, file: str) -> Path:
     """A table that is not in the working folder is looked for beside the scene."""
     path = Path(file).expanduser()
     beside = Path(sim.model.file).parent / path
     only_beside = os.path.exists(beside) and not os.path.exists(path)  # noqa: PTH110 - Path.exists may raise
-    return play(sim, read_table(beside if only_beside else path))
+    return beside if only_beside else path
+
+
+def play_file(sim: Simulation, file: str) -> Generator[bool, None, str]:
+    return play(sim, read_table(table_file(sim, file)))
 
 
 def play(sim: Simulation, table: Table) -> Generator[bool, None, str]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim_backend import formats
+from sim_backend.formats.units import LENGTH
 from sim_backend.kinematics.chain import weighed_with
 from sim_backend.kinematics.ik_records import Solution, Target
 from sim_backend.kinematics.relative import pose_error, turned
@@ -113,7 +114,7 @@ def reach(sim: Simulation, end: str, target: Target | None, *, dragged: bool = F
 
 def reach_command(sim: Simulation, end: str, *place: str) -> str:
     end = find_end(sim.model, end)
-    target = checked_target(sim.model, [formats.parse_quantity(word.removesuffix(",")) for word in place])
+    target = checked_target(sim.model, [formats.parse_quantity(word.removesuffix(","), LENGTH) for word in place])
     solution = reach(sim, end, target) or solve(sim.goals, end, target)
     if not solution.reached:
         return f"{end} stops {solution.position_error:.4g} m short. {solution.reason}"

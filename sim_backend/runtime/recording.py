@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import csv
+import itertools
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Self
 
+from sim_backend.formats.files import absolute
 from sim_backend.formats.tables import cells, heading
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column
+from sim_backend.runtime.console_commands import parse_line
+from sim_backend.runtime.playing import table_file
 from sim_backend.runtime.sampling import Sampler, components
 from sim_backend.runtime.simulation import Simulation
 
 _OF_EACH_AXIS = ("pos", "vel", "effort", "targetpos", "targetvel")
 _FLUSH_SECONDS = 0.2
+
+
+def _until_quit(script: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    return itertools.takewhile(lambda command: command[0] != "q", map(parse_line, script))
 
 
 class Recording:
@@ -25,9 +33,14 @@ class Recording:
     The file is left alone until the first step or a good end, so a command that is refused costs no earlier recording.
     """
 
-    def __init__(self, sim: Simulation, file: Path, wanted: Sequence[str]) -> None:
+    def __init__(self, sim: Simulation, file: Path, wanted: Sequence[str], script: Sequence[str] = ()) -> None:
         if file.suffix.lower() != ".csv":
             raise LinkworkError(f'A recording is a CSV file, so its name must end in .csv, unlike "{file.name}".')
+        played = [table_file(sim, arguments[0]) for name, arguments in _until_quit(script) if name == "play"]
+        if absolute(file) in [*map(absolute, played), absolute(sim.model.program)]:
+            raise LinkworkError(
+                f'The recording would overwrite "{file.name}", a table to be played. Name another file.'
+            )
         self._sim, self._file, self._wanted = sim, file, wanted
         self._stream: IO[str] | None = None
         self._sampler = Sampler(sim, ())

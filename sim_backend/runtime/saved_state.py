@@ -7,6 +7,7 @@ from pathlib import Path
 from sim_backend import formats
 from sim_backend.editing.bundled import user_copy, user_path
 from sim_backend.formats.state import read_saved_state
+from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, Pose, dot, scale
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError, Problem
@@ -25,7 +26,11 @@ def save(world: World, contents: Contents, robot: Robot) -> Path:
     root = (shift @ robot.shift).inverse() @ world.motion(robot.root).pose
     prefix = robot.name + "/"
     positions = {path.removeprefix(prefix): world.axis(path).pos for path in model.axis if robot.owns(path)}
-    earlier = read_saved_state(Path(robot.state_file)).enabled if Path(robot.state_file).is_file() else {}
+    before = read_saved_state(Path(robot.state_file)) if Path(robot.state_file).is_file() else None
+    earlier = before.enabled if before else {}
+    if mount := next((it for it in model.joints if robot.owns(it.path) and _mounts(it, robot)), None):
+        # Where its carrier has taken it is no place for it to stand alone.
+        root = before.root_pose(model.up) if before else (model.connector[mount.plug].pose @ robot.shift).inverse()
     unclosed = starting_state(model)[0].loose - State.of(model).loose
     enabled = {}
     for joint in model.joints:
@@ -35,6 +40,11 @@ def save(world: World, contents: Contents, robot: Robot) -> Path:
     file = user_copy(Path(robot.file))
     formats.write_saved_state(file, root, positions, model.up, enabled)
     return file
+
+
+def _mounts(joint: Joint, robot: Robot) -> bool:
+    """A mount is the one joint that the scene's `robot` element itself makes."""
+    return bool(robot.origin.span.file) and joint.origin == robot.origin
 
 
 def forget(robot: Robot) -> Path:

@@ -5,22 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 
 from sim_backend.formats import limits
-from sim_backend.formats.files import read_bytes
+from sim_backend.formats.files import read_text
 from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.console_commands import parse_line
 
 
 def script_lines(file: Path) -> list[tuple[int, str]]:
-    """Return each line that holds a command, with its number."""
-    data = read_bytes(file, limits.TEXT_BYTES)
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise LinkworkError(
-            Problem("This line is not UTF-8 text. Save the script as UTF-8.", str(file), line)
-        ) from error
+    """Return each line that holds a command, with its number. A misspelt one is refused now, not after a long run."""
+    text = read_text(file, limits.TEXT_BYTES)
     lines = enumerate((line.strip() for line in text.splitlines()), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("#")]
+    commands = [(number, line) for number, line in lines if line and not line.startswith("#")]
+    for number, line in commands:
+        try:
+            if parse_line(line)[0] == "q":
+                break
+        except LinkworkError as error:
+            raise at_line(error, file, number) from None
+    return commands
 
 
 def at_line(error: LinkworkError, file: Path | None, line: int) -> LinkworkError:

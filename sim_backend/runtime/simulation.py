@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -12,6 +11,7 @@ from typing import Any, Literal, Self
 from sim_backend import formats
 from sim_backend.cables.running import Cables
 from sim_backend.control.controllers import Controllers
+from sim_backend.formats import limits
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.ik_records import Solution
 from sim_backend.kinematics.posing import settle
@@ -25,10 +25,10 @@ from sim_backend.runtime import console, placing, reaching, saved_state
 from sim_backend.runtime.assembly import Assembler
 from sim_backend.runtime.binding import Board, Bound
 from sim_backend.runtime.carrying import carried_over
-from sim_backend.runtime.contents import Contents, Source
+from sim_backend.runtime.contents import Contents
 from sim_backend.runtime.goals import Goals
 from sim_backend.runtime.holds import Holds
-from sim_backend.runtime.loading import refuse_gaps, with_base
+from sim_backend.runtime.loading import refuse_gaps, requested, with_base
 from sim_backend.runtime.open_loops import starting_state
 from sim_backend.runtime.pulling import Pulling
 from sim_backend.runtime.trial import Trial
@@ -65,7 +65,7 @@ class Simulation:
         self._taken: Collection[str] = ()
         self.announce: Callable[[str], None] = lambda _activity: None
         """Is told of work that is about to hold everything up, such as compiling."""
-        self._timestep = timestep
+        self._timestep = timestep and float(timestep)
         self._texts: Mapping[str, str] = {}
         self._world: World | None = None
         self._start(Contents())
@@ -122,7 +122,7 @@ class Simulation:
         plug-ins run, whatever they hold now or later.
         """
         world = self.world
-        wanted = Source(formats.locate(os.fspath(source)), name, free or None, dict(variables or {}), trust=trust)
+        wanted = requested(source, name, free, trust, variables)
         present = ((body, world.motion(body.path).pose) for body in self.model.bodies)
         contents = (Contents() if alone else self.contents).with_file(wanted, self._texts, present)
         if not self.allow_gaps:
@@ -183,9 +183,9 @@ class Simulation:
         self.step(self.steps_in(seconds))
 
     def steps_in(self, seconds: float) -> int:
-        if not (isinstance(seconds, numbers.Real) and 0 <= seconds < math.inf):
+        if not (isinstance(seconds, numbers.Real) and 0 <= seconds <= limits.MAGNITUDE):
             raise LinkworkError(f"The time to run must be a number of seconds from 0 up, not {seconds!r}.")
-        return round(seconds / self.timestep)
+        return round(float(seconds) / self.timestep)
 
     def tick(self, *, last: bool) -> None:
         """Take one step. After a `last` one, the state has been checked and joints' reactions can be read."""
@@ -251,6 +251,8 @@ class Simulation:
     def hold(self, axis: str, what: Literal["pos", "vel"], value: float) -> None:
         """Take an axis from the controllers, and drive it to a position or at a speed."""
         path = full_name(axis, self.model.axis, "joint axis")
+        if what not in ("pos", "vel"):
+            raise LinkworkError(f'An axis is held at a "pos" or a "vel", not at {what!r}.')
         self.holds.hold(path, what, self.bind(f"{path}.{what}").checked(value), pose_now=not self.running)
         self._connect_controllers()
 

@@ -56,6 +56,7 @@ def test_a_script_as_windows_saves_it_runs_and_its_expectation_sets_the_status(l
         (["run", "rhex", "--get", "body.trm", "--seconds", "1e6"], 'Did you mean "body.trn"'),
         (["run", "rhex", "--set", "key.up"], "needs a value"),
         (["run", "lbr3", "--set", "Joint1.targetpos=5mm"], "wrong unit"),
+        (["run", "rhex", "--seconds", "2mm"], "wrong unit"),
         (["run", "rhex", "--script", "none.txt"], "none.txt"),
         (["run", "rhex", "--script", "app.py"], "app.py:1: "),
     ],
@@ -64,6 +65,13 @@ def test_bad_input_gives_one_line_and_status_2(linkwork, arguments, cause):
     done = linkwork(*arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_a_recording_never_replaces_the_table_that_is_played(linkwork, write):
+    table = write("moves.csv", "time,Joint1\n0,0\n1,0.5\n")
+    done = linkwork("run", "lbr3", "--script", write("s.txt", "step\nplay moves.csv"), "--record", table)
+    assert (done.returncode, table.read_text()) == (2, "time,Joint1\n0,0\n1,0.5\n")
+    assert "would overwrite" in done.stderr
 
 
 def test_check_lists_contents_and_every_problem(linkwork, write):

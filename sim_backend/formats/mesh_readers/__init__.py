@@ -25,6 +25,7 @@ def companions(data: bytes, path: Path) -> dict[str, bytes]:
     """Return the content of the other files that `parse_mesh` needs. It says so itself if one is lacking."""
     if path.suffix.lower() in _READERS:
         return {}
+    _refuse_pointer(data, path)
     files, room = {}, limits.ASSET_BYTES
     with _explained(path):
         for name in gltf_files(data):
@@ -38,6 +39,7 @@ def companions(data: bytes, path: Path) -> dict[str, bytes]:
 def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes]) -> list[Piece]:
     """Return the pieces of a file's content, none of them empty, or raise `LinkworkError`."""
     reader = _READERS.get(path.suffix.lower())
+    _refuse_pointer(data, path)
     with _explained(path), np.errstate(all="ignore"):
         pieces = reader(data, path.name) if reader else read_gltf(data, path.name, files)
     pieces = [piece for piece in pieces if len(piece.faces)]
@@ -46,6 +48,11 @@ def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes]) -> list[Piec
         raise LinkworkError(f'"{path.name}" holds no triangles. It may be cut short, or not {kind} at all.')
     within_limit(sum(len(piece.faces) for piece in pieces), path.name)
     return [_checked(piece, path.name) for piece in pieces]
+
+
+def _refuse_pointer(data: bytes, path: Path) -> None:
+    if data.startswith(b"version https://git-lfs"):
+        raise LinkworkError(f'"{path.name}" is only a Git LFS pointer. Fetch the mesh with `git lfs pull`.')
 
 
 @contextlib.contextmanager

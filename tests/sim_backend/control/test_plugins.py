@@ -105,9 +105,15 @@ def test_a_plugin_that_cannot_start_is_off_with_its_reason(sim, wheel, write, na
     file.with_name("law.py").unlink()
     write(name, content)
     sim.load(file, trust=True)
-    sim.step()
-    assert sim.get("law.enabled") == 0
+    sim.step(2)
+    assert (sim.get("law.enabled"), sim.control.failures) == (0, 1)
     assert message in str(sim.problems[0])
+
+
+def test_outputs_that_are_returned_instead_of_written_stop_the_plugin(sim, wheel):
+    sim.load(wheel("return [3.0]"), trust=True)
+    sim.step()
+    assert "Write into outputs" in str(sim.problems[0])
 
 
 def test_a_python_file_reads_the_same_with_a_byte_order_mark_and_windows_line_ends(sim, wheel):
