@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
+import logging
 import os
 import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from sim_backend import folders
@@ -89,15 +89,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    """Return a table or a script: UTF-16 if it is marked so, else UTF-8, else Windows-1252, which Excel saves."""
-    data = read_bytes(path, limit)
-    marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if marked else ("utf-8-sig", "cp1252"):
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(encoding)):
-                return text
-    what = "a workbook or a zip" if data.startswith(b"PK\3\4") else "not text in a known encoding"
-    raise LinkworkError(Problem(f'This is {what}. Save it as UTF-8 text, or a table as "CSV UTF-8".', str(path), 1))
+    """Return a table or a script. Excel saves those as Windows-1252, and PowerShell as UTF-16."""
+    from bs4.dammit import UnicodeDammit
+
+    logging.getLogger("bs4.dammit").disabled = True  # It would print what the error below says better.
+    text = UnicodeDammit(read_bytes(path, limit), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if "\0" in text:
+        what = "a workbook or a zip" if text.startswith("PK\3\4") else "not text in a known encoding"
+        raise LinkworkError(Problem(f'This is {what}. Save it as UTF-8 text, or a table as "CSV UTF-8".', str(path), 1))
+    return text
 
 
 def write_atomically(path: Path, data: bytes) -> None:
