@@ -67,8 +67,10 @@ class Panel(QWidget):
     def make_room(self, lines: int) -> None:
         """Grow to so many lines of text, or to two fifths of the window."""
         dock, window = self.parentWidget(), self.window()
-        wanted = min(lines * self.fontMetrics().height(), window.height() * 2 // 5)
-        if isinstance(dock, QDockWidget) and isinstance(window, QMainWindow) and dock.height() < wanted:
+        line = self.fontMetrics().height()
+        wanted = min(lines * line, window.height() * 2 // 5)
+        # What is asked for includes the tabs, and a dock's height does not.
+        if isinstance(dock, QDockWidget) and isinstance(window, QMainWindow) and dock.height() + 2 * line < wanted:
             window.resizeDocks([dock], [wanted], Qt.Orientation.Vertical)
 
     def action_records(self) -> list[Action]:

@@ -96,8 +96,10 @@ QScrollBar::handle:hover { background: $disabled; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QHeaderView::section { background: $base; color: $faint; border: none; border-bottom: 1px solid $line; padding: 3px; }
-QTreeView::item { padding: 1px 4px; }
-QTreeView::item:selected { background: $tint; color: $text; }
+QTreeView::item, PosesPanel QListWidget::item, Picker QListView::item { padding: 1px 4px; border: none; }
+QTreeView::item:selected, PosesPanel QListWidget::item:selected, Picker QListView::item:selected {
+    background: $tint; color: $text;
+}
 QStatusBar::item { border: none; }
 QStatusBar QLabel { padding: 0 8px; }
 QToolTip { background: $base; color: $text; border: 1px solid $line; padding: 3px; }

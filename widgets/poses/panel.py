@@ -45,7 +45,7 @@ from widgets.saving import ask_where_to_save
 from widgets.text import Label
 
 _FIRST_SEQUENCE = "Sequence 1"
-_ROOMY_LINES = 10
+_ROOMY_LINES = 12
 
 
 class PosesPanel(Panel):
@@ -65,6 +65,7 @@ class PosesPanel(Panel):
         self.moves.setRootIsDecorated(False)
         self.moves.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.moves.header().setStretchLastSection(False)
+        self.moves.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.moves.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for view in (self.poses, self.moves):
             view.setFrameShape(QFrame.Shape.NoFrame)

@@ -89,8 +89,8 @@ class ReachPanel(Panel):
                 grid.addWidget(self.corners[corner, axis], axis, corner + 1)
         self._column.addWidget(self._support)
         self._column.addSpacing(4)
-        self._column.addWidget(self.reason)
         self._column.addWidget(self.table)
+        self._column.addWidget(self.reason)  # Last, so that no box moves from under the pointer when it appears.
         self._column.addStretch()
         self._scroll.setWidget(sheet)
         self._scroll.setWidgetResizable(True)
@@ -137,7 +137,6 @@ class ReachPanel(Panel):
         }
         for name, text in texts.items():
             self.readouts[name].setText(text)
-        self._form.setRowVisible(self.readouts["Ellipsoid"], self.aim.ellipsoid)
         restyle(self.readouts["Error"], "tone", "error" if state.reason else "")
         restyle(self.readouts["Limits"], "tone", "error" if limited else "")
         self.reason.setText(state.reason)

@@ -261,7 +261,9 @@ class Viewport(QWidget):
         hint.move((width - hint.width()) // 2, max(lowest + 6, _MARGIN))
         self._hints.fit(max(width * 2 // 3, 150), height // 2)
         self._hints.move(width - self._hints.width() - _MARGIN, height - self._hints.height() - _MARGIN)
-        self.toolbox.covered = QRectF(self._hints.geometry()) if self._hints.hints else QRectF()
+        if self._hints.width() > width // 3 and self.toolbox.active is not self.toolbox.tools[0]:
+            self._hints.hide()  # A small view is needed for the tool.
+        self.toolbox.covered = QRectF() if self._hints.isHidden() else QRectF(self._hints.geometry())
 
     def _redraw(self) -> None:
         if self._canvas:
