@@ -24,4 +24,4 @@ def screenshot_action(view: Viewport, messages: Messages) -> Action:
         if file := ask_where_to_save(view, "Save a Screenshot", "PNG pictures", "png"):
             messages.said.emit(screenshot_command(view, [str(file)]))
 
-    return Action("screenshot", "Save a &Screenshot…", ask, "File", "export", "camera-outline", ("F12",))
+    return Action("screenshot", "Save a Screens&hot…", ask, "File", "export", "camera-outline", ("F12",))

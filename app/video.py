@@ -220,4 +220,4 @@ def video_action(view: Viewport, bench: Workbench) -> Action:
             progress.deleteLater()
         bench.messages.said.emit(f"Saved {file}" if saved else "The video was cancelled.")
 
-    return Action("video", "Save a &Video…", ask, "File", "export", "movie-open-outline", ("Shift+F12",))
+    return Action("video", "Save a V&ideo…", ask, "File", "export", "movie-open-outline", ("Shift+F12",))

@@ -81,10 +81,10 @@ class LoadReportBar(QWidget):
     def action_records(self) -> list[Action]:
         # fmt: off
         return [
-            Action("free_base", lambda: "Fix &Base" if self._is_free(self._chosen()) else "Free &Base",
+            Action("free_base", lambda: "Fix Ba&se" if self._is_free(self._chosen()) else "Free Ba&se",
                    lambda: self._toggle_base(self._chosen()), "Simulation", "base", "anchor",
                    help="Let the selected robot's base move, or fix it again", enabled=lambda: bool(self._chosen())),
-            Action("load_report", "Load Repor&t", self._show_chosen, "File", "export", "text-box-check-outline",
+            Action("load_report", "Loa&d Report", self._show_chosen, "File", "export", "text-box-check-outline",
                    help="What a URDF robot holds, and what was assumed",
                    enabled=lambda: bool((robot := self._chosen()) and robot.report)),
         ]

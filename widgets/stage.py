@@ -44,7 +44,7 @@ _OVERLAYS = (
     (Overlay.JOINT_AXES, "&Joint Axes", "axis-z-rotate-counterclockwise", "J"),
     (Overlay.FRAMES, "F&rames", "axis-arrow", "X"),
     (Overlay.CONTACTS, "Co&ntacts", "arrow-collapse-down", "C"),
-    (Overlay.CENTRES_OF_MASS, "Centres of &Mass", "circle-slice-6", "M"),
+    (Overlay.CENTRES_OF_MASS, "Centres of Mass", "circle-slice-6", "M"),
 )
 _SPIN = math.radians(5)
 

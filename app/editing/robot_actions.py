@@ -59,7 +59,7 @@ class RobotActions:
         return [
             Action("new_robot", "&New Robot…", self._ask_name, "File", "open", "robot-industrial-outline", ("Ctrl+N",),
                    "Start a robot from a small working one"),
-            Action("load", "&Load the Text", self._load, "Simulation", "robot", "play-box-edit-outline",
+            Action("load", "Load the Te&xt", self._load, "Simulation", "robot", "play-box-edit-outline",
                    ("Ctrl+Return",), "Start afresh from the text as it is in the editor",
                    button_text="Load", enabled=lambda: self._editor.current is not None),
             Action("assemble", named("&Assemble"), on_robot(partial(self._command, "assemble")), "Simulation", "robot",

@@ -1,7 +1,10 @@
 """Actions, themes, settings and layout."""
 
+from collections import defaultdict
+
 import pytest
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from app.help_actions import ShortcutList
@@ -53,6 +56,17 @@ def test_shortcuts_are_distinct_and_all_listed_in_the_help(user):
     sections = [table.topLevelItem(index) for index in range(table.topLevelItemCount())]
     listed = {section.child(index).text(1) for section in sections for index in range(section.childCount())}
     assert {shortcut_text(record) for record in records if record.shortcuts} <= listed
+
+
+def test_no_two_items_of_a_menu_share_a_letter(user):
+    user.ask(Load("rhex"))
+    menus, items = user.window.menus, defaultdict(list)
+    for record in menus.records:
+        if letter := QKeySequence.mnemonic(text := menus.actions[record.name].text()).toString():
+            items[record.menu, letter].append(text)
+    assert len(items) > 50
+    clashes = [texts for texts in items.values() if len(texts) > 1]
+    assert not clashes, str(clashes)
 
 
 def test_ctrl_tab_gives_the_keyboard_to_every_panel_in_turn(user):

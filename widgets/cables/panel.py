@@ -57,7 +57,7 @@ class CablesPanel(Panel):
         link, checking = self.bench.link, self.checking
         # fmt: off
         return [
-            Action("check_cables", "Chec&k the Cables", checking.start, "Simulation", "cables",
+            Action("check_cables", "C&heck the Cables", checking.start, "Simulation", "cables",
                    "clipboard-check-outline", help="Reset, let the cables settle, and play the scene's program",
                    enabled=lambda: bool(link.model.cables) and self._shop.usable),
             Action("cable_report", "Save a Cable Report…", checking.ask_for_report, "Simulation", "cables",

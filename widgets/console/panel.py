@@ -57,7 +57,7 @@ class ConsolePanel(Panel):
         layout.addLayout(bottom)
 
     def action_records(self) -> list[Action]:
-        return [Action("console", "Go to the &Console", self._take_focus, "View", "focus", "console", ("Ctrl+L",))]
+        return [Action("console", "Go to the Console", self._take_focus, "View", "focus", "console", ("Ctrl+L",))]
 
     def execute(self, line: str, then: Then | None = None) -> None:
         """Carry out a line as if it had been typed. `then` gets the outcome."""

@@ -44,7 +44,7 @@ class JointsPanel(Panel):
     def action_records(self) -> list[Action]:
         return [
             Action(
-                "release_all", "Release &All Joints", self._release_all, "Simulation", "joints", "close-circle-outline",
+                "release_all", "Release All &Joints", self._release_all, "Simulation", "joints", "close-circle-outline",
                 ("Ctrl+E",), "Release every held joint",
                 enabled=lambda: bool(self._lines),
             )

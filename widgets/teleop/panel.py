@@ -66,7 +66,7 @@ class TeleopPanel(Panel):
         return [
             Action("map_joint", "&Map a Joint…", partial(self._edit, BindDialog), "Simulation", "driving",
                    "link-variant-plus", help="Tie a key or a stick to a joint", button_text="Map…", enabled=can_map),
-            Action("tank", "Tan&k Set-up…", partial(self._edit, TankDialog), "Simulation", "driving", "tank",
+            Action("tank", "Ta&nk Set-up…", partial(self._edit, TankDialog), "Simulation", "driving", "tank",
                    help="Drive on left and right wheels or legs", button_text="Tank…", enabled=can_map),
             Action("gamepads", "&Gamepads…", lambda: self._open(ResponseDialog(self.pads, self)), "Simulation",
                    "driving", "gamepad-variant-outline", help="Gamepads, their dead zone and their response curve"),
