@@ -57,7 +57,7 @@ class Grasp:
         model = world.model
         self.gripper = gripper
         self.hold: Hold | None = None
-        self._solver, self._fixing, self._timestep = solver, fixing, world.timestep
+        self._solver, self._fixing = solver, fixing
         self._strands = {strand.cable.path: strand for strand in strands}
         self._frame = model.connector[gripper.frame]
         self._palm = model.body_index[self._frame.body]
@@ -114,7 +114,7 @@ class Grasp:
             pose = self._pose_at(strand, at)
             gap = side * ((strand.points_at(places[a]).mean(axis=0) - strand.points_at(places[b]).mean(axis=0)) @ y)
             moves = [self._move(jaw, pose.trn) for jaw in self._jaws]
-            closing = side * dot(subtract(moves[1], moves[0]), y) > _CLOSING * self._timestep
+            closing = side * dot(subtract(moves[1], moves[0]), y) > _CLOSING * self._solver.timestep
             if closing or gap < _OPENED * segments["half"][index].min():
                 marks = [self._pose(jaw).inverse().apply(pose.trn) for jaw in self._jaws]
                 return Hold(strand.cable.path, at, frame.inverse() @ pose, (marks[0], marks[1]), side)
@@ -140,7 +140,7 @@ class Grasp:
         hold.tightest, hold.at, hold.slipping = min(hold.tightest, opening), hold.at - slid, bool(slid)
         thin = min(self._solver.points[self._fixing["segment"]]["half"].tolist())
         hold.open_for = (
-            hold.open_for + self._timestep if not pressed and opening > hold.tightest + _OPENED * thin else 0.0
+            hold.open_for + self._solver.timestep if not pressed and opening > hold.tightest + _OPENED * thin else 0.0
         )
         if hold.open_for > _BOUNCE:
             return None
@@ -148,7 +148,7 @@ class Grasp:
             return None
         rot, along = hold.pose.rot, rotate(hold.pose.rot, _Z)
         if 1e-9 < abs(along[1]) < 1 - 1e-9:
-            turn = min(abs(math.asin(along[1])), _FLATTENING * self._timestep)
+            turn = min(abs(math.asin(along[1])), _FLATTENING * self._solver.timestep)
             rot = multiply(axis_angle(cross(_Y, along), math.copysign(turn, along[1])), rot)
         hold.pose = Pose((hold.pose.trn[0], (a + b) / 2, hold.pose.trn[2]), rot)
         return hold

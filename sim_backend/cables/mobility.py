@@ -96,9 +96,9 @@ class Mobility:
         for name in ("mean", "mean_effort", "mean_imbalance"):
             self.freedoms[name][new] = earlier.freedoms[name][old]
 
-    def update(self) -> None:
+    def update(self, timestep: float) -> None:
         """Take in the drives and the pushes of the step that the world has just taken."""
-        self._weigh_drives()
+        self._weigh_drives(timestep)
         model, pushes = self._world.model, self._world.state.pushes
         if pushes != self._pushes:
             self._pushes, known = dict(pushes), self._bodies["push"]
@@ -106,9 +106,9 @@ class Mobility:
             for path, push in pushes.items():
                 known[model.body_index[path]] += (*push.force, *push.torque)
 
-    def _weigh_drives(self) -> None:
+    def _weigh_drives(self, timestep: float) -> None:
         """Over a step, a damper acts as an inertia of damping × step. Half of that is counted, to be stable."""
-        timestep, axes = self._world.timestep, self._world.state.axes
+        axes = self._world.state.axes
         for path, freedom in self._of_axis.items():
             axis = axes[path]
             self._efforts[freedom], self._limits[freedom] = axis.effort, axis.flim

@@ -26,7 +26,7 @@ _PULL_SAG = 0.02
 
 
 class Cables:
-    """Call `before_step` and `after_step` round each step of the world, if there are any `strands`."""
+    """If there are `strands`, call `before_step` before each step of the world, and `after_part` after each part."""
 
     _announced = False
 
@@ -44,6 +44,10 @@ class Cables:
     def touchable(self) -> list[str]:
         """The names that `Touches.touched` counts in: the bodies, the ground and the cables."""
         return [*self._model.body, "ground", *self.strands]
+
+    @property
+    def timestep(self) -> float:
+        return self._world.timestep
 
     @property
     def solver(self) -> Solver:
@@ -136,7 +140,11 @@ class Cables:
         self._guarded(self.solver.catch_up)
 
     def after_step(self) -> None:
-        self._guarded(self.solver.step)
+        self.after_part(self.timestep, 0)
+
+    def after_part(self, seconds: float, part: int) -> None:
+        """Cables keep pace with a divided step. A force that was held over all of it would make their loads bounce."""
+        self._guarded(self.solver.step, seconds, part)
         for grasp in self.grasps.values():
             grasp.step()
 

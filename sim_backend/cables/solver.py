@@ -83,7 +83,9 @@ class Solver:
         }
         self.passing_tension, self.passing_load = np.zeros(len(self.points)), np.zeros(len(self.fixings))
         """The most in any part of the last step, if that was split. A jerk may be over by the step's end."""
-        self._was_split = False
+        self._passed = False
+        self.timestep = world.timestep
+        """That of the world, or of a part of its step while that is divided."""
         self._pasts = np.zeros(0, r.PAST)
         self._ties, self._entries = (2 + len(fluids)) * first + 8 * len(self.fixings) + 64, 64 * first
         self._writes, self._start, self._goal = world.writes, self.poses.copy(), self.poses.copy()
@@ -143,17 +145,28 @@ class Solver:
         self.poses[which] = poses[which]
         self.bodies["trn"][which], self.bodies["rot"][which] = poses[which, :3], poses[which, 3:]
 
-    def step(self) -> None:
-        """Catch up with the step that the world has just taken, and leave it the loads for its next."""
+    def step(self, seconds: float, part: int) -> None:
+        """Catch up with the step, or that `part` of one, that the world has just taken, and leave it its next loads."""
         world = self._world
+        if seconds != self.timestep:
+            self.control["whole_step"] = self.timestep = seconds
+            self._split(self._parts)
+        if part:
+            self._note_passing()
+            slip, force = self.points["slip"].copy(), self.points["contact_force"].copy()
+        elif self._passed:
+            self.passing_tension[:], self.passing_load[:], self._passed = 0.0, 0.0, False
         if world.forest is not self.mobility.forest:  # A joint has broken, or was switched.
             earlier, self.mobility = self.mobility, Mobility(world, self.bodies)
             self.mobility.carry_on(earlier)
             self._connect()
         if self._moving:
             self._goal[:-1] = world.poses()
-            self.mobility.update()
+            self.mobility.update(seconds)
         self._advance(self._goal if self._moving else None)
+        if part:
+            self.points["slip"] += slip
+            self.points["contact_force"] = (part * force + self.points["contact_force"]) / (part + 1)
         if self._moving:
             loads = self.bodies["load"]
             rows = np.flatnonzero(loads.any(axis=1) & (self.bodies["freedom"] >= 0))
@@ -162,8 +175,6 @@ class Solver:
 
     def _advance(self, goal: FloatArray | None) -> None:
         """Take a step in which the bodies go to `goal`, in parts if it is violent, as when a cable buckles."""
-        if self._was_split:
-            self.passing_tension[:], self.passing_load[:], self._was_split = 0.0, 0.0, False
         if self._parts == 1:
             if goal is not None:
                 self._start[:], self.poses[:] = self.poses, goal
@@ -172,7 +183,7 @@ class Solver:
             self._split(2)
             if goal is not None:
                 self.poses[:] = self._start
-        start, done, self._was_split = self.poses.copy(), 0.0, True
+        start, done = self.poses.copy(), 0.0
         slip, force = np.zeros((2, len(self.points)))
         while done < 1:
             reached = done + 1 / self._parts
@@ -184,12 +195,16 @@ class Solver:
                 continue
             slip += self.points["slip"]
             force += self.points["contact_force"] / self._parts
-            np.maximum(self.passing_tension, self.points["tension"], out=self.passing_tension)
-            np.maximum(self.passing_load, np.linalg.norm(self.fixings["force"], axis=1), out=self.passing_load)
+            self._note_passing()
             done = reached
             if self._parts > 1 and self.control["unruly"] <= _EASY and done * self._parts % 2 == 0:
                 self._split(self._parts // 2)
         self.points["slip"], self.points["contact_force"] = slip, force
+
+    def _note_passing(self) -> None:
+        np.maximum(self.passing_tension, self.points["tension"], out=self.passing_tension)
+        np.maximum(self.passing_load, np.linalg.norm(self.fixings["force"], axis=1), out=self.passing_load)
+        self._passed = True
 
     def _split(self, parts: int) -> None:
         self._parts, control = parts, self.control

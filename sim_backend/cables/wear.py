@@ -73,10 +73,9 @@ class _Record:
         self._spots["ends_span"] = 0
         self._spots["ends_span"][[*(self.strand.fixings["point"][1:] - self.strand.first), -1]] = 1
 
-    def step(self, time: float, solver: Solver) -> None:
+    def step(self, time: float, timestep: float, solver: Solver) -> None:
         if not self.steps:
-            self._timestep = float(solver.control["whole_step"])
-            self._since = time - self._timestep
+            self._since, self._timestep = time - timestep, timestep
         elif self.steps == self._width * _STRETCHES:
             earlier, later = self._peaks[:, :, ::2], self._peaks[:, :, 1::2]
             self._peaks[:, :, : _STRETCHES // 2] = np.where(later[..., :1] > earlier[..., :1], later, earlier)
@@ -170,7 +169,7 @@ class Wear:
             for record in self._records.values():
                 record.connect(self._cables.touchable)
         for record in self._records.values():
-            record.step(time, solver)
+            record.step(time, self._cables.timestep, solver)
 
     def clear(self) -> None:
         """Forget the run so far. A permanent set stays, as it does in the cable."""
