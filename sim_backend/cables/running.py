@@ -139,9 +139,6 @@ class Cables:
             self._announce("Preparing the cable solver. The first time, it has to be compiled.")
         self._guarded(self.solver.catch_up)
 
-    def after_step(self) -> None:
-        self.after_part(self.timestep, 0)
-
     def after_part(self, seconds: float, part: int) -> None:
         """Cables keep pace with a divided step. A force that was held over all of it would make their loads bounce."""
         self._guarded(self.solver.step, seconds, part)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
@@ -125,15 +125,19 @@ class World:
             if any(motion.vel) or any(motion.angvel)
         }
 
-    def step(self, *, measure: bool = False) -> list[Joint]:
-        """Advance by one step, and return the joints that broke. With `measure`, `reaction` can be asked after it."""
+    def step(self, *, measure: bool = False, after_part: Callable[[float, int], None] | None = None) -> list[Joint]:
+        """Advance by one step, and return the joints that broke. With `measure`, `reaction` can be asked after it.
+
+        `after_part` is called after each part of the step, with the part's length and its number from 0.
+        """
         if self._review_due or not self._whole_steps % _REVIEW_EVERY:
             self._review()
         self._whole_steps += 1
         broken = []
-        for _ in range(self._pace.substeps - 1):
-            broken += self._substep(measure=False)
-        broken += self._substep(measure=measure)
+        for part in range(parts := self._pace.substeps):
+            broken += self._substep(measure=measure and part == parts - 1)
+            if after_part:
+                after_part(self._engine.timestep, part)
         self._stage.restitution.after_step()
         return broken
 

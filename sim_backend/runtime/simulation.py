@@ -202,9 +202,9 @@ class Simulation:
             self.pulling.step()
         if self.cables.strands:
             self.cables.before_step()
-        broken = world.step(measure=last or True in self.observers.values())
-        if self.cables.strands:
-            self.cables.after_step()
+        after_part = self.cables.after_part if self.cables.strands else None
+        broken = world.step(measure=last or True in self.observers.values(), after_part=after_part)
+        if after_part:
             self.trial.wear.step(self.time + world.timestep)
         self._steps += 1
         for observe in self.observers:
