@@ -107,8 +107,7 @@ def test_type_a_robot_with_an_error_mend_it_assemble_step_save_and_reopen(user, 
     user.ask(Load("press", alone=True))
     assert user.axis("press/slide").pos == pytest.approx(REACH, abs=1e-3)
     user.click(window.desk.robots.notice.buttons["Forget"])
-    user.wait(lambda: not window.desk.robots.notice.text)
-    assert not file.with_name("press_asm.dat").exists()
+    user.wait(lambda: not window.desk.robots.notice.text and not file.with_name("press_asm.dat").exists())
 
 
 def test_typing_keeps_every_other_byte_and_marks_the_right_characters(user, tmp_path):
