@@ -21,7 +21,7 @@ class Transport:
         link = self._link
 
         def ready() -> bool:
-            return link.alive and (link.running or bool(link.model.bodies))
+            return link.alive and (link.running or not link.model.empty)
 
         # fmt: off
         return [
@@ -37,9 +37,9 @@ class Transport:
                    help="How fast simulated time passes", toolbar="text", choices=self._speed_choices,
                    button_text=lambda: f"{self._speed:g}×" if math.isfinite(self._speed) else "Fastest"),
             Action("slower", "S&lower", partial(self._shift, -1), "Simulation", "speed", "speedometer-slow", ("[",),
-                   enabled=lambda: self._speed != SPEEDS[0]),
+                   enabled=lambda: self._speed != SPEEDS[0], repeats=True),
             Action("faster", "&Faster", partial(self._shift, 1), "Simulation", "speed", "fast-forward-outline", ("]",),
-                   enabled=lambda: self._speed != SPEEDS[-1]),
+                   enabled=lambda: self._speed != SPEEDS[-1], repeats=True),
             Action("restart", "Restart the Simulation Pr&ocess", link.restart, "Simulation", "process", "restart",
                    help="End the simulation process, and start another with what was loaded"),
         ]

@@ -69,7 +69,7 @@ class AlertBar(QFrame):
             self.hide()
 
     def _on_loaded(self) -> None:
-        if self._link.model.bodies:
+        if not self._link.model.empty:
             self.hide()
 
     def _on_state(self) -> None:

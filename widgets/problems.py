@@ -82,7 +82,7 @@ class ProblemsPanel(Panel):
 
     def _on_loaded(self, loaded: Loaded) -> None:
         self._warnings = loaded.problems
-        if loaded.model.bodies:  # A new worker's empty scene has put nothing right.
+        if not loaded.model.empty:  # A new worker's empty scene has put nothing right.
             self._errors = ()
         self._fill()
 

@@ -164,7 +164,7 @@ class Stage(Panel):
             self.view.follow(None)
             self.view.frame_all()  # A new robot stands on clear ground, which may be out of sight.
         self._robots = set(loaded.model.robot)
-        self.welcome.setVisible(not loaded.model.bodies and not loaded.model.file)
+        self.welcome.setVisible(loaded.model.empty and not loaded.model.file)
         self._may_follow |= loaded.fresh
         self._switches = []
         self._show_hints()
@@ -231,7 +231,7 @@ class Stage(Panel):
             banner = "Looking back. Shift+F7 returns to the present."
         elif not link.alive:
             banner = link.ending
-        elif not (link.model.bodies or link.model.cables):
+        elif link.model.empty:
             banner = ""
         elif link.frame and link.frame.activity:
             banner = link.frame.activity

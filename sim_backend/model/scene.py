@@ -73,6 +73,11 @@ class Model(Struct, frozen=True, dict=True):
     """The file of the table that a check of its cables plays."""
 
     @property
+    def empty(self) -> bool:
+        """Whether there is nothing to simulate."""
+        return not (self.bodies or self.cables)
+
+    @property
     def up_vector(self) -> Vec3:
         return UNIT_VECTORS["xyz".index(self.up)]
 

@@ -218,6 +218,12 @@ def test_a_gripper_is_added_by_its_jaws_and_its_grip_is_drawn_with_its_force(bui
     assert marker.green() > 150 > 3 * marker.red()
 
 
+def test_a_cable_with_no_body_beside_it_runs_from_the_toolbar(builder, opened):
+    opened(ROPE + cable(through([(-0.5, 1, 0), (0.5, 1, 0)]), segment_length=0.1))
+    builder.user.click_action("run")
+    builder.user.wait(lambda: builder.link.frame.cables and builder.link.frame.cables[0].points[0][1] < 0.9)
+
+
 def test_a_scene_without_cables_shows_nothing_of_them(user):
     user.ask(Load("dress_pack", alone=True))
     assert user.window.cabling.panel.isVisible()

@@ -73,7 +73,7 @@ class ScenePanel(Panel):
         self._stale = not self._on_show
         if self._on_show and self.tree.state() != SceneTree.State.EditingState:
             self.tree.rebuild()
-            self._advice.setVisible(not self._shop.outline.model.bodies)
+            self._advice.setVisible(self._shop.outline.model.empty)
 
     def _on_selection(self) -> None:
         if self._on_show:
