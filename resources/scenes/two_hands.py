@@ -24,6 +24,8 @@ JAW_TIME = 0.35
 """Long enough for the jaws' whole stroke."""
 RAMP = 0.25
 """Seconds from rest to full speed, so that a tap on a key is a fine move. A stop takes a fifth of that."""
+BUTTON_REST = 0.4
+"""Seconds between two presses. A held button lapses for a moment when the window stalls, and that is no new press."""
 STEEPEST = math.radians(60)
 SHOULDER = 0.21
 WRIST = 0.13
@@ -92,7 +94,7 @@ def steer(sticks, hand):
 class Controller:
     def __init__(self):
         self.arm = 0
-        self.was_changing = False
+        self.button_up_for = math.inf
         self.sticks = [0.0] * 6
         self.jaw_runs = [0.0, 0.0]
         """For how much longer each hand's jaws close or, if negative, open."""
@@ -101,9 +103,9 @@ class Controller:
     def step(self, inputs, outputs, dt):
         values = inputs[:60].tolist()
         changing = values[7] > 0.5
-        if changing and not self.was_changing:
+        if changing and self.button_up_for > BUTTON_REST:
             self.arm, self.sticks = 1 - self.arm, [0.0] * 6
-        self.was_changing = changing
+        self.button_up_for = 0.0 if changing else self.button_up_for + dt
         if abs(values[6]) > 0.3:
             self.jaw_runs[self.arm] = math.copysign(JAW_TIME, values[6])
         for axis, was in enumerate(self.sticks):

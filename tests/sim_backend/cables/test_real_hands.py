@@ -140,3 +140,15 @@ def test_a_copy_of_rope_table_for_editing_brings_its_controller_and_its_table(si
     assert (sim.problems, sim.get("two_hands.enabled")) == ([], 1)
     assert [it.path for it in sim.model.controllers] == ["two_hands"]  # The arms came without their own.
     assert copy.with_suffix(".csv").is_file()
+
+
+def test_a_button_that_lapses_while_it_is_held_changes_arms_only_once(sim):
+    sim.load("rope_table")
+    left, right = (sim.get(f"{side}_hand/palm.trn[0]") for side in ("left", "right"))
+    for held in (1, 0, 1, 0):
+        sim.set("key.space", held)
+        sim.advance(0.1)
+    sim.set("key.d", 1)
+    sim.advance(0.6)
+    assert sim.get("right_hand/palm.trn[0]") > right + 0.03
+    assert sim.get("left_hand/palm.trn[0]") == pytest.approx(left, abs=1e-3)
