@@ -75,3 +75,24 @@ class Panel(QWidget):
 
     def action_records(self) -> list[Action]:
         return []
+
+
+class LazyPanel(Panel):
+    """Behind another tab it puts its work off, so that it costs other panels nothing."""
+
+    def __init__(self, bench: Workbench, title: str) -> None:
+        super().__init__(bench, title)
+        self._stale, self._on_show = True, False
+
+    def set_on_show(self, on_show: bool) -> None:
+        self._on_show = on_show
+        if on_show and self._stale:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._stale = not self._on_show
+        if self._on_show:
+            self._fill()
+
+    def _fill(self) -> None:
+        """Bring the content up to date."""

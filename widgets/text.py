@@ -22,7 +22,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 class Label(QLabel):
-    """Plain text, in one of the theme's tones: faint, accent, error or heading."""
+    """Plain text, in one of the theme's tones: faint, strong, accent, error or heading."""
 
     def __init__(self, text: str = "", tone: str = "", *, wrap: bool = False) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ from sim_backend.formats.schema import AttributeSpec
 from widgets.building.fields import Field, field_for
 from widgets.building.settings import settings_rows
 from widgets.building.workshop import Workshop
-from widgets.panel import Panel
+from widgets.panel import LazyPanel
 from widgets.text import ElidedLabel, Label, tooltip
 
 _LABELS = {
@@ -52,7 +52,7 @@ class Section(NamedTuple):
     specs: tuple[AttributeSpec, ...]
 
 
-class PropertiesPanel(Panel):
+class PropertiesPanel(LazyPanel):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop.bench, "Properties")
         self._shop = shop
@@ -61,9 +61,7 @@ class PropertiesPanel(Panel):
         self.buttons: dict[str, QPushButton] = {}
         self._all_fields: list[Field] = []
         self._plan: object = None
-        self._stale, self._on_show = True, False
-        self.title = ElidedLabel(cut=Qt.TextElideMode.ElideLeft)
-        self.title.setStyleSheet("font-weight: 600")
+        self.title = ElidedLabel(tone="strong", cut=Qt.TextElideMode.ElideLeft)
         self.show_all = QCheckBox("Show all")
         self.show_all.setToolTip("Show the attributes that are seldom needed too")
         self._scroll = QScrollArea()
@@ -83,15 +81,7 @@ class PropertiesPanel(Panel):
         shop.changed.connect(self._refresh)
         shop.bench.selection.watch(self._refresh)
 
-    def set_on_show(self, on_show: bool) -> None:
-        self._on_show = on_show
-        if on_show and self._stale:
-            self._refresh()
-
-    def _refresh(self) -> None:
-        self._stale = not self._on_show
-        if self._stale:
-            return
+    def _fill(self) -> None:
         selected = self._shop.selected
         nodes = [node for node in selected if node.tag == selected[0].tag]
         sections, note = self._sections(nodes), self._note(nodes)

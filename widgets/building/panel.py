@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSizePolicy, QToolButton, 
 
 from widgets.building.tree import SceneTree
 from widgets.building.workshop import Workshop
-from widgets.panel import Panel
+from widgets.panel import LazyPanel
 from widgets.text import Label, placeholder
 
 _EMPTY = "Click a shape or the robot above to add it, or drag a robot from the Library into the view."
 
 
-class ScenePanel(Panel):
+class ScenePanel(LazyPanel):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop.bench, "Scene")
         self._shop = shop
@@ -37,7 +37,6 @@ class ScenePanel(Panel):
         layout.addWidget(self._advice)
         layout.addWidget(self.tree, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # It shares a narrow column.
-        self._stale, self._on_show = True, False
         self.filter.textChanged.connect(self.tree.set_filter)
         shop.changed.connect(self._refresh)
         shop.changed.connect(self.actions_changed)
@@ -63,15 +62,8 @@ class ScenePanel(Panel):
             self._refresh()
         super().changeEvent(event)
 
-    def set_on_show(self, on_show: bool) -> None:
-        """Behind another tab, it leaves the tree alone, so that it costs other panels nothing."""
-        self._on_show = on_show
-        if on_show and self._stale:
-            self._refresh()
-
-    def _refresh(self) -> None:
-        self._stale = not self._on_show
-        if self._on_show and self.tree.state() != SceneTree.State.EditingState:
+    def _fill(self) -> None:
+        if self.tree.state() != SceneTree.State.EditingState:
             self.tree.rebuild()
             self._advice.setVisible(self._shop.outline.model.empty)
 

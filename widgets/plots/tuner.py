@@ -45,8 +45,7 @@ class Tuner(QWidget):
         self._start: float | None = None
         self._busy = self._again = False
         self._focused: QWidget | None = None
-        self.title = ElidedLabel(cut=Qt.TextElideMode.ElideLeft)
-        self.title.setStyleSheet("font-weight: 600")
+        self.title = ElidedLabel(tone="strong", cut=Qt.TextElideMode.ElideLeft)
         self.done = QToolButton()
         self.done.setToolTip("Back to the list of signals")
         self.done.setObjectName("tight")
