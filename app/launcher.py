@@ -15,7 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from sim_backend import folders
-from sim_backend.formats.files import write_atomically
+from sim_backend.formats.output import write_back
 from sim_backend.model.source import LinkworkError
 
 _ICON = folders.RESOURCES / "icons" / "linkwork.svg"
@@ -80,7 +80,7 @@ def _write_desktop_file(place: Path) -> None:
     }
     escapes = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
     lines = "".join(f"{key}={value.translate(escapes)}\n" for key, value in values.items())
-    write_atomically(place, os.fsencode(f"[Desktop Entry]\n{lines}"))
+    write_back(place, os.fsencode(f"[Desktop Entry]\n{lines}"))
 
 
 def _write_bundle(place: Path) -> None:
@@ -89,9 +89,9 @@ def _write_bundle(place: Path) -> None:
     program, icon = place / "Contents" / "MacOS" / "Linkwork", place / "Contents" / "Resources" / "Linkwork.icns"
     for file in (program, icon):
         file.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(program, os.fsencode(f'#!/bin/sh\nexec {shlex.join((sys.executable, *_ARGUMENTS))} open "$@"\n'))
+    write_back(program, os.fsencode(f'#!/bin/sh\nexec {shlex.join((sys.executable, *_ARGUMENTS))} open "$@"\n'))
     program.chmod(0o755)
-    write_atomically(icon, _icon_as("ICNS"))
+    write_back(icon, _icon_as("ICNS"))
     facts = {
         "CFBundleName": "Linkwork",
         "CFBundleIdentifier": _BUNDLE_ID,
@@ -101,7 +101,7 @@ def _write_bundle(place: Path) -> None:
         "CFBundleShortVersionString": version("linkwork"),
         "NSHighResolutionCapable": True,
     }
-    write_atomically(place / "Contents" / "Info.plist", plistlib.dumps(facts))
+    write_back(place / "Contents" / "Info.plist", plistlib.dumps(facts))
 
 
 def _windows_icon() -> Path:
@@ -109,8 +109,7 @@ def _windows_icon() -> Path:
 
 
 def _write_shortcut(place: Path) -> None:
-    folders.home().mkdir(parents=True, exist_ok=True)
-    write_atomically(_windows_icon(), _icon_as("ICO"))
+    write_back(_windows_icon(), _icon_as("ICO"))
     values = {  # Passed in the environment, where no character of a path can be taken for PowerShell.
         "LINK_FILE": str(place),
         "LINK_TARGET": str(Path(sys.executable).with_name("pythonw.exe")),

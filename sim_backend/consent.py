@@ -11,8 +11,11 @@ import msgspec
 
 from sim_backend import folders
 from sim_backend.formats import limits
-from sim_backend.formats.files import read_bytes, write_atomically
+from sim_backend.formats.files import read_bytes
+from sim_backend.formats.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
+
+_LOCK_SECONDS = 20
 
 
 class _Record(msgspec.Struct):
@@ -45,13 +48,17 @@ def may_run(file: Path, digest: str) -> bool:
 
 def agree(file: Path, digest: str) -> None:
     """Remember that the user lets `file` run while it has that content, in place of any earlier one."""
-    record = _read()
-    record.agreed[os.path.realpath(file)] = digest
+    from filelock import FileLock
+
     try:
         folders.home().mkdir(parents=True, exist_ok=True)
+        with FileLock(folders.home() / "consent.lock", timeout=_LOCK_SECONDS):  # Another process may be adding to it.
+            record = _read()
+            record.agreed[os.path.realpath(file)] = digest
+            write_back(consent_file(), msgspec.json.format(msgspec.json.encode(record)))
     except OSError as error:
-        raise LinkworkError(Problem(f"The folder cannot be made: {error.strerror}.", str(folders.home()))) from error
-    write_atomically(consent_file(), msgspec.json.format(msgspec.json.encode(record)))
+        cause = error.strerror or "another Linkwork is holding the file"
+        raise LinkworkError(Problem(f"Your consent cannot be saved: {cause}.", str(consent_file()))) from error
 
 
 def _read() -> _Record:

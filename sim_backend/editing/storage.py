@@ -5,11 +5,10 @@ from __future__ import annotations
 import codecs
 import os
 import re
-import stat
 from pathlib import Path
 
-from sim_backend.formats import limits
-from sim_backend.formats.files import read_bytes, write_atomically
+from sim_backend.formats import limits, output
+from sim_backend.formats.files import read_bytes
 from sim_backend.formats.scanning import LINE_END
 from sim_backend.formats.xmltree import encoding_of
 from sim_backend.model.source import LinkworkError, Problem
@@ -30,17 +29,10 @@ def read(path: Path) -> bytes | None:
 
 def write(path: Path, data: bytes | None) -> None:
     """Put `data` in place of a file, or delete it for None. A failure leaves the old file whole."""
-    try:
-        # Replacing a file asks only for its folder's leave, so the file's own protection is looked at here.
-        if path.exists() and not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
-            raise LinkworkError(Problem("The file is read-only, so it was not saved.", str(path)))
-        if data is None:
-            path.unlink(missing_ok=True)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, data)
-    except OSError as error:
-        raise LinkworkError(Problem(f"The file cannot be written: {error.strerror}.", str(path))) from error
+    if data is None:
+        output.delete(path)
+    else:
+        output.write_back(path, data)
 
 
 def to_text(data: bytes, path: Path) -> str:

@@ -7,7 +7,6 @@ import functools
 import hashlib
 import io
 import os
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend import folders
+from sim_backend.formats.output import write_back
+from sim_backend.model.source import LinkworkError
 
 FORMAT = 2
 """Raise it whenever a change of code alters what would be stored."""
@@ -36,7 +37,7 @@ def cached(key: str, make: Callable[[], Arrays]) -> Arrays:
                 os.utime(file)
             return dict(np.load(io.BytesIO(content), allow_pickle=False))
     arrays = make()
-    with contextlib.suppress(OSError):  # A full or read-only disk only makes the next load slower.
+    with contextlib.suppress(OSError, LinkworkError):  # A full or read-only disk only makes the next load slower.
         _store(file, arrays)
     return arrays
 
@@ -50,12 +51,7 @@ def _store(file: Path, arrays: dict[str, Any]) -> None:
     np.savez(stream, **arrays)
     file.parent.mkdir(parents=True, exist_ok=True)
     _make_room(file.parent)
-    partial = file.with_name(uuid.uuid4().hex)
-    try:
-        partial.write_bytes(_seal(file, stream.getvalue()) + stream.getvalue())
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_back(file, _seal(file, stream.getvalue()) + stream.getvalue())
 
 
 @functools.cache

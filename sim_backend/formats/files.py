@@ -1,22 +1,17 @@
-"""Reading and writing whole files, with errors that a user can act on."""
+"""Finding and reading whole files, with errors that a user can act on."""
 
 from __future__ import annotations
 
 import logging
 import os
-import shutil
 import unicodedata
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sim_backend import folders
+from sim_backend.formats.dependencies import depends_on, note_link_out
 from sim_backend.formats.installed import EXTRAS, installed, own_extras
 from sim_backend.formats.limits import LimitError
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
-
-_notebooks: list[set[Path]] = []
 
 
 def robot_name(file: Path) -> str:
@@ -46,28 +41,25 @@ def beside(file: str, name: str) -> Path:
     Files written on Windows work: either slash separates folders, and letter case counts only where it has to.
     `bundled:rhex/meshes/leg.stl` is a bundled robot's file, wherever `file` lies.
     """
-    path = folders.BUNDLED_ROBOTS if name.startswith("bundled:") else Path(file).parent
+    path = folder = folders.BUNDLED_ROBOTS if name.startswith("bundled:") else Path(file).parent
     name = name.removeprefix("bundled:")
     for step in Path(name.replace("\\", "/").replace("\0", "")).parts:
         others = [] if os.path.lexists(path / step) or not os.path.isdir(path) else path.glob("*")  # noqa: PTH112
         alike = [it for it in others if _folded(it.name) == _folded(step)]
         path = alike[0] if len(alike) == 1 else path / step
-    return absolute(path)
+    found = absolute(path)
+    if found != path and not found.is_relative_to(absolute(folder)) and _spelt_inside(path, folder):
+        note_link_out(found)
+    return found
+
+
+def _spelt_inside(path: Path, folder: Path) -> bool:
+    return Path(os.path.normpath(path)).is_relative_to(folder)
 
 
 def _folded(name: str) -> str:
     """macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFC", name).casefold()
-
-
-@contextmanager
-def noting_reads() -> Iterator[set[Path]]:
-    """Yield a set that collects every file which is read meanwhile, on any thread."""
-    _notebooks.append(set())
-    try:
-        yield _notebooks[-1]
-    finally:
-        _notebooks.pop()
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -81,8 +73,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
             raise LinkworkError(f'"{path}" is not an ordinary file.')
         if path.stat().st_size > limit:
             raise LimitError(f'"{path.name}" is larger than the limit of {limit / 2**20:.3g} MiB.')
-        for notebook in _notebooks:
-            notebook.add(path)
+        depends_on(path)
         return path.read_bytes()
     except OSError as error:
         raise LinkworkError(f'"{path}" cannot be read: {error.strerror}.') from error
@@ -98,25 +89,3 @@ def read_text(path: Path, limit: int) -> str:
         what = "a workbook or a zip" if text.startswith("PK\3\4") else "not text in a known encoding"
         raise LinkworkError(Problem(f'This is {what}. Save it as UTF-8 text, or a table as "CSV UTF-8".', str(path), 1))
     return text
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file's content, so that a failure at any point leaves the old file whole."""
-    path = absolute(path)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        if path.parent.parent == folders.home():
-            path.parent.mkdir(parents=True, exist_ok=True)
-        stream = partial.open("xb")
-        try:
-            with stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if path.exists():
-                shutil.copymode(path, partial)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise LinkworkError(Problem(f"The file cannot be written: {error.strerror}.", str(path))) from error

@@ -14,6 +14,7 @@ import numpy as np
 
 from sim_backend.formats import limits, progress
 from sim_backend.formats.cache import Arrays, cached
+from sim_backend.formats.dependencies import collecting
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.files import read_bytes
 from sim_backend.formats.mesh_readers import companions, parse_mesh
@@ -63,6 +64,7 @@ class MeshFile(Solid):
         return solids
 
 
+@collecting()
 def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None) -> MeshFile:
     """Return a file's triangles, scaled and then reflected along the unit vector `mirror`, or raise `LinkworkError`."""
     ending = path.suffix.lower()
@@ -87,6 +89,7 @@ def charged_triangles(solid: Solid) -> int:
     return max(len(solid.mesh.faces), limits.LEAST_TRIANGLES)
 
 
+@collecting()
 def load_image(path: Path) -> tuple[str, bytes]:
     """Return the digest and the content of a file that holds an image, or raise `LinkworkError`."""
     from PIL import Image

@@ -12,8 +12,9 @@ import numpy as np
 
 from sim_backend import folders
 from sim_backend.formats import limits
-from sim_backend.formats.files import read_bytes, robot_name, write_atomically
+from sim_backend.formats.files import read_bytes, robot_name
 from sim_backend.formats.installed import installed
+from sim_backend.formats.output import write_back
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
@@ -61,11 +62,7 @@ def read_poses(file: Path) -> PoseBook:
 
 
 def write_poses(file: Path, book: PoseBook) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LinkworkError(Problem(f"The folder cannot be made: {error.strerror}.", str(file.parent))) from error
-    write_atomically(file, msgspec.json.format(msgspec.json.encode(book)) + b"\n")
+    write_back(file, msgspec.json.format(msgspec.json.encode(book)) + b"\n")
 
 
 def sequence_table(

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from sim_backend import folders
 from sim_backend.formats.cable_routes import with_routes
 from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
+from sim_backend.formats.dependencies import collecting
 from sim_backend.formats.elements import MESH_ENDINGS
-from sim_backend.formats.files import absolute, robot_name
+from sim_backend.formats.files import absolute, beside, robot_name
 from sim_backend.formats.limbs import robot_document
 from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenes import read_scene
@@ -31,6 +35,7 @@ _FOREIGN = {
     "html": "a web page, perhaps saved in place of the file that it shows",
 }
 """By root element."""
+_PLUGIN_ENDINGS = ("", ".py", ".so", ".dll", ".dylib")
 
 
 class Reading(Struct, frozen=True):
@@ -42,6 +47,8 @@ class Reading(Struct, frozen=True):
     file: str
     files: tuple[str, ...]
     """Every XML file that was read or tried, the main one first. A robot's conf file is here even if it has none."""
+    dependencies: tuple[str, ...] = ()
+    """The model's `files`. After an error, those that were met."""
 
 
 def read(
@@ -62,8 +69,34 @@ def read(
     name = name or robot_name(file)
     if "\0" in str(file):
         return Reading(None, (Problem("A file's name cannot hold a null character."),), "robot", name, str(file), ())
-    file = absolute(file)
-    context, whole_file = Context(texts, variables), Span(str(file), 0)
+    with collecting() as found:
+        reading = _read(Context(texts, variables), absolute(file), name, free, up, saved_state)
+    model = reading.model
+    read_files = {it for it in (*found.files, *(plugin_files(model) if model else ())) if os.path.isfile(it)}  # noqa: PTH113
+    documents = {Path(it) for it in (reading.file, *reading.files) if it in texts or Path(it) in read_files}
+    files = tuple(sorted(map(str, _without_searches(read_files) | documents)))
+    linked = tuple(it for it in files if Path(it) in found.linked)
+    return replace(reading, model=model and replace(model, files=files, linked_files=linked), dependencies=files)
+
+
+def plugin_files(model: Model) -> set[Path]:
+    """Return the code of a model's controllers, as built for every system."""
+    laws = {(it.origin.span.file, it.law) for it in model.controllers if it.origin.span.file}
+    named = (beside(owner, law + ending) for owner, law in laws for ending in _PLUGIN_ENDINGS)
+    return {it for it in named if it.suffix.lower() in _PLUGIN_ENDINGS[1:] and os.path.isfile(it)}  # noqa: PTH113
+
+
+def _without_searches(files: set[Path]) -> set[Path]:
+    """Leave out what was read only in looking for files: the list of located meshes, and other packages' manifests."""
+    manifests = {it for it in files if it.name == "package.xml"}
+    located = folders.home() / "located"
+    needed = {it for it in files - manifests if it.parent != located}
+    holders = {folder for it in needed for folder in it.parents} if manifests else set()
+    return needed | {it for it in manifests if it.parent in holders}
+
+
+def _read(context: Context, file: Path, name: str, free: bool | None, up: Up | None, saved_state: bool) -> Reading:
+    whole_file = Span(str(file), 0)
     kind: Literal["scene", "robot"] = "robot"
     model = None
     try:
@@ -87,7 +120,7 @@ def read(
         context.report_error(error, whole_file)
     except OSError as error:
         context.report(whole_file, f'"{error.filename}" cannot be read: {error.strerror}.')
-    for unused in sorted(variables.keys() - context.used_variables) if not context.errors else ():
+    for unused in sorted(context.variables.keys() - context.used_variables) if not context.errors else ():
         message = f'Nothing uses the variable "{unused}".{did_you_mean(unused, context.declared_variables)}'
         context.report(whole_file, message, "error", unused)
     order = {path: index for index, path in enumerate(context.documents)}

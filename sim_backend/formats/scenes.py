@@ -11,6 +11,7 @@ from sim_backend.formats.catalog import locate_robot
 from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
 from sim_backend.formats.controllers import with_controllers
+from sim_backend.formats.dependencies import depends_on
 from sim_backend.formats.expand import expand
 from sim_backend.formats.files import beside
 from sim_backend.formats.joints import within_range
@@ -73,6 +74,7 @@ def _joined(models: list[Model]) -> Model:
 
 def _program(node: Node) -> str:
     file = beside(node.span("filename").file, node["filename"])
+    depends_on(file)
     if not file.is_file():
         node.report("names no file.", "filename", "warning")
     return str(file)

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sim_backend.formats import limits
+from sim_backend.formats.dependencies import collecting
 from sim_backend.formats.files import beside, read_bytes
 from sim_backend.formats.mesh_readers.obj import read_materials
 from sim_backend.formats.mesh_readers.pieces import Look
@@ -15,6 +16,14 @@ from sim_backend.model.shapes import Appearance
 from sim_backend.model.source import LinkworkError
 
 _TEXTURE_FOLDERS = ("", "textures/", "../textures/", "../materials/textures/", "../../materials/textures/")
+
+
+@collecting()
+def _read_library(file: Path) -> dict[str, Look]:
+    """A mesh can name any file as its library. One that holds no material is no dependency, and is never bundled."""
+    if not (materials := read_materials(read_bytes(file, limits.TEXT_BYTES))):
+        raise LinkworkError(f'"{file.name}" holds no material.')
+    return materials
 
 
 class Skins:
@@ -42,7 +51,7 @@ class Skins:
             file = beside(str(path), name)
             if file not in self._libraries:
                 try:
-                    self._libraries[file] = read_materials(read_bytes(file, limits.TEXT_BYTES))
+                    self._libraries[file] = _read_library(file)
                 except LinkworkError:  # Meshes are very often passed on without their library.
                     self._libraries[file] = {}
             if look.name in self._libraries[file]:

@@ -13,7 +13,9 @@ from msgspec import Meta, Struct
 
 from sim_backend.formats import limits
 from sim_backend.formats.conf import Up
-from sim_backend.formats.files import companion, read_bytes, write_atomically
+from sim_backend.formats.dependencies import collecting
+from sim_backend.formats.files import companion, read_bytes
+from sim_backend.formats.output import write_back
 from sim_backend.model.pose import UNIT_VECTORS, Pose, axis_angle, unit_quat
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -52,6 +54,7 @@ def state_file(robot_file: Path) -> Path:
     return robot_file if robot_file.name.endswith(_ENDING) else companion(robot_file, _ENDING)
 
 
+@collecting()
 def read_saved_state(file: Path) -> SavedState:
     """Return what a state file holds, or raise `LinkworkError` with the cause."""
     data = read_bytes(file, limits.TEXT_BYTES)
@@ -81,11 +84,11 @@ def write_saved_state(
     file = state_file(file)
     if not all(abs(number) <= limits.MAGNITUDE for number in (*root.trn, *root.rot, *positions.values())):
         raise LinkworkError(Problem("The state is not finite, so it was not saved.", str(file)))
-    if file.is_file():
+    if file.is_file() and not file.is_symlink():  # A link is replaced, and what it points to stays.
         try:
             read_saved_state(file)
         except LinkworkError:
-            write_atomically(file.with_name(file.name + ".bak"), read_bytes(file, limits.ASSET_BYTES))
+            write_back(file.with_name(file.name + ".bak"), read_bytes(file, limits.ASSET_BYTES))
     content = {
         "format": FORMAT,
         "up": up,
@@ -93,4 +96,4 @@ def write_saved_state(
         "joints": {path: float(position) for path, position in positions.items()},
         **({"enabled": dict(enabled)} if enabled else {}),
     }
-    write_atomically(file, json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
+    write_back(file, json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from sim_backend.formats import limits
-from sim_backend.formats.files import read_text, write_atomically
+from sim_backend.formats.files import read_text
+from sim_backend.formats.output import write_output
 from sim_backend.formats.values import real, shortened
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
@@ -71,7 +72,7 @@ def write_table(file: Path, table: Table) -> None:
     writer.writerows(cells(row.tolist()) for row in np.column_stack([table.times, table.values]))
     # Without the mark, Excel shows N·m as two wrong letters.
     content = text.getvalue()
-    write_atomically(file, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
+    write_output(file, content.encode("utf-8" if content.isascii() else "utf-8-sig"))
 
 
 def read_table(file: Path) -> Table:

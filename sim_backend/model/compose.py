@@ -22,6 +22,8 @@ def merged(scene: Model, addition: Model) -> Model:
     """Return `scene` with the parts of `addition`, whose paths must be new to it. Its settings stay its own."""
     return replace(
         scene,
+        files=tuple(dict.fromkeys(scene.files + addition.files)),
+        linked_files=scene.linked_files + addition.linked_files,
         robots=scene.robots + addition.robots,
         bodies=scene.bodies + addition.bodies,
         connectors=scene.connectors + addition.connectors,

@@ -46,6 +46,10 @@ class Model(Struct, frozen=True, dict=True):
 
     file: str = ""
     """The scene file; empty where robots stand in the default scene."""
+    files: tuple[str, ...] = ()
+    """Every file that it depends on: texts, meshes, materials, textures, saved states, tables and plug-ins."""
+    linked_files: tuple[str, ...] = ()
+    """Those of `files` that a link places outside the folder in which they are named."""
     description: str = ""
     up: Literal["y", "z"] = "y"
     gravity: Vec3 = (0.0, -STANDARD_GRAVITY, 0.0)

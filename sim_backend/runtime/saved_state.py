@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from sim_backend import formats
 from sim_backend.editing.bundled import user_copy, user_path
+from sim_backend.formats import output
 from sim_backend.formats.state import read_saved_state
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, Pose, dot, scale
 from sim_backend.model.robots import Robot
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import State
 from sim_backend.physics import World
 from sim_backend.runtime.contents import Contents
@@ -49,10 +51,7 @@ def _mounts(joint: Joint, robot: Robot) -> bool:
 
 def forget(robot: Robot) -> Path:
     file = formats.state_file(user_path(Path(robot.file)))
-    try:
-        file.unlink()
-    except FileNotFoundError:
-        raise LinkworkError(f'"{robot.name}" has no saved state of yours to forget.') from None
-    except OSError as error:
-        raise LinkworkError(Problem(f"The file cannot be deleted: {error.strerror}.", str(file))) from error
+    if not os.path.lexists(file):
+        raise LinkworkError(f'"{robot.name}" has no saved state of yours to forget.')
+    output.delete(file)
     return file

@@ -24,7 +24,7 @@ from sim_backend.editing.scene.files import names_library_robot, with_files_rena
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.transcribing import Transcriber
 from sim_backend.formats.catalog import locate_robot
-from sim_backend.formats.files import absolute, beside, noting_reads, robot_name
+from sim_backend.formats.files import absolute, beside, robot_name
 from sim_backend.formats.poses import poses_file
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.extent import bounds
@@ -144,14 +144,10 @@ def _scratch(target: Path) -> Iterator[Path]:
 
 def _read(file: Path, texts: Mapping[str, str]) -> tuple[Model, set[Path]]:
     """Return a file's model, and every file that went into it."""
-    with noting_reads() as used:
-        reading = formats.read(file, texts=texts)
+    reading = formats.read(file, texts=texts)
     if reading.model is None:
         raise LinkworkError(reading.problems)
-    model = reading.model
-    plugins = (Path(it.origin.span.file).with_name(it.law + end) for it in model.controllers for end in _PLUGIN_ENDINGS)
-    named = (Path(it) for it in reading.files if it in texts)
-    return model, {it for it in (*used, *plugins) if it.is_file() and it.parent != folders.home()} | {*named}
+    return reading.model, set(map(Path, reading.dependencies))
 
 
 def _layout(scene: Path, model: Model, used: set[Path], texts: Mapping[str, str]) -> Places:

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from sim_backend import folders
 from sim_backend.formats import limits
-from sim_backend.formats.files import absolute, read_bytes, write_atomically
+from sim_backend.formats.files import absolute, read_bytes
+from sim_backend.formats.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
 FORMAT = 1
@@ -37,7 +38,7 @@ def remember_location(robot_file: Path, name: str, file: Path) -> None:
         folder = folder.parent
     record, key = _read(), str(absolute(robot_file))
     record.robots[key] = list(dict.fromkeys([str(folder), *record.robots.get(key, ())]))
-    write_atomically(_file(), msgspec.json.format(msgspec.json.encode(record)))
+    write_back(_file(), msgspec.json.format(msgspec.json.encode(record)))
 
 
 def _file() -> Path:

@@ -13,7 +13,7 @@ from string import Template
 import numpy as np
 
 from sim_backend.folders import RESOURCES
-from sim_backend.formats.files import write_atomically
+from sim_backend.formats.output import check_output, write_output
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict, figure
 from sim_backend.model.pose import FloatArray
@@ -32,11 +32,12 @@ def check_name(file: Path) -> None:
         raise LinkworkError(f'A report is an HTML file, so its name must end in .html, unlike "{file.name}".')
     if not file.parent.is_dir():
         raise LinkworkError(f'The report cannot be written, since there is no folder "{file.parent}".')
+    check_output(file)
 
 
 def write_report(file: Path, model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> None:
     check_name(file)
-    write_atomically(file, report_html(model, findings, inputs).encode("utf-8", "replace"))
+    write_output(file, report_html(model, findings, inputs).encode("utf-8", "replace"), model.files)
 
 
 def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> str:
