@@ -58,6 +58,7 @@ def surface(pmat: Node) -> Surface:
         pmat["cor"],
         pmat["spring"],
         pmat["damper"],
+        pmat["friction_rule"],
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -77,7 +77,7 @@ class TextureMapping(Struct, frozen=True):
 
 
 class Surface(Struct, frozen=True):
-    """How a shape behaves in contact. Two frictions combine as their geometric mean."""
+    """How a shape behaves in contact."""
 
     static_friction: float = 0.3
     dynamic_friction: float = 0.3
@@ -87,6 +87,11 @@ class Surface(Struct, frozen=True):
     spring: float = 0.0
     """In N/m. Zero is rigid."""
     damper: float = 0.0
+    friction_rule: Literal["mean", "product", "lesser"] = "mean"
+    """How the coefficients of two surfaces combine.
+
+    A pair takes the lesser if either has that rule, else the product if either has that, else the geometric mean.
+    """
 
 
 class Shape(Struct, frozen=True):

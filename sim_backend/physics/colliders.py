@@ -74,12 +74,18 @@ def speck(engine: Engine) -> int:
     return _specks[engine]
 
 
+def friction_factor(surface: Surface, *, sliding: bool = False) -> float:
+    """Return a surface's friction against one of friction 1. pybullet multiplies the factors of the two sides."""
+    friction = surface.dynamic_friction if sliding else surface.static_friction
+    return {"mean": math.sqrt(friction), "product": friction, "lesser": min(friction, 1.0)}[surface.friction_rule]
+
+
 def apply_surface(engine: Engine, site: Site, surface: Surface) -> None:
-    """pybullet multiplies the two sides' coefficients, so each gets its square root and a pair its geometric mean."""
+    """pybullet multiplies the two sides' restitutions, so each gets its square root and a pair its geometric mean."""
     soft = {"contactStiffness": surface.spring, "contactDamping": surface.damper} if surface.spring else {}
     engine.changeDynamics(
         *site,
-        lateralFriction=math.sqrt(surface.static_friction),
+        lateralFriction=friction_factor(surface),
         restitution=math.sqrt(surface.restitution),
         rollingFriction=surface.rolling_friction,
         spinningFriction=surface.rolling_friction,

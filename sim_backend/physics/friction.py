@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from sim_backend.model.pose import dot, subtract
 from sim_backend.model.shapes import Surface
 from sim_backend.model.state import Motion
+from sim_backend.physics.colliders import friction_factor
 from sim_backend.physics.engine import Engine, Site
 
 _SLIPPING = 0.005
@@ -53,13 +54,14 @@ class Friction:
                     continue
                 if speed > _SETTLING or a in self._changed or self._creeping.get(a, (0, 0))[1] >= _PROOF_STEPS:
                     mine, other = self._surfaces[a], self._surfaces[b]
-                    wanted[a] = math.sqrt(mine.dynamic_friction * other.dynamic_friction / (other.static_friction or 1))
+                    pair = friction_factor(mine, sliding=True) * friction_factor(other, sliding=True)
+                    wanted[a] = pair / (friction_factor(other) or 1)
                 else:
                     slow[a] = max(speed, slow.get(a, 0.0))
         earlier = ((site, speed, *self._creeping.get(site, (0.0, 0))) for site, speed in slow.items())
         self._creeping = {site: (now, steps + 1 if now > 0.995 * then else 0) for site, now, then, steps in earlier}
         for site in sorted({*wanted, *self._changed}):
             if wanted.get(site) != self._changed.get(site):
-                value = wanted.get(site, math.sqrt(self._surfaces[site].static_friction))
+                value = wanted.get(site, friction_factor(self._surfaces[site]))
                 self._engine.changeDynamics(*site, lateralFriction=value)
         self._changed = wanted

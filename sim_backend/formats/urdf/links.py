@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from sim_backend.formats.solids import Solid
 from sim_backend.formats.urdf.fields import Fields, each, first, label
 from sim_backend.formats.urdf.packages import Packages
 from sim_backend.formats.urdf.xacro import Expanded
+from sim_backend.formats.values import shortened
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.pose import Vec3, vec3
 from sim_backend.model.report import Gap
@@ -183,11 +185,31 @@ class LinkReader:
         return Appearance((red, green, blue), alpha=alpha, texture=texture)
 
     def _surface(self, link: Expanded) -> Surface:
-        """Friction is pybullet's `contact` or else Gazebo's `mu1`, and like theirs a link does not bounce."""
-        friction = 1.0
-        stated = [it for it in self._gazebo.get(link.get("name"), ()) if it.tag == "mu1"]
-        for element in (*stated, *each(first(link, "contact"), "lateral_friction")):
+        """Gazebo takes the lesser of two frictions, and pybullet their product. As in both, a link does not bounce."""
+        name = link.get("name")
+        extensions = [it for extension in self._gazebo.get(name, ()) for it in extension.walk()]
+        in_ode = [it for ode in extensions if ode.tag == "ode" for it in ode.children]
+        direct = self._gazebo.get(name, [])
+        gazebo = self._friction([it for it in direct if it.tag == "mu1"] + [it for it in in_ode if it.tag == "mu"])
+        bullet = self._friction(each(first(link, "contact"), "lateral_friction"))
+        crosswise = self._friction([it for it in (*direct, *in_ode) if it.tag == "mu2"])
+        if crosswise is not None and crosswise != (1.0 if gazebo is None else gazebo):
+            self._fields.assume(link, "Friction is the same in every direction, so mu2 is ignored: {}.", name)
+        friction = min((it for it in (gazebo, bullet) if it is not None), default=1.0)
+        surface = Surface(friction, friction, restitution=0.0)
+        if gazebo is not None:
+            return replace(surface, friction_rule="lesser")
+        return surface if bullet is None else replace(surface, friction_rule="product")
+
+    def _friction(self, elements: Sequence[Element]) -> float | None:
+        """Return the last coefficient that the elements state."""
+        friction = None
+        for element in elements:
+            text = element.get("value") or element.text.strip()
             with contextlib.suppress(ValueError):
-                if 0 <= (value := float(element.get("value") or element.text)) <= limits.MAGNITUDE:
-                    friction = value
-        return Surface(friction, friction, restitution=0.0)
+                if (value := float(text.replace(",", "."))) >= 0:
+                    friction = min(value, limits.MAGNITUDE)
+                    continue
+            message = f'<{element.tag}> "{shortened(text)}" is not a coefficient of friction, and is ignored.'
+            self._fields.context.report(element.head, message, "warning")
+        return friction
