@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import itertools
 import json
 import re
@@ -11,11 +12,21 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from sim_backend.formats import limits
-from sim_backend.formats.scanning import LINE_END, Outline
+from sim_backend.formats.scanning import LINE_END, NAME, Outline
 from sim_backend.model.source import LinkworkError, Problem, Span
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
-_ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_ATTRIBUTE = re.compile(r"""\s*([^\s=]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_LOOSE_TOKEN = re.compile(
+    rf"""<!--.*?--> | <\?.*?\?> | <!\[CDATA\[(?P<data>.*?)\]\]> | <!(?!--|\[)[^<>]*>
+    | </\s*(?P<end>{NAME})\s*>
+    | <(?P<start>(?>{NAME})) (?P<attributes>(?:\s*{NAME}\s*=\s*(?:"[^"]*"|'[^']*'))*+) \s*(?P<empty>/?)>
+    | (?P<text>[^<]+)""",
+    re.DOTALL | re.VERBOSE,
+)
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_URDF_ENDINGS = (".urdf", ".xacro")
+_URDF_CONTENT = re.compile(r"<link\s+name|<xacro:")
 _LONGEST_SCANNED = 1_000_000
 """In a longer text only the first break is reported."""
 _CAUSES = {
@@ -52,6 +63,8 @@ class Element:
     """All the character data directly inside it."""
     runs: dict[int, tuple[Span, str]] | None = None
     """If there is a `$` in `text`: its pieces by how many children come before them, each with its first `$`."""
+    skipped: tuple[Span, ...] = ()
+    """Of the root of a URDF: the elements and text outside it, which were not read."""
 
     @property
     def tag_span(self) -> Span:
@@ -70,9 +83,14 @@ def encoding_of(data: bytes) -> str:
     """Return the codec that an XML file names, by its byte-order mark or its declaration. Otherwise it is UTF-8."""
     declared = _DECLARED_ENCODING.match(data)
     # A declaration that reads as ASCII is not in UTF-16, whatever it says.
-    if declared and not declared[1].lower().startswith(b"utf"):
-        return declared[1].decode()
-    return json.detect_encoding(data)
+    named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else None
+    encoding = named or json.detect_encoding(data)
+    if encoding != "utf-8-sig" and b"<robot" in data and _URDF_CONTENT.search(data.decode("latin-1")):
+        from bs4.dammit import UnicodeDammit
+
+        # Other readers of URDF take any bytes, so many files have a comment in some undeclared encoding.
+        return UnicodeDammit(data, [encoding, "utf-8", "cp1252", "latin-1"]).original_encoding or encoding
+    return encoding
 
 
 def decode(data: bytes, file: str) -> str:
@@ -88,8 +106,24 @@ def decode(data: bytes, file: str) -> str:
 
 
 def parse(text: str, file: str) -> Element:
-    """Return the root element, or raise `LinkworkError` with each place where the text is not XML."""
-    return _Parser(text, file).run()
+    """Return the root element, or raise `LinkworkError` with each place where the text is not XML.
+
+    A URDF need only be as well formed as TinyXML demands, which is what urdfdom and pybullet read it with.
+    """
+    try:
+        return _Parser(text, file).run()
+    except _NotXmlError:
+        if not (file.lower().endswith(_URDF_ENDINGS) or _has_urdf_content(text)):
+            raise
+    return _LooseParser(text, file).run()
+
+
+def _has_urdf_content(text: str) -> bool:
+    return "<robot" in text and "<scene" not in text and "<body" not in text and bool(_URDF_CONTENT.search(text))
+
+
+class _NotXmlError(LinkworkError):
+    """The text breaks a rule of XML, as opposed to one of our limits."""
 
 
 class _Parser:
@@ -112,11 +146,11 @@ class _Parser:
         try:
             self._expat.Parse(self._data, True)
         except expat.ExpatError as error:
-            raise self._explain(expat.errors.messages[error.code]) from error
+            at = len(self._data[: max(self._expat.ErrorByteIndex, 0)].decode("utf-8", "ignore"))
+            raise self._explain(expat.errors.messages[error.code], at) from error
         return self._root
 
-    def _explain(self, reason: str) -> LinkworkError:
-        at = len(self._data[: max(self._expat.ErrorByteIndex, 0)].decode("utf-8", "ignore"))
+    def _explain(self, reason: str, at: int) -> LinkworkError:
         span, cause = self._span(at, min(at + 1, len(self._text))), _CAUSES.get(reason, reason)
         if self._open:
             element = self._open[-1][0]
@@ -127,7 +161,7 @@ class _Parser:
         first = Problem.at(span, f"Broken XML: {cause}.")
         slips = Outline(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
         # Expat notices a slip at or after its place, so if the scan has one up to there, it is the same, better told.
-        return LinkworkError(slips if slips and slips[0].line <= first.line else [first, *slips])
+        return _NotXmlError(slips if slips and slips[0].line <= first.line else [first, *slips])
 
     def _span(self, start: int, end: int) -> Span:
         return Span(self._file, bisect_right(self._line_starts, start), start, end)
@@ -185,3 +219,65 @@ class _Parser:
                 element.runs[index] = self._span(at, at + 1), "".join(texts)
         if self._text[element.head.end - 2] != "/":
             element.span = self._span(element.head.start, self._text.index(">", self._here()) + 1)
+
+
+class _LooseParser(_Parser):
+    """Builds the same tree from text that only TinyXML accepts.
+
+    It allows anything in a comment or declaration and around the root, a bare & or < in a value, and attributes with
+    no space between them. A null character ends the text. Tags must still be whole and must match.
+    """
+
+    _at = 0
+
+    def _here(self) -> int:
+        return self._at
+
+    def run(self) -> Element:
+        text, _, rest = self._text.partition("\0")
+        skipped: list[Span] = []
+        robot = None
+        while self._at < len(text):
+            token = _LOOSE_TOKEN.match(text, self._at)
+            if robot and not (token and token.lastgroup in (None, "text") and not (token["text"] or "").strip()):
+                skipped.append(self._stray(text[self._at :]))
+                break
+            if not token:
+                raise self._explain(expat.errors.XML_ERROR_INVALID_TOKEN, self._at)
+            if self._open or token["start"] or token["end"]:
+                self._take(token)
+            elif (token["text"] or "").strip() and not skipped:
+                skipped.append(self._stray(token["text"]))
+            if self._count and not self._open:
+                robot = self._root
+            self._at = token.end()
+        if not robot:
+            raise self._explain(expat.errors.XML_ERROR_NO_ELEMENTS, self._at)
+        if rest.replace("\0", "").strip():
+            skipped.append(self._span(len(text), len(text) + 1))
+        robot.skipped = tuple(skipped)
+        return robot
+
+    def _stray(self, text: str) -> Span:
+        start = self._at + len(text) - len(text.lstrip())
+        return self._span(start, start + 1)
+
+    def _take(self, token: re.Match[str]) -> None:
+        if token["start"]:
+            found = _ATTRIBUTE.findall(token["attributes"])
+            values = {
+                name: _unescaped(re.sub(r"\r\n|[\t\r\n]", " ", double or single)) for name, double, single in found
+            }
+            if len(values) < len(found):
+                raise self._explain(expat.errors.XML_ERROR_DUPLICATE_ATTRIBUTE, self._at)
+            self._start(token["start"], values)
+        if token["end"] and not (self._open and self._open[-1][0].tag == token["end"]):
+            raise self._explain(expat.errors.XML_ERROR_TAG_MISMATCH, self._at)
+        if token["end"] or token["empty"]:
+            self._end(token["end"] or token["start"])
+        elif token["text"] or token["data"]:
+            self._characters(token["data"] or _unescaped(token["text"]))
+
+
+def _unescaped(text: str) -> str:
+    return _REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)

@@ -1,6 +1,6 @@
 """The part of Python that xacro expressions use, interpreted here so that a file can compute and do nothing else.
 
-Values are numbers, text, lists, dicts and the functions below. No attribute of a real object is ever reached.
+Values are numbers, text, containers and the functions of `functions.py`. No other attribute of an object is reached.
 """
 
 from __future__ import annotations
@@ -11,74 +11,25 @@ import math
 import operator
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, MappingView
 from typing import Any
 
 from sim_backend.formats import limits
-from sim_backend.formats.urdf.formatting import Template, formatted
+from sim_backend.formats.urdf.formatting import formatted
+from sim_backend.formats.urdf.functions import (
+    LARGEST_INTEGER_BITS,
+    PYTHON,
+    STANDARD,
+    SinglePass,
+    StableSet,
+    member,
+    size_of,
+    within_size,
+)
 from sim_backend.formats.values import shortened
 from sim_backend.model.source import LinkworkError, did_you_mean
 
-_LARGEST_INTEGER_BITS = 256
-_WIDE_FIELD = re.compile(r"%[^a-zA-Z%]*(\d{3}|\*)|%\(")
-
-
-class Namespace:
-    """Something whose members are reached with a dot."""
-
-    def __init__(self, members: Mapping[str, Any]) -> None:
-        self.members = members
-
-
-def _range(*bounds: int) -> list[int]:
-    return list(range(*bounds)[: limits.XACRO_VALUE_SIZE + 1])
-
-
-def _round(number: float, digits: int | None = None) -> float:
-    return round(number) if digits is None else round(number, min(max(digits, -300), 300))
-
-
-def _map(function: Callable[..., Any], *lists: Iterable[Any]) -> list[Any]:
-    return list(map(function, *lists))
-
-
-def _filter(function: Callable[..., Any] | None, items: Iterable[Any]) -> list[Any]:
-    return list(filter(function, items))
-
-
-def _set(items: Iterable[Any] = ()) -> list[Any]:
-    """A real set's order would differ from one run to the next."""
-    return list(dict.fromkeys(items))
-
-
-_MATH = {
-    name: getattr(math, name)
-    for names in (
-        "pi e tau inf nan sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh sqrt exp log log2 log10",
-        "pow hypot radians degrees floor ceil trunc fabs fmod copysign isclose isfinite isinf isnan",
-    )
-    for name in names.split()
-}
-_PYTHON: dict[str, Any] = {
-    **{it.__name__: it for it in (abs, all, any, bool, dict, divmod, float, int, len, list, max, min, sorted, str)},
-    **{it.__name__: it for it in (ord, repr, tuple)},
-    "map": _map,
-    "filter": _filter,
-    "set": _set,
-    "type": lambda value: type(value if isinstance(value, int | float | str | list | tuple | dict) else None),
-    "range": _range,
-    "round": _round,
-    "sum": lambda items: sum(items),
-    "zip": lambda *lists: list(zip(*lists, strict=False)),
-    "enumerate": lambda items: list(enumerate(items)),
-    "reversed": lambda items: list(reversed(items)),
-    "isinstance": isinstance,
-}
-STANDARD = {**_MATH, **_PYTHON, "math": Namespace(_MATH), "python": Namespace(_PYTHON)}
-_TEXT_METHODS = (
-    "split", "rsplit", "partition", "rpartition", "strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "lower",
-    "upper", "title", "capitalize", "startswith", "endswith", "isdigit", "isalpha", "find", "rfind", "index", "count",
-)  # fmt: skip
+_WIDE_FIELD = re.compile(r"[%)][-+ #.\d]*(\d{3}|\*)")
 _CONVERSIONS: dict[int, Callable[[Any], Any]] = {
     -1: lambda value: value,
     ord("s"): str,
@@ -91,28 +42,9 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.BitOr: operator.or_, ast.BitXor: operator.xor, ast.USub: operator.neg, ast.UAdd: operator.pos,
     ast.Not: operator.not_, ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
     ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
+    ast.LShift: operator.lshift, ast.RShift: operator.rshift, ast.Invert: operator.invert,
     ast.In: lambda item, items: item in items, ast.NotIn: lambda item, items: item not in items,
 }  # fmt: skip
-
-
-def within_size(size: float) -> None:
-    if size > limits.XACRO_VALUE_SIZE:
-        raise limits.LimitError(f"A value grows past the limit of {limits.XACRO_VALUE_SIZE:,} characters or items.")
-
-
-def size_of(value: Any) -> int:
-    """Return how many characters and items a value holds, counting repeats. Past the limit, raise."""
-    size, pending = 0, [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str | bytes | list | tuple | dict):
-            size += len(value)
-            within_size(size)
-            if not isinstance(value, str | bytes):
-                pending += [*value, *value.values()] if isinstance(value, dict) else value
-        elif isinstance(value, int) and value.bit_length() > _LARGEST_INTEGER_BITS:
-            raise OverflowError("a number is too large")
-    return size
 
 
 @functools.lru_cache(maxsize=4096)
@@ -145,15 +77,17 @@ class Evaluator:
             raise limits.LimitError(f'"{shortened(text)}" is nested too deeply.') from error
         except KeyError as error:
             raise LinkworkError(f'In "{shortened(text)}", there is no entry {shortened(str(error))}.') from error
-        except (ArithmeticError, ValueError, TypeError, IndexError) as error:
+        except (ArithmeticError, ValueError, TypeError, IndexError, RuntimeError) as error:
             cause = shortened(str(error.args[-1])) if error.args else "it is out of range"
             raise LinkworkError(f'"{shortened(text)}" cannot be worked out: {cause}.') from error
 
     def _value(self, node: ast.expr, names: Mapping[str, Any], local: dict[str, Any]) -> Any:
         result = self._unchecked(node, names, local)
-        unmeasured = isinstance(result, float) or (isinstance(result, dict) and _looks_up(node))
-        self.spend(1 if unmeasured else 1 + size_of(result) // 4)
-        return result
+        if isinstance(result, dict) and _looks_up(node):
+            self.spend(1 + len(result) // 64)
+        else:
+            self.spend(1 if isinstance(result, float) else 1 + size_of(result) // 4)
+        return StableSet(result) if type(result) is set else result
 
     def _unchecked(self, node: ast.expr, names: Mapping[str, Any], local: dict[str, Any]) -> Any:
         def value(child: ast.expr | None) -> Any:
@@ -189,34 +123,46 @@ class Evaluator:
                 return value(node.body if value(node.test) else node.orelse)
             case ast.List() | ast.Tuple():
                 return (list if isinstance(node, ast.List) else tuple)(values(node.elts))
+            case ast.Set():
+                return set(values(node.elts))
             case ast.JoinedStr():
                 return "".join(values(node.values))
             case ast.FormattedValue():
                 size_of(shown := value(node.value))
                 return formatted(_CONVERSIONS[node.conversion](shown), value(node.format_spec) or "")
-            case ast.Dict() if all(node.keys):
-                return dict(zip(map(value, node.keys), map(value, node.values), strict=True))
+            case ast.Dict():
+                entries: dict[Any, Any] = {}
+                for key, entry in zip(node.keys, node.values, strict=True):
+                    entries.update({value(key): value(entry)} if key else value(entry))
+                return entries
             case ast.Subscript():
                 if callable(holder := value(node.value)):
                     raise TypeError("a function has no entries")
-                return holder[value(node.slice)]
+                return (list(holder) if isinstance(holder, MappingView) else holder)[value(node.slice)]  # type: ignore[call-overload]
             case ast.Slice():
                 return slice(value(node.lower), value(node.upper), value(node.step))
             case ast.Attribute():
-                return _member(value(node.value), node.attr)
+                return member(value(node.value), node.attr)
             case ast.Call():
-                return self._call(value(node.func), values(node.args), {k.arg: value(k.value) for k in node.keywords})
+                function, arguments, keywords = value(node.func), values(node.args), dict[str, Any]()
+                for it in node.keywords:
+                    keywords = dict(**keywords, **({it.arg: value(it.value)} if it.arg else value(it.value)))
+                return self._call(function, arguments, keywords)
+            case ast.Lambda(args=ast.arguments(posonlyargs=[], vararg=None, kwonlyargs=[], kwarg=None, defaults=[])):
+                parameters = [it.arg for it in node.args.args]
+                return lambda *given: self._value(node.body, names, local | dict(zip(parameters, given, strict=True)))
             case ast.DictComp():
                 turns = self._turns(node.generators, names, local)
                 return {self._value(node.key, names, it): self._value(node.value, names, it) for it in turns}
-            case ast.ListComp() | ast.GeneratorExp():
-                return [self._value(node.elt, names, inner) for inner in self._turns(node.generators, names, local)]
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+                items = [self._value(node.elt, names, inner) for inner in self._turns(node.generators, names, local)]
+                size_of(items)
+                return {ast.ListComp: list, ast.SetComp: set}.get(type(node), SinglePass)(items)
         raise LinkworkError(f'"{shortened(ast.unparse(node))}" is not allowed: opening a file runs no Python.')
 
     def _call(self, function: Any, arguments: list[Any], keywords: dict[Any, Any]) -> Any:
         self.spend(size_of([arguments, keywords]) // 4)
-        keywords = dict(**keywords.pop(None, {}), **keywords)
-        if function in (_map, _filter) and arguments:
+        if function in (PYTHON["map"], PYTHON["filter"]) and arguments:
             arguments[0] = self._metered(arguments[0])
         return function(*arguments, **{name: self._metered(it) for name, it in keywords.items()})
 
@@ -239,9 +185,7 @@ class Evaluator:
         loop = loops[0]
         for item in self._value(loop.iter, names, local):
             self.spend(2)
-            several = isinstance(loop.target, ast.Tuple | ast.List)
-            targets = [getattr(it, "id", "") for it in getattr(loop.target, "elts", [loop.target])]
-            inner = local | dict(zip(targets, item if several else [item], strict=True))
+            inner = local | _assigned(loop.target, item)
             if all(self._value(test, names, inner) for test in loop.ifs):
                 yield from self._turns(loops[1:], names, inner)
 
@@ -259,59 +203,28 @@ def _named(name: str, names: Mapping[str, Any]) -> Any:
     raise LinkworkError(f'There is no property "{shortened(name)}".{did_you_mean(name, [*names][:2000])}')
 
 
+def _assigned(target: ast.expr, value: Any) -> dict[str, Any]:
+    """Return the names that the target of a comprehension's `for` binds."""
+    if isinstance(target, ast.Name):
+        return {target.id: value}
+    if not isinstance(target, ast.Tuple | ast.List):
+        raise TypeError("a loop needs plain names")
+    parts = zip(target.elts, value, strict=True)
+    return {name: it for part, item in parts for name, it in _assigned(part, item).items()}
+
+
 def _operate(kind: type, left: Any, right: Any) -> Any:
     """Refuse what would grow without bound before it is worked out."""
-    if kind is ast.Pow and (abs(right) > _LARGEST_INTEGER_BITS or isinstance(right, float)):
+    if kind is ast.Pow and ((abs(right) > LARGEST_INTEGER_BITS and abs(left) > 1) or isinstance(right, float)):
         return math.pow(left, right)
+    if kind is ast.LShift and right > LARGEST_INTEGER_BITS:
+        raise OverflowError("a number is too large")
     if kind is ast.Mult:
         for items, count in ((left, right), (right, left)):
-            if isinstance(items, str | list | tuple) and isinstance(count, int):
+            if isinstance(items, str | bytes | list | tuple) and isinstance(count, int):
                 within_size(len(items) * count)
-    if kind is ast.Mod and isinstance(left, str) and _WIDE_FIELD.search(left):
-        raise ValueError("a field is too wide")
+    if kind is ast.Mod and not isinstance(left, int | float):
+        if _WIDE_FIELD.search(left):
+            raise ValueError("a field is too wide")
+        within_size(size_of(right) * left.count("%("))
     return _OPERATORS[kind](left, right)
-
-
-def _member(owner: Any, name: str) -> Any:
-    members = owner.members if isinstance(owner, Namespace) else owner if isinstance(owner, dict) else {}
-    if isinstance(owner, dict) and name not in owner and name in ("keys", "values", "items", "get"):
-        return owner.get if name == "get" else lambda: list(getattr(owner, name)())
-    if name in members:
-        return members[name]
-    if isinstance(owner, str) and name in _TEXT_METHODS:
-        return getattr(owner, name)
-    if isinstance(owner, str) and name in _GROWING_METHODS:
-        return functools.partial(_GROWING_METHODS[name], owner)
-    if isinstance(owner, list | tuple) and name in ("index", "count"):
-        return getattr(owner, name)
-    if isinstance(owner, list) and name == "pop":  # Recursive macros walk a list with it.
-        return owner.pop
-    known = [key for key in members if isinstance(key, str)][:2000]
-    raise LinkworkError(f'There is no ".{shortened(name)}" that a file may use here.{did_you_mean(name, known)}')
-
-
-def _join(glue: str, items: list[str]) -> str:
-    within_size(len(glue) * len(items))
-    return glue.join(items)
-
-
-def _replace(text: str, old: str, new: str) -> str:
-    within_size(text.count(old) * len(new))
-    return text.replace(old, new)
-
-
-def _format(text: str, /, *arguments: Any, **keywords: Any) -> str:
-    return Template(_member).vformat(text, arguments, keywords)
-
-
-def _zfill(text: str, width: int) -> str:
-    within_size(width)
-    return text.zfill(width)
-
-
-_GROWING_METHODS: dict[str, Callable[..., str]] = {
-    "join": _join,
-    "replace": _replace,
-    "format": _format,
-    "zfill": _zfill,
-}

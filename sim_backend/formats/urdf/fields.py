@@ -17,6 +17,10 @@ from sim_backend.model.source import Problem, Span, did_you_mean
 
 MOST_HINTS = 10
 """Errors that get a suggestion from among all the names of a robot, which is slow for a large one."""
+_SINGLE = ("origin", "inertial", "mass", "inertia", "geometry", "parent", "child", "axis", "limit", "dynamics", "mimic")
+_PARTS = ("link", "visual", "collision", "inertial")
+_FOR_OTHERS = ("mujoco", "sensor", "webots", "self_collision_checking", "collision_checking", "contact_coefficients")
+"""Well-known extensions, which say nothing about the mechanism itself."""
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -63,12 +67,28 @@ class Fields:
         return tuple(problems)
 
     def check(self, element: Element, children: tuple[str, ...] = (), attributes: tuple[str, ...] = ()) -> None:
-        """Warn of what looks like a misspelling. Anything else that is unknown is taken to be for other programs."""
-        found = [(it.tag, it.tag_span, children) for it in element.children]
-        found += [(name, it.name_span, attributes) for name, it in element.attributes.items()]
-        for name, span, known in found:
-            if known and name not in known and (hint := _nearest(name[:30].rstrip("0123456789"), known)):
-                self.context.report(span, f'"{shortened(name)}" is unknown, and is ignored.{hint}', "warning")
+        """Warn of the children that go unread, and of the attributes that look misspelt.
+
+        A name with a prefix, as in `drake:proximity_properties`, is meant for another program.
+        """
+        seen = set()
+        for child in element.children if children else ():
+            tag = child.tag
+            if tag in children and tag in seen and tag in _SINGLE:
+                self.warn(child, f"only the first <{tag}> in a <{element.tag}> is read.")
+            elif tag not in children and not self._misspelt(tag, child.tag_span, children):
+                holds_parts = any(it.tag in _PARTS for it in child.walk())
+                if tag not in _FOR_OTHERS and (holds_parts or ":" not in tag):
+                    self.assume(child, "Elements that URDF does not have in their place are ignored: {}.", f"<{tag}>")
+            seen.add(tag)
+        for name, attribute in element.attributes.items() if attributes else ():
+            if name not in attributes:
+                self._misspelt(name, attribute.name_span, attributes)
+
+    def _misspelt(self, name: str, span: Span, known: tuple[str, ...]) -> bool:
+        if hint := _nearest(name[:30].rstrip("0123456789"), known):
+            self.context.report(span, f'"{shortened(name)}" is unknown, and is ignored.{hint}', "warning")
+        return bool(hint)
 
     def numbers(
         self, element: Element | None, name: str, counts: tuple[int, ...], *, endless: bool = False
@@ -83,6 +103,9 @@ class Fields:
         elif any(_THOUSANDS.fullmatch(word) for word in words):
             self.error(element, f"{where} has a comma that could mark decimals or thousands. Write a point.", name)
             return None
+        if len(words) > max(counts) and "," not in text:
+            words = words[: max(counts)]
+            self.warn(element, f'{where} has too many numbers, and is read as "{" ".join(words)}".', name)
         try:
             values = [float(word.replace(",", ".").replace("−", "-").replace("_", "?")) for word in words]
         except ValueError:

@@ -58,6 +58,8 @@ def read_joint(fields: Fields, element: Expanded) -> UrdfJoint:
             turn = _onto(scale(direction, 1 / length))
     if len(axes) == 1:
         axes = (_limited(fields, element, kind, axes[0]),)
+    elif axes and (unused := first(element, "limit") or first(element, "dynamics")):
+        fields.assume(unused, "A joint with several axes takes no <limit> or <dynamics>: {}.", element.get("name"))
     return UrdfJoint(element, element.get("name"), kind, parent, child, fields.pose(element), turn, axes)
 
 
@@ -70,6 +72,8 @@ def _onto(axis: Vec3) -> Pose:
 def _limited(fields: Fields, element: Expanded, kind: str, axis: Axis) -> Axis:
     limit, dynamics, name = first(element, "limit"), first(element, "dynamics"), element.get("name")
     effort, speed = (abs(fields.number(limit, it, math.inf, endless=True)) for it in ("effort", "velocity"))
+    if dynamics:
+        fields.check(dynamics, attributes=("damping", "friction"))
     if limit:
         fields.check(limit, attributes=("lower", "upper", "effort", "velocity"))
         if not effort or not speed:
@@ -96,12 +100,16 @@ def read_mimics(fields: Fields, joints: Mapping[str, UrdfJoint], paths: Mapping[
     """Return the gears. A follower loses its limits, which often contradict its leader's."""
     gears, leaders = [], dict[str, str]()
     for joint in joints.values():
-        if not (mimic := first(joint.element, "mimic")) or len(joint.axes) != 1:
+        if not (mimic := first(joint.element, "mimic")) or not joint.axes:
+            continue
+        fields.check(mimic, attributes=("joint", "multiplier", "offset"))
+        if len(joint.axes) > 1:
+            fields.warn(mimic, "a joint with several axes cannot mimic another, so <mimic> is ignored.")
             continue
         name = mimic.get("joint")
         if name not in joints:
-            hint = did_you_mean(name, joints) if fields.context.errors < MOST_HINTS else ""
-            fields.error(mimic, f'it mimics "{shortened(name)}", which is no joint.{hint}')
+            hint = did_you_mean(name, joints) if len(fields.context.problems) < MOST_HINTS else ""
+            fields.warn(mimic, f'it mimics "{shortened(name)}", which is no joint, so it is driven by itself.{hint}')
             continue
         above = name
         while above != joint.name and above in leaders:

@@ -70,6 +70,8 @@ class LinkReader:
                 hint = did_you_mean(found.tag, GEOMETRIES) if found else ""
                 fields.warn(holder, f"<{holder.tag}> has no box, cylinder, sphere or mesh, and is ignored.{hint}")
                 continue
+            if found.parent and len(found.parent.children) > 1:
+                fields.warn(found.parent.children[1], "only the first shape in a <geometry> is read.")
             collides = holder.tag == "collision"
             stated = None if collides else self._material(holder)
             shape = Shape(Sphere(1.0), fields.pose(holder), collides, not collides, stated or Appearance())
@@ -102,6 +104,8 @@ class LinkReader:
         if min(sizes) < 0:
             fields.error(element, f"<{element.tag}> cannot have a negative size.")
         if min(sizes[:1] if element.tag == "capsule" else sizes) < _SMALLEST:  # A common way to write "nothing".
+            if max(sizes) >= _SMALLEST:
+                fields.warn(element, f"<{element.tag}> has a size of zero, and is ignored.")
             return None
         if element.tag == "box":
             return Box(vec3(sizes))

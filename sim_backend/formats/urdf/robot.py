@@ -22,7 +22,7 @@ from sim_backend.formats.urdf.located import located_folders
 from sim_backend.formats.urdf.masses import Scales
 from sim_backend.formats.urdf.overlaps import overlapping_links
 from sim_backend.formats.urdf.packages import Packages
-from sim_backend.formats.urdf.xacro import PREFIX, Expanded, expand_xacro
+from sim_backend.formats.urdf.xacro import FOR_ROS, PREFIX, Expanded, expand_xacro
 from sim_backend.formats.values import shortened
 from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics import posed
@@ -67,7 +67,7 @@ def _read(
     except LinkworkError as error:
         context.report_error(error, document.head)
         return None
-    fields.check(robot, ("link", "joint", "material", "gazebo", "transmission", "ros2_control"))
+    fields.check(robot, ("link", "joint", "material", *FOR_ROS))
     link_elements, joint_elements = _named(fields, robot, "link"), _named(fields, robot, "joint")
     if not link_elements and context.errors == errors:
         macros = any(it.tag == PREFIX + "macro" for it in document.children)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import math
+import copy
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -14,13 +14,19 @@ from typing import Any
 from sim_backend.formats import limits, xmltree
 from sim_backend.formats.context import Context
 from sim_backend.formats.files import read_bytes
-from sim_backend.formats.urdf.expressions import Evaluator, Namespace, size_of, within_size
+from sim_backend.formats.urdf.expressions import Evaluator
+from sim_backend.formats.urdf.functions import MATH, STANDARD, Namespace, YamlDict, from_yaml, size_of, within_size
 from sim_backend.formats.urdf.packages import Packages
+from sim_backend.formats.urdf.yaml_files import parse_yaml
 from sim_backend.formats.values import shortened
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 _OPENING = re.compile(r"(?<!\$)(\$+)([{(])")
 _QUOTED_OR_BRACKET = re.compile(r"""'[^']*'|"[^"]*"|[(){}]""")
+_BRACKET = re.compile(r"[(){}]")
+_FIND = re.compile(r"\$\((find [^()$]*)\)")
+_PREDEFINED = (*MATH, *"math python list dict map len str float int bool min max round sorted range".split())  # noqa: SIM905
+"""The standard names that xacro counts as properties, so that a `default` yields to them and a `^` inherits them."""
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -47,8 +53,10 @@ class Unevaluated:
 class Scope(Mapping[str, Any]):
     """The properties and macros of a file or of one call of a macro, and through `outer`, those around it."""
 
-    def __init__(self, substitution: Substitution, outer: Scope | None = None) -> None:
+    def __init__(self, substitution: Substitution, outer: Scope | None = None, *, namespace: bool = False) -> None:
         self.outer = outer
+        self.namespace = namespace
+        """Whether it belongs to an include with `ns`."""
         self.properties: dict[str, Any] = {}
         self.macros: dict[str, Any] = {}
         self._substitution = substitution
@@ -92,7 +100,7 @@ def literal(value: Any) -> Any:
         return value
     if len(value) > 1 and value[0] == value[-1] == "'":
         return value[1:-1]
-    if "_" not in value and len(value) < 70:
+    if "_" not in value:
         for kind in (int, float):
             with contextlib.suppress(ValueError):
                 return kind(value)
@@ -100,18 +108,20 @@ def literal(value: Any) -> Any:
 
 
 class Substitution:
-    def __init__(self, context: Context, packages: Packages) -> None:
+    def __init__(self, context: Context, packages: Packages, file: str) -> None:
         self.evaluator = Evaluator()
         self.arguments = dict(context.variables)
         self.globals = Scope(self)
+        self.files = [file]
+        """The main file, and the includes that are under way. A relative name starts from the last one's folder."""
         self._context, self._packages = context, packages
         self._span = Span("", 0)
         self._tables: dict[Path, Any] = {}
         functions = {
             "load_yaml": self._load_yaml,
-            "abs_filename": lambda name: str(Path(self._span.file).parent / name),
-            "dotify": lambda table: table,
-            "arg": lambda name: literal(self._argument(name)),
+            "abs_filename": lambda name: str(Path(self.files[-1]).parent / name),
+            "dotify": YamlDict,
+            "arg": self._argument,
             "tokenize": _tokenize,
             "message": lambda *_, **__: "",
             "print_location": lambda: "",
@@ -120,6 +130,7 @@ class Substitution:
             "fatal": self._stop,
         }
         self.globals.properties = {name: functions[name] for name in ("load_yaml", "abs_filename", "dotify")}
+        self.globals.properties |= {name: STANDARD[name] for name in _PREDEFINED}
         self.globals.properties["xacro"] = Namespace(functions)
 
     def text(self, text: str, span: Span, scope: Scope) -> str:
@@ -132,7 +143,7 @@ class Substitution:
         outer, self._span = self._span, span
         try:
             with placed_at(span):
-                parts = [part for part in self._parts(text, scope) if not isinstance(part, str) or part]
+                parts = list(self._parts(text, scope))
                 return parts[0] if len(parts) == 1 else "".join(self._written(part, span) for part in parts)
         except RecursionError as error:
             raise limits.LimitError(Problem.at(span, "The substitutions are nested too deeply.")) from error
@@ -144,9 +155,10 @@ class Substitution:
             if callable(value) or isinstance(value, Namespace | xmltree.Element):
                 raise LinkworkError("This is a function, a namespace or a block, where a value is needed.")
             try:
+                size_of(value)
                 text = str(value)
-            except RecursionError as error:
-                raise limits.LimitError("A value is nested too deeply.") from error
+            except (RecursionError, OverflowError) as error:
+                raise limits.LimitError("A value is too large, or is nested too deeply.") from error
             if _NOT_TEXT.search(text):
                 raise LinkworkError("This gives a character that XML cannot hold.")
         self._context.spend(span, characters=len(text))
@@ -157,7 +169,8 @@ class Substitution:
         at = 0
         while opening := _OPENING.search(text, at):
             self.evaluator.spend(3)
-            yield text[at : opening.start()]
+            if opening.start() > at:
+                yield text[at : opening.start()]
             at = opening.end()
             if len(opening[1]) > 1:
                 yield opening[0][1:]
@@ -166,14 +179,15 @@ class Substitution:
             self.evaluator.spend((end - at) // 16)
             inside, at = self.text(text[at:end], self._span, scope), end + 1
             yield self.evaluator.evaluate(inside, scope) if opening[2] == "{" else self._command(inside, scope)
-        yield text[at:]
+        if at < len(text):
+            yield text[at:]
 
-    def _command(self, text: str, scope: Scope) -> Any:
+    def _command(self, text: str, scope: Scope) -> str:
         match text.split():
             case ["find" | "find-pkg-share", package]:
                 return str(self._packages.folder(package) or f"package://{package}")
             case ["arg", name]:
-                return self._argument(name)
+                return _FIND.sub(lambda it: self._command(it[1], scope), self._argument(name))
             case ["optenv", name, *default]:
                 return os.environ.get(name, " ".join(default))
             case ["env", name] if name in os.environ:
@@ -185,16 +199,22 @@ class Substitution:
             case ["cwd"]:
                 return str(Path.cwd())
             case ["eval", *_]:
-                names = Scope(self, scope)
-                names.properties = {name: literal(value) for name, value in self.arguments.items()}
-                names.properties["arg"] = lambda name: literal(self._argument(name))
-                for verb in ("find", "env", "optenv"):
-                    names.properties[verb] = lambda *words, verb=verb: self._command(" ".join((verb, *words)), scope)
-                self.evaluator.spend(len(self.arguments))
-                self._context.used_variables.update(re.findall(r"\w+", text))
-                return self.evaluator.evaluate(text.strip().removeprefix("eval"), names)
+                return self._written(self._eval(text.strip().removeprefix("eval"), scope), self._span)
         known = "find, arg, env, optenv, dirname, cwd and eval"
         raise LinkworkError(f'"$({shortened(text)})" is not understood. Only {known} are, and no command is ever run.')
+
+    def _eval(self, text: str, scope: Scope) -> Any:
+        """Work out roslaunch's `$(eval ...)`, in which arguments are names. The functions of `math` hide them."""
+        names = Scope(self, scope)
+        names.properties = STANDARD | {name: _typed(value) for name, value in self.arguments.items()} | MATH
+        names.properties |= {"true": True, "false": False, "arg": lambda name: _typed(self._argument(name))}
+        names.properties["find"] = lambda package: self._command(f"find {package}", scope)
+        names.properties["env"] = lambda name: self._command(f"env {name}", scope)
+        names.properties["optenv"] = lambda name, default="": os.environ.get(name, default)
+        names.properties["dirname"] = lambda: self._command("dirname", scope)
+        self.evaluator.spend(5 + len(self.arguments))
+        self._context.used_variables.update(re.findall(r"\w+", text))
+        return self.evaluator.evaluate(text, names)
 
     def _argument(self, name: str) -> str:
         self._context.used_variables.add(name)
@@ -213,52 +233,52 @@ class Substitution:
     def _stop(self, *words: object) -> str:
         raise LinkworkError(" ".join(map(str, words))[:400] or "The file stops here.")
 
+    def file(self, name: str, span: Span, *, optional: bool = False) -> Path | None:
+        """Return the file that an include or `load_yaml` names, and warn if it is not where xacro would look.
+
+        No other file stands in for one that is `optional`.
+        """
+        found = self._packages.find(name, self.files[-1])
+        if found and not found.guessed:
+            return found.file
+        if optional:
+            return None
+        if span.file != self.files[-1]:
+            found = self._packages.find(name, span.file) or found
+        if found and not (name.startswith("package://") and found.file.as_posix().endswith(name[len("package:/") :])):
+            self._context.report(span, f'There is no file "{name[:400]}", so "{found.file}" is read.', "warning", name)
+        return found.file if found else None
+
     def _load_yaml(self, name: object) -> Any:
-        if not (found := self._packages.find(str(name), self._span.file)):
+        if not (file := self.file(str(name), self._span)):
             raise LinkworkError(f'There is no file "{str(name)[:400]}".')
-        if found.file not in self._tables:
-            data = read_bytes(found.file, limits.YAML_BYTES)
-            self.evaluator.spend(len(data))
-            self._tables[found.file] = self._parse_yaml(data, str(found.file))
-        return self._tables[found.file]
-
-    def _parse_yaml(self, data: bytes, file: str) -> Any:
-        import yaml
-
-        class Loader(yaml.SafeLoader):
-            def flatten_mapping(loader, node: yaml.MappingNode) -> None:
-                super().flatten_mapping(node)
-                self.evaluator.spend(len(node.value))  # Merges of merges double at every level.
-
-        units = {"radians": 1.0, "degrees": math.pi / 180, "meters": 1.0, "millimeters": 1e-3}
-        units |= {"foot": 0.3048, "inches": 0.0254}
-
-        def in_si(_: Loader, node: yaml.Node) -> float:
-            return float(self.evaluator.evaluate(node.value, {})) * units[node.tag[1:]]
-
-        for unit in units:
-            Loader.add_constructor(f"!{unit}", in_si)
-        try:
-            table = yaml.load(data, Loader)
-        except LinkworkError:
-            raise
-        except Exception as error:  # A tag that does not suit its value fails in any way that Python can.
-            mark = getattr(error, "problem_mark", None)
-            cause = getattr(error, "problem", None) or getattr(error, "reason", "a value does not suit its type")
-            raise LinkworkError(Problem(f"Broken YAML: {cause}.", file, mark.line + 1 if mark else 0)) from error
-        size_of(table)
-        return table
+        if file not in self._tables:
+            self._tables[file] = parse_yaml(read_bytes(file, limits.YAML_BYTES), str(file), self.evaluator)
+        return from_yaml(copy.deepcopy(self._tables[file]))
 
 
-def _tokenize(text: str, sep: str = ",; \t\n", skip_empty: bool = True) -> list[str]:
-    words = re.split(f"[{re.escape(sep or ' ')}]", text)
-    return [word for word in words if word or not skip_empty]
+def _typed(text: str) -> Any:
+    """Return an argument as `$(eval ...)` sees it. Unlike `literal`, this takes only text with a point for a float."""
+    with contextlib.suppress(ValueError):
+        return float(text) if "." in text else int(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _tokenize(text: str, sep: str = ",; ", skip_empty: bool = True) -> list[str]:
+    """Split text. `sep` is the inside of a character class of a regular expression."""
+    if "[" in sep or "]" in sep:
+        raise ValueError("a bracket cannot be a separator")
+    try:
+        return [word for word in re.split(f"[{sep}]", text) if word or not skip_empty]
+    except re.error as error:
+        raise ValueError(error.msg) from error
 
 
 def _closing(text: str, start: int, bracket: str) -> int:
     """Return where the bracket that was opened before `start` closes."""
     depth, closer = 1, "}" if bracket == "{" else ")"
-    for token in _QUOTED_OR_BRACKET.finditer(text, start):
+    quotes_count = bracket == "{" or text.startswith("eval", start)
+    for token in (_QUOTED_OR_BRACKET if quotes_count else _BRACKET).finditer(text, start):
         depth += (token[0] == bracket) - (token[0] == closer)
         if not depth:
             return token.start()

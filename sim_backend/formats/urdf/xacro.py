@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
+import itertools
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from sim_backend.formats import limits
 from sim_backend.formats.context import Context
-from sim_backend.formats.urdf.expressions import Namespace
+from sim_backend.formats.files import absolute
+from sim_backend.formats.urdf.functions import Namespace
+from sim_backend.formats.urdf.macros import Binding
 from sim_backend.formats.urdf.packages import Packages
 from sim_backend.formats.urdf.substitution import Scope, Substitution, Unevaluated, literal, placed_at
 from sim_backend.formats.values import shortened
@@ -18,9 +24,13 @@ from sim_backend.formats.xmltree import Element, XmlAttribute
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span, did_you_mean
 
 PREFIX = "xacro:"
-_FOR_ROS = re.compile("gazebo|transmission|ros2_control", re.IGNORECASE)
-"""What is named so serves other programs, and no fault in it stops a load."""
-_PARAMETER = re.compile(r"""([^\s:=]+)(?::?=(\^\|?)?((?:'[^']*'|"[^"]*"|\$\{.*?\}|\$\(.*?\)|[^\s'"])*))?""")
+FOR_ROS = ("gazebo", "transmission", "ros2_control")
+"""These children of the robot serve other programs, so a fault within one is only a warning."""
+_NAMED_FOR_ROS = re.compile("|".join(FOR_ROS), re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?[]")
+_MOST_WILD_FOLDERS = 2
+_MOST_SELF_INCLUDES = 300
+"""A condition may end a file's inclusion of itself. xacro's own stack ends at about this depth."""
 _LONGEST_VIA = 16
 
 Work: TypeAlias = Generator["Work", None, None]
@@ -45,11 +55,16 @@ class _Place(NamedTuple):
     via: tuple[Span, ...]
     nesting: int = 0
     calls: int = 0
+    direct: bool = True
+    """Whether the parent in the text is `into` itself, and not a condition, a macro or an include."""
+    for_ros: bool = False
+    """Whether it lies within one of `FOR_ROS`."""
 
     def through(self, element: Element, scope: Scope) -> _Place:
         if self.calls >= limits.MACRO_DEPTH:
             raise limits.LimitError(f"Macros and includes are nested deeper than the limit of {limits.MACRO_DEPTH:,}.")
-        return self._replace(scope=scope, via=(*self.via[: _LONGEST_VIA - 1], element.span), calls=self.calls + 1)
+        via = (*self.via[: _LONGEST_VIA - 1], element.span)
+        return self._replace(scope=scope, via=via, calls=self.calls + 1, direct=False)
 
 
 def expand_xacro(context: Context, root: Element, packages: Packages, via: tuple[Span, ...] = ()) -> Expanded:
@@ -74,35 +89,45 @@ def expand_xacro(context: Context, root: Element, packages: Packages, via: tuple
 
 class _Expander:
     def __init__(self, context: Context, packages: Packages, root: Element) -> None:
-        self._context, self._packages = context, packages
-        self._substitution = Substitution(context, packages)
+        self._context = context
+        self._substitution = Substitution(context, packages, root.span.file)
         self.top = Scope(self._substitution, self._substitution.globals)
-        self._including = [root]
+        self._lacks_plugins = False
+        """Whether an include for ROS was left out because its package is not installed."""
+        self._report_skipped(root)
 
     def children(self, holder: Element, place: _Place) -> Work:
         """Text among the children is worked out in its turn, since `${xacro.fatal(...)}` stands there."""
         runs = holder.runs or {0: (holder.head, holder.text)}
         for index, element in enumerate([*holder.children, None]):
             if index in runs:
-                self._write(*runs[index], place, evaluate=bool(holder.runs))
+                with self._tolerating(holder, place.for_ros):
+                    self._write(*runs[index], place, evaluate="$" in holder.text)
             if element is None:
                 return
             self._context.spend(place.via[0] if place.via else element.head, 1, len(element.attributes))
-            try:
+            with self._tolerating(element, place.for_ros or (element.tag in FOR_ROS and not place.nesting)):
                 with placed_at(element.head):
-                    work = self._directive(element, place) if element.tag.startswith(PREFIX) else None
-                    if not element.tag.startswith(PREFIX):
-                        work = self._plain(element, element.tag, place)
+                    directive = element.tag.startswith(PREFIX)
+                    work = self._directive(element, place) if directive else self._plain(element, element.tag, place)
                 if work:
                     yield work
-            except limits.LimitError:
+
+    @contextlib.contextmanager
+    def _tolerating(self, element: Element, for_ros: bool) -> Iterator[None]:
+        try:
+            yield
+        except LinkworkError as error:
+            if not for_ros or isinstance(error, limits.LimitError):
                 raise
-            except LinkworkError as error:
-                included = element.get("filename") if element.tag == PREFIX + "include" else ""
-                if not _FOR_ROS.search(element.tag + included.rpartition("/")[2] + included.partition(")")[0]):
-                    raise
-                if element.tag.startswith(PREFIX):
-                    self._context.report(element.head, f"This is for ROS, and is left out. {error}", "warning")
+            self._leave_out(element, error.problems[0].message)
+
+    def _leave_out(self, element: Element, cause: str) -> None:
+        self._context.report(element.head, f"This is for ROS, and is left out. {cause}", "warning")
+
+    def _report_skipped(self, root: Element) -> None:
+        for span in root.skipped:
+            self._context.report(span, f"This lies outside <{root.tag}>, and is ignored.", "warning")
 
     def _write(self, span: Span, text: str, place: _Place, *, evaluate: bool) -> None:
         text = self._substitution.text(text, span, place.scope) if evaluate else text
@@ -121,7 +146,9 @@ class _Expander:
         place.into.children.append(made)
         if not (element.children or element.text):
             return None
-        return self.children(element, place._replace(into=made, nesting=place.nesting + 1))
+        for_ros = place.for_ros or (tag in FOR_ROS and not place.nesting)
+        inside = place._replace(into=made, nesting=place.nesting + 1, direct=True, for_ros=for_ros)
+        return self.children(element, inside)
 
     def _directive(self, element: Element, place: _Place) -> Work | None:
         scope = place.scope
@@ -137,133 +164,183 @@ class _Expander:
             case "macro":
                 scope.macros[_needed(element, "name").value.removeprefix(PREFIX)] = element
             case "if" | "unless":
-                return self.children(element, place) if self._holds(element, scope) == (name == "if") else None
+                if self._truth(element, "value", scope) == (name == "if"):
+                    self._evaluate_again(element, scope)
+                    return self.children(element, place._replace(direct=False))
             case "include":
                 return self._include(element, self._included(element, scope), place)
             case "insert_block":
                 key = self._text(element, "name", scope)
-                if not isinstance(block := scope.get(key), Element):
+                if not (block := scope.get(f"**{key}") or scope.get(f"*{key}")):
                     raise LinkworkError(f'There is no block "{shortened(key)}" to insert.')
                 return self.children(block, place.through(element, scope)._replace(via=place.via))
             case "element":
                 return self._plain(element, self._text(element, PREFIX + "name", scope), place)
+            case "attribute" if not place.direct:
+                message = "This has no effect, as in ROS: <xacro:attribute> must stand directly inside its element."
+                self._context.report(element.head, message, "warning")
             case "attribute":
                 value = replace(_needed(element, "value"), value=self._text(element, "value", scope))
                 place.into.attributes = place.into.attributes | {self._text(element, "name", scope): value}
                 self._context.spend(element.head, characters=len(place.into.attributes))
             case "call":
-                return self._call(element, *self._macro(self._text(element, "macro", scope), scope), place)
+                return self._call(element, self._text(element, "macro", scope), place)
             case _:
-                return self._call(element, *self._macro(name, scope), place)
+                return self._call(element, name, place)
         return None
 
     def _value(self, element: Element, name: str, scope: Scope) -> Any:
         attribute = _needed(element, name)
-        return literal(self._substitution.value(attribute.value, attribute.span, scope))
+        return self._substitution.value(attribute.value, attribute.span, scope)
 
     def _text(self, element: Element, name: str, scope: Scope) -> str:
         attribute = _needed(element, name)
         return self._substitution.text(attribute.value, attribute.span, scope)
 
-    def _holds(self, element: Element, scope: Scope) -> bool:
-        value = self._value(element, "value", scope)
-        if isinstance(value, str) and isinstance(value := literal(value.strip().lower() or "0"), str):
-            raise LinkworkError(f'The condition is "{shortened(value)}", which is neither true nor false.')
-        return bool(value)
+    def _truth(self, element: Element, name: str, scope: Scope) -> bool:
+        if not isinstance(value := self._value(element, name, scope), str):
+            return bool(value)
+        if (word := value.strip().lower()) in ("true", "false"):
+            return word == "true"
+        try:
+            return bool(float(word))
+        except ValueError:
+            raise LinkworkError(f'The condition is "{shortened(value)}", which is neither true nor false.') from None
+
+    def _flag(self, element: Element, name: str, scope: Scope, default: bool = False) -> bool:
+        return self._truth(element, name, scope) if element.get(name) else default
+
+    def _evaluate_again(self, element: Element, scope: Scope) -> None:
+        """xacro works out the attributes of whatever it enters, which can fix a lazy property or change a list."""
+        for attribute in element.attributes.values():
+            try:
+                self._substitution.value(attribute.value, attribute.span, scope)
+            except limits.LimitError:
+                raise
+            except LinkworkError:
+                continue  # The value is not needed.
 
     def _define(self, element: Element, scope: Scope) -> None:
         name = self._text(element, "name", scope).strip()
-        stated = next((it for it in ("value", "default") if it in element.attributes), None)
-        if stated == "default" and name in scope:
-            return
-        outer = scope.outer if scope is not self.top and scope.outer is not None else self.top
-        target = {"global": self.top, "parent": outer}.get(element.get("scope"), scope)
-        if stated is None:
-            target.properties[name] = element
-        elif target is not scope or element.get("lazy_eval").lower() in ("false", "0"):
-            target.properties[name] = self._value(element, stated, scope)
-        else:
-            target.properties[name] = Unevaluated(element.attributes[stated].value, element.attributes[stated].span)
+        stated = [it for it in ("value", "default") if it in element.attributes]
+        removed = self._flag(element, "remove", scope)
+        if len(stated) + removed > 1:
+            raise LinkworkError(f'The property "{shortened(name)}" can have only one of value, default and remove.')
+        if removed:
+            for holder in scope.outward():
+                if holder is not self._substitution.globals:
+                    holder.properties.pop(name, None)
+        elif stated != ["default"] or name not in scope:
+            lazy = self._flag(element, "lazy_eval", scope, default=True)
+            if (target := self._target(element, scope)) is None:
+                message = f'The property "{shortened(name)}" has no parent scope here. As in ROS, it is not defined.'
+                self._context.report(element.head, message, "warning")
+            elif not stated:
+                target.properties[f"**{name}"] = element
+            elif not lazy or element.get("scope") in ("global", "parent"):
+                target.properties[name] = literal(self._value(element, stated[0], scope))
+            else:
+                value = literal((attribute := element.attributes[stated[0]]).value)
+                target.properties[name] = Unevaluated(value, attribute.span) if isinstance(value, str) else value
+
+    def _target(self, element: Element, scope: Scope) -> Scope | None:
+        """Return the scope that a property goes into. A macro's parent is never the namespace that it came from."""
+        if element.get("scope") != "parent":
+            return self.top if element.get("scope") == "global" else scope
+        if scope is self.top or scope.outer is None:
+            return None
+        return next(it for it in scope.outer.outward() if scope.namespace or not it.namespace)
 
     def _included(self, element: Element, scope: Scope) -> list[Path]:
-        name = self._text(element, "filename", scope)
+        name, optional = self._text(element, "filename", scope), self._flag(element, "optional", scope)
         self._substitution.evaluator.spend(50)
-        pattern = Path(element.span.file).parent / name
-        if "*" in pattern.name and "**" not in pattern.name:
-            return sorted(it for it in pattern.parent.glob(pattern.name) if it.is_file())
-        if found := self._packages.find(name, element.span.file):
-            return [found.file]
-        if element.get("optional").lower() in ("true", "1"):
-            return []
-        if package := re.match("package://([^/]*)", name):
-            advice = "Put it beside the robot's own package, or name its folder in ROS_PACKAGE_PATH."
-            raise LinkworkError(f'"{name[:400]}" cannot be included: the package "{package[1]}" is nowhere. {advice}')
-        raise LinkworkError(f'There is no file "{name[:400]}" to include.')
+        package = re.match("package://([^/]*)", name)
+        wild = not package and bool(_WILDCARD.search(name))
+        if file := self._substitution.file(name, element.head, optional=optional or wild):
+            return [file]
+        if wild:
+            return self._matching(element, name)
+        if not package:
+            if optional:
+                return []
+            raise LinkworkError(f'There is no file "{name[:400]}" to include.')
+        advice = "Put it beside the robot's own package, or name its folder in ROS_PACKAGE_PATH."
+        message = f'"{name[:400]}" cannot be included: the package "{package[1]}" is nowhere. {advice}'
+        if not (optional or _NAMED_FOR_ROS.search(f"{package[1]} {name.rpartition('/')[2]}")):
+            raise LinkworkError(message)
+        self._lacks_plugins |= not optional
+        self._leave_out(element, message)
+        return []
+
+    def _matching(self, element: Element, pattern: str) -> list[Path]:
+        if sum(bool(_WILDCARD.search(step)) for step in Path(pattern).parent.parts) > _MOST_WILD_FOLDERS:
+            raise limits.LimitError(f"The name has wildcards in more folders than the limit of {_MOST_WILD_FOLDERS}.")
+        folder = Path(self._substitution.files[-1]).parent
+        names = sorted(itertools.islice(glob.iglob(pattern, root_dir=folder), limits.ELEMENTS))  # noqa: PTH207
+        self._context.spend(element.head, len(names))
+        if not names:
+            self._context.report(element.head, f'No file matches "{pattern[:400]}".', "warning")
+        return [absolute(folder / name) for name in names]
 
     def _include(self, element: Element, files: list[Path], place: _Place) -> Work:
-        scope = place.scope
+        scope, under_way = place.scope, self._substitution.files
         with placed_at(element.head):
-            if "ns" in element.attributes:
-                scope = Scope(self._substitution, scope)
-                place.scope.properties[self._text(element, "ns", place.scope)] = Namespace(scope)
+            if element.get("ns"):
+                name, scope = self._text(element, "ns", scope), Scope(self._substitution, scope, namespace=True)
+                place.scope.properties[name] = Namespace(scope)
+                place.scope.macros[name] = scope
             inner = place.through(element, scope)
         for file in files:
             if not (root := self._context.document(file, element.head)):
                 raise LinkworkError(Problem.at(element.head, f'"{file.name}" cannot be included.'))
-            if self._including.count(root) > 1:  # Once round may be guarded by a condition.
-                raise LinkworkError(Problem.at(element.head, f'"{file.name}" includes itself.'))
-            self._including.append(root)
+            if under_way.count(str(file)) > _MOST_SELF_INCLUDES:
+                raise limits.LimitError(Problem.at(element.head, f'"{file.name}" includes itself without end.'))
+            self._report_skipped(root)
+            under_way.append(str(file))
             try:
+                self._evaluate_again(root, scope)
                 yield self.children(root, inner)
             finally:
-                self._including.pop()
+                under_way.pop()
 
-    def _macro(self, name: str, scope: Scope) -> tuple[Element, Scope]:
+    def _macro(self, name: str, scope: Scope) -> tuple[Element, Scope] | None:
         """Return a macro, and the scope around its body: the caller's, or else its namespace."""
-        for holder in scope.outward():
-            if name in holder.macros:
-                return holder.macros[name], scope
-        space, _, rest = name.partition(".")
-        if rest and isinstance(found := scope.get(space), Namespace) and isinstance(found.members, Scope):
-            return self._macro(rest, found.members)
-        known = [key for holder in scope.outward() for key in holder.macros][:2000]
-        raise LinkworkError(f'There is no macro "{shortened(name)}".{did_you_mean(name, known)}')
 
-    def _call(self, call: Element, macro: Element, around: Scope, place: _Place) -> Work:
+        def named(key: str) -> object:
+            return next((holder.macros[key] for holder in scope.outward() if key in holder.macros), None)
+
+        while not isinstance(macro := named(name), Element):
+            space, _, name = name.partition(".")
+            if not isinstance(inner := named(space), Scope):
+                return None
+            scope = inner
+        return macro, scope
+
+    def _call(self, call: Element, name: str, place: _Place) -> Work | None:
+        if found := self._macro(name, place.scope):
+            return self._expand(call, *found, place)
+        known = [key for holder in place.scope.outward() for key in holder.macros][:2000]
+        hint = did_you_mean(name, known)
+        message = f'There is no macro "{shortened(name)}".{hint}'
+        # Only a call into a package of plugins that is not installed is passed over, and never a misspelt one.
+        if not (self._lacks_plugins and _NAMED_FOR_ROS.search(name)) or get_close_matches(name, known, cutoff=0.85):
+            raise LinkworkError(message)
+        self._leave_out(call, f'The macro "{shortened(name)}" is taken to be in the package that is missing.')
+        return None
+
+    def _expand(self, call: Element, macro: Element, around: Scope, place: _Place) -> Work:
         scope, given = Scope(self._substitution, around), replace(call, children=[], text="")
-        if call.children:
-            yield self.children(call, place._replace(into=given))
         with placed_at(call.head):
-            self._bind(call, macro, given.children, scope, place.scope)
+            binding = Binding(self._substitution, macro, place.scope, scope)
+            binding.take_attributes(call)
+        if call.children or call.runs:
+            yield self.children(call, place._replace(into=given, direct=False))
+        with placed_at(call.head):
+            binding.take_blocks(given.children)
+            binding.take_defaults()
+            self._evaluate_again(macro, scope)
             inner = place.through(call, scope)
         yield self.children(macro, inner)
-
-    def _bind(self, call: Element, macro: Element, blocks: list[Element], scope: Scope, caller: Scope) -> None:
-        label, names = f'The macro "{shortened(macro.get("name"))}"', set()
-        self._substitution.evaluator.spend(5 + len(macro.get("params")) // 4)
-        if len(macro.get("params")) > 5 * limits.VALUE_LENGTH:
-            raise limits.LimitError(f"{label} has parameters past the limit of {5 * limits.VALUE_LENGTH} characters.")
-        for match in _PARAMETER.finditer(macro.get("params")):
-            name, forwarded, default = match.groups()
-            names.add(name)
-            if name.startswith("*"):
-                if not blocks:
-                    raise LinkworkError(f'{label} needs a block for "{name}".')
-                block = blocks.pop(0)
-                value = block if name.startswith("**") else replace(block, children=[block], text="")
-            elif name in call.attributes:
-                value = self._value(call, name, caller)
-            elif forwarded and name in caller:
-                value = caller[name]
-            elif default is not None and forwarded != "^":
-                default = default[1:-1] if default.startswith('"') else default
-                value = literal(self._substitution.value(default, macro.attributes["params"].span, caller))
-            else:
-                raise LinkworkError(f'{label} needs a value for "{shortened(name)}".')
-            scope.properties[name.lstrip("*")] = value
-        for name in call.attributes.keys() - names - ({"macro"} if call.tag == PREFIX + "call" else set()):
-            if not name.startswith("xmlns"):
-                raise LinkworkError(f'{label} has no parameter "{shortened(name)}".{did_you_mean(name, names)}')
 
 
 def _needed(element: Element, name: str) -> XmlAttribute:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from urdf_text import link, pendulum, robot, shape
 
 from sim_backend.formats import limits, read
-from sim_backend.formats.urdf.expressions import STANDARD, Evaluator
+from sim_backend.formats.urdf.expressions import Evaluator
+from sim_backend.formats.urdf.functions import STANDARD
 from sim_backend.model.source import LinkworkError
 
 
@@ -131,7 +132,7 @@ def test_a_mistake_is_named_with_its_line(error, text, cause):
         "${'{0[0].__class__}'.format([1])}",
         "${type('made', (), {})}",
         "${sin.__self__}",
-        "${(lambda: 1)()}",
+        "${(lambda: 1).__globals__}",
         "${python.eval('1')}",
         "$(command 'mkdir made')",
         "${load_yaml('bad.yaml')}",
