@@ -1,7 +1,7 @@
 """The one way to numba. Importing this module takes a while, so only modules of kernels do, and those only when needed.
 
-numba's cache notices an edit to a kernel's own file, but not to a kernel that it calls in another. So kernels that
-call one another share a file, and each version of Linkwork has a cache of its own.
+A kernel is compiled again when its cache is damaged, and after an edit to any file of its top package or of the
+kernels that those import (`compilation/sources.py`). For other options of numba, use `cached(numba.njit(...)(f))`.
 """
 
 from __future__ import annotations
@@ -17,18 +17,18 @@ os.environ.setdefault("NUMBA_CACHE_DIR", str(folders.cache() / f"numba-{metadata
 
 import numba  # It reads the variable as it is imported.
 
-from sim_backend import compile_listener
+from sim_backend.compilation.numba_hooks import cached, report_progress
 
-compile_listener.listen()
+report_progress()
 
-__all__ = ["helper", "kernel", "numba"]
+__all__ = ["cached", "helper", "kernel", "numba"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function when it is first called, and keep the result on disk. Dividing by zero gives inf or NaN."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(_Function, cached(numba.njit(nogil=True, error_model="numpy")(function)))
 
 
 def helper(function: _Function) -> _Function:
