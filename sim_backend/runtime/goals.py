@@ -54,6 +54,8 @@ class Goals:
     def __init__(self, world: World, holds: Holds, announce: Callable[[str], None]) -> None:
         self.by_end: dict[str, Goal] = {}
         self.watched = ""
+        self.hold_rotation = False
+        """Whether the watched end effector keeps its orientation when it is given only a position."""
         self.world, self._holds, self._announce = world, holds, announce
         self._forest = world.forest
         self._solvers: dict[tuple[str, bool], Solver] = {}
@@ -77,6 +79,14 @@ class Goals:
     def pose(self, end: str) -> Pose:
         frame = end_frame(self.world.model, end)
         return self.world.motion(frame.body).pose @ frame.pose
+
+    def present_target(self, end: str) -> Target:
+        """Return the goal of an end effector, or else one that it already meets. A partial change starts from this."""
+        self.prune()
+        target = self.by_end[end].target if end in self.by_end else Target(self.pose(end).trn)
+        if self.hold_rotation and end == self.watched and not target.rotation:
+            return replace(target, rotation=self.pose(end).rot)
+        return target
 
     def present(self, chain: Chain) -> tuple[dict[str, Pose], list[float], Sequence[Setting]]:
         """Return the roots' poses, and the axes' positions and settings, as a solver takes them."""

@@ -114,7 +114,9 @@ def reach(sim: Simulation, end: str, target: Target | None, *, dragged: bool = F
 
 def reach_command(sim: Simulation, end: str, *place: str) -> str:
     end = find_end(sim.model, end)
-    target = checked_target(sim.model, [formats.parse_quantity(word.removesuffix(","), LENGTH) for word in place])
+    position = [formats.parse_quantity(word.removesuffix(","), LENGTH) for word in place]
+    present = sim.goals.present_target(end)
+    target = checked_target(sim.model, position, present.rotation, present.support)
     solution = reach(sim, end, target) or solve(sim.goals, end, target)
     if not solution.reached:
         return f"{end} stops {solution.position_error:.4g} m short. {solution.reason}"
@@ -126,8 +128,8 @@ def drop_command(sim: Simulation, end: str) -> str:
     return f"{find_end(sim.model, end)} has no goal."
 
 
-def watch(goals: Goals, end: str) -> None:
-    goals.watched = end and find_end(goals.world.model, end)
+def watch(goals: Goals, end: str, *, hold_rotation: bool = False) -> None:
+    goals.watched, goals.hold_rotation = end and find_end(goals.world.model, end), hold_rotation
     if end:
         goals.solver(goals.watched)
 
@@ -139,8 +141,7 @@ def goal_signal(goals: Goals, end: str, attribute: str) -> tuple[Callable[[], An
     steered = any(port.signal.startswith(f"{end}.goal_") for port in ports)
 
     def present() -> Target:
-        goals.prune()
-        return goals.by_end[end].target if end in goals.by_end else Target(goals.pose(end).trn)
+        return goals.present_target(end)
 
     def read() -> Sequence[float]:
         if attribute == "goal_turn":

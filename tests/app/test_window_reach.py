@@ -141,3 +141,16 @@ def test_a_selected_body_is_the_end_only_if_joints_move_it(user):
     assert aim.end == hand
     user.window.bench.selection.set(["lbr3/Segment3"])
     assert aim.end == "lbr3/Segment3"
+
+
+def test_hold_the_orientation_also_holds_for_the_reach_command(user):
+    aim, _ = start(user, "snake")
+    user.ask("reach tip 0.5 0.7 0")
+    user.ask("drop tip")
+    user.wait(lambda: aim.goal is None and aim.state.pose.trn[0] == pytest.approx(0.5, abs=1e-4))
+    rot = aim.state.pose.rot
+    user.click(user.window.reach.choices["full_pose"], QPoint(8, 8))
+    user.wait(lambda: aim.full_pose)
+    user.ask("reach tip 0.3 0.6 0.2")
+    user.wait(lambda: aim.state.pose.trn == pytest.approx((0.3, 0.6, 0.2), abs=1e-4))
+    assert abs(np.dot(aim.state.pose.rot, rot)) == pytest.approx(1, abs=1e-8)

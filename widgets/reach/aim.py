@@ -90,9 +90,18 @@ class Aim(QObject):
         model = self.bench.link.model
         known = end in model.body or end in model.connector
         self.end = end if known else likely_end(model) if self.watching else ""
-        if self.bench.link.alive:
-            self.bench.link.send(WatchEnd(self.end if self.watching else ""))
+        self._tell_worker()
         self.changed.emit()
+
+    def _tell_worker(self) -> None:
+        if self.bench.link.alive:
+            self.bench.link.send(WatchEnd(self.end if self.watching else "", self.full_pose))
+
+    def hold_orientation(self, on: bool) -> None:
+        """The worker is told too, so that the choice also holds for `reach` and for the goal signals."""
+        if on != self.full_pose:
+            self.full_pose = on
+            self._tell_worker()
 
     def move_to(self, pose: Pose, *, dragged: bool) -> None:
         self._send(Reach(self.end, Target(pose.trn, pose.rot if self.full_pose else None, self.support), dragged))

@@ -149,7 +149,10 @@ class ReachPanel(Panel):
 
     def _choose(self, name: str, *_checked: bool) -> None:
         on = self.choices[name].isChecked()
-        setattr(self.aim, name, (self._first_support() if on else None) if name == "support" else on)
+        if name == "full_pose":
+            self.aim.hold_orientation(on)
+        else:
+            setattr(self.aim, name, (self._first_support() if on else None) if name == "support" else on)
         if name in ("support", "full_pose"):
             self.aim.reconsider()
         else:

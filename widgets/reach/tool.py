@@ -70,7 +70,7 @@ class ReachTool(Tool):
 
     def drag(self, pointer: Pointer) -> None:
         if handle := self.gizmo.held:
-            self.aim.full_pose |= handle.kind == "turn"
+            self.aim.hold_orientation(self.aim.full_pose or handle.kind == "turn")
             self.aim.move_to(self.gizmo.drag(pointer), dragged=True)
         else:
             self._to_plane(pointer, dragged=True)
@@ -89,7 +89,8 @@ class ReachTool(Tool):
     def cancel(self) -> None:
         self.gizmo.cancel()
         if self._before:
-            pose, self.aim.full_pose = self._before
+            pose, full_pose = self._before
+            self.aim.hold_orientation(full_pose)
             self.aim.move_to(pose, dragged=False)
         self._before = self._anchor = None
 

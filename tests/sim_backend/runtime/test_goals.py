@@ -149,3 +149,15 @@ def test_a_frame_gives_the_ellipsoid_the_limits_and_what_collides(sim, write):
     assert frame_of(sim, 0, contacts=False).colliding == ()
     sim.command("reach Segment6 0.3 -0.03 0")
     assert "lbr3/Segment6" in frame_of(sim, 0, contacts=False).colliding
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_reach_keeps_the_orientation_that_the_goal_has(sim, running):
+    sim.load("lbr3")
+    rot = axis_angle((0, 0, 1), -2.5)
+    sim.set("Segment6.goal_rot", rot)
+    sim.command("run" if running else "stop")
+    sim.command("reach Segment6 0.3 0.3 0.1")
+    sim.advance(4)
+    assert sim.get("Segment6.trn") == pytest.approx((0.3, 0.3, 0.1), abs=1e-3)
+    assert abs(sim.get("Segment6.rot") @ rot) == pytest.approx(1, abs=1e-6)
