@@ -13,6 +13,8 @@ from sim_backend.model.signals import JOYSTICK_AXES, JOYSTICK_BUTTONS, PADS
 from sim_backend.model.source import LinkworkError
 
 _FULL = 32767
+_AT_AN_END = 0.9 * _FULL
+"""An axis that is found beyond this rests there, as a pedal does."""
 _STICKS = (("left1", "right1"), ("up1", "down1"), ("left2", "right2"), ("up2", "down2"))
 """The negative and the positive half of SDL's first four axes."""
 _TRIGGERS = {4: "l2", 5: "r2"}
@@ -43,8 +45,10 @@ class Pad:
     joystick: Any
     controller: Any
     """None unless SDL knows the layout."""
-    untouched: dict[int, int] = field(default_factory=dict)
-    """The axes that still stand as they were found. A pedal or a throttle rests at one end."""
+    found: list[int]
+    """Where each axis stood when the device was opened."""
+    moved: set[int] = field(default_factory=set)
+    """The axes that have left the position in which they were found. A throttle may be found anywhere."""
 
 
 class Gamepads:
@@ -92,10 +96,8 @@ class Gamepads:
         controller = sdl.SDL_GameControllerOpen(index) if sdl.SDL_IsGameController(index) else None
         sdl.SDL_JoystickUpdate()
         name = (sdl.SDL_JoystickName(joystick) or b"Joystick").decode(errors="replace")
-        axes = range(sdl.SDL_JoystickNumAxes(joystick))
-        return Pad(
-            name, instance, joystick, controller or None, {n: sdl.SDL_JoystickGetAxis(joystick, n) for n in axes}
-        )
+        found = [sdl.SDL_JoystickGetAxis(joystick, number) for number in range(sdl.SDL_JoystickNumAxes(joystick))]
+        return Pad(name, instance, joystick, controller or None, found)
 
     def _drop(self, slot: str) -> None:
         pad = self.pads.pop(slot)
@@ -113,16 +115,22 @@ class Gamepads:
             values |= self._halves(names, axis(pad.controller, number))
         return values | {name: self.response.shape(axis(pad.controller, n) / _FULL) for n, name in _TRIGGERS.items()}
 
+    def _deflection(self, pad: Pad, number: int) -> int:
+        """Return an axis's position, or 0 if it has never moved or is in the half in which a pedal rests."""
+        position: int = self._sdl.SDL_JoystickGetAxis(pad.joystick, number)
+        found = pad.found[number]
+        if abs(position - found) >= _FULL / 20:
+            pad.moved.add(number)
+        resting = abs(found) > _AT_AN_END and position * found > 0
+        return position if number in pad.moved and not resting else 0
+
     def _read_numbered(self, pad: Pad) -> dict[str, float]:
         """The first two axes and the hat also go by the standard names, so that it drives robots as they come."""
         sdl, joystick = self._sdl, pad.joystick
         buttons = range(min(sdl.SDL_JoystickNumButtons(joystick), JOYSTICK_BUTTONS))
         values = {f"button{number}": float(sdl.SDL_JoystickGetButton(joystick, number)) for number in buttons}
         for number in range(min(sdl.SDL_JoystickNumAxes(joystick), JOYSTICK_AXES)):
-            position = sdl.SDL_JoystickGetAxis(joystick, number)
-            if number in pad.untouched and abs(position - pad.untouched[number]) < _FULL / 20:
-                continue
-            pad.untouched.pop(number, None)
+            position = self._deflection(pad, number)
             values |= self._halves((f"axis{number}_minus", f"axis{number}_plus"), position)
             if number < 2:
                 values |= self._halves(_STICKS[number], position)

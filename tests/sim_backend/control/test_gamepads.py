@@ -88,3 +88,19 @@ def test_a_stick_is_silent_in_its_dead_zone_and_then_follows_the_curve(gamepads,
 def test_any_response_rises_from_zero_to_one(dead_zone, curve, one, other):
     shape = Response(dead_zone, curve).shape
     assert shape(dead_zone) == 0 <= shape(min(one, other)) <= shape(max(one, other)) <= shape(1) == 1
+
+
+@pytest.mark.parametrize(
+    ("rest", "pressed"), [(1, {"joy.axis1_minus", "joy.up1"}), (-1, {"joy.axis1_plus", "joy.down1"})]
+)
+def test_a_pedal_drives_nothing_once_it_has_been_released(gamepads, plug_in, rest, pressed):
+    pedals = plug_in(known=False)
+    pedals.move(1, rest)
+    assert gamepads.poll() == {}
+    for travel in (0.8, 0.4, 0):
+        pedals.move(1, rest * travel)
+        assert gamepads.poll() == {}
+    pedals.move(1, -rest)
+    assert gamepads.poll() == dict.fromkeys(pressed, 1)
+    pedals.move(1, rest)
+    assert gamepads.poll() == {}
