@@ -71,6 +71,8 @@ class LoopGroup:
         ]
         self._joints = list({joint.path: joint for joint in (*joints, *geared)}.values())
         self.axes = [path for joint in self._joints for path in joint.axis_paths]
+        self.ring_axes = {path for joint in joints for path in joint.axis_paths}
+        """The axes that lie on a loop. The others are only geared to one."""
         self._column = {path: index for index, path in enumerate(self.axes)}
         self._gears = [gear for gear in model.gears if gear.up in self._column and gear.down in self._column]
         moved = {branch.child for loop in loops for end in model.ends(loop) for branch in forest.to_root(end)}

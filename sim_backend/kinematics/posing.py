@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
+from sim_backend.kinematics.continuation import follow_loops
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import connector_pose, move_children
 from sim_backend.kinematics.gears import followers, train_heads
@@ -16,10 +17,6 @@ from sim_backend.model.joints import Interval
 from sim_backend.model.pose import Pose, add, axis_angle, rotate, scale
 from sim_backend.model.scene import Model
 from sim_backend.model.state import Motion, State
-
-_STRIDE = 0.15
-"""Radians that an axis of a loop moves between two closings, so that the loop stays on its branch."""
-_MOST_STRIDES = 400
 
 
 def clamp(value: float, interval: Interval) -> float:
@@ -88,19 +85,9 @@ def place_positions(forest: Forest, state: State, wanted: Mapping[str, float]) -
             room = clamp(before + change[follower], model.axis[follower].range) - before
             share = min(share, max(0.0, room / change[follower]))
 
-    start = positions = {path: axis.pos for path, axis in state.axes.items()}
+    positions = {path: axis.pos for path, axis in state.axes.items()}
     groups = [group for group in loop_groups(forest) if any(path in change for path in group.axes)]
-    longest = max((abs(delta) * (1 if model.axis[path].turns else 10) for path, delta in change.items()), default=0.0)
-    stride = share / min(_MOST_STRIDES, math.ceil(longest / _STRIDE) or 1) if groups else share
-    finest, done, poses = stride / 64, 0.0, _poses(state)
-    while done < share and stride >= finest:
-        reach = min(share, done + stride)
-        trial = positions | {path: start[path] + reach * delta for path, delta in change.items()}
-        closures = [group.close(poses, trial, change, restart=False) for group in groups]
-        if all(closure.closed for closure in closures):
-            done, positions = reach, trial | {p: v for closure in closures for p, v in closure.positions.items()}
-        else:
-            stride /= 2
+    positions = follow_loops(model, groups, _poses(state), positions, change, share)
     for path, position in positions.items():
         axis = state.axes[path]
         if position != axis.pos or path in change:
