@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from sim_backend import formats
 from sim_backend.model.bodies import Body
 from sim_backend.model.compose import merged, moved, without_robot
 from sim_backend.model.extent import bounds
-from sim_backend.model.pose import IDENTITY, Pose, vec3
+from sim_backend.model.pose import IDENTITY, FloatArray, Pose, vec3
 from sim_backend.model.scene import Ground, Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.open_loops import starting_state
@@ -25,7 +26,7 @@ _SUNKEN = 0.002
 """A robot that reaches further than this below its origin is lifted onto the ground."""
 
 
-class Source(Struct, frozen=True):
+class Source(Struct, frozen=True, dict=True):
     """One file that was loaded, how, and what came of it."""
 
     file: Path
@@ -48,6 +49,16 @@ class Source(Struct, frozen=True):
             raise LinkworkError(reading.problems)
         return replace(self, name=reading.name, model=reading.model, problems=reading.problems)
 
+    @functools.cached_property
+    def placed(self) -> Model:
+        """Its model, moved onto clear ground."""
+        return self.model if self.shift is IDENTITY else moved(self.model, self.shift)
+
+    @functools.cached_property
+    def start_bounds(self) -> dict[str, FloatArray]:
+        """The bounding box of each body as it starts. Meshes make these slow to find, so they are found once."""
+        return {body.path: bounds([(body, body.pose)], self.model.meshes) for body in self.placed.bodies}
+
     @property
     def is_scene(self) -> bool:
         return bool(self.model.file)
@@ -66,7 +77,7 @@ class Contents(Struct, frozen=True, dict=True):
         for name in self.unloaded:
             model = without_robot(model, name) if name in model.robot else model
         for source in self.added:
-            model = merged(model, moved(source.model, source.shift))
+            model = merged(model, source.placed)
         return model
 
     @property
@@ -108,8 +119,12 @@ class Contents(Struct, frozen=True, dict=True):
                 raise LinkworkError(f'The name "{source.name}" is taken. Unload that robot, or choose another name.')
             name = next(name for count in itertools.count(2) if (name := f"{read.name}_{count}") not in taken)
             read = replace(source, name=name).read(texts, model)
-        shift = _clear_ground(model, read.model, [*present, *((body, body.pose) for body in model.bodies)])
-        return replace(self, added=(*self.added, replace(read, shift=shift)))
+        boxes = [box for it in self.sources for path, box in it.start_bounds.items() if path in model.body]
+        boxes += [bounds([(body, pose)], model.meshes) for body, pose in present if _has_moved(body, pose)]
+        added = replace(read, shift=_clear_ground(model, read.model, np.reshape(boxes, (-1, 2, 3))))
+        contents = replace(self, added=(*self.added, added))
+        vars(contents)["model"] = merged(model, added.placed)  # This saves merging the earlier robots again.
+        return contents
 
     def without(self, robot: str) -> Contents:
         if any(source.name == robot for source in self.added):
@@ -135,7 +150,11 @@ class Contents(Struct, frozen=True, dict=True):
         return Contents(first, self.unloaded, added)
 
 
-def _clear_ground(scene: Model, robot: Model, obstacles: Iterable[tuple[Body, Pose]]) -> Pose:
+def _has_moved(body: Body, pose: Pose) -> bool:
+    return math.dist((*pose.trn, *pose.rot), (*body.pose.trn, *body.pose.rot)) > 1e-9
+
+
+def _clear_ground(scene: Model, robot: Model, boxes: FloatArray) -> Pose:
     """Return the least shift sideways, across the way that robots face, that leaves room all round the robot."""
     up = "xyz".index(scene.up)
     side, shift = 3 - up, np.zeros(3)
@@ -144,13 +163,9 @@ def _clear_ground(scene: Model, robot: Model, obstacles: Iterable[tuple[Body, Po
     shift[up] = floor - (low[up] if low[up] < -_SUNKEN else 0.0) if scene.ground else 0.0
     stood_there = any(it.state_file for it in robot.robots)
     room = 0.0 if stood_there else 0.3 * float((high - low).max()) + 0.05
-    boxes = [bounds([placed], scene.meshes) for placed in obstacles]
-    blocking = [
-        (box[0, side] - high[side] - room, box[1, side] - low[side] + room)
-        for box in boxes
-        if box[1, up] > floor + 1e-6 and box[0, 0] < high[0] + room and box[1, 0] > low[0] - room
-    ]
-    for start, end in sorted(blocking):
+    in_line = (boxes[:, 1, up] > floor + 1e-6) & (boxes[:, 0, 0] < high[0] + room) & (boxes[:, 1, 0] > low[0] - room)
+    blocking = boxes[in_line, :, side] - (high[side], low[side]) + (-room, room)
+    for start, end in sorted(blocking.tolist()):
         if start < shift[side] < end:
             shift[side] = end
     return Pose(vec3(shift))
