@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -60,11 +60,11 @@ class Building:
         library.cards.take_robot = self.additions.take_robot
         shop.added.connect(self._on_added)
 
-    def first_actions(self) -> list[Action]:
+    def first_actions(self, before_replacing: Callable[[Callable[[], object]], None]) -> list[Action]:
         # fmt: off
-        return [Action("new_scene", "New S&cene", self._new_scene, "File", "open", "file-plus-outline",
-                       ("Ctrl+Shift+N",), "Start an empty scene, to build with the mouse", toolbar="text",
-                       button_text="New")]
+        return [Action("new_scene", "New S&cene", partial(before_replacing, self._new_scene), "File", "open",
+                       "file-plus-outline", ("Ctrl+Shift+N",), "Start an empty scene, to build with the mouse",
+                       toolbar="text", button_text="New")]
         # fmt: on
 
     def file_actions(self) -> list[Action]:
@@ -133,7 +133,15 @@ class Building:
 
         name = next(iter(bench.link.model.robot), "scene") if files.is_untitled(scene) else scene.stem
         start = files.folder_for(bench.link.model) / f"{name}{''.join(endings)}"
-        ask_for_file(self._window, "Export Bundle", endings, start, export, saving=True)
+        choose = partial(ask_for_file, self._window, "Export Bundle", endings, start, export, saving=True)
+        outside: list[Path] = []
+        if not self.shop.attempt(lambda: outside.extend(bundle.outside_files(bench.documents, scene))):
+            return
+        if outside:
+            text = "The bundle will also hold these files, from outside the scene's folder:"
+            ask(self._window, "Export Bundle", text, {"&Include Them": choose}, [str(file) for file in outside])
+        else:
+            choose()
 
     def _ask_robot_name(self) -> None:
         dialog, field = FormDialog(self.shop, "Save Selection as Robot", "Save"), QLineEdit()

@@ -1,17 +1,32 @@
 """The program's entry. Its commands and their options are in `app.commands`."""
 
+import errno
+import io
 import os
 import sys
 
 BAD_INPUT = 2
 COMMANDS = ("open", "run", "serve", "check", "doctor", "launcher")
+_OUTPUT_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE, errno.EIO, errno.EBADF)
 
 
 def main() -> None:
     # Linkwork's matrices are small. OpenBLAS's threads would only spin on the cores that drawing and stepping need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name or a unit may have a character that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _dispatch(sys.argv[1:])
+        try:
+            _dispatch(sys.argv[1:])
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in _OUTPUT_FAULTS or error.filename:
+            raise
+        print(f"The output cannot be written: {error.strerror}.", file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more as it exits.
+        sys.exit(BAD_INPUT)
     except ModuleNotFoundError as error:
         print(f"{error}. `linkwork doctor` gives the command that installs it.", file=sys.stderr)
         sys.exit(BAD_INPUT)

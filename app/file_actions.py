@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from app.settings import SettingsStore
 from sim_backend.editing.scene.bundle import unpack_bundle
 from sim_backend.editing.scene.files import is_untitled
-from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES
-from sim_backend.formats.catalog import ENDINGS
+from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES, home
+from sim_backend.formats.catalog import ENDINGS, is_scene
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Load, Loaded, Reply, Unload
 from widgets.actions import Action, literal
@@ -28,10 +29,13 @@ class Files:
         self._window = window
         self._link, self._messages = bench.link, bench.messages
         self._recent = settings.values.recent_files
+        self.forget_deleted()
         self._settings = settings
         self._seen: set[str] = set()
         self.take_robot: Callable[[str, bool], bool] = lambda _source, _adds: False
         """Is offered each file that is to be added, and returns whether it has written that into the scene."""
+        self.before_replacing: Callable[[Callable[[], object]], object] = lambda then: then()
+        """Is given what would replace everything that is open, to run once unsaved edits are dealt with."""
         bench.link.loaded.connect(self._remember)
 
     def action_records(self) -> list[Action]:
@@ -71,10 +75,21 @@ class Files:
         elif then:
             then(True)
 
+    def open_chosen(self, sources: Sequence[str], *, alone: bool = True) -> None:
+        """Open what the user has picked, asking first about unsaved edits if it replaces what is open."""
+        if sources and (alone or any(it.lower().endswith(".zip") or is_scene(Path(it)) for it in sources)):
+            self.before_replacing(partial(self.open, sources, alone=alone))
+        else:
+            self.open(sources, alone=alone)
+
+    def forget_deleted(self) -> None:
+        """Drop the recent files that are gone from the data folder. One elsewhere may be on a drive that returns."""
+        self._recent[:] = [it for it in self._recent if Path(it).exists() or not Path(it).is_relative_to(home())]
+
     def _ask(self, title: str, *, alone: bool) -> None:
         folder = str(Path(self._recent[0]).parent) if self._recent else ""
         chosen = QFileDialog.getOpenFileNames(self._window, title, folder, _FILTER)[0]
-        self.open([file for file in chosen if alone or not self.take_robot(file, True)], alone=alone)
+        self.open_chosen([file for file in chosen if alone or not self.take_robot(file, True)], alone=alone)
 
     def _remember(self, loaded: Loaded) -> None:
         """Take the files from the model, so that those opened in the console count too."""
@@ -91,7 +106,8 @@ class Files:
         def label(file: Path) -> str:
             return literal(f"{file.name}  ({file.parent.name})")
 
-        files = [Action("recent", label(Path(file)), partial(self.open, [file]), help=file) for file in self._recent]
+        present = filter(os.path.exists, self._recent)
+        files = [Action("recent", label(Path(file)), partial(self.open_chosen, [file]), help=file) for file in present]
         return [*files, Action("forget", "Clear the List", self._forget, group="forget")]
 
     def _forget(self) -> None:

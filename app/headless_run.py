@@ -11,6 +11,8 @@ from pathlib import Path
 import msgspec
 
 from app.headless_report import Report
+from sim_backend.formats.dependencies import collecting
+from sim_backend.formats.output import protecting
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import console
 from sim_backend.runtime.console_commands import split_line
@@ -40,6 +42,8 @@ def run(
         check_name(report_file)
     lines = script_lines(script) if script else []
     with claim_stdout() as output, Simulation() as sim, contextlib.ExitStack() as stack:
+        read = stack.enter_context(collecting())
+        stack.enter_context(protecting(lambda: [*read.files, *([script] if script else [])]))
         sim.control.host, sim.control.trust_all = "command", trust
         sim.load(source, variables=variables)
         steps = sim.steps_in(console.parse_number(seconds, "s"))

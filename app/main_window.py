@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from app.settings import SettingsStore
 from app.simulation_actions import Transport
 from app.status_bar import StatusBar
 from app.video import video_action
+from sim_backend.formats import output
 from sim_backend.runtime.messages import Loaded
 from widgets.actions import Action
 from widgets.console.panel import ConsolePanel
@@ -73,7 +75,7 @@ class MainWindow(QMainWindow):
         history = self.settings.values.console_history
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
         self.plots = PlotsPanel(bench)
-        self.poses = PosesPanel(bench)
+        self.poses = PosesPanel(self.building.shop)
         self.timeline = TimelineBar(self.link)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
@@ -83,6 +85,7 @@ class MainWindow(QMainWindow):
                            bottom=[[self.console, self.plots, self.poses, self.cabling.panel,
                                     self.problems]])  # fmt: skip
         self.desk = Desk(self, bench, self.editor, self.files.open)
+        self.files.before_replacing = self.library.cards.before_replacing = self.desk.saving.before_replacing
         for notice in self.desk.notices:
             self.stage.add_notice(notice)
         self.status = StatusBar(bench)
@@ -93,7 +96,7 @@ class MainWindow(QMainWindow):
 
         panels = (self.stage, *self.docks.panels)
         self.menus = Menus(self, [
-            *self.building.first_actions(),
+            *self.building.first_actions(self.desk.saving.before_replacing),
             *self.files.action_records(),
             *self.desk.file_actions(),
             *self.building.file_actions(),
@@ -119,6 +122,10 @@ class MainWindow(QMainWindow):
         self.cabling.settle_in()
         bench.selection.watch(self.menus.refresh)
         self.link.loaded.connect(self._on_loaded)
+        bench.documents.watch(self._show_title)
+        self._until_closed = ExitStack()
+        self._until_closed.enter_context(output.protecting(lambda: self.link.model.files))
+        QTimer.singleShot(0, self, output.clear_stale_in_own_folders)
 
         self.setWindowTitle("Linkwork")
         self.setWindowIcon(application_icon())
@@ -147,7 +154,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        self.files.open(files, alone=not event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        self.files.open_chosen(files, alone=not event.modifiers() & Qt.KeyboardModifier.ControlModifier)
         # A file manager takes an accepted move as leave to delete the file.
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
@@ -156,6 +163,8 @@ class MainWindow(QMainWindow):
         if not self.desk.may_close():
             event.ignore()
             return
+        self._until_closed.close()
+        self.files.forget_deleted()
         self.settings.values.layout = self.docks.layout()
         self.settings.save()
         self.link.close()
@@ -166,7 +175,11 @@ class MainWindow(QMainWindow):
         return ""
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        model = loaded.model
-        self.bench.selection.keep_within(model)
-        name = Path(model.file).stem or ", ".join(model.robot)
-        self.setWindowTitle(f"{name} – Linkwork" if name else "Linkwork")
+        self.bench.selection.keep_within(loaded.model)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        model, edited = self.link.model, bool(self.desk.saving.unsaved)
+        name = (Path(model.file).stem or ", ".join(model.robot)).replace("[*]", "[*][*]")
+        self.setWindowTitle(f"{name}{'[*]' * edited} – Linkwork" if name else f"Linkwork{'[*]' * edited}")
+        self.setWindowModified(edited)  # Qt shows the system's own mark in place of [*].

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from PySide6.QtCore import QSaveFile
 
 from sim_backend.control.gamepads import Response
 from sim_backend.folders import home
+from sim_backend.formats.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
 Theme = Literal["system", "light", "dark"]
@@ -50,15 +50,10 @@ def read_settings() -> Settings:
 
 def write_settings(settings: Settings) -> None:
     try:
-        home().mkdir(parents=True, exist_ok=True)
-        file = QSaveFile(str(settings_file()))
-        if file.open(QSaveFile.OpenModeFlag.WriteOnly):
-            file.write(msgspec.json.format(msgspec.json.encode(settings)))
-            if file.commit():
-                return
-        raise OSError(file.errorString())
-    except OSError as error:
-        raise LinkworkError(Problem(f"The settings cannot be saved ({error}).", str(settings_file()))) from error
+        write_back(settings_file(), msgspec.json.format(msgspec.json.encode(settings)))
+    except LinkworkError as error:
+        message = f"The settings cannot be saved. {error.problems[0].message}"
+        raise LinkworkError(Problem(message, str(settings_file()))) from error
 
 
 class SettingsStore:

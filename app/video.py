@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 import subprocess
-import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from PySide6.QtWidgets import (
     QProgressDialog,
 )
 
+from sim_backend.formats.output import replacing
 from sim_backend.model.source import LinkworkError, Problem
 from widgets.actions import Action
 from widgets.panel import Workbench
@@ -31,6 +31,11 @@ from widgets.timeline.moments import Timeline
 from widgets.viewport import Viewport
 
 _HEIGHTS = (720, 1080)
+_TO_BT709 = (
+    "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,"
+    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
+)
+"""Converts the colours and tags the stream to match. Untagged, ffmpeg uses BT.601 and players assume BT.709."""
 
 
 @dataclass(frozen=True)
@@ -55,33 +60,27 @@ def _encoder(file: Path, width: int, height: int, frame_rate: int) -> Iterator[C
     """Yield what takes each picture. The file is replaced only when the block and the encoder have both ended well."""
     import imageio_ffmpeg
 
-    partial = file.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.touch()
-        # fmt: off
-        command = [
-            imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "error",
-            "-f", "rawvideo", "-pix_fmt", "rgba", "-s", f"{width}x{height}", "-r", str(frame_rate), "-i", "-",
-            "-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p", "-movflags", "+faststart",
-            "-f", "mp4", f"file:{partial}",
-        ]
-        # fmt: on
-        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, creationflags=flags) as process:
-            pipe = process.stdin
-            assert pipe
-            with contextlib.suppress(BrokenPipeError):  # The encoder has failed, and will say why.
-                yield lambda image: pipe.write(image.constBits())
-            complaint = process.communicate()[1].decode(errors="replace").strip()
-        if process.returncode:
-            raise RuntimeError(complaint.partition("\n")[0] or f"the encoder exited with status {process.returncode}")
-        partial.replace(file)
-    except (OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise LinkworkError(Problem(f"The video cannot be written: {cause}.", str(file))) from error
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+    with replacing(file) as partial:
+        try:
+            # fmt: off
+            command = [
+                imageio_ffmpeg.get_ffmpeg_exe(), "-y", "-loglevel", "error",
+                "-f", "rawvideo", "-pix_fmt", "rgba", "-s", f"{width}x{height}", "-r", str(frame_rate), "-i", "-",
+                "-vf", _TO_BT709, "-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-movflags", "+faststart",
+                "-f", "mp4", f"file:{partial}",
+            ]
+            # fmt: on
+            flags, pipe = getattr(subprocess, "CREATE_NO_WINDOW", 0), subprocess.PIPE
+            with subprocess.Popen(command, stdin=pipe, stderr=pipe, creationflags=flags) as process:
+                frames = process.stdin
+                assert frames
+                with contextlib.suppress(BrokenPipeError):  # The encoder has failed, and will say why.
+                    yield lambda image: frames.write(image.constBits())
+                complaint = process.communicate()[1].decode(errors="replace").strip().partition("\n")[0]
+            if process.returncode:
+                raise RuntimeError(complaint or f"the encoder exited with status {process.returncode}")
+        except RuntimeError as error:
+            raise LinkworkError(Problem(f"The video cannot be written: {error}.", str(file))) from error
 
 
 class _CancelledError(Exception):

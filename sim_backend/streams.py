@@ -25,7 +25,8 @@ def silenced(descriptor: int) -> Iterator[None]:
 
 def claim_stdout() -> IO[bytes]:
     """Return the only way left to write to standard output. Everything else that prints goes to standard error."""
-    sys.stdout.flush()
+    if sys.stdout:
+        sys.stdout.flush()
     claimed = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return claimed

@@ -68,6 +68,8 @@ class Cards(QListWidget):
     def __init__(self, link: SimulationLink, *, tiles: bool = False) -> None:
         super().__init__()
         self.entries: list[LibraryEntry] = []
+        self.before_replacing: Callable[[Callable[[], object]], object] = lambda then: then()
+        """Is given what would replace everything that is open, to run once unsaved edits are dealt with."""
         self.tile = QSize(204, 202)
         self._link = link
         self._pressed: LibraryEntry | None = None
@@ -134,7 +136,10 @@ class Cards(QListWidget):
 
     def _choose(self, source: str, adds: bool) -> None:
         if not self.take_robot(source, adds):
-            self._link.send(Load(source, alone=not adds, run=not adds))
+            self._link.send(Load(source)) if adds else self._open(source, run=True)
+
+    def _open(self, source: str, *, run: bool) -> None:
+        self.before_replacing(lambda: self._link.send(Load(source, alone=True, run=run)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentRow() >= 0:
@@ -148,8 +153,8 @@ class Cards(QListWidget):
         source = str(entry.file)
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Open and Run", lambda: self._link.send(Load(source, alone=True, run=True)))
-        menu.addAction("Open Stopped", lambda: self._link.send(Load(source, alone=True)))
+        menu.addAction("Open and Run", lambda: self._open(source, run=True))
+        menu.addAction("Open Stopped", lambda: self._open(source, run=False))
         if entry.kind == "robot":
             menu.addAction("Add to the Scene", lambda: self._choose(source, True))
         menu.popup(event.globalPos())

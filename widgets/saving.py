@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageWriter
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from sim_backend.formats.output import write_output
 from sim_backend.model.source import LinkworkError
 
 _FOLDER = "last_export_folder"
@@ -30,6 +32,8 @@ def ask_where_to_save(parent: QWidget, title: str, kind: str, suffix: str) -> Pa
 
 
 def save_picture(image: QImage, file: Path) -> None:
-    writer = QImageWriter(str(file), b"png")
+    buffer = QBuffer()
+    writer = QImageWriter(buffer, b"png")
     if not writer.write(image):
-        raise LinkworkError(f"{file} cannot be written: {writer.device().errorString()}.")
+        raise LinkworkError(f"{file} cannot be written: {writer.errorString()}.")
+    write_output(file, bytes(buffer.data().data()))

@@ -25,7 +25,7 @@ class Desk:
     ) -> None:
         self._window, self._documents, self._editor = window, bench.documents, editor
         self.saving = Saving(window, bench, editor)
-        self.robots = RobotActions(window, bench, editor)
+        self.robots = RobotActions(window, bench, editor, self.saving)
         self.disk = DiskWatch(bench, editor.findings, window)
         self.drafts = Drafts(bench, editor, load)
         self.room = Room(window, editor)

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QVBoxLayout, QWidget
 
 from app.editing.questions import ask
+from app.editing.saving import Saving
 from sim_backend import formats
 from sim_backend.editing import bundled, robots
 from sim_backend.model.pose import Vec3
@@ -24,8 +25,8 @@ from widgets.text import Label
 
 
 class RobotActions:
-    def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel) -> None:
-        self._window, self._bench, self._editor = window, bench, editor
+    def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel, saving: Saving) -> None:
+        self._window, self._bench, self._editor, self._saving = window, bench, editor, saving
         self.notice = NoticeBar()
         self._acknowledged: set[str] = set()
         bench.link.loaded.connect(self._on_loaded)
@@ -57,8 +58,8 @@ class RobotActions:
 
         # fmt: off
         return [
-            Action("new_robot", "&New Robot…", self._ask_name, "File", "open", "robot-industrial-outline", ("Ctrl+N",),
-                   "Start a robot from a small working one"),
+            Action("new_robot", "&New Robot…", partial(self._saving.before_replacing, self._ask_name), "File", "open",
+                   "robot-industrial-outline", ("Ctrl+N",), "Start a robot from a small working one"),
             Action("load", "Load the Te&xt", self._load, "Simulation", "robot", "play-box-edit-outline",
                    ("Ctrl+Return",), "Start afresh from the text as it is in the editor",
                    button_text="Load", enabled=lambda: self._editor.current is not None),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +15,7 @@ from sim_backend.editing import bundled
 from sim_backend.editing.document import Document
 from sim_backend.editing.scene.files import is_untitled
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.messages import Loaded
 from widgets.actions import Action
 from widgets.editor.panel import EditorPanel
 from widgets.panel import Workbench
@@ -26,18 +28,30 @@ def names(documents: Sequence[Document]) -> str:
 class Saving:
     def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel) -> None:
         self._window, self._bench, self._editor = window, bench, editor
+        self._followed_links: set[Path] = set()
+        bench.link.loaded.connect(self._on_loaded)
         editor.close_wanted.connect(lambda document: self.settle([document], partial(bench.documents.close, document)))
 
+    @property
+    def unsaved(self) -> list[Document]:
+        """The edited documents of what is open, and the one that the editor shows."""
+        findings, page = self._editor.findings, self._editor.page
+        return [
+            it
+            for it in self._bench.documents.unsaved
+            if findings.is_loaded(it) or findings.load_for(it) is findings.waiting or (page and page.source is it)
+        ]
+
     def action_records(self) -> list[Action]:
-        documents, editor = self._bench.documents, self._editor
+        editor = self._editor
 
         def text() -> str:
-            return f"&Save {count} Files" if (count := len(documents.unsaved)) > 1 else "&Save File"
+            return f"&Save {count} Files" if (count := len(self.unsaved)) > 1 else "&Save File"
 
         # fmt: off
         return [
             Action("save_file", text, lambda: self.save(self._to_save()), "File", "save", "content-save-outline",
-                   ("Ctrl+S",), "Save the edited text of every file", toolbar="icon",
+                   ("Ctrl+S",), "Save the edited files of what is open", toolbar="icon",
                    enabled=lambda: bool(self._to_save())),
             Action("revert", "Re&vert to the Saved File", self._revert, "File", "save", "file-undo-outline",
                    help="Drop the unsaved edits in the editor's tab. This can be undone",
@@ -50,6 +64,10 @@ class Saving:
         if untitled := next((document for document in documents if is_untitled(document.path)), None):
             rest = [document for document in documents if document is not untitled]
             ask_save_as(self._window, self._bench, untitled, partial(self.save, rest, then))
+        elif linked := [document for document in documents if document.path in self._bench.documents.linked]:
+            text = "A link leads out of the folder of what is open. Saving would change:"
+            answers = {"Save &There": partial(self._save_linked, documents, then)}
+            ask(self._window, "Save", text, answers, [document.file for document in linked])
         elif changed := [document for document in documents if self._changed_on_disk(document)]:
             text = f"Another program has changed {names(changed)}. Saving puts your text in place of that."
             ask(self._window, "Save", text, {"&Save Mine": partial(self._write, documents, then)})
@@ -67,12 +85,33 @@ class Saving:
         answers: dict[str, Callable[[], object]] = {"&Save": partial(self.save, documents, then), "&Discard": discard}
         ask(self._window, "Unsaved Edits", f"Save the edits to {names(documents)}?", answers)
 
+    def before_replacing(self, then: Callable[[], object]) -> None:
+        """Go on to open something else, once any unsaved edits have been saved or discarded."""
+
+        def carry_on() -> None:
+            self._bench.follower.flush()  # The worker must not load with texts that were just discarded.
+            then()
+
+        if unsaved := self._bench.documents.unsaved:
+            self.settle(unsaved, carry_on)
+        else:
+            then()
+
+    def _save_linked(self, documents: Sequence[Document], then: Callable[[], object]) -> None:
+        self._followed_links |= {document.path for document in documents}
+        self._bench.documents.linked -= self._followed_links
+        self.save(documents, then)
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        documents = self._bench.documents
+        documents.linked = (documents.linked | set(map(Path, loaded.model.linked_files))) - self._followed_links
+
     def _to_save(self) -> list[Document]:
         """With nothing edited, saving a bundled file still makes the user's copy."""
         current = self._editor.current
         homeless = current and current.exists and (bundled.is_bundled(current.path) or is_untitled(current.path))
         copied = [current] if current and homeless else []
-        return self._bench.documents.unsaved or copied
+        return self.unsaved or copied
 
     def _changed_on_disk(self, document: Document) -> bool:
         with contextlib.suppress(LinkworkError):  # Writing will say what is wrong there.

@@ -7,8 +7,8 @@ import contextlib
 import ctypes
 import itertools
 import os
+import shutil
 import sys
-import tempfile
 import traceback
 import types
 from collections.abc import Callable
@@ -23,6 +23,7 @@ from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
 from sim_backend.control.witness import Witness
 from sim_backend.formats import limits
 from sim_backend.formats.files import beside, read_bytes
+from sim_backend.formats.output import scratch_folder
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 LIBRARY_ENDING = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
@@ -118,9 +119,7 @@ class Instance:
 
     def _start_native(self, inputs: Channels, outputs: Channels) -> _Step:
         """The system loads a file only once, so it takes a copy to get global variables of one's own."""
-        folders.cache().mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix="plugin-", dir=folders.cache(), ignore_cleanup_errors=True)
-        copy = Path(self._cleanup.enter_context(scratch), self._plugin.file.name)
+        copy = self._cleanup.enter_context(scratch_folder(folders.cache())) / self._plugin.file.name
         copy.write_bytes(self._plugin.code)
         try:
             # Without deep binding, a global variable such as `y1` would be taken for the C library's function.
@@ -130,7 +129,7 @@ class Instance:
         unload = getattr(_ctypes, "FreeLibrary" if sys.platform == "win32" else "dlclose")
         self._cleanup.callback(unload, library._handle)
         if sys.platform != "win32":
-            scratch.cleanup()  # Now, so that a crash leaves nothing behind.
+            shutil.rmtree(copy.parent, ignore_errors=True)  # Now, so that a crash leaves nothing behind.
         if not hasattr(library, "Step"):
             raise LinkworkError('It exports no function Step. In C++, declare it extern "C".')
         buffer = ctypes.c_double * CHANNELS

@@ -5,14 +5,12 @@ from __future__ import annotations
 import contextlib
 import itertools
 import shutil
-import tempfile
 import time
 from pathlib import Path
 
 from sim_backend import folders
 from sim_backend.editing import storage
-from sim_backend.formats import conf_file, xmltree
-from sim_backend.formats.files import beside
+from sim_backend.formats import conf_file, output, read
 from sim_backend.formats.installed import EXTRAS, own_extras
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -51,10 +49,7 @@ def user_copy(file: Path) -> Path:
     folder = folders.user_robots() / name
     try:
         if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(
-                dir=folder.parent, prefix="."
-            ) as scratch:  # So that no half copy is found.
+            with output.scratch_folder(folder.parent) as scratch:  # So that no half copy is found.
                 for source in (folders.BUNDLED_ROBOTS / name).rglob("*"):
                     if source.is_file():  # Content only: an installed file may be read-only.
                         copy = Path(scratch, source.relative_to(folders.BUNDLED_ROBOTS))
@@ -125,22 +120,18 @@ def _unused(folder: Path, stem: str, ending: str) -> Path:
     return next(path for name in names if not (path := folder / (name + ending)).exists())
 
 
+def demonstration_table(scene: Path) -> Path | None:
+    """Return the table that a bundled scene, or a copy of it, invites the user to play."""
+    table = scene.with_suffix(".csv")
+    return table if table.is_file() and (folders.BUNDLED_SCENES / table.name).is_file() else None
+
+
 def _copy_scene(file: Path) -> tuple[dict[Path, Path], list[Path]]:
     copy = _unused(user_scenes(), file.stem, file.suffix)
-    moves, waiting = {file: copy}, [file]
-    while waiting:
-        source = waiting.pop()
-        data = source.read_bytes()
-        if not moves[source].exists():
-            storage.write(moves[source], data)
-        if source.suffix != ".xml":
-            continue
-        elements = list(xmltree.parse(xmltree.decode(data, str(source)), str(source)).walk())
-        names = {it.get(key) for it in elements for key in ("filename", "texture", "source")}
-        names |= {f"{it.get('name')}.py" for it in elements if it.tag == "controller"} | {f"{source.stem}.csv"}
-        for name in names:
-            named = beside(str(source), name)
-            if named.is_file() and named.is_relative_to(folders.BUNDLED_SCENES) and named not in moves:
-                moves[named] = user_scenes() / named.relative_to(folders.BUNDLED_SCENES)
-                waiting.append(named)
+    for needed in {*map(Path, read(file).dependencies), demonstration_table(file) or file} - {file}:
+        if needed.is_relative_to(folders.BUNDLED_SCENES):
+            place = user_scenes() / needed.relative_to(folders.BUNDLED_SCENES)
+            if not place.exists():
+                storage.write(place, needed.read_bytes())
+    storage.write(copy, file.read_bytes())
     return {file: copy}, [copy]

@@ -20,8 +20,10 @@ from pathlib import Path
 
 from sim_backend.editing import bundled, storage
 from sim_backend.editing.document import Document, Edit
+from sim_backend.formats.conf import CONF_ENDING
 from sim_backend.formats.files import absolute
 from sim_backend.formats.installed import installed
+from sim_backend.formats.output import leads_outside
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span
 
@@ -56,6 +58,8 @@ class Documents:
         """Bundled files to the user's copies, until the simulation has gone over to those."""
         self.copies: list[Path] = []
         """The copies of bundled robots and scenes that editing has made."""
+        self.linked: set[Path] = set()
+        """Files that were reached by a link out of a robot's or a scene's folder. They are not saved while listed."""
         self.revision = 0
         """Grows with everything after which a reader could find something else."""
         self.on_save: list[Callable[[Document], None]] = []
@@ -79,6 +83,8 @@ class Documents:
         """Return a file's document, reading it if need be. The file need not exist."""
         path = self._resolve(file)
         if path not in self._open:
+            if str(file).endswith(CONF_ENDING) and leads_outside(Path(file)):
+                self.linked.add(path)
             self._open[path] = Document(path)
         return self._open[path]
 
@@ -202,6 +208,9 @@ class Documents:
 
     def save(self, document: Document) -> None:
         """Write a document, whatever errors its text has. If that fails, the file and the document stay as they are."""
+        if document.path in self.linked:
+            message = f'A link leads out of its folder to "{document.path}". To write that file, use File > Save.'
+            raise LinkworkError(Problem(message, document.file))
         self.own(document.path)
         data = storage.to_bytes(document.text, document.data or b"", document.path) if document.exists else None
         storage.write(document.path, data)

@@ -3,23 +3,35 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from sim_backend import folders
+from sim_backend.formats import limits
 from sim_backend.formats.conf import CONF_ENDING, conf_file
 from sim_backend.formats.context import Context
-from sim_backend.formats.files import absolute, beside, robot_name
+from sim_backend.formats.files import absolute, beside, read_bytes, robot_name
 from sim_backend.formats.installed import EXTRAS, installed
-from sim_backend.model.source import LinkworkError, did_you_mean
+from sim_backend.formats.output import write_back
+from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt")
 """Of the files that hold a robot or a scene."""
 _URDF_FOLDERS = ("", "urdf", "robots", "xacro")
 """Where a ROS package keeps its robots."""
+_MANIFEST = "linkwork-bundle.json"
+
+
+class _Manifest(Struct):
+    """Says which of the files at the top of a bundle is its scene."""
+
+    format: Literal[1]
+    scene: str
 
 
 class LibraryEntry(Struct, frozen=True):
@@ -69,6 +81,11 @@ def library() -> list[LibraryEntry]:
     return sorted(entries, key=lambda entry: entry.kind)
 
 
+def write_manifest(scene: Path) -> None:
+    """Make the folder that holds a scene open as that scene, whatever else is in it and whatever it is called."""
+    write_back(scene.with_name(_MANIFEST), msgspec.json.encode(_Manifest(1, scene.name)) + b"\n")
+
+
 def picture_file(file: Path) -> Path:
     return (EXTRAS if file in installed() else file.parent) / f"{robot_name(file)}.png"
 
@@ -91,7 +108,7 @@ def _at(path: Path, source: str, named: dict[str, Path], exists: Callable[[Path]
         raise LinkworkError("Give the name or the file of a robot or a scene.")
     if path.is_dir():
         return _in_folder(path, source)
-    if path.name.endswith(CONF_ENDING):
+    if path.name.endswith(CONF_ENDING) and not is_scene(path):
         stem = path.name.removesuffix(CONF_ENDING)
         robots = [path.with_name(stem + ending) for ending in (*ENDINGS, ".urdf.xacro")]
         robot = next(filter(exists, robots), robots[0])
@@ -109,7 +126,9 @@ def _at(path: Path, source: str, named: dict[str, Path], exists: Callable[[Path]
 
 
 def _in_folder(folder: Path, source: str) -> Path:
-    """Return the robot of a robot's folder or a ROS package: the one named like it, or else the only one."""
+    """Return a bundle's scene, or the robot of a folder or a ROS package: the one named like it, or the only one."""
+    if (scene := _in_manifest(folder)) or is_scene(scene := folder / f"{folder.name}.xml"):
+        return absolute(scene)
     files = [it for it in folder.glob("*.xml") if not it.name.endswith(CONF_ENDING) and it.name != "package.xml"]
     inside = sorted(it for name in _URDF_FOLDERS for it in (folder / name).glob("*"))
     for endings in ((".urdf",), (".urdf.xacro",), (".xacro",)):
@@ -123,6 +142,21 @@ def _in_folder(folder: Path, source: str) -> Path:
     if not chosen:
         raise LinkworkError(f'The folder "{source}" holds no robot: there is no "{folder.name}.xml" or URDF in it.')
     return absolute(chosen[0])
+
+
+def _in_manifest(folder: Path) -> Path | None:
+    file = folder / _MANIFEST
+    if not file.is_file():
+        return None
+    try:
+        name = msgspec.json.decode(read_bytes(file, limits.TEXT_BYTES), type=_Manifest).scene
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise LinkworkError(Problem(f"It is damaged, or from a newer Linkwork ({error}).", str(file))) from error
+    return next((it for it in folder.iterdir() if it.name == name and it.is_file()), None)
+
+
+def is_scene(file: Path) -> bool:
+    return os.path.isfile(file) and _described(file, _stamp(file))[0] == "scene"  # noqa: PTH113
 
 
 def _entry(name: str, file: Path, bundled: bool) -> LibraryEntry:
@@ -144,6 +178,6 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 @functools.lru_cache(maxsize=1024)
 def _described(file: Path, _stamps: object) -> tuple[str, str]:
     """Return a file's root tag and its `desc`. The library is listed at every load, so this goes by the stamps."""
-    if file.suffix != ".xml" or not (root := Context({}, {}).document(file)):
+    if file.suffix.lower() != ".xml" or not (root := Context({}, {}).document(file)):
         return "", ""
     return root.tag, next((" ".join(it.text.split()) for it in root.children if it.tag == "desc"), "")

@@ -13,12 +13,13 @@ from msgspec.structs import replace
 
 from sim_backend import folders
 from sim_backend.formats.cable_routes import with_routes
-from sim_backend.formats.conf import Up
+from sim_backend.formats.conf import Up, conf_file
 from sim_backend.formats.context import Context
 from sim_backend.formats.dependencies import collecting
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.files import absolute, beside, robot_name
 from sim_backend.formats.limbs import robot_document
+from sim_backend.formats.output import leads_outside
 from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.shapes import with_convex_pieces
@@ -35,7 +36,7 @@ _FOREIGN = {
     "html": "a web page, perhaps saved in place of the file that it shows",
 }
 """By root element."""
-_PLUGIN_ENDINGS = ("", ".py", ".so", ".dll", ".dylib")
+PLUGIN_ENDINGS = (".py", ".so", ".dll", ".dylib")
 
 
 class Reading(Struct, frozen=True):
@@ -75,15 +76,16 @@ def read(
     read_files = {it for it in (*found.files, *(plugin_files(model) if model else ())) if os.path.isfile(it)}  # noqa: PTH113
     documents = {Path(it) for it in (reading.file, *reading.files) if it in texts or Path(it) in read_files}
     files = tuple(sorted(map(str, _without_searches(read_files) | documents)))
-    linked = tuple(it for it in files if Path(it) in found.linked)
+    confs = (conf_file(Path(robot.file)) for robot in (model.robots if model else ()))
+    linked = tuple(map(str, sorted(found.linked | {absolute(it) for it in confs if leads_outside(it)})))
     return replace(reading, model=model and replace(model, files=files, linked_files=linked), dependencies=files)
 
 
 def plugin_files(model: Model) -> set[Path]:
     """Return the code of a model's controllers, as built for every system."""
     laws = {(it.origin.span.file, it.law) for it in model.controllers if it.origin.span.file}
-    named = (beside(owner, law + ending) for owner, law in laws for ending in _PLUGIN_ENDINGS)
-    return {it for it in named if it.suffix.lower() in _PLUGIN_ENDINGS[1:] and os.path.isfile(it)}  # noqa: PTH113
+    named = (beside(owner, law + ending) for owner, law in laws for ending in ("", *PLUGIN_ENDINGS))
+    return {it for it in named if it.suffix.lower() in PLUGIN_ENDINGS and os.path.isfile(it)}  # noqa: PTH113
 
 
 def _without_searches(files: set[Path]) -> set[Path]:

@@ -5,17 +5,21 @@ from __future__ import annotations
 import contextlib
 import csv
 import itertools
+import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Self
 
+from sim_backend import formats
 from sim_backend.formats.files import absolute
+from sim_backend.formats.output import check_output, replacing
 from sim_backend.formats.tables import cells, heading
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column
 from sim_backend.runtime.console_commands import parse_line
-from sim_backend.runtime.playing import table_file
+from sim_backend.runtime.loading import requested
 from sim_backend.runtime.sampling import Sampler, components
 from sim_backend.runtime.simulation import Simulation
 
@@ -27,6 +31,21 @@ def _until_quit(script: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     return itertools.takewhile(lambda command: command[0] != "q", map(parse_line, script))
 
 
+def _files_to_be_read(sim: Simulation, script: Sequence[str]) -> Iterator[Path]:
+    """Yield what the loaded model depends on, and what the script will load or play, wherever that may be found."""
+    models = [sim.model]
+    for name, arguments in _until_quit(script):
+        if name == "load":
+            with contextlib.suppress(LinkworkError):  # The script will say why, when it gets there.
+                models.append(formats.read(requested(arguments[0], None, False, False, None).file).model or Model())
+        elif name == "play" and arguments:
+            table = Path(arguments[0]).expanduser()
+            yield table
+            if not os.path.exists(table):  # noqa: PTH110 - Path.exists may raise
+                yield from (Path(model.file).parent / table for model in models)
+    yield from (Path(file) for model in models for file in model.files)
+
+
 class Recording:
     """A row a step: the time, the `wanted` signals, and the state and targets of every axis.
 
@@ -36,11 +55,12 @@ class Recording:
     def __init__(self, sim: Simulation, file: Path, wanted: Sequence[str], script: Sequence[str] = ()) -> None:
         if file.suffix.lower() != ".csv":
             raise LinkworkError(f'A recording is a CSV file, so its name must end in .csv, unlike "{file.name}".')
-        played = [table_file(sim, arguments[0]) for name, arguments in _until_quit(script) if name == "play"]
-        if absolute(file) in [*map(absolute, played), absolute(sim.model.program)]:
+        inputs = list(_files_to_be_read(sim, script))
+        if absolute(file) in map(absolute, inputs):  # Also if it does not exist yet.
             raise LinkworkError(
                 f'The recording would overwrite "{file.name}", a table to be played. Name another file.'
             )
+        self._target = check_output(file, inputs)
         self._sim, self._file, self._wanted = sim, file, wanted
         self._stream: IO[str] | None = None
         self._sampler = Sampler(sim, ())
@@ -81,8 +101,9 @@ class Recording:
     def _flush(self) -> None:
         with self._writing():
             if not self._stream:
-                self._stream = self._file.open("w", encoding="utf-8", newline="")
-                csv.writer(self._stream).writerow(heading(Column(name)) for name in ("time", *self._sampler.names))
+                with replacing(self._file) as partial, partial.open("w", encoding="utf-8", newline="") as start:
+                    csv.writer(start).writerow(heading(Column(name)) for name in ("time", *self._sampler.names))
+                self._stream = self._target.open("a", encoding="utf-8", newline="")
             csv.writer(self._stream).writerows(map(cells, self._sampler.take().tolist()))
             self._stream.flush()
         self._due = time.monotonic() + _FLUSH_SECONDS

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from functools import partial
 from pathlib import Path
 
@@ -14,12 +13,10 @@ from sim_backend import formats
 from sim_backend.editing.bundled import is_bundled
 from sim_backend.editing.document import Document
 from sim_backend.editing.scene import adding, files
-from sim_backend.formats.catalog import ENDINGS
-from sim_backend.formats.context import Context
+from sim_backend.formats.catalog import ENDINGS, is_scene
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.model.pose import Pose, Vec3, add, matrix_rotation, scale, vec3
 from sim_backend.model.robots import Robot
-from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.messages import Reply, Unload
 from widgets.actions import Action, literal
 from widgets.building.dialogs import MeshDialog, ask_for_file
@@ -66,7 +63,7 @@ class Additions(QObject):
     def take_robot(self, source: str, asked_to_add: bool) -> bool:
         """Place a robot in the user's scene, if that is what a click in the library means now."""
         shop, file = self._shop, self._shop.bench.link.model.file
-        if not file or not shop.usable or _is_scene(Path(source)):
+        if not file or not shop.usable or is_scene(Path(source)):
             return False
         building = files.is_untitled(Path(file)) or shop.bench.documents.open(file).modified
         if taken := building or (asked_to_add and not is_bundled(Path(file))):
@@ -124,7 +121,7 @@ class Additions(QObject):
         """With no scene open, a robot from the desktop is opened, as a scene always is."""
         meshes = [it for it in dropped if it.suffix.lower() in MESH_ENDINGS]
         wanted = meshes or event.source() or self._shop.bench.link.model.file
-        return bool(dropped and wanted and self._shop.usable and not any(map(_is_scene, dropped)))
+        return bool(dropped and wanted and self._shop.usable and not any(map(is_scene, dropped)))
 
     def _place(self, dropped: list[Path], foot: Vec3) -> None:
         for index, file in enumerate(dropped):
@@ -164,10 +161,3 @@ class Additions(QObject):
             ),
             Action("robot_file", "From a &File…", browse, group="file"),
         ]
-
-
-def _is_scene(file: Path) -> bool:
-    with contextlib.suppress(LinkworkError):
-        root = Context({}, {}).document(file) if file.suffix.lower() == ".xml" else None
-        return root is not None and root.tag == "scene"
-    return False

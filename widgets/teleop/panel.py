@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollAr
 from sim_backend import consent
 from sim_backend.editing.document import Document
 from sim_backend.editing.sizing import drivable_axes
-from sim_backend.formats.conf import CONF_ENDING
+from sim_backend.formats.conf import conf_file
 from sim_backend.model.robots import Robot
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Problem
@@ -129,7 +129,9 @@ class TeleopPanel(Panel):
         dialog.open()
 
     def _unsaved(self) -> list[Document]:
-        return [document for document in self.bench.documents.unsaved if document.path.name.endswith(CONF_ENDING)]
+        documents = self.bench.documents
+        confs = [documents.get(conf_file(Path(robot.file))) for robot in self.bench.link.model.robots]
+        return [document for document in documents.unsaved if document in confs]
 
     def _save(self) -> None:
         try:

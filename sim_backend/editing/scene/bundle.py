@@ -4,59 +4,76 @@ from __future__ import annotations
 
 import filecmp
 import itertools
-import os
-import shutil
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sim_backend import folders, formats
 from sim_backend.editing import markup, storage
-from sim_backend.editing.bundled import user_scenes
-from sim_backend.editing.document import Document
+from sim_backend.editing.bundled import is_bundled, user_scenes
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.robots import name_fault
-from sim_backend.editing.scene import copying, writing
-from sim_backend.editing.scene.files import names_library_robot, with_files_renamed, with_folder_written_out
+from sim_backend.editing.scene import copying
+from sim_backend.editing.scene.bundle_layout import Layout, copy_files, gathered, read_model, scene_layout
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.transcribing import Transcriber
-from sim_backend.formats.catalog import locate_robot
-from sim_backend.formats.files import absolute, beside, robot_name
-from sim_backend.formats.poses import poses_file
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats import output
+from sim_backend.formats.catalog import write_manifest
+from sim_backend.formats.files import absolute
+from sim_backend.formats.installed import installed, own_extras
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 
-_PLUGIN_ENDINGS = (".py", ".so", ".dll", ".dylib")
 _MOST_FILES, _MOST_BYTES = 20_000, 4 << 30
-Places = dict[Path, Path]
-"""Where each file goes, relative to the top of the copy."""
+
+
+def outside_files(documents: Documents, scene: Path) -> list[Path]:
+    """Return the files that a bundle would take from neither the scene's folder nor the library's robots."""
+    scene, texts = documents.open(scene).path, documents.texts()
+    model = read_model(scene, texts)[0]
+    expected = [scene.parent, own_extras(), folders.home() / "poses"]
+    for file in (Path(robot.file) for robot in model.robots):
+        if file in installed() or file.parent.parent == folders.user_robots():
+            expected.append(file.parent)
+    files = set(map(absolute, scene_layout(scene, model, texts, scene.stem).places))
+    return sorted(it for it in files if not is_bundled(it) and not any(map(it.is_relative_to, expected)))
 
 
 def export_bundle(documents: Documents, scene: Path, target: Path) -> None:
     """Write a scene, unsaved edits and all, to a new folder, or to a zip if `target` ends so.
 
-    The copy is read before it is handed over, and refused if that needs any file outside it.
+    The copy is read before it is handed over, and refused if it lacks a file or needs one outside itself.
     """
     zipped = target.suffix.lower() == ".zip"
-    if not zipped and target.exists():
+    if not zipped and (target.exists() or target.is_symlink()):
         raise LinkworkError(f'There is a "{target.name}" already. Choose a name for a new folder.')
-    texts, name = documents.texts(), target.stem if zipped else target.name
+    texts, name = documents.texts(), (target.stem if zipped else target.name).strip(". ") or "bundle"
     scene = documents.open(scene).path
-    model, used = _read(scene, texts)
-    places = _layout(scene, model, used, texts)
-    places[scene] = Path(f"{name}.xml")
+    model = read_model(scene, texts)[0]
+    layout = scene_layout(scene, model, texts, name)
     with _scratch(target) as scratch:
-        _copy(documents, places, scratch / name, model)
-        if strays := [it for it in _read(scratch / name / places[scene], {})[1] if not it.is_relative_to(scratch)]:
-            raise LinkworkError(f'"{min(strays)}" is named in a way that cannot be bundled. Give it a relative path.')
-        made = shutil.make_archive(str(scratch / "packed"), "zip", scratch, name) if zipped else scratch / name
-        Path(made).replace(target)
+        top = scratch / name
+        copy_files(documents, layout, top, model)
+        write_manifest(top / layout.places[scene])
+        _check_copy(model, layout, top, scene)
+        if not zipped:
+            top.rename(target)
+            return
+        with output.replacing(target, model.files) as partial, zipfile.ZipFile(partial, "w") as packed:
+            for file in sorted(filter(Path.is_file, top.rglob("*"))):
+                packed.write(file, file.relative_to(scratch), zipfile.ZIP_DEFLATED)
+
+
+def _check_copy(model: Model, layout: Layout, top: Path, scene: Path) -> None:
+    used = read_model(top / layout.places[scene], {})[1]
+    found = {file for file, place in (*layout.places.items(), *layout.second_places) if top / place in used}
+    lost = {it for it in map(Path, model.files) if it not in found and it.name != "package.xml"}
+    if faults := {it for it in used if not it.is_relative_to(top)} or lost:
+        raise LinkworkError(f'"{min(faults)}" is named in a way that cannot be bundled. Give it a relative path.')
 
 
 def unpack_bundle(archive: Path) -> Path:
@@ -88,8 +105,9 @@ def unpack_bundle(archive: Path) -> Path:
 
 
 def _holds(folder: Path, original: Path) -> bool:
-    names = [str(it.relative_to(original)) for it in original.rglob("*") if it.is_file()]
-    return filecmp.cmpfiles(folder, original, names, shallow=False)[0] == names
+    """Whether a folder has the files of `original`, and no others: one more may be a saved state or a conf file."""
+    present, names = ({it.relative_to(top) for it in top.rglob("*") if it.is_file()} for top in (folder, original))
+    return present == names and all(filecmp.cmp(folder / it, original / it, shallow=False) for it in names)
 
 
 def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
@@ -115,14 +133,16 @@ def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
         file = scratch / name / f"{name}.xml"
         transcriber = Transcriber(lambda it: it.as_posix())
         parts = copying.self_contained(outline, nodes, Pose(vec3(foot)).inverse(), transcriber)
+        parts += copying.contact_groups(outline, transcriber)
         storage.write(file, _file_text(markup.tag("namespace", {"name": name}, parts)))
         conf = [
             markup.tag("root", {"path": transcriber.path_of(outline[base])}),
             markup.tag("orientation", {"front": "1 0 0", "up": " ".join(f"{it:g}" for it in up)}),
         ]
         storage.write(formats.conf_file(file), _file_text(markup.tag("conf", {}, conf)))
-        robot, used = _read(file, {})
-        _copy(Documents(), _gathered(used - {formats.conf_file(file)}, file, Path(), "meshes"), file.parent, robot)
+        robot, used = read_model(file, {})
+        places = gathered(used - {formats.conf_file(file)}, file, Path(), "meshes")
+        copy_files(Documents(), Layout(places), file.parent, robot)
         file.parent.rename(folder)
     return folder / file.name
 
@@ -135,99 +155,7 @@ def _file_text(xml: str) -> bytes:
 def _scratch(target: Path) -> Iterator[Path]:
     """Yield a folder beside `target` to work in, so that a failure leaves no half of a copy."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            yield absolute(scratch)
+        with output.scratch_folder(target.parent) as scratch:
+            yield scratch
     except OSError as error:
         raise LinkworkError(Problem(f"It cannot be written: {error.strerror}.", str(target))) from error
-
-
-def _read(file: Path, texts: Mapping[str, str]) -> tuple[Model, set[Path]]:
-    """Return a file's model, and every file that went into it."""
-    reading = formats.read(file, texts=texts)
-    if reading.model is None:
-        raise LinkworkError(reading.problems)
-    return reading.model, set(map(Path, reading.dependencies))
-
-
-def _layout(scene: Path, model: Model, used: set[Path], texts: Mapping[str, str]) -> Places:
-    places: Places = {}
-    for file in dict.fromkeys(Path(robot.file) for robot in model.robots):
-        taken = {it.parts[1] for it in places.values()}
-        name = next(it for count in range(len(taken) + 1) if (it := robot_name(file) + "_" * count) not in taken)
-        own = _read(file, texts)[1] - places.keys() - {formats.conf_file(file), formats.state_file(file)}
-        if file.suffix.lower() == ".xml":
-            places |= _gathered(own, file, Path("robots", name), "files")
-        else:  # Its text names files by their packages, so the folders keep their names and their order.
-            top = Path(os.path.commonpath([it.parent for it in (file, *own)]))
-            places |= {it: Path("robots", name, top.name) / it.relative_to(top) for it in (file, *own)}
-        for companion in (formats.conf_file, formats.state_file):
-            if companion(file) in used:
-                places[companion(file)] = companion(places[file])
-        if poses_file(file).is_file():
-            places[poses_file(file)] = places[file].with_name(poses_file(places[file]).name)
-    return places | _gathered(used - places.keys(), scene, Path(), "files")
-
-
-def _gathered(files: set[Path], main: Path, home: Path, elsewhere: str) -> Places:
-    """Files below `main` keep their places beside it. The rest keep theirs among themselves, in one more folder."""
-    inside = {it for it in (main, *files) if it.is_relative_to(main.parent)}
-    places = {it: home / it.relative_to(main.parent) for it in inside}
-    while any(it.relative_to(home).parts[0] == elsewhere for it in places.values()):
-        elsewhere += "_"
-    for drive in {it.drive for it in files - inside}:
-        outside = [it for it in files - inside if it.drive == drive]
-        top = os.path.commonpath([it.parent for it in outside])
-        places |= {it: home / elsewhere / drive.strip(":\\") / it.relative_to(top) for it in outside}
-    return places
-
-
-def _copy(documents: Documents, places: Places, top: Path, model: Model) -> None:
-    urdfs = {Path(robot.file) for robot in model.robots if robot.report}
-    for file, place in places.items():
-        document = documents.get(file)
-        if file.suffix.lower() == ".xml" and file not in urdfs:
-            document = document or Document(file)
-            text = _with_robots_named(document, with_files_renamed(document, _Renamer(file, places)))
-        elif document:
-            text = document.text
-        else:
-            (top / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, top / place)
-            continue
-        storage.write(top / place, storage.to_bytes(text, document.data or b"", file))
-
-
-def _with_robots_named(document: Document, text: str) -> str:
-    """A robot without a name takes its file's, and that may differ from the name by which the library knew it."""
-    renamed = Document(document.path)
-    renamed.replace(0, len(renamed.text), text)
-    pairs = list(zip(document.root.walk(), renamed.root.walk(), strict=True))
-    for old, new in reversed(pairs):
-        if old.tag == "robot" and not old.get("name"):
-            name = robot_name(Path(old.get("source")))
-            if name != robot_name(Path(new.get("source"))):
-                edit = markup.set_attribute(renamed, new, "name", name)
-                renamed.replace(edit.start, edit.end, edit.text)
-    return renamed.text
-
-
-class _Renamer:
-    def __init__(self, file: Path, places: Places) -> None:
-        self._file, self._places = file, places
-
-    def __call__(self, element: Element, name: str) -> str:
-        text, here = with_folder_written_out(element, name), self._places[self._file].parent
-        if "$" in text:  # Only the folder before the first variable can be changed.
-            folder, slash, _ = text.partition("$")[0].rpartition("/")
-            old = beside(str(self._file), folder)
-            for file, place in self._places.items() if slash else ():
-                if file.is_relative_to(old) and len(file.relative_to(old).parts) <= len(place.parts):
-                    new = place.parents[len(file.relative_to(old).parts) - 1]
-                    return writing.relative_name(new, here) + text[len(folder) :]
-            return text
-        named = beside(str(self._file), text)
-        if name == "source":
-            from_bundle = self._file.is_relative_to(folders.RESOURCES) and names_library_robot(element, name)
-            named = locate_robot(text, str(self._file), from_bundle, Path.exists)
-        return writing.relative_name(self._places[named], here) if named in self._places else text

@@ -94,6 +94,20 @@ def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcrib
     return [transcriber.xml(node, SI) for node in (*needed, *nodes)]
 
 
+def contact_groups(outline: Outline, transcriber: Transcriber) -> list[str]:
+    """Return the text of the scene's contact groups, in their order, cut down to what has been transcribed."""
+    texts = []
+    for group in (node for node in outline.root.walk() if node.tag == "contact_group"):
+        members = [target for link in group.each("link") if (target := link.target("path"))]
+        if group["all_bodies"] and group.parent:
+            members += [node for node in group.parent.walk() if node.tag == "body"]
+        kept = [node for node in dict.fromkeys(members) if any(it in transcriber.paths for it in node.outward())]
+        if len(kept) > 1:
+            links = [markup.tag("link", {"path": transcriber.path_of(node)}) for node in kept]
+            texts.append(markup.tag("contact_group", {"enable": str(group["enable"]).lower()}, links))
+    return texts
+
+
 def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
     """Add what `copy` gave. A material or shape that the scene has already is shared, and not added again.
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sim_backend import folders, formats
 from sim_backend.editing import bundled, markup, storage
 from sim_backend.editing.document import Document, Edit
@@ -16,8 +18,10 @@ from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.adding import robot_source
 from sim_backend.editing.scene.placing import within_range
 from sim_backend.editing.scene.transcribing import is_library_name
+from sim_backend.formats import limits, output
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.files import absolute, beside
+from sim_backend.formats.files import absolute, beside, read_bytes
+from sim_backend.formats.reading import plugin_files
 from sim_backend.formats.units import ANGLE, LENGTH, SI
 from sim_backend.formats.xmltree import Element
 from sim_backend.model.pose import Pose, scale
@@ -83,7 +87,7 @@ def _pose(model: Model, robot: str, axis: str, position: float) -> str:
 
 def save_as(documents: Documents, document: Document, file: Path) -> None:
     """Save a scene under another name, and go on with it there. The file that it came from stays as it was saved."""
-    file = absolute(file)
+    named, file = file, absolute(file)
     if bundled.is_bundled(file) or is_untitled(file):
         raise LinkworkError("That folder is Linkwork's own. Choose another.")
     if file == document.path:
@@ -91,6 +95,8 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
         return
     if (other := documents.get(file)) and other.modified:
         raise LinkworkError(f"{file.name} is open with unsaved edits. Save or close it first.")
+    reading = formats.read(document.path, texts=documents.texts())
+    output.check_output(named, reading.dependencies)
     if file.parent == document.path.parent:
         documents.save_as(document, file, document.text)
         return
@@ -104,7 +110,26 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
         named = Path(os.path.normpath(document.path.parent / text)) if "$" in text else beside(document.file, text)
         return writing.relative_name(named, file.parent)
 
-    documents.save_as(document, file, with_files_renamed(document, rebased))
+    text = with_files_renamed(document, rebased)
+    if reading.model:
+        _copy_plugins(reading.model, document, file.parent)
+    documents.save_as(document, file, text)
+
+
+def _copy_plugins(model: Model, scene: Document, folder: Path) -> None:
+    """A scene's plug-ins are found beside it by their controllers' names, so they go along to its new folder."""
+    own = tuple(it for it in model.controllers if it.origin.span.file == scene.file)
+    copies = {
+        folder / it.relative_to(scene.path.parent): read_bytes(it, limits.ASSET_BYTES)
+        for it in plugin_files(replace(model, controllers=own))
+        if it.is_relative_to(scene.path.parent)
+    }
+    for copy, code in copies.items():
+        if copy.exists() and read_bytes(copy, limits.ASSET_BYTES) != code:
+            raise LinkworkError(f'The scene needs its plug-in beside it, and that folder has another "{copy.name}".')
+    for copy, code in copies.items():
+        if not copy.exists():
+            storage.write(copy, code)
 
 
 def with_folder_written_out(element: Element, name: str) -> str:

@@ -9,7 +9,6 @@ from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import adding, bundle, files, joining, properties
 from sim_backend.editing.scene.joining import Spot
-from sim_backend.formats.files import noting_reads
 from sim_backend.formats.poses import PoseBook, poses_file, write_poses
 from sim_backend.model.extent import bounds
 from sim_backend.model.source import LinkworkError
@@ -70,9 +69,8 @@ def test_a_bundle_opens_with_no_file_from_outside_it(with_mesh, tmp_path, name):
         with zipfile.ZipFile(tmp_path / name) as packed:
             packed.extractall(away)
     shutil.rmtree(tmp_path / "cad")
-    with noting_reads() as used:
-        model = formats.read(away / "out" / "out.xml").model
-    assert all(file.is_relative_to(away) for file in used)
+    model = formats.read(away / "out" / "out.xml").model
+    assert all(Path(file).is_relative_to(away) for file in model.files)
     assert [(it.path, it.mass) for it in model.bodies] == [(it.path, it.mass) for it in with_mesh.model.bodies]
     assert [it.path for it in model.controllers] == [it.path for it in with_mesh.model.controllers]
     assert list(away.rglob("sine.py"))
