@@ -11,13 +11,12 @@ from sim_backend.formats.catalog import locate_robot
 from sim_backend.formats.conf import Up
 from sim_backend.formats.context import Context
 from sim_backend.formats.controllers import with_controllers
-from sim_backend.formats.dependencies import depends_on
 from sim_backend.formats.expand import expand
-from sim_backend.formats.files import beside
 from sim_backend.formats.joints import within_range
 from sim_backend.formats.limbs import robot_document
 from sim_backend.formats.nodes import Node, graft
 from sim_backend.formats.parts import description, local_pose, read_parts, stated_gravity
+from sim_backend.formats.programs import with_programs
 from sim_backend.formats.robots import downward, read_robot
 from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics import posed
@@ -48,7 +47,7 @@ def read_scene(context: Context, document: Element, saved_state: bool) -> Model 
     model = _with_mounts(model, [node for node in placements if "mount" in node.written])
     model = with_controllers(model, root, root, "", not context.errors)
     views = [_view(node) for node in nodes if node.tag == "view"]
-    programs = [_program(node) for node in nodes if node.tag == "program" and node["filename"]]
+    model = with_programs(model, nodes)
     if context.errors:
         return None
     model = replace(
@@ -60,7 +59,6 @@ def read_scene(context: Context, document: Element, saved_state: bool) -> Model 
         timestep=root["timestep"],
         sky=any(node.tag == "sky" for node in nodes),
         view=views[-1] if views else None,
-        program=programs[-1] if programs else "",
     )
     return posed(model, positions)
 
@@ -70,14 +68,6 @@ def _joined(models: list[Model]) -> Model:
     if len(models) <= 1:
         return merged(Model(), models[0]) if models else Model()
     return merged(_joined(models[: len(models) // 2]), _joined(models[len(models) // 2 :]))
-
-
-def _program(node: Node) -> str:
-    file = beside(node.span("filename").file, node["filename"])
-    depends_on(file)
-    if not file.is_file():
-        node.report("names no file.", "filename", "warning")
-    return str(file)
 
 
 def _view(node: Node) -> View:

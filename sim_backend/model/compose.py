@@ -39,6 +39,8 @@ def merged(scene: Model, addition: Model) -> Model:
         cables=scene.cables + addition.cables,
         fluids=scene.fluids + addition.fluids,
         grippers=scene.grippers + addition.grippers,
+        targets=scene.targets + addition.targets,
+        programs=scene.programs + addition.programs,
     )
 
 
@@ -90,4 +92,6 @@ def without_robot(model: Model, name: str) -> Model:
         cable_materials=tuple(it for it in model.cable_materials if it.path in used or not owns(it.path)),
         cables=cables,
         grippers=tuple(it for it in model.grippers if it.path not in lost and not owns(it.path)),
+        targets=tuple(it for it in model.targets if it.robot != name),
+        programs=tuple(it for it in model.programs if it.robot != name),
     )

@@ -11,6 +11,7 @@ from sim_backend.model.bodies import Body, Camera, Connector, Light
 from sim_backend.model.cables import Cable, CableMaterial, Fluid, Gripper
 from sim_backend.model.joints import Axis, Gear, Joint
 from sim_backend.model.pose import UNIT_VECTORS, Vec3
+from sim_backend.model.programs import Program, Target
 from sim_backend.model.robots import Controller, Robot
 from sim_backend.model.shapes import Appearance, Mesh, Surface
 from sim_backend.model.source import NOWHERE, Origin
@@ -73,6 +74,8 @@ class Model(Struct, frozen=True, dict=True):
     cables: tuple[Cable, ...] = ()
     fluids: tuple[Fluid, ...] = ()
     grippers: tuple[Gripper, ...] = ()
+    targets: tuple[Target, ...] = ()
+    programs: tuple[Program, ...] = ()
     program: str = ""
     """The file of the table that a check of its cables plays."""
 
@@ -121,6 +124,14 @@ class Model(Struct, frozen=True, dict=True):
     @cached_property
     def cable_material(self) -> dict[str, CableMaterial]:
         return {material.path: material for material in self.cable_materials}
+
+    @cached_property
+    def target(self) -> dict[str, Target]:
+        return {target.path: target for target in self.targets}
+
+    def teaches(self, robot: str) -> bool:
+        """Whether the scene has targets or programs for a robot. They then take the place of its poses file."""
+        return any(it.robot == robot for it in self.targets) or any(it.robot == robot for it in self.programs)
 
     def ends(self, joint: Joint) -> tuple[str, str]:
         """Return the bodies that hold a joint's socket and its plug."""

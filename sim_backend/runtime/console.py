@@ -11,6 +11,7 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.runtime import cable_access
 from sim_backend.runtime.console_commands import COMMANDS, parse_line
 from sim_backend.runtime.playing import play_file
+from sim_backend.runtime.programs import program_command
 from sim_backend.runtime.reaching import drop_command, reach_command
 
 if TYPE_CHECKING:
@@ -182,6 +183,7 @@ _ACTIONS: dict[str, Callable[..., str | Job]] = {
     "reach": reach_command,
     "drop": drop_command,
     "play": play_file,
+    "program": program_command,
     "expect": _expect,
     "screenshot": _screenshot,
     "help": _help,

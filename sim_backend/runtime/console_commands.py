@@ -16,7 +16,7 @@ _COMPARISON = re.compile(r"([^<>]+)([<>])([^<>=]+)")
 class ConsoleCommand(Struct, frozen=True):
     usage: str
     help: str
-    argument: Literal["source", "robot", "signal", "file", "end", ""] = ""
+    argument: Literal["source", "robot", "signal", "file", "end", "program", ""] = ""
     """What its first argument is, for completion."""
 
     @property
@@ -51,6 +51,7 @@ COMMANDS = {
         ConsoleCommand("drop END", "Take away the goal of a body or connector", "end"),
         ConsoleCommand("controls [NAME]", "Give the keys and gamepads to one robot, or to every robot", "robot"),
         ConsoleCommand("play FILE.csv", "Run, driving signals from a table that has a time column", "file"),
+        ConsoleCommand("program NAME", "Run a program of the scene, or a sequence of a robot's poses", "program"),
         ConsoleCommand("expect SIGNAL <|> VALUE", "Fail unless a signal is below, or above, a value", "signal"),
         ConsoleCommand("screenshot FILE.png", "Save a picture of the view (window only)", "file"),
         ConsoleCommand("help", "List the commands"),
@@ -78,7 +79,7 @@ def parse_line(line: str) -> tuple[str, list[str]]:
     name, arguments = words[0].lower(), words[1:]
     if name not in COMMANDS:
         raise LinkworkError(f'There is no command "{words[0]}".{did_you_mean(name, COMMANDS)} "help" lists them.')
-    if name in ("load", "play") and len(arguments) > 1:  # A path with spaces, typed without quotes.
+    if name in ("load", "play", "program") and len(arguments) > 1:  # A name with spaces, typed without quotes.
         arguments = [" ".join(arguments)]
     if name == "expect" and len(arguments) < 3 and (parts := _COMPARISON.fullmatch(" ".join(arguments))):
         arguments = [part.strip() for part in parts.groups()]

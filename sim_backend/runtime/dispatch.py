@@ -7,7 +7,7 @@ from pathlib import Path
 from sim_backend.formats import locate
 from sim_backend.formats.urdf import remember_location
 from sim_backend.model.names import full_name
-from sim_backend.runtime import console, reaching
+from sim_backend.runtime import console, programs, reaching
 from sim_backend.runtime import messages as m
 from sim_backend.runtime.contents import Source
 from sim_backend.runtime.refining import try_program
@@ -51,11 +51,13 @@ def carry_out(sim: Simulation, command: m.Command) -> str | console.Job:
         case m.Reach():
             reaching.reach(sim, command.end, command.target, dragged=command.dragged)
         case m.WatchEnd():
-            reaching.watch(sim.goals, command.end)
+            reaching.watch(sim.goals, command.end, hold_rotation=command.hold_rotation)
         case m.Pull():
             sim.pulling.pull(command.body, command.point, command.target)
         case m.PullCable():
             sim.cables.pull(command.cable, command.at, command.target, command.stiffness)
+        case m.RunProgram():
+            return programs.given_program(sim, command.program, command.targets)
         case m.TryProgram():
             return try_program(sim, finer=command.finer)
         case m.Release():

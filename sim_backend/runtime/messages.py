@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.kinematics.ik_records import Target
+from sim_backend.model import programs
 from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.findings import Findings
 from sim_backend.model.scene import Model
@@ -141,6 +142,13 @@ class Play(Record, frozen=True):
     table: Table
 
 
+class RunProgram(Record, frozen=True):
+    """Run a program's instructions, from where the robot is. The reply comes when it has ended."""
+
+    program: programs.Program
+    targets: tuple[programs.Target, ...]
+
+
 class Serve(Record, frozen=True):
     """Start the web service, or end it if there is no port. The reply's text is its link. Port 0 is any free one."""
 
@@ -197,6 +205,8 @@ class WatchEnd(Record, frozen=True):
     """Have frames describe this body or connector, or none, in full."""
 
     end: str
+    hold_rotation: bool = False
+    """Keep its orientation when it is given only a position."""
 
 
 class WatchContacts(Record, frozen=True):
@@ -207,7 +217,7 @@ Command = (
     Load | Unload | Reread | Console | Run | Stop | Step | Reset | SetSpeed | SetSignal | Inputs | Hold | Release
     | Pull | PullCable | TryProgram | AskFindings
     | FreeBase | Locate | Check
-    | WatchContacts | Watch | Play | Serve | Reach | WatchEnd
+    | WatchContacts | Watch | Play | RunProgram | Serve | Reach | WatchEnd
     | GiveControls | GiveWay
 )  # fmt: skip
 

@@ -12,9 +12,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim_backend.formats.tables import read_table, unit_factor
+from sim_backend.kinematics.trajectories import eased
+from sim_backend.kinematics.unwrapping import unwrapped
+from sim_backend.model.joints import Axis
+from sim_backend.model.pose import wrap
+from sim_backend.model.programs import LONGEST_SECONDS
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
 from sim_backend.runtime.binding import Bound
+from sim_backend.runtime.setpoints import setpoint
 
 if TYPE_CHECKING:
     from sim_backend.runtime.simulation import Simulation
@@ -25,6 +31,11 @@ _PAST_THE_LIMIT = 1e-3
 """In radians or metres: room for a limit that a table has rounded."""
 _CHUNK = 256
 """Steps that are interpolated at a time."""
+_APPROACH_SPEED = (1.0, 0.25)
+_APPROACH_ACCELERATION = (1.0, 0.5)
+"""The most on the way to a table's first row. Each pair is for an axis that turns and for one that slides, in SI."""
+_AT_THE_START = (1e-3, 1e-4)
+"""An axis this near to the first row needs no approach."""
 
 
 @dataclass
@@ -34,6 +45,10 @@ class Track:
     bound: Bound
     times: np.ndarray
     values: np.ndarray
+
+    @property
+    def is_joint_target(self) -> bool:
+        return self.bound.signal.owner == "axis" and self.bound.signal.attribute.name == "targetpos"
 
     def at(self, times: np.ndarray) -> list[Any]:
         if self.bound.signal.attribute.name in ("enabled", "ik_locked"):  # A switch has nothing between off and on.
@@ -52,7 +67,62 @@ def table_file(sim: Simulation, file: str) -> Path:
 
 
 def play_file(sim: Simulation, file: str) -> Generator[bool, None, str]:
-    return play(sim, read_table(table_file(sim, file)))
+    return approach_and_play(sim, read_table(table_file(sim, file)))
+
+
+def approach_and_play(sim: Simulation, table: Table) -> Generator[bool, None, str]:
+    """Go gently to a table's first row, if the joints are elsewhere, and then play it."""
+    note = ""
+    if approach := _approach(sim, table):
+        yield from play(sim, approach)
+        yield True
+        note = f"Moved to the first row in {approach.times[-1]:.3g} s. "
+    return note + (yield from play(sim, table))
+
+
+def present_setpoint(sim: Simulation, path: str) -> float:
+    """Return the position from which a move of an axis sets out with no leap in its drive's effort."""
+    hold = sim.holds.by_axis.get(path)
+    return setpoint(sim.model.axis[path], sim.world.axis(path), held=bool(hold and hold.what == "pos"))
+
+
+def is_cyclic(axis: Axis) -> bool:
+    """Whether its drive takes positions that differ by whole turns as the same."""
+    return axis.turns and axis.cyclic and not axis.limited
+
+
+def _approach(sim: Simulation, table: Table) -> Table | None:
+    """Return the move from the present positions to the first row, unless the joints are there already."""
+    tracks, measured = tracks_of(sim, table)
+    given, first_row = {it.bound.name for it in tracks}, dict(zip(table.columns, table.values[0], strict=True))
+    recorded = {
+        bound.signal.path: value * unit_factor(column.unit, bound.signal.unit)
+        for column, value in first_row.items()
+        if column.name in measured and not math.isnan(value)
+        if (bound := _bind(sim, column.name)).signal.attribute.name == "pos" and bound.signal.owner == "axis"
+    }
+    ways, seconds = {}, 0.0
+    for track in (it for it in tracks if it.is_joint_target):
+        path, first = track.bound.signal.path, float(track.values[0, 0])
+        axis, state, start = sim.model.axis[path], sim.world.axis(path), present_setpoint(sim, path)
+        if not state.spring and f"{path}.targetvel" in given:
+            continue  # Nothing acts on the target position of a joint that is driven by its speed.
+        slides, way = not axis.turns, wrap(first - start) if is_cyclic(axis) else first - start
+        # A recording may begin with a step of its target, and then its measured position is where it starts.
+        if abs(recorded.get(path, math.inf) - state.pos) < _AT_THE_START[slides]:
+            way = 0.0
+        ways[track.bound.name] = start, start + way
+        if abs(way) > _AT_THE_START[slides]:
+            speed = min(_APPROACH_SPEED[slides], abs(axis.vrange[way > 0]) or math.inf)
+            # An eased move peaks at 1.5 way / t in speed, and at 6 way / t² in acceleration.
+            seconds = max(seconds, 1.5 * abs(way) / speed, math.sqrt(6 * abs(way) / _APPROACH_ACCELERATION[slides]))
+    if not seconds:
+        return None
+    if seconds > LONGEST_SECONDS:
+        raise _error(table, 0, f"The joints are too far from this row to reach it within {LONGEST_SECONDS:g} s.")
+    starts, ends = np.transpose(list(ways.values()))
+    times, rows = eased(starts, ends, seconds)
+    return Table(tuple(map(Column, ways)), np.append(0.0, times), np.vstack([starts, rows]))
 
 
 def play(sim: Simulation, table: Table) -> Generator[bool, None, str]:
@@ -159,6 +229,9 @@ def tracks_of(sim: Simulation, table: Table) -> tuple[list[Track], list[str]]:
                     _check(sim, bound, float(scaled[extreme]), table.columns[index])
                 except LinkworkError as error:
                     raise _error(table, int(rows[extreme]), str(error)) from error
+            axis = sim.model.axis[bound.signal.path] if bound.signal.owner == "axis" else None
+            if axis and axis.turns and not axis.limited and attribute.name in ("pos", "targetpos"):
+                scaled = unwrapped(times[rows], scaled)
             tracks.append(Track(bound, times[rows], scaled[:, None]))
     if not tracks:
         raise _error(table, -1, "No column has values for a signal that can be set.")

@@ -18,7 +18,7 @@ from sim_backend.runtime.frames import frame_of
 from sim_backend.runtime.loading import reporting_progress
 from sim_backend.runtime.pacing import Pacer
 from sim_backend.runtime.peers import Peer, merged_inputs
-from sim_backend.runtime.playing import play
+from sim_backend.runtime.playing import approach_and_play
 from sim_backend.runtime.sampling import Sampler
 from sim_backend.runtime.simulation import Simulation
 
@@ -223,7 +223,7 @@ class Server:
                     raise LinkworkError(f"At most {MOST_WATCHED} signals can be watched at once.")
                 peer.watch(Sampler(self._sim, command.signals) if command.signals else None)
             case m.Play():
-                return play(self._sim, command.table)
+                return approach_and_play(self._sim, command.table)
             case m.Serve():
                 return self._serve_the_web(command)
             case _:
@@ -244,7 +244,7 @@ class Server:
             return any(word.lower() not in _KEEP_JOB for word in split_line(command.line)[:1])
         if isinstance(command, m.Reread | m.Unload):
             return self._sim.assembler is not None
-        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset | m.Play | m.TryProgram)
+        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset | m.Play | m.RunProgram | m.TryProgram)
 
     def _merge_inputs(self) -> None:
         values = merged_inputs(self._peers)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numbers
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from sim_backend import formats
 from sim_backend.cables.running import Cables
@@ -21,7 +21,7 @@ from sim_backend.model.robots import Robot
 from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.physics import World
-from sim_backend.runtime import console, placing, reaching, saved_state
+from sim_backend.runtime import console, placing, programs, reaching, saved_state
 from sim_backend.runtime.assembly import Assembler
 from sim_backend.runtime.binding import Board, Bound
 from sim_backend.runtime.carrying import carried_over
@@ -35,6 +35,17 @@ from sim_backend.runtime.trial import Trial
 
 _CHECK_EVERY = 32
 """Steps between two checks that the state is finite. A call to `step` also ends with one."""
+
+_Outcome = TypeVar("_Outcome")
+
+
+def _finished(job: Generator[bool, None, _Outcome]) -> _Outcome:
+    while True:
+        try:
+            next(job)
+        except StopIteration as end:
+            outcome: _Outcome = end.value
+            return outcome
 
 
 class Simulation:
@@ -284,12 +295,13 @@ class Simulation:
 
     def command(self, line: str) -> str:
         """Carry out a console command, and return its text."""
-        job = console.execute(self, line)
-        while True:
-            try:
-                next(job)
-            except StopIteration as end:
-                return str(end.value)
+        return _finished(console.execute(self, line))
+
+    def run_program(self, name: str) -> programs.ProgramResult:
+        """Run a program of the scene, or a sequence of a robot's poses file, from where the robot is to its end."""
+        self.world  # noqa: B018 - refuses if closed
+        self.reload_plugins()
+        return _finished(programs.run_program(self, *programs.find_program(self, name)))
 
     def assemble(self, name: str) -> None:
         """Run a robot's assembly stages to their end, and save the state that they reach."""

@@ -23,11 +23,11 @@ REQUESTS_AT_ONCE = 64
 # judged. None of these may name a file or give consent to code.
 ALLOWED_COMMANDS = frozenset(
     (m.Run, m.Stop, m.Step, m.Reset, m.SetSpeed, m.SetSignal, m.Inputs, m.Hold, m.Release, m.WatchContacts, m.Watch,
-     m.Play, m.Reach, m.WatchEnd, m.GiveControls, m.Pull, m.PullCable, m.AskFindings)
+     m.Play, m.RunProgram, m.Reach, m.WatchEnd, m.GiveControls, m.Pull, m.PullCable, m.AskFindings)
 )  # fmt: skip
 ALLOWED_WORDS = frozenset(
     ("run", "stop", "step", "reset", "set", "get", "expect", "reach", "drop", "controls", "rebind", "clamp", "settle",
-     "help")
+     "program", "help")
 )  # fmt: skip
 _LONGEST_TEXT = 2000
 

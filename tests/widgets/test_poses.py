@@ -4,7 +4,7 @@ import math
 import pytest
 
 import linkwork
-from sim_backend.runtime.messages import Hold, Play, SetSpeed
+from sim_backend.runtime.messages import Hold, RunProgram, SetSpeed
 
 
 def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tmp_path, monkeypatch):
@@ -18,9 +18,9 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
         user.click(panel.buttons["playlist-plus"])
         user.wait(lambda count=count: panel.moves.topLevelItemCount() == count)
     panel.poses.item(0).setText("<b>out")
-    user.wait(lambda: "<b>out" in panel.book.poses)
+    user.wait(lambda: panel.moves.topLevelItem(0).text(0) == "<b>out")
     panel.moves.topLevelItem(1).setText(2, "500ms")
-    user.wait(lambda: panel.book.sequences["Sequence 1"][1].wait)
+    user.wait(lambda: panel.moves.topLevelItem(1).text(2) == "0.5 s")
     saved = json.loads((home / "poses" / "lbr3_poses.json").read_text())
     assert saved["format"] == 1
     assert saved["sequences"]["Sequence 1"] == [
@@ -32,7 +32,7 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     user.ask(SetSpeed(10))
     user.window.plots.plot(["Joint1.targetpos"])
     replies = []
-    user.link.replied.connect(lambda command, reply: isinstance(command, Play) and replies.append(reply))
+    user.link.replied.connect(lambda command, reply: isinstance(command, RunProgram) and replies.append(reply))
     panel.buttons["playlist-play"].click()
     user.wait(lambda: replies)
     run = user.window.plots.traces.by_name["lbr3/Joint1.targetpos"].run
@@ -45,6 +45,7 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     assert (tmp_path / "moves.csv").read_text().startswith("time [s],Joint0 [deg],Joint1 [deg]")
     with linkwork.Simulation() as sim:
         sim.load("lbr3")
+        sim.hold("Joint1", "pos", math.radians(40))
         sim.command(f"play {tmp_path / 'moves.csv'}")
         assert (sim.time, sim.get("Joint1.targetpos")) == pytest.approx((2.5, math.radians(-20)))
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from sim_backend.editing.scene import copying, deleting, placing
 from sim_backend.model.pose import Pose, Vec3, scale, vec3
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.messages import Reset
 from widgets.actions import Action
 from widgets.building.dialogs import RepeatDialog
 from widgets.building.panel import ScenePanel
@@ -172,6 +173,7 @@ class Commands:
         shop, link = self._shop, self._shop.bench.link
         if not link.frame:
             return
+        in_the_past = link.looking_back
         poses, positions = (
             shop.poses(),
             {path: it.pos for path, it in zip(link.model.axis, link.frame.axes, strict=True)},
@@ -183,5 +185,7 @@ class Commands:
         def keep() -> None:
             if shop.attempt(partial(placing.keep_pose, shop.editor, poses, positions)):
                 shop.bench.messages.said.emit("The scene now starts in this pose.")
+                if in_the_past:  # What the edit did not rewrite would otherwise carry on from the present.
+                    shop.bench.follower.flush(lambda: link.send(Reset()))
 
         shop.in_scene(keep)

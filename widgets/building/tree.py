@@ -27,6 +27,7 @@ ICONS = {
     "light": "lightbulb-outline", "camera": "video-outline", "gear": "cog-outline", "ground": "grid",
     "cable": "cable-data", "cable_material": "texture-box", "controllers": "gamepad-variant-outline",
     "pose": "angle-acute", "fluid": "waves", "gripper": "pliers",
+    "target": "map-marker-outline", "program": "playlist-play", "move": "arrow-right", "wait": "timer-sand",
 }  # fmt: skip
 """Any other element gets a dot."""
 _SETTINGS = ("desc", "sky", "view", "gravity")

@@ -45,6 +45,8 @@ def complete(line: str, model: Model) -> Completion:
             options = _starting(typed, (entry.name for entry in library())) + (_files(typed) if typed else [])
         case "robot":
             options = _starting(typed, model.robot)
+        case "program":
+            options = _starting(typed, (program.path for program in model.programs))
         case "file":
             options = _files(typed)
         case "signal" | "end":

@@ -1,8 +1,7 @@
-"""The poses panel. Every change is saved at once, and can be undone."""
+"""The poses panel. It edits a scene's targets and programs, or the poses file of a robot that was opened alone."""
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,38 +22,38 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.editing.scene.programming import element_name
 from sim_backend.formats import parse_quantity
-from sim_backend.formats.poses import (
-    LONGEST_SECONDS,
-    SHORTEST_MOVE,
-    Move,
-    PoseBook,
-    poses_file,
-    read_poses,
-    sequence_table,
-    write_poses,
-)
+from sim_backend.formats.poses import poses_file
 from sim_backend.formats.tables import write_table
 from sim_backend.formats.units import TIME
+from sim_backend.kinematics.trajectories import program_table
+from sim_backend.model.programs import LONGEST_SECONDS, SHORTEST_MOVE, Program, Target
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Frame, Hold, Play, Run
+from sim_backend.runtime.messages import Hold, Loaded, Reply, Run, RunProgram
+from widgets.building.workshop import Workshop
 from widgets.buttons import RowButton
-from widgets.panel import Panel, Workbench
-from widgets.poses.teaching import positions, present_pose, unused_name
+from widgets.notice import NoticeBar
+from widgets.panel import Panel
+from widgets.poses.stores import Contents, FileStore, PoseStore, Row, SceneStore, rows_of
+from widgets.poses.teaching import present_pose
 from widgets.saving import ask_where_to_save
 from widgets.text import Label
 
-_FIRST_SEQUENCE = "Sequence 1"
 _ROOMY_LINES = 12
 
 
 class PosesPanel(Panel):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench, "Poses")
-        self.book = PoseBook(1)
+    def __init__(self, shop: Workshop) -> None:
+        super().__init__(shop.bench, "Poses")
+        bench, self._shop = shop.bench, shop
         self.buttons: dict[str, QToolButton] = {}
-        self._file: Path | None = None
-        self._earlier: list[PoseBook] = []
+        self.notice = NoticeBar()
+        self._pose_store: PoseStore | None = None
+        self._contents = Contents({}, {})
+        """What the lists show."""
+        self._new_sequence_name = ""
+        """A sequence that the user has started, and that has no move yet."""
         self.robots, self.sequences = QComboBox(), QComboBox()
         for box, name in ((self.robots, "Robot"), (self.sequences, "Sequence")):
             box.setAccessibleName(name)
@@ -78,13 +77,14 @@ class PosesPanel(Panel):
         self._lay_out()
 
         self.robots.activated.connect(partial(self._act, self._open))
-        self.sequences.activated.connect(partial(self._act, self._show))
+        self.sequences.activated.connect(lambda _index: self._show())
         self.poses.itemChanged.connect(self._on_renamed)
         self.poses.currentRowChanged.connect(self._enable)
         self.moves.itemChanged.connect(self._on_retimed)
         self.moves.currentItemChanged.connect(self._enable)
-        self.moves.itemDoubleClicked.connect(lambda item, column: self.moves.editItem(item, column or 1))
+        self.moves.itemDoubleClicked.connect(self._edit_time)
         bench.link.loaded.connect(self._on_loaded)
+        shop.changed.connect(self._follow)
         self._show()
 
     def _lay_out(self) -> None:
@@ -109,7 +109,7 @@ class PosesPanel(Panel):
         )
         right = row(
             self.sequences,
-            ("", "plus", "Start another sequence. One that is left empty is not kept", self._new_sequence),
+            ("", "plus", "Start another sequence. It is kept once it has a move", self._new_sequence),
             ("", "arrow-up", "Make the selected move earlier", partial(self._shift, -1)),
             ("", "arrow-down", "Make the selected move later", partial(self._shift, 1)),
             ("", "playlist-remove", "Remove the selected move", self._remove_move),
@@ -126,6 +126,7 @@ class PosesPanel(Panel):
         grid.addWidget(self.poses, 1, 0)
         grid.addWidget(self._hint, 1, 0)
         grid.addWidget(self.moves, 1, 1)
+        grid.addWidget(self.notice, 2, 0, 1, 2)
         grid.setRowStretch(1, 1)
 
     @property
@@ -134,17 +135,16 @@ class PosesPanel(Panel):
 
     @property
     def _pose(self) -> str:
-        return list(self.book.poses)[self.poses.currentRow()]
+        return list(self._contents.targets)[self.poses.currentRow()]
 
     @property
-    def _moves(self) -> list[Move]:
-        return self.book.sequences.get(self.sequences.currentText(), [])
+    def _program(self) -> Program:
+        name = self.sequences.currentText()
+        return self._contents.programs.get(name, Program(name))
 
     @property
-    def _frame(self) -> Frame:
-        if not (frame := self.bench.link.frame):
-            raise LinkworkError("There is no simulation to take a pose from.")
-        return frame
+    def _rows(self) -> list[Row]:
+        return rows_of(self._program)
 
     def _act(self, run: Callable[[], None], *_: object) -> None:
         try:
@@ -153,161 +153,199 @@ class PosesPanel(Panel):
             self.bench.messages.failed.emit(error.problems[0])
             self._show()
 
-    def _on_loaded(self) -> None:
-        chosen, model = self._robot, self.bench.link.model
+    def _on_loaded(self, loaded: Loaded) -> None:
+        chosen, model = self._robot, loaded.model
         self.robots.clear()
         self.robots.addItems([name for name, robot in model.robot.items() if any(map(robot.owns, model.axis))])
         self.robots.setCurrentText(chosen)
+        if loaded.fresh:
+            self._pose_store = None
         self._act(self._open)
 
     def _open(self) -> None:
-        file = poses_file(Path(self.bench.link.model.robot[self._robot].file)) if self._robot else None
-        if file != self._file:
-            self._file, self.book, self._earlier = file, PoseBook(1), []
-            self.sequences.clear()
-            if file:
-                self.book = read_poses(file)
+        """Go over to the store of the chosen robot."""
+        model, old = self.bench.link.model, self._pose_store
+        if not (robot := model.robot.get(self._robot)):
+            self._pose_store = None
+            self._show()
+            return
+        file, placed = poses_file(Path(robot.file)), bool(robot.origin.span.file)
+        if old and (old.robot, old.file, isinstance(old, SceneStore)) == (robot.name, file, placed):
+            self._follow()
+            return
+        store = SceneStore(robot.name, file, self._shop.editor) if placed else FileStore(robot.name, file)
+        self._pose_store, self._new_sequence_name = store, ""
+        self.sequences.clear()
+        try:
+            store.read_file()
+        except LinkworkError:
+            if not model.teaches(robot.name):  # Otherwise the scene has no use for the file.
+                raise
         self._show()
 
-    def _change(self, edit: Callable[[PoseBook], object]) -> None:
-        """Edit the file as it is now: another window, or an editor, may have changed it."""
-        assert self._file
-        if (book := read_poses(self._file)) != self.book:
-            self.book, self._earlier = book, []
-            raise LinkworkError(f"{self._file.name} had been changed elsewhere. This is how it is now; try again.")
-        edit(book)
-        book.sequences = {name: moves for name, moves in book.sequences.items() if moves}
-        write_poses(self._file, book)
-        self._earlier.append(self.book)
-        self.book = book
-        self._show()
+    def _follow(self) -> None:
+        """Show what an edit elsewhere, or Undo, has made of the scene's poses."""
+        if self._pose_store and self._pose_store.contents != self._contents:
+            self._show()
+        self._enable()
 
-    def _change_moves(self, moves: list[Move], current: int) -> None:
-        self._change(lambda book: book.sequences.update({self.sequences.currentText(): moves}))
-        if item := self.moves.topLevelItem(min(current, len(moves) - 1)):
+    def _change(self, edit: Callable[[PoseStore], object]) -> bool:
+        """Make an edit, and return whether it was made. A scene's own way of editing reports what stops one."""
+        assert self._pose_store
+        run, made = partial(edit, self._pose_store), True
+        if isinstance(self._pose_store, SceneStore):
+            made = self._shop.attempt(run)
+        else:
+            run()
+        self._show()
+        return made
+
+    def _select_move(self, row: int) -> None:
+        if item := self.moves.topLevelItem(min(row, self.moves.topLevelItemCount() - 1)):
             self.moves.setCurrentItem(item)
 
     def _undo(self) -> None:
-        earlier = self._earlier[-1]
+        self._change(lambda store: store.undo())
 
-        def restore(book: PoseBook) -> None:
-            book.poses, book.sequences = earlier.poses, earlier.sequences
-
-        self._change(restore)
-        del self._earlier[-2:]
-        self._enable()
-
-    def _store(self, name: str = "") -> None:
-        name = name or unused_name("Pose", self.book.poses)
-        pose = present_pose(self.bench.link.model, self._frame, self._robot)
-        self._change(lambda book: book.poses.update({name: pose}))
-        self.poses.setCurrentRow(list(self.book.poses).index(name))
-        self.make_room(_ROOMY_LINES)
-        self.bench.messages.said.emit(f'Stored "{name}" in {self._file}')
+    def _store(self, *, replacing: bool = False) -> None:
+        link, store = self.bench.link, self._pose_store
+        if not (link.frame and store):
+            raise LinkworkError("There is no simulation to take a pose from.")
+        name, names = self._pose if replacing else store.unused_name("Pose"), []
+        joints = present_pose(link.model, link.frame, self._robot)
+        if self._change(lambda store: names.append(store.store(name, joints))):
+            self.poses.setCurrentRow(list(self._contents.targets).index(names[0]))
+            self.make_room(_ROOMY_LINES)
+            place = "the scene" if isinstance(store, SceneStore) else store.file
+            self.bench.messages.said.emit(f'Stored "{names[0]}" in {place}')
 
     def _update(self) -> None:
-        self._store(self._pose)
+        self._store(replacing=True)
 
     def _go(self) -> None:
-        for axis, position in self.book.poses[self._pose].items():
-            self.bench.link.send(Hold(f"{self._robot}/{axis}", "pos", position))
+        for axis, position in self._contents.targets[self._pose].joints.items():
+            self.bench.link.send(Hold(axis, "pos", position))
 
     def _delete(self) -> None:
-        def delete(book: PoseBook) -> None:
-            del book.poses[self._pose]
-            for moves in book.sequences.values():
-                moves[:] = [move for move in moves if move.pose != self._pose]
-
-        self._change(delete)
+        pose = self._pose
+        self._change(lambda store: store.delete(pose))
 
     def _on_renamed(self, item: QListWidgetItem) -> None:
-        old, new = list(self.book.poses)[self.poses.row(item)], item.text().strip()
+        old, new = list(self._contents.targets)[self.poses.row(item)], item.text().strip()
 
-        def rename(book: PoseBook) -> None:
-            if not new or (new != old and new in book.poses):
-                raise LinkworkError(f'There is a pose "{new}" already.' if new else "A pose needs a name.")
-            book.poses = {new if name == old else name: pose for name, pose in book.poses.items()}
-            for move in (move for moves in book.sequences.values() for move in moves if move.pose == old):
-                move.pose = new
+        def rename() -> None:
+            if not new:
+                raise LinkworkError("A pose needs a name.")
+            self._change(lambda store: store.rename(old, new))
 
-        QTimer.singleShot(0, self, partial(self._act, partial(self._change, rename)))  # The item is still in use.
+        QTimer.singleShot(0, self, partial(self._act, rename))  # The item is still in use.
+
+    def _edit_time(self, item: QTreeWidgetItem, column: int) -> None:
+        moves = bool(self._rows[self.moves.indexOfTopLevelItem(item)].pose)
+        self.moves.editItem(item, (column or 1) if moves else 2)
 
     def _on_retimed(self, item: QTreeWidgetItem, column: int) -> None:
-        index, text = self.moves.indexOfTopLevelItem(item), item.text(column)
+        sequence, row, text = self._program.path, self.moves.indexOfTopLevelItem(item), item.text(column)
 
         def retime() -> None:
             seconds, least = parse_quantity(text, TIME), SHORTEST_MOVE if column == 1 else 0
             if not least <= seconds <= LONGEST_SECONDS:
                 raise LinkworkError(f"That time must be from {least:g} to {LONGEST_SECONDS:g} s.")
-            moves = copy.deepcopy(self._moves)
-            setattr(moves[index], "seconds" if column == 1 else "wait", seconds)
-            self._change_moves(moves, index)
+            self._change(lambda store: store.retime(sequence, row, "seconds" if column == 1 else "wait", seconds))
+            self._select_move(row)
 
         QTimer.singleShot(0, self, partial(self._act, retime))
 
     def _new_sequence(self) -> None:
-        offered = unused_name("Sequence", [self.sequences.currentText(), *self.book.sequences])
+        assert self._pose_store
+        offered = self._pose_store.unused_name("Sequence", [self._program.path])
         name, agreed = QInputDialog.getText(self, "Another Sequence", "Name:", text=offered)
-        if agreed and name.strip():
-            self.sequences.insertItem(0, name.strip())
-            self.sequences.setCurrentIndex(0)
-            self._show()
+        if agreed and (name := name.strip()):
+            self._new_sequence_name = element_name(name) if isinstance(self._pose_store, SceneStore) else name
+            self._show(self._new_sequence_name)
 
     def _add_move(self) -> None:
-        self._change_moves([*self._moves, Move(self._pose)], len(self._moves))
-        self.make_room(_ROOMY_LINES)
+        sequence, pose = self._program.path, self._pose
+        is_new = sequence not in self._contents.programs
+        if self._change(lambda store: store.add_move(sequence, pose)):
+            self._new_sequence_name = ""
+            if is_new and sequence not in self._contents.programs:  # Something else in the scene had that name.
+                self._show(list(self._contents.programs)[-1])
+            self._select_move(len(self._rows))
+            self.make_room(_ROOMY_LINES)
 
     def _remove_move(self) -> None:
-        index = self.moves.currentIndex().row()
-        self._change_moves([*self._moves[:index], *self._moves[index + 1 :]], index)
+        sequence, row = self._program.path, self.moves.currentIndex().row()
+        self._change(lambda store: store.remove_move(sequence, row))
+        self._select_move(row)
 
     def _shift(self, places: int) -> None:
-        moves, index = list(self._moves), self.moves.currentIndex().row()
-        moves.insert(index + places, moves.pop(index))
-        self._change_moves(moves, index + places)
+        sequence, row = self._program.path, self.moves.currentIndex().row()
+        made = self._change(lambda store: store.swap_moves(sequence, min(row, row + places)))
+        self._select_move(row + places * made)
 
     def _play(self) -> None:
         link = self.bench.link
+
+        def carry_on(reply: Reply) -> None:
+            if reply.ok:  # A drive trails its target, so the run carries on and lets the robot arrive.
+                link.send(Run())
+                self.bench.messages.said.emit(reply.text)
+
         link.timeline.to_present()
-        start = positions(link.model, self._frame, self._robot)
-        table = sequence_table(self.book, self._moves, link.model, self._robot, start)
-        # A drive trails its target, so the run carries on and lets the robot arrive.
-        link.send(Play(table), lambda reply: link.send(Run()) if reply.ok else None)
+        link.send(RunProgram(self._program, self._reachable_targets()), carry_on)
+
+    def _reachable_targets(self) -> tuple[Target, ...]:
+        """A program that names no robot may also move to the targets of other robots."""
+        return tuple((self.bench.link.model.target | self._contents.targets).values())
 
     def _export(self) -> None:
-        table = sequence_table(self.book, self._moves, self.bench.link.model, self._robot)
+        table = program_table(self.bench.link.model, self._program, {it.path: it for it in self._reachable_targets()})
         if file := ask_where_to_save(self, "Export the Sequence", "CSV tables", "csv"):
             write_table(file, table)
             self.bench.messages.said.emit(f"Saved {file}")
 
-    def _show(self) -> None:
-        row = self.poses.currentRow()
-        sequence = self.sequences.currentText() or next(iter(self.book.sequences), _FIRST_SEQUENCE)
+    def _show(self, sequence: str = "") -> None:
+        store, row, place = self._pose_store, self.poses.currentRow(), self.sequences.currentIndex()
+        self._contents = store.contents if store else Contents({}, {})
+        names = list(dict.fromkeys(filter(None, [*self._contents.programs, self._new_sequence_name])))
+        names = names or [store.unused_name("Sequence") if store else "Sequence 1"]
+        sequence = sequence or self.sequences.currentText()
         self.sequences.clear()
-        self.sequences.addItems(list(dict.fromkeys([*self.book.sequences, sequence])))
-        self.sequences.setCurrentText(sequence)
+        self.sequences.addItems(names)
+        self.sequences.setCurrentIndex(
+            names.index(sequence) if sequence in names else min(max(place, 0), len(names) - 1)
+        )
         with QSignalBlocker(self.poses), QSignalBlocker(self.moves):
             self.poses.clear()
-            for name in self.book.poses:
+            for name in self._contents.targets:
                 item = QListWidgetItem(name, self.poses)
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            self.poses.setCurrentRow(min(max(row, 0), len(self.book.poses) - 1))
+            self.poses.setCurrentRow(min(max(row, 0), self.poses.count() - 1))
+            move_row = self.moves.currentIndex().row()
             self.moves.clear()
-            for move in self._moves:
-                line = QTreeWidgetItem(self.moves, [move.pose, f"{move.seconds:g} s", f"{move.wait:g} s"])
+            for move in self._rows:
+                texts = [move.pose, f"{move.seconds:g} s"] if move.pose else ["(stay)", ""]
+                line = QTreeWidgetItem(self.moves, [*texts, f"{move.wait:g} s"])
                 line.setFlags(line.flags() | Qt.ItemFlag.ItemIsEditable)
-        self._hint.setVisible(not self.book.poses)
+            self._select_move(move_row)
+        self._hint.setVisible(not self._contents.targets)
+        if isinstance(store, SceneStore) and store.inherits:
+            text = f"From {store.file.name}. A change copies them into the scene."
+            self.notice.offer(text, {"Copy Now": partial(self._change, lambda _: store.copy_into_scene())})
+        else:
+            self.notice.hide()
         self._enable()
 
     def _enable(self) -> None:
-        pose, move, count = self.poses.currentRow() >= 0, self.moves.currentIndex().row(), len(self._moves)
+        pose, move, count = self.poses.currentRow() >= 0, self.moves.currentIndex().row(), len(self._rows)
         allowed = {
             "map-marker-plus-outline": True,
             "plus": True,
             "arrow-up": move > 0,
             "arrow-down": 0 <= move < count - 1,
             "playlist-remove": move >= 0,
-            "undo": bool(self._earlier),
+            "undo": bool(self._pose_store and self._pose_store.can_undo),
             "playlist-play": count > 0,
             "table-arrow-right": count > 0,
         }

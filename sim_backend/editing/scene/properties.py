@@ -200,6 +200,7 @@ def set_scene_element(editor: SceneEditor, tag: str, attributes: Mapping[str, st
     """State one of the things that a scene has once, such as its ground. With None, take it out."""
     with editor.change(f"Change {tag.title()}") as outline:
         present = [node for node in outline.root.walk() if node.tag == tag and not outline.is_foreign(node)]
+        present = [node for node in present if tag != "program" or node["filename"]]  # A taught program is no table.
         own = [node for node in present if not outline.source(node)]
         if attributes is None:
             elements = [outline.own(node) for node in present]

@@ -113,3 +113,58 @@ def test_a_sampled_joint_force_is_the_weight_at_every_step_and_after_a_reset(sce
         sim.step(5)
         assert sampler.take()[:, 1] == pytest.approx([2 * 9.80665] * 5, rel=1e-3)
         sim.reset()
+
+
+TURNTABLE = """<robot name="turntable"><link name="base"/>
+<link name="table"><inertial><mass value="2"/><inertia ixx=".002" iyy=".002" izz=".0025" ixy="0" ixz="0" iyz="0"/>
+</inertial></link>
+<joint name="spin" type="continuous"><parent link="base"/><child link="table"/><axis xyz="0 0 1"/>
+<limit effort="20" velocity="3"/></joint></robot>"""
+
+
+def table_text(header, *columns):
+    return "\n".join([header, *(",".join(f"{cell:.6f}" for cell in row) for row in zip(*columns, strict=True))])
+
+
+@pytest.mark.parametrize(
+    ("speed", "interval", "lowest", "unit"),
+    [(0.5, 0.1, -math.pi, "rad"), (-2, 0.01, -math.pi, "deg"), (1, 1, 0, "deg")],
+)
+def test_a_joint_without_limits_keeps_turning_where_its_log_wraps(sim, write, speed, interval, lowest, unit):
+    sim.load(write("turntable.urdf", TURNTABLE))
+    times = np.arange(0, 8.001, interval)
+    angles = (speed * times - lowest) % math.tau + lowest
+    table = write("t.csv", table_text(f"time,spin [{unit}]", times, np.degrees(angles) if unit == "deg" else angles))
+    sampler = Sampler(sim, ["spin.vel"])
+    sim.command(f"play {table}")
+    assert sampler.take()[240:, 1] == pytest.approx(speed, rel=0.01)
+
+
+@pytest.mark.parametrize("degrees", [(0, 270, 270), (0, 360, 360, 0), (0, 90, 180, 270, 0), (0, 170, -170, 170)])
+def test_waypoints_that_are_most_of_a_turn_apart_are_taken_as_typed(sim, write, degrees):
+    sim.load(write("turntable.urdf", TURNTABLE))
+    table = write("t.csv", table_text("time,spin [deg]", range(len(degrees)), degrees))
+    sampler = Sampler(sim, ["spin.targetpos"])
+    sim.command(f"play {table}")
+    assert np.degrees(sampler.take()[::240, 1]) == pytest.approx(degrees)
+
+
+def test_a_table_played_from_another_pose_is_approached_with_no_more_effort_than_holding_takes(sim, write):
+    sim.load("panda")
+    sim.advance(0.5)
+    table = write("t.csv", "time,panda_joint1 [deg],panda_joint2 [deg]\n0,60,30\n1,60,30\n")
+    sampler = Sampler(sim, ["panda_joint1.effort", "panda_joint2.effort"])
+    reply = sim.command(f"play {table}")
+    efforts = np.abs(sampler.take()[:, 1:])
+    assert efforts[:, 0].max() < 5  # The joint is upright, so this is all acceleration.
+    assert efforts[:, 1].max() < 1.15 * efforts[-1, 1]
+    assert np.degrees([sim.get("panda_joint1.pos"), sim.get("panda_joint2.pos")]) == pytest.approx([60, 30], abs=0.2)
+    assert reply.startswith("Moved to the first row in")
+    assert sim.command(f"play {table}").startswith("Played")
+
+
+def test_a_step_is_played_at_once_if_the_table_begins_where_the_joint_is(sim, write):
+    sim.load("lbr3")
+    table = write("t.csv", "time,Joint1 [deg]\n0,0\n0,50\n1,50\n")
+    next(console.execute(sim, f"play {table}"))
+    assert sim.get("Joint1.targetpos") == pytest.approx(math.radians(50))
