@@ -85,7 +85,8 @@ def encoding_of(data: bytes) -> str:
     # A declaration that reads as ASCII is not in UTF-16, whatever it says.
     named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else None
     encoding = named or json.detect_encoding(data)
-    if encoding != "utf-8-sig" and b"<robot" in data and _URDF_CONTENT.search(data.decode("latin-1")):
+    doubtful = named or (encoding == "utf-8" and not data.isascii())
+    if doubtful and b"<robot" in data and _URDF_CONTENT.search(data.decode("latin-1")):
         from bs4.dammit import UnicodeDammit
 
         # Other readers of URDF take any bytes, so many files have a comment in some undeclared encoding.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import math
 import tempfile
@@ -20,6 +21,8 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, Mes
 from sim_backend.physics.engine import Engine, Site, pybullet, xyzw
 
 _MOST_IN_COMPOUND = 16
+_MOST_EXACT = 1024
+"""More simple shapes than this in one body would take too many links, so they collide as hulls instead."""
 _MOST_AS_ARRAYS = 131_072
 """Vertices, or triangles, that pybullet takes in one call. More go through a file."""
 _HULL_MARGIN = 0.001
@@ -60,7 +63,7 @@ def pooled_colliders(placed: Iterable[tuple[Body, Pose]]) -> list[tuple[Collider
             else:
                 colliders.append((Collider(((geometry, where),), shape.surface), (body.path,)))
     for (surface, kind), pieces in pools.items():
-        most = len(pieces) if kind is MeshShape else _MOST_IN_COMPOUND
+        most = len(pieces) if kind is MeshShape or len(pieces) > _MOST_EXACT else _MOST_IN_COMPOUND
         for some in (pieces[start : start + most] for start in range(0, len(pieces), most)):
             collider = Collider(tuple((geometry, pose) for geometry, pose, _ in some), surface)
             colliders.append((collider, tuple(dict.fromkeys(owner for _, _, owner in some))))
@@ -123,6 +126,8 @@ class ShapeStore:
     def _make(self, pieces: tuple[tuple[Geometry, Pose], ...]) -> int:
         if meshes := [(geometry, pose) for geometry, pose in pieces if isinstance(geometry, MeshShape)]:
             return self._make_meshes(meshes)
+        if len(pieces) > _MOST_IN_COMPOUND:
+            return self._make_through_file([(_hull_of(geometry), True, pose) for geometry, pose in pieces], 0)
         kinds, radii, lengths, half_sizes = zip(*(_dimensions(geometry) for geometry, _ in pieces), strict=True)
         return int(
             self._engine.createCollisionShapeArray(
@@ -139,11 +144,11 @@ class ShapeStore:
         geometry, pose = pieces[0]
         mesh, flags = self.meshes[geometry.mesh], 0 if geometry.hulls else pybullet.GEOM_FORCE_CONCAVE_TRIMESH
         if len(pieces) > 1 or max(len(mesh.vertices), len(mesh.faces)) >= _MOST_AS_ARRAYS:
-            return self._make_through_file(pieces, flags)
+            return self._make_through_file([(self.meshes[it.mesh], bool(it.hulls), at) for it, at in pieces], flags)
         return int(
             self._engine.createCollisionShape(
                 pybullet.GEOM_MESH,
-                vertices=self._vertices(geometry).tolist(),
+                vertices=_vertices(mesh, bool(geometry.hulls)).tolist(),
                 collisionFramePosition=pose.trn,
                 collisionFrameOrientation=xyzw(pose.rot),
                 flags=flags,
@@ -151,27 +156,41 @@ class ShapeStore:
             )
         )
 
-    def _make_through_file(self, pieces: list[tuple[MeshShape, Pose]], flags: int) -> int:
+    def _make_through_file(self, pieces: list[tuple[Mesh, bool, Pose]], flags: int) -> int:
         """Only from the objects of an OBJ file does pybullet make one shape of several hulls."""
         with _scratch_folder() as folder:
             file, count = Path(folder, "shape.obj"), 0
             with file.open("w") as stream:
-                for index, (geometry, pose) in enumerate(pieces):
-                    vertices = self._vertices(geometry) @ rotation_matrix(pose.rot).T + pose.trn
+                for index, (mesh, convex, pose) in enumerate(pieces):
+                    vertices = _vertices(mesh, convex) @ rotation_matrix(pose.rot).T + pose.trn
                     stream.write(f"o piece{index}\n")
                     np.savetxt(stream, vertices, "v %.9f %.9f %.9f")
-                    np.savetxt(stream, self.meshes[geometry.mesh].faces + count + 1, "f %d %d %d")
+                    np.savetxt(stream, mesh.faces + count + 1, "f %d %d %d")
                     count += len(vertices)
             return int(self._engine.createCollisionShape(pybullet.GEOM_MESH, fileName=str(file), flags=flags))
 
-    def _vertices(self, geometry: MeshShape) -> FloatArray:
-        vertices = self.meshes[geometry.mesh].vertices
-        if not geometry.hulls:
-            return vertices
-        low, high = vertices.min(axis=0), vertices.max(axis=0)
-        shrink = (1 - 2 * _HULL_MARGIN / (high - low).clip(2.5 * _HULL_MARGIN)).clip(0.2)
-        middle = (low + high) / 2
-        return np.asarray(middle + (vertices - middle) * shrink)
+
+def _vertices(mesh: Mesh, convex: bool) -> FloatArray:
+    if not convex:
+        return mesh.vertices
+    low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+    shrink = (1 - 2 * _HULL_MARGIN / (high - low).clip(2.5 * _HULL_MARGIN)).clip(0.2)
+    middle = (low + high) / 2
+    return np.asarray(middle + (mesh.vertices - middle) * shrink)
+
+
+@functools.lru_cache(maxsize=64)
+def _hull_of(geometry: Geometry) -> Mesh:
+    from trimesh import creation
+
+    if isinstance(geometry, Box):
+        solid = creation.box(geometry.size)
+    elif isinstance(geometry, Cylinder):
+        solid = creation.cylinder(geometry.radius, geometry.height, sections=24)
+    else:
+        _, radius, height, _ = _dimensions(geometry)
+        solid = creation.capsule(height, radius, count=[8, 8]) if height else creation.icosphere(2, radius)
+    return Mesh(np.array(solid.vertices), np.array(solid.faces, np.int32))
 
 
 def _scratch_folder() -> tempfile.TemporaryDirectory[str]:

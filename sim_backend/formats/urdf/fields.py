@@ -21,6 +21,8 @@ _SINGLE = ("origin", "inertial", "mass", "inertia", "geometry", "parent", "child
 _PARTS = ("link", "visual", "collision", "inertial")
 _FOR_OTHERS = ("mujoco", "sensor", "webots", "self_collision_checking", "collision_checking", "contact_coefficients")
 """Well-known extensions, which say nothing about the mechanism itself."""
+_STRAY_ENDING = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+))[.f;]")
+"""pybullet reads a number up to the first character that does not fit. A unit, as in "5cm", is still refused."""
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -91,9 +93,10 @@ class Fields:
         return bool(hint)
 
     def numbers(
-        self, element: Element | None, name: str, counts: tuple[int, ...], *, endless: bool = False
+        self, element: Element | None, name: str, counts: tuple[int, ...], *, endless: bool = False, vital: bool = True
     ) -> list[float] | None:
-        """Return as many numbers as one of `counts`, or None if there are none."""
+        """Return as many numbers as one of `counts`, or else None. Unless they are `vital`, a fault is a warning."""
+        complain = self.error if vital else self.warn
         if not element or not (text := element.get(name)):
             return None
         where = f'<{element.tag}> {name} "{shortened(text)}"'
@@ -101,20 +104,22 @@ class Fields:
         if len(words) not in counts and "," in text:
             words = text.replace(",", " ").split() if len(words) == 1 else words
         elif any(_THOUSANDS.fullmatch(word) for word in words):
-            self.error(element, f"{where} has a comma that could mark decimals or thousands. Write a point.", name)
+            complain(element, f"{where} has a comma that could mark decimals or thousands. Write a point.", name)
             return None
-        if len(words) > max(counts) and "," not in text:
-            words = words[: max(counts)]
-            self.warn(element, f'{where} has too many numbers, and is read as "{" ".join(words)}".', name)
+        kept = [stray[1] if (stray := _STRAY_ENDING.fullmatch(word)) else word for word in words]
+        kept = kept if "," in text else kept[: max(counts)]
+        if kept != words:
+            words = kept
+            self.warn(element, f'{where} has more in it than belongs, and is read as "{" ".join(words)}".', name)
         try:
             values = [float(word.replace(",", ".").replace("−", "-").replace("_", "?")) for word in words]
         except ValueError:
-            self.error(element, f"{where} is not {'a number' if counts == (1,) else 'made of numbers'}.", name)
+            complain(element, f"{where} is not {'a number' if counts == (1,) else 'made of numbers'}.", name)
             return None
         if len(values) not in counts:
-            self.error(element, f"{where} has {len(values)} numbers, where {counts[0]} are needed.", name)
+            complain(element, f"{where} has {len(values)} numbers, where {counts[0]} are needed.", name)
         elif any(math.isnan(it) or (abs(it) > limits.MAGNITUDE and not endless) for it in values):
-            self.error(element, f"{where} is not finite, or is too large.", name)
+            complain(element, f"{where} is not finite, or is too large.", name)
         else:
             if any("," in word for word in words):
                 self.assume(element, "A comma in a number is read as a decimal point, in {}.", f"<{element.tag}>")
@@ -124,10 +129,14 @@ class Fields:
     def number(self, element: Element | None, name: str, default: float = 0.0, *, endless: bool = False) -> float:
         return (self.numbers(element, name, (1,), endless=endless) or [default])[0]
 
-    def amount(self, element: Element | None, name: str) -> float:
-        """Return a number that cannot be negative."""
+    def amount(self, element: Element | None, name: str, *, vital: bool = True) -> float:
+        """Return a number that cannot be negative. Unless it is `vital`, a negative one is taken for zero."""
         if (value := self.number(element, name)) < 0 and element:
-            self.error(element, f'<{element.tag}> {name} "{shortened(element.get(name))}" cannot be negative.', name)
+            message = f'<{element.tag}> {name} "{shortened(element.get(name))}" cannot be negative'
+            if vital:
+                self.error(element, f"{message}.", name)
+            else:
+                self.warn(element, f"{message}, and is taken for zero.", name)
         return max(value, 0.0)
 
     def vector(self, element: Element | None, name: str, default: Vec3 = ZERO) -> Vec3:

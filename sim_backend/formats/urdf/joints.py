@@ -55,7 +55,7 @@ def read_joint(fields: Fields, element: Expanded) -> UrdfJoint:
         if (length := math.hypot(*direction)) < 1e-12:
             fields.error(first(element, "axis") or element, "the axis has no length, so it has no direction.", "xyz")
         else:
-            turn = _onto(scale(direction, 1 / length))
+            turn = onto(scale(direction, 1 / length))
     if len(axes) == 1:
         axes = (_limited(fields, element, kind, axes[0]),)
     elif axes and (unused := first(element, "limit") or first(element, "dynamics")):
@@ -63,7 +63,7 @@ def read_joint(fields: Fields, element: Expanded) -> UrdfJoint:
     return UrdfJoint(element, element.get("name"), kind, parent, child, fields.pose(element), turn, axes)
 
 
-def _onto(axis: Vec3) -> Pose:
+def onto(axis: Vec3) -> Pose:
     """Return the least turn that takes z onto a unit vector."""
     x, y, z = axis
     return Pose(rot=(0.0, 1.0, 0.0, 0.0) if z < 0 and math.hypot(x, y) < 1e-8 else unit_quat((1 + z, -y, x, 0)))
@@ -81,8 +81,8 @@ def _limited(fields: Fields, element: Expanded, kind: str, axis: Axis) -> Axis:
     interval = UNLIMITED if kind == "continuous" else _range(fields, element, blank=not effort and not speed)
     start, speed = clamp(0.0, interval), speed or math.inf
     axis = replace(axis, range=interval, vrange=(-speed, speed), flim=effort or math.inf)
-    axis = replace(axis, damping=fields.amount(dynamics, "damping"), friction=fields.amount(dynamics, "friction"))
-    return replace(axis, pos=start, targetpos=start, rest=start)
+    damping, friction = (fields.amount(dynamics, it, vital=False) for it in ("damping", "friction"))
+    return replace(axis, damping=damping, friction=friction, pos=start, targetpos=start, rest=start)
 
 
 def _range(fields: Fields, element: Expanded, blank: bool) -> Interval:
@@ -115,7 +115,7 @@ def read_mimics(fields: Fields, joints: Mapping[str, UrdfJoint], paths: Mapping[
         while above != joint.name and above in leaders:
             above = leaders[above]
         if above == joint.name:
-            fields.error(mimic, "it mimics itself, or a joint that follows it.")
+            fields.warn(mimic, "it mimics itself, or a joint that follows it, so it is driven by itself.")
         elif len(joints[name].axes) != 1:
             fields.warn(mimic, f'"{shortened(name)}" has no single axis to mimic, so this joint is driven by itself.')
         else:

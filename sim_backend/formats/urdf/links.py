@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,18 +17,21 @@ from sim_backend.formats.meshes import MeshFile, charged_triangles, load_mesh
 from sim_backend.formats.skins import Skins
 from sim_backend.formats.solids import Solid
 from sim_backend.formats.urdf.fields import Fields, each, first, label
+from sim_backend.formats.urdf.joints import onto
 from sim_backend.formats.urdf.packages import Packages
 from sim_backend.formats.urdf.xacro import Expanded
 from sim_backend.formats.values import shortened
 from sim_backend.formats.xmltree import Element
-from sim_backend.model.pose import Vec3, vec3
+from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, vec3
 from sim_backend.model.report import Gap
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Mesh, MeshShape, Shape, Sphere, Surface
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
-GEOMETRIES = ("box", "cylinder", "sphere", "capsule", "mesh")
+GEOMETRIES = ("box", "cylinder", "sphere", "capsule", "mesh", "plane")
 _LINK_CHILDREN = ("visual", "collision", "inertial", "contact", "material")
 _SMALLEST = 1e-9
+_SLAB = (1000.0, 1000.0, 1.0)
+"""The box that stands for pybullet's endless `plane`, in metres."""
 
 
 @dataclass(eq=False)
@@ -80,6 +84,8 @@ class LinkReader:
                 with progress.stretch(self._meshes_read, len(self._meshes)):
                     self._add_mesh(link, holder, found, shape, stated)
                 self._meshes_read += 1
+            elif found.tag == "plane":
+                link.shapes.append(self._slab(link, found, shape))
             elif primitive := self._primitive(found):
                 link.shapes.append(replace(shape, geometry=primitive))
                 link.solids[collides].append(link.shapes[-1])
@@ -89,6 +95,13 @@ class LinkReader:
         self.meshes[solid.key] = solid.mesh
         self.solids[solid.key] = self._fields.context.assets[solid.key] = solid
         return solid.key
+
+    def _slab(self, link: Link, plane: Expanded, shape: Shape) -> Shape:
+        """Return a wide box whose top lies in the plane. It adds nothing to an estimate of mass."""
+        normal = self._fields.vector(plane, "normal", UNIT_VECTORS[2])
+        turn = onto(vec3(it / length for it in normal)) if (length := math.hypot(*normal)) else Pose()
+        self._fields.assume(plane, f"An endless <plane> is taken for a slab {_SLAB[0]:g} m wide: {{}}.", link.name)
+        return replace(shape, geometry=Box(_SLAB), pose=shape.pose @ turn @ Pose((0.0, 0.0, -_SLAB[2] / 2)))
 
     def _primitive(self, element: Expanded) -> Box | Sphere | Cylinder | Capsule | None:
         fields = self._fields
@@ -102,7 +115,8 @@ class LinkReader:
             else [fields.number(element, it, 1) for it in names]
         )
         if min(sizes) < 0:
-            fields.error(element, f"<{element.tag}> cannot have a negative size.")
+            fields.warn(element, f"<{element.tag}> has a negative size, whose sign is ignored.")
+            sizes = [abs(it) for it in sizes]
         if min(sizes[:1] if element.tag == "capsule" else sizes) < _SMALLEST:  # A common way to write "nothing".
             if max(sizes) >= _SMALLEST:
                 fields.warn(element, f"<{element.tag}> has a size of zero, and is ignored.")
@@ -170,7 +184,7 @@ class LinkReader:
             if name and name not in self._materials:
                 self._fields.assume(material, "Materials that are never defined are left out: {}.", name)
             material = self._materials.get(name) if name else None
-        color = self._fields.numbers(first(material, "color"), "rgba", (4, 3))
+        color = self._fields.numbers(first(material, "color"), "rgba", (4, 3), vital=False)
         if color and max(color[:3]) > 2:  # Written from 0 to 255.
             color = [channel / 255 if index < 3 or channel > 1 else channel for index, channel in enumerate(color)]
         texture = None

@@ -226,7 +226,7 @@ class _Expander:
         removed = self._flag(element, "remove", scope)
         if len(stated) + removed > 1:
             raise LinkworkError(f'The property "{shortened(name)}" can have only one of value, default and remove.')
-        if removed:
+        if removed and name in scope:
             for holder in scope.outward():
                 if holder is not self._substitution.globals:
                     holder.properties.pop(name, None)

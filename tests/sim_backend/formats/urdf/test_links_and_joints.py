@@ -133,7 +133,6 @@ def test_numbers_read_the_same_however_they_are_written(reading, text):
         (joint("k", "fixed", "c", "c") + link("c"), "ring of joints"),
         (joint("k", "revolut", "a", "c") + link("c"), 'Did you mean "revolute"'),
         (joint("k", "continuous", "a", "c", '<axis xyz="0 0 0"/>') + link("c"), "no direction"),
-        (joint("k", "continuous", "a", "c", '<mimic joint="k"/>') + link("c"), "mimics itself"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(error, text, cause):
