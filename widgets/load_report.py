@@ -1,4 +1,4 @@
-"""The strip above the view that shows a load's progress and then its report, with Locate and Free Base."""
+"""The strip above the view that shows a load's progress and then its report, with the buttons that act on it."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.editing.robots import set_gltf_up
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.model.report import Gap
 from sim_backend.model.robots import Robot
@@ -46,6 +47,8 @@ class LoadReportBar(QWidget):
         self.assumed.setToolTip("Show what the file leaves open, and what was taken for it")
         self.assumed.clicked.connect(lambda: self.details.setVisible(self.details.isHidden()))
         self.free.clicked.connect(lambda: self._toggle_base(self._robot()))
+        self.turn = QPushButton()
+        self.turn.clicked.connect(self._turn_gltf)
         dismiss = QToolButton()
         dismiss.setToolTip("Dismiss")
         set_icon(dismiss, "close")
@@ -57,14 +60,14 @@ class LoadReportBar(QWidget):
         self.missing.setMinimumWidth(1)
         self.locate.setToolTip("Point out one missing mesh, and those around it are found too")
         self.locate.clicked.connect(self._locate)
-        for button in (self.assumed, self.free, self.locate, dismiss):
+        for button in (self.assumed, self.turn, self.free, self.locate, dismiss):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         self._progress_row = _row("sheet", self.doing, self.bar)
-        self._report_row = _row("sheet", self.summary, self.assumed, self.free, dismiss)
+        self._report_row = _row("sheet", self.summary, self.assumed, self.turn, self.free, dismiss)
         self._gap_row = _row("alert", self.missing, self.locate)
         for part in (self._progress_row, self._report_row, self.details, self._gap_row):
             layout.addWidget(part)
@@ -116,6 +119,10 @@ class LoadReportBar(QWidget):
                 raise LinkworkError(f'"{robot.name}" is mounted. Set its Mount to none in Properties first.')
             editor.apply(editor.setting(node, {"free": str(free).lower()}))
 
+    def _turn_gltf(self) -> None:
+        if (robot := self._robot()) and robot.report:
+            set_gltf_up(self._bench.documents, Path(robot.file), "z" if robot.report.gltf_up == "y" else "y")
+
     def _on_progress(self, progress: Progress) -> None:
         if progress.done >= 1 and not self._link.loading:
             self._end_progress()
@@ -163,6 +170,14 @@ class LoadReportBar(QWidget):
             self.assumed.setVisible(bool(report.assumed))
             self.assumed.setText(f"{len(report.assumed)} Assumption{'s' * (len(report.assumed) > 1)}")
             self.details.setPlainText("\n".join(f"• {problem.message}" for problem in report.assumed))
+            turned = report.gltf_up == "y"
+            self.turn.setVisible(bool(report.gltf_up) and not self._link.service)
+            self.turn.setText("Turn glTF Back" if turned else "Turn glTF Meshes")
+            self.turn.setToolTip(
+                "Its glTF meshes are turned from Y-up to Z-up. Leave them as they are stored"
+                if turned
+                else "Its glTF meshes are taken to be Z-up. Turn them from Y-up, as the newest RViz does"
+            )
             free = self._is_free(robot)
             self.free.setText("Fix Base" if free else "Free Base")
             self.free.setToolTip("Fix the base where it started" if free else "Let the base fall, roll or walk")

@@ -59,6 +59,16 @@ def open_conf(documents: Documents, robot_file: Path) -> Document:
     return conf
 
 
+def set_gltf_up(documents: Documents, robot_file: Path, up: str) -> None:
+    """State the up axis of a URDF robot's glTF meshes in its conf file."""
+    with documents.step("Turn glTF Meshes"):
+        conf = open_conf(documents, robot_file)
+        if stated := [it for it in conf.root.children if it.tag == "gltf"]:
+            documents.apply("", [markup.set_attribute(conf, stated[-1], "up", up)])
+        else:
+            documents.apply("", [markup.insert_child(conf, conf.root, markup.tag("gltf", {"up": up}))])
+
+
 def stated_up(documents: Documents, robot_file: Path) -> Vec3 | None:
     conf = documents.get(formats.conf_file(robot_file))
     try:

@@ -49,6 +49,11 @@ def frees_base(conf: Node) -> bool:
     return any(node["free"] for node in conf.each("root")[-1:])
 
 
+def gltf_up(conf: Node) -> str:
+    """Return the up axis that the conf file states for a URDF's glTF meshes, if it states one."""
+    return next((node["up"] for node in reversed(conf.each("gltf")) if not node.failed), "")
+
+
 def with_drives(conf: Node, robot: Node, model: Model) -> Model:
     """Return the model with the gains that the conf file gives to axes, in place of their own."""
     gains: dict[str, dict[str, float]] = {}

@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from sim_backend.formats.context import Context
+from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.nodes import Node
+from sim_backend.formats.schema import convert
+from sim_backend.formats.units import SI
 from sim_backend.model.bodies import Body
+from sim_backend.model.extent import bounds
+from sim_backend.model.pose import IDENTITY
+from sim_backend.model.scene import Model
+from sim_backend.model.shapes import Mesh
+from sim_backend.model.source import Span
 
 _SPECK = 1e-3
 """In metres. A shape this small, on a body a hundred times its size, was written in the wrong unit."""
+_GREATEST_DENSITY = 22_600.0
+"""In kg/m³, that of osmium."""
 
 
 def doubt_gravity(node: Node) -> None:
@@ -43,3 +54,49 @@ def doubt_mass(node: Node, body: Body, densities: Sequence[float | None], reach:
         if radius > 5 * reach > 0:
             message = f"states no inertia, so it turns as if its mass lay {radius:.2g} m out. Give one, or auto_mass."
             node.report(message, severity="warning")
+
+
+def doubt_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach: float) -> None:
+    """Warn of a bare inertia that is far too small in the file's units, and that would suit the body in kg·m²."""
+    if not body.mass or node.units == SI:
+        return
+    read = float(np.max(body.inertia))
+    meant = float(np.max(convert(ELEMENTS["body"].attribute["inertia"], node.written["inertia"].text, SI, False)))
+    if meant < 50 * read:
+        return
+    size = max(reach, math.hypot(*body.center), float(np.abs(bounds([(body, IDENTITY)], meshes)).max()))
+    # No body has a smaller radius of gyration than a ball of the densest metal.
+    least = math.sqrt(0.4) * (body.mass / (4 / 3 * math.pi * _GREATEST_DENSITY)) ** (1 / 3)
+    radius, meant_radius = math.sqrt(read / body.mass), math.sqrt(meant / body.mass)
+    if radius < max(least / 2, size / 200) and (not size or meant_radius < 5 * size):
+        message = (
+            f"is in the file's units, which makes it {read:.3g} kg·m², as if all {body.mass:.3g} kg lay within "
+            f"{radius * 1000:.2g} mm. If kg·m² is meant, write [kg*m^2] after the numbers."
+        )
+        node.report(message, "inertia", "warning")
+
+
+def doubt_support(context: Context, model: Model) -> None:
+    """Warn of each robot that nothing holds up, and that has nothing with which to touch the ground."""
+    if not any(model.gravity):
+        return
+    group = {body.path: {body.path} for body in model.bodies}
+    ties = [model.ends(joint) for joint in model.joints if joint.enabled and len(joint.axes) < 6]
+    for first, second in ties:
+        smaller, larger = sorted((group[first], group[second]), key=len)
+        if smaller is not larger:
+            larger |= smaller
+            group.update(dict.fromkeys(smaller, larger))
+    on_cables = (it.connector for cable in model.cables for it in (*cable.nodes, *cable.clamps) if it.connector)
+    held = {model.connector[it].body for it in on_cables}
+    held |= {it.path for it in model.bodies if not it.dynamical or any(shape.collision for shape in it.shapes)}
+    for robot in model.robots:
+        if robot.root not in group or not held.isdisjoint(bodies := group[robot.root]):
+            continue
+        if robot.report or any(model.body[it].shapes for it in bodies):
+            span = robot.origin.span if robot.origin.span.file else model.body[robot.root].origin.span
+            message = (
+                f'"{robot.name}" is free and has no collision shapes, so it will fall through the ground. '
+                "Give it some, or fix its base."
+            )
+            context.report(span if span.file else Span(robot.file, 0), message, "warning", f"support of {robot.name}")

@@ -18,14 +18,18 @@ from sim_backend.formats.dependencies import collecting
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.files import read_bytes
 from sim_backend.formats.mesh_readers import companions, parse_mesh
-from sim_backend.formats.mesh_readers.pieces import Indices, Look, Piece
+from sim_backend.formats.mesh_readers.pieces import Indices, Look
 from sim_backend.formats.schema import listed
 from sim_backend.formats.solids import Solid, weld, wound_outward
 from sim_backend.model.pose import Vec3
 from sim_backend.model.shapes import Mesh
 from sim_backend.model.source import LinkworkError
 
+_READERS_VERSION = 1
+"""Raise it whenever a reader changes what it makes of a file, so that the cache on disk is passed over."""
+_MOST_WARNINGS = 10
 _KEPT_TRIANGLES = 3_000_000
+_Y_TO_Z = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]])
 _MOST_OBJECTS = 256
 """That collide each as its own hull. A file with more was not split for that purpose."""
 _kept: OrderedDict[tuple[object, ...], MeshFile] = OrderedDict()
@@ -35,9 +39,13 @@ _lock = threading.Lock()
 class MeshFile(Solid):
     """All the triangles of a file, which also knows them by material and by object."""
 
-    def __init__(self, mesh: Mesh, looks: list[Look], look_of_face: Indices, part_of_face: Indices) -> None:
+    def __init__(
+        self, mesh: Mesh, looks: list[Look], look_of_face: Indices, part_of_face: Indices, warnings: list[str]
+    ) -> None:
         super().__init__(mesh)
         self.looks = looks
+        self.warnings = warnings
+        """What was left out or guessed. Each is a sentence that lacks only its subject, the file's name."""
         self._look_of_face, self._part_of_face = look_of_face, part_of_face
 
     @cached_property
@@ -65,20 +73,23 @@ class MeshFile(Solid):
 
 
 @collecting()
-def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None) -> MeshFile:
-    """Return a file's triangles, scaled and then reflected along the unit vector `mirror`, or raise `LinkworkError`."""
+def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None, *, y_to_z: bool = False) -> MeshFile:
+    """Return a file's triangles, or raise `LinkworkError`.
+
+    They are turned a quarter about x if `y_to_z`, then scaled, then reflected along the unit vector `mirror`.
+    """
     ending = path.suffix.lower()
     data = read_bytes(path, limits.ASSET_BYTES)
     if ending not in MESH_ENDINGS:
         raise LinkworkError(f'"{path.name}" is not a mesh that can be read: {listed(MESH_ENDINGS)}.')
     files = companions(data, path)
     digest = hashlib.sha256(b"".join(hashlib.sha256(it).digest() for it in (ending.encode(), data, *files.values())))
-    key = (digest.digest(), scale, mirror)
+    key = (digest.digest(), scale, mirror, y_to_z)
     with _lock:
         if not (solid := _kept.pop(key, None)):
             progress.tell(f"Reading {path.name}", 0.0)
-            arrays = cached(digest.hexdigest()[:32], lambda: _converted(parse_mesh(data, path, files), path.name))
-            solid = _transformed(arrays, scale, mirror)
+            arrays = cached(f"{digest.hexdigest()[:32]}-{_READERS_VERSION}", lambda: _converted(data, path, files))
+            solid = _transformed(arrays, scale, mirror, y_to_z)
         _kept[key] = solid
         while len(_kept) > 1 and sum(len(it.mesh.faces) + 1000 for it in _kept.values()) > _KEPT_TRIANGLES:
             _kept.popitem(last=False)
@@ -110,8 +121,10 @@ def keyed_image(data: bytes) -> tuple[str, bytes]:
     return hashlib.sha256(data).hexdigest()[:32], data
 
 
-def _converted(pieces: list[Piece], name: str) -> Arrays:
-    """Return the pieces as one mesh, wound outward."""
+def _converted(data: bytes, path: Path, files: dict[str, bytes]) -> Arrays:
+    """Return a file's pieces as one mesh, wound outward."""
+    warnings: dict[str, None] = {}
+    pieces, name = parse_mesh(data, path, files, warnings.setdefault), path.name
     progress.tell(f"Joining the triangles of {name}", 0.6)
     starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
     vertices = np.concatenate([piece.vertices for piece in pieces])
@@ -130,11 +143,12 @@ def _converted(pieces: list[Piece], name: str) -> Arrays:
         "look": np.repeat([looks[piece.look] for piece in pieces], sizes).astype(np.int32),
         "part": np.repeat([piece.part for piece in pieces], sizes).astype(np.int32),
         "looks": np.frombuffer(msgspec.msgpack.encode(list(looks)), dtype=np.uint8),
+        "warnings": np.array(list(warnings)[:_MOST_WARNINGS], dtype=str),
     }
 
 
-def _transformed(arrays: Arrays, scale: float | Vec3, mirror: Vec3 | None) -> MeshFile:
-    vertices = arrays["vertices"] * scale
+def _transformed(arrays: Arrays, scale: float | Vec3, mirror: Vec3 | None, y_to_z: bool) -> MeshFile:
+    vertices = (arrays["vertices"] @ _Y_TO_Z.T if y_to_z else arrays["vertices"]) * scale
     if not np.abs(vertices).max() <= limits.MAGNITUDE:
         raise LinkworkError("A vertex is too large at this scale.")
     if mirror:
@@ -142,4 +156,6 @@ def _transformed(arrays: Arrays, scale: float | Vec3, mirror: Vec3 | None) -> Me
     reflections = int((np.broadcast_to(scale, 3) < 0).sum()) + bool(mirror)
     faces = np.ascontiguousarray(arrays["faces"][:, ::-1]) if reflections % 2 else arrays["faces"]
     looks = msgspec.msgpack.decode(arrays["looks"].tobytes(), type=list[Look])
-    return MeshFile(Mesh(vertices, faces, arrays.get("uv")), looks, arrays["look"], arrays["part"])
+    return MeshFile(
+        Mesh(vertices, faces, arrays.get("uv")), looks, arrays["look"], arrays["part"], arrays["warnings"].tolist()
+    )

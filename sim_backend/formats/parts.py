@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.formats.cables import with_cables
-from sim_backend.formats.doubts import doubt_gravity, doubt_mass, doubt_size
+from sim_backend.formats.doubts import doubt_gravity, doubt_inertia_unit, doubt_mass, doubt_size
 from sim_backend.formats.elements import JOINTS
 from sim_backend.formats.joints import read_gear, read_joint
 from sim_backend.formats.mass import MassProperties, combined, inertia_fault
@@ -116,6 +116,7 @@ class _Parts:
             self._attach(node)
         for node in self._nodes["body"]:
             self._weigh(node)
+        self._shapes.warn_of_unread()
         joints = dict(self._placed.joint)
         for node in self._nodes["joint"]:
             if joint := read_joint(node, self._connectors):
@@ -172,6 +173,8 @@ class _Parts:
         parts: list[MassProperties] = []
         massive = self._massive[body.path]
         if node["auto_mass"]:
+            if [it for it, _, _ in massive if self._shapes.refuse_unread(it)]:
+                return
             parts = [self._shapes.mass(it).placed(pose, 1.0 if rho is None else rho) for it, pose, rho in massive]
         if sum(part.mass for part in parts) > 1e-30:
             mass, center, inertia = combined(parts)
@@ -188,6 +191,9 @@ class _Parts:
             return
         if not node.failed:
             doubt_mass(node, body, [density for _, _, density in massive], self._reach[body.path])
+            if "inertia" in node.written and not parts:
+                shaped = replace(body, shapes=tuple(self._attached[body.path]))
+                doubt_inertia_unit(node, shaped, self._shapes.meshes, self._reach[body.path])
 
     def _ground(self, node: Node) -> Ground:
         vmat, pmat = node.target("vmat"), node.target("pmat")

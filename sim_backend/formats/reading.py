@@ -16,6 +16,7 @@ from sim_backend.formats.cable_routes import with_routes
 from sim_backend.formats.conf import Up, conf_file
 from sim_backend.formats.context import Context
 from sim_backend.formats.dependencies import collecting
+from sim_backend.formats.doubts import doubt_support
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.files import absolute, beside, robot_name
 from sim_backend.formats.limbs import robot_document
@@ -118,6 +119,8 @@ def _read(context: Context, file: Path, name: str, free: bool | None, up: Up | N
             scene_up = up or ("z" if is_urdf(document) else "y")
             model = read_robot(context, document, name, scene_up, free=free, saved_state=saved_state, alone=not up)
         model = model and with_routes(context, with_convex_pieces(context, with_speed_drives(model)))
+        if model and (model.ground or kind == "robot"):
+            doubt_support(context, model)
     except LinkworkError as error:
         context.report_error(error, whole_file)
     except OSError as error:

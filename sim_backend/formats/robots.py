@@ -58,7 +58,7 @@ def read_robot(
     if urdf := is_urdf(document):
         conf = _read_conf(context, file, via)  # First, since a base that it frees needs a mass.
         loose = not fixed and (free or conf_reader.frees_base(conf))
-        model, tree, report = read_urdf(context, document, name, loose, via)
+        model, tree, report = read_urdf(context, document, name, loose, via, conf_reader.gltf_up(conf))
         whole = report is not None
     else:
         model, tree, gravity = _read_bodies(context, document, name, via)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sim_backend.formats.context import Context
 from sim_backend.formats.files import beside
+from sim_backend.formats.limits import LimitError
 from sim_backend.formats.mass import MassProperties, mass_of_primitive
 from sim_backend.formats.mesh_readers.pieces import Look
 from sim_backend.formats.meshes import MeshFile, charged_triangles, load_image, load_mesh
@@ -19,6 +20,7 @@ from sim_backend.formats.skins import Skins
 from sim_backend.formats.solids import MAX_PIECES, Solid, skirted
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import Pose, Vec3, vec3
+from sim_backend.model.report import GAP_LOOK
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import (
     Appearance,
@@ -36,6 +38,8 @@ from sim_backend.model.shapes import (
 from sim_backend.model.source import LinkworkError, did_you_mean
 
 T = TypeVar("T")
+_STAND_IN_EDGE = 0.05
+"""In metres, of the cube that stands for a missing mesh."""
 
 
 def color(node: Node, name: str) -> Vec3:
@@ -70,6 +74,8 @@ class Shapes:
         self.images: dict[str, bytes] = {}
         self._context = context
         self._solids: dict[Node, MeshFile] = {}
+        self._unread: dict[Node, LinkworkError] = {}
+        """The meshes that do not collide and could not be read, with the cause."""
         self._skins = Skins(self.images)
         self._own_looks: dict[Node, list[Appearance | None]] = {}
         self._appearances: dict[Node, tuple[Appearance, dict[str, bytes]]] = {}
@@ -77,7 +83,10 @@ class Shapes:
     def declare(self, node: Node) -> None:
         """Read a `mesh` or a `vmat`, so that its problems are found whether or not anything uses it."""
         if node.tag == "vmat":
-            image = self._asset(node, "texture", load_image) if node["texture"] else None
+            image = self._load(node, "texture", load_image) if node["texture"] else None
+            if isinstance(image, LinkworkError):
+                node.report(_clause(image), "texture")
+                image = None
             alpha = node["diffuse"][3] if len(node["diffuse"]) == 4 and "alpha" not in node.written else node["alpha"]
             shine = (node["specular"][:3], node["emissive"][:3], node["shininess"])
             # A texture is multiplied by the colour, so by itself it stands on white.
@@ -88,9 +97,29 @@ class Shapes:
         elif node["filename"]:
             # COLLADA states its own unit, and is in metres once read.
             unit = 1.0 if node["filename"].lower().endswith(".dae") else node.units.length
-            solid = self._asset(node, "filename", load_mesh, node["scale"] or unit, node["mirror"])
-            if solid:
+            solid = self._load(node, "filename", load_mesh, node["scale"] or unit, node["mirror"])
+            if isinstance(solid, MeshFile):
                 self._solids[node] = solid
+                if solid.warnings:
+                    node.report(
+                        " ".join([solid.warnings[0], *(f"It {it}" for it in solid.warnings[1:])]), "filename", "warning"
+                    )
+            elif node["collision"] or isinstance(solid, LimitError):
+                node.report(_clause(solid), "filename")
+            else:
+                self._unread[node] = solid
+
+    def refuse_unread(self, node: Node) -> bool:
+        """Report a shape whose mass is needed as an error if its file could not be read, and return whether so."""
+        if error := self._unread.get(node):
+            node.report(f'{_clause(error)} auto_mass needs it, unless it has mass="false".', "filename")
+        return error is not None
+
+    def warn_of_unread(self) -> None:
+        """Warn of the meshes that could not be read, and that turned out to be needed only for drawing."""
+        for node, error in self._unread.items():
+            if not node.failed:
+                node.report(f"{_clause(error)} It is only drawn, so the rest opens without it.", "filename", "warning")
 
     def appearance(self, vmat: Node) -> Appearance:
         appearance, images = self._appearances[vmat]
@@ -101,6 +130,9 @@ class Shapes:
         """Return what a shape adds to a body. A prism is drawn as one mesh and collides as another."""
         if node.failed:
             return []
+        if node in self._unread:
+            cube = Shape(Box((_STAND_IN_EDGE,) * 3), pose, False, True, GAP_LOOK)
+            return [replace(cube, origin=attach.origin, geometry_origin=node.origin)] if node["visual"] else []
         shape = Shape(
             self._geometry(node),
             pose,
@@ -166,7 +198,7 @@ class Shapes:
         self._context.assets[solid.key] = solid
         return solid.key
 
-    def _asset(self, node: Node, name: str, load: Callable[..., T], *arguments: Any) -> T | None:
+    def _load(self, node: Node, name: str, load: Callable[..., T], *arguments: Any) -> T | LinkworkError:
         span = node.span(name)
         key = (load, span.file, node[name], *arguments)
         if key not in self._context.assets:
@@ -176,12 +208,12 @@ class Shapes:
                 self._context.assets[key] = error
             if isinstance(loaded := self._context.assets[key], Solid):
                 self._context.spend(span, triangles=charged_triangles(loaded))
-        asset = self._context.assets[key]
-        if isinstance(asset, LinkworkError):
-            message = str(asset)
-            node.report(f": {message[0].lower()}{message[1:]}", name)
-            return None
-        return cast(T, asset)
+        return cast("T | LinkworkError", self._context.assets[key])
+
+
+def _clause(error: LinkworkError) -> str:
+    message = str(error)
+    return f": {message[0].lower()}{message[1:]}"
 
 
 def _primitive(node: Node) -> Box | Sphere | Cylinder | Capsule:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
 from sim_backend.formats import limits
-from sim_backend.formats.dependencies import collecting
+from sim_backend.formats.dependencies import collecting, depends_on
 from sim_backend.formats.files import beside, read_bytes
 from sim_backend.formats.mesh_readers.obj import read_materials
 from sim_backend.formats.mesh_readers.pieces import Look
@@ -15,15 +16,9 @@ from sim_backend.formats.meshes import MeshFile, keyed_image, load_image
 from sim_backend.model.shapes import Appearance
 from sim_backend.model.source import LinkworkError
 
+_NO_MATERIAL = ("none", "(null)", "default")
+"""What exporters write after `usemtl` for a face that has no material."""
 _TEXTURE_FOLDERS = ("", "textures/", "../textures/", "../materials/textures/", "../../materials/textures/")
-
-
-@collecting()
-def _read_library(file: Path) -> dict[str, Look]:
-    """A mesh can name any file as its library. One that holds no material is no dependency, and is never bundled."""
-    if not (materials := read_materials(read_bytes(file, limits.TEXT_BYTES))):
-        raise LinkworkError(f'"{file.name}" holds no material.')
-    return materials
 
 
 class Skins:
@@ -36,7 +31,7 @@ class Skins:
 
     def of(self, mesh: MeshFile, path: Path, warn: Callable[[str], None]) -> list[Appearance | None]:
         """Return the appearance of each of the mesh's `looks`, or None for one that says nothing."""
-        return [self._appearance(*self._looked_up(look, path), warn) for look in mesh.looks]
+        return [self._appearance(*self._looked_up(look, path, warn), warn) for look in mesh.looks]
 
     def texture(self, file: Path) -> str:
         """Return the key of an image, or raise `LinkworkError`."""
@@ -45,18 +40,27 @@ class Skins:
             self._images[self._textures[file]] = data
         return self._textures[file]
 
-    def _looked_up(self, look: Look, path: Path) -> tuple[Look, Path]:
+    def _looked_up(self, look: Look, path: Path, warn: Callable[[str], None]) -> tuple[Look, Path]:
         """Return the look in full, and the file that states it."""
         for name in (*look.libraries, f"{path.stem}.mtl") if look.name else ():
             file = beside(str(path), name)
-            if file not in self._libraries:
-                try:
-                    self._libraries[file] = _read_library(file)
-                except LinkworkError:  # Meshes are very often passed on without their library.
-                    self._libraries[file] = {}
-            if look.name in self._libraries[file]:
-                return self._libraries[file][look.name], file
+            with contextlib.suppress(LinkworkError):
+                return self._material(file, look.name), file
+        if look.libraries and look.name.lower() not in _NO_MATERIAL:
+            lacking = f'"{look.libraries[0][:200]}" is missing, or does not define "{look.name[:60]}"'
+            warn(f'"{path.name}" is drawn without its material: {lacking}.')
         return look, path
+
+    @collecting()
+    def _material(self, library: Path, name: str) -> Look:
+        """A mesh can name any file as its library. Only one that gives it a material is a dependency, to be bundled."""
+        if library not in self._libraries:
+            self._libraries[library] = {}
+            self._libraries[library] = read_materials(read_bytes(library, limits.TEXT_BYTES))
+        if name not in self._libraries[library]:
+            raise LinkworkError(f'"{library.name}" does not define "{name}".')
+        depends_on(library)
+        return self._libraries[library][name]
 
     def _appearance(self, look: Look, file: Path, warn: Callable[[str], None]) -> Appearance | None:
         texture = None

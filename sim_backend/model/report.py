@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from sim_backend.model.shapes import Appearance
 from sim_backend.model.source import Problem
+
+GAP_LOOK = Appearance((1.0, 0.0, 0.8), emissive=(0.35, 0.0, 0.3), alpha=0.75)
+"""Of the cube that stands for a missing mesh."""
 
 
 class Gap(Struct, frozen=True):
@@ -24,6 +28,8 @@ class LoadReport(Struct, frozen=True):
     mass: float
     assumed: tuple[Problem, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    gltf_up: str = ""
+    """The axis of its glTF meshes that was taken to be up, "y" or "z". It is empty if the robot has none."""
 
     def __str__(self) -> str:
         links, joints = ("" if count == 1 else "s" for count in (self.links, self.joints))

@@ -32,3 +32,22 @@ def test_a_missing_mesh_stays_in_sight_until_it_is_located(user, write, tmp_path
     assert user.link.model.body["arm/b"].shapes[0].collision
     assert told[0].doing == "Reading m.stl"
     assert not bar.bar.isVisible()
+
+
+def test_the_report_says_which_way_up_gltf_was_taken_and_one_click_turns_it(user, write, tmp_path):
+    def height():
+        (mesh,) = user.link.model.meshes.values()
+        return round(float(mesh.vertices[:, 2].max()), 3)
+
+    trimesh.creation.box(bounds=[(-0.05, 0, -0.05), (0.05, 1, 0.05)]).export(tmp_path / "post.glb")
+    link = '<link name="l"><visual><geometry><mesh filename="post.glb"/></geometry></visual></link>'
+    bar = user.window.stage.report
+    user.window.files.open([str(write("post.urdf", robot(link)))])
+    user.wait(bar.turn.isVisible)
+    assert "taken to be Z-up" in bar.details.toPlainText()
+    assert height() == 0.05
+    user.click(bar.turn)
+    user.wait(lambda: height() == 1 and bar.turn.text() == "Turn glTF Back")
+    assert '<gltf up="y"/>' in user.window.bench.documents.get(tmp_path / "post_conf.xml").text
+    user.click(bar.turn)
+    user.wait(lambda: height() == 0.05)

@@ -16,7 +16,7 @@ CONF_ELEMENTS = (
     plain(
         "conf",
         "The root of a conf file. It may have any name.",
-        children=("desc", "root", "orientation", "drive", "assembly", "controllers"),
+        children=("desc", "root", "orientation", "gltf", "drive", "assembly", "controllers"),
     ),
     plain(
         "root",
@@ -36,6 +36,11 @@ CONF_ELEMENTS = (
         direction("front", "Its forward direction, which is turned onto the scene's +x."),
         direction("up", "Its up direction, which is turned onto the scene's."),
         A("offset", "real", "The height of the ground, seen from its origin.", "0", u.LENGTH),
+    ),
+    plain(
+        "gltf",
+        "Says how the glTF meshes of a URDF robot were modelled.",
+        A("up", "choice", "Their up axis. y turns them onto z; z leaves them.", options=("y", "z"), required=True),
     ),
     plain(
         "assembly",

@@ -1,4 +1,7 @@
-"""From the bytes of each mesh format to triangles and their materials."""
+"""From the bytes of each mesh format to triangles and their materials.
+
+A reader reads all of a file's geometry, or warns of what it leaves out, or raises `MeshError`.
+"""
 
 from __future__ import annotations
 
@@ -11,37 +14,39 @@ import numpy as np
 
 from sim_backend.formats import limits
 from sim_backend.formats.files import beside, read_bytes
-from sim_backend.formats.mesh_readers.common import gltf_files, read_gltf, read_ply, read_stl
 from sim_backend.formats.mesh_readers.dae import read_dae
+from sim_backend.formats.mesh_readers.gltf import read_gltf
+from sim_backend.formats.mesh_readers.gltf_buffers import buffer_files
 from sim_backend.formats.mesh_readers.obj import read_obj
-from sim_backend.formats.mesh_readers.pieces import Piece, within_limit
+from sim_backend.formats.mesh_readers.pieces import MeshError, Piece, Warn, within_limit
+from sim_backend.formats.mesh_readers.ply import read_ply
+from sim_backend.formats.mesh_readers.stl import read_stl
 from sim_backend.formats.mesh_readers.studio import read_3ds
 from sim_backend.model.source import LinkworkError
 
 _READERS = {".stl": read_stl, ".obj": read_obj, ".dae": read_dae, ".ply": read_ply, ".3ds": read_3ds}
+GLTF_ENDINGS = (".gltf", ".glb")
 
 
 def companions(data: bytes, path: Path) -> dict[str, bytes]:
-    """Return the content of the other files that `parse_mesh` needs. It says so itself if one is lacking."""
+    """Return the content of the other files that `parse_mesh` needs."""
     if path.suffix.lower() in _READERS:
         return {}
     _refuse_pointer(data, path)
     files, room = {}, limits.ASSET_BYTES
     with _explained(path):
-        for name in gltf_files(data):
-            file = beside(str(path), unquote(name))
-            if file.exists() or file.suffix.lower() == ".bin":
-                files[name] = read_bytes(file, room)
-                room -= len(files[name])
+        for name in buffer_files(data):
+            files[name] = read_bytes(beside(str(path), unquote(name)), room)
+            room -= len(files[name])
     return files
 
 
-def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes]) -> list[Piece]:
+def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes], warn: Warn) -> list[Piece]:
     """Return the pieces of a file's content, none of them empty, or raise `LinkworkError`."""
     reader = _READERS.get(path.suffix.lower())
     _refuse_pointer(data, path)
     with _explained(path), np.errstate(all="ignore"):
-        pieces = reader(data, path.name) if reader else read_gltf(data, path.name, files)
+        pieces = reader(data, path.name, warn) if reader else read_gltf(data, path.name, warn, files)
     pieces = [piece for piece in pieces if len(piece.faces)]
     if not pieces:
         kind = path.suffix.upper()[1:]
@@ -61,7 +66,9 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except LinkworkError:
         raise
-    except Exception as error:  # Each library's readers fail in their own ways.
+    except MeshError as error:
+        raise LinkworkError(f'"{path.name}" {error}') from error
+    except Exception as error:  # A damaged file can fail at any index, key or conversion.
         kind = path.suffix.upper()[1:]
         raise LinkworkError(f'"{path.name}" is damaged, cut short, or not in the {kind} format.') from error
 

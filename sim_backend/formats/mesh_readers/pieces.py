@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,15 @@ from sim_backend.model.pose import FloatArray
 
 Indices = NDArray[np.integer[Any]]
 Rgba = tuple[float, float, float, float]
+Warn = Callable[[str], None]
+"""Takes what a reader left out or guessed, as a sentence that lacks only its subject, the file's name."""
+WHITE = (1.0, 1.0, 1.0, 1.0)
+NO_SURFACE = "has lines, points or faces of fewer than three corners. They have no surface, and are left out."
+_MOST_COLORS = 64
+
+
+class MeshError(Exception):
+    """Why a file cannot be read, as a sentence that lacks only its subject, the file's name."""
 
 
 class Look(Struct, frozen=True):
@@ -62,7 +72,7 @@ def of_corners(points: FloatArray, corners: Indices, sizes: Indices, uv: FloatAr
     """Return polygons as a piece. Each has `sizes` corners in turn, which index `points`, and through `at`, `uv`."""
     if corners.min() < 0 or corners.max() >= len(points):
         raise ValueError("a corner is no vertex")
-    triangles = _triangulated(points[corners], sizes)
+    triangles = triangulated(points[corners], sizes)
     if uv is None:
         used, inverse = np.unique(corners, return_inverse=True)
         return Piece(points[used], inverse[triangles])
@@ -70,7 +80,29 @@ def of_corners(points: FloatArray, corners: Indices, sizes: Indices, uv: FloatAr
     return Piece(points[used >> 32], inverse[triangles], uv[used & 0xFFFFFFFF])
 
 
-def _triangulated(corners: FloatArray, sizes: Indices) -> Indices:
+def strip_triangles(corners: Indices) -> Indices:
+    """Return a strip's triangles, without those of no area that only join one run of it to the next."""
+    triangles = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
+    triangles[1::2] = triangles[1::2, ::-1]
+    return np.array(triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)])
+
+
+def fan_triangles(corners: Indices) -> Indices:
+    return np.column_stack([np.repeat(corners[:1], len(corners[2:])), corners[1:-1], corners[2:]])
+
+
+def by_color(whole: Piece, face_colors: NDArray[Any]) -> list[Piece]:
+    """Return a piece for each colour, from 0 to 255. Colours are rounded as coarsely as it takes to have only a few."""
+    colors = np.nan_to_num(face_colors).clip(0, 255).round().astype(np.int64)
+    for shift in range(7):
+        shades, shade_of = np.unique((colors >> shift) @ (1, 1 << 8, 1 << 16), return_inverse=True)
+        if len(shades) <= _MOST_COLORS:
+            break
+    chosen = (shade_of == shade for shade in range(len(shades)))
+    return [whole._replace(faces=whole.faces[it], look=Look(rgba(colors[it].mean(axis=0) / 255))) for it in chosen]
+
+
+def triangulated(corners: FloatArray, sizes: Indices) -> Indices:
     """Return triangles as indices of corners. A fan serves wherever none of its blades is turned over."""
     starts, found = np.cumsum(sizes) - sizes, [np.zeros((0, 3), dtype=np.int64)]
     for size in np.unique(sizes[sizes >= 3]).tolist():
@@ -84,16 +116,17 @@ def _triangulated(corners: FloatArray, sizes: Indices) -> Indices:
             normals = blades.sum(axis=1)
             concave = (np.einsum("ijk,ik->ij", blades, normals) < 0).any(axis=1)
             for start, normal in zip(first[concave], normals[concave], strict=True):
-                found.append(start + _ears(corners[start : start + size], normal))
+                found.append(start + ears(corners[start : start + size], normal, np.array([size])))
             fans = fans[~concave]
         found.append(fans.reshape(-1, 3))
     return np.concatenate(found)
 
 
-def _ears(outline: FloatArray, normal: FloatArray) -> Indices:
+def ears(outline: FloatArray, normal: FloatArray, ring_ends: Indices) -> Indices:
+    """Return the triangles of any polygon. Its first ring of corners is its edge, and the others are holes."""
     from mapbox_earcut import triangulate_float64
 
     flat = np.ascontiguousarray(np.delete(outline, np.abs(normal).argmax(), axis=1), dtype=float)
-    ears = np.array(triangulate_float64(flat, np.array([len(flat)], dtype=np.uint32)), dtype=np.int64).reshape(-1, 3)
-    a, b, c = outline[ears].transpose(1, 0, 2)
-    return np.where((np.cross(b - a, c - a) @ normal < 0)[:, None], ears[:, ::-1], ears)
+    found = np.array(triangulate_float64(flat, ring_ends.astype(np.uint32)), dtype=np.int64).reshape(-1, 3)
+    a, b, c = outline[found].transpose(1, 0, 2)
+    return np.where((np.cross(b - a, c - a) @ normal < 0)[:, None], found[:, ::-1], found)

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sim_backend.formats import limits, progress
+from sim_backend.formats.mesh_readers import GLTF_ENDINGS
 from sim_backend.formats.mesh_readers.pieces import rgba
 from sim_backend.formats.meshes import MeshFile, charged_triangles, load_mesh
 from sim_backend.formats.skins import Skins
@@ -30,6 +31,10 @@ from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 GEOMETRIES = ("box", "cylinder", "sphere", "capsule", "mesh", "plane")
 _LINK_CHILDREN = ("visual", "collision", "inertial", "contact", "material")
 _SMALLEST = 1e-9
+_GLTF_ASSUMED = (
+    "glTF meshes are taken to be Z-up already, and are not turned: {}. The newest RViz turns them from Y-up. "
+    'If they lie on their side, click Turn glTF Meshes, or put <gltf up="y"/> in the conf file.'
+)
 _SLAB = (1000.0, 1000.0, 1.0)
 """The box that stands for pybullet's endless `plane`, in metres."""
 
@@ -46,7 +51,9 @@ class Link:
 
 
 class LinkReader:
-    def __init__(self, fields: Fields, packages: Packages, robot: Expanded) -> None:
+    def __init__(self, fields: Fields, packages: Packages, robot: Expanded, gltf_up: str) -> None:
+        """`gltf_up` is the up axis of glTF meshes as the conf file states it, and is empty if it states none."""
+        self.has_gltf, self._gltf_up = False, gltf_up
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
         self.solids: dict[str, Solid] = {}
@@ -144,6 +151,13 @@ class LinkReader:
             problem = Problem.at(element.attributes["filename"].span, f"{label(element)}: {error}", "warning")
             link.gaps.append((Gap(name, problem, shape.collision), shape))
             return
+        if mesh.warnings:
+            sentences = " ".join(f'"{file.name}" {it}' for it in mesh.warnings)
+            fields.context.report(element.head, f"{label(element)}: {sentences}", "warning", name)
+        if file.suffix.lower() in GLTF_ENDINGS:
+            self.has_gltf = True
+            if not self._gltf_up:
+                fields.assume(element, _GLTF_ASSUMED, file.name)
         self.solids[mesh.key] = mesh
         link.solids[shape.collision].append(replace(shape, geometry=MeshShape(mesh.key)))
         if shape.collision:
@@ -169,7 +183,8 @@ class LinkReader:
             self._fields.assume(element, sentence, str(found.file.parent))
         if (key := (found.file, scale)) not in self._loaded:
             try:
-                mesh = self._loaded[key] = load_mesh(found.file, scale)
+                turned = self._gltf_up == "y" and found.file.suffix.lower() in GLTF_ENDINGS
+                mesh = self._loaded[key] = load_mesh(found.file, scale, y_to_z=turned)
                 self._fields.context.spend(element.head, triangles=charged_triangles(mesh))
             except LinkworkError as error:
                 self._loaded[key] = error

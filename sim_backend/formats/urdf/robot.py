@@ -30,33 +30,32 @@ from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.extent import bounds
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import mat3, vec3
-from sim_backend.model.report import Gap, LoadReport
+from sim_backend.model.report import GAP_LOOK, Gap, LoadReport
 from sim_backend.model.scene import ContactGroup, Model
-from sim_backend.model.shapes import Appearance, Box, Shape
+from sim_backend.model.shapes import Box, Shape
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 FRAME = "frame"
 """The name of the connector at each link's origin."""
-GAP_LOOK = Appearance((1.0, 0.0, 0.8), emissive=(0.35, 0.0, 0.3), alpha=0.75)
 _GAP_SHARE = 0.08
 """The edge of the cube that stands for a missing mesh, in lengths of the robot."""
 
 
 def read_urdf(
-    context: Context, document: Element, name: str, free: bool, via: tuple[Span, ...]
+    context: Context, document: Element, name: str, free: bool, via: tuple[Span, ...], gltf_up: str
 ) -> tuple[Model, Node, LoadReport | None]:
     """Return a robot with z up and its root link at the origin, the tree in which paths find its parts, and its report.
 
     After an error the model is empty.
     """
-    model, report = _read(context, document, name, free, via) or (Model(), None)
+    model, report = _read(context, document, name, free, via, gltf_up) or (Model(), None)
     tree = Node("namespace", context, path=name, incomplete=not report)
     graft(tree, model)
     return model, tree, report
 
 
 def _read(
-    context: Context, document: Element, name: str, free: bool, via: tuple[Span, ...]
+    context: Context, document: Element, name: str, free: bool, via: tuple[Span, ...], gltf_up: str
 ) -> tuple[Model, LoadReport] | None:
     errors, file, fields = context.errors, Path(document.span.file), Fields(context)
     packages = Packages(file, located_folders(file))
@@ -73,7 +72,7 @@ def _read(
         macros = any(it.tag == PREFIX + "macro" for it in document.children)
         hint = " It only defines macros: open the file that uses them." if macros else ""
         context.report(document.head, f"The file holds no <link>, so there is no robot to load.{hint}")
-    reader = LinkReader(fields, packages, robot)
+    reader = LinkReader(fields, packages, robot, gltf_up)
     links = {key: reader.read(element) for key, element in link_elements.items()}
     joints = {key: read_joint(fields, element) for key, element in joint_elements.items()}
     joint_paths, link_paths = _paths(name, joints, links)
@@ -104,7 +103,9 @@ def _read(
     gaps = [gap for link in links.values() for gap in _gaps(context, link, link in scales.from_shapes)]
     marked = (_with_gaps_shown(body, link, length) for body, link in zip(model.bodies, links.values(), strict=True))
     moving, mass = sum(bool(joint.axes) for joint in built), sum(body.mass for body in bodies)
-    return replace(model, bodies=tuple(marked)), LoadReport(len(links), moving, mass, fields.assumptions(), tuple(gaps))
+    taken_up = (gltf_up or "z") if reader.has_gltf else ""
+    report = LoadReport(len(links), moving, mass, fields.assumptions(), tuple(gaps), taken_up)
+    return replace(model, bodies=tuple(marked)), report
 
 
 def _named(fields: Fields, robot: Expanded, tag: str) -> dict[str, Expanded]:

@@ -152,7 +152,7 @@ def test_a_mesh_as_programs_and_people_save_it_reads_like_a_clean_one(tmp_path, 
     assert (properties.mass, from_hull) == (pytest.approx(1), False)
 
 
-@pytest.mark.parametrize("line", ["v 1,5 0 0", "v 1 2", "f 1 2", "f 0 1 2", "f -9 1 2"])
+@pytest.mark.parametrize("line", ["v 1,5 0 0", "v 1 2", "f 1 2 x", "f 0 1 2", "f -9 1 2"])
 def test_a_bad_line_of_an_obj_file_is_named(write, line):
     with pytest.raises(LinkworkError, match="line 9"):
         load_mesh(write("m.obj", TETRAHEDRON + line))
