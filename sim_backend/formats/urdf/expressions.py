@@ -29,7 +29,7 @@ from sim_backend.formats.urdf.functions import (
 from sim_backend.formats.values import shortened
 from sim_backend.model.source import LinkworkError, did_you_mean
 
-_WIDE_FIELD = re.compile(r"[%)][-+ #.\d]*(\d{3}|\*)")
+_WIDE_FIELD = re.compile(r"%[-+ #.\d]*(\d{3}|\*)")
 _CONVERSIONS: dict[int, Callable[[Any], Any]] = {
     -1: lambda value: value,
     ord("s"): str,
@@ -224,7 +224,7 @@ def _operate(kind: type, left: Any, right: Any) -> Any:
             if isinstance(items, str | bytes | list | tuple) and isinstance(count, int):
                 within_size(len(items) * count)
     if kind is ast.Mod and not isinstance(left, int | float):
-        if _WIDE_FIELD.search(left):
+        if _WIDE_FIELD.search(left.replace(")", "%") if "%(" in left else left):  # A width follows the key.
             raise ValueError("a field is too wide")
         within_size(size_of(right) * left.count("%("))
     return _OPERATORS[kind](left, right)

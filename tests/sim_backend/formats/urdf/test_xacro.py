@@ -158,6 +158,15 @@ RUNAWAYS = {
     "text": prop("p0", "xx") + "".join(prop(f"p{i + 1}", f"${{p{i}}}${{p{i}}}") for i in range(40)) + link("${p40}"),
     "lists": prop("p", "1") + prop("p", "${[p, p]}", 'lazy_eval="false"') * 60 + link("${p}"),
     "chain": prop("p0", "1") + "".join(prop(f"p{i + 1}", f"${{p{i}}}") for i in range(900)) + link("${p900}"),
+    "keyed field": link("${'%(a)9999999999d' % dict(a=1)}"),
+    "keyed fields": link("${'%(a)s' * 9999 % dict(a='x' * 9999)}"),
+    "lambda": link("${(lambda f: f(f))(lambda f: f(f))}"),
+    "factorial": link("${factorial(10**9)}"),
+    "product": link("${prod([2**200] * 9999)}"),
+    "shift": link("${1 &lt;&lt; 10**12}"),
+    "padding": link("${'x'.ljust(10**10)}"),
+    "growing list": prop("p", "${[1]}") + link("${[p.extend(p) for x in p]}"),
+    "cycle": prop("p", "${dict()}") + "${p.update(a=p)}" + link("${p}"),
     "recursion": macro("m", "", "<xacro:m/>") + "<xacro:m/>",
     "nesting": macro("m", "", "<gazebo><xacro:m/></gazebo>") + "<xacro:m/>",
     "doubling": macro("m0", "", "")
@@ -175,7 +184,7 @@ def test_a_runaway_is_one_error(error, write, monkeypatch, name):
 
 
 TOKENS = "0 1 -2.5 1e308 99999 'a' '%s' None True x [ ] ( ) ( ) { } , , : . + - * ** / // % < == in not and if else ="
-WORDS = [*STANDARD, *TOKENS.split(), "for x in", "split", "join", "get", "pop", "[1, 2]", "{'k': 1}"]
+WORDS = [*STANDARD, *TOKENS.split(), "for x in", "lambda x:", "append", "update", "keys", "split", "join", "get", "pop", "[1, 2]", "{'k': 1}"]
 
 
 @settings(max_examples=1000)
