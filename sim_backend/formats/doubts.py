@@ -71,7 +71,7 @@ def doubt_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach
     if radius < max(least / 2, size / 200) and (not size or meant_radius < 5 * size):
         message = (
             f"is in the file's units, which makes it {read:.3g} kg·m², as if all {body.mass:.3g} kg lay within "
-            f"{radius * 1000:.2g} mm. If kg·m² is meant, write [kg*m^2] after the numbers."
+            f"{radius * 1000:.2g} mm. If kg·m² is meant, write [kg*m^2] after each number."
         )
         node.report(message, "inertia", "warning")
 

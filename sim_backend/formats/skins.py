@@ -29,9 +29,19 @@ class Skins:
         self._libraries: dict[Path, dict[str, Look]] = {}
         self._textures: dict[Path, str] = {}
 
-    def of(self, mesh: MeshFile, path: Path, warn: Callable[[str], None]) -> list[Appearance | None]:
-        """Return the appearance of each of the mesh's `looks`, or None for one that says nothing."""
-        return [self._appearance(*self._looked_up(look, path, warn), warn) for look in mesh.looks]
+    def of(
+        self, mesh: MeshFile, path: Path, warn: Callable[[str], None], *, has_material: bool = False
+    ) -> list[Appearance | None]:
+        """Return the appearance of each of the mesh's `looks`, or None for one that says nothing.
+
+        Where the robot's own file `has_material` for the mesh, a missing library loses nothing, and gets no warning.
+        """
+        found = [self._looked_up(look, path) for look in mesh.looks]
+        lacking = [it for it, _ in found if it.libraries and it.name.lower() not in _NO_MATERIAL]
+        if lacking and not has_material:
+            cause = f'"{lacking[0].libraries[0][:200]}" is missing, or does not define "{lacking[0].name[:60]}"'
+            warn(f'"{path.name}" is drawn without its material: {cause}.')
+        return [self._appearance(look, file, warn) for look, file in found]
 
     def texture(self, file: Path) -> str:
         """Return the key of an image, or raise `LinkworkError`."""
@@ -40,15 +50,12 @@ class Skins:
             self._images[self._textures[file]] = data
         return self._textures[file]
 
-    def _looked_up(self, look: Look, path: Path, warn: Callable[[str], None]) -> tuple[Look, Path]:
+    def _looked_up(self, look: Look, path: Path) -> tuple[Look, Path]:
         """Return the look in full, and the file that states it."""
         for name in (*look.libraries, f"{path.stem}.mtl") if look.name else ():
             file = beside(str(path), name)
             with contextlib.suppress(LinkworkError):
                 return self._material(file, look.name), file
-        if look.libraries and look.name.lower() not in _NO_MATERIAL:
-            lacking = f'"{look.libraries[0][:200]}" is missing, or does not define "{look.name[:60]}"'
-            warn(f'"{path.name}" is drawn without its material: {lacking}.')
         return look, path
 
     @collecting()

@@ -165,7 +165,7 @@ class LinkReader:
             hulls = () if concave else tuple(map(self.use, mesh.hulls))
             link.shapes.append(replace(shape, geometry=MeshShape(self.use(mesh), hulls)))
             return
-        own = self._skins.of(mesh, file, lambda text: fields.warn(element, text, "filename"))
+        own = self._skins.of(mesh, file, lambda text: fields.warn(element, text, "filename"), has_material=bool(stated))
         # Exporters give every mesh some one plain colour, which the robot's author then overrides.
         if stated and len(set(own)) == 1 and not (own[0] and own[0].texture):
             own = [None]

@@ -43,7 +43,7 @@ def test_a_bare_inertia_that_is_plainly_in_si_is_doubted_in_a_millimetre_file(re
     assert "If kg·m² is meant, write [kg*m^2]" in problem.message
 
 
-@pytest.mark.parametrize("inertia", ["2.6 521 521", "2.6e-6 0.00052 0.00052[kg*m^2]"])
+@pytest.mark.parametrize("inertia", ["2.6 521 521", "2.6e-6[kg*m^2] 5.2e-4[kg*m^2] 5.2e-4[kg*m^2]"])
 def test_an_inertia_in_the_files_units_or_with_its_own_is_not(model, inertia):
     (body,) = model(bar(f'mass="0.156" inertia="{inertia}" auto_mass="0"')).bodies
     assert [body.inertia[0][0], body.inertia[1][1]] == pytest.approx([2.6e-6, 5.2e-4], rel=0.01)
