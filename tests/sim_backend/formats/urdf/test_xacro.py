@@ -184,7 +184,21 @@ def test_a_runaway_is_one_error(error, write, monkeypatch, name):
 
 
 TOKENS = "0 1 -2.5 1e308 99999 'a' '%s' None True x [ ] ( ) ( ) { } , , : . + - * ** / // % < == in not and if else ="
-WORDS = [*STANDARD, *TOKENS.split(), "for x in", "lambda x:", "append", "update", "keys", "split", "join", "get", "pop", "[1, 2]", "{'k': 1}"]
+WORDS = [
+    *STANDARD,
+    *TOKENS.split(),
+    "for x in",
+    "lambda x:",
+    "append",
+    "update",
+    "keys",
+    "split",
+    "join",
+    "get",
+    "pop",
+    "[1, 2]",
+    "{'k': 1}",
+]
 
 
 @settings(max_examples=1000)
