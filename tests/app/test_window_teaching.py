@@ -88,6 +88,7 @@ def test_a_finger_that_grips_is_stored_at_its_target_so_the_sequence_lifts_the_b
         for joint, value in list(poses[name].items())[:7]:
             user.ask(Hold(f"panda/{joint}", "pos", value))
 
+    user.ask(Hold("panda/panda_finger_joint1", "pos", 0.04))
     for name in ("Pose 2", "Pose 3"):
         pose_arm(name)
         teach()

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.editing.scene import properties, writing
+from sim_backend.editing.scene.outline import posed_robot
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.schema import AttributeSpec
 from sim_backend.formats.shapes import color
@@ -171,7 +172,7 @@ class ChoiceField(Field):
         spec, nodes = self.spec, self.nodes
         if spec.type == "path":
             offered = properties.choices(self.shop.outline, nodes[0], spec) if nodes else []
-            targets = (it.target(spec.name, it.parent if it.tag == "pose" else None) for it in nodes)
+            targets = (it.target(spec.name, posed_robot(it) if it.tag == "pose" else None) for it in nodes)
             values = {it.path if it else "" for it in targets}
         else:
             offered, values = list(spec.options), {node[spec.name] or "" for node in nodes}

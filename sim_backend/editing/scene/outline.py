@@ -228,7 +228,7 @@ def references_of(node: Node, start: Node | None = None) -> Iterator[Reference]:
     for name in list(node.written):
         kind = ELEMENTS[node.tag].attribute[name].type
         if kind == "path":
-            begin = _posed_robot(node) if node.tag == "pose" else start
+            begin = posed_robot(node) if node.tag == "pose" else start
             target = node.target(name, begin) or _axis_owner(node, name, begin)
         else:
             target = _signal_owner(node, name, start) if kind == "signal" else None
@@ -236,7 +236,7 @@ def references_of(node: Node, start: Node | None = None) -> Iterator[Reference]:
             yield Reference(node, name, target)
 
 
-def _posed_robot(pose: Node) -> Node | None:
+def posed_robot(pose: Node) -> Node | None:
     """Return the robot whose joint a `pose` names: the one that holds it, or that of the target which does."""
     return pose.parent.target("robot") if pose.parent and pose.parent.tag == "target" else pose.parent
 

@@ -12,6 +12,7 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.units import ANGLE, LENGTH, TIME, Units
+from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.programs import Instruction, JointMove, Program, Target
 from sim_backend.model.scene import Model
@@ -36,10 +37,14 @@ def add_all(editor: SceneEditor, targets: Iterable[Target], programs: Iterable[P
     with editor.change("Add Targets") as outline:
         units = outline.root.units
         elements = [_target_text(outline.model, target, units) for target in targets]
+        last = next((it for it in reversed(outline.root.each("target")) if not outline.source(it)), None)
+        if elements and last and last.element and not _follows_defaults(last.element):
+            editor.apply([markup.insert_after(editor.document(last.element), last.element, "\n".join(elements))])
+            elements = []
         for program in programs:
             steps = [_instruction_text(instruction, units) for instruction in program.instructions]
             elements.append(markup.tag("program", {"name": program.path, "robot": program.robot}, steps))
-        _insert(editor, outline.root, elements)
+        _insert(editor, editor.outline.root, elements)
 
 
 def set_joints(editor: SceneEditor, target: str, joints: Mapping[str, float]) -> None:
@@ -78,7 +83,7 @@ def insert_instruction(editor: SceneEditor, program: str, index: int, instructio
     """Insert an instruction after the first `index` of them, of which there must be one unless it is empty."""
     with editor.change("Add Instruction") as outline:
         node, nodes = outline[program], instruction_nodes(outline, program)
-        if isinstance(instruction, JointMove):
+        if isinstance(instruction, JointMove) and _is_hidden(instruction.to, node):
             instruction = JointMove(path_between(node, f"{program}/move", instruction.to), instruction.seconds)
         if index < len(nodes):
             before, text = outline.own(nodes[index - 1]), _instruction_text(instruction, nodes[index - 1].units)
@@ -111,6 +116,17 @@ def swap_instructions(editor: SceneEditor, program: str, earlier: Sequence[int],
         document = editor.document(elements[0])
         texts = [document.text[start:end] for start, end in reversed(places)]
         editor.apply(Edit(document.file, *place, text) for place, text in zip(places, texts, strict=True))
+
+
+def _is_hidden(path: str, holder: Node) -> bool:
+    """Whether a scene's path means something else inside `holder`."""
+    return any(found.path != path for found in filter(None, (it.follow(path) for it in holder.outward())))
+
+
+def _follows_defaults(element: Element) -> bool:
+    """Whether an `attr` before it would alter what is written next to it."""
+    siblings = element.parent.children if element.parent else []
+    return any(it.tag == "attr" and it.span.start < element.span.start for it in siblings)
 
 
 def _insert(editor: SceneEditor, parent: Node, elements: list[str]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from sim_backend.editing import markup
 from sim_backend.editing.scene import adding, placing, writing
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.editing.scene.outline import Outline, path_between
+from sim_backend.editing.scene.outline import Outline, path_between, posed_robot
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.nodes import Node
 from sim_backend.formats.parts import local_pose
@@ -34,7 +34,7 @@ def dimension_of(node: Node, spec: AttributeSpec) -> Dimension:
     """Return what an attribute measures, which for an axis depends on whether that slides."""
     slides = node.tag == "axis" and node["name"] in ("x", "y", "z")
     if spec.sliding and node.tag in ("pose", "gear"):
-        joint = node.target("joint", node.parent) if node.tag == "pose" else node.target("down")
+        joint = node.target("joint", posed_robot(node)) if node.tag == "pose" else node.target("down")
         slides = bool(joint and (joint.tag == "slider" or joint.path.endswith(("/x", "/y", "/z"))))
     return (spec.sliding if slides else None) or spec.dimension or NUMBER
 
@@ -151,7 +151,7 @@ def set_value(editor: SceneEditor, paths: Iterable[str], name: str, texts: Seque
 
 def choices(outline: Outline, node: Node, spec: AttributeSpec) -> list[str]:
     """Return the paths of what an attribute could name, the nearest first, and any stock materials."""
-    start = node.parent if node.tag == "pose" and node.parent else outline.root
+    start = (posed_robot(node) if node.tag == "pose" else None) or outline.root
     shares = spec.options[0] in ("connector", "body") or node.tag in ("pose", "gear")
     found = [it for it in start.walk() if it.tag in spec.options and (shares or not outline.is_foreign(it))]
     found.sort(key=lambda it: it.parent is not node.parent)
@@ -168,8 +168,8 @@ def set_target(editor: SceneEditor, paths: Iterable[str], name: str, target: str
                 robot = editor.outline.robot_of(node)
                 named = adding.material(editor, target, robot.name if robot else "")
                 node = editor.outline[path]
-            if node.tag == "pose" and node.parent:
-                text = named.removeprefix(node.parent.path + "/")
+            if node.tag == "pose" and (posed := posed_robot(node)):
+                text = named.removeprefix(posed.path + "/")
             else:
                 text = named and path_between(node, path, named)
             editor.apply(editor.setting(node, {name: text or None}))

@@ -15,7 +15,7 @@ CYCLE = """<program name="cycle" robot="arm">
 <move to="out"/><wait seconds="500ms"/><move to="round" seconds="1"/></program>"""
 LIFT = """<body name="frame" dynamical="false"><connector name="c" rot="-90deg@x"/></body>
 <body name="load" mass="2"><connector name="c" rot="-90deg@x"/></body>
-<slider name="lift" sock="frame/c" plug="load/c" spring="2e4" damper="400" flim="{flim}" range="0 1"/>
+<slider name="lift" sock="frame/c" plug="load/c" spring="2e4" damper="400" flim="{flim}" range="-1 1"/>
 <target name="top"><pose joint="lift" value="500mm"/></target>
 <program name="raise"><wait seconds="0.5"/><move to="top" seconds="2"/></program>"""
 

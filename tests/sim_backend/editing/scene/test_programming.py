@@ -4,6 +4,7 @@ import random
 import pytest
 
 from sim_backend.editing.scene import deleting, naming, properties
+from sim_backend.formats.elements import ELEMENTS
 from widgets.poses.stores import FileStore, SceneStore, rows_of
 
 TAUGHT = """<var name="lean" value="40deg"/>
@@ -82,3 +83,13 @@ def test_any_edits_give_the_same_in_a_scene_as_in_a_file_and_undo_restores_the_t
     while stores[1].can_undo:
         stores[1].undo()
     assert editor.scene.text == before
+
+
+def test_the_form_takes_the_joint_of_a_targets_pose_from_its_robot(opened):
+    pose = '<pose joint="panda_finger_joint1" value="0.04"/>'
+    editor = opened(f'<robot name="panda" source="panda"/><target name="open" robot="panda">{pose}</target>')
+    node, specs = editor.outline["open/pose"], ELEMENTS["pose"].attribute
+    assert properties.shown_unit(node, specs["value"])[0] == "m"
+    assert "panda/panda_joint2" in properties.choices(editor.outline, node, specs["joint"])
+    properties.set_target(editor, ["open/pose"], "joint", "panda/panda_joint2")
+    assert editor.model.target["open"].joints == {"panda/panda_joint2": 0.04}
