@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFileDialog,
     QFrame,
@@ -34,11 +34,15 @@ _DETAIL_LINES = 6
 
 
 class LoadReportBar(QWidget):
+    meshes_turned = Signal()
+    """A robot was read again with its glTF meshes another way up, and may no longer be in view."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench, self._link = bench, bench.link
         self._shown = ""
-        self._known: set[str] = set()
+        self._known: dict[str, str] = {}
+        """The robots that have a report, each with the up axis of its glTF meshes."""
         self.doing, self.bar = ElidedLabel(), QProgressBar()
         self.bar.setFixedSize(180, 8)
         self.bar.setTextVisible(False)
@@ -143,11 +147,13 @@ class LoadReportBar(QWidget):
 
     def _on_loaded(self, loaded: Loaded) -> None:
         self._end_progress()
-        reported = [robot.name for robot in loaded.model.robots if robot.report]
+        reported = {robot.name: robot.report.gltf_up for robot in loaded.model.robots if robot.report}
         # A scene's robots have been looked over before, so on opening one they speak up only if they have cause.
         quiet = {it.name for it in loaded.model.robots if it.report and not it.report.assumed and it.origin.span.file}
         new = [name for name in reported if (name not in quiet if loaded.fresh else name not in self._known)]
-        self._known = set(reported)
+        if not loaded.fresh and any(self._known.get(name, up) != up for name, up in reported.items()):
+            self.meshes_turned.emit()
+        self._known = reported
         if new:
             self.details.hide()
         self._show(new[-1] if new else "" if loaded.fresh else self._shown)

@@ -74,6 +74,7 @@ class Stage(Panel):
         layout.setSpacing(0)
         layout.addWidget(self.alert)
         layout.addWidget(self.report)
+        self.report.meshes_turned.connect(self.view.frame_all, Qt.ConnectionType.QueuedConnection)
         layout.addWidget(self.view, 1)
         self.welcome.raise_()
         self.view.set_dark(colours() is DARK)
