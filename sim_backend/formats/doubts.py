@@ -87,7 +87,8 @@ def doubt_support(context: Context, model: Model) -> None:
         if smaller is not larger:
             larger |= smaller
             group.update(dict.fromkeys(smaller, larger))
-    on_cables = (it.connector for cable in model.cables for it in (*cable.nodes, *cable.clamps) if it.connector)
+    on_cables = [node.connector for cable in model.cables for node in cable.nodes if node.connector]
+    on_cables += (clamp.connector for cable in model.cables for clamp in cable.clamps)
     held = {model.connector[it].body for it in on_cables}
     held |= {it.path for it in model.bodies if not it.dynamical or any(shape.collision for shape in it.shapes)}
     for robot in model.robots:

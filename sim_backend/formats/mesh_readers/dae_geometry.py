@@ -107,6 +107,7 @@ class _Mesh:
             unroll = strip_triangles if primitive.tag == "tristrips" else fan_triangles
             lists = [it[unroll(np.arange(len(it))).ravel()] for it in lists]
         rows = np.concatenate([np.zeros((0, width), dtype=np.int64), *lists])
+        sizes: Indices
         if primitive.tag == "polygons":
             sizes = np.array([len(it) for it in lists], dtype=np.int64)
         elif (counts := primitive.find("vcount")) is not None:

@@ -136,4 +136,4 @@ class Buffers:
 def _normalized(values: NDArray[Any], accessor: Any) -> NDArray[Any]:
     if not accessor.get("normalized") or values.dtype.kind == "f":
         return values
-    return np.maximum(values / np.iinfo(_COMPONENTS[accessor["componentType"]]).max, -1.0)
+    return np.asarray(np.maximum(values / np.iinfo(_COMPONENTS[accessor["componentType"]]).max, -1.0))
