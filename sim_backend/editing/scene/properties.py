@@ -35,7 +35,8 @@ def dimension_of(node: Node, spec: AttributeSpec) -> Dimension:
     slides = node.tag == "axis" and node["name"] in ("x", "y", "z")
     if spec.sliding and node.tag in ("pose", "gear"):
         joint = node.target("joint", posed_robot(node)) if node.tag == "pose" else node.target("down")
-        slides = bool(joint and (joint.tag == "slider" or joint.path.endswith(("/x", "/y", "/z"))))
+        axis = next(iter(joint.each("axis")), joint) if joint else None  # A URDF's joint is a joint6 with one axis.
+        slides = bool(axis and (axis.tag == "slider" or axis.path.endswith(("/x", "/y", "/z"))))
     return (spec.sliding if slides else None) or spec.dimension or NUMBER
 
 

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -44,7 +45,7 @@ def test_the_peak_effort_of_a_lift_is_its_weight_and_its_acceleration(scene):
 def test_a_drive_that_is_too_weak_to_follow_is_named(scene):
     result = scene(LIFT.format(flim=10)).run_program("raise")
     assert not result.ok
-    assert result.reason.startswith("lift was 4")
+    assert re.fullmatch(r"lift was 14\d\d mm off the program at 2.50 s.", result.reason)  # It lies on its lower stop.
 
 
 def test_a_program_may_be_a_table_or_only_a_wait(scene, write):
