@@ -122,7 +122,8 @@ def test_a_screenshot_never_replaces_a_texture(user, write, tmp_path):
     image.fill(QColor("red"))
     save_picture(image, texture := tmp_path / "wood.png")
     before, replies = texture.read_bytes(), []
-    parts = '<vmat name="v" texture="wood.png"/><box name="s"/><body mass="1"><link path="s"/><link path="v"/></body>'
+    parts = '<vmat name="v" texture="wood.png"/><box name="s"/><body name="a"><connector name="c"/></body>'
+    parts += '<attach connector="a/c" shape="s" vmat="v"/>'
     user.ask(Load(str(write("lab.xml", f'<scene format="1">{parts}</scene>'))))
     user.window.console.execute(f'screenshot "{texture}"', replies.append)
     assert 'would overwrite "wood.png"' in replies[0].text

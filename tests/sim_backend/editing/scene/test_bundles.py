@@ -15,7 +15,8 @@ from sim_backend.runtime.simulation import Simulation
 
 SCENES = sorted(it.stem for it in folders.BUNDLED_SCENES.glob("*.xml"))
 WEDGE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nusemtl red\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
-MESH = '<mesh name="m" filename="wedge.obj"/><body name="a" mass="1"><link path="m"/></body>'
+MESH = '<mesh name="m" filename="wedge.obj"/><body name="a"><connector name="c"/></body>'
+MESH += '<attach connector="a/c" shape="m"/>'
 
 
 def exported(scene, target):
