@@ -127,8 +127,10 @@ def _at(path: Path, source: str, named: dict[str, Path], exists: Callable[[Path]
 
 def _in_folder(folder: Path, source: str) -> Path:
     """Return a bundle's scene, or the robot of a folder or a ROS package: the one named like it, or the only one."""
-    if (scene := _in_manifest(folder)) or is_scene(scene := folder / f"{folder.name}.xml"):
+    if scene := _in_manifest(folder):
         return absolute(scene)
+    if is_scene(namesake := folder / f"{folder.name}.xml"):
+        return absolute(namesake)
     files = [it for it in folder.glob("*.xml") if not it.name.endswith(CONF_ENDING) and it.name != "package.xml"]
     inside = sorted(it for name in _URDF_FOLDERS for it in (folder / name).glob("*"))
     for endings in ((".urdf",), (".urdf.xacro",), (".xacro",)):
