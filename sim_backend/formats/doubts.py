@@ -68,7 +68,8 @@ def doubt_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach
     # No body has a smaller radius of gyration than a ball of the densest metal.
     least = math.sqrt(0.4) * (body.mass / (4 / 3 * math.pi * _GREATEST_DENSITY)) ** (1 / 3)
     radius, meant_radius = math.sqrt(read / body.mass), math.sqrt(meant / body.mass)
-    if radius < max(least / 2, size / 200) and (not size or meant_radius < 5 * size):
+    size = size or 20 * least  # With no shape or connector to go by, it may be as open as a frame.
+    if radius < max(least / 2, size / 200) and meant_radius < 5 * size:
         message = (
             f"is in the file's units, which makes it {read:.3g} kg·m², as if all {body.mass:.3g} kg lay within "
             f"{radius * 1000:.2g} mm. If kg·m² is meant, write [kg*m^2] after each number."
