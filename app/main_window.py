@@ -122,7 +122,7 @@ class MainWindow(QMainWindow):
         self.cabling.settle_in()
         bench.selection.watch(self.menus.refresh)
         self.link.loaded.connect(self._on_loaded)
-        bench.documents.watch(self._show_title)
+        self.editor.actions_changed.connect(self._show_title)
         self._until_closed = ExitStack()
         self._until_closed.enter_context(output.protecting(lambda: self.link.model.files))
         QTimer.singleShot(0, self, output.clear_stale_in_own_folders)

@@ -133,7 +133,6 @@ def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
         file = scratch / name / f"{name}.xml"
         transcriber = Transcriber(lambda it: it.as_posix())
         parts = copying.self_contained(outline, nodes, Pose(vec3(foot)).inverse(), transcriber)
-        parts += copying.contact_groups(outline, transcriber)
         storage.write(file, _file_text(markup.tag("namespace", {"name": name}, parts)))
         conf = [
             markup.tag("root", {"path": transcriber.path_of(outline[base])}),

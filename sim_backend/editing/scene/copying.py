@@ -66,6 +66,8 @@ def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], l
             for node, home in homes.items():
                 folder = editor.document(outline.own(home)).path.parent
                 texts[home].append(Transcriber(in_folder(folder), new_paths, changes).xml(node, home.units))
+            if groups := _contact_groups(outline, Transcriber(in_folder(None), new_paths), in_place=True):
+                texts.setdefault(outline.root, []).extend(groups)
             made += [new_paths[node] for node in chosen]
         editor.apply(editor.inserting(home, xml) for home, xml in texts.items() if xml)
     return made
@@ -91,21 +93,28 @@ def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcrib
         transcriber.paths[node] = name
         changes |= placed(outline, node, motion, nodes)
     transcriber.changes = changes
-    return [transcriber.xml(node, SI) for node in (*needed, *nodes)]
+    return [*(transcriber.xml(node, SI) for node in (*needed, *nodes)), *_contact_groups(outline, transcriber)]
 
 
-def contact_groups(outline: Outline, transcriber: Transcriber) -> list[str]:
-    """Return the text of the scene's contact groups, in their order, cut down to what has been transcribed."""
-    texts = []
-    for group in (node for node in outline.root.walk() if node.tag == "contact_group"):
+def _contact_groups(outline: Outline, transcriber: Transcriber, *, in_place: bool = False) -> list[str]:
+    """Return the contact groups among the copies, in their order, as text for the top level of a file.
+
+    None is needed if each is copied itself or, for copies `in_place` in the same scene, takes in all bodies.
+    """
+
+    def is_copied(node: Node) -> bool:
+        return any(it in transcriber.paths for it in node.outward())
+
+    texts, needed = [], False
+    for group in (it for it in outline.root.walk() if it.tag == "contact_group" and not outline.is_foreign(it)):
         members = [target for link in group.each("link") if (target := link.target("path"))]
         if group["all_bodies"] and group.parent:
             members += [node for node in group.parent.walk() if node.tag == "body"]
-        kept = [node for node in dict.fromkeys(members) if any(it in transcriber.paths for it in node.outward())]
-        if len(kept) > 1:
+        if len(kept := list(filter(is_copied, dict.fromkeys(members)))) > 1:
             links = [markup.tag("link", {"path": transcriber.path_of(node)}) for node in kept]
             texts.append(markup.tag("contact_group", {"enable": str(group["enable"]).lower()}, links))
-    return texts
+            needed |= not (is_copied(group) or (in_place and group["all_bodies"] and group.parent is outline.root))
+    return texts if needed else []
 
 
 def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
@@ -141,7 +150,7 @@ def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
             new.append(node)
         transcriber.changes = changes
         editor.apply([editor.inserting(home, [transcriber.xml(node, home.units) for node in new])])
-    shown = [node for node in new if node.tag not in (*DEFINITIONS, *_TIES)] or new
+    shown = [node for node in new if node.tag not in (*DEFINITIONS, *_TIES, "contact_group")] or new
     return [transcriber.paths[node] for node in shown]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.scene import bundle, files
+from sim_backend.editing.scene import bundle, copying, files
 from sim_backend.model.contact import ContactTable
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.simulation import Simulation
@@ -148,3 +148,15 @@ def test_a_selection_that_is_saved_as_a_robot_keeps_its_contact_groups(opened):
     file = bundle.save_as_robot(opened(bodies + hinges + groups).outline, ["a"], "chain")
     contact = ContactTable(formats.read(file).model)
     assert [contact.collide(f"chain/{a}", f"chain/{b}") for a, b in ("ac", "bd", "ad")] == [False, False, True]
+
+
+@pytest.mark.parametrize("way", ["repeat", "paste"])
+def test_copies_of_bodies_keep_the_contact_group_among_them(opened, way):
+    group = '<contact_group enable="false"><link path="a"/><link path="b"/></contact_group>'
+    editor = opened(f'<body name="a"/><body name="b"/>{group}')
+    if way == "repeat":
+        first, second = copying.repeat(editor, ["a", "b"], copying.along_line((1, 0, 0), 1))
+    else:
+        first, second = copying.paste(editor, copying.copy(editor.outline, ["a", "b"]))
+    contact = ContactTable(editor.model)
+    assert (contact.collide(first, second), contact.collide("a", second)) == (False, True)
