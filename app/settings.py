@@ -10,7 +10,7 @@ import msgspec
 
 from sim_backend.control.gamepads import Response
 from sim_backend.folders import home
-from sim_backend.formats.output import write_back
+from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
 Theme = Literal["system", "light", "dark"]

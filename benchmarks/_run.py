@@ -23,7 +23,7 @@ NAMES = sorted(file.stem for file in FOLDER.glob("[!_]*.py"))
 
 
 def machine():
-    probe = subprocess.run([sys.executable, "-P", "-m", "app.graphics_probe"], capture_output=True, check=False)
+    probe = subprocess.run([sys.executable, "-P", "-m", "app.cli.graphics_probe"], capture_output=True, check=False)
     renderer = json.loads(probe.stdout or "{}").get("renderer", "no OpenGL")
     system = platform.freedesktop_os_release()["PRETTY_NAME"] if sys.platform == "linux" else platform.platform()
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("pybullet", "PySide6-Essentials", "vispy"))

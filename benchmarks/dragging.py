@@ -32,9 +32,9 @@ def main(home):
     from PySide6.QtOpenGLWidgets import QOpenGLWidget
     from PySide6.QtWidgets import QApplication
 
-    from app.main_window import MainWindow
+    from app.window.main_window import MainWindow
+    from widgets.core.early_worker import EarlyWorker
     from widgets.viewport import prepare_graphics
-    from widgets.worker import EarlyWorker
 
     prepare_graphics()
     application = QApplication([])

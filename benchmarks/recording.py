@@ -16,10 +16,10 @@ from _figures import report
 from _waiting import ask, wait
 from PySide6.QtWidgets import QApplication
 
-from app.main_window import MainWindow
-from sim_backend.runtime.messages import Console, Load, Reset, Run, SetSpeed, Stop
+from app.window.main_window import MainWindow
+from sim_backend.worker.messages import Console, Load, Reset, Run, SetSpeed, Stop
+from widgets.core.early_worker import EarlyWorker
 from widgets.viewport import prepare_graphics
-from widgets.worker import EarlyWorker
 
 ROUNDS, SECONDS = 5, 1.5
 WHEELS = """<scene><sky/><box name="bar" size="0.4 0.05 0.05"/>

@@ -39,7 +39,8 @@ def bare():
 
 def linkwork(at_first_frame):
     """Be `linkwork dominoes`, and call back with the window once the scene is on the screen."""
-    from app import cli, gui
+    from app import cli
+    from app.window import startup
 
     def watched_window(worker):
         def on_drawn():
@@ -51,7 +52,7 @@ def linkwork(at_first_frame):
         window.stage.drawn.connect(on_drawn)
         return window
 
-    make_window, gui.make_window = gui.make_window, watched_window
+    make_window, startup.make_window = startup.make_window, watched_window
     sys.argv[1:] = ["dominoes"]
     cli.main()
 
@@ -64,7 +65,7 @@ def orbit_and_idle(window):
     from _waiting import ask, wait
     from PySide6.QtCore import QTimer
 
-    from sim_backend.runtime.messages import Reset, Run, SetSpeed, Stop
+    from sim_backend.worker.messages import Reset, Run, SetSpeed, Stop
 
     link, stage = window.link, window.stage
 

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 
 import typer
 
-from app.commands import cli
+from app.cli.commands import cli
+from sim_backend.commands.table import COMMANDS
 from sim_backend.formats.elements import AXES, ELEMENTS, JOINTS, SECTIONS, SHAPES
-from sim_backend.formats.schema import AttributeSpec, ElementSpec, listed
-from sim_backend.model.cable_signals import cable_rows
+from sim_backend.formats.syntax.schema import AttributeSpec, ElementSpec, listed
 from sim_backend.model.signals import ATTRIBUTES, Attribute
-from sim_backend.runtime.console_commands import COMMANDS
+from sim_backend.model.signals.cables import cable_rows
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 INTRODUCTION = f"""# Elements

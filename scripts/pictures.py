@@ -17,11 +17,11 @@ from sim_backend.formats.catalog import picture_file
 from sim_backend.kinematics import posed
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import View
-from sim_backend.runtime.playing import play_file
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.jobs.play import play_file
+from sim_backend.runtime.simulator import Simulation
 from widgets.viewport import Viewport, prepare_graphics
 from widgets.viewport.camera import Orbit
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 
 SIZE = QSize(480, 320)
 NARROWEST = 5 / 4

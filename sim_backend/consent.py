@@ -11,8 +11,8 @@ import msgspec
 
 from sim_backend import folders
 from sim_backend.formats import limits
-from sim_backend.formats.files import read_bytes
-from sim_backend.formats.output import write_back
+from sim_backend.formats.storage.files import read_bytes
+from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
 _LOCK_SECONDS = 20

@@ -19,7 +19,8 @@ import typer
 from PIL import Image
 
 import linkwork
-from app import cli, commands
+from app import cli
+from app.cli import commands
 from sim_backend.formats import library, locate, read
 from sim_backend.formats.elements import ELEMENTS
 

@@ -7,9 +7,9 @@ import psutil
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
-from app.main_window import MainWindow
-from sim_backend.runtime.messages import Console
-from widgets.worker import EarlyWorker
+from app.window.main_window import MainWindow
+from sim_backend.worker.messages import Console
+from widgets.core.early_worker import EarlyWorker
 
 PATIENCE_MS = 90_000
 

@@ -11,9 +11,9 @@ from PySide6.QtGui import QGuiApplication
 from app.editing.saving import names
 from sim_backend.editing.document import Document
 from sim_backend.model.source import LinkworkError
+from widgets.common.notice import NoticeBar
+from widgets.core.panel import Workbench
 from widgets.editor.findings import Findings
-from widgets.notice import NoticeBar
-from widgets.panel import Workbench
 
 _PAUSE_MS = 200
 """Many programs save in several steps."""

@@ -14,9 +14,9 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from app.editing.saving import names
 from sim_backend.editing import places, recovery
 from sim_backend.model.source import LinkworkError, Problem
+from widgets.common.notice import NoticeBar
+from widgets.core.panel import Workbench
 from widgets.editor.panel import EditorPanel
-from widgets.notice import NoticeBar
-from widgets.panel import Workbench
 
 _INTERVAL_MS = 500
 

@@ -16,12 +16,12 @@ from sim_backend.editing import bundled, robots
 from sim_backend.model.pose import Vec3
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.messages import Console, Load, Loaded, Reply, Reset
-from widgets.actions import Action, literal
+from sim_backend.worker.messages import Console, Load, Loaded, Reply, Reset
+from widgets.common.notice import NoticeBar
+from widgets.common.text import Label
+from widgets.core.actions import Action, literal
+from widgets.core.panel import Workbench
 from widgets.editor.panel import EditorPanel
-from widgets.notice import NoticeBar
-from widgets.panel import Workbench
-from widgets.text import Label
 
 
 class RobotActions:

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from sim_backend.editing.document import Document
 from sim_backend.editing.scene import files
 from sim_backend.model.source import LinkworkError
-from widgets.building.dialogs import ask_for_file
-from widgets.panel import Workbench
+from widgets.core.panel import Workbench
+from widgets.scene_tools.dialogs import ask_for_file
 
 
 def ask_save_as(window: QWidget, bench: Workbench, scene: Document, then: Callable[[], object] = lambda: None) -> None:

@@ -15,10 +15,10 @@ from sim_backend.editing import bundled
 from sim_backend.editing.document import Document
 from sim_backend.editing.scene.files import is_untitled
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Loaded
-from widgets.actions import Action
+from sim_backend.worker.messages import Loaded
+from widgets.core.actions import Action
+from widgets.core.panel import Workbench
 from widgets.editor.panel import EditorPanel
-from widgets.panel import Workbench
 
 
 def names(documents: Sequence[Document]) -> str:

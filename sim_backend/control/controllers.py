@@ -12,10 +12,10 @@ from typing import Literal
 from msgspec.structs import replace
 
 from sim_backend import consent
+from sim_backend.control.active_controller import RunningController, Scalar, let_go
 from sim_backend.control.laws import BUILT_IN
 from sim_backend.control.plugins import Instance, compiled, read_plugin
-from sim_backend.control.running import RunningController, Scalar, let_go
-from sim_backend.control.witness import Witness
+from sim_backend.control.watchdog import Witness
 from sim_backend.model.robots import Controller
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem

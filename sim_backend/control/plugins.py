@@ -20,10 +20,10 @@ from msgspec import Struct
 from sim_backend import folders
 from sim_backend.consent import digest_of
 from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
-from sim_backend.control.witness import Witness
+from sim_backend.control.watchdog import Witness
 from sim_backend.formats import limits
-from sim_backend.formats.files import beside, read_bytes
-from sim_backend.formats.output import scratch_folder
+from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.formats.storage.output import scratch_folder
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 LIBRARY_ENDING = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")

@@ -11,11 +11,11 @@ import webcolors
 from msgspec import Struct
 
 from sim_backend.formats import library
-from sim_backend.formats.conf import CONF_ENDING, conf_file
 from sim_backend.formats.elements import ANYWHERE, ELEMENTS, UNIT_ATTRIBUTES
-from sim_backend.formats.scanning import Attribute, Outline, Tag
-from sim_backend.formats.schema import AttributeSpec, ElementSpec, listed
-from sim_backend.formats.units import UNITS
+from sim_backend.formats.scenebuilder.conf import CONF_ENDING, conf_file
+from sim_backend.formats.syntax.scanning import Attribute, Outline, Tag
+from sim_backend.formats.syntax.schema import AttributeSpec, ElementSpec, listed
+from sim_backend.formats.syntax.units import UNITS
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sim_backend import folders
 from sim_backend.editing import storage
-from sim_backend.formats import conf_file, output, read
-from sim_backend.formats.installed import EXTRAS, own_extras
+from sim_backend.formats import conf_file, read
+from sim_backend.formats.storage import output
+from sim_backend.formats.storage.installed import EXTRAS, own_extras
 from sim_backend.model.source import LinkworkError, Problem
 
 _TEXT_ENDINGS = (".xml", ".urdf", ".xacro", ".txt", ".arm", ".py", ".c")

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from sim_backend.editing import storage
-from sim_backend.formats import xmltree
-from sim_backend.formats.scanning import LINE_END
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.syntax import xmltree
+from sim_backend.formats.syntax.scanning import LINE_END
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import Span
 
 

@@ -20,11 +20,11 @@ from pathlib import Path
 
 from sim_backend.editing import bundled, storage
 from sim_backend.editing.document import Document, Edit
-from sim_backend.formats.conf import CONF_ENDING
-from sim_backend.formats.files import absolute
-from sim_backend.formats.installed import installed
-from sim_backend.formats.output import leads_outside
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.conf import CONF_ENDING
+from sim_backend.formats.storage.files import absolute
+from sim_backend.formats.storage.installed import installed
+from sim_backend.formats.storage.output import leads_outside
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span
 
 _NO_CHARACTER = re.compile("[\ud800-\udfff]")

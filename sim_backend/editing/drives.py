@@ -11,7 +11,7 @@ from sim_backend.editing.documents import Documents
 from sim_backend.editing.robots import open_conf
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.formats import conf_file
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError

@@ -6,7 +6,7 @@ import re
 
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.markup import indent_unit, line_start
-from sim_backend.formats.scanning import LINE_END
+from sim_backend.formats.syntax.scanning import LINE_END
 
 _LINE = re.compile(r"([ \t]*)([^\r\n]*[^\s])")
 _XML_COMMENT = re.compile(r"(<!-- ?)(?:(?!-->).)*?( ?-->)", re.DOTALL)

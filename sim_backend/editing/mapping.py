@@ -16,7 +16,7 @@ from sim_backend.editing.documents import Documents
 from sim_backend.editing.drives import gain_texts, set_conf_child
 from sim_backend.editing.robots import open_conf
 from sim_backend.editing.sizing import rolling_signs, servo_gains, wheel_damper
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.robots import Controller, Port, Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from sim_backend.editing.document import Document, Edit
-from sim_backend.formats.scanning import LINE_END
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.syntax.scanning import LINE_END
+from sim_backend.formats.syntax.xmltree import Element
 
 _INDENTED_TAG = re.compile(r"[\r\n]([ \t]+)<[^!]")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:<!--(?:(?!-->)[^\r\n])*-->[ \t]*)?(?=[\r\n])")

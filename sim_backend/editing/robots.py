@@ -11,9 +11,9 @@ from sim_backend.editing import markup, storage
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.schema import convert
-from sim_backend.formats.values import BadValueError
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.syntax.schema import convert
+from sim_backend.formats.syntax.values import BadValueError
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Vec3, dot
 from sim_backend.model.source import LinkworkError

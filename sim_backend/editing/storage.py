@@ -7,10 +7,11 @@ import os
 import re
 from pathlib import Path
 
-from sim_backend.formats import limits, output
-from sim_backend.formats.files import read_bytes
-from sim_backend.formats.scanning import LINE_END
-from sim_backend.formats.xmltree import encoding_of
+from sim_backend.formats import limits
+from sim_backend.formats.storage import output
+from sim_backend.formats.storage.files import read_bytes
+from sim_backend.formats.syntax.scanning import LINE_END
+from sim_backend.formats.syntax.xmltree import encoding_of
 from sim_backend.model.source import LinkworkError, Problem
 
 _MARKS = {

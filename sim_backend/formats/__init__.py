@@ -1,10 +1,10 @@
 """Files to model: robots, conf files, scenes, saved states and meshes."""
 
 from sim_backend.formats.catalog import LibraryEntry, library, locate
-from sim_backend.formats.conf import conf_file
+from sim_backend.formats.data.state import state_file, write_saved_state
 from sim_backend.formats.reading import Reading, read
-from sim_backend.formats.state import state_file, write_saved_state
-from sim_backend.formats.values import parse_quantity, parse_rotation
+from sim_backend.formats.scenebuilder.conf import conf_file
+from sim_backend.formats.syntax.values import parse_quantity, parse_rotation
 
 __all__ = [
     "LibraryEntry",

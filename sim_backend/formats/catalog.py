@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from sim_backend import folders
 from sim_backend.formats import limits
-from sim_backend.formats.conf import CONF_ENDING, conf_file
-from sim_backend.formats.context import Context
-from sim_backend.formats.files import absolute, beside, read_bytes, robot_name
-from sim_backend.formats.installed import EXTRAS, installed
-from sim_backend.formats.output import write_back
+from sim_backend.formats.scenebuilder.conf import CONF_ENDING, conf_file
+from sim_backend.formats.storage.files import absolute, beside, read_bytes, robot_name
+from sim_backend.formats.storage.installed import EXTRAS, installed
+from sim_backend.formats.storage.output import write_back
+from sim_backend.formats.syntax.context import Context
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt")

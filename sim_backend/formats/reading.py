@@ -12,18 +12,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend import folders
-from sim_backend.formats.cable_routes import with_routes
-from sim_backend.formats.conf import Up, conf_file
-from sim_backend.formats.context import Context
-from sim_backend.formats.dependencies import collecting
-from sim_backend.formats.doubts import doubt_support
 from sim_backend.formats.elements import MESH_ENDINGS
-from sim_backend.formats.files import absolute, beside, robot_name
-from sim_backend.formats.limbs import robot_document
-from sim_backend.formats.output import leads_outside
 from sim_backend.formats.robots import read_robot
+from sim_backend.formats.scenebuilder.cable_routes import with_routes
+from sim_backend.formats.scenebuilder.conf import Up, conf_file
+from sim_backend.formats.scenebuilder.limbs import robot_document
+from sim_backend.formats.scenebuilder.lint import doubt_support
+from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
 from sim_backend.formats.scenes import read_scene
-from sim_backend.formats.shapes import with_convex_pieces
+from sim_backend.formats.storage.dependencies import collecting
+from sim_backend.formats.storage.files import absolute, beside, robot_name
+from sim_backend.formats.storage.output import leads_outside
+from sim_backend.formats.syntax.context import Context
 from sim_backend.formats.urdf import is_urdf, with_speed_drives
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean

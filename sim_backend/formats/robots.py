@@ -7,19 +7,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sim_backend.formats import conf as conf_reader
-from sim_backend.formats.conf import Up
-from sim_backend.formats.context import Context
-from sim_backend.formats.controllers import with_controllers
-from sim_backend.formats.expand import expand
-from sim_backend.formats.files import absolute
-from sim_backend.formats.limbs import LIMBS, read_limbs
-from sim_backend.formats.mass import inertia_fault
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.parts import description, read_parts, stated_gravity
-from sim_backend.formats.state import read_saved_state, state_file
+from sim_backend.formats.data.state import read_saved_state, state_file
+from sim_backend.formats.meshes.mass import inertia_fault
+from sim_backend.formats.scenebuilder import conf as conf_reader
+from sim_backend.formats.scenebuilder.conf import Up
+from sim_backend.formats.scenebuilder.controllers import with_controllers
+from sim_backend.formats.scenebuilder.expand import expand
+from sim_backend.formats.scenebuilder.limbs import LIMBS, read_limbs
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.parts import description, read_parts, stated_gravity
+from sim_backend.formats.storage.files import absolute
+from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf import is_urdf, read_urdf
-from sim_backend.formats.xmltree import Element
 from sim_backend.kinematics import posed
 from sim_backend.model.compose import moved
 from sim_backend.model.extent import bounds

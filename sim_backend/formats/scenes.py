@@ -8,17 +8,17 @@ from msgspec.structs import replace
 
 from sim_backend import folders
 from sim_backend.formats.catalog import locate_robot
-from sim_backend.formats.conf import Up
-from sim_backend.formats.context import Context
-from sim_backend.formats.controllers import with_controllers
-from sim_backend.formats.expand import expand
-from sim_backend.formats.joints import within_range
-from sim_backend.formats.limbs import robot_document
-from sim_backend.formats.nodes import Node, graft
-from sim_backend.formats.parts import description, local_pose, read_parts, stated_gravity
-from sim_backend.formats.programs import with_programs
 from sim_backend.formats.robots import downward, read_robot
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.conf import Up
+from sim_backend.formats.scenebuilder.controllers import with_controllers
+from sim_backend.formats.scenebuilder.expand import expand
+from sim_backend.formats.scenebuilder.joints import within_range
+from sim_backend.formats.scenebuilder.limbs import robot_document
+from sim_backend.formats.scenebuilder.nodes import Node, graft
+from sim_backend.formats.scenebuilder.parts import description, local_pose, read_parts, stated_gravity
+from sim_backend.formats.scenebuilder.programs import with_programs
+from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics import posed
 from sim_backend.model.bodies import Connector
 from sim_backend.model.compose import merged, moved

@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from sim_backend.control.running import RunningController
-from sim_backend.runtime.messages import AxisFrame, ControllerFrame, Frame, JointFrame
-from sim_backend.runtime.reaching import colliding, end_frames
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.control.active_controller import RunningController
+from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.subsystems.ik.queries import colliding, end_frames
+from sim_backend.worker.messages import AxisFrame, ControllerFrame, Frame, JointFrame
 
 
 def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool, activity: str = "") -> Frame:

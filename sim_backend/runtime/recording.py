@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import IO, Self
 
 from sim_backend import formats
-from sim_backend.formats.files import absolute
-from sim_backend.formats.output import check_output, replacing
-from sim_backend.formats.tables import cells, heading
+from sim_backend.commands.table import parse_line
+from sim_backend.formats.data.tables import cells, heading
+from sim_backend.formats.storage.files import absolute
+from sim_backend.formats.storage.output import check_output, replacing
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column
-from sim_backend.runtime.console_commands import parse_line
-from sim_backend.runtime.loading import requested
+from sim_backend.runtime.loading.sources import requested
 from sim_backend.runtime.sampling import Sampler, components
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.simulator import Simulation
 
 _OF_EACH_AXIS = ("pos", "vel", "effort", "targetpos", "targetvel")
 _FLUSH_SECONDS = 0.2

@@ -13,7 +13,7 @@ import numpy as np
 from sim_backend.model.source import LinkworkError
 
 if TYPE_CHECKING:
-    from sim_backend.runtime.simulation import Simulation
+    from sim_backend.runtime.simulator import Simulation
 
 
 def components(sim: Simulation, names: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sim_backend.runtime.server import Server, Service
+    from sim_backend.worker.server import Server, Service
 
 DEFAULT_PORT = 50000
 LOOPBACK = "127.0.0.1"

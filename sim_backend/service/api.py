@@ -8,11 +8,11 @@ import msgspec
 from aiohttp import web
 
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime import messages as m
 from sim_backend.service import state
 from sim_backend.service.bridge import Bridge
 from sim_backend.service.guards import RefusalError
 from sim_backend.service.state import Value
+from sim_backend.worker import messages as m
 
 _MOST_STEPS = 1_000_000
 

@@ -9,12 +9,12 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime import messages as m
-from sim_backend.runtime.mailbox import Mailbox
-from sim_backend.runtime.peers import Peer
-from sim_backend.runtime.server import Server
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.simulator import Simulation
 from sim_backend.service.guards import check_command
+from sim_backend.worker import messages as m
+from sim_backend.worker.mailbox import Mailbox
+from sim_backend.worker.peers import Peer
+from sim_backend.worker.server import Server
 
 Result = TypeVar("Result")
 

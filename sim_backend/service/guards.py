@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from sim_backend.commands.table import split_line
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime import messages as m
-from sim_backend.runtime.console_commands import split_line
+from sim_backend.worker import messages as m
 
 BODY_BYTES = 64 * 2**10
 REQUESTS_AT_ONCE = 64

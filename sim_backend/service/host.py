@@ -15,13 +15,13 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.server import Server
 from sim_backend.service import LOOPBACK, guards
 from sim_backend.service.addresses import Address, announce
 from sim_backend.service.api import Api
 from sim_backend.service.bridge import Bridge
 from sim_backend.service.pages import Pages
 from sim_backend.service.sockets import Sockets
+from sim_backend.worker.server import Server
 
 _LOG = logging.getLogger(__name__)
 # A malformed request is told its cause. Its traceback would only alarm whoever runs the service.

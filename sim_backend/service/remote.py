@@ -12,14 +12,14 @@ from pathlib import Path
 import aiohttp
 import msgspec
 
-from sim_backend.formats.tables import read_table
+from sim_backend.commands.table import split_line
+from sim_backend.formats.data.tables import read_table
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime import messages as m
-from sim_backend.runtime import wire
-from sim_backend.runtime.console_commands import split_line
-from sim_backend.runtime.mailbox import Mailbox
 from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL
 from sim_backend.service.addresses import Address
+from sim_backend.worker import messages as m
+from sim_backend.worker import wire
+from sim_backend.worker.mailbox import Mailbox
 
 _CONNECT_SECONDS = 10.0
 _HEARTBEAT = 6.0

@@ -10,14 +10,14 @@ import msgspec
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime import messages as m
-from sim_backend.runtime import wire
 from sim_backend.runtime.sampling import components
-from sim_backend.runtime.server import MOST_WATCHED
 from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL, state
 from sim_backend.service.api import from_json, to_json
 from sim_backend.service.bridge import Bridge, Visitor
 from sim_backend.service.guards import BODY_BYTES, RefusalError
+from sim_backend.worker import messages as m
+from sim_backend.worker import wire
+from sim_backend.worker.server import MOST_WATCHED
 
 _UNREAD_REPLIES = 1000
 """A client that leaves more than this many unread is dropped."""

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, Literal
 
+from sim_backend.commands.console import parse_value
 from sim_backend.model.joints import Joint
 from sim_backend.model.names import full_name
 from sim_backend.model.pose import swing_twist_angles, unit_quat
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.binding import Bound
-from sim_backend.runtime.console import parse_value
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.signal_registry import Bound
+from sim_backend.runtime.simulator import Simulation
 from sim_backend.service.guards import RefusalError
 
 Value = float | bool | str | list[float]

@@ -17,13 +17,13 @@ from sim_backend.formats.catalog import ENDINGS, is_scene
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.model.pose import Pose, Vec3, add, matrix_rotation, scale, vec3
 from sim_backend.model.robots import Robot
-from sim_backend.runtime.messages import Reply, Unload
-from widgets.actions import Action, literal
-from widgets.building.dialogs import MeshDialog, ask_for_file
-from widgets.building.pointing import box_line, ground_under
-from widgets.building.room import free_spot
+from sim_backend.worker.messages import Reply, Unload
 from widgets.building.tree import ICONS
-from widgets.building.workshop import Workshop
+from widgets.core.actions import Action, literal
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import MeshDialog, ask_for_file
+from widgets.scene_tools.free_space import free_spot
+from widgets.scene_tools.pointing import box_line, ground_under
 from widgets.viewport.tools import Pointer
 
 _ROBOT_WIDTHS = 3

@@ -8,15 +8,15 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from sim_backend.editing.scene import copying, deleting, placing
+from sim_backend.editing.scene import copying, deleting, transforms
 from sim_backend.model.pose import Pose, Vec3, scale, vec3
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Reset
-from widgets.actions import Action
-from widgets.building.dialogs import RepeatDialog
+from sim_backend.worker.messages import Reset
 from widgets.building.panel import ScenePanel
-from widgets.building.pointing import fall
-from widgets.building.workshop import Workshop
+from widgets.core.actions import Action
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import RepeatDialog
+from widgets.scene_tools.pointing import fall
 
 _MOST_LISTED = 8
 Ask = Callable[[str, str, dict[str, Callable[[], object]]], None]
@@ -149,7 +149,9 @@ class Commands:
         def edit() -> None:
             shop.refuse_locked(paths)
             outline, poses, up = shop.outline, shop.poses(), stage.model.up_vector
-            groups = {node.path: placing.carried_bodies(outline, [node]) for node in placing.carriers(outline, paths)}
+            groups = {
+                node.path: transforms.carried_bodies(outline, [node]) for node in transforms.carriers(outline, paths)
+            }
             groups = {path: it for path, it in groups.items() if it and all(body in stage.model.body for body in it)}
             shown: dict[str, Pose] = {}
             try:
@@ -159,7 +161,7 @@ class Commands:
                         if (gap := fall(stage, groups[path])) is None:
                             raise LinkworkError(f'There is nothing below "{path}".')
                         motion = Pose(scale(up, -gap))
-                        placing.move(shop.editor, [path], motion, poses)
+                        transforms.move(shop.editor, [path], motion, poses)
                         shown |= {body: motion @ stage.pose(body) for body in groups[path]}
                         shop.view.set_preview(shown)
             finally:
@@ -183,7 +185,7 @@ class Commands:
             poses = {path: lift @ pose for path, pose in poses.items()}
 
         def keep() -> None:
-            if shop.attempt(partial(placing.keep_pose, shop.editor, poses, positions)):
+            if shop.attempt(partial(transforms.keep_pose, shop.editor, poses, positions)):
                 shop.bench.messages.said.emit("The scene now starts in this pose.")
                 if in_the_past:  # What the edit did not rewrite would otherwise carry on from the present.
                     shop.bench.follower.flush(lambda: link.send(Reset()))

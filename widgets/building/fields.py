@@ -22,15 +22,15 @@ from PySide6.QtWidgets import (
 
 from sim_backend.editing.scene import properties, writing
 from sim_backend.editing.scene.outline import posed_robot
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.schema import AttributeSpec
-from sim_backend.formats.shapes import color
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.shapes import color
+from sim_backend.formats.syntax.schema import AttributeSpec
 from sim_backend.model.pose import Vec3
-from widgets.building.dialogs import ask_for_file
 from widgets.building.tree import rename
-from widgets.building.workshop import Workshop
-from widgets.text import Label, restyle
-from widgets.theme import set_icon
+from widgets.common.text import Label, restyle
+from widgets.common.theme import set_icon
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import ask_for_file
 
 _MIXED = "mixed"
 

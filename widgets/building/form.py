@@ -22,13 +22,13 @@ from sim_backend.editing.drives import tunable
 from sim_backend.editing.scene import naming
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.schema import AttributeSpec
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.syntax.schema import AttributeSpec
 from widgets.building.fields import Field, field_for
 from widgets.building.settings import settings_rows
-from widgets.building.workshop import Workshop
-from widgets.panel import LazyPanel
-from widgets.text import ElidedLabel, Label, tooltip
+from widgets.common.text import ElidedLabel, Label, tooltip
+from widgets.core.panel import LazyPanel
+from widgets.scene_tools.context import Workshop
 
 _LABELS = {
     "trn": "Position", "rot": "Rotation", "dynamical": "Movable", "auto_mass": "Auto mass", "pmat": "Material",

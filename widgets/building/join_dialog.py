@@ -9,9 +9,9 @@ from sim_backend.editing.scene import joining
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import UNIT_VECTORS, Vec3, dot
-from widgets.actions import literal
-from widgets.building.dialogs import FormDialog
-from widgets.building.workshop import Workshop
+from widgets.core.actions import literal
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import FormDialog
 
 _KINDS = {
     "Hinge": "hinge",

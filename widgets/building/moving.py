@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt
 
-from sim_backend.editing.scene import placing
+from sim_backend.editing.scene import transforms
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, vec3
-from widgets.building.pointing import grid_step, pixels_from
 from widgets.building.pull import Puller
-from widgets.building.workshop import Workshop
-from widgets.units import shown_unit
+from widgets.common.units import shown_unit
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.pointing import grid_step, pixels_from
 from widgets.viewport.gizmo import Gizmo
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
@@ -99,7 +99,7 @@ class MoveTool(Tool):
             if not any(body == path or body.startswith(path + "/") for path in shop.paths):
                 self._select(body)
         outline, paths = shop.outline, [path for path in shop.paths if not shop.is_locked(path)]
-        bodies = placing.carried_bodies(outline, placing.carriers(outline, paths))
+        bodies = transforms.carried_bodies(outline, transforms.carriers(outline, paths))
         poses = {body: pointer.stage.pose(body) for body in bodies if body in pointer.stage.model.body}
         self._drag = _Drag(paths, self.gizmo.pose, poses, grip)
         return True
@@ -133,12 +133,12 @@ class MoveTool(Tool):
             self._practised = True
             label = "Rotate" if handle and handle.kind == "turn" else "Move"
             revision, poses = shop.bench.documents.revision, shop.poses() | drag.bodies
-            move = partial(placing.move, shop.editor, drag.paths, drag.motion, poses, label)
+            move = partial(transforms.move, shop.editor, drag.paths, drag.motion, poses, label)
             if not shop.bench.link.model.file and any(
-                map(shop.outline.robot_of, placing.carriers(shop.outline, drag.paths))
+                map(shop.outline.robot_of, transforms.carriers(shop.outline, drag.paths))
             ):
                 self.cancel()
-                shop.in_scene(partial(shop.attempt, partial(placing.move, shop.editor, drag.paths, drag.motion, {})))
+                shop.in_scene(partial(shop.attempt, partial(transforms.move, shop.editor, drag.paths, drag.motion, {})))
             elif not shop.attempt(move) or revision == shop.bench.documents.revision:
                 self.cancel()
         self._drag = None
@@ -208,12 +208,12 @@ class MoveTool(Tool):
             self._held = []
             for node in shop.selected if self.active and shop.usable else ():
                 outline = shop.outline
-                if shop.is_locked(node.path) or not (carrier := placing.carrier(outline, node)):
+                if shop.is_locked(node.path) or not (carrier := transforms.carrier(outline, node)):
                     continue
                 shown = carrier if carrier.tag != "body" else outline.body_of(node) or carrier
-                body = outline.model.body.get(placing.anchor(outline, shown))
+                body = outline.model.body.get(transforms.anchor(outline, shown))
                 if not (body and body.dynamical and shop.bench.link.running):
-                    frame = placing.present_frame(outline, shown, {})
+                    frame = transforms.present_frame(outline, shown, {})
                     self._held.append((body.path, body.pose.inverse() @ frame) if body else ("", frame))
             self.gizmo.local = shop.local_axes
             self._follow()

@@ -9,9 +9,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSizePolicy, QToolButton, QVBoxLayout
 
 from widgets.building.tree import SceneTree
-from widgets.building.workshop import Workshop
-from widgets.panel import LazyPanel
-from widgets.text import Label, placeholder
+from widgets.common.text import Label, placeholder
+from widgets.core.panel import LazyPanel
+from widgets.scene_tools.context import Workshop
 
 _EMPTY = "Click a shape or the robot above to add it, or drag a robot from the Library into the view."
 

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
 from sim_backend.model.pose import ZERO, FloatArray, vec3
-from sim_backend.runtime.messages import INPUT_LIFETIME, Pull
-from widgets.link import SimulationLink
+from sim_backend.worker.messages import INPUT_LIFETIME, Pull
+from widgets.core.client import SimulationLink
 from widgets.viewport import Viewport
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from sim_backend.editing.scene import placing
+from sim_backend.editing.scene import transforms
 from sim_backend.formats.elements import SHAPES
 from sim_backend.model.extent import geometry_bounds
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Shape, Sphere
 from widgets.building.moving import snaps
-from widgets.building.pointing import box_line, grid_step, pixels_from, placed
-from widgets.building.workshop import Workshop
-from widgets.units import shown_unit
+from widgets.common.units import shown_unit
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.pointing import box_line, grid_step, pixels_from, placed
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import AXIS_COLORS, HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
@@ -122,10 +122,10 @@ class ResizeTool(Tool):
                         values = {"scale": [unit * size.max() / np.ptp(target.corners, axis=0).max()]}
                     else:
                         values = {it: np.ravel(getattr(geometry, it)).tolist() for it in geometry.__struct_fields__}
-                    placing.resize(shop.editor, target.node, values)
-                    placing.keep_standing(shop.editor, before, but=target.body)
+                    transforms.resize(shop.editor, target.node, values)
+                    transforms.keep_standing(shop.editor, before, but=target.body)
                     if target.free:
-                        placing.move(shop.editor, [target.body], shift, poses)
+                        transforms.move(shop.editor, [target.body], shift, poses)
 
             shop.attempt(edit)
         self.cancel()

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QPushButton
 
 from sim_backend.editing.scene import properties, writing
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.schema import AttributeSpec
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.syntax.schema import AttributeSpec
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import DEFAULT_TIMESTEP
 from widgets.building.fields import Field, FlagField, TextField
-from widgets.building.workshop import Workshop
+from widgets.scene_tools.context import Workshop
 
 
 def settings_rows(shop: Workshop) -> list[Field]:

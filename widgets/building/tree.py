@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QMenu, QTreeWidget, QTreeWidg
 
 from sim_backend.editing.scene import naming
 from sim_backend.formats.elements import ELEMENTS, JOINTS
-from sim_backend.formats.nodes import Node
+from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.signals import signals_of
-from widgets.actions import literal
-from widgets.building.workshop import Workshop
-from widgets.signal_drag import SIGNALS_MIME, signals_mime
-from widgets.text import tooltip
-from widgets.theme import colours, icon
+from widgets.common.signal_drag import SIGNALS_MIME, signals_mime
+from widgets.common.text import tooltip
+from widgets.common.theme import colours, icon
+from widgets.core.actions import literal
+from widgets.scene_tools.context import Workshop
 
 ICONS = {
     **dict.fromkeys(JOINTS, "link-variant"),

@@ -11,9 +11,9 @@ from sim_backend.editing.scene.joining import Spot
 from sim_backend.model.pose import subtract
 from widgets.building.join_dialog import JoinDialog
 from widgets.building.moving import snaps
-from widgets.building.pointing import spot_under
-from widgets.building.workshop import Workshop
-from widgets.units import shown_unit
+from widgets.common.units import shown_unit
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.pointing import spot_under
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool

@@ -11,17 +11,17 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from sim_backend.editing.scene import files, properties, writing
-from sim_backend.formats.files import absolute
-from sim_backend.formats.tables import read_table
+from sim_backend.formats.data.tables import read_table
+from sim_backend.formats.storage.files import absolute
 from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import AskFindings, Loaded, Reply, TryProgram
-from widgets.building.dialogs import ask_for_file
-from widgets.building.workshop import Workshop
+from sim_backend.worker.messages import AskFindings, Loaded, Reply, TryProgram
 from widgets.cables.results import Results
 from widgets.cables.watch import Watch
-from widgets.text import ElidedLabel, restyle, tooltip
-from widgets.theme import set_icon
+from widgets.common.text import ElidedLabel, restyle, tooltip
+from widgets.common.theme import set_icon
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import ask_for_file
 
 
 def button(text: str, tip: str, pressed: Callable[[], object]) -> QPushButton:
@@ -93,7 +93,7 @@ class Checking(QWidget):
         ask_for_file(self, "Save the Report", [".html"], start, self.save_report, saving=True)
 
     def save_report(self, file: Path) -> None:
-        from sim_backend.runtime.report import write_report
+        from sim_backend.analysis.report import write_report
 
         bench = self._bench
 

@@ -14,17 +14,17 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QHBoxLayout, QLine
 
 from sim_backend.editing.scene import cabling, writing
 from sim_backend.editing.scene.cabling import Plan, Seat, Stop
-from sim_backend.formats.cable_routes import routed
+from sim_backend.formats.scenebuilder.cable_routes import routed
 from sim_backend.model.cable_summary import dry_run
 from sim_backend.model.cables import Cable, CableMaterial, CrossSection
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.spans import spans
-from widgets.building.dialogs import FormDialog
-from widgets.building.workshop import Workshop
 from widgets.cables.fields import LIMITS, MILLIMETRES, SHEET, Figure, FigureField
 from widgets.cables.watch import Watch
-from widgets.text import Label, restyle, tooltip
+from widgets.common.text import Label, restyle, tooltip
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import FormDialog
 
 _TYPICAL_DENSITY, _TYPICAL_BENDING, _TYPICAL_STRETCHING = 1600.0, 30e6, 1e9
 """Of a sheathed flexible cable taken as one solid, for a data sheet that leaves them out. Its strands slide past each

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from sim_backend.formats import units as u
-from sim_backend.formats.values import real
+from sim_backend.formats.syntax import units as u
+from sim_backend.formats.syntax.values import real
 from sim_backend.model.findings import figure
 from sim_backend.model.source import LinkworkError
-from widgets.text import restyle
+from widgets.common.text import restyle
 
 
 class Figure(NamedTuple):

@@ -9,11 +9,11 @@ import numpy as np
 
 from sim_backend.editing.scene import cabling
 from sim_backend.model.pose import FloatArray, Vec3, vec3
-from sim_backend.runtime.messages import PullCable
-from widgets.building.pointing import spot_under
-from widgets.building.workshop import Workshop
+from sim_backend.worker.messages import PullCable
 from widgets.cables.tools import outside
 from widgets.cables.watch import Watch
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.pointing import spot_under
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool

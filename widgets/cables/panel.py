@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout, QScroll
 
 from sim_backend.model.cable_summary import dry_run
 from sim_backend.model.findings import QUANTITIES
-from widgets.actions import Action
-from widgets.building.workshop import Workshop
 from widgets.cables.checking import Checking, button
 from widgets.cables.dialogs import SheetDialog, SpansDialog
 from widgets.cables.watch import Watch
-from widgets.panel import Panel
-from widgets.text import Label, placeholder, tooltip
-from widgets.theme import colours
+from widgets.common.text import Label, placeholder, tooltip
+from widgets.common.theme import colours
+from widgets.core.actions import Action
+from widgets.core.panel import Panel
+from widgets.scene_tools.context import Workshop
 
 if TYPE_CHECKING:
     from widgets.cables.plot import LengthPlot

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
 
 from widgets.cables.watch import Watch
-from widgets.theme import colours
+from widgets.common.theme import colours
 
 _LEAST_SPAN = 0.01
 

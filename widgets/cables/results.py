@@ -13,8 +13,8 @@ from sim_backend.model.cables import Cable
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
 from sim_backend.model.spans import has_spans, span_at
 from widgets.cables.watch import Watch
-from widgets.text import tooltip
-from widgets.theme import colours, icon
+from widgets.common.text import tooltip
+from widgets.common.theme import colours, icon
 
 _TITLE, _WORST, _LIMIT, _MARGIN, _SPAN, _COMPARED = _COLUMNS = range(6)
 _MOST_RUBBINGS = 5

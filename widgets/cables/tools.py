@@ -15,16 +15,16 @@ from sim_backend.editing.scene.joining import Spot
 from sim_backend.model.cables import Fixing
 from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.source import Problem
-from sim_backend.runtime.messages import Console, Reply
-from widgets.building.pointing import spot_under
-from widgets.building.workshop import Workshop
+from sim_backend.worker.messages import Console, Reply
 from widgets.cables.dialogs import CableDialog
 from widgets.cables.watch import Watch
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.pointing import spot_under
 from widgets.viewport import ViewMode
 from widgets.viewport.camera import Ray
 from widgets.viewport.picking import cast
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.sketch import Sketch
-from widgets.viewport.stage import Stage
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 from widgets.viewport.tubes import CableHit

@@ -13,10 +13,10 @@ from sim_backend.model.cables import Cable, CableFrame
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
 from sim_backend.model.pose import FloatArray, Vec3, conjugate, multiply, rotation_vector, unit_quat
 from sim_backend.model.spans import MOST_SPANS
-from sim_backend.runtime.messages import AskFindings, Command, Frame, Loaded, Reply
+from sim_backend.worker.messages import AskFindings, Command, Frame, Loaded, Reply
 from widgets.cables.closeup import CloseUp
-from widgets.panel import Workbench
-from widgets.timeline.moments import Mark
+from widgets.core.panel import Workbench
+from widgets.core.timeline import Mark
 from widgets.viewport import Viewport
 
 _ASK_EVERY_MS = 400

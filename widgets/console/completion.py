@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sim_backend.commands.table import COMMANDS
 from sim_backend.formats import library
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
-from sim_backend.runtime.console_commands import COMMANDS
 
 _FIRST_ARGUMENT = re.compile(r'\s*(\S+)\s+(?:"([^"]*)"?|(\S*))')
 

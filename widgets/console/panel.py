@@ -8,16 +8,16 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
+from sim_backend.commands.table import COMMANDS, split_line
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.console_commands import COMMANDS, split_line
-from sim_backend.runtime.messages import Console, Reply
-from widgets.actions import Action
+from sim_backend.worker.messages import Console, Reply
+from widgets.common.text import ElidedLabel, tooltip
+from widgets.common.theme import colours
 from widgets.console.completion import complete
 from widgets.console.entry import CommandEntry
-from widgets.link import Then
-from widgets.panel import Panel, Workbench
-from widgets.text import ElidedLabel, tooltip
-from widgets.theme import colours
+from widgets.core.actions import Action
+from widgets.core.client import Then
+from widgets.core.panel import Panel, Workbench
 
 WindowCommand = Callable[[list[str]], str]
 """Takes the words after the command's name. Returns what to say, or raises `LinkworkError`."""

@@ -11,9 +11,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QToolButton, QWidget
 
 from sim_backend.editing.document import Edit
+from widgets.common.text import Label, restyle
+from widgets.common.theme import set_icon
 from widgets.editor.page import Page, Range
-from widgets.text import Label, restyle
-from widgets.theme import set_icon
 
 _MOST_MARKED = 1000
 

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from sim_backend import formats
+from sim_backend.commands.table import split_line
 from sim_backend.editing import places
 from sim_backend.editing.document import Document
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.console_commands import split_line
-from sim_backend.runtime.messages import Check, Command, Console, Load, Loaded, Reply
-from widgets.following import Versions
-from widgets.panel import Workbench
+from sim_backend.worker.messages import Check, Command, Console, Load, Loaded, Reply
+from widgets.core.document_sync import Versions
+from widgets.core.panel import Workbench
 
 _BROKEN = "Broken XML"
 _Found = tuple[Problem, Document, int]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
+from widgets.common.text import Label, restyle, tooltip
+from widgets.common.theme import colours, icon
 from widgets.editor.page import Page
-from widgets.text import Label, restyle, tooltip
-from widgets.theme import colours, icon
 
 
 class Footer(QWidget):

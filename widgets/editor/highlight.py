@@ -6,9 +6,9 @@ import re
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextDocument
 
-from sim_backend.formats.scanning import NAME
+from sim_backend.formats.syntax.scanning import NAME
+from widgets.common.theme import DARK, colours
 from widgets.editor.mirror import WIDE
-from widgets.theme import DARK, colours
 
 _LIGHT = {"tag": "#1a5fb4", "attribute": "#8a4b08", "value": "#1a7440", "variable": "#9c27b0", "comment": "#737d8c"}
 _DARK = {"tag": "#79b4ff", "attribute": "#e5b574", "value": "#93d5a0", "variable": "#dd9cf0", "comment": "#8792a3"}

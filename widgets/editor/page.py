@@ -11,13 +11,13 @@ from PySide6.QtGui import QColor, QFontDatabase, QResizeEvent, QTextCharFormat, 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from sim_backend.editing.document import Document, Edit, difference
-from sim_backend.formats.scanning import Outline
+from sim_backend.formats.syntax.scanning import Outline
 from sim_backend.model.source import LinkworkError, Problem
+from widgets.common.theme import colours
+from widgets.core.panel import Workbench
 from widgets.editor.gutter import Gutter
 from widgets.editor.highlight import Highlighter
 from widgets.editor.mirror import Mirror
-from widgets.panel import Workbench
-from widgets.theme import colours
 
 _XML_ENDINGS = (".xml", ".urdf", ".xacro")
 _LONGEST_COLOURED = 1_000_000

@@ -16,17 +16,17 @@ from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Change
 from sim_backend.editing.dry_runs import dry_run_at
 from sim_backend.formats import conf_file
-from sim_backend.formats.conf import CONF_ENDING
+from sim_backend.formats.scenebuilder.conf import CONF_ENDING
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.messages import Loaded
-from widgets.actions import Action, literal
+from sim_backend.worker.messages import Loaded
+from widgets.common.text import placeholder, tooltip
+from widgets.common.theme import colours, icon, set_icon
+from widgets.core.actions import Action, literal
+from widgets.core.panel import Panel, Workbench
 from widgets.editor.find import FindBar
 from widgets.editor.findings import Findings
 from widgets.editor.footer import Footer
 from widgets.editor.typist import TypingPage
-from widgets.panel import Panel, Workbench
-from widgets.text import placeholder, tooltip
-from widgets.theme import colours, icon, set_icon
 
 _CARET_PAUSE_MS = 80
 

@@ -20,10 +20,10 @@ from PySide6.QtWidgets import QCompleter, QToolTip, QTreeView
 
 from sim_backend.editing import assist, lines, markup
 from sim_backend.editing.document import Document, Edit
+from widgets.common.text import tooltip
+from widgets.common.theme import colours
+from widgets.core.panel import Workbench
 from widgets.editor.page import Page
-from widgets.panel import Workbench
-from widgets.text import tooltip
-from widgets.theme import colours
 
 _Key = Qt.Key
 _ENTER = (_Key.Key_Return, _Key.Key_Enter)

@@ -10,12 +10,12 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from sim_backend.runtime.messages import Loaded, Release
-from widgets.actions import Action
-from widgets.joints.lines import Line, lines_of
+from sim_backend.worker.messages import Loaded, Release
+from widgets.common.joint_lines import Line, lines_of
+from widgets.common.text import placeholder
+from widgets.core.actions import Action
+from widgets.core.panel import Panel, Workbench
 from widgets.joints.row import AxisRow, JointRow
-from widgets.panel import Panel, Workbench
-from widgets.text import placeholder
 
 _ROWS_THAT_NEED_A_FILTER = 12
 _NUMERAL = re.compile(r"[-+.0-9]")

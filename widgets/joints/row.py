@@ -36,13 +36,13 @@ from sim_backend.editing.drives import tunable
 from sim_backend.model.joints import Axis
 from sim_backend.model.signals import ATTRIBUTES
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.messages import AxisFrame, Frame, Hold, JointFrame, Release, Reply
-from widgets.joints.lines import Lead, Line, Scale, What
-from widgets.panel import Workbench
-from widgets.signal_drag import drag_if_far
-from widgets.text import ElidedLabel, Label, restyle, tooltip
-from widgets.theme import colours, set_icon
-from widgets.units import Unit, shown_unit
+from sim_backend.worker.messages import AxisFrame, Frame, Hold, JointFrame, Release, Reply
+from widgets.common.joint_lines import Lead, Line, Scale, What
+from widgets.common.signal_drag import drag_if_far
+from widgets.common.text import ElidedLabel, Label, restyle, tooltip
+from widgets.common.theme import colours, set_icon
+from widgets.common.units import Unit, shown_unit
+from widgets.core.panel import Workbench
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _NOTABLE_GAP = 1e-3

@@ -14,11 +14,11 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QTo
 # isort: split
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
 
+from widgets.common.signal_drag import drag_if_far
+from widgets.common.text import ElidedLabel, Label, tooltip
+from widgets.common.theme import DARK, colours, set_icon
+from widgets.common.units import Unit, shown_unit
 from widgets.plots.traces import Trace
-from widgets.signal_drag import drag_if_far
-from widgets.text import ElidedLabel, Label, tooltip
-from widgets.theme import DARK, colours, set_icon
-from widgets.units import Unit, shown_unit
 
 _ON_LIGHT = ("#1f6fd6", "#d9540b", "#14875a", "#b03ab8", "#a07800", "#0d8fa3", "#cf2a4f", "#55607a")
 _ON_DARK = ("#5ba3ff", "#ff9552", "#4cd39b", "#e08cf0", "#e8c547", "#4fd3e6", "#ff7d98", "#b3bdd4")

@@ -19,20 +19,20 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.editing.drives import tunable
-from sim_backend.formats.tables import write_table
+from sim_backend.formats.data.tables import write_table
 from sim_backend.model.names import find_signal
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Loaded, Samples, Watch
-from widgets.actions import Action
-from widgets.buttons import RowButton
-from widgets.panel import Panel, Workbench
+from sim_backend.worker.messages import Loaded, Samples, Watch
+from widgets.common.buttons import RowButton
+from widgets.common.save_dialogs import ask_where_to_save, save_picture
+from widgets.common.signal_drag import dragged_signals
+from widgets.common.text import ElidedLabel, placeholder
+from widgets.core.actions import Action
+from widgets.core.panel import Panel, Workbench
 from widgets.plots.picker import Picker
 from widgets.plots.traces import Trace, Traces, table_of
 from widgets.plots.tuner import Tuner
-from widgets.saving import ask_where_to_save, save_picture
-from widgets.signal_drag import dragged_signals
-from widgets.text import ElidedLabel, placeholder
 
 if TYPE_CHECKING:
     from widgets.plots.chart import Chart

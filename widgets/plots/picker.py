@@ -9,8 +9,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QListView, QVBoxLayout, QWidget
 
 from sim_backend.model.signals import signals_of
-from widgets.link import SimulationLink
-from widgets.signal_drag import SIGNALS_MIME, signals_mime
+from widgets.common.signal_drag import SIGNALS_MIME, signals_mime
+from widgets.core.client import SimulationLink
 
 _FIRST = ("axis", "ball", "body", "robot", "joint", "connector")
 _LAST = ("controller", "input")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from widgets.units import Unit
+from widgets.common.units import Unit
 
 BAND = 0.02
 """A response has settled once it stays this near its target, as a share of the step."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sim_backend.model.table import Column, Table
-from sim_backend.runtime.messages import Samples
+from sim_backend.worker.messages import Samples
 
 STEPS_KEPT = 144_000
 """Of each signal in each run: ten minutes at the usual time step."""

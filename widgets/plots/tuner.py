@@ -10,17 +10,17 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QToolButton, QWidget
 
 from sim_backend.editing import drives
-from sim_backend.formats.units import TIME
-from sim_backend.formats.values import real
+from sim_backend.formats.syntax.units import TIME
+from sim_backend.formats.syntax.values import real
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.messages import Command, Console, Hold, Loaded, Release, Reply, Reset, SetSignal, Stop
-from widgets.joints.lines import Scale
-from widgets.panel import Workbench
+from sim_backend.worker.messages import Command, Console, Hold, Loaded, Release, Reply, Reset, SetSignal, Stop
+from widgets.common.joint_lines import Scale
+from widgets.common.text import ElidedLabel, Label, restyle, tooltip
+from widgets.common.theme import set_icon
+from widgets.core.panel import Workbench
 from widgets.plots.step_response import StepResponse
 from widgets.plots.traces import Traces
-from widgets.text import ElidedLabel, Label, restyle, tooltip
-from widgets.theme import set_icon
 
 _GAINS = {
     "spring": ("Spring", "N/m", "N·m/rad", "The proportional gain. With none, the joint is driven by speed"),

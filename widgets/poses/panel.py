@@ -24,21 +24,21 @@ from PySide6.QtWidgets import (
 
 from sim_backend.editing.scene.programming import element_name
 from sim_backend.formats import parse_quantity
-from sim_backend.formats.poses import poses_file
-from sim_backend.formats.tables import write_table
-from sim_backend.formats.units import TIME
+from sim_backend.formats.data.poses import poses_file
+from sim_backend.formats.data.tables import write_table
+from sim_backend.formats.syntax.units import TIME
 from sim_backend.kinematics.trajectories import program_table
 from sim_backend.model.programs import LONGEST_SECONDS, SHORTEST_MOVE, Program, Target
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Hold, Loaded, Reply, Run, RunProgram
-from widgets.building.workshop import Workshop
-from widgets.buttons import RowButton
-from widgets.notice import NoticeBar
-from widgets.panel import Panel
+from sim_backend.worker.messages import Hold, Loaded, Reply, Run, RunProgram
+from widgets.common.buttons import RowButton
+from widgets.common.notice import NoticeBar
+from widgets.common.save_dialogs import ask_where_to_save
+from widgets.common.text import Label
+from widgets.core.panel import Panel
 from widgets.poses.stores import Contents, FileStore, PoseStore, Row, SceneStore, rows_of
 from widgets.poses.teaching import present_pose
-from widgets.saving import ask_where_to_save
-from widgets.text import Label
+from widgets.scene_tools.context import Workshop
 
 _ROOMY_LINES = 12
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from sim_backend.editing.scene import naming, programming
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.formats.poses import Move, PoseBook, as_programs, read_poses, write_poses
+from sim_backend.formats.data.poses import Move, PoseBook, as_programs, read_poses, write_poses
 from sim_backend.model.programs import JointMove, Program, Target, Wait
 from sim_backend.model.source import LinkworkError
 

@@ -12,8 +12,8 @@ from sim_backend.model.pose import Pose
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
 from sim_backend.runtime.end_frames import EndFrame
-from sim_backend.runtime.messages import Frame, Loaded, Reach, Reply, WatchEnd
-from widgets.panel import Workbench
+from sim_backend.worker.messages import Frame, Loaded, Reach, Reply, WatchEnd
+from widgets.core.panel import Workbench
 
 _TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "tool", "hand")
 _STRIDE_MS = 16

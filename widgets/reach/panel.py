@@ -14,14 +14,14 @@ from sim_backend.model.joints import Axis
 from sim_backend.model.pose import swing_twist_angles
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.end_frames import EndFrame
-from widgets.joints.lines import Scale
-from widgets.link import READOUT_INTERVAL_MS
-from widgets.panel import Panel, Workbench
+from widgets.common.joint_lines import Scale
+from widgets.common.text import Label, placeholder, restyle, tooltip
+from widgets.common.units import shown_unit
+from widgets.core.client import READOUT_INTERVAL_MS
+from widgets.core.panel import Panel, Workbench
 from widgets.reach.aim import Aim
 from widgets.reach.fields import JointTable, NumberField, short_name
 from widgets.reach.tool import ReachTool, error_text
-from widgets.text import Label, placeholder, restyle, tooltip
-from widgets.units import shown_unit
 
 _CHOICES = (
     ("full_pose", "Hold the orientation", "Reach a full pose. Dragging one of the goal's rings switches this on."),

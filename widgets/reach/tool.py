@@ -9,8 +9,8 @@ import numpy as np
 from sim_backend.kinematics.ik_records import Support
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.runtime.end_frames import EndFrame
+from widgets.common.units import shown_unit
 from widgets.reach.aim import Aim
-from widgets.units import shown_unit
 from widgets.viewport.camera import Lens
 from widgets.viewport.gizmo import Gizmo
 from widgets.viewport.sketch import Sketch, ellipse

@@ -19,12 +19,12 @@ from PySide6.QtWidgets import (
 from sim_backend.editing import mapping
 from sim_backend.editing.sizing import drivable_axes, usual_speed
 from sim_backend.model.robots import Robot
-from widgets.panel import Workbench
-from widgets.teleop.caps import opposite, spoken
+from widgets.common.units import Unit, shown_unit
+from widgets.core.panel import Workbench
+from widgets.keys.caps import opposite, spoken
+from widgets.keys.keyboard import key_name
 from widgets.teleop.devices import Devices
 from widgets.teleop.editing import EditDialog
-from widgets.teleop.keyboard import key_name
-from widgets.units import Unit, shown_unit
 
 _MEANT = 0.6
 """How far a stick must go to be the one that is meant."""

@@ -13,13 +13,13 @@ from sim_backend.editing import mapping
 from sim_backend.model.robots import Controller
 from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.messages import ControllerFrame, SetSignal
-from widgets.actions import literal
-from widgets.panel import Workbench
+from sim_backend.worker.messages import ControllerFrame, SetSignal
+from widgets.common.text import ElidedLabel, Label, tooltip
+from widgets.common.theme import set_icon
+from widgets.core.actions import literal
+from widgets.core.panel import Workbench
 from widgets.teleop.editing import require_current_model
 from widgets.teleop.flow import Flow
-from widgets.text import ElidedLabel, Label, tooltip
-from widgets.theme import set_icon
 
 
 class ControllerCard(QWidget):

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from sim_backend.control.gamepads import Response
 from sim_backend.model.signals import PADS
-from widgets.inputs import HeldInputs
-from widgets.teleop.caps import cap_width, draw_cap
-from widgets.theme import colours
+from widgets.common.theme import colours
+from widgets.core.inputs import HeldInputs
+from widgets.keys.caps import cap_width, draw_cap
 
 _ARROW_PLACES = {"key.up": (1, 0), "key.left": (0, 1), "key.down": (1, 1), "key.right": (2, 1)}
 _HALVES = ("left", "right", "up", "down")

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayou
 
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.messages import Release
-from widgets.panel import Workbench
-from widgets.placing import stand_beside_the_view
-from widgets.text import Label, restyle
+from sim_backend.worker.messages import Release
+from widgets.common.dialog_position import stand_beside_the_view
+from widgets.common.text import Label, restyle
+from widgets.core.panel import Workbench
 
 
 def require_current_model(bench: Workbench) -> None:

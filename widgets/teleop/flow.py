@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
-from sim_backend.runtime.messages import ControllerFrame
-from widgets.teleop.caps import cap_width, draw_cap
-from widgets.teleop.mapping import BY_HAND
-from widgets.text import tooltip
-from widgets.theme import colours, set_icon
-from widgets.units import Unit, shown_unit
+from sim_backend.worker.messages import ControllerFrame
+from widgets.common.text import tooltip
+from widgets.common.theme import colours, set_icon
+from widgets.common.units import Unit, shown_unit
+from widgets.keys.caps import cap_width, draw_cap
+from widgets.keys.mapping import BY_HAND
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

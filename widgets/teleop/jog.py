@@ -10,9 +10,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from sim_backend.editing.mapping import outputs_to
 from sim_backend.editing.sizing import drivable_axes, usual_speed
 from sim_backend.kinematics.posing import clamp
-from sim_backend.runtime.messages import Hold, Release, Reply
-from widgets.panel import Workbench
-from widgets.teleop.mapping import jogging, keys_of
+from sim_backend.worker.messages import Hold, Release, Reply
+from widgets.core.panel import Workbench
+from widgets.keys.mapping import jogging, keys_of
 
 _TICK_MS = 20
 _LONGEST_TICK = 0.15

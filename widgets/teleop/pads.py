@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from sim_backend.control.gamepads import Gamepads, Response
 from sim_backend.model.source import LinkworkError
-from widgets.panel import Workbench
+from widgets.core.panel import Workbench
 
 _READ_MS = 8
 _SEARCH_MS = 400

@@ -11,13 +11,15 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollAr
 from sim_backend import consent
 from sim_backend.editing.document import Document
 from sim_backend.editing.sizing import drivable_axes
-from sim_backend.formats.conf import conf_file
+from sim_backend.formats.scenebuilder.conf import conf_file
 from sim_backend.model.robots import Robot
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.messages import GiveControls
-from widgets.actions import Action
-from widgets.panel import Panel, Workbench
+from sim_backend.worker.messages import GiveControls
+from widgets.common.text import Label
+from widgets.common.theme import set_icon
+from widgets.core.actions import Action
+from widgets.core.panel import Panel, Workbench
 from widgets.teleop.binding import BindDialog
 from widgets.teleop.card import ControllerCard
 from widgets.teleop.devices import Devices
@@ -26,8 +28,6 @@ from widgets.teleop.jog import Jog
 from widgets.teleop.pads import PadReader
 from widgets.teleop.response import ResponseDialog
 from widgets.teleop.tank import TankDialog
-from widgets.text import Label
-from widgets.theme import set_icon
 
 
 class TeleopPanel(Panel):

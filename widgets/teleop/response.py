@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QSlider, QWidget
 
 from sim_backend.control.gamepads import Response
+from widgets.common.text import Label
+from widgets.common.theme import colours
 from widgets.teleop.pads import PadReader
-from widgets.text import Label
-from widgets.theme import colours
 
 
 def pad_list(pads: PadReader) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QHeaderView, QTreeWidget, QTreeWid
 from sim_backend.editing import mapping
 from sim_backend.editing.sizing import drivable_axes, likely_sides
 from sim_backend.model.robots import Robot
-from widgets.panel import Workbench
+from widgets.core.panel import Workbench
 from widgets.teleop.editing import EditDialog
 
 _LEFT, _RIGHT = 1, 2

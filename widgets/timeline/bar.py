@@ -8,13 +8,13 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy, QToolBar, QToolButton, QToolTip, QWidget
 
-from sim_backend.runtime.history import HISTORY_SECONDS
-from widgets.actions import Action
-from widgets.link import SimulationLink
-from widgets.spin import spin_box
-from widgets.text import Label, tooltip
-from widgets.theme import colours, set_icon
-from widgets.timeline.moments import Mark, Timeline
+from sim_backend.worker.history import HISTORY_SECONDS
+from widgets.common.spin import spin_box
+from widgets.common.text import Label, tooltip
+from widgets.common.theme import colours, set_icon
+from widgets.core.actions import Action
+from widgets.core.client import SimulationLink
+from widgets.core.timeline import Mark, Timeline
 
 _INSET = 9
 _REACH = 5

@@ -13,7 +13,7 @@ from widgets.viewport.buffers import Buffers
 from widgets.viewport.camera import LEVEL_AXES, Lens
 from widgets.viewport.lighting import Lighting, ground_shade
 from widgets.viewport.programs import Programs
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.theme import Theme
 
 

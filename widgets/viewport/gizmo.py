@@ -11,7 +11,7 @@ import numpy as np
 
 from sim_backend.kinematics.relative import turned
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, rotation_matrix, vec3, wrap
-from widgets.units import shown_unit
+from widgets.common.units import shown_unit
 from widgets.viewport.camera import Lens
 from widgets.viewport.sketch import Sketch, ellipse
 from widgets.viewport.theme import AXIS_COLORS, HIGHLIGHT

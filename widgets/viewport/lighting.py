@@ -9,7 +9,7 @@ import numpy as np
 
 from sim_backend.model.pose import FloatArray, rotate
 from widgets.viewport.camera import LEVEL_AXES, Lens
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 
 MOST_LAMPS = 8
 _OCCLUSION_TEXELS = 96

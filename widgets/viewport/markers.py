@@ -17,7 +17,7 @@ from widgets.viewport.batches import Batch
 from widgets.viewport.camera import Lens
 from widgets.viewport.options import Overlay
 from widgets.viewport.rotations import carried, matrices, pointing, pose_row
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.surfaces import Triangles, joined, primitive, revolved
 
 _AXIS_PIXELS, _SELECTED_AXIS_PIXELS = 48.0, 84.0

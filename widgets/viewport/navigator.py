@@ -10,7 +10,7 @@ import numpy as np
 from sim_backend.model.pose import FloatArray, rotation_matrix
 from widgets.viewport.camera import LEVEL_AXES, Lens, Orbit
 from widgets.viewport.picking import cast
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 
 ROOM = 1.25
 ROOM_TO_WALK = 1.9

@@ -12,7 +12,7 @@ from sim_backend.model.pose import FloatArray
 from widgets.viewport import batches
 from widgets.viewport.camera import Ray
 from widgets.viewport.rotations import matrices
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.surfaces import FINEST
 
 

@@ -17,7 +17,7 @@ from widgets.viewport.camera import Lens
 from widgets.viewport.lighting import Lighting, lighting, shadow_matrix
 from widgets.viewport.opengl import extend_vispy
 from widgets.viewport.programs import Programs
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.theme import Theme
 from widgets.viewport.tube_drawing import THINNEST_PIXELS, TubeDrawing
 

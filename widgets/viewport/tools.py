@@ -14,8 +14,8 @@ from widgets.viewport.camera import Lens, Ray
 from widgets.viewport.hud import Floating
 from widgets.viewport.navigator import Navigator
 from widgets.viewport.picking import Hit, cast
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.sketch import Sketch
-from widgets.viewport.stage import Stage
 from widgets.viewport.tubes import CableHit, nearest_hit
 
 _CLICK_PIXELS = 3

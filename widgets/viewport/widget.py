@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
-from sim_backend.runtime.messages import Frame
+from sim_backend.worker.messages import Frame
 from widgets.viewport.camera import Lens
 from widgets.viewport.canvas import Canvas
 from widgets.viewport.gestures import Gestures
@@ -23,7 +23,7 @@ from widgets.viewport.navigator import Navigator
 from widgets.viewport.options import Overlay, ViewMode
 from widgets.viewport.picking import cast
 from widgets.viewport.renderer import Renderer, Target
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.theme import DARK, LIGHT
 from widgets.viewport.tools import Pointer, Toolbox
 from widgets.viewport.tubes import CableHit

@@ -16,9 +16,9 @@ from sim_backend.editing import markup
 from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
-from sim_backend.formats.files import absolute, robot_name
-from sim_backend.formats.meshes import load_mesh
-from sim_backend.formats.units import LENGTH
+from sim_backend.formats.meshes.store import load_mesh
+from sim_backend.formats.storage.files import absolute, robot_name
+from sim_backend.formats.syntax.units import LENGTH
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import NO_ROTATION, FloatArray, Pose, Vec3, add, axis_angle, rotation_matrix, scale, vec3
 from sim_backend.model.scene import Model

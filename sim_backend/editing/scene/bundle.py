@@ -19,10 +19,10 @@ from sim_backend.editing.scene import copying
 from sim_backend.editing.scene.bundle_layout import Layout, copy_files, gathered, read_model, scene_layout
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.transcribing import Transcriber
-from sim_backend.formats import output
 from sim_backend.formats.catalog import write_manifest
-from sim_backend.formats.files import absolute
-from sim_backend.formats.installed import installed, own_extras
+from sim_backend.formats.storage import output
+from sim_backend.formats.storage.files import absolute
+from sim_backend.formats.storage.installed import installed, own_extras
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, vec3
 from sim_backend.model.scene import Model

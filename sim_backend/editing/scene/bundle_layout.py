@@ -17,12 +17,12 @@ from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.files import names_library_robot, with_files_renamed, with_folder_written_out
 from sim_backend.formats.catalog import locate_robot
-from sim_backend.formats.conf import CONF_ENDING
+from sim_backend.formats.data.poses import poses_file, read_poses
 from sim_backend.formats.elements import MESH_ENDINGS
-from sim_backend.formats.files import absolute, beside, robot_name
-from sim_backend.formats.poses import poses_file, read_poses
 from sim_backend.formats.reading import PLUGIN_ENDINGS
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.conf import CONF_ENDING
+from sim_backend.formats.storage.files import absolute, beside, robot_name
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 

@@ -11,17 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import placing, writing
+from sim_backend.editing.scene import transforms, writing
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.joining import Spot, add_connector
 from sim_backend.editing.scene.outline import Outline, path_between
-from sim_backend.editing.scene.placing import Poses
-from sim_backend.formats.cable_routes import routed
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.parts import frame
-from sim_backend.formats.units import LENGTH
-from sim_backend.formats.xmltree import Element
+from sim_backend.editing.scene.transforms import Poses
+from sim_backend.formats.scenebuilder.cable_routes import routed
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.parts import frame
+from sim_backend.formats.syntax.units import LENGTH
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.cables import Cable, CableNode, CrossSection, Fixing
 from sim_backend.model.extent import bounds
@@ -220,7 +220,7 @@ def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: st
                 made = add_connector(editor, body, name, Pose(point, was.rot), now)
                 _repoint(editor, connector.path, made, path)
             else:
-                placing.move(editor, [connector.path], Pose(vec3(np.subtract(point, was.trn))), now)
+                transforms.move(editor, [connector.path], Pose(vec3(np.subtract(point, was.trn))), now)
             start = (model.body[body].pose @ now[body].inverse()).apply(point)
         else:
             local = outline.written_frame(node.parent).inverse().apply(point)
@@ -273,7 +273,7 @@ def _start_here(editor: SceneEditor, bodies: set[str], poses: Poses, positions: 
     roots = {root_of[body] for body in bodies}
     joints = (joint for joint in model.joints if root_of[model.ends(joint)[1]] in roots)
     axes = {path: positions[path] for joint in joints for path in joint.axis_paths if path in positions}
-    placing.keep_pose(editor, {root: poses[root] for root in roots if root in poses}, axes)
+    transforms.keep_pose(editor, {root: poses[root] for root in roots if root in poses}, axes)
     editor.refresh()
 
 

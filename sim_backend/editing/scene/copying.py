@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import placing, writing
+from sim_backend.editing.scene import transforms, writing
 from sim_backend.editing.scene.adding import round_figure
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.naming import is_named
 from sim_backend.editing.scene.outline import Outline, references_of
 from sim_backend.editing.scene.transcribing import Transcriber, in_folder
-from sim_backend.formats import xmltree
-from sim_backend.formats.context import Context
 from sim_backend.formats.elements import ELEMENTS, JOINTS, SHAPES
-from sim_backend.formats.expand import expand
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.parts import local_pose
-from sim_backend.formats.units import SI
+from sim_backend.formats.scenebuilder.expand import expand
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.parts import local_pose
+from sim_backend.formats.syntax import xmltree
+from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.units import SI
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY, ZERO, Pose, Vec3, axis_angle, rotate, scale, subtract
 from sim_backend.model.source import LinkworkError
@@ -158,7 +158,7 @@ def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
     """Move new things along `side` until they overlap nothing, unless they were made joined to something old."""
     outline, model = editor.outline, editor.model
     own = {body for path in paths for body in outline.bodies_in(outline[path])}
-    if not own or set(placing.carried_bodies(outline, placing.carriers(outline, paths))) != own:
+    if not own or set(transforms.carried_bodies(outline, transforms.carriers(outline, paths))) != own:
         return
     box = bounds(((model.body[path], model.body[path].pose) for path in own), model.meshes)
     others = [bounds([(it, it.pose)], model.meshes) for it in model.bodies if it.path not in own and it.shapes]
@@ -167,7 +167,7 @@ def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
     for count in range(200):
         shift = scale(side, count and (math.ceil(width / grid) + count) * grid)
         if not ((boxes[:, 0] < box[1] + shift - slack) & (boxes[:, 1] > box[0] + shift + slack)).all(axis=1).any():
-            placing.move(editor, paths, Pose(shift), {})
+            transforms.move(editor, paths, Pose(shift), {})
             return
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from sim_backend import formats
 from sim_backend.editing import markup
 from sim_backend.editing.document import Edit
-from sim_backend.editing.scene import placing
+from sim_backend.editing.scene import transforms
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.naming import references_kept
 from sim_backend.editing.scene.outline import Outline, Reference
-from sim_backend.formats.nodes import Node
+from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.source import LinkworkError
 
 _DISPENSABLE = ("vmat", "pmat", "mount")
@@ -56,7 +56,7 @@ def delete(editor: SceneEditor, paths: Iterable[str]) -> None:
         with references_kept(editor):
             editor.apply(edits)
         editor.refresh()
-        placing.hold_in_place(editor, outline)
+        transforms.hold_in_place(editor, outline)
 
 
 def _closure(outline: Outline, chosen: list[Node], also: list[Node]) -> Deletion:

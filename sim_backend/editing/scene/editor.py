@@ -11,8 +11,8 @@ from sim_backend.editing import markup
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.outline import Outline
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 

@@ -16,14 +16,15 @@ from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.adding import robot_source
-from sim_backend.editing.scene.placing import within_range
 from sim_backend.editing.scene.transcribing import is_library_name
-from sim_backend.formats import limits, output
+from sim_backend.editing.scene.transforms import within_range
+from sim_backend.formats import limits
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.files import absolute, beside, read_bytes
 from sim_backend.formats.reading import plugin_files
-from sim_backend.formats.units import ANGLE, LENGTH, SI
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.storage import output
+from sim_backend.formats.storage.files import absolute, beside, read_bytes
+from sim_backend.formats.syntax.units import ANGLE, LENGTH, SI
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.pose import Pose, scale
 from sim_backend.model.scene import Model, View
 from sim_backend.model.source import LinkworkError

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import placing, writing
+from sim_backend.editing.scene import transforms, writing
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
-from sim_backend.editing.scene.placing import Poses
-from sim_backend.formats.parts import frame
+from sim_backend.editing.scene.transforms import Poses
+from sim_backend.formats.scenebuilder.parts import frame
 from sim_backend.model.pose import (
     IDENTITY,
     NO_ROTATION,
@@ -68,7 +68,7 @@ def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, pos
         if meeting in ("slide", "face") and can_move(outline, part.body, base.body):
             turn = _turning(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
             motion = Pose(base.point, turn) @ Pose(scale(part.point, -1))
-            placing.move(editor, [part.body], motion, now)
+            transforms.move(editor, [part.body], motion, now)
         short = part.body.rpartition("/")[2]
         name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
         where = Pose(base.point, frame(axis, (1, 0, 0)) or frame(axis, (0, 1, 0)) or NO_ROTATION)
@@ -84,7 +84,7 @@ def fix(editor: SceneEditor, body: str, poses: Poses) -> None:
     """Fix a body to the world, where it is now."""
     with editor.change("Fix") as outline:
         node = outline[body]
-        pose = outline.written_frame(node.parent).inverse() @ placing.present_frame(outline, node, poses)
+        pose = outline.written_frame(node.parent).inverse() @ transforms.present_frame(outline, node, poses)
         editor.apply(editor.setting(node, writing.pose_changes(node, pose) | {"dynamical": "false"}))
         editor.refresh()
 
@@ -98,7 +98,7 @@ def mount(editor: SceneEditor, robot: str, base: Spot, poses: Poses) -> None:
         if model.robot[robot].owns(base.body):
             raise LinkworkError("A robot cannot be mounted on itself.")
         now = {body.path: poses.get(body.path, body.pose) for body in model.bodies}
-        heading = placing.present_frame(outline, node, now).rot
+        heading = transforms.present_frame(outline, node, now).rot
         tilt = _turning(Pose(rot=heading).apply(model.up_vector), base.normal)
         where = Pose(base.point, tilt) @ Pose(rot=heading)
         connector = add_connector(editor, base.body, f"{robot.rpartition('/')[2]}_mount", where, now)

@@ -11,7 +11,7 @@ from sim_backend.editing.document import Edit
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.nodes import Node
+from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.source import LinkworkError, Span
 
 _NAME = re.compile(r"\w[\w-]{0,63}")

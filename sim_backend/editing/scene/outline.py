@@ -13,12 +13,12 @@ from typing import NamedTuple
 from sim_backend.editing.documents import Documents
 from sim_backend.formats import conf_file
 from sim_backend.formats.catalog import locate_robot
-from sim_backend.formats.context import Context
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.expand import expand
-from sim_backend.formats.nodes import Node, graft
-from sim_backend.formats.parts import local_pose
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.expand import expand
+from sim_backend.formats.scenebuilder.nodes import Node, graft
+from sim_backend.formats.scenebuilder.parts import local_pose
+from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics.forest import Forest
 from sim_backend.model.pose import IDENTITY, Pose
 from sim_backend.model.robots import Robot

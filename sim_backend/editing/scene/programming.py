@@ -10,9 +10,9 @@ from sim_backend.editing.document import Edit
 from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.units import ANGLE, LENGTH, TIME, Units
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.syntax.units import ANGLE, LENGTH, TIME, Units
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.programs import Instruction, JointMove, Program, Target
 from sim_backend.model.scene import Model

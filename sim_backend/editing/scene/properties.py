@@ -10,15 +10,15 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import adding, placing, writing
+from sim_backend.editing.scene import adding, transforms, writing
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between, posed_robot
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.parts import local_pose
-from sim_backend.formats.schema import AttributeSpec, convert
-from sim_backend.formats.units import ANGLE, ANGULAR_SPEED, LENGTH, MASS, NUMBER, SI, TIME, UNITS, Dimension
-from sim_backend.formats.values import BadValueError, real
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.parts import local_pose
+from sim_backend.formats.syntax.schema import AttributeSpec, convert
+from sim_backend.formats.syntax.units import ANGLE, ANGULAR_SPEED, LENGTH, MASS, NUMBER, SI, TIME, UNITS, Dimension
+from sim_backend.formats.syntax.values import BadValueError, real
 from sim_backend.model.pose import Vec3, swing_twist_rotation, vec3
 from sim_backend.model.source import LinkworkError
 
@@ -147,7 +147,7 @@ def set_value(editor: SceneEditor, paths: Iterable[str], name: str, texts: Seque
             edits += editor.setting(node, values)
         editor.apply(edits)
         if name in ("size", "radius", "height", "scale"):
-            placing.keep_standing(editor, outline.model)
+            transforms.keep_standing(editor, outline.model)
 
 
 def choices(outline: Outline, node: Node, spec: AttributeSpec) -> list[str]:

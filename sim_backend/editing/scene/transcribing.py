@@ -12,9 +12,9 @@ from sim_backend.editing.scene import writing
 from sim_backend.editing.scene.naming import is_named
 from sim_backend.editing.scene.outline import path_between, references_of
 from sim_backend.formats.elements import ELEMENTS, UNIT_ATTRIBUTES
-from sim_backend.formats.files import beside
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.units import UNITS, Units
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.storage.files import beside
+from sim_backend.formats.syntax.units import UNITS, Units
 
 
 def is_library_name(source: str) -> bool:

@@ -9,11 +9,11 @@ from sim_backend.editing.document import Edit
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.transcribing import Transcriber, in_folder
 from sim_backend.formats.elements import UNIT_ATTRIBUTES
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.schema import convert
-from sim_backend.formats.units import Units
-from sim_backend.formats.values import BadValueError
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.syntax.schema import convert
+from sim_backend.formats.syntax.units import Units
+from sim_backend.formats.syntax.values import BadValueError
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError
 
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.formats.nodes import Node
-from sim_backend.formats.parts import local_pose
-from sim_backend.formats.units import ANGLE, LENGTH, UNITS, Dimension, Units
+from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.parts import local_pose
+from sim_backend.formats.syntax.units import ANGLE, LENGTH, UNITS, Dimension, Units
 from sim_backend.kinematics.relative import pose_error
 from sim_backend.model.pose import IDENTITY, Pose, Quat, Vec3, swing_twist_angles, wrap
 

@@ -1,7 +1,7 @@
 """Every element and attribute of robot, conf and scene files. The reader, the editor and the manual all go by this."""
 
-from sim_backend.formats.cable_elements import CABLE_ELEMENTS
 from sim_backend.formats.elements.bodies import BODY_ELEMENTS
+from sim_backend.formats.elements.cables import CABLE_ELEMENTS
 from sim_backend.formats.elements.common import ANYWHERE, AXES, JOINTS, MESH_ENDINGS, SHAPES, UNIT_ATTRIBUTES
 from sim_backend.formats.elements.conf import CONF_ELEMENTS
 from sim_backend.formats.elements.joints import AXIS_ATTRIBUTES, JOINT_ELEMENTS

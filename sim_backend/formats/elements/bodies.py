@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from sim_backend.formats import units as u
 from sim_backend.formats.elements.common import MESH_ENDINGS, PARTS, PLACE, SHAPES, amount, direction, flag, part, path
-from sim_backend.formats.schema import AttributeSpec as A
+from sim_backend.formats.syntax import units as u
+from sim_backend.formats.syntax.schema import AttributeSpec as A
 
 _SHAPE = (
     flag("collision", "Whether it makes contact.", True),

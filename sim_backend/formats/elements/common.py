@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from sim_backend.formats import units as u
-from sim_backend.formats.cable_elements import CABLE_PARTS
-from sim_backend.formats.schema import AttributeSpec as A
-from sim_backend.formats.schema import Bound, ElementSpec
+from sim_backend.formats.elements.cables import CABLE_PARTS
+from sim_backend.formats.syntax import units as u
+from sim_backend.formats.syntax.schema import AttributeSpec as A
+from sim_backend.formats.syntax.schema import Bound, ElementSpec
 
 SHAPES = ("box", "sphere", "cylinder", "capsule", "mesh")
 JOINTS = (

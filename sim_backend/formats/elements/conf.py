@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from sim_backend.formats import units as u
 from sim_backend.formats.elements.common import AXES, JOINTS, amount, direction, flag, path, plain
 from sim_backend.formats.elements.joints import DAMPER, FLIM, SPRING
-from sim_backend.formats.schema import AttributeSpec as A
-from sim_backend.formats.schema import ElementSpec
+from sim_backend.formats.syntax import units as u
+from sim_backend.formats.syntax.schema import AttributeSpec as A
+from sim_backend.formats.syntax.schema import ElementSpec
 
 _CHANNEL = A("channel", "integer", "The controller's channel, from 0.", bound="not negative", required=True)
 _GAIN = A("gain", "real", "Multiplies the value.", "1", None)

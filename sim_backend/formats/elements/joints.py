@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from sim_backend.formats import units as u
 from sim_backend.formats.elements.common import AXES, amount, flag, part, path, plain
-from sim_backend.formats.schema import AttributeSpec as A
+from sim_backend.formats.syntax import units as u
+from sim_backend.formats.syntax.schema import AttributeSpec as A
 from sim_backend.model.joints import AXIS_NAMES
 
 _JOINT = (

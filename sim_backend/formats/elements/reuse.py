@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sim_backend.formats.elements.common import PARTS, PLACE, UNIT_ATTRIBUTES, flag, part, path, plain
-from sim_backend.formats.schema import AttributeSpec as A
+from sim_backend.formats.syntax.schema import AttributeSpec as A
 
 REUSE_ELEMENTS = (
     plain(

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from sim_backend.formats import units as u
 from sim_backend.formats.elements.bodies import MATERIALS
 from sim_backend.formats.elements.common import AXES, PARTS, PLACE, amount, flag, part, path, plain
-from sim_backend.formats.schema import AttributeSpec as A
+from sim_backend.formats.syntax import units as u
+from sim_backend.formats.syntax.schema import AttributeSpec as A
 from sim_backend.model.programs import USUAL_MOVE
 
 SCENE_ELEMENTS = (

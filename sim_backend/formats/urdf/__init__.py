@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.drives import with_speed_drives
 from sim_backend.formats.urdf.located import remember_location
 from sim_backend.formats.urdf.robot import read_urdf
-from sim_backend.formats.urdf.xacro import PREFIX
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.urdf.xacro.expansion import PREFIX
 
 __all__ = ["is_urdf", "read_urdf", "remember_location", "with_speed_drives"]
 

@@ -8,10 +8,10 @@ import re
 from typing import cast
 
 from sim_backend.formats import limits
-from sim_backend.formats.context import Context
-from sim_backend.formats.urdf.xacro import Expanded
-from sim_backend.formats.values import shortened
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.values import shortened
+from sim_backend.formats.syntax.xmltree import Element
+from sim_backend.formats.urdf.xacro.expansion import Expanded
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axis_angle, multiply, unit_quat, vec3
 from sim_backend.model.source import Problem, Span, did_you_mean
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.urdf.fields import MOST_HINTS, Fields, first
-from sim_backend.formats.urdf.xacro import Expanded
-from sim_backend.formats.values import shortened
+from sim_backend.formats.urdf.xacro.expansion import Expanded
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.joints import AXIS_NAMES, UNLIMITED, Axis, AxisName, Gear, Interval
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, scale, unit_quat

@@ -11,18 +11,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sim_backend.formats import limits, progress
-from sim_backend.formats.mesh_readers import GLTF_ENDINGS
-from sim_backend.formats.mesh_readers.pieces import rgba
-from sim_backend.formats.meshes import MeshFile, charged_triangles, load_mesh
-from sim_backend.formats.skins import Skins
-from sim_backend.formats.solids import Solid
+from sim_backend import progress
+from sim_backend.formats import limits
+from sim_backend.formats.meshes.readers import GLTF_ENDINGS
+from sim_backend.formats.meshes.readers.pieces import rgba
+from sim_backend.formats.meshes.skins import Skins
+from sim_backend.formats.meshes.solids import Solid
+from sim_backend.formats.meshes.store import MeshFile, charged_triangles, load_mesh
+from sim_backend.formats.syntax.values import shortened
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.fields import Fields, each, first, label
 from sim_backend.formats.urdf.joints import onto
 from sim_backend.formats.urdf.packages import Packages
-from sim_backend.formats.urdf.xacro import Expanded
-from sim_backend.formats.values import shortened
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.urdf.xacro.expansion import Expanded
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, vec3
 from sim_backend.model.report import Gap
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Mesh, MeshShape, Shape, Sphere, Surface

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from sim_backend import folders
 from sim_backend.formats import limits
-from sim_backend.formats.files import absolute, read_bytes
-from sim_backend.formats.output import write_back
+from sim_backend.formats.storage.files import absolute, read_bytes
+from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
 FORMAT = 1

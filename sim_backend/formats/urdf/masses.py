@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sim_backend.formats.mass import MassProperties, combined, inertia_fault, mass_of_primitive
-from sim_backend.formats.solids import Solid
+from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_fault, mass_of_primitive
+from sim_backend.formats.meshes.solids import Solid
 from sim_backend.formats.urdf.fields import Fields, first
 from sim_backend.formats.urdf.links import Link
 from sim_backend.model.pose import FloatArray

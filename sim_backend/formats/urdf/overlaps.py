@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sim_backend.formats.solids import Solid
+from sim_backend.formats.meshes.solids import Solid
 from sim_backend.model.contact import ContactTable
 from sim_backend.model.extent import geometry_bounds
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sim_backend.formats import limits, xmltree
-from sim_backend.formats.files import beside, read_bytes
+from sim_backend.formats import limits
+from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.formats.syntax import xmltree
 from sim_backend.model.source import LinkworkError
 
 _IN_PACKAGE = re.compile(r"(?i)(?:package|model):/+([^/]+)/*(.*)", re.DOTALL)

@@ -11,9 +11,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sim_backend.formats import limits
-from sim_backend.formats.context import Context
-from sim_backend.formats.mass import MassProperties
-from sim_backend.formats.nodes import Node, graft
+from sim_backend.formats.meshes.mass import MassProperties
+from sim_backend.formats.scenebuilder.nodes import Node, graft
+from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.values import shortened
+from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.drives import with_holding_drives
 from sim_backend.formats.urdf.fields import MOST_HINTS, Fields, each, first
 from sim_backend.formats.urdf.joints import UrdfJoint, read_joint, read_mimics
@@ -22,9 +24,7 @@ from sim_backend.formats.urdf.located import located_folders
 from sim_backend.formats.urdf.masses import Scales
 from sim_backend.formats.urdf.overlaps import overlapping_links
 from sim_backend.formats.urdf.packages import Packages
-from sim_backend.formats.urdf.xacro import FOR_ROS, PREFIX, Expanded, expand_xacro
-from sim_backend.formats.values import shortened
-from sim_backend.formats.xmltree import Element
+from sim_backend.formats.urdf.xacro.expansion import FOR_ROS, PREFIX, Expanded, expand_xacro
 from sim_backend.kinematics import posed
 from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.extent import bounds

@@ -5,8 +5,9 @@ import math
 import pytest
 from cable_scenes import G, body, cable, fixed
 
-from sim_backend.runtime import console, refining
-from sim_backend.runtime.report import report_html
+from sim_backend.analysis import convergence
+from sim_backend.analysis.report import report_html
+from sim_backend.commands import console
 
 MASS = 5
 
@@ -30,7 +31,7 @@ def refined(sim):
     def replay(other):
         return console.take_steps(other, other.steps_in(sim.time), paced=False)
 
-    for _ in refining.refine(sim, sim.contents, replay, finer=False):
+    for _ in convergence.refine(sim, sim.contents, replay, finer=False):
         pass
     return sim.findings()
 
@@ -63,7 +64,7 @@ def test_the_check_finds_the_true_peak_of_a_fall_from_soft_rope_to_steel(scene, 
 
 
 def test_a_jerk_that_cannot_be_resolved_within_the_bound_gets_no_pass(scene, monkeypatch):
-    monkeypatch.setattr(refining, "MOST_STEPS", 300)
+    monkeypatch.setattr(convergence, "MOST_STEPS", 300)
     sim = scene(rope(1e6, 0.95 * theory(1e6, 0.2), 0.2))
     sim.advance(0.25)
     findings = refined(sim)
@@ -76,7 +77,7 @@ def test_a_jerk_that_cannot_be_resolved_within_the_bound_gets_no_pass(scene, mon
 def test_a_jerk_in_a_program_is_resolved_at_its_own_moment_and_kept_as_the_run_goes_on(scene, write):
     write("moves.csv", "time,load.force[1]\n0,0\n0.1,0\n0.1001,-100\n0.15,-100\n")
     sim = scene(rope(2e5, 220) + '<program filename="moves.csv"/>')
-    for _ in refining.try_program(sim, finer=False):
+    for _ in convergence.try_program(sim, finer=False):
         pass
     findings = sim.findings()
     peak = findings.verdicts[0].peak
@@ -90,4 +91,4 @@ def test_a_jerk_in_a_program_is_resolved_at_its_own_moment_and_kept_as_the_run_g
 @pytest.mark.parametrize("wrist", ["172mm", "200mm"])
 def test_a_run_without_a_jerk_is_not_repeated(sim, wrist):
     sim.load("dress_pack", variables={"wrist": wrist})
-    assert not any("Repeating" in sim.trial.activity for _ in refining.try_program(sim, finer=False))
+    assert not any("Repeating" in sim.trial.activity for _ in convergence.try_program(sim, finer=False))

@@ -11,10 +11,10 @@ import pytest
 from cable_scenes import ROPE, G, body, cable, cantilever, fixed, frequency, material, solid, through
 
 import linkwork
-from sim_backend.runtime import messages as m
-from sim_backend.runtime import wire
-from sim_backend.runtime.dispatch import carry_out
+from sim_backend.commands.dispatch import carry_out
 from sim_backend.runtime.frames import frame_of
+from sim_backend.worker import messages as m
+from sim_backend.worker import wire
 
 NYLON, STIFF = material(young="200MPa"), material(young="20GPa")
 DRESSED = f"""<ground/><robot source="lbr3"/>{material(young="10MPa", young_stretch="1GPa")}

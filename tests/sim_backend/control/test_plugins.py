@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from linkwork import LinkworkError, Simulation
 from sim_backend import folders
 from sim_backend.editing.bundled import user_copy
-from sim_backend.runtime import messages as m
-from sim_backend.runtime.client import WorkerClient
-from sim_backend.runtime.server import Server
+from sim_backend.worker import messages as m
+from sim_backend.worker.client import WorkerClient
+from sim_backend.worker.server import Server
 
 COUNTING = "Controller.count += 1\noutputs[0] = Controller.count"
 STEP = "void Step(double* in, double* out, double dt, int id)"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sim_backend import folders
 from sim_backend.editing import assist, lines
 from sim_backend.editing.documents import Documents
-from sim_backend.formats.scanning import Outline
+from sim_backend.formats.syntax.scanning import Outline
 from sim_backend.model.scene import Model
 
 BODIES = '<namespace><body name="a"><connector name="c"/></body><body name="b"><connector name="d"/>'

@@ -6,7 +6,7 @@ import pytest
 
 from sim_backend import folders
 from sim_backend.formats import library, limits, locate, read
-from sim_backend.formats.units import UNITS
+from sim_backend.formats.syntax.units import UNITS
 from sim_backend.kinematics import posed
 from sim_backend.model.pose import rotate
 

@@ -12,7 +12,7 @@ import trimesh
 from PIL import Image
 
 from sim_backend.formats import read
-from sim_backend.formats.meshes import load_mesh
+from sim_backend.formats.meshes.store import load_mesh
 from sim_backend.model.source import LinkworkError
 
 CASES = Path(__file__).parents[2] / "data" / "meshes"
@@ -381,11 +381,11 @@ def test_instances_in_a_3ds_file_are_named(load):
 
 
 def test_a_warning_reaches_every_kind_of_robot_also_from_the_cache(drawn, reading, write):
-    from sim_backend.formats import meshes
+    from sim_backend.formats.meshes import store
 
     write("m.obj", OBJ + "f 1 2\n")
     for again in (lambda: drawn("m.obj"), lambda: reading('<mesh filename="m.obj"/><body/>')):
-        meshes._kept.clear()
+        store._kept.clear()
         (problem,) = again().problems
         assert (problem.severity, '"m.obj" has lines' in problem.message) == ("warning", True)
 

@@ -10,7 +10,7 @@ import pytest
 from urdf_text import inertial, joint, link, robot, shape
 
 from linkwork import LinkworkError, Simulation
-from sim_backend.runtime.scripts import script_lines
+from sim_backend.commands.scripts import script_lines
 from sim_backend.service.state import write_signals
 
 

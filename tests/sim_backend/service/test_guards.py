@@ -5,11 +5,11 @@ import typing
 import aiohttp
 import pytest
 
+from sim_backend.commands.table import COMMANDS
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime import messages as m
-from sim_backend.runtime.console_commands import COMMANDS
 from sim_backend.service import PROTOCOL
 from sim_backend.service.guards import ALLOWED_COMMANDS, ALLOWED_WORDS, check_command, host_is_ours
+from sim_backend.worker import messages as m
 
 PLACES = [
     ("GET", "/directory"),

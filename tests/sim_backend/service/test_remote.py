@@ -5,10 +5,10 @@ import pytest
 from service_user import eventually
 
 from sim_backend.model.pose import rotate
-from sim_backend.runtime import messages as m
-from sim_backend.runtime.mailbox import SAMPLE_BYTES, Mailbox
 from sim_backend.service.addresses import Address
 from sim_backend.service.remote import RemoteClient
+from sim_backend.worker import messages as m
+from sim_backend.worker.mailbox import SAMPLE_BYTES, Mailbox
 
 
 class Guest:

@@ -6,7 +6,7 @@ import pytest
 from sim_backend.model.pose import Pose, axis_angle, rotation_vector
 from widgets.viewport.camera import Orbit
 from widgets.viewport.gizmo import Gizmo, Handle
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 from widgets.viewport.tools import Pointer
 
 LENS = Orbit(azimuth=-0.9, elevation=0.5).lens(800, 600)

@@ -11,7 +11,7 @@ from sim_backend.model.robots import Robot
 from sim_backend.model.scene import Ground, Model, View
 from widgets.viewport.markers import axis_lines
 from widgets.viewport.navigator import Navigator
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 
 
 def staged(model):

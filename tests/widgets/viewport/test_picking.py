@@ -13,7 +13,7 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, MeshShape, Shape, S
 from widgets.viewport import ViewMode
 from widgets.viewport.camera import Ray
 from widgets.viewport.picking import cast
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 
 
 def shoot(model, origin, direction=(0, 0, -1), mode=ViewMode.VISUAL):

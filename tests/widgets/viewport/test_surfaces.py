@@ -9,7 +9,7 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, Mesh, MeshShape, Sp
 from widgets.viewport import batches
 from widgets.viewport.camera import Orbit
 from widgets.viewport.meshes import coarsened, creased
-from widgets.viewport.stage import Stage
+from widgets.viewport.scene_state import Stage
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtGui import QColor
 
-from sim_backend.formats.cable_routes import routed
+from sim_backend.formats.scenebuilder.cable_routes import routed
 from sim_backend.model.cables import Cable, CableNode, CableSection, CrossSection
 from sim_backend.model.pose import Pose, axis_angle, multiply
 from sim_backend.model.scene import Ground, Model, View

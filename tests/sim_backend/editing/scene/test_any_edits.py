@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from sim_backend import formats
-from sim_backend.editing.scene import adding, copying, deleting, joining, naming, placing, properties
+from sim_backend.editing.scene import adding, copying, deleting, joining, naming, properties, transforms
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
@@ -57,7 +57,7 @@ def edits(editor, dice):
     return {
         "add": lambda: adding.add_primitive(editor, dice.choice(adding.PRIMITIVES), point()),
         "device": lambda: adding.add_device(editor, dice.choice(("light", "camera")), pose()),
-        "move": lambda: placing.move(editor, some, pose(), {}),
+        "move": lambda: transforms.move(editor, some, pose(), {}),
         "rename": lambda: naming.rename(editor, node.path, dice.choice(("a", "c", "tile", "shape", "wood", "größe"))),
         "delete": lambda: deleting.delete(editor, some),
         "repeat": lambda: copying.repeat(editor, some, [pose(), pose()]),
@@ -70,7 +70,7 @@ def edits(editor, dice):
         "material": lambda: properties.set_target(editor, attaches, "pmat", dice.choice(list(adding.MATERIALS))),
         "ground": lambda: properties.set_scene_element(editor, "ground", dice.choice(({}, None))),
         "join": lambda: joining.join(editor, kind, spot(), spot(), (0.0, 0.0, 1.0), {}, dice.choice(("slide", "face"))),
-        "keep": lambda: placing.keep_pose(editor, {dice.choice(bodies): pose()}, dict.fromkeys(model.axis, 0.1)),
+        "keep": lambda: transforms.keep_pose(editor, {dice.choice(bodies): pose()}, dict.fromkeys(model.axis, 0.1)),
     }
 
 

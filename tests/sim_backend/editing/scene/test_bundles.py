@@ -11,7 +11,7 @@ from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import bundle, copying, files
 from sim_backend.model.contact import ContactTable
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.simulator import Simulation
 
 SCENES = sorted(it.stem for it in folders.BUNDLED_SCENES.glob("*.xml"))
 WEDGE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nusemtl red\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"

@@ -6,7 +6,7 @@ import pytest
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.places import start_of
-from sim_backend.editing.scene import adding, copying, deleting, joining, naming, placing, properties
+from sim_backend.editing.scene import adding, copying, deleting, joining, naming, properties, transforms
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.editing.scene.outline import MadeElsewhereError
@@ -14,7 +14,7 @@ from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import Pose, axis_angle
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.simulator import Simulation
 
 UP = (0.0, 1.0, 0.0)
 DOMINOES = (folders.BUNDLED_SCENES / "dominoes.xml").read_text()
@@ -58,7 +58,7 @@ def places(model):
 def test_a_move_changes_only_the_number_that_moved_in_its_own_unit(opened, scope, before, after):
     editor = opened(f'{scope}\n<body name="b" {before} rot="pi/4@y"/> <!-- mine -->')
     original = editor.scene.text
-    placing.move(editor, ["b"], Pose((0.25, 0, 0)), {})
+    transforms.move(editor, ["b"], Pose((0.25, 0, 0)), {})
     assert editor.scene.text == original.replace(before, after)
 
 
@@ -67,19 +67,19 @@ def test_a_move_changes_only_the_number_that_moved_in_its_own_unit(opened, scope
 )
 def test_a_turn_is_written_the_way_the_line_wrote_it(opened, before, after):
     editor = opened(f'<body name="b" rot="{before}"/>')
-    placing.move(editor, ["b"], Pose(rot=axis_angle(UP, math.radians(120))), {})
+    transforms.move(editor, ["b"], Pose(rot=axis_angle(UP, math.radians(120))), {})
     assert f'<body name="b" rot="{after}"/>' in editor.scene.text
 
 
 def test_a_body_in_a_turned_namespace_moves_in_the_worlds_axes(opened):
     editor = opened('<namespace name="n" trn="1 0 0" rot="90deg@y"><body name="b" trn="0 0 1"/></namespace>')
-    placing.move(editor, ["n/b"], Pose((0.5, 0, 0)), {})
+    transforms.move(editor, ["n/b"], Pose((0.5, 0, 0)), {})
     assert editor.model.body["n/b"].pose.trn == pytest.approx((2.5, 0, 0), abs=1e-6)
 
 
 def test_moving_a_hinged_door_takes_its_post_along(opened):
     editor = opened(GATE)
-    placing.move(editor, ["door", "post"], Pose((0, 0, 1)), {})
+    transforms.move(editor, ["door", "post"], Pose((0, 0, 1)), {})
     assert editor.model.body["door"].pose.trn == pytest.approx((0.3, 0.2, 1))
 
 
@@ -176,7 +176,7 @@ def test_a_thing_from_a_loop_says_so_and_expanding_changes_nothing_else(opened):
     editor = opened(DOMINOES)
     before = editor.model
     with pytest.raises(MadeElsewhereError, match="comes from the loop on line 15"):
-        placing.move(editor, ["domino3"], Pose((1, 0, 0)), {})
+        transforms.move(editor, ["domino3"], Pose((1, 0, 0)), {})
     unroll(editor, "domino3")
     assert "<for" not in editor.scene.text
     assert places(editor.model) == places(before)
@@ -197,7 +197,7 @@ def test_a_default_box_holds_on_a_slope_of_20_degrees(opened):
         adding.add_primitive(editor, "box", foot)
     properties.set_value(editor, ["box/shape"], "size", ["2", None, "2"])
     properties.set_value(editor, ["box"], "dynamical", ["false"])
-    placing.move(editor, ["box", "box_2"], Pose((0, 1, 0), axis_angle((0, 0, 1), math.radians(20))), {})
+    transforms.move(editor, ["box", "box_2"], Pose((0, 1, 0), axis_angle((0, 0, 1), math.radians(20))), {})
     with running(editor) as sim:
         sim.advance(3)
         assert sim.get("box_2.trn") == pytest.approx(editor.model.body["box_2"].pose.trn, abs=2e-3)
@@ -258,7 +258,7 @@ def test_a_kept_pose_is_where_the_scene_then_starts(opened, scene):
         sim.set(f"{editor.model.bodies[-2].path}.vel", (2, 0, 1))
         sim.advance(0.7)
         poses = {path: sim.world.motion(path).pose for path in sim.model.body}
-        placing.keep_pose(editor, poses, {path: sim.get(f"{path}.pos") for path in sim.model.axis})
+        transforms.keep_pose(editor, poses, {path: sim.get(f"{path}.pos") for path in sim.model.axis})
     for body in editor.model.bodies:
         assert body.pose.matrix() == pytest.approx(poses[body.path].matrix(), abs=1e-3), body.path
     editor.documents.undo()

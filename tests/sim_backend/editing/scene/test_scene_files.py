@@ -9,10 +9,10 @@ from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import adding, bundle, files, joining, properties
 from sim_backend.editing.scene.joining import Spot
-from sim_backend.formats.poses import PoseBook, poses_file, write_poses
+from sim_backend.formats.data.poses import PoseBook, poses_file, write_poses
 from sim_backend.model.extent import bounds
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulation import Simulation
+from sim_backend.runtime.simulator import Simulation
 
 WEDGE = "v 0 0 0\nv 100 0 0\nv 0 200 0\nv 0 0 300\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 

@@ -6,7 +6,7 @@ import pybullet_data
 import pytest
 from urdf_text import inertial, joint, link, pendulum, robot, shape
 
-from app.headless_check import check
+from app.cli.check import check
 from sim_backend.formats import read
 from sim_backend.physics.engine import pybullet
 

@@ -1,0 +1,164 @@
+"""Puts the parts of building a scene together, with the File menu's actions for scenes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDockWidget, QLineEdit, QMainWindow
+
+from app.editing.questions import ask
+from app.editing.save_as import ask_save_as
+from sim_backend.editing.scene import bundle, files
+from sim_backend.model.source import LinkworkError
+from sim_backend.worker.messages import Load, Reply
+from widgets.building.additions import Additions
+from widgets.building.commands import Commands
+from widgets.building.form import PropertiesPanel
+from widgets.building.moving import MoveTool
+from widgets.building.panel import ScenePanel
+from widgets.building.resizing import ResizeTool
+from widgets.building.two_points import JoinTool, MeasureTool
+from widgets.core.actions import Action
+from widgets.library.panel import LibraryPanel
+from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.dialogs import FormDialog, ask_for_file
+from widgets.view.panel import Stage
+
+_ADD_BUTTONS = (
+    "add_box",
+    "add_sphere",
+    "add_cylinder",
+    "add_capsule",
+    "add_mesh",
+    "place_robot",
+    "add_light",
+    "add_camera",
+)
+_EDIT_BUTTONS = ("duplicate", "repeat", "tool_join", "drop", "keep_pose", "delete", "snap", "local_axes")
+_TREE_MENU = ("rename", "duplicate", "repeat", "", "cut", "copy", "paste", "delete", "", "drop", "hide", "lock",
+              "frame_selection", "", "go_to_source", "save_as_robot")  # fmt: skip
+_LOCAL_KEYS = ("cut", "copy", "paste", "delete", "rename", "drop")
+"""Other panels have their own uses for these actions' keys."""
+
+
+class Building:
+    def __init__(self, window: QMainWindow, stage: Stage, library: LibraryPanel) -> None:
+        self._window, self._stage, self._library, self._bench = window, stage, library, stage.bench
+        shop = self.shop = Workshop(stage.bench, stage.view)
+        self.scene, self.properties = ScenePanel(shop), PropertiesPanel(shop)
+        self.additions = Additions(shop)
+        self.commands = Commands(shop, self.scene, partial(ask, window))
+        self.move, self.resize = MoveTool(shop), ResizeTool(shop)
+        self.join, self.measure = JoinTool(shop), MeasureTool(shop)
+        for tool in (self.move, self.resize, self.join, self.measure):
+            stage.add_tool(tool)
+        stage.add_notice(shop.notice)
+        library.cards.take_robot = self.additions.take_robot
+        shop.added.connect(self._on_added)
+
+    def first_actions(self, before_replacing: Callable[[Callable[[], object]], None]) -> list[Action]:
+        # fmt: off
+        return [Action("new_scene", "New S&cene", partial(before_replacing, self._new_scene), "File", "open",
+                       "file-plus-outline", ("Ctrl+Shift+N",), "Start an empty scene, to build with the mouse",
+                       toolbar="text", button_text="New")]
+        # fmt: on
+
+    def file_actions(self) -> list[Action]:
+        shop, bench = self.shop, self._bench
+
+        def has_scene() -> bool:
+            return bool(bench.link.model.file) and not bench.link.service
+
+        def export(endings: list[str]) -> None:
+            shop.in_scene(partial(self._export, endings))
+
+        # fmt: off
+        return [
+            Action("save_as", "Save the Scene As…", self._save_as, "File", "save", "content-save-edit-outline",
+                   ("Ctrl+Shift+S",), enabled=has_scene),
+            Action("save_as_robot", "Save Selection as Robot…", self._ask_robot_name, "File", "export",
+                   "robot-industrial-outline", help="Put the selected bodies and their joints in the library",
+                   enabled=lambda: shop.usable and bool(bench.selection.paths)),
+            Action("export_bundle", "E&xport Bundle", menu="File", group="export", icon="package-variant-closed",
+                   help="Save the scene with every robot and mesh, to open on another machine",
+                   enabled=lambda: has_scene() or (shop.usable and bool(bench.link.model.robots)),
+                   choices=lambda: [Action("zip", "As a &Zip…", partial(export, [".zip"])),
+                                    Action("folder", "As a &Folder…", partial(export, []))]),
+        ]
+        # fmt: on
+
+    def edit_actions(self) -> list[Action]:
+        return [*self.commands.action_records(), *self.additions.action_records()]
+
+    def hand_out(self, actions: Mapping[str, QAction]) -> None:
+        """Call this once the panels are in their docks and the menus are made."""
+        self.scene.add_buttons("Add", [actions[name] for name in _ADD_BUTTONS])
+        self.scene.add_buttons("Edit", [actions[name] for name in _EDIT_BUTTONS])
+        self.scene.tree.menu_actions = [actions.get(name) for name in _TREE_MENU]
+        for name in _LOCAL_KEYS:
+            actions[name].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            self.scene.tree.addAction(actions[name])
+            self._stage.view.addAction(actions[name])
+        for panel in (self.scene, self.properties):
+            dock = panel.parentWidget()
+            assert isinstance(dock, QDockWidget)
+            dock.visibilityChanged.connect(panel.set_on_show)
+
+    def _on_added(self) -> None:
+        self.properties.wants_showing.emit()
+        self._stage.view.toolbox.activate(self.move)
+        self._stage.take_keyboard()
+
+    def _new_scene(self) -> None:
+        def show(reply: Reply) -> None:
+            if reply.ok:
+                self.scene.wants_showing.emit()
+                self._on_added()
+
+        self._bench.link.send(Load(str(files.new_scene(self._bench.documents)), alone=True), show)
+
+    def _save_as(self) -> None:
+        ask_save_as(self._window, self._bench, self._bench.documents.open(self._bench.link.model.file))
+
+    def _export(self, endings: list[str]) -> None:
+        bench, scene = self._bench, Path(self._bench.link.model.file)
+
+        def export(target: Path) -> None:
+            if self.shop.attempt(partial(bundle.export_bundle, bench.documents, scene, target)):
+                bench.messages.said.emit(f"Exported {target.name} to {target.parent}")
+
+        name = next(iter(bench.link.model.robot), "scene") if files.is_untitled(scene) else scene.stem
+        start = files.folder_for(bench.link.model) / f"{name}{''.join(endings)}"
+        choose = partial(ask_for_file, self._window, "Export Bundle", endings, start, export, saving=True)
+        outside: list[Path] = []
+        if not self.shop.attempt(lambda: outside.extend(bundle.outside_files(bench.documents, scene))):
+            return
+        if outside:
+            text = "The bundle will also hold these files, from outside the scene's folder:"
+            ask(self._window, "Export Bundle", text, {"&Include Them": choose}, [str(file) for file in outside])
+        else:
+            choose()
+
+    def _ask_robot_name(self) -> None:
+        dialog, field = FormDialog(self.shop, "Save Selection as Robot", "Save"), QLineEdit()
+        dialog.form.addRow("Name", field)
+        dialog.note.setText("The selected bodies, and all that is joined to them, get a card in the library.")
+
+        def save() -> None:
+            try:
+                self.shop.editor.refresh()
+                file = bundle.save_as_robot(self.shop.editor.outline, self.shop.paths, field.text().strip())
+            except LinkworkError as error:
+                dialog.note.setText(str(error))
+                return
+            dialog.accept()
+            self._library.reveal(file.stem)
+            self._bench.messages.said.emit(f"Saved {file.name} in {file.parent}")
+
+        dialog.buttons.accepted.disconnect()
+        dialog.buttons.accepted.connect(save)
+        dialog.open()

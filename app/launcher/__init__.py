@@ -1,0 +1,1 @@
+"""The entry in the start menu."""

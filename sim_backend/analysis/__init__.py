@@ -1,0 +1,1 @@
+"""What is worked out from whole runs: the cable check, its convergence and its report."""

@@ -1,0 +1,275 @@
+"""What the report says."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from importlib import metadata
+from pathlib import Path
+from string import Template
+
+import numpy as np
+
+from sim_backend.analysis.report.charts import Line, chart
+from sim_backend.analysis.report.markup import Html, joined, table, tag
+from sim_backend.folders import RESOURCES
+from sim_backend.formats.storage.output import check_output, write_output
+from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
+from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict, figure
+from sim_backend.model.pose import FloatArray
+from sim_backend.model.scene import Model
+from sim_backend.model.source import LinkworkError
+from sim_backend.model.spans import has_spans, spans
+
+_ALONG = "Along the cable, mm"
+
+
+def check_name(file: Path) -> None:
+    """Raise if a report cannot go there, which is better known before a long run."""
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise LinkworkError(f'A report is an HTML file, so its name must end in .html, unlike "{file.name}".')
+    if not file.parent.is_dir():
+        raise LinkworkError(f'The report cannot be written, since there is no folder "{file.parent}".')
+    check_output(file)
+
+
+def write_report(file: Path, model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> None:
+    check_name(file)
+    write_output(file, report_html(model, findings, inputs).encode("utf-8", "replace"), model.files)
+
+
+def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> str:
+    """`inputs` are names and texts of whatever else set the run up."""
+    if not findings.cables:
+        raise LinkworkError("No cable has been through a step, so there is nothing to report.")
+    name = Path(model.file).stem or ", ".join(model.robot)
+    tone = "pass" if findings.passed and findings.verdicts and not findings.unfinished else "open"
+    tone = "fail" if findings.failed else tone
+    body = [
+        tag("h1", f"Cable check: {name}"),
+        tag("p", findings.summary, class_=f"verdict {tone}"),
+        tag("p", " ".join(findings.notes + ("The program did not run to its end.",) * findings.unfinished)),
+        _verdicts(findings),
+        *(_convergence(findings, findings.finer) if findings.finer else ()),
+        *(part for found in findings.cables for part in _cable(model, found, findings)),
+        *_cut_list(model, findings),
+        *_inputs(model, findings, inputs),
+    ]
+    page = Template((RESOURCES / "report" / "page.html").read_text(encoding="utf-8"))
+    return page.substitute(title=joined([f"{name}: {findings.summary}"]), body=joined(body))
+
+
+def _mm(length: float) -> str:
+    return f"{1000 * length:z.0f} mm" if length >= 0.1 or not length else f"{figure(1000 * length)} mm"
+
+
+def _where_and_when(peak: Peak) -> tuple[str, str]:
+    return (_mm(peak.at), f"{peak.time:.2f} s") if peak.value else ("", "")
+
+
+def _result(verdict: Verdict) -> Html:
+    word = "Pass" if verdict.passed else "Fail" if verdict.failed else "Open"
+    return tag("b", word, class_=word.lower())
+
+
+def _verdicts(findings: Findings) -> Html:
+    rows = (
+        (_result(it), it.cable, it.material, it.quantity.rated_title, it.quantity.text(it.limit),
+         it.worst_text, it.margin_text, *_where_and_when(it.peak))
+        for it in findings.verdicts
+    )  # fmt: skip
+    return table(("Result", "Cable", "Material", "Limit on", "Limit", "Worst", "Margin", "Where", "When"), rows, 4)
+
+
+def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, ...]]:
+    """Yield a cable, a figure's title, its text in both runs, and how far it moved: of itself, and of its limit."""
+
+    def change(before: float, after: float) -> str:
+        if figure(before) == figure(after):
+            return "0%"
+        return f"{after / before - 1:+.1%}".replace("-", "−") if 0 < before < math.inf > after else "–"
+
+    others = {it.cable: it for it in finer.cables}
+    for found in findings.cables:
+        if not (other := others.get(found.cable)):
+            continue
+        for it in (it for it in QUANTITIES.values() if it.limit_name):
+            a, b = found.peak(it.name).value, other.peak(it.name).value
+            limit = min(it.limit(findings.materials[trace.material]) for trace in found.traces)
+            moved = abs(it.rated(b) - it.rated(a))
+            share = f"{moved / it.rated(limit):.1%}" if math.isfinite(limit + moved) else ""
+            yield found.cable, it.rated_title, it.text(a), it.text(b), change(it.rated(a), it.rated(b)), share
+        for title, unit, (a, b) in (
+            ("Clamp load", "N", [max((it.force for it in run.clamps), default=0.0) for run in (found, other)]),
+            (
+                "Rubbing",
+                "mm",
+                [1000 * max((it.distance for it in run.rubbings), default=0.0) for run in (found, other)],
+            ),
+        ):
+            if a or b:
+                yield found.cable, title, f"{figure(a)} {unit}", f"{figure(b)} {unit}", change(a, b), ""
+
+
+def _convergence(findings: Findings, finer: Findings) -> Iterator[Html]:
+    yield tag("h2", "With half the segment length and half the step")
+    counts = ", ".join(f"{path} in {count} segments" for path, count in finer.segments.items())
+    yield tag("p", f"The run was repeated with a step of {figure(1000 * finer.timestep)} ms, and {counts}. ",
+              "A margin that is smaller than the last column cannot be relied on.")  # fmt: skip
+    heads = ("Cable", "Worst", "First run", "Finer run", "Moved by", "Share of the limit")
+    yield table(heads, moved_figures(findings, finer), 2)
+    if [it.failed for it in finer.verdicts] != [it.failed for it in findings.verdicts]:
+        yield tag("p", "The finer run comes to another verdict:", class_="fail")
+        yield _verdicts(finer)
+
+
+def _spans(cable: Cable, found: CableFindings, findings: Findings) -> Html:
+    rows = (
+        (number, _mm(span.start), _mm(span.length),
+         *(tag("b", text, class_="fail") if it in span.failed else text
+           for it in QUANTITIES.values() for text in [it.text(span.worst[it.name])]))
+        for number, span in enumerate(spans(cable, found, findings.materials), 1)
+    )  # fmt: skip
+    return table(("Span", "From", "Length", *(it.rated_title for it in QUANTITIES.values())), rows)
+
+
+def _carrier(model: Model, anchor: Anchor) -> str:
+    """Return the body that a clamp is on: for a bracket that is only bolted to another, that one."""
+    ends = [(model.ends(joint), joint) for joint in model.joints if anchor.body in model.ends(joint)]
+    if len(ends) == 1 and not ends[0][1].axes:
+        return next(body for body in ends[0][0] if body != anchor.body)
+    return anchor.body
+
+
+def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[Html]:
+    cable = model.cable[found.cable]
+    yield tag("h2", cable.path)
+    yield tag("p", f"Watched at every step from {found.since:z.2f} s to {found.until:.2f} s. ",
+              "In the plots a dashed line is a limit, and an upright one a clamp.")  # fmt: skip
+    peaks = ((it, found.peak(it.name)) for it in QUANTITIES.values())
+    rows = [
+        (it.rated_title, "≥ " * found.reads_low(it.name) + it.text(peak.value), *_where_and_when(peak))
+        for it, peak in peaks
+    ]
+    for title, values, unit in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
+        if values.max() > 1e-6:
+            where = _mm(cable.places[values.argmax()])
+            rows.append((f"Permanent {title}", QUANTITIES[unit].text(float(values.max())), where, "at the end"))
+        else:
+            rows.append((f"Permanent {title}", "none", "", ""))
+    yield table(("Worst", "", "Where", "When"), rows)
+    if has_spans(cable):
+        yield tag("h3", "The worst in each span")
+        yield _spans(cable, found, findings)
+    posts = [1000 * it.anchor.at for it in found.clamps]
+    charts = [part for it in QUANTITIES.values() for part in _charts(it, cable, found, findings, posts)]
+    middles = 1000 * QUANTITIES["tension"].places(cable)
+    rubbed = 1000 * sum((it.rubbed for it in found.rubbings), np.zeros(cable.segments))
+    for title, places, values in (
+        ("Distance rubbed, mm", middles, rubbed),
+        ("Permanent curvature, 1/m", 1000 * cable.places, found.set_bend),
+        ("Permanent twist, °/m", 1000 * cable.places, np.degrees(found.set_twist)),
+    ):
+        if values.max() > 1e-4:
+            charts.append(chart(title, _ALONG, [(places, values)], [], float(values.max()), posts))
+    yield tag("div", *charts, class_="charts")
+    yield tag("h3", "What it touched")
+    touched = (
+        (it.against, f"{_mm(it.start)} to {_mm(it.end)}", f"{figure(it.force)} N", _mm(it.distance),
+         _mm(float(it.rubbed.max())), f"{middles[it.rubbed.argmax()]:.0f} mm" if it.rubbed.any() else "")
+        for it in found.rubbings
+    )  # fmt: skip
+    heads = ("Against", "Stretch", "Peak force", "Slid over it", "Most at one place", "That place")
+    yield table(heads, touched) or tag("p", "Nothing.")
+    if found.clamps:
+        yield tag("h3", "Clamp loads")
+        loads = (
+            (it.anchor.connector, _carrier(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
+             "≥ " * (found.doubt(it.force, it.ceiling) > 1) + f"{figure(it.force)} N", f"{it.time:.2f} s",
+             f"{figure(it.torque)} N·m")
+            for it in found.clamps
+        )  # fmt: skip
+        yield table(("Clamp", "On", "Joint", "Where", "Peak force", "When", "Peak torque"), loads, 3)
+
+
+def _charts(it: Quantity, cable: Cable, found: CableFindings, findings: Findings, posts: list[float]) -> Iterator[Html]:
+    def rated(x: FloatArray, values: FloatArray) -> Line:
+        return x, np.array([it.rated(value) if math.isfinite(value) else math.inf for value in values.tolist()])
+
+    places, peak = 1000 * it.places(cable), found.peak(it.name)
+    traces = [trace for trace in found.traces if trace.quantity == it.name]
+    limit, worst = rated(places, it.limits(cable, findings.materials)), it.rated(peak.value)
+    stated = limit[1][np.isfinite(limit[1])].tolist()
+    if it.name == "curvature":  # Most of a cable may be nearly straight, and only the tight bends matter.
+        top = max([4 * worst if math.isfinite(worst) else 1000.0, *(1.5 * value for value in stated)])
+    else:  # A limit that is far off would flatten the curve.
+        top = max([worst, *(value for value in stated if value < 5 * worst)])
+    title = f"{it.rated_title}, {it.rated_unit}"
+    along = [rated(places, found.worst[it.name][0])]
+    yield chart(f"{title}: the worst at each place", _ALONG, along, [limit], top, posts, (1000 * peak.at, worst))
+    lines = [rated(trace.peaks[:, 1], trace.peaks[:, 0]) for trace in traces]
+    span = np.array([min(x[0] for x, _ in lines), max(x[-1] for x, _ in lines)])
+    limits = [(span, np.full(2, value)) for value in dict.fromkeys(stated)]
+    yield chart(f"{title}: the worst at each moment", "Time, s", lines, limits, top, (), (peak.time, worst))
+
+
+def _section(section: CrossSection) -> str:
+    return (
+        f"⌀ {1000 * section.width:g} mm"
+        if section.round
+        else f"{1000 * section.width:g} × {1000 * section.height:g} mm"
+    )
+
+
+def _cut_list(model: Model, findings: Findings) -> Iterator[Html]:
+    pieces, marks = [], []
+    for found in findings.cables:
+        cable, first = model.cable[found.cable], 0
+        for (material, section), alike in itertools.groupby(cable.makeup):
+            start, end = cable.places[first], cable.places[first := first + len(list(alike))]
+            mass = findings.materials[material].line_density(section) * (end - start)
+            pieces.append((cable.path, material, _section(section), _mm(start), _mm(end - start), f"{figure(mass)} kg"))
+        places = [0.0, *(it.anchor.at for it in found.clamps)]
+        marks += [
+            (cable.path, it.anchor.connector, _mm(it.anchor.at), _mm(it.anchor.at - before))
+            for it, before in zip(found.clamps, places, strict=False)
+        ]
+    yield tag("h2", "Cut list")
+    yield tag("p", "Lengths are without tension, and with no allowance for terminations.")
+    yield table(("Cable", "Material", "Section", "From", "Cut", "Mass"), pieces, 3)
+    yield table(("Cable", "Clamp", "Mark at", "Span before it"), marks, 2)
+
+
+def _material(material: CableMaterial, section: CrossSection) -> tuple[str, ...]:
+    about_x, about_y, twist, stretch = material.stiffnesses(section)
+    yields = (f"{value:g} N·m" if value else "none" for value in (material.yield_bend, material.yield_twist))
+    return (
+        material.path, _section(section), f"{material.line_density(section):.4g} kg/m",
+        f"{min(about_x, about_y):.4g} N·m²", f"{twist:.4g} N·m²", f"{stretch:.6g} N",
+        ", ".join(dict.fromkeys(f"{material.damping_in(way, section):.3g} s" for way in DIRECTIONS)),
+        ", ".join(dict.fromkeys(yields)),
+    )  # fmt: skip
+
+
+def _inputs(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]]) -> Iterator[Html]:
+    yield tag("h2", "Inputs")
+    rows = [
+        *([("Scene", Path(model.file).name)] if model.file else []),
+        *((f"Robot {robot.name}", Path(robot.file).name) for robot in model.robots),
+        *([("Program", findings.program)] if findings.program else []),
+        *((f"Variable {name}", value) for name, value in findings.variables.items()),
+        *inputs,
+        ("Step", f"{figure(1000 * findings.timestep)} ms"),
+        ("Gravity", f"{math.hypot(*model.gravity):.4g} m/s²"),
+        *(
+            (f"Cable {it.path}", f"{it.segments} segments, friction {it.surface.dynamic_friction:g}")
+            for it in model.cables
+        ),
+        ("Made", f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}, by Linkwork {metadata.version('linkwork')}"),
+    ]
+    yield table((), rows, 2)
+    kinds = dict.fromkeys(kind for cable in model.cables for kind in cable.makeup)
+    heads = ("Material", "Section", "Mass", "EI", "GJ", "EA", "Damping", "Yields at")
+    yield table(heads, (_material(findings.materials[name], section) for name, section in kinds), 2)

@@ -1,0 +1,1 @@
+"""The commands that the console, the window and the service give to a simulation."""

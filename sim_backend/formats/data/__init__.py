@@ -1,0 +1,1 @@
+"""Files that hold data about a model: saved states, poses and tables."""

@@ -1,0 +1,77 @@
+"""A robot's named poses and its sequences of them, in `NAME_poses.json`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from sim_backend import folders
+from sim_backend.formats import limits
+from sim_backend.formats.storage.files import read_bytes, robot_name
+from sim_backend.formats.storage.installed import installed
+from sim_backend.formats.storage.output import write_back
+from sim_backend.model.programs import (
+    LONGEST_SECONDS,
+    SHORTEST_MOVE,
+    USUAL_MOVE,
+    Instruction,
+    JointMove,
+    Program,
+    Target,
+    Wait,
+)
+from sim_backend.model.source import LinkworkError, Problem
+
+Pose = dict[str, float]
+"""Positions in SI, by the path of each axis within its robot."""
+
+
+class Move(msgspec.Struct, forbid_unknown_fields=True):
+    pose: str
+    seconds: Annotated[float, msgspec.Meta(ge=SHORTEST_MOVE, le=LONGEST_SECONDS)] = USUAL_MOVE
+    """The time that it takes to get there."""
+    wait: Annotated[float, msgspec.Meta(ge=0, le=LONGEST_SECONDS)] = 0.0
+    """The time that it then stays."""
+
+
+class PoseBook(msgspec.Struct, forbid_unknown_fields=True):
+    format: Literal[1]
+    poses: dict[str, Pose] = {}
+    sequences: dict[str, list[Move]] = {}
+
+
+def poses_file(robot_file: Path) -> Path:
+    """It lies beside the robot. For a bundled or installed robot, or one on another computer, it is the user's."""
+    provided = robot_file in installed() or any(
+        map(robot_file.is_relative_to, (folders.BUNDLED_ROBOTS, folders.RESOURCES))
+    )
+    folder = robot_file.parent if robot_file.is_file() and not provided else folders.home() / "poses"
+    return folder / f"{robot_name(robot_file)}_poses.json"
+
+
+def read_poses(file: Path) -> PoseBook:
+    if not file.exists():
+        return PoseBook(1)
+    try:
+        return msgspec.json.decode(read_bytes(file, limits.TEXT_BYTES).decode("utf-8-sig"), type=PoseBook)
+    except (UnicodeError, msgspec.DecodeError, RecursionError) as error:
+        message = f"The poses cannot be read ({error}). The file is left alone until it is mended or deleted."
+        raise LinkworkError(Problem(message, str(file))) from error
+
+
+def write_poses(file: Path, book: PoseBook) -> None:
+    write_back(file, msgspec.json.format(msgspec.json.encode(book)) + b"\n")
+
+
+def as_programs(book: PoseBook, robot: str) -> tuple[dict[str, Program], dict[str, Target]]:
+    """Return a book's sequences as programs and its poses as targets, each by its name, for the robot of that path."""
+    programs = {}
+    for name, moves in book.sequences.items():
+        instructions: list[Instruction] = []
+        for move in moves:
+            instructions += [JointMove(move.pose, move.seconds), *([Wait(move.wait)] if move.wait else [])]
+        programs[name] = Program(name, robot, tuple(instructions))
+    joints = {name: {f"{robot}/{axis}": value for axis, value in pose.items()} for name, pose in book.poses.items()}
+    return programs, {name: Target(name, robot, positions) for name, positions in joints.items()}

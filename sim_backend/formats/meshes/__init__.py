@@ -1,0 +1,1 @@
+"""Mesh files, their materials, and the geometry that is worked out from them."""

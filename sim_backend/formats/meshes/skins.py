@@ -1,0 +1,85 @@
+"""The colours and textures that a mesh file gives its triangles."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote
+
+from sim_backend.formats import limits
+from sim_backend.formats.meshes.readers.obj import read_materials
+from sim_backend.formats.meshes.readers.pieces import Look
+from sim_backend.formats.meshes.store import MeshFile, keyed_image, load_image
+from sim_backend.formats.storage.dependencies import collecting, depends_on
+from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.model.shapes import Appearance
+from sim_backend.model.source import LinkworkError
+
+_NO_MATERIAL = ("none", "(null)", "default")
+"""What exporters write after `usemtl` for a face that has no material."""
+_TEXTURE_FOLDERS = ("", "textures/", "../textures/", "../materials/textures/", "../../materials/textures/")
+
+
+class Skins:
+    """Reads each material library and texture once, and collects the images."""
+
+    def __init__(self, images: dict[str, bytes]) -> None:
+        self._images = images
+        self._libraries: dict[Path, dict[str, Look]] = {}
+        self._textures: dict[Path, str] = {}
+
+    def of(
+        self, mesh: MeshFile, path: Path, warn: Callable[[str], None], *, has_material: bool = False
+    ) -> list[Appearance | None]:
+        """Return the appearance of each of the mesh's `looks`, or None for one that says nothing.
+
+        Where the robot's own file `has_material` for the mesh, a missing library loses nothing, and gets no warning.
+        """
+        found = [self._looked_up(look, path) for look in mesh.looks]
+        lacking = [it for it, _ in found if it.libraries and it.name.lower() not in _NO_MATERIAL]
+        if lacking and not has_material:
+            cause = f'"{lacking[0].libraries[0][:200]}" is missing, or does not define "{lacking[0].name[:60]}"'
+            warn(f'"{path.name}" is drawn without its material: {cause}.')
+        return [self._appearance(look, file, warn) for look, file in found]
+
+    def texture(self, file: Path) -> str:
+        """Return the key of an image, or raise `LinkworkError`."""
+        if file not in self._textures:
+            self._textures[file], data = load_image(file)
+            self._images[self._textures[file]] = data
+        return self._textures[file]
+
+    def _looked_up(self, look: Look, path: Path) -> tuple[Look, Path]:
+        """Return the look in full, and the file that states it."""
+        for name in (*look.libraries, f"{path.stem}.mtl") if look.name else ():
+            file = beside(str(path), name)
+            with contextlib.suppress(LinkworkError):
+                return self._material(file, look.name), file
+        return look, path
+
+    @collecting()
+    def _material(self, library: Path, name: str) -> Look:
+        """A mesh can name any file as its library. Only one that gives it a material is a dependency, to be bundled."""
+        if library not in self._libraries:
+            self._libraries[library] = {}
+            self._libraries[library] = read_materials(read_bytes(library, limits.TEXT_BYTES))
+        if name not in self._libraries[library]:
+            raise LinkworkError(f'"{library.name}" does not define "{name}".')
+        depends_on(library)
+        return self._libraries[library][name]
+
+    def _appearance(self, look: Look, file: Path, warn: Callable[[str], None]) -> Appearance | None:
+        texture = None
+        if look.image:
+            texture, self._images[texture] = keyed_image(look.image)
+        elif look.texture:
+            name = unquote(look.texture.removeprefix("file://")).replace("\\", "/")
+            names = (look.texture, name, *(folder + name.rpartition("/")[2] for folder in _TEXTURE_FOLDERS))
+            found = next((it for it in (beside(str(file), it) for it in names) if it.is_file()), None)
+            try:
+                texture = self.texture(found or beside(str(file), name))
+            except LinkworkError as error:
+                warn(f'"{file.name}" is drawn without its texture. {error}')
+                return None
+        return look.color and Appearance(look.color[:3], alpha=look.color[3], texture=texture)

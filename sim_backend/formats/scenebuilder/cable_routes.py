@@ -1,0 +1,213 @@
+"""Laying each cable through its nodes, once every body is where it starts."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+import numpy as np
+from msgspec.structs import replace
+
+from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, along, chords, divided, slack_leg, transported
+from sim_backend.formats.syntax.context import Context
+from sim_backend.model.cables import Anchor, Cable, Route, anchor_as_it_lies
+from sim_backend.model.names import find_signal
+from sim_backend.model.pose import ZERO, FloatArray, Pose, Quat, axis_angle, conjugate, multiply, rotate, scale, vec3
+from sim_backend.model.scene import Model
+from sim_backend.model.signals import signals_of
+from sim_backend.model.source import LinkworkError, Origin, Problem
+
+MOST_SEGMENTS = 20_000
+"""In all the cables of one load."""
+_ROUNDING = 1e-4
+"""By this share a stated length may fall short of the distance that it spans."""
+_TOUCHING = 1e-7
+
+
+def with_routes(context: Context, model: Model) -> Model:
+    """Return the model with a route for every cable, and report those that are impossible."""
+    if not model.cables:
+        return model
+    cables, room = [], MOST_SEGMENTS
+    for cable in model.cables:
+        try:
+            cables.append(routed(model, cable, room))
+            room -= cables[-1].segments
+        except LinkworkError as error:
+            context.report_error(error, cable.origin.span)
+    model = replace(model, cables=tuple(cables))
+    table = signals_of(model)
+    for port in (port for it in model.controllers for port in it.inputs if not context.errors):
+        try:  # Only now is it known how many components a cable's signals have.
+            find_signal(port.signal, table)
+        except LinkworkError as error:
+            context.report_error(error, port.origin.span)
+    return model
+
+
+def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
+    """Return the cable laid out in at most `room` segments, or raise `LinkworkError` with the line at fault."""
+    poses = [_connector_pose(model, node.connector) if node.connector else node.pose for node in cable.nodes]
+    spans = chords(np.array([pose.trn for pose in poses]))
+    for node, span in zip(cable.nodes[1:], spans, strict=True):
+        if node.length and cable.routing == "direct":
+            raise _refusal(cable, node.origin, 'direct routing lays no slack, so a node takes no "length".', "length")
+        if node.length and node.length < span * (1 - _ROUNDING):
+            message = f"{node.length:.6g} m of cable cannot reach this node, which is {span:.6g} m from the one before."
+            raise _refusal(cable, node.origin, message, "length")
+        if (node.length or span) < _TOUCHING:
+            raise _refusal(cable, node.origin, 'this node lies on the one before. Move it, or give it a "length".')
+    legs = [node.length or float(span) for node, span in zip(cable.nodes[1:], spans, strict=True)]
+    counts = [
+        max(round(leg / cable.segment_length), 3 if leg > span * (1 + _ROUNDING) else 2 if len(legs) == 1 else 1)
+        for leg, span in zip(legs, spans, strict=True)
+    ]
+    whole = max(2, round(sum(legs) / cable.segment_length))
+    count = {"nodes": sum(counts), "path": whole, "direct": len(poses)}[cable.routing]
+    if count > room:
+        message = f"its {count:,} segments pass the limit of {MOST_SEGMENTS:,} for all cables. Make them longer."
+        raise _refusal(cable, cable.origin, message, "segment_length")
+
+    if cable.routing == "direct":
+        route = _direct(cable, poses)
+    else:
+        down = scale(model.up_vector, -1.0)
+        if any(model.gravity):
+            down = scale(model.gravity, 1 / math.hypot(*model.gravity))
+        locks = [
+            rotate(pose.rot, Z) if it.joint == "lock" else None for it, pose in zip(cable.nodes, poses, strict=True)
+        ]
+        pieces = [np.array([poses[0].trn])]
+        for i, (leg, span, parts) in enumerate(zip(legs, spans, counts, strict=True)):
+            ends = np.array([poses[i].trn, poses[i + 1].trn])
+            if leg > span * (1 + 1e-9) and parts > 1:
+                side = rotate(poses[i + 1].rot, cable.nodes[i + 1].bulge or ZERO)
+                pieces.append(slack_leg(ends, (locks[i], locks[i + 1]), leg, parts, down, side)[1:])
+            else:
+                pieces.append(divided(ends, parts)[0][1:])
+        route = _through(model, cable, poses, np.concatenate(pieces), legs, counts, count)
+    cable = replace(cable, route=route)
+    _check_places(cable)
+    return replace(cable, route=replace(route, anchors=_anchors(model, cable, poses)))
+
+
+def _refusal(cable: Cable, origin: Origin, message: str, attribute: str = "") -> LinkworkError:
+    name = cable.path.rpartition("/")[2]
+    return LinkworkError(Problem.at(origin.attributes.get(attribute, origin.span), f'<cable name="{name}">: {message}'))
+
+
+def _connector_pose(model: Model, path: str) -> Pose:
+    connector = model.connector[path]
+    return model.body[connector.body].pose @ connector.pose
+
+
+def _through(
+    model: Model, cable: Cable, poses: list[Pose], points: FloatArray, legs: list[float], counts: list[int], count: int
+) -> Route:
+    """Return the route along `points`, which divide each leg into its `counts`."""
+    pieces = np.split(chords(points), np.cumsum(counts)[:-1])
+    lengths = np.concatenate([piece * (leg / piece.sum()) for piece, leg in zip(pieces, legs, strict=True)])
+    node_at = np.concatenate([[0.0], np.cumsum(legs)])
+    if cable.routing == "path":
+        points, reached = divided(points, count)
+        lengths = chords(points)
+        node_at = np.interp(node_at, reached, np.concatenate([[0.0], np.cumsum(lengths)]))
+    places = np.concatenate([[0.0], np.cumsum(lengths)])
+    _check_folds(cable, points, places, node_at)
+    misses = np.linalg.norm(along(points, places, node_at) - [pose.trn for pose in poses], axis=1)
+    error = max(np.abs(lengths - cable.segment_length).max(), misses.max())
+
+    level = axis_angle((1.0, 0.0, 0.0), 0.0 if model.up == "y" else math.pi / 2)
+    heading = rotate(conjugate(level), vec3(points[1] - points[0]))
+    frames = transported(multiply(level, axis_angle((0.0, 1.0, 0.0), math.atan2(heading[0], heading[2]))), points)
+    # A flat cable lies in each lock with its width along the connector's x. A round one has no side to turn that way.
+    round_throughout = all(it.round for it in (cable.section, *(part.section for part in cable.sections)))
+    rolls: dict[float, float] = {}
+    for node, pose, at in zip(cable.nodes, poses, node_at.tolist(), strict=True):
+        if node.joint == "lock" and not (rolls and round_throughout):
+            before = next(reversed(rolls.values()), 0.0)
+            roll = _roll(frames[min(int(np.abs(places - at).argmin()), len(frames) - 1)], pose.rot)
+            rolls[at] = before + math.remainder(roll - before, math.pi) if rolls else roll
+    if rolls:
+        turns = np.interp((places[:-1] + places[1:]) / 2, list(rolls), list(rolls.values()))
+        frames = [multiply(frame, axis_angle(Z, turn)) for frame, turn in zip(frames, turns.tolist(), strict=True)]
+    return Route(
+        tuple(map(vec3, points)), tuple(frames), tuple(lengths.tolist()), tuple(node_at.tolist()), error=float(error)
+    )
+
+
+def _roll(frame: Quat, wanted: Quat) -> float:
+    """Return the turn about its own z that brings a frame nearest to another."""
+    w, _, _, z = multiply(conjugate(frame), wanted)
+    return math.remainder(2 * math.atan2(z, w), math.tau)
+
+
+def _direct(cable: Cable, poses: list[Pose]) -> Route:
+    points = np.array([pose.trn for pose in poses])
+    oriented = [node.oriented or node.joint == "lock" for node in cable.nodes]
+    frames = transported(poses[0].rot, points)
+    last = poses[-1].rot if oriented[-1] else frames[-1]
+    stated = "segment_length" in cable.origin.attributes
+    reach = cable.segment_length if stated else float(chords(points)[-1])
+    points = np.vstack([points, points[-1] + scale(rotate(last, Z), reach)])
+    lengths = chords(points)
+    places = np.concatenate([[0.0], np.cumsum(lengths)])
+    _check_folds(cable, points, places, places[:-1])
+    frames, error = [], float(np.abs(lengths - reach).max())
+    for pose, given, edge, length in zip(poses, oriented, np.diff(points, axis=0), lengths, strict=True):
+        start = pose.rot if given or not frames else frames[-1]
+        frames.append(aimed(start, vec3(edge / length)))
+        if given:
+            error = max(error, math.dist(scale(rotate(pose.rot, Z), reach), edge))
+    for i in range(1, len(frames)):  # Of a rotation's two quaternions, the one that is no whole turn from the last.
+        if np.dot(frames[i - 1], frames[i]) < 0:
+            frames[i] = multiply(frames[i], (-1.0, 0.0, 0.0, 0.0))
+    node_at = tuple(places[:-1].tolist())
+    return Route(tuple(map(vec3, points)), tuple(frames), tuple(lengths.tolist()), node_at, error=error)
+
+
+def _check_folds(cable: Cable, points: FloatArray, places: FloatArray, node_at: FloatArray) -> None:
+    edges, lengths = np.diff(points, axis=0), chords(points)
+    folded = (edges[:-1] * edges[1:]).sum(axis=1) <= (1e-6 - 1) * lengths[:-1] * lengths[1:]
+    if folded.any():
+        node = cable.nodes[int(np.abs(node_at - places[1 + folded.argmax()]).argmin())]
+        message = 'the cable doubles straight back on itself here. Add a node to one side, or slack with "length".'
+        raise _refusal(cable, node.origin, message)
+
+
+def _check_places(cable: Cable) -> None:
+    total = cable.rest_length
+    for clamp in cable.clamps:
+        if clamp.at > total * (1 + _ROUNDING):
+            raise _refusal(cable, clamp.origin, f"the clamp is past the end of its {total:.6g} m.", "at")
+    middles = [(start + end) / 2 for start, end in itertools.pairwise(cable.places.tolist())]
+    for part in cable.sections:
+        if part.start >= total:
+            raise _refusal(cable, part.origin, f"the section starts past the end of its {total:.6g} m.", "from")
+        if not any(part.start <= middle < part.end for middle in middles):
+            raise _refusal(cable, part.origin, "the section is shorter than a segment. Make the segments shorter.")
+
+
+def _anchors(model: Model, cable: Cable, poses: list[Pose]) -> tuple[Anchor, ...]:
+    points, frames = np.array(cable.route.points), np.array(cable.route.frames)
+
+    def tied(at: float, connector: str, lock: bool) -> tuple[Anchor, Pose]:
+        body = model.body[model.connector[connector].body]
+        laid = anchor_as_it_lies(cable.places, points, frames, at)
+        pose = body.pose.inverse() @ laid
+        return Anchor(min(at, cable.rest_length), connector, body.path, pose, "lock" if lock else "ball"), laid
+
+    anchors = []
+    for node, pose, at in zip(cable.nodes, poses, cable.route.node_at, strict=True):
+        if node.connector:
+            anchor, laid = tied(at, node.connector, node.joint == "lock")
+            direction = rotate(pose.rot, Z)
+            if node.joint == "lock" and np.dot(direction, rotate(laid.rot, Z)) < -0.95:
+                message = (
+                    f'the cable is laid against the +z of "{node.connector}", along which a lock makes it run. '
+                    'Turn the connector round, or give the cable slack with "length".'
+                )
+                raise _refusal(cable, node.origin, message)
+            rot = multiply(conjugate(model.body[anchor.body].pose.rot), aimed(laid.rot, direction))
+            anchors.append(replace(anchor, pose=Pose(anchor.pose.trn, rot)))
+    return (*anchors, *(tied(clamp.at, clamp.connector, clamp.joint == "lock")[0] for clamp in cable.clamps))

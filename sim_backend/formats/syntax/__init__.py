@@ -1,0 +1,1 @@
+"""XML, values and units, and how the attributes of an element are described."""

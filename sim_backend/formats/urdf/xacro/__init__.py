@@ -1,0 +1,1 @@
+"""xacro, expanded without running any code of the file."""

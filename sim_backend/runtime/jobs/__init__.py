@@ -1,0 +1,1 @@
+"""Work that takes many steps, such as playing a table."""

@@ -1,0 +1,1 @@
+"""What is loaded, and the state from which it starts or carries on."""

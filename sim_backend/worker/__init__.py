@@ -1,0 +1,1 @@
+"""The simulation's own process, its protocol and its client."""

@@ -1,0 +1,1 @@
+"""What the tools that edit a scene with the mouse share."""

@@ -1,0 +1,78 @@
+"""The strip above the view that says what has just gone wrong, and offers a restart if the worker has died."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
+
+from sim_backend.model.source import Problem
+from sim_backend.worker.messages import Check, Command, Console, Hold, Reply, Reread, Reset, Run, Serve
+from widgets.common.text import Label
+from widgets.common.theme import set_icon
+from widgets.core.panel import Workbench
+
+_LONGEST = 400
+"""In characters. The problems panel has the whole of a longer message."""
+
+
+class AlertBar(QFrame):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.setObjectName("alert")
+        self._link = bench.link
+        self.label = Label(wrap=True)
+        self.label.setMinimumWidth(1)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.restart = QPushButton("Restart")
+        self.restart.clicked.connect(lambda: bench.link.restart())
+        self._cause: Problem | None = None
+        self.edit = QPushButton("Edit")
+        self.edit.setToolTip("Go to that line in the editor")
+        self.edit.clicked.connect(lambda: bench.messages.source_wanted.emit(self._cause))
+        self._dismiss = QToolButton()
+        self._dismiss.setToolTip("Dismiss")
+        set_icon(self._dismiss, "close")
+        self._dismiss.clicked.connect(self.hide)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 5, 5, 5)
+        layout.addWidget(self.label, 1)
+        layout.addWidget(self.edit)
+        layout.addWidget(self.restart)
+        layout.addWidget(self._dismiss)
+        self.hide()
+
+        bench.messages.failed.connect(lambda problem: self._show(str(problem), problem))
+        bench.link.noticed.connect(lambda notice: self._show(str(notice.problem)))
+        bench.link.died.connect(self._on_died)
+        bench.link.replied.connect(self._on_reply)
+        bench.link.loaded.connect(self._on_loaded)
+        bench.link.state_changed.connect(self._on_state)
+
+    def _on_died(self, reason: str) -> None:
+        remote = bool(self._link.service)
+        remedy = "Reconnect, or choose Simulation > Disconnect." if remote else "Restart brings back what was loaded."
+        self.restart.setText("Reconnect" if remote else "Restart")
+        self._show(f"{reason} {remedy}")
+
+    def _show(self, text: str, cause: Problem | None = None) -> None:
+        self._cause = cause
+        self.edit.setVisible(cause is not None and cause.line > 0)
+        self.label.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
+        self.restart.setVisible(not self._link.alive)
+        self._dismiss.setVisible(self._link.alive)
+        self.show()
+
+    def _on_reply(self, command: Command, reply: Reply) -> None:
+        if not reply.ok and not isinstance(command, Console | Reread | Check):  # Console and editor show their own.
+            self._show(reply.text, next((it for it in reply.problems if it.severity == "error"), None))
+        elif reply.ok and isinstance(command, Run | Reset | Hold | Serve):
+            self.hide()
+
+    def _on_loaded(self) -> None:
+        if not self._link.model.empty:
+            self.hide()
+
+    def _on_state(self) -> None:
+        if self._link.alive and not self.restart.isHidden():
+            self.restart.hide()
+            self.hide()
