@@ -19,7 +19,7 @@ from sim_backend.model.bodies import Body
 from sim_backend.model.pose import Pose, axis_angle
 from sim_backend.model.scene import Ground, Model
 from sim_backend.model.shapes import Appearance, Box, Shape
-from sim_backend.worker.messages import Frame
+from sim_backend.runtime.frames import Frame
 from widgets.viewport import Viewport, prepare_graphics
 
 SIZE = (800, 520)

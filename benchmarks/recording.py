@@ -17,7 +17,10 @@ from _waiting import ask, wait
 from PySide6.QtWidgets import QApplication
 
 from app.window.main_window import MainWindow
-from sim_backend.worker.messages import Console, Load, Reset, Run, SetSpeed, Stop
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load
+from sim_backend.commands.run import Reset, Run, Stop
+from sim_backend.commands.session import SetSpeed
 from widgets.core.early_worker import EarlyWorker
 from widgets.viewport import prepare_graphics
 

@@ -40,11 +40,11 @@ def bare(source, steps):
     """The same bodies, gears and solver settings, with pybullet's own motors in place of the drives."""
     with linkwork.Simulation() as sim:
         sim.load(source)
-        engine, islands = sim.world._engine, sim.world._stage.islands
+        engine, islands = sim._simulator.world._engine, sim._simulator.world._stage.islands
         motors = []
         for multibody in (multibody for island in islands for multibody in island.multibodies):
             axes = [link.element for link in multibody.layout.links if link.element]
-            if driven := [element.link for element in axes if sim.model.axis[element.axis].damper]:
+            if driven := [element.link for element in axes if sim._simulator.model.axis[element.axis].damper]:
                 settings = {"targetVelocities": [-3] * len(driven), "forces": [10] * len(driven)}
                 arguments = (multibody.id, driven, pybullet.VELOCITY_CONTROL)
                 motors.append(functools.partial(engine.setJointMotorControlArray, *arguments, **settings))

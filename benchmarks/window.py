@@ -65,7 +65,8 @@ def orbit_and_idle(window):
     from _waiting import ask, wait
     from PySide6.QtCore import QTimer
 
-    from sim_backend.worker.messages import Reset, Run, SetSpeed, Stop
+    from sim_backend.commands.run import Reset, Run, Stop
+    from sim_backend.commands.session import SetSpeed
 
     link, stage = window.link, window.stage
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import typer
 
@@ -11,8 +10,7 @@ from app.cli.commands import cli
 from sim_backend.commands.table import COMMANDS
 from sim_backend.formats.elements import AXES, ELEMENTS, JOINTS, SECTIONS, SHAPES
 from sim_backend.formats.syntax.schema import AttributeSpec, ElementSpec, listed
-from sim_backend.model.signals import ATTRIBUTES, Attribute
-from sim_backend.model.signals.cables import cable_rows
+from sim_backend.model.signals import OWNERS, Attribute
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 INTRODUCTION = f"""# Elements
@@ -43,25 +41,6 @@ get Segment6.trn
 expect Segment6.trn[0] > 42cm
 ```
 """
-OWNERS = {
-    "body": ("A body", ""),
-    "connector": ("A connector", ""),
-    "axis": (
-        "An axis of a joint",
-        "A joint with one moving axis answers for it (`Joint0.pos`); otherwise the axis is a child "
-        "(`wrist/swing1.pos`). The second unit is that of an axis that slides.",
-    ),
-    "ball": ("A ball joint", ""),
-    "joint": ("Any joint", ""),
-    "robot": ("A robot", ""),
-    "controller": ("A controller", ""),
-    "cable": ("A cable", "It has *n* segments."),
-    "cable_material": ("A cable's material", ""),
-    "gripper": ("A gripper", ""),
-}
-# Numbers that no fixed size equals, by which the sizes that depend on the cable are told.
-N, NODES = 1000, 100
-SIZES = {3 * (N + 1): "*n* + 1 by 3", N + 1: "*n* + 1", N: "*n*", N - 1: "*n* − 1", 3 * NODES: "nodes by 3"}
 
 CONSOLE = """# Commands
 
@@ -144,17 +123,14 @@ def table(*rows: tuple[str, ...]) -> list[str]:
 
 def signal_row(it: Attribute) -> tuple[str, ...]:
     units = " or ".join(filter(None, (it.unit, it.sliding_unit)))
-    return f"`{it.name}`", SIZES.get(it.size, str(it.size)), units, "yes" if it.writable else "", it.help
+    return f"`{it.name}`", it.size_text or str(it.size), units, "yes" if it.writable else "", it.help
 
 
 def signals_page() -> str:
-    cable = SimpleNamespace(segments=N, nodes=range(NODES))
-    attributes = {**ATTRIBUTES, "cable": [Attribute(*row[:4]) for row in cable_rows(cable)]}
     lines = [SIGNALS]
-    for owner in sorted(attributes, key=list(OWNERS).index):
-        title, note = OWNERS[owner]
-        lines += [f"## {title}", "", *([note, ""] if note else [])]
-        lines += table(("Attribute", "Size", "Unit", "Writable", "Meaning"), *map(signal_row, attributes[owner]))
+    for owner in (owner for owner in OWNERS if owner.title):
+        lines += [f"## {owner.title}", "", *([owner.note, ""] if owner.note else [])]
+        lines += table(("Attribute", "Size", "Unit", "Writable", "Meaning"), *map(signal_row, owner.attributes))
     return "\n".join(lines)
 
 

@@ -3,7 +3,6 @@
 Run `xvfb-run -a .venv/bin/python scripts/pictures.py [NAME...]`, or without `xvfb-run` on a desktop.
 """
 
-import itertools
 import math
 import sys
 from pathlib import Path
@@ -12,13 +11,14 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication
 
+from sim_backend.commands.playback import PlayFile
 from sim_backend.formats import library, read
 from sim_backend.formats.catalog import picture_file
 from sim_backend.kinematics import posed
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import View
-from sim_backend.runtime.jobs.play import play_file
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.jobs.steps import Steps
+from sim_backend.runtime.simulator import Simulator
 from widgets.viewport import Viewport, prepare_graphics
 from widgets.viewport.camera import Orbit
 from widgets.viewport.scene_state import Stage
@@ -37,16 +37,17 @@ CROPPED = {"rope_table": View((-0.2, 1.08, 0.72), (0.0, 0.86, 0.0))}
 
 def later(file, seconds):
     """Return a scene's model with its bodies and cables where a run takes them."""
-    with Simulation() as sim:
+    with Simulator() as sim:
         sim.load(file)
-        if (table := file.with_suffix(".csv")).exists():
-            list(itertools.islice(play_file(sim, str(table)), sim.steps_in(seconds)))
-        else:
-            sim.advance(seconds)
+        table, steps = file.with_suffix(".csv"), sim.steps_in(seconds)
+        job = PlayFile(str(table)).execute(sim) if table.exists() else Steps(steps)
+        for _ in range(steps):
+            if job.advance(sim) is not None:
+                break
         bodies = tuple(replace(it, pose=sim.world.motion(it.path).pose) for it in sim.model.bodies)
         cables = tuple(
             replace(it, route=replace(it.route, points=frame.points.copy(), frames=frame.frames.copy()))
-            for it, frame in zip(sim.model.cables, sim.cables.frames(running=False), strict=True)
+            for it, frame in zip(sim.model.cables, sim.frame().cables, strict=True)
         )
         return replace(sim.model, bodies=bodies, cables=cables)
 

@@ -1,14 +1,16 @@
-"""Telling whoever waits for a load how far it is."""
+"""Telling whoever waits for a load or a compilation how far it is."""
 
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
 Listener = Callable[[str, float], None]
 """Takes what is being done, and the share of the whole that is done."""
 
+_INTERVAL = 0.1
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
@@ -19,6 +21,19 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def reporting(report: Callable[[str, float], object]) -> contextlib.AbstractContextManager[None]:
+    """Listen, but pass on only a few reports a second, and always the first and the last of an activity."""
+    last_doing, due = "", 0.0
+
+    def listen(doing: str, done: float) -> None:
+        nonlocal last_doing, due
+        if doing != last_doing or done >= 1 or time.monotonic() >= due:
+            last_doing, due = doing, time.monotonic() + _INTERVAL
+            report(doing, done)
+
+    return listening(listen)
 
 
 def tell(doing: str, done: float) -> None:

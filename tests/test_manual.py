@@ -16,9 +16,9 @@ from xml.etree import ElementTree
 
 import pytest
 import typer
+from inspection import InspectedSimulation
 from PIL import Image
 
-import linkwork
 from app import cli
 from app.cli import commands
 from sim_backend.formats import library, locate, read
@@ -102,7 +102,7 @@ def test_every_benchmark_has_its_place_on_the_page():
 
 def test_the_calls_on_the_page_on_python_exist():
     rows = re.findall(r"^\| (`.*?) \|", prose(DOCS / "python.md"), re.M)
-    with linkwork.Simulation() as sim:
+    with InspectedSimulation() as sim:
         names = {name for row in rows for name in re.findall(r"`([a-z_]+)[(`.]", row)}
         assert "advance" in names
         assert names <= set(dir(sim))
@@ -119,7 +119,7 @@ def test_a_python_example_compiles_and_a_whole_one_runs(example, tmp_path, monke
 @each_example("linkwork")
 def test_a_console_script_runs(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with linkwork.Simulation() as sim:
+    with InspectedSimulation() as sim:
         for line in example.splitlines():
             sim.command(line)
         assert not sim.problems

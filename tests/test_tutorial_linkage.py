@@ -5,8 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-
-import linkwork
+from inspection import InspectedSimulation
 
 PAGE = (Path(__file__).resolve().parents[1] / "docs" / "tutorial-linkage.md").read_text(encoding="utf-8")
 ROBOT, CONF = re.findall(r"```xml\n(.*?)```", PAGE, re.S)
@@ -16,7 +15,7 @@ SPATIAL = re.sub(r'hinge( name="(?:crankpin|wrist)")', r"balljoint\1", MOVED)
 
 @pytest.fixture
 def engine(write):
-    with linkwork.Simulation() as sim:
+    with InspectedSimulation() as sim:
 
         def load(text):
             write("engine/engine_conf.xml", CONF)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
 from app.window.main_window import MainWindow
-from sim_backend.worker.messages import Console
+from sim_backend.commands.console import Console
 from widgets.core.early_worker import EarlyWorker
 
 PATIENCE_MS = 90_000

@@ -10,12 +10,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.settings import SettingsStore
+from sim_backend.commands.files import Load, Unload
 from sim_backend.editing.scene.bundle import unpack_bundle
 from sim_backend.editing.scene.files import is_untitled
 from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES, home
 from sim_backend.formats.catalog import ENDINGS, is_scene
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Load, Loaded, Reply, Unload
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.core.actions import Action, literal
 from widgets.core.panel import Workbench
 

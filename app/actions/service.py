@@ -14,8 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.commands.session import Serve
 from sim_backend.service import DEFAULT_PORT, LOOPBACK
-from sim_backend.worker.messages import Reply, Serve
+from sim_backend.worker.messages import Reply
 from widgets.common.spin import spin_box
 from widgets.common.text import Label
 from widgets.core.actions import Action

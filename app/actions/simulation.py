@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from sim_backend.worker.messages import Reset, Run, SetSpeed, Step, Stop
+from sim_backend.commands.run import Reset, Run, Step, Stop
+from sim_backend.commands.session import SetSpeed
 from widgets.core.actions import Action
 from widgets.core.client import SimulationLink
 

@@ -5,7 +5,8 @@ import io
 import os
 import sys
 
-BAD_INPUT = 2
+from app.exit_status import BAD_INPUT
+
 COMMANDS = ("open", "run", "serve", "check", "doctor", "launcher")
 _OUTPUT_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE, errno.EIO, errno.EBADF)
 

@@ -13,13 +13,14 @@ from sim_backend.model.cable_summary import dry_run
 from sim_backend.model.joints import Axis
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystems.control import Control
 
 
 def check(source: str, variables: Mapping[str, str], *, as_json: bool, strict: bool) -> bool:
     """Print the report, and return whether the file passed. It is built as well as read, which can also fail."""
-    with Simulation() as sim:
-        sim.control.host = "check"
+    with Simulator() as sim:
+        sim.subsystem(Control).controllers.host = "check"
         try:
             name, problems = sim.load(source, variables=variables), sim.problems
         except LinkworkError as error:

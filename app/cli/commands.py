@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import BAD_INPUT
+from app.exit_status import BAD_INPUT
 from sim_backend.model.source import LinkworkError
 from sim_backend.service import DEFAULT_PORT, LOOPBACK
 
@@ -71,12 +71,12 @@ def run(
     ] = False,
 ) -> None:
     """Simulate without a window, and print final values as one JSON object."""
-    from app.cli import run as headless_run
+    from app.cli.run import run as run_headless
 
     if finer and not report:
         raise LinkworkError("--finer is for the report, so it needs --report.")
     overrides = dict(_pairs(variables))
-    status = headless_run.run(
+    status = run_headless(
         source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record, report, finer
     )
     raise typer.Exit(status)
@@ -91,9 +91,9 @@ def serve(
     trust: Trust = False,
 ) -> None:
     """Simulate in real time without a window, for browsers, scripts and other windows. Print the link."""
-    from app.cli import serve as headless_serve
+    from app.cli.serve import serve as serve_headless
 
-    headless_serve.serve(source, port, listen, dict(_pairs(variables)), trust=trust)
+    serve_headless(source, port, listen, dict(_pairs(variables)), trust=trust)
 
 
 @cli.command()
@@ -104,9 +104,9 @@ def check(
     variables: Variables = None,
 ) -> None:
     """Read a file, and list its contents and its problems."""
-    from app.cli import check as headless_check
+    from app.cli.check import check as check_headless
 
-    passed = headless_check.check(source, dict(_pairs(variables)), as_json=as_json, strict=strict)
+    passed = check_headless(source, dict(_pairs(variables)), as_json=as_json, strict=strict)
     raise typer.Exit(0 if passed else BAD_INPUT)
 
 

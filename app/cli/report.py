@@ -5,56 +5,68 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sim_backend.analysis.cable_check import program_of
-from sim_backend.analysis.convergence import Repeat, refine
+from sim_backend.analysis.cable_check import CheckRun, program_of
+from sim_backend.analysis.convergence import Convergence, Repeat
 from sim_backend.analysis.report import write_report
-from sim_backend.commands import console
-from sim_backend.commands.table import split_line
+from sim_backend.commands.base import Command
+from sim_backend.commands.files import ForgetState, SaveState
+from sim_backend.commands.run import Step
+from sim_backend.commands.scripts import until_quit
+from sim_backend.commands.signals import Expect, SetSignal
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.job import Job, StagedJob
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystem import Host
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
 
-_NOT_REPEATED = ("get", "expect", "save", "forget", "help")
-"""They move nothing, or write files."""
+_NOT_REPEATED = (Expect, SaveState, ForgetState)
+"""These would judge the run a second time, or write files."""
+
+
+class _Replay(StagedJob):
+    """Gives a repeat the commands that the original was given. None stands for the scene's program."""
+
+    def __init__(self, sim: Repeat, commands: Sequence[Command | None]) -> None:
+        self._sim, self._commands = sim, commands
+
+    def next_stage(self, host: Host) -> Job | str | None:
+        if self.stage == len(self._commands):
+            return ""
+        if not (command := self._commands[self.stage]):
+            return CheckRun(host, program_of(host))
+        if isinstance(command, Step):
+            command = Step(command.count * self._sim.division)
+        outcome = command.execute(self._sim)
+        return None if isinstance(outcome, str) else outcome
 
 
 class Report:
-    """Make it once the simulation is loaded and set, and before it runs."""
+    """The report on one run of the command line. Make it once the simulation is loaded and set, and before it runs."""
 
-    def __init__(self, sim: Simulation, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int) -> None:
+    def __init__(self, sim: Simulator, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int) -> None:
         self._sim, self._settings, self._lines, self._steps = sim, settings, lines, steps
         self._loaded = sim.contents
         if not (lines or sim.model.cables):
             raise LinkworkError("A report is on cables, and there is none.")
+        self._has_program = bool(sim.model.program and not lines)
 
-    def program(self, sim: Simulation) -> console.Job:
-        """Run the scene's program, if it has one and no script says what to do instead."""
-        return (yield from sim.trial.run_program(program_of(sim))) if sim.model.program and not self._lines else ""
+    def program(self) -> Job | str:
+        """Return the run of the scene's program, if it has one and no script says what to do instead."""
+        return CheckRun(self._sim, program_of(self._sim)) if self._has_program else ""
 
-    def refine(self, tell: Callable[[str], None], *, finer: bool) -> console.Job:
-        """Repeat the run as its jerks need, and once more if `finer`."""
-        said = ""
-        for paced in refine(self._sim, self._loaded, self._replay, finer=finer):
-            if (activity := self._sim.trial.activity.partition(":")[0]) != said:
-                tell(f"{(said := activity)}.")
-            yield paced
-        return ""
-
-    def _replay(self, sim: Repeat) -> console.Job:
-        for name, value in self._settings:
-            console.set_typed(sim, name, value)
-        yield from self.program(sim)
-        for line in self._lines:
-            word = "".join(split_line(line)[:1]).lower()
-            if word == "q":
-                break
-            for _ in range(0 if word in _NOT_REPEATED else sim.division if word == "step" else 1):
-                yield from console.execute(sim, line)
-                yield False
-        return (yield from console.take_steps(sim, sim.division * self._steps, paced=False))
+    def converge(self, *, finer: bool) -> Job:
+        """Return the job that repeats the run as its shock loads need, and once more if `finer`."""
+        commands = [
+            *(SetSignal(name, value) for name, value in self._settings),
+            *[None] * self._has_program,
+            *(command for command in until_quit(self._lines) if not isinstance(command, _NOT_REPEATED)),
+            Step(self._steps),
+        ]
+        return Convergence(self._sim, self._loaded, lambda repeat: _Replay(repeat, commands), finer=finer)
 
     def write(self, file: Path, tell: Callable[[str], None]) -> bool:
         """Return whether every limit was shown to hold."""
-        findings = self._sim.findings()
+        findings = self._sim.subsystem(CableLoads).findings()
         if not findings.cables:
             raise LinkworkError("No cable has been through a step. Give --seconds, a --script, or a scene a <program>.")
         inputs = [(f"Set {name}", value) for name, value in self._settings]

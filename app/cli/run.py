@@ -12,14 +12,22 @@ import msgspec
 
 from app.cli.report import Report
 from sim_backend.analysis.report import check_name
-from sim_backend.commands import console
-from sim_backend.commands.scripts import at_line, script_lines
-from sim_backend.commands.table import split_line
+from sim_backend.commands.base import ExpectationError
+from sim_backend.commands.console import Console
+from sim_backend.commands.run import Quit
+from sim_backend.commands.scripts import at_line, files_read_by, script_lines
+from sim_backend.commands.signals import SetSignal
+from sim_backend.commands.syntax import parse_number
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.output import protecting
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.job import Job
+from sim_backend.runtime.jobs.steps import Steps
 from sim_backend.runtime.recording import Recording
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
+from sim_backend.runtime.subsystems.control import Control
+from sim_backend.runtime.subsystems.job_runner import JobRunner
 from sim_backend.streams import claim_stdout
 
 _PROGRESS_INTERVAL = 5.0
@@ -41,59 +49,67 @@ def run(
     if report_file:
         check_name(report_file)
     lines = script_lines(script) if script else []
-    with claim_stdout() as output, Simulation() as sim, contextlib.ExitStack() as stack:
+    with claim_stdout() as output, Simulator() as sim, contextlib.ExitStack() as stack:
         read = stack.enter_context(collecting())
         stack.enter_context(protecting(lambda: [*read.files, *([script] if script else [])]))
-        sim.control.host, sim.control.trust_all = "command", trust
+        controllers = sim.subsystem(Control).controllers
+        controllers.host, controllers.trust_all = "command", trust
         sim.load(source, variables=variables)
-        steps = sim.steps_in(console.parse_number(seconds, "s"))
+        steps = sim.steps_in(parse_number(seconds, "s"))
         for problem in sim.problems:
             _tell(f"warning: {problem}")
         for name in () if script else wanted:  # A misspelt name should not cost a long run. A script may load more.
             sim.bind(name)
         for name, value in settings:
-            console.set_typed(sim, name, value)
+            SetSignal(name, value).execute(sim)
 
-        recording = stack.enter_context(Recording(sim, record, wanted, [line for _, line in lines])) if record else None
-        report = Report(sim, settings, [line for _, line in lines], steps) if report_file else None
+        texts, recording = [line for _, line in lines], None
+        if record:
+            recording = stack.enter_context(Recording(sim, record, wanted, list(files_read_by(texts, sim.model))))
+        report = Report(sim, settings, texts, steps) if report_file else None
         if report:
-            _finish(sim, report.program(sim))
+            _finish(sim, report.program())
         failures = 0
         for number, line in lines:
             try:
-                if [word.lower() for word in split_line(line)] == ["q"]:
+                if isinstance(Console(line).resolved(), Quit):
                     break
-                _tell(_finish(sim, console.execute(sim, line)))
+                _tell(_finish(sim, Console(line).execute(sim)))
                 if recording:
                     recording.start_over()
-            except console.ExpectationError as error:
+            except ExpectationError as error:
                 failures += 1
                 _tell(str(at_line(error, script, number)))
             except LinkworkError as error:
                 raise at_line(error, script, number) from None
-        _finish(sim, console.take_steps(sim, steps, paced=False))
+        _finish(sim, Steps(steps))
 
         if report and report_file:
-            _finish(sim, report.refine(_tell, finer=finer))
+            _finish(sim, report.converge(finer=finer), tell_repeats=True)
             failures += not report.write(report_file, _tell)
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
         output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")
-    if sim.control.failures:  # The values are those of a run that lost a controller on the way.
+    if controllers.failures:  # The values are those of a run that lost a controller on the way.
         return 2
     return 1 if failures else 0
 
 
-def _finish(sim: Simulation, job: console.Job) -> str:
-    report_at = time.monotonic() + _PROGRESS_INTERVAL
+def _finish(sim: Simulator, outcome: Job | str, *, tell_repeats: bool = False) -> str:
+    """Run a job to its end, saying now and then how far it is."""
+    report_at, told, loads = time.monotonic() + _PROGRESS_INTERVAL, "", sim.subsystem(CableLoads)
+
+    def between_steps() -> None:
+        nonlocal report_at, told
+        activity = loads.record.activity
+        if tell_repeats and (title := activity.partition(":")[0]) != told:
+            _tell(f"{(told := title)}.")
+        if time.monotonic() > report_at:
+            report_at += _PROGRESS_INTERVAL
+            _tell(activity if activity.endswith("%") else f"t = {sim.time:.1f} s")
+
     try:
-        while True:
-            next(job)
-            if time.monotonic() > report_at:
-                report_at += _PROGRESS_INTERVAL
-                _tell(sim.trial.activity if sim.trial.activity.endswith("%") else f"t = {sim.time:.1f} s")
-    except StopIteration as end:
-        return str(end.value)
+        return sim.subsystem(JobRunner).finish(outcome, between_steps)
     finally:
         while sim.events:
             _tell(f"warning: {sim.events.pop(0)}")

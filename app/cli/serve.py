@@ -7,7 +7,8 @@ import signal
 import sys
 from collections.abc import Mapping
 
-from sim_backend.service import start_service
+from sim_backend.runtime.subsystems.control import Control
+from sim_backend.service.start import start_service
 from sim_backend.streams import claim_stdout
 from sim_backend.worker.messages import Event, Notice
 from sim_backend.worker.server import Server
@@ -17,9 +18,10 @@ def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, 
     """Print the link, alone, on standard output, and serve until Ctrl+C."""
     with claim_stdout() as output:
         server = Server(_tell, draws=False)
-        server.sim.control.host, server.sim.control.trust_all = "command", trust
+        controllers = server.sim.subsystem(Control).controllers
+        controllers.host, controllers.trust_all = "command", trust
         server.sim.load(source, variables=variables)
-        server.sim.control.require_consent()
+        controllers.require_consent()
         for problem in server.sim.problems:
             print(f"warning: {problem}", file=sys.stderr)
         server.sim.running = True

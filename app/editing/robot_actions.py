@@ -12,11 +12,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QVBoxLayout,
 from app.editing.questions import ask
 from app.editing.saving import Saving
 from sim_backend import formats
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load
+from sim_backend.commands.run import Reset
 from sim_backend.editing import bundled, robots
 from sim_backend.model.pose import Vec3
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import Console, Load, Loaded, Reply, Reset
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.notice import NoticeBar
 from widgets.common.text import Label
 from widgets.core.actions import Action, literal

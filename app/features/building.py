@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QDockWidget, QLineEdit, QMainWindow
 
 from app.editing.questions import ask
 from app.editing.save_as import ask_save_as
+from sim_backend.commands.files import Load
 from sim_backend.editing.scene import bundle, files
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Load, Reply
+from sim_backend.worker.messages import Reply
 from widgets.building.additions import Additions
 from widgets.building.commands import Commands
 from widgets.building.form import PropertiesPanel

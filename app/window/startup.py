@@ -14,7 +14,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from app.cli import BAD_INPUT
+from app.exit_status import BAD_INPUT
 from app.window.diagnosis import no_display, why_no_window
 from sim_backend.folders import cache
 from sim_backend.model.source import LinkworkError, Problem

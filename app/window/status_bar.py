@@ -9,7 +9,11 @@ from urllib.parse import urlsplit
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
-from sim_backend.worker.messages import AskFindings, Command, Console, Reply, Serve
+from sim_backend.commands.base import Command
+from sim_backend.commands.cables import AskFindings
+from sim_backend.commands.console import Console
+from sim_backend.commands.session import Serve
+from sim_backend.worker.messages import Reply
 from widgets.common.text import ElidedLabel, Label, restyle
 from widgets.core.panel import Workbench
 

@@ -1,54 +1,60 @@
-"""Repeating a run: with a shorter step if a jerk was too brief for it, and more finely to see how far figures move."""
+"""Repeating a run with a shorter step until its shock loads are resolved, and more finely to show convergence."""
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import math
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
-from sim_backend.analysis.cable_check import program_of
+from sim_backend.analysis.cable_check import CheckRun, program_of
 from sim_backend.formats.scenebuilder.cable_routes import routed
 from sim_backend.model.findings import Findings, figure
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
-from sim_backend.model.table import Table
+from sim_backend.runtime.job import Job, StagedJob
 from sim_backend.runtime.loading.contents import Contents, Source
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystem import Host
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
+from sim_backend.runtime.subsystems.cables import Cabling
+from sim_backend.runtime.subsystems.control import Control
+from sim_backend.runtime.subsystems.job_runner import JobRunner
 
 MOST_DIVISION, MOST_STEPS = 512, 1_000_000
-"""A repeat for a jerk divides the step by no more than this, and takes no more steps than this."""
+"""A repeat for a shock load divides the step by no more than this, and takes no more steps than this."""
 _MOST_STEPS_FOR_A_FIGURE = 60_000
-"""Where no verdict hangs on it."""
+"""This smaller limit holds where no verdict hangs on the peak."""
 _MOST_AT_ONCE = 8
 _STILL, _STILL_FROM = 0.02, 64
 """A force that leaps never looks resolved. It is, if its peak moves by less than this share at such a division."""
 
 
-class Repeat(Simulation):
+class Repeat(Simulator):
     """Starts as another simulation did, with its step divided, and with its segments halved if it is `finer`.
 
     A cable with direct routing has its segments stated, and keeps them.
     """
 
-    def __init__(self, original: Simulation, contents: Contents, division: int, *, finer: bool = False) -> None:
+    def __init__(self, original: Simulator, contents: Contents, division: int, *, finer: bool = False) -> None:
         self.division, self._halves = division, finer
-        self._waits = original.trial.waits if division > 1 + finer else []
+        self._waits = original.subsystem(CableLoads).record.waits if division > 1 + finer else []
         self._refined: list[Model] = []
-        super().__init__(original._timestep)
-        self.control.host, self.control.trust_all = original.control.host, original.control.trust_all
-        self._start(contents)
+        super().__init__(original.fixed_timestep)
+        own, theirs = (it.subsystem(Control).controllers for it in (self, original))
+        own.host, own.trust_all = theirs.host, theirs.trust_all
+        self._change_to(contents, restart=True)
 
     def _timestep_for(self, model: Model) -> float:
         return super()._timestep_for(model) / self.division
 
-    def _start(self, contents: Contents) -> None:
-        super()._start(self._finer(contents))
-        self.trial.planned_waits = list(self._waits)
-
-    def _change(self, contents: Contents, moved: Collection[str] = ()) -> None:
-        super()._change(self._finer(contents), moved)
+    def _change_to(
+        self, contents: Contents, *, restart: bool = False, moved: Collection[str] = (), added: bool = False
+    ) -> None:
+        super()._change_to(self._finer(contents), restart=restart, moved=moved, added=added)
+        if restart:
+            self.subsystem(CableLoads).record.planned_waits = list(self._waits)
 
     def _finer(self, contents: Contents) -> Contents:
         first = contents.first and self._refine(contents.first)
@@ -66,47 +72,82 @@ class Repeat(Simulation):
         return replace(source, model=self._refined[-1])
 
 
-Replay = Callable[[Repeat], Generator[bool, None, object]]
-"""Does to a repeat what was done to the original."""
+Replay = Callable[[Repeat], Job]
+"""Gives the job that does to a repeat what was done to the original."""
 
 
-def refine(sim: Simulation, contents: Contents, replay: Replay, *, finer: bool) -> Generator[bool, None, None]:
-    """After a run from `contents`, resolve its jerks, and then perhaps repeat it more finely. All is out of sight."""
-    trial = sim.trial
-    trial.unfinished = True
-    try:
-        division = yield from _resolve_jerks(sim, contents, replay)
-        if finer:
-            with Repeat(sim, contents, 2 * division, finer=True) as other:
-                yield from _watched(sim, other, replay, "Repeating the run more finely")
-                trial.finer = other.findings()
-    finally:
-        trial.unfinished, trial.activity = False, ""
+class Convergence(Job):
+    """Follows a run from `contents`: resolves its shock loads, then perhaps repeats it more finely, out of sight."""
 
+    paced = False
 
-def _resolve_jerks(sim: Simulation, contents: Contents, replay: Replay) -> Generator[bool, None, int]:
-    """Shorten the step until the peaks are sure, and leave those as the findings. Return what it was divided by."""
-    trial, division, findings = sim.trial, 1, sim.findings()
-    while findings.doubt > 1 and 2 * division <= (most := _most_division(findings, sim.steps_in(sim.time))):
-        before, factor = findings, min(2 ** math.ceil(math.log2(findings.doubt)), _MOST_AT_ONCE, most // division)
-        with Repeat(sim, contents, division * factor) as other:
-            activity = f"Repeating the run for a jerk, with 1/{other.division} of the step"
-            try:
-                yield from _watched(sim, other, replay, activity)
-            except LinkworkError as error:
-                trial.notes.append(f"A repeat with a shorter step failed: {error}")
-                break
-            trial.take_over(other.trial)
-        division *= factor
-        if division >= _STILL_FROM and factor == _MOST_AT_ONCE and _held_still(before, sim.findings()):
-            trial.wear.trust()
-        findings = sim.findings()
-    step = f"{figure(1000 * sim.timestep / division)} ms"
-    if findings.doubt > 1:
-        trial.notes.append(f"A peak is still unsure at a step of {step}. A shorter run can be divided further.")
-    elif division > 1:
-        trial.notes.append(f"A jerk was too brief for the step, so the figures are from a repeat at {step}.")
-    return division
+    def __init__(self, sim: Simulator, contents: Contents, replay: Replay, *, finer: bool) -> None:
+        self._sim, self._contents, self._replay, self._finer = sim, contents, replay, finer
+        self._loads = sim.subsystem(CableLoads)
+        self._loads.record.unfinished = True
+        self._division, self._resolving = 1, True
+        self._repeat: Repeat | None = None
+        self._activity = ""
+
+    def advance(self, host: Host) -> str | None:
+        host.running = False
+        if not (repeat := self._repeat or self._next_repeat()):
+            return ""
+        runner, record = repeat.subsystem(JobRunner), self._loads.record
+        try:
+            if not runner.job:
+                runner.start(self._replay(repeat))
+            if runner.advance() is None:
+                record.activity = f"{self._activity}: {min(repeat.time / (host.time or 1), 0.99):.0%}"
+                return None
+        except LinkworkError as error:
+            if not self._resolving:
+                raise
+            record.notes.append(f"A repeat with a shorter step failed: {error}")
+            self._end_resolving()
+        else:
+            self._take_result(repeat)
+        self._repeat = None
+        repeat.close()
+        return None
+
+    def close(self, host: Host) -> None:
+        if self._repeat:
+            self._repeat.close()
+        self._loads.record.unfinished, self._loads.record.activity = False, ""
+
+    def _next_repeat(self) -> Repeat | None:
+        sim, findings = self._sim, self._loads.findings()
+        most = _most_division(findings, sim.steps_in(sim.time))
+        if self._resolving and findings.doubt > 1 and 2 * self._division <= most:
+            factor = min(2 ** math.ceil(math.log2(findings.doubt)), _MOST_AT_ONCE, most // self._division)
+            self._repeat = Repeat(sim, self._contents, self._division * factor)
+            self._activity = f"Repeating the run for a shock load, with 1/{self._repeat.division} of the step"
+            return self._repeat
+        if self._resolving:
+            self._end_resolving()
+        if self._finer:
+            self._finer, self._activity = False, "Repeating the run more finely"
+            self._repeat = Repeat(sim, self._contents, 2 * self._division, finer=True)
+        return self._repeat
+
+    def _take_result(self, repeat: Repeat) -> None:
+        loads = self._loads
+        if not self._resolving:
+            loads.record.finer = repeat.subsystem(CableLoads).findings()
+            return
+        before, factor, self._division = loads.findings(), repeat.division // self._division, repeat.division
+        loads.take_over(repeat.subsystem(CableLoads))
+        if self._division >= _STILL_FROM and factor == _MOST_AT_ONCE and _held_still(before, loads.findings()):
+            self._sim.subsystem(Cabling).peak_loads.trust()
+
+    def _end_resolving(self) -> None:
+        self._resolving, notes = False, self._loads.record.notes
+        step = f"{figure(1000 * self._sim.timestep / self._division)} ms"
+        if self._loads.findings().doubt > 1:
+            notes.append(f"A peak is still unsure at a step of {step}. A shorter run can be divided further.")
+        elif self._division > 1:
+            notes.append(f"A shock load was too brief for the step, so the figures are from a repeat at {step}.")
 
 
 def _most_division(findings: Findings, steps: int) -> int:
@@ -123,26 +164,22 @@ def _held_still(before: Findings, after: Findings) -> bool:
     )
 
 
-def _watched(sim: Simulation, other: Repeat, replay: Replay, activity: str) -> Generator[bool, None, None]:
-    with contextlib.closing(replay(other)) as steps:
-        for _ in steps:
-            sim.trial.activity = f"{activity}: {min(other.time / (sim.time or 1), 0.99):.0%}"
-            yield False
+class CableCheck(StagedJob):
+    """Starts again, runs the scene's program, and repeats it until what it found has converged."""
 
+    def __init__(self, sim: Simulator, *, finer: bool) -> None:
+        self._run = functools.partial(CheckRun, table=program_of(sim))
+        sim.reset()
+        self._sim, self._finer, self._revision = sim, finer, sim.revision
 
-def try_program(sim: Simulation, *, finer: bool) -> Generator[bool, None, str]:
-    """Start again and run the scene's program, and then `refine` what that found."""
-    table = program_of(sim)
-    sim.reset()
-    revision = sim.revision
-    with contextlib.closing(_runs(sim, table, finer)) as runs:
-        for paced in runs:
-            yield paced
-            if sim.revision != revision:
-                raise LinkworkError("The scene was changed during the check, so that was given up.")
-    return sim.trial.findings().summary + "."
+    def advance(self, host: Host) -> str | None:
+        if host.revision != self._revision:
+            raise LinkworkError("The scene was changed during the check, so that was given up.")
+        return super().advance(host)
 
-
-def _runs(sim: Simulation, table: Table, finer: bool) -> Generator[bool, None, None]:
-    yield from sim.trial.run_program(table)
-    yield from refine(sim, sim.contents, lambda other: other.trial.run_program(table), finer=finer)
+    def next_stage(self, host: Host) -> Job | str:
+        if self.stage == 0:
+            return self._run(host)
+        if self.stage == 1:
+            return Convergence(self._sim, host.contents, self._run, finer=self._finer)
+        return host.subsystem(CableLoads).findings().summary + "."

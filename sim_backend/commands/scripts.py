@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sim_backend import formats
+from sim_backend.commands.base import Command
+from sim_backend.commands.files import Load
+from sim_backend.commands.playback import PlayFile
+from sim_backend.commands.run import Quit
 from sim_backend.commands.table import parse_line
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_text
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.runtime.loading.sources import requested
 
 
 def script_lines(file: Path) -> list[tuple[int, str]]:
@@ -17,7 +27,7 @@ def script_lines(file: Path) -> list[tuple[int, str]]:
     commands = [(number, line) for number, line in lines if line and not line.startswith("#")]
     for number, line in commands:
         try:
-            if parse_line(line)[0] == "q":
+            if isinstance(parse_line(line), Quit):
                 break
         except LinkworkError as error:
             raise at_line(error, file, number) from None
@@ -26,3 +36,25 @@ def script_lines(file: Path) -> list[tuple[int, str]]:
 
 def at_line(error: LinkworkError, file: Path | None, line: int) -> LinkworkError:
     return LinkworkError(Problem(str(error), str(file), line))
+
+
+def until_quit(lines: Iterable[str]) -> Iterator[Command]:
+    for command in filter(None, map(parse_line, lines)):
+        if isinstance(command, Quit):
+            return
+        yield command
+
+
+def files_read_by(lines: Iterable[str], loaded: Model) -> Iterator[Path]:
+    """Yield what a script will load or play, wherever that may be found."""
+    models = [loaded]
+    for command in until_quit(lines):
+        if isinstance(command, Load):
+            with contextlib.suppress(LinkworkError):  # The script will say why, when it gets there.
+                models.append(formats.read(requested(command.source, None, False, False, None).file).model or Model())
+        elif isinstance(command, PlayFile):
+            table = Path(command.file).expanduser()
+            yield table
+            if not os.path.exists(table):  # noqa: PTH110 - Path.exists may raise
+                yield from (Path(model.file).parent / table for model in models)
+    yield from (Path(file) for model in models for file in model.files)

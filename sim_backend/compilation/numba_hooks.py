@@ -16,9 +16,14 @@ from typing import Any
 import numba
 from numba.core import caching, dispatcher, event, serialize
 
-from sim_backend import compiling
+from sim_backend import progress
 from sim_backend.compilation.sources import source_digest
 
+_TITLES = {
+    "sim_backend.cables": "the cable solver",
+    "sim_backend.dynamics": "the solver",
+    "sim_backend.kinematics": "inverse kinematics",
+}
 _LINKING = 0.15
 """The share of the time that comes after the last function, when they are all put together."""
 
@@ -60,7 +65,7 @@ def cached(kernel: Any) -> Any:
         file = Path(function.__code__.co_filename).resolve()
         qualified = function.__qualname__.replace("<locals>.", "")
         name = f"{file.stem}.{qualified}.{sys.implementation.cache_tag}"
-        cache = kernel._cache = caching.FunctionCache(function)
+        cache = vars(kernel)["_cache"] = caching.FunctionCache(function)
         cache._cache_file = _CacheFiles(cache.cache_path, name, source_digest(function.__module__, file))
     return kernel
 
@@ -73,6 +78,9 @@ class _Listener(event.Listener):  # type: ignore[misc]
         self._functions: set[object] = set()
         self._done: set[object] = set()
 
+    def _tell(self, done: float) -> None:
+        progress.tell(f"Compiling {_TITLES.get(self._package, 'a kernel')}, this once", done)
+
     def on_start(self, started: Any) -> None:
         self._depth += 1
         if self._depth == 1:
@@ -81,15 +89,15 @@ class _Listener(event.Listener):  # type: ignore[misc]
             values = (value for module in modules for value in vars(module).values())
             self._functions = {it for it in values if isinstance(it, dispatcher.Dispatcher) and not it.overloads}
             self._done = set()
-            compiling.tell(package, 0.0)
+            self._tell(0.0)
 
     def on_end(self, ended: Any) -> None:
         self._depth -= 1
         if not self._depth:
-            compiling.tell(self._package, 1.0)
+            self._tell(1.0)
         elif (function := ended.data["dispatcher"]) in self._functions:
             self._done.add(function)
-            compiling.tell(self._package, (1 - _LINKING) * len(self._done) / len(self._functions))
+            self._tell((1 - _LINKING) * len(self._done) / len(self._functions))
 
 
 def report_progress() -> None:

@@ -15,7 +15,7 @@ from sim_backend import consent
 from sim_backend.control.active_controller import RunningController, Scalar, let_go
 from sim_backend.control.laws import BUILT_IN
 from sim_backend.control.plugins import Instance, compiled, read_plugin
-from sim_backend.control.watchdog import Witness
+from sim_backend.control.watchdog import Watchdog
 from sim_backend.model.robots import Controller
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
@@ -29,7 +29,7 @@ class Controllers:
         self.running: dict[str, RunningController] = {}
         self.host: Host = "python"
         self.trust_all = False
-        self.witness = Witness()
+        self.watchdog = Watchdog()
         self.holder = ""
         """The robot that alone hears keys and gamepads, if any does."""
         self.failures = 0
@@ -153,7 +153,7 @@ class Controllers:
             try:
                 if plugin.is_python:
                     compiled(plugin)
-                law = Instance(plugin, controller.path, self._number(controller), self.witness)
+                law = Instance(plugin, controller.path, self._number(controller), self.watchdog)
                 running.take(None if self.host == "check" else law)
             except LinkworkError as error:
                 running.take(None, replace(error.problems[0], severity="warning"))

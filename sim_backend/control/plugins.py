@@ -20,7 +20,7 @@ from msgspec import Struct
 from sim_backend import folders
 from sim_backend.consent import digest_of
 from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
-from sim_backend.control.watchdog import Witness
+from sim_backend.control.watchdog import Watchdog
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import beside, read_bytes
 from sim_backend.formats.storage.output import scratch_folder
@@ -75,30 +75,30 @@ def compiled(plugin: Plugin) -> types.CodeType:
 class Instance:
     """A law with a module, or a copy of the library, all to itself. Nothing of it runs before the first step."""
 
-    def __init__(self, plugin: Plugin, path: str, number: int, witness: Witness) -> None:
-        self._plugin, self._number, self._witness = plugin, number, witness
+    def __init__(self, plugin: Plugin, path: str, number: int, watchdog: Watchdog) -> None:
+        self._plugin, self._number, self._watchdog = plugin, number, watchdog
         self._who = f'"{path}" ({plugin.file.name})'.encode(errors="replace")
         self._step: _Step | None = None
         self._cleanup = contextlib.ExitStack()
 
     def __call__(self, inputs: Channels, outputs: Channels, timestep: float) -> None:
-        self._witness.enter(self._who, STEP_PATIENCE if self._step else START_PATIENCE)
+        self._watchdog.enter(self._who, STEP_PATIENCE if self._step else START_PATIENCE)
         try:
             if not self._step:
                 self._step = (self._start_python if self._plugin.is_python else self._start_native)(inputs, outputs)
-                self._witness.enter(self._who, STEP_PATIENCE)
+                self._watchdog.enter(self._who, STEP_PATIENCE)
             self._step(timestep)
         except (Exception, SystemExit) as error:
             raise LinkworkError(self._explain(error)) from error
         finally:
-            self._witness.leave()
+            self._watchdog.leave()
 
     def close(self) -> None:
         """Forget all its state. Another step starts it afresh."""
-        self._witness.enter(self._who, STEP_PATIENCE)  # A library's destructors are its code too.
+        self._watchdog.enter(self._who, STEP_PATIENCE)  # A library's destructors are its code too.
         self._step = None
         self._cleanup.close()
-        self._witness.leave()
+        self._watchdog.leave()
 
     def _start_python(self, inputs: Channels, outputs: Channels) -> _Step:
         module = types.ModuleType(f"linkwork_controller_{next(_module_numbers)}")

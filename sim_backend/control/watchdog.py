@@ -14,7 +14,7 @@ _PAGE = struct.Struct("=QB1015p")
 _PATIENCE_AT = 8
 
 
-class Witness:
+class Watchdog:
     """Without a `file` nobody else can read it, which suits a simulation that runs in its caller's process."""
 
     def __init__(self, file: Path | None = None) -> None:
@@ -27,7 +27,7 @@ class Witness:
             self._page = mmap.mmap(-1, _PAGE.size)
 
     @classmethod
-    def shared(cls) -> Witness:
+    def shared(cls) -> Watchdog:
         descriptor, name = tempfile.mkstemp(prefix="linkwork-")
         os.write(descriptor, bytes(_PAGE.size))
         os.close(descriptor)

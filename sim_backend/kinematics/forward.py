@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from sim_backend.kinematics.forest import Branch, Forest
-from sim_backend.kinematics.relative import axis_directions, speed_matrix
+from sim_backend.kinematics.relative import axis_directions, relative_motion, speed_matrix
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import ZERO, FloatArray, Pose, Vec3, add, cross, rotate, scale, subtract, vec3
 from sim_backend.model.scene import Model
@@ -22,6 +22,11 @@ def connector_pose(model: Model, poses: Mapping[str, Pose], path: str) -> Pose:
 def connector_motion(model: Model, bodies: Mapping[str, Motion], path: str) -> Motion:
     connector = model.connector[path]
     return bodies[connector.body].carrying(connector.pose)
+
+
+def joint_motion(model: Model, joint: Joint, bodies: Mapping[str, Motion]) -> Motion:
+    """Return the plug's motion as seen from the socket."""
+    return relative_motion(connector_motion(model, bodies, joint.sock), connector_motion(model, bodies, joint.plug))
 
 
 def place_children(

@@ -1,63 +1,105 @@
-"""Taking the frames that a client draws."""
+"""The record of one moment of a simulation, which a client draws."""
 
 from __future__ import annotations
 
-import math
+from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct, field
 
-from sim_backend.control.active_controller import RunningController
-from sim_backend.runtime.simulator import Simulation
-from sim_backend.runtime.subsystems.ik.queries import colliding, end_frames
-from sim_backend.worker.messages import AxisFrame, ControllerFrame, Frame, JointFrame
-
-
-def frame_of(sim: Simulation, real_time_factor: float, *, contacts: bool, activity: str = "") -> Frame:
-    """Return the present moment. A body whose state is no longer finite is shown where it started."""
-    model, world = sim.model, sim.world
-    poses = world.poses()
-    shown = sim.assembler.world if sim.assembler else world
-    if shown is not world:
-        poses[[model.body_index[body.path] for body in shown.model.bodies]] = shown.poses()
-    for row in np.flatnonzero(~(np.abs(poses) < 1e6).all(axis=1)):
-        poses[row] = (*model.bodies[row].pose.trn, *model.bodies[row].pose.rot)
-
-    axes = []
-    for path in model.axis:
-        axis, hold = (shown if path in shown.model.axis else world).axis(path), sim.holds.by_axis.get(path)
-        pos, vel, effort = (value if math.isfinite(value) else 0.0 for value in (axis.pos, axis.vel, axis.effort))
-        target = hold.value if hold and hold.what == "pos" else axis.targetpos
-        axes.append(AxisFrame(pos, vel, effort, target, axis.targetvel, hold.what if hold else ""))
-    joints = []
-    for joint in model.joints:
-        owner = shown if joint.path in shown.model.joint else world
-        gap = owner.gap(owner.model.joint[joint.path])
-        joints.append(JointFrame(joint.path not in owner.state.loose, joint.path in owner.state.broken, gap))
-    ends = () if activity else end_frames(sim.goals)
-    return Frame(
-        revision=sim.revision,
-        time=sim.time,
-        running=sim.running,
-        real_time_factor=real_time_factor,
-        poses=poses,
-        axes=tuple(axes),
-        joints=tuple(joints),
-        controllers=tuple(_controller_frame(running) for running in sim.controllers.values()),
-        contacts=world.contacts() if contacts else np.empty((0, 6)),
-        activity=sim.assembler.activity if sim.assembler else activity or sim.trial.activity,
-        cables=sim.cables.frames(running=sim.running),
-        grips=tuple(sim.cables.grip(gripper.path) for gripper in model.grippers),
-        ends=ends,
-        colliding=colliding(sim.goals) if ends and not sim.running else (),
-        controls=sim.control.holder,
-    )
+from sim_backend.kinematics.ik_records import Target
+from sim_backend.model.cables import CableFrame, GripFrame
+from sim_backend.model.pose import Mat3, Pose, Vec3
+from sim_backend.model.source import Problem
 
 
-def _controller_frame(running: RunningController) -> ControllerFrame:
-    running.sense()  # So that the inputs show while stopped, too.
-    inputs = {port.channel: running.inputs[port.channel] for port in running.controller.inputs}
-    outputs = {port.channel: running.outputs[port.channel] for port in running.controller.outputs}
-    outputs |= {it.channel: running.outputs[it.channel] for it in running.controller.hints if it.channel is not None}
-    file, digest = (str(running.plugin.file), running.plugin.digest) if running.plugin else ("", "")
-    unagreed = digest if running.awaits_consent else ""
-    return ControllerFrame(running.enabled, inputs, outputs, running.listening, running.fault, file, unagreed)
+class EndAxis(Struct, frozen=True, array_like=True):
+    """How one axis takes part in inverse kinematics."""
+
+    path: str
+    rest: float
+    ik_stiffness: float
+    ik_locked: bool
+    at_limit: bool = False
+
+
+class EndFrame(Struct, frozen=True):
+    """An end effector that has a goal, or that a client is watching."""
+
+    end: str
+    pose: Pose
+    goal: Target | None
+    position_error: float
+    """Both errors are measured from where the end effector is now."""
+    rotation_error: float
+    reason: str
+    """Why the goal cannot be reached."""
+    on_its_way: bool
+    length: float
+    """About how far the end effector reaches."""
+    axes: tuple[EndAxis, ...] = ()
+    """This and the rest are given only for the watched end effector."""
+    ellipsoid: Mat3 | None = None
+    """Its half axes, the longest first: the end effector's velocities for joint speeds of norm 1."""
+    centre_of_mass: Vec3 | None = None
+
+
+class AxisFrame(Struct, frozen=True, array_like=True):
+    pos: float
+    vel: float
+    effort: float
+    targetpos: float
+    targetvel: float
+    held: Literal["", "pos", "vel"]
+
+
+class JointFrame(Struct, frozen=True, array_like=True):
+    enabled: bool
+    broken: bool
+    gap: float
+
+
+class ControllerFrame(Struct, frozen=True, array_like=True):
+    enabled: bool
+    inputs: dict[int, float]
+    """By channel, for the channels that have a port: the sum of gain times signal."""
+    outputs: dict[int, float]
+    """By channel, before each port's gain."""
+    listening: bool = True
+    """False while another robot has the controls."""
+    fault: Problem | None = None
+    """Why it is off, unless the user switched it off."""
+    plugin: str = ""
+    """The file of its plug-in."""
+    unagreed: str = ""
+    """The digest of that file's content, while it waits for consent."""
+
+
+class Frame(Struct, frozen=True, eq=False, tag=True):
+    """One moment of the simulation. Each subsystem fills in its own fields. Only the newest frame matters."""
+
+    revision: int
+    time: float
+    running: bool
+    real_time_factor: float
+    """The speed that is being achieved."""
+    poses: np.ndarray[Any, np.dtype[np.float64]] = field(default_factory=lambda: np.empty((0, 7)))
+    """Shape (bodies, 7), in the order of `Model.bodies`: `x y z` and `w x y z` of each body's origin."""
+    axes: tuple[AxisFrame, ...] = ()
+    """In the order of `Model.axis`."""
+    joints: tuple[JointFrame, ...] = ()
+    controllers: tuple[ControllerFrame, ...] = ()
+    contacts: np.ndarray[Any, np.dtype[np.float64]] = field(default_factory=lambda: np.empty((0, 6)))
+    """Shape (n, 6): a point and the normal force there, as a vector in newtons. Empty unless watched."""
+    activity: str = ""
+    """What a long command is doing, such as the stage of an assembly."""
+    ends: tuple[EndFrame, ...] = ()
+    """The watched end effector, and those that have a goal."""
+    colliding: tuple[str, ...] = ()
+    """The bodies that overlap, while the simulation is stopped and there are `ends`."""
+    controls: str = ""
+    """The robot that has been given the controls, if any."""
+    cables: tuple[CableFrame, ...] = ()
+    """In the order of `Model.cables`. If it is empty, each lies as its route has it."""
+    grips: tuple[GripFrame, ...] = ()
+    """In the order of `Model.grippers`."""

@@ -4,58 +4,34 @@ from __future__ import annotations
 
 import contextlib
 import csv
-import itertools
-import os
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Self
 
-from sim_backend import formats
-from sim_backend.commands.table import parse_line
 from sim_backend.formats.data.tables import cells, heading
 from sim_backend.formats.storage.files import absolute
 from sim_backend.formats.storage.output import check_output, replacing
-from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column
-from sim_backend.runtime.loading.sources import requested
 from sim_backend.runtime.sampling import Sampler, components
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
 
 _OF_EACH_AXIS = ("pos", "vel", "effort", "targetpos", "targetvel")
 _FLUSH_SECONDS = 0.2
-
-
-def _until_quit(script: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    return itertools.takewhile(lambda command: command[0] != "q", map(parse_line, script))
-
-
-def _files_to_be_read(sim: Simulation, script: Sequence[str]) -> Iterator[Path]:
-    """Yield what the loaded model depends on, and what the script will load or play, wherever that may be found."""
-    models = [sim.model]
-    for name, arguments in _until_quit(script):
-        if name == "load":
-            with contextlib.suppress(LinkworkError):  # The script will say why, when it gets there.
-                models.append(formats.read(requested(arguments[0], None, False, False, None).file).model or Model())
-        elif name == "play" and arguments:
-            table = Path(arguments[0]).expanduser()
-            yield table
-            if not os.path.exists(table):  # noqa: PTH110 - Path.exists may raise
-                yield from (Path(model.file).parent / table for model in models)
-    yield from (Path(file) for model in models for file in model.files)
 
 
 class Recording:
     """A row a step: the time, the `wanted` signals, and the state and targets of every axis.
 
     The file is left alone until the first step or a good end, so a command that is refused costs no earlier recording.
+    It may be none of the files of the model, and none of the other `inputs` of the run.
     """
 
-    def __init__(self, sim: Simulation, file: Path, wanted: Sequence[str], script: Sequence[str] = ()) -> None:
+    def __init__(self, sim: Simulator, file: Path, wanted: Sequence[str], inputs: Sequence[Path] = ()) -> None:
         if file.suffix.lower() != ".csv":
             raise LinkworkError(f'A recording is a CSV file, so its name must end in .csv, unlike "{file.name}".')
-        inputs = list(_files_to_be_read(sim, script))
+        inputs = [*inputs, *map(Path, sim.model.files)]
         if absolute(file) in map(absolute, inputs):  # Also if it does not exist yet.
             raise LinkworkError(
                 f'The recording would overwrite "{file.name}", a table to be played. Name another file.'

@@ -6,17 +6,14 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sim_backend.model.source import LinkworkError
-
-if TYPE_CHECKING:
-    from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
 
 
-def components(sim: Simulation, names: Iterable[str]) -> list[str]:
+def components(sim: Simulator, names: Iterable[str]) -> list[str]:
     """Return the full name of each single number in these signals, once."""
     found = []
     for bound in map(sim.bind, names):
@@ -27,7 +24,7 @@ def components(sim: Simulation, names: Iterable[str]) -> list[str]:
 class Sampler:
     """Samples from now until `close`. A name that stands for no single number, now or later, reads as NaN."""
 
-    def __init__(self, sim: Simulation, names: Sequence[str]) -> None:
+    def __init__(self, sim: Simulator, names: Sequence[str]) -> None:
         self.names = tuple(names)
         self._sim = sim
         self._numbers: list[float] = []
@@ -69,7 +66,7 @@ class Sampler:
                 self._reads.append(partial(getattr, sim.world.state.axes[path], attribute))
             else:
                 self._reads.append(bound.read)
-                reactions |= owner == "joint" and attribute in ("force", "torque")
+                reactions |= bound.signal.attribute.needs_reactions
         self._axes, self._refresh = tuple(axes), sim.world.axis
         sim.observers[self._sample] = reactions
 

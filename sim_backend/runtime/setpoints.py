@@ -5,7 +5,7 @@ from __future__ import annotations
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.joints import Axis
 from sim_backend.model.state import AxisState
-from sim_backend.worker.messages import AxisFrame
+from sim_backend.runtime.frames import AxisFrame
 
 _SAG = (0.02, 0.002)
 """A drive this near to its target has arrived. The first figure is in radians and the second in metres."""

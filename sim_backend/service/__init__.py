@@ -1,21 +1,8 @@
 """The web service: pages, a JSON API and WebSockets over a running simulation, and the window's client for it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from sim_backend.worker.server import Server, Service
-
 DEFAULT_PORT = 50000
 LOOPBACK = "127.0.0.1"
 PROTOCOL = "linkwork.1"
 """The WebSocket subprotocol of a window's link, whose messages are the worker's own records."""
 LINK_MESSAGE_BYTES = 16 * 2**20
 """Of one request from a window, which may hold a table to play."""
-
-
-def start_service(server: Server, port: int, listen: str) -> Service:
-    from sim_backend.service.host import Host  # aiohttp takes a quarter of a second to import.
-
-    return Host(server, port, listen)

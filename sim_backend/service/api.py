@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 from aiohttp import web
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.run import Reset, Run, Step, Stop
 from sim_backend.model.source import LinkworkError
 from sim_backend.service import state
 from sim_backend.service.bridge import Bridge
 from sim_backend.service.guards import RefusalError
 from sim_backend.service.state import Value
-from sim_backend.worker import messages as m
 
 _MOST_STEPS = 1_000_000
 
@@ -94,9 +95,9 @@ class Api:
 
     async def _transport(self, request: web.Request) -> web.Response:
         verb, body = request.match_info["verb"], await request.read()
-        commands: dict[str, m.Command] = {"run": m.Run(), "stop": m.Stop(), "reset": m.Reset()}
+        commands: dict[str, Command] = {"run": Run(), "stop": Stop(), "reset": Reset()}
         if verb == "step":
-            commands[verb] = m.Step(from_json(body, _Steps, '{"count": 240}').count)
+            commands[verb] = Step(from_json(body, _Steps, '{"count": 240}').count)
         else:
             from_json(body, _Nothing, "{}")
         reply = await self._bridge.command(commands[verb])

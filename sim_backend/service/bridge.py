@@ -8,8 +8,9 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from sim_backend.commands.base import Command
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
 from sim_backend.service.guards import check_command
 from sim_backend.worker import messages as m
 from sim_backend.worker.mailbox import Mailbox
@@ -41,7 +42,7 @@ class Bridge:
     def __init__(self, server: Server) -> None:
         self._server = server
 
-    async def ask(self, function: Callable[[Simulation], Result], *, changes: bool = False) -> Result:
+    async def ask(self, function: Callable[[Simulator], Result], *, changes: bool = False) -> Result:
         """Call a function between two steps. If it `changes` anything, the other clients are told."""
         future: Future[Result] = Future()
 
@@ -67,7 +68,7 @@ class Bridge:
         else:
             await self.ask(lambda _: self._server.handle(visitor.peer, request))
 
-    async def command(self, command: m.Command) -> m.Reply:
+    async def command(self, command: Command) -> m.Reply:
         """Carry out one command to its end."""
         visitor = Visitor(draws=False)
         await self.submit(visitor, m.Request(0, command))

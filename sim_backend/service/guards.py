@@ -11,24 +11,17 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from sim_backend.commands.table import split_line
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.syntax import split_line
+from sim_backend.commands.table import COMMANDS
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker import messages as m
 
 BODY_BYTES = 64 * 2**10
 REQUESTS_AT_ONCE = 64
 """Open WebSockets count too."""
 
-# Lists of what is allowed, so that a command which is added later stays out of the network's reach until it has been
-# judged. None of these may name a file or give consent to code.
-ALLOWED_COMMANDS = frozenset(
-    (m.Run, m.Stop, m.Step, m.Reset, m.SetSpeed, m.SetSignal, m.Inputs, m.Hold, m.Release, m.WatchContacts, m.Watch,
-     m.Play, m.RunProgram, m.Reach, m.WatchEnd, m.GiveControls, m.Pull, m.PullCable, m.AskFindings)
-)  # fmt: skip
-ALLOWED_WORDS = frozenset(
-    ("run", "stop", "step", "reset", "set", "get", "expect", "reach", "drop", "controls", "rebind", "clamp", "settle",
-     "program", "help")
-)  # fmt: skip
+ALLOWED_WORDS = frozenset(word for word, command in COMMANDS.items() if command.network)
 _LONGEST_TEXT = 2000
 
 HEADERS = {
@@ -48,8 +41,9 @@ class RefusalError(Exception):
         self.status = status
 
 
-def check_command(command: m.Command) -> None:
-    if isinstance(command, m.Console):
+def check_command(command: Command) -> None:
+    """Refuse a command unless its class says that the network may give it."""
+    if isinstance(command, Console):
         if len(command.line) > _LONGEST_TEXT:
             raise LinkworkError(f"A command may have at most {_LONGEST_TEXT} characters.")
         for word in split_line(command.line)[:1]:
@@ -57,7 +51,7 @@ def check_command(command: m.Command) -> None:
                 raise LinkworkError(
                     f'A service does not take "{word}" over the network. It takes {", ".join(sorted(ALLOWED_WORDS))}.'
                 )
-    elif type(command) not in ALLOWED_COMMANDS:
+    elif not command.network:
         raise LinkworkError(
             f"A service does not take {type(command).__name__} over the network, so that nobody can reach its files. "
             "Disconnect to work on a simulation of your own."

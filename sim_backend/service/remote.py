@@ -12,7 +12,10 @@ from pathlib import Path
 import aiohttp
 import msgspec
 
-from sim_backend.commands.table import split_line
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.playback import Play
+from sim_backend.commands.syntax import split_line
 from sim_backend.formats.data.tables import read_table
 from sim_backend.model.source import LinkworkError
 from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL
@@ -42,7 +45,7 @@ class RemoteClient:
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._thread.start()
 
-    def send(self, command: m.Command) -> int:
+    def send(self, command: Command) -> int:
         request = m.Request(next(self._ids), command)
         self._soon(lambda: self._outbox.put_nowait(request))
         return request.id
@@ -104,10 +107,10 @@ class RemoteClient:
 
     async def _encoded(self, request: m.Request) -> bytes:
         """A service reads no files, so a table that is to be played is read here and sent."""
-        words = split_line(request.command.line) if isinstance(request.command, m.Console) else []
+        words = split_line(request.command.line) if isinstance(request.command, Console) else []
         if len(words) > 1 and words[0].lower() == "play":
             table = await asyncio.to_thread(read_table, Path(" ".join(words[1:])).expanduser())
-            request = m.Request(request.id, m.Play(table))
+            request = m.Request(request.id, Play(table))
         if len(data := wire.encode(request)) >= LINK_MESSAGE_BYTES:
             raise LinkworkError(f"This is too large to send to a service. The limit is {LINK_MESSAGE_BYTES >> 20} MiB.")
         return data

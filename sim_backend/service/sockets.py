@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 import msgspec
 from aiohttp import WSCloseCode, WSMsgType, web
 
+from sim_backend.commands.session import Watch
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.sampling import components
 from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL, state
@@ -17,6 +18,7 @@ from sim_backend.service.bridge import Bridge, Visitor
 from sim_backend.service.guards import BODY_BYTES, RefusalError
 from sim_backend.worker import messages as m
 from sim_backend.worker import wire
+from sim_backend.worker.requests import ReceivedRequest
 from sim_backend.worker.server import MOST_WATCHED
 
 _UNREAD_REPLIES = 1000
@@ -54,7 +56,7 @@ class Sockets:
         signals = await self._bridge.ask(lambda sim: components(sim, (state.bind(sim, name).name for name in names)))
         if len(signals) > MOST_WATCHED:
             raise LinkworkError(f"A stream carries at most {MOST_WATCHED} numbers a step, not {len(signals)}.")
-        return m.Request(0, m.Watch(tuple(signals)))
+        return m.Request(0, Watch(tuple(signals)))
 
     async def _stream(self, request: web.Request) -> web.WebSocketResponse:
         watch = await self._watch(request.query.getall("name", []))
@@ -94,7 +96,7 @@ class Sockets:
                 if message.type is WSMsgType.ERROR or visitor.mailbox.others_waiting > _UNREAD_REPLIES:
                     break
                 try:
-                    wanted = wire.decode(message.data, m.Request)
+                    wanted = wire.decode(message.data, ReceivedRequest)
                 except (msgspec.DecodeError, TypeError, ValueError, OverflowError, RecursionError) as error:
                     cause = f"That is no request: {error}".encode("ascii", "replace")[:120]
                     await socket.close(code=WSCloseCode.INVALID_TEXT, message=cause)

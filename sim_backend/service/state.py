@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, Literal
 
-from sim_backend.commands.console import parse_value
+from sim_backend.commands.syntax import parse_value
 from sim_backend.model.joints import Joint
 from sim_backend.model.names import full_name
 from sim_backend.model.pose import swing_twist_angles, unit_quat
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.signal_registry import Bound
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.service.guards import RefusalError
 
 Value = float | bool | str | list[float]
@@ -29,18 +30,18 @@ def _named(name: str, known: Iterable[str], what: str) -> str:
         raise RefusalError(404, str(error)) from error
 
 
-def bind(sim: Simulation, name: str) -> Bound:
+def bind(sim: Simulator, name: str) -> Bound:
     try:
         return sim.bind(name[:_LONGEST_NAME])
     except LinkworkError as error:
         raise RefusalError(404, str(error)) from error
 
 
-def clock(sim: Simulation) -> Json:
+def clock(sim: Simulator) -> Json:
     return {"time": sim.time, "running": sim.running, "timestep": sim.timestep}
 
 
-def directory(sim: Simulation) -> Json:
+def directory(sim: Simulator) -> Json:
     robots = [
         {
             "name": robot.name,
@@ -52,7 +53,7 @@ def directory(sim: Simulation) -> Json:
     return {**clock(sim), "scene": PurePath(sim.model.file).stem, "robots": robots}
 
 
-def robot_state(sim: Simulation, name: str) -> Json:
+def robot_state(sim: Simulator, name: str) -> Json:
     robot = sim.model.robot[_named(name, sim.model.robot, "robot")]
     base = {what: sim.get(f"{robot.root}.{what}") for what in ("trn", "rot", "vel", "angvel")} if robot.root else None
     return {
@@ -66,14 +67,14 @@ def robot_state(sim: Simulation, name: str) -> Json:
     }
 
 
-def joint_state(sim: Simulation, name: str) -> Json:
+def joint_state(sim: Simulator, name: str) -> Json:
     return _joint(sim, _joint_and_axes(sim, name)[0])
 
 
-def _joint(sim: Simulation, joint: Joint) -> Json:
+def _joint(sim: Simulator, joint: Joint) -> Json:
     axes = []
     for path, axis in zip(joint.axis_paths, joint.axes, strict=True):
-        state, hold = sim.world.axis(path), sim.holds.by_axis.get(path)
+        state, hold = sim.world.axis(path), sim.subsystem(Holds).by_axis.get(path)
         axes.append(
             {"path": path, "axis": axis.name, "unit": "rad" if axis.turns else "m", "held": hold.what if hold else None}
             | {what: getattr(state, what) for what in _OF_AN_AXIS}
@@ -91,18 +92,18 @@ def _joint(sim: Simulation, joint: Joint) -> Json:
     }
 
 
-def signal_list(sim: Simulation) -> list[Json]:
+def signal_list(sim: Simulator) -> list[Json]:
     return [
         {"name": b.name, "unit": b.signal.unit, "size": b.size, "writable": b.signal.attribute.writable}
         for b in map(sim.bind, sim.signals())
     ]
 
 
-def read_signals(sim: Simulation, names: Iterable[str]) -> Json:
+def read_signals(sim: Simulator, names: Iterable[str]) -> Json:
     return {name: sim.get(bind(sim, name).name) for name in names}
 
 
-def write_signals(sim: Simulation, values: Mapping[str, Value]) -> Json:
+def write_signals(sim: Simulator, values: Mapping[str, Value]) -> Json:
     """Names, sizes and numbers are all checked before the first is written."""
     checked = []
     for name, value in values.items():
@@ -116,7 +117,7 @@ def write_signals(sim: Simulation, values: Mapping[str, Value]) -> Json:
     return read_signals(sim, values)
 
 
-def _joint_and_axes(sim: Simulation, name: str) -> tuple[Joint, tuple[str, ...]]:
+def _joint_and_axes(sim: Simulator, name: str) -> tuple[Joint, tuple[str, ...]]:
     model = sim.model
     path = _named(name, {*model.joint, *model.axis}, "joint")
     if path in model.joint:
@@ -124,7 +125,7 @@ def _joint_and_axes(sim: Simulation, name: str) -> tuple[Joint, tuple[str, ...]]
     return model.joint_of_axis[path], (path,)
 
 
-def hold_joint(sim: Simulation, name: str, what: Literal["pos", "vel"], value: Value) -> Json:
+def hold_joint(sim: Simulator, name: str, what: Literal["pos", "vel"], value: Value) -> Json:
     """Take one number for each axis, or a quaternion for a ball joint's position."""
     joint, axes = _joint_and_axes(sim, name)
     oriented = joint.ball and what == "pos" and len(axes) > 1
@@ -138,12 +139,12 @@ def hold_joint(sim: Simulation, name: str, what: Literal["pos", "vel"], value: V
         raise LinkworkError(f"{name} takes one number for each axis, so {len(axes)} and not {len(numbers)}.")
     checked = [sim.bind(f"{axis}.{what}").checked(number) for axis, number in zip(axes, numbers, strict=True)]
     for axis, number in zip(axes, checked, strict=True):
-        sim.hold(axis, what, number)
+        sim.subsystem(Holds).hold(axis, what, number)
     return _joint(sim, joint)
 
 
-def release_joint(sim: Simulation, name: str) -> Json:
+def release_joint(sim: Simulator, name: str) -> Json:
     joint, axes = _joint_and_axes(sim, name)
     for axis in axes:
-        sim.release(axis)
+        sim.subsystem(Holds).release(axis)
     return _joint(sim, joint)

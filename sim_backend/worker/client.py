@@ -12,9 +12,10 @@ import threading
 from collections.abc import Callable
 from typing import IO
 
-from sim_backend.control.watchdog import Witness
+from sim_backend.commands.base import Command
+from sim_backend.control.watchdog import Watchdog
 from sim_backend.worker.mailbox import Mailbox
-from sim_backend.worker.messages import Command, Died, Event, Request
+from sim_backend.worker.messages import Died, Event, Request
 from sim_backend.worker.wire import read_records, write_record
 
 _LOOKS_A_SECOND = 2
@@ -29,10 +30,10 @@ class WorkerClient:
     def __init__(self, wake: Callable[[], None] = lambda: None, *, trust: bool = False) -> None:
         self.trust = trust
         """Every plug-in runs without consent. No request can turn this on."""
-        self._witness = Witness.shared()
+        self._watchdog = Watchdog.shared()
         self._gone = threading.Event()
         self._hung = ""
-        arguments = [str(self._witness.file), *(["--trust"] if trust else [])]
+        arguments = [str(self._watchdog.file), *(["--trust"] if trust else [])]
         # -P keeps the working folder, which may hold a user's own numpy.py, off the worker's module path.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "sim_backend.worker", *arguments],
@@ -77,7 +78,7 @@ class WorkerClient:
             self._process.wait()
         for thread in self._threads:
             thread.join(timeout=1)
-        self._witness.unlink()
+        self._watchdog.unlink()
 
     def _write(self, stream: IO[bytes]) -> None:
         with contextlib.suppress(OSError), stream:  # A broken pipe means a dead worker, which the reader reports.
@@ -92,7 +93,7 @@ class WorkerClient:
         self._gone.set()
         if not self._closing:
             cause = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
-            who = self._witness.read()[2]
+            who = self._watchdog.read()[2]
             blame = f"The controller {who} crashed. " if who else ""
             self.mailbox.post(Died(self._hung or f"{blame}The simulation process {cause}."))
 
@@ -100,7 +101,7 @@ class WorkerClient:
         """End a worker whose controller does not return. Looks are counted, since a laptop may sleep in a call."""
         seen, looks = 0, 0
         while not self._gone.wait(1 / _LOOKS_A_SECOND):
-            call, patience, who = self._witness.read()
+            call, patience, who = self._watchdog.read()
             seen, looks = call, looks + 1 if who and call == seen else 0
             if who and looks >= patience * _LOOKS_A_SECOND:
                 self._hung = f"The controller {who} did not return in {patience} s, so its process was ended."

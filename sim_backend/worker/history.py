@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from sim_backend.runtime.frames import Frame
 from sim_backend.worker import wire
-from sim_backend.worker.messages import Frame
 
 HISTORY_BYTES = 64 * 2**20
 HISTORY_SECONDS = 600.0

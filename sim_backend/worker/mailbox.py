@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-from sim_backend.worker.messages import Event, Frame, Samples
+from sim_backend.runtime.frames import Frame
+from sim_backend.worker.messages import Event, Samples
 
 SAMPLE_BYTES = 8 * 2**20
 """Of the samples that may wait. Past that, the oldest are dropped."""

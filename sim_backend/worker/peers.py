@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 
-from sim_backend.model.signals import INPUTS
+from sim_backend.model.signals import INPUT_LIFETIME, INPUTS
 from sim_backend.runtime.sampling import Sampler
 from sim_backend.worker import messages as m
 
@@ -26,7 +26,7 @@ class Peer:
 
     def hold_inputs(self, values: dict[str, float]) -> None:
         self.inputs = {name: min(value, 1.0) for name, value in values.items() if name in INPUTS and value > 0}
-        self.inputs_lapse = time.monotonic() + m.INPUT_LIFETIME if self.inputs else math.inf
+        self.inputs_lapse = time.monotonic() + INPUT_LIFETIME if self.inputs else math.inf
 
     def watch(self, sampler: Sampler | None) -> None:
         self.send_samples()

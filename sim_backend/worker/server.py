@@ -5,19 +5,19 @@ from __future__ import annotations
 import math
 import queue
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from sim_backend import compiling
-from sim_backend.commands import console
-from sim_backend.commands.dispatch import carry_out
-from sim_backend.commands.table import split_line
+from sim_backend import progress
+from sim_backend.commands.base import Command, ExpectationError
+from sim_backend.model.findings import Findings
+from sim_backend.model.signals import INPUT_LIFETIME
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.frames import frame_of
-from sim_backend.runtime.jobs.play import approach_and_play
-from sim_backend.runtime.loading.sources import reporting_progress
 from sim_backend.runtime.sampling import Sampler
-from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystems.control import Control
+from sim_backend.runtime.subsystems.inputs import InputDevices
+from sim_backend.runtime.subsystems.job_runner import JobRunner
 from sim_backend.worker import messages as m
 from sim_backend.worker.pacing import Pacer
 from sim_backend.worker.peers import Peer, merged_inputs
@@ -30,22 +30,24 @@ _SIMULATED_FRAME_INTERVAL = 1 / 30
 _SLOWEST = 1e-3
 _PLUGIN_INTERVAL = 0.2
 """Seconds between two looks at the plug-ins' files."""
-_KEEP_JOB = ("get", "set", "expect", "help")
-"""The console commands that do not interrupt a long one."""
 
 
 class Service(Protocol):
+    """A web service that a server has started."""
+
     @property
     def link(self) -> str: ...
     def close(self) -> None: ...
 
 
 def _refusal(request_id: int, error: LinkworkError) -> m.Reply:
-    return m.Reply(request_id, False, str(error), error.problems, unmet=isinstance(error, console.ExpectationError))
+    return m.Reply(request_id, False, str(error), error.problems, unmet=isinstance(error, ExpectationError))
 
 
 class Server:
-    """`send` is the first client's, and is called from the thread that runs `serve`.
+    """Paces a simulation, and carries out the commands of its clients between steps.
+
+    `send` is the first client's, and is called from the thread that runs `serve`.
 
     Any thread may put in `requests` that client's requests, or functions for the serving thread to call. Only such
     functions may use the rest.
@@ -59,15 +61,17 @@ class Server:
         draws: bool = True,
     ) -> None:
         self.requests: queue.SimpleQueue[m.Request | Callable[[], None]] = queue.SimpleQueue()
-        self._sim = Simulation()
+        self._sim = Simulator()
         self._sim.allow_gaps = draws
-        self._sim.announce = self.publish
+        self._sim.on_activity = self.publish
         self._owner = Peer(send, draws=draws)
         self._peers = [self._owner]
         self._start_service = start_service
         self._service: Service | None = None
         self._pacer = Pacer()
-        self._job: tuple[Peer, int, console.Job] | None = None
+        self._jobs = self._sim.subsystem(JobRunner)
+        self._job_request = (self._owner, 0)
+        """The client that waits for the job that is under way, and the id of its request."""
         self._inputs: dict[str, float] = {}
         self._inputs_lapse = math.inf
         self._frame_due = 0.0
@@ -77,15 +81,15 @@ class Server:
         self._ended = False
 
     @property
-    def sim(self) -> Simulation:
+    def sim(self) -> Simulator:
         return self._sim
 
     @property
     def _busy(self) -> bool:
-        return self._sim.running or self._job is not None
+        return self._sim.running or self._jobs.job is not None
 
     def serve(self) -> None:
-        with compiling.watching(self._tell_progress):
+        with progress.listening(self._tell_progress):
             self._serve()
 
     def _tell_progress(self, doing: str, done: float) -> None:
@@ -112,7 +116,7 @@ class Server:
     def _watch_plugins(self) -> None:
         if time.monotonic() >= self._plugins_due:
             self._plugins_due, revision = time.monotonic() + _PLUGIN_INTERVAL, self._sim.revision
-            self._sim.reload_plugins()
+            self._sim.subsystem(Control).reload_plugins()
             if self._sim.revision != revision:
                 self.publish()
 
@@ -146,7 +150,7 @@ class Server:
     def _run(self) -> None:
         """Take the steps that are due, but only until there is a request to take or a frame to send."""
         sim, pacer = self._sim, self._pacer
-        if self._job:
+        if self._jobs.job:
             self._continue_job()
             return
         try:
@@ -162,93 +166,78 @@ class Server:
             sim.events.append(error.problems[0])
 
     def _continue_job(self) -> None:
-        assert self._job
-        peer, request_id, job = self._job
+        job, (peer, request_id) = self._jobs.job, self._job_request
+        assert job
         try:
-            self._pacer.stepped(self._sim.timestep, paced=next(job))
-        except StopIteration as end:
-            self._job = None
-            self._reply(peer, m.Reply(request_id, True, end.value))
+            text = self._jobs.advance()
         except LinkworkError as error:
-            self._job = None
             self._reply(peer, _refusal(request_id, error))
+            return
+        if text is None:
+            self._pacer.stepped(self._sim.timestep, paced=job.paced)
+        else:
+            self._reply(peer, m.Reply(request_id, True, text))
 
     def _interrupt(self) -> None:
-        if self._job:
-            (peer, request_id, job), self._job = self._job, None
-            job.close()
+        if self._jobs.job:
+            peer, request_id = self._job_request
+            self._jobs.close()
             self._reply(peer, m.Reply(request_id, False, "Stopped before the end."))
 
+    def _interrupt_for(self, command: Command) -> None:
+        job = self._jobs.job
+        if job and (command.interrupts or (command.edits and not job.survives_edits)):
+            self._interrupt()
+
     def handle(self, peer: Peer, request: m.Request) -> None:
+        """Carry out a client's command. Every command of the window and of the service comes through here."""
         command = request.command
-        if isinstance(command, m.AskFindings):
-            peer.send(m.Reply(request.id, True, findings=self._sim.findings()))
-            return
-        if isinstance(command, m.GiveWay):
-            self._pacer.gives_way_until = time.monotonic() + m.INPUT_LIFETIME
-            return
-        if isinstance(command, m.Inputs):
-            peer.hold_inputs(command.values)
-            self._merge_inputs()
-            if not self._busy:
-                self.publish()
-            return
         if not self._busy:
             self._pacer.restart()
+        self._interrupt_for(command.resolved())
         try:
-            with reporting_progress(lambda doing, done: peer.draws and peer.send(m.Progress(doing, done))):
-                outcome = self._carry_out(peer, command)
-            if isinstance(outcome, str):
-                self._reply(peer, m.Reply(request.id, True, outcome))
-            else:
-                earlier, self._job = self._job, (peer, request.id, outcome)
-                self._continue_job()
-                self._job = self._job or earlier
+            with progress.reporting(lambda doing, done: peer.draws and peer.send(m.Progress(doing, done))):
+                outcome = command.serve(_Session(self, peer))
         except LinkworkError as error:
             self._reply(peer, _refusal(request.id, error))
-
-    def _carry_out(self, peer: Peer, command: m.Command) -> str | console.Job:
-        if self._interrupts(command):
+            return
+        if isinstance(outcome, Findings):
+            peer.send(m.Reply(request.id, True, findings=outcome))
+        elif not isinstance(outcome, str):
             self._interrupt()
-        match command:
-            case m.SetSpeed():
-                if not command.factor >= _SLOWEST:
-                    raise LinkworkError(f"The speed must be above zero, and at least {_SLOWEST:g}.")
-                self._pacer.speed = command.factor
-                self._pacer.restart()
-            case m.WatchContacts():
-                peer.contacts = command.on
-            case m.Watch():
-                if len(command.signals) > MOST_WATCHED:
-                    raise LinkworkError(f"At most {MOST_WATCHED} signals can be watched at once.")
-                peer.watch(Sampler(self._sim, command.signals) if command.signals else None)
-            case m.Play():
-                return approach_and_play(self._sim, command.table)
-            case m.Serve():
-                return self._serve_the_web(command)
-            case _:
-                return carry_out(self._sim, command)
-        return ""
+            self._jobs.start(outcome)
+            self._job_request = peer, request.id
+            self._continue_job()
+        elif command.replies:
+            self._reply(peer, m.Reply(request.id, True, outcome))
 
-    def _serve_the_web(self, command: m.Serve) -> str:
+    def set_speed(self, factor: float) -> None:
+        if not factor >= _SLOWEST:
+            raise LinkworkError(f"The speed must be above zero, and at least {_SLOWEST:g}.")
+        self._pacer.speed = factor
+        self._pacer.restart()
+
+    def give_way(self) -> None:
+        self._pacer.gives_way_until = time.monotonic() + INPUT_LIFETIME
+
+    def hold_inputs(self, peer: Peer, values: dict[str, float]) -> None:
+        peer.hold_inputs(values)
+        self._merge_inputs()
+        if not self._busy:
+            self.publish()
+
+    def serve_web(self, port: int | None, listen: str) -> str:
         if self._service:
             self._service.close()
             self._service = None
-        if command.port is None or not self._start_service:
+        if port is None or not self._start_service:
             return ""
-        self._service = self._start_service(self, command.port, command.listen)
+        self._service = self._start_service(self, port, listen)
         return self._service.link
-
-    def _interrupts(self, command: m.Command) -> bool:
-        if isinstance(command, m.Console):
-            return any(word.lower() not in _KEEP_JOB for word in split_line(command.line)[:1])
-        if isinstance(command, m.Reread | m.Unload):
-            return self._sim.assembler is not None
-        return isinstance(command, m.Load | m.Run | m.Stop | m.Step | m.Reset | m.Play | m.RunProgram | m.TryProgram)
 
     def _merge_inputs(self) -> None:
         values = merged_inputs(self._peers)
-        self._sim.inputs.update(dict.fromkeys(self._inputs, 0.0) | values)
+        self._sim.subsystem(InputDevices).values.update(dict.fromkeys(self._inputs, 0.0) | values)
         self._inputs = values
         self._inputs_lapse = min(peer.inputs_lapse for peer in self._peers)
 
@@ -273,7 +262,7 @@ class Server:
             peer.send_samples()
         if viewers:
             contacts = any(peer.contacts for peer in viewers)
-            frame = frame_of(sim, self._pacer.achieved if sim.running else 0.0, contacts=contacts, activity=activity)
+            frame = sim.frame(self._pacer.achieved if sim.running else 0.0, contacts=contacts, activity=activity)
             for peer in viewers:
                 peer.send(frame)
         while sim.events:
@@ -283,3 +272,30 @@ class Server:
         earliest = began + 4 * (time.monotonic() - began)
         self._frame_due = max(began + interval - sim.timestep / max(speed, 1.0) / 2, earliest)
         self._moment_due = (earliest, sim.time + _SIMULATED_FRAME_INTERVAL if math.isfinite(speed) else math.inf)
+
+
+class _Session:
+    """The server as the commands of one client see it."""
+
+    def __init__(self, server: Server, peer: Peer) -> None:
+        self.sim, self._server, self._peer = server.sim, server, peer
+
+    def set_speed(self, factor: float) -> None:
+        self._server.set_speed(factor)
+
+    def give_way(self) -> None:
+        self._server.give_way()
+
+    def hold_inputs(self, values: dict[str, float]) -> None:
+        self._server.hold_inputs(self._peer, values)
+
+    def watch_signals(self, names: Sequence[str]) -> None:
+        if len(names) > MOST_WATCHED:
+            raise LinkworkError(f"At most {MOST_WATCHED} signals can be watched at once.")
+        self._peer.watch(Sampler(self.sim, names) if names else None)
+
+    def watch_contacts(self, on: bool) -> None:
+        self._peer.contacts = on
+
+    def serve_web(self, port: int | None, listen: str) -> str:
+        return self._server.serve_web(port, listen)

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-
-import linkwork
+from inspection import InspectedSimulation
 
 
 @pytest.fixture
 def sim():
-    with linkwork.Simulation() as simulation:
+    with InspectedSimulation() as simulation:
         yield simulation
 
 

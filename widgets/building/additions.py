@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QDropEvent
 
 from sim_backend import formats
+from sim_backend.commands.files import Unload
 from sim_backend.editing.bundled import is_bundled
 from sim_backend.editing.document import Document
 from sim_backend.editing.scene import adding, files
@@ -17,7 +18,7 @@ from sim_backend.formats.catalog import ENDINGS, is_scene
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.model.pose import Pose, Vec3, add, matrix_rotation, scale, vec3
 from sim_backend.model.robots import Robot
-from sim_backend.worker.messages import Reply, Unload
+from sim_backend.worker.messages import Reply
 from widgets.building.tree import ICONS
 from widgets.core.actions import Action, literal
 from widgets.scene_tools.context import Workshop

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
+from sim_backend.commands.run import Reset
 from sim_backend.editing.scene import copying, deleting, transforms
 from sim_backend.model.pose import Pose, Vec3, scale, vec3
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Reset
 from widgets.building.panel import ScenePanel
 from widgets.core.actions import Action
 from widgets.scene_tools.context import Workshop

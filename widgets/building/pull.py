@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtCore import QObject, QTimer
 
+from sim_backend.commands.joints import Pull
 from sim_backend.model.pose import ZERO, FloatArray, vec3
-from sim_backend.worker.messages import INPUT_LIFETIME, Pull
+from sim_backend.model.signals import INPUT_LIFETIME
 from widgets.core.client import SimulationLink
 from widgets.viewport import Viewport
 from widgets.viewport.sketch import Sketch

@@ -10,12 +10,13 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from sim_backend.commands.cables import AskFindings, CheckCables
 from sim_backend.editing.scene import files, properties, writing
 from sim_backend.formats.data.tables import read_table
 from sim_backend.formats.storage.files import absolute
 from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import AskFindings, Loaded, Reply, TryProgram
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.cables.results import Results
 from widgets.cables.watch import Watch
 from widgets.common.text import ElidedLabel, restyle, tooltip
@@ -65,7 +66,7 @@ class Checking(QWidget):
         if self._bench.link.model.program:
             self.rows.earlier = self._last
             self._bench.selection.set([])  # An outline would hide the marks on the cable.
-            self._bench.link.send(TryProgram(self.finer.isChecked()), self._on_checked)
+            self._bench.link.send(CheckCables(self.finer.isChecked()), self._on_checked)
         else:
             self.ask_for_program(then_check=True)
 

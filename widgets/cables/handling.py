@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from sim_backend.commands.cables import PullCable
 from sim_backend.editing.scene import cabling
 from sim_backend.model.pose import FloatArray, Vec3, vec3
-from sim_backend.worker.messages import PullCable
 from widgets.cables.tools import outside
 from widgets.cables.watch import Watch
 from widgets.scene_tools.context import Workshop

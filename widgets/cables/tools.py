@@ -9,13 +9,14 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 
+from sim_backend.commands.console import Console
 from sim_backend.editing.scene import cabling
 from sim_backend.editing.scene.cabling import Stop
 from sim_backend.editing.scene.joining import Spot
 from sim_backend.model.cables import Fixing
 from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Console, Reply
+from sim_backend.worker.messages import Reply
 from widgets.cables.dialogs import CableDialog
 from widgets.cables.watch import Watch
 from widgets.scene_tools.context import Workshop

@@ -9,11 +9,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.cables import AskFindings
 from sim_backend.model.cables import Cable, CableFrame
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
 from sim_backend.model.pose import FloatArray, Vec3, conjugate, multiply, rotation_vector, unit_quat
 from sim_backend.model.spans import MOST_SPANS
-from sim_backend.worker.messages import AskFindings, Command, Frame, Loaded, Reply
+from sim_backend.runtime.frames import Frame
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.cables.closeup import CloseUp
 from widgets.core.panel import Workbench
 from widgets.core.timeline import Mark

@@ -8,9 +8,11 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
-from sim_backend.commands.table import COMMANDS, split_line
+from sim_backend.commands.console import Console
+from sim_backend.commands.syntax import split_line
+from sim_backend.commands.table import COMMANDS
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Console, Reply
+from sim_backend.worker.messages import Reply
 from widgets.common.text import ElidedLabel, tooltip
 from widgets.common.theme import colours
 from widgets.console.completion import complete

@@ -8,31 +8,15 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.files import FreeBase, Load, Reread, Unload
+from sim_backend.commands.run import Stop
+from sim_backend.commands.session import GiveWay, Inputs, Serve, SetSpeed, Watch, WatchContacts
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.frames import Frame
 from sim_backend.service.addresses import lasting_name, resolve, withdraw
-from sim_backend.worker.messages import (
-    Command,
-    Died,
-    Event,
-    Frame,
-    FreeBase,
-    GiveWay,
-    Inputs,
-    Load,
-    Loaded,
-    Notice,
-    Progress,
-    Reply,
-    Reread,
-    Samples,
-    Serve,
-    SetSpeed,
-    Stop,
-    Unload,
-    Watch,
-    WatchContacts,
-)
+from sim_backend.worker.messages import Died, Event, Loaded, Notice, Progress, Reply, Samples
 from widgets.core.early_worker import EarlyWorker
 from widgets.core.timeline import Timeline
 

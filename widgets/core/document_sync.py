@@ -9,11 +9,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from sim_backend.commands.files import Reread
 from sim_backend.editing import bundled
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import Loaded, Reply, Reread
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.core.client import SimulationLink
 
 TYPING_PAUSE_MS = 350

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from sim_backend.worker.messages import INPUT_LIFETIME, Inputs
+from sim_backend.commands.session import Inputs
+from sim_backend.model.signals import INPUT_LIFETIME
 from widgets.core.client import SimulationLink
 
 

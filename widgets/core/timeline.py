@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from sim_backend.runtime.frames import Frame
 from sim_backend.worker.history import History
-from sim_backend.worker.messages import Frame
 
 
 @dataclass(frozen=True)

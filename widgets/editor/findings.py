@@ -11,11 +11,14 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from sim_backend import formats
-from sim_backend.commands.table import split_line
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Check, Load
+from sim_backend.commands.syntax import split_line
 from sim_backend.editing import places
 from sim_backend.editing.document import Document
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import Check, Command, Console, Load, Loaded, Reply
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.core.document_sync import Versions
 from widgets.core.panel import Workbench
 

@@ -10,7 +10,8 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from sim_backend.worker.messages import Loaded, Release
+from sim_backend.commands.joints import Release
+from sim_backend.worker.messages import Loaded
 from widgets.common.joint_lines import Line, lines_of
 from widgets.common.text import placeholder
 from widgets.core.actions import Action

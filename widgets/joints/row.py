@@ -32,11 +32,13 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from sim_backend.commands.joints import Hold, Release
 from sim_backend.editing.drives import tunable
 from sim_backend.model.joints import Axis
 from sim_backend.model.signals import ATTRIBUTES
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import AxisFrame, Frame, Hold, JointFrame, Release, Reply
+from sim_backend.runtime.frames import AxisFrame, Frame, JointFrame
+from sim_backend.worker.messages import Reply
 from widgets.common.joint_lines import Lead, Line, Scale, What
 from widgets.common.signal_drag import drag_if_far
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from sim_backend.model.scene import Model
-from sim_backend.worker.messages import Frame
+from sim_backend.runtime.frames import Frame
 from widgets.keys.caps import cap_text
 
 Row = tuple[tuple[str, ...], str]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import INPUTS
-from sim_backend.worker.messages import Frame
+from sim_backend.runtime.frames import Frame
 
 Hint = tuple[tuple[str, ...], str]
 _TANK_ROLES = (((2, 3), "forward, back"), ((0, 1), "turn"))

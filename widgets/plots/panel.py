@@ -18,12 +18,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.commands.session import Watch
 from sim_backend.editing.drives import tunable
 from sim_backend.formats.data.tables import write_table
 from sim_backend.model.names import find_signal
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Loaded, Samples, Watch
+from sim_backend.worker.messages import Loaded, Samples
 from widgets.common.buttons import RowButton
 from widgets.common.save_dialogs import ask_where_to_save, save_picture
 from widgets.common.signal_drag import dragged_signals

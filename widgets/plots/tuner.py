@@ -9,12 +9,17 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QToolButton, QWidget
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.joints import Hold, Release
+from sim_backend.commands.run import Reset, Stop
+from sim_backend.commands.signals import SetSignal
 from sim_backend.editing import drives
 from sim_backend.formats.syntax.units import TIME
 from sim_backend.formats.syntax.values import real
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import Command, Console, Hold, Loaded, Release, Reply, Reset, SetSignal, Stop
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.joint_lines import Scale
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.common.theme import set_icon

@@ -22,6 +22,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.commands.joints import Hold
+from sim_backend.commands.playback import RunProgram
+from sim_backend.commands.run import Run
 from sim_backend.editing.scene.programming import element_name
 from sim_backend.formats import parse_quantity
 from sim_backend.formats.data.poses import poses_file
@@ -30,7 +33,7 @@ from sim_backend.formats.syntax.units import TIME
 from sim_backend.kinematics.trajectories import program_table
 from sim_backend.model.programs import LONGEST_SECONDS, SHORTEST_MOVE, Program, Target
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Hold, Loaded, Reply, Run, RunProgram
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.buttons import RowButton
 from widgets.common.notice import NoticeBar
 from widgets.common.save_dialogs import ask_where_to_save

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from sim_backend.model.scene import Model
+from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.setpoints import setpoint
-from sim_backend.worker.messages import Frame
 
 
 def present_pose(model: Model, frame: Frame, robot: str) -> dict[str, float]:

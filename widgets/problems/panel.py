@@ -17,8 +17,13 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Reread
+from sim_backend.commands.joints import Hold
+from sim_backend.commands.run import Reset, Run
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Command, Console, Hold, Loaded, Notice, Reply, Reread, Reset, Run
+from sim_backend.worker.messages import Loaded, Notice, Reply
 from widgets.common.text import placeholder, tooltip
 from widgets.common.theme import colours, icon
 from widgets.core.panel import Panel, Workbench

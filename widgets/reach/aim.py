@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from sim_backend.commands.ik import Reach, WatchEnd
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.ik_records import Support, Target
 from sim_backend.model.pose import Pose
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
-from sim_backend.runtime.end_frames import EndFrame
-from sim_backend.worker.messages import Frame, Loaded, Reach, Reply, WatchEnd
+from sim_backend.runtime.frames import EndFrame, Frame
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.core.panel import Workbench
 
 _TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "tool", "hand")

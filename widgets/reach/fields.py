@@ -8,10 +8,11 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
+from sim_backend.commands.signals import SetSignal
 from sim_backend.formats.syntax.values import real
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.end_frames import EndAxis
-from sim_backend.worker.messages import Reply, SetSignal
+from sim_backend.runtime.frames import EndAxis
+from sim_backend.worker.messages import Reply
 from widgets.common.joint_lines import Scale
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.common.units import Unit

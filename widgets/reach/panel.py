@@ -13,7 +13,7 @@ from sim_backend.kinematics.ik_records import Support
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import swing_twist_angles
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.end_frames import EndFrame
+from sim_backend.runtime.frames import EndFrame
 from widgets.common.joint_lines import Scale
 from widgets.common.text import Label, placeholder, restyle, tooltip
 from widgets.common.units import shown_unit

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim_backend.kinematics.ik_records import Support
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix, vec3
-from sim_backend.runtime.end_frames import EndFrame
+from sim_backend.runtime.frames import EndFrame
 from widgets.common.units import shown_unit
 from widgets.reach.aim import Aim
 from widgets.viewport.camera import Lens

@@ -9,6 +9,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
+from sim_backend.commands.files import Load
 from sim_backend.editing.scene import files
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import MadeElsewhereError, Outline
@@ -16,7 +17,7 @@ from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.pose import FloatArray, Pose
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import Load, Loaded, Reply
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.notice import NoticeBar
 from widgets.core.panel import Workbench
 from widgets.viewport import Viewport

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QFrame, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from sim_backend import consent
+from sim_backend.commands.signals import SetSignal
 from sim_backend.editing import mapping
 from sim_backend.model.robots import Controller
 from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import ControllerFrame, SetSignal
+from sim_backend.runtime.frames import ControllerFrame
 from widgets.common.text import ElidedLabel, Label, tooltip
 from widgets.common.theme import set_icon
 from widgets.core.actions import literal

@@ -5,9 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayout, QWidget
 
+from sim_backend.commands.joints import Release
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Release
 from widgets.common.dialog_position import stand_beside_the_view
 from widgets.common.text import Label, restyle
 from widgets.core.panel import Workbench

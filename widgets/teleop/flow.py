@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
-from sim_backend.worker.messages import ControllerFrame
+from sim_backend.runtime.frames import ControllerFrame
 from widgets.common.text import tooltip
 from widgets.common.theme import colours, set_icon
 from widgets.common.units import Unit, shown_unit

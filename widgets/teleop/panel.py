@@ -9,13 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollArea, QToolButton, QVBoxLayout, QWidget
 
 from sim_backend import consent
+from sim_backend.commands.controls import GiveControls
 from sim_backend.editing.document import Document
 from sim_backend.editing.sizing import drivable_axes
 from sim_backend.formats.scenebuilder.conf import conf_file
 from sim_backend.model.robots import Robot
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import GiveControls
 from widgets.common.text import Label
 from widgets.common.theme import set_icon
 from widgets.core.actions import Action

@@ -5,8 +5,14 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Check, Reread
+from sim_backend.commands.joints import Hold
+from sim_backend.commands.run import Reset, Run
+from sim_backend.commands.session import Serve
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Check, Command, Console, Hold, Reply, Reread, Reset, Run, Serve
+from sim_backend.worker.messages import Reply
 from widgets.common.text import Label
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench

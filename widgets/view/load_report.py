@@ -17,12 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.commands.files import FreeBase, Locate
 from sim_backend.editing.robots import set_gltf_up
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.model.report import Gap
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import FreeBase, Loaded, Locate, Progress
+from sim_backend.worker.messages import Loaded, Progress
 from widgets.common.text import ElidedLabel, Label
 from widgets.common.theme import colours, set_icon
 from widgets.core.actions import Action

@@ -10,19 +10,14 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load, Locate
+from sim_backend.commands.run import Run
+from sim_backend.commands.session import GiveWay, WatchContacts
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import (
-    Command,
-    Console,
-    Frame,
-    GiveWay,
-    Load,
-    Loaded,
-    Locate,
-    Reply,
-    Run,
-    WatchContacts,
-)
+from sim_backend.runtime.frames import Frame
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.theme import DARK, colours
 from widgets.core.actions import Action, literal
 from widgets.core.panel import Panel, Workbench

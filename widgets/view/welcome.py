@@ -6,9 +6,9 @@ from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from sim_backend.formats import library
+from widgets.common.library_cards import Cards
 from widgets.common.text import Label
 from widgets.core.client import SimulationLink
-from widgets.library.panel import Cards
 
 _FIRST = ("rhex", "dominoes", "rope_table", "dress_pack", "jansen", "panda", "tower_crane", "lbr3")
 """One example of each kind of job, for those who do not scroll."""

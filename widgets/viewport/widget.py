@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
 from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
-from sim_backend.worker.messages import Frame
+from sim_backend.runtime.frames import Frame
 from widgets.viewport.camera import Lens
 from widgets.viewport.canvas import Canvas
 from widgets.viewport.gestures import Gestures

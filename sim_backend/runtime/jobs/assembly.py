@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from sim_backend.kinematics.forest import Forest
+from sim_backend.kinematics.forward import joint_motion
 from sim_backend.kinematics.posing import clamp, place_speeds, settle
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
@@ -16,10 +17,15 @@ from sim_backend.model.robots import Robot, Stage
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Motion, State
-from sim_backend.physics import World
-from sim_backend.physics.couplings import joint_motion
-from sim_backend.runtime.loading.open_loops import OpenLoop, open_loops
-from sim_backend.runtime.signal_registry import set_gain
+from sim_backend.runtime.frames import Frame
+from sim_backend.runtime.job import Job
+from sim_backend.runtime.loading import saved_state
+from sim_backend.runtime.loading.open_loops import open_loops
+from sim_backend.runtime.subsystem import Host
+from sim_backend.runtime.subsystems.dynamics import axis_frame, finite_poses, joint_frame
+from sim_backend.runtime.subsystems.holds import Holds
+from sim_backend.runtime.subsystems.placement import set_gain, take_over
+from sim_backend.runtime.world import new_world
 
 _AT_REST = 1e-5
 """A stage ends early once no axis has been faster than this for `_RESTING_STEPS`."""
@@ -28,10 +34,13 @@ _DRAWING_STEPS = 60
 """How long it takes, in view, to draw a loop together."""
 
 
-class Assembler:
-    """`world` can be drawn while `run` is stepped through, and holds the result at its end."""
+class Assembly(Job):
+    """Runs a robot's stages and saves the state that they reach. Each stage draws the loops together, then rests."""
 
-    def __init__(self, scene: World, robot: Robot) -> None:
+    survives_edits = False
+
+    def __init__(self, host: Host, robot: Robot) -> None:
+        scene, self._scene = host.world, host.model
         self.activity = ""
         self._robot = robot
         self._locked: set[str] = set()
@@ -43,17 +52,63 @@ class Assembler:
             axis.pos = axis.targetpos = present.axes[path].pos
             axis.vel = axis.targetvel = 0.0
         self._loose = set(state.loose)
-        self.world = World(scene.timestep)
-        self._reload(model, state)
+        self.world = new_world(scene.timestep)
+        place_speeds(Forest(model, state.loose), state, {})
+        self.world.load(model, state)
+        self._stage = -1
+        """The stage that is under way. After the robot's own, one more only draws the loops together."""
+        self._drawing_left = self._steps_left = self._resting = 0
+        self._begin_stage()
 
-    def run(self) -> Iterator[None]:
-        stages = self._robot.assembly.stages
-        for number, stage in enumerate(stages, 1):
-            yield from self._stage(stage, f"Assembling {self._robot.name}: stage {number} of {len(stages)}")
-        if loops := (yield from self._draw_together(f"Assembling {self._robot.name}")):
-            raise loops[0].error("Nothing was saved.")
+    def advance(self, host: Host) -> str | None:
+        host.running = False
+        if not (self._drawing_left or self._steps_left):
+            if self._stage == len(self._robot.assembly.stages):
+                return self._save(host)
+            self._begin_stage()
+        if self._drawing_left:
+            self._draw_together()
+        else:
+            self._step()
+        self._describe()
+        return None
 
-    def _stage(self, stage: Stage, title: str) -> Iterator[None]:
+    def close(self, host: Host) -> None:
+        self.world.close()
+
+    def extend_frame(self, frame: Frame) -> Frame:
+        """Show the robot as it stands in the assembly's own world."""
+        scene, world, model = self._scene, self.world, self.world.model
+        poses = frame.poses.copy()
+        poses[[scene.body_index[body.path] for body in model.bodies]] = finite_poses(world)
+        axes = tuple(
+            replace(axis_frame(world, path), held=shown.held) if path in model.axis else shown
+            for path, shown in zip(scene.axis, frame.axes, strict=True)
+        )
+        joints = tuple(
+            joint_frame(world, model.joint[path]) if path in model.joint else shown
+            for path, shown in zip(scene.joint, frame.joints, strict=True)
+        )
+        return replace(frame, poses=poses, axes=axes, joints=joints, activity=self.activity)
+
+    def _save(self, host: Host) -> str:
+        robot, holds = self._robot, host.subsystem(Holds)
+        if self._open_loops:
+            raise self._open_loops[0].error("Nothing was saved.")
+        for path in [path for path in holds.by_axis if robot.owns(path)]:
+            holds.release(path)
+        take_over(host.world, self.world.read_all())
+        host.reread(moves={Path(robot.file): saved_state.save(host.world, host.contents, robot)})
+        return f"Assembled {robot.name}, and saved its state."
+
+    def _begin_stage(self) -> None:
+        self._stage, self._resting = self._stage + 1, 0
+        if self._stage < len(stages := self._robot.assembly.stages):
+            self._take_actions(stages[self._stage])
+            self._steps_left = stages[self._stage].max_count
+        self._plan_drawing()
+
+    def _take_actions(self, stage: Stage) -> None:
         world, assembly = self.world, self._robot.assembly
         for action in stage.actions:
             if action.verb in ("enable", "disable"):
@@ -66,18 +121,15 @@ class Assembler:
                 self._unwind(action.path)
             set_gain(world, action.path, "spring", assembly.spring * locks)
             set_gain(world, action.path, "damper", assembly.damper * locks)
-        yield from self._draw_together(title)
-        resting = 0
-        for _ in range(stage.max_count):
-            world.step()
-            if body := world.runaway():
-                raise LinkworkError(f'Assembly stopped: the state of "{body}" is no longer finite. Nothing was saved.')
-            self._describe(title)
-            yield
-            moving = any(abs(world.axis(path).vel) > _AT_REST for path in world.model.axis)
-            resting = 0 if moving else resting + 1
-            if resting == _RESTING_STEPS:
-                break
+
+    def _step(self) -> None:
+        world = self.world
+        world.step()
+        if body := world.runaway():
+            raise LinkworkError(f'Assembly stopped: the state of "{body}" is no longer finite. Nothing was saved.')
+        moving = any(abs(world.axis(path).vel) > _AT_REST for path in world.model.axis)
+        self._resting = 0 if moving else self._resting + 1
+        self._steps_left = 0 if self._resting == _RESTING_STEPS else self._steps_left - 1
 
     def _unwind(self, path: str) -> None:
         """A hinge takes the shorter way to its lock, and should then read as that angle, not a whole turn off."""
@@ -86,38 +138,35 @@ class Assembler:
         if model.axis[path].turns and model.axis[path].cyclic and not (model.axis[path].limited or geared):
             axis.pos = axis.targetpos + wrap(axis.pos - axis.targetpos)
 
-    def _draw_together(self, title: str) -> Generator[None, None, list[OpenLoop]]:
-        """Make the enabled joints hold, closing their loops by the least motion. Return those that stay open."""
-        world, state = self.world, self.world.read_all()
-        start = {path: axis.pos for path, axis in state.axes.items()}
-        forest = Forest(world.model, self._loose)
+    def _plan_drawing(self) -> None:
+        """Find the least motion that closes the loops of the enabled joints, and the loops that stay open."""
+        state, forest = self.world.read_all(), Forest(self.world.model, self._loose)
+        self._start = {path: axis.pos for path, axis in state.axes.items()}
         for axis in state.axes.values():
             axis.vel = 0.0
         settle(forest, state, self._locked)
-        loops = open_loops(forest, state)
-        goal = {path: axis.pos for path, axis in state.axes.items()}
-        far = any(abs(goal[path] - start[path]) > 1e-3 for path in goal)
-        for step in range(1, _DRAWING_STEPS + 1) if far else [_DRAWING_STEPS]:
-            eased = (1 - math.cos(math.pi * step / _DRAWING_STEPS)) / 2
-            for path, axis in state.axes.items():
-                axis.pos = start[path] + eased * (goal[path] - start[path])
-            place_speeds(forest, state, {})
-            state.loose = self._loose | {loop.joint.path for loop in loops}
-            world.load(world.model, state, world.model.body)
-            self._describe(title)
-            yield
-        return loops
+        self._open_loops = open_loops(forest, state)
+        self._goal = {path: axis.pos for path, axis in state.axes.items()}
+        far = any(abs(self._goal[path] - start) > 1e-3 for path, start in self._start.items())
+        self._drawing_left = _DRAWING_STEPS if far else 1
 
-    def _reload(self, model: Model, state: State) -> None:
-        place_speeds(Forest(model, state.loose), state, {})
-        self.world.load(model, state)
+    def _draw_together(self) -> None:
+        world, state = self.world, self.world.state
+        self._drawing_left -= 1
+        eased = (1 - math.cos(math.pi * (_DRAWING_STEPS - self._drawing_left) / _DRAWING_STEPS)) / 2
+        for path, axis in state.axes.items():
+            axis.pos = self._start[path] + eased * (self._goal[path] - self._start[path])
+        place_speeds(Forest(world.model, self._loose), state, {})
+        state.loose = self._loose | {loop.joint.path for loop in self._open_loops}
+        world.load(world.model, state, world.model.body)
 
     def _gap(self, joint: Joint) -> tuple[float, float]:
         world = self.world
         return gap(joint, joint_motion(world.model, joint, {b: world.motion(b) for b in world.model.ends(joint)}).pose)
 
-    def _describe(self, title: str) -> None:
-        world = self.world
+    def _describe(self) -> None:
+        world, count = self.world, len(self._robot.assembly.stages)
+        title = f"Assembling {self._robot.name}" + f": stage {self._stage + 1} of {count}" * (self._stage < count)
         joints = [*world.forest.loops, *(joint for joint in world.model.joints if joint.path in world.state.loose)]
         gaps = sorted(((self._gap(joint)[0], joint.path.partition("/")[2]) for joint in joints), reverse=True)
         shown = [f"{name} {distance * 1000:.1f} mm" for distance, name in gaps[:4]]

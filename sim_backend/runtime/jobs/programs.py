@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections import Counter, deque
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -17,11 +15,12 @@ from sim_backend.kinematics.trajectories import first_positions, program_table
 from sim_backend.model.names import full_name
 from sim_backend.model.pose import wrap
 from sim_backend.model.programs import Program, Target
-from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.jobs import play
-
-if TYPE_CHECKING:
-    from sim_backend.runtime.simulator import Simulation
+from sim_backend.runtime.job import Job
+from sim_backend.runtime.jobs.approach import is_cyclic, present_setpoint
+from sim_backend.runtime.jobs.play import ApproachAndPlay, PlayTable
+from sim_backend.runtime.jobs.steps import Steps
+from sim_backend.runtime.jobs.tracks import tracks_of
+from sim_backend.runtime.subsystem import Host
 
 _FOLLOWING_ERROR = (math.radians(5), 0.01)
 _LAG = 0.25
@@ -42,9 +41,9 @@ class ProgramResult(Struct, frozen=True):
     """Why it is not `ok`."""
 
 
-def find_program(sim: Simulation, name: str) -> tuple[Program, Mapping[str, Target]]:
+def find_program(host: Host, name: str) -> tuple[Program, Mapping[str, Target]]:
     """Return a program of the scene, or else a sequence in a robot's poses file, with the targets that it may name."""
-    model = sim.model
+    model = host.model
     found = {program.path: (program, model.target) for program in model.programs}
     for robot in model.robots if not (isinstance(name, str) and name in found) else ():
         if not model.teaches(robot.name):
@@ -53,62 +52,44 @@ def find_program(sim: Simulation, name: str) -> tuple[Program, Mapping[str, Targ
     return found[full_name(name, found, "program")]
 
 
-def run_program(
-    sim: Simulation, program: Program, targets: Mapping[str, Target]
-) -> Generator[bool, None, ProgramResult]:
-    """Run from where the robot is. Any fault in the program is raised before anything moves."""
-    if program.file:
-        table = read_table(Path(program.file))
-        steps = play.approach_and_play(sim, table)
-    else:
-        start = {axis: play.present_setpoint(sim, axis) for axis in first_positions(sim.model, program, targets)}
-        table = program_table(sim.model, program, targets, start)
-        steps = play.play(sim, table) if start else _wait(sim, float(table.times[-1]))
-    tracks = play.tracks_of(sim, table)[0] if table.columns else []
-    monitor = _Monitor(sim, [track.bound.signal.path for track in tracks if track.is_joint_target])
-    began, broken = sim.time, set(sim.world.state.broken)
-    with contextlib.closing(steps):
-        for paced in steps:
-            monitor.sample()
-            yield paced
-    monitor.sample()
-    reason = next((f'"{joint}" broke.' for joint in sorted(sim.world.state.broken - broken)), monitor.failure)
-    return ProgramResult(program.path, not reason, sim.time - began, monitor.peak_effort, reason)
+class ProgramRun(Job):
+    """Runs a program from where the robot is. Making one raises any fault in the program, before anything moves."""
 
+    result: ProgramResult
+    """This is set when the job ends."""
 
-def program_job(sim: Simulation, program: Program, targets: Mapping[str, Target]) -> Generator[bool, None, str]:
-    """As `run_program`, but end with the text for the user."""
-    result = yield from run_program(sim, program, targets)
-    return f"Ran {result.program} for {result.seconds:.4g} s. t = {sim.time:.4f} s. {result.reason}".rstrip()
+    def __init__(self, host: Host, program: Program, targets: Mapping[str, Target]) -> None:
+        self._motion: Job
+        if program.file:
+            table = read_table(Path(program.file))
+            self._motion = ApproachAndPlay(table)
+        else:
+            start = {axis: present_setpoint(host, axis) for axis in first_positions(host.model, program, targets)}
+            table = program_table(host.model, program, targets, start)
+            self._motion = PlayTable(host, table) if start else Steps(host.steps_in(float(table.times[-1])), paced=True)
+        tracks = tracks_of(host, table)[0] if table.columns else []
+        self._monitor = _Monitor(host, [track.axis for track in tracks if track.is_joint_target])
+        self._name, self._began, self._broken = program.path, host.time, set(host.world.state.broken)
 
+    def advance(self, host: Host) -> str | None:
+        text = self._motion.advance(host)
+        self._monitor.sample(host)
+        if text is None:
+            return None
+        broken = sorted(host.world.state.broken - self._broken)
+        reason, seconds = f'"{broken[0]}" broke.' if broken else self._monitor.failure, host.time - self._began
+        self.result = ProgramResult(self._name, not reason, seconds, self._monitor.peak_effort, reason)
+        return f"Ran {self._name} for {seconds:.4g} s. t = {host.time:.4f} s. {reason}".rstrip()
 
-def program_command(sim: Simulation, name: str) -> Generator[bool, None, str]:
-    return program_job(sim, *find_program(sim, name))
-
-
-def given_program(sim: Simulation, program: Program, targets: tuple[Target, ...]) -> Generator[bool, None, str]:
-    """Run instructions that a client has sent. A client may be on the network, so it may name no file."""
-    if program.file:
-        raise LinkworkError("A program that is sent may hold only instructions. Send a table with Play.")
-    return program_job(sim, program, {target.path: target for target in targets})
-
-
-def _wait(sim: Simulation, seconds: float) -> Generator[bool, None, str]:
-    sim.running = True
-    try:
-        for left in reversed(range(sim.steps_in(seconds))):
-            sim.tick(last=not left)
-            yield True
-    finally:
-        sim.running = False
-    return ""
+    def close(self, host: Host) -> None:
+        self._motion.close(host)
 
 
 class _Monitor:
     """Keeps the peak effort of every axis, and the worst following error of those that a program moves."""
 
-    def __init__(self, sim: Simulation, moved: list[str]) -> None:
-        self._sim, model = sim, sim.model
+    def __init__(self, host: Host, moved: list[str]) -> None:
+        model = host.model
         self.peak_effort = dict.fromkeys(model.axis, 0.0)
         self.failure = ""
         self._worst = 1.0
@@ -116,15 +97,14 @@ class _Monitor:
         carried = Counter(model.ends(joint)[0] for joint in model.joints if joint.axes)
         palms = {body for body, count in carried.items() if count > 1 and model.body[body].dynamical}
         self._recent_targets = {
-            path: deque[float](maxlen=sim.steps_in(_LAG) + 1)
+            path: deque[float](maxlen=host.steps_in(_LAG) + 1)
             for path in moved
             if model.ends(model.joint_of_axis[path])[0] not in palms and not model.joint_of_axis[path].ball
         }
 
-    def sample(self) -> None:
-        sim = self._sim
-        for path, axis in sim.model.axis.items():
-            state = sim.world.axis(path)
+    def sample(self, host: Host) -> None:
+        for path, axis in host.model.axis.items():
+            state = host.world.axis(path)
             self.peak_effort[path] = max(self.peak_effort.get(path, 0.0), abs(state.effort))
             if (recent := self._recent_targets.get(path)) is None:
                 continue
@@ -132,8 +112,8 @@ class _Monitor:
             limit = _FOLLOWING_ERROR[not axis.turns]
             if abs(state.targetpos - state.pos) > limit * self._worst:
                 errors = (target - state.pos for target in recent)
-                error = min(abs(wrap(it) if play.is_cyclic(axis) else it) for it in errors)
+                error = min(abs(wrap(it) if is_cyclic(axis) else it) for it in errors)
                 if error > limit * self._worst:
                     self._worst = error / limit
                     size = f"{math.degrees(error):.0f}°" if axis.turns else f"{1000 * error:.0f} mm"
-                    self.failure = f"{path} was {size} off the program at {sim.time:.2f} s."
+                    self.failure = f"{path} was {size} off the program at {host.time:.2f} s."

@@ -33,3 +33,10 @@ def carried_over(old: Model, present: State, new: Model) -> State:
     state.broken = present.broken & same
     state.pushes = {path: push for path, push in present.pushes.items() if path in new.body}
     return state
+
+
+def with_addition(present: State, addition: Model) -> State:
+    """Return the state after a robot has joined. Unlike `carried_over`, this looks only at the newcomer."""
+    new = starting_state(addition)[0]
+    loose = present.loose | new.loose
+    return State(present.bodies | new.bodies, present.axes | new.axes, present.pushes, loose, present.broken)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from sim_backend.kinematics.forest import Forest
-from sim_backend.kinematics.forward import connector_motion
+from sim_backend.kinematics.forward import connector_motion, joint_motion
 from sim_backend.kinematics.loops import loop_groups, ring_of
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
@@ -16,7 +16,6 @@ from sim_backend.model.pose import UNIT_VECTORS, dot, rotate, subtract
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.state import State
-from sim_backend.physics.couplings import joint_motion
 
 _MOST_DISTANCE = 5e-4
 _MOST_ANGLE = 5e-3

@@ -14,9 +14,9 @@ from sim_backend.model.pose import IDENTITY, Pose, dot, scale
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import State
-from sim_backend.physics import World
 from sim_backend.runtime.loading.contents import Contents
 from sim_backend.runtime.loading.open_loops import starting_state
+from sim_backend.runtime.world import World
 
 
 def save(world: World, contents: Contents, robot: Robot) -> Path:

@@ -1,22 +1,17 @@
-"""What goes with loading: finding the file, progress, missing meshes, and freeing a base."""
+"""What goes with loading: finding the file, missing meshes, and freeing a base."""
 
 from __future__ import annotations
 
-import contextlib
 import os
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from sim_backend import progress
 from sim_backend.formats import locate
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.loading.contents import Contents, Source
-
-_PROGRESS_INTERVAL = 0.1
 
 
 def requested(source: object, name: object, free: object, trust: object, variables: object) -> Source:
@@ -35,19 +30,6 @@ def requested(source: object, name: object, free: object, trust: object, variabl
 
         file = unpack_bundle(file)
     return Source(file, name, bool(free) or None, {str(k): str(v) for k, v in (variables or {}).items()}, bool(trust))
-
-
-def reporting_progress(report: Callable[[str, float], object]) -> contextlib.AbstractContextManager[None]:
-    """Pass on how far any load inside has come, a few times a second."""
-    last_doing, due = "", 0.0
-
-    def listen(doing: str, done: float) -> None:
-        nonlocal last_doing, due
-        if doing != last_doing or time.monotonic() >= due:
-            last_doing, due = doing, time.monotonic() + _PROGRESS_INTERVAL
-            report(doing, done)
-
-    return progress.listening(listen)
 
 
 def refuse_gaps(model: Model) -> None:

@@ -6,15 +6,21 @@ import math
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sim_backend.kinematics.gears import followers
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.extent import bounds
+from sim_backend.model.names import full_name
 from sim_backend.model.pose import wrap
 from sim_backend.model.scene import STANDARD_GRAVITY
-from sim_backend.physics import World
-from sim_backend.runtime.signal_registry import set_gain, sharing_gains
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.frames import Frame
+from sim_backend.runtime.subsystem import Change, Host, Subsystem
 from sim_backend.runtime.subsystems import placement
+from sim_backend.runtime.subsystems.dynamics import Dynamics
+from sim_backend.runtime.subsystems.placement import set_gain, sharing_gains
+from sim_backend.runtime.world import World
 
 _SERVO_SAG = 1e-3
 """How far a servo gives under the whole weight of its tree, in radians or in lengths of the tree."""
@@ -24,19 +30,62 @@ _SERVO_SPEED = math.pi
 """How fast it moves to a new position, in the same units a second."""
 
 
-class Hold(Struct):
+class HeldAxis(Struct):
+    """What an axis is held at, and how."""
+
     what: Literal["pos", "vel"]
     value: float
     own_gains: tuple[float, float]
     """The spring and the damper that it gets back."""
     ramp: float = 0.0
     """The speed at which a servo's target travels to `value`. A joint's own spring is given `value` at once."""
+    for_goal: bool = False
+    """Inverse kinematics holds the axis, and not the user."""
 
 
-class Holds:
-    def __init__(self, world: World) -> None:
-        self.by_axis: dict[str, Hold] = {}
-        self._world = world
+class Holds(Subsystem):
+    """Drives held axes, with a servo where an axis has no spring of its own."""
+
+    _world: World
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.by_axis: dict[str, HeldAxis] = {}
+
+    def adopt(self, change: Change) -> None:
+        """An axis that is now written differently loses its hold, and any servo that the new text did not overwrite."""
+        self._world = self.host.world
+        if change.restart:
+            self.by_axis.clear()
+        rewritten = self.host.subsystem(Dynamics).rewritten_axes
+        for path in [path for path in self.by_axis if path in rewritten]:
+            gains = self.by_axis.pop(path).own_gains
+            for name, own in zip(("spring", "damper"), gains, strict=True) if path in change.model.axis else ():
+                if getattr(change.model.axis[path], name) == getattr(change.before.axis[path], name):
+                    set_gain(self._world, path, name, own)
+
+    def extend_frame(self, frame: Frame) -> Frame:
+        if not self.by_axis:
+            return frame
+        axes = dict(zip(self.host.model.axis, frame.axes, strict=True))
+        for path, hold in self.by_axis.items():
+            target = hold.value if hold.what == "pos" else axes[path].targetpos
+            axes[path] = replace(axes[path], targetpos=target, held=hold.what)
+        return replace(frame, axes=tuple(axes.values()))
+
+    def hold(self, axis: str, what: Literal["pos", "vel"], value: object) -> None:
+        """Take an axis from the controllers, and drive it to a position or at a speed."""
+        host = self.host
+        path = full_name(axis, host.model.axis, "joint axis")
+        if what not in ("pos", "vel"):
+            raise LinkworkError(f'An axis is held at a "pos" or a "vel", not at {what!r}.')
+        self.drive(path, what, host.bind(f"{path}.{what}").checked(value), pose_now=not host.running)
+        host.reconnect()
+
+    def release(self, axis: str) -> None:
+        """Give an axis back to its own drive and to the controllers."""
+        self._let_go(full_name(axis, self.host.model.axis, "joint axis"))
+        self.host.reconnect()
 
     def overridden(self) -> set[str]:
         """Return the paths that controllers must leave alone: held axes, their balls, and what is geared to them."""
@@ -44,7 +93,8 @@ class Holds:
         balls = (model.joint_of_axis[path].path for path in self.by_axis if model.joint_of_axis[path].ball)
         return {*self.by_axis, *balls, *(tie[0] for tie in followers(model.gears, self.by_axis))}
 
-    def hold(self, path: str, what: Literal["pos", "vel"], value: float, *, pose_now: bool) -> None:
+    def drive(self, path: str, what: Literal["pos", "vel"], value: float, *, pose_now: bool) -> None:
+        """Hold an axis, given its full path and a sound value, without telling the controllers."""
         world, spec = self._world, self._world.model.axis[path]
         value = clamp(value, spec.range if what == "pos" else spec.vrange)
         ties = list(followers(world.model.gears, [path]))
@@ -52,11 +102,11 @@ class Holds:
             placement.place_axes(world, {path: value})
             value = world.axis(path).pos
         for follower, *_ in ties:
-            self.release(follower)
+            self._let_go(follower)
         axis = world.axis(path)
         earlier = next((self.by_axis[other] for other in sharing_gains(world, path) if other in self.by_axis), None)
         spring, damper = earlier.own_gains if earlier else (axis.spring, axis.damper)
-        hold = self.by_axis[path] = Hold(what, value, (spring, damper))
+        hold = self.by_axis[path] = HeldAxis(what, value, (spring, damper))
 
         stiffness, length = self._servo(path)
         if what == "vel":
@@ -75,7 +125,7 @@ class Holds:
         axis.targetvel = value if what == "vel" else 0.0
         self._set_gains(path, spring, damper)
 
-    def release(self, path: str) -> None:
+    def _let_go(self, path: str) -> None:
         world = self._world
         if not (hold := self.by_axis.pop(path, None)):
             return
@@ -88,8 +138,10 @@ class Holds:
         if not any(other in self.by_axis for other in sharing_gains(world, path)):
             self._set_gains(path, *hold.own_gains)
 
-    def step(self) -> None:
+    def before_step(self) -> None:
         """Move the servos' targets on, and keep geared drives from fighting a held one."""
+        if not self.by_axis:
+            return
         world = self._world
         axes = world.state.axes
         for path, hold in self.by_axis.items():

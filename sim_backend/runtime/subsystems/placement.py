@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.posing import place_positions, place_speeds, settle
@@ -11,20 +11,20 @@ from sim_backend.model.joints import Joint
 from sim_backend.model.pose import add, cross, rotate, subtract
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Motion, State
-from sim_backend.physics import World
 from sim_backend.runtime.loading.open_loops import open_loops
+from sim_backend.runtime.world import World
 
 
 def place_axes(world: World, positions: Mapping[str, float]) -> None:
     _require_holding(world, positions)
-    before = _snapshot(world)
+    before = _copy_of_state(world)
     place_positions(world.forest, world.state, positions)
     _commit(world, before)
 
 
 def spin_axes(world: World, speeds: Mapping[str, float]) -> None:
     _require_holding(world, speeds)
-    before = _snapshot(world)
+    before = _copy_of_state(world)
     place_speeds(world.forest, world.state, speeds)
     _commit(world, before)
 
@@ -34,7 +34,7 @@ def move_body(world: World, body: str, wanted: Motion) -> None:
     root = world.forest.root_of[body]
     if root != body and not world.model.body[root].dynamical:
         raise LinkworkError(f'"{body}" hangs from "{root}", which is fixed. Move its joints, or move "{root}".')
-    before = _snapshot(world)
+    before = _copy_of_state(world)
     was, root_was = before.bodies[body], before.bodies[root]
     carry = wanted.pose @ was.pose.inverse()
     pose = carry @ root_was.pose
@@ -57,7 +57,7 @@ def enable_joint(world: World, joint: Joint, on: bool) -> None:
         return
     if joint.path in world.state.broken:
         raise LinkworkError(f'"{joint.path}" is broken, and stays so until a reset.')
-    before = _snapshot(world)
+    before = _copy_of_state(world)
     state = copy.copy(world.state)
     state.loose = state.loose ^ {joint.path}
     moved: Collection[str] = ()
@@ -85,6 +85,19 @@ def take_over(world: World, part: State) -> None:
     world.load(world.model, state, part.bodies)
 
 
+def sharing_gains(world: World, path: str) -> Sequence[str]:
+    """Return the axis, or all three turning axes if it is one of a ball's."""
+    joint = world.model.joint_of_axis[path]
+    return joint.axis_paths[-3:] if joint.ball and world.model.axis[path].turns else (path,)
+
+
+def set_gain(world: World, path: str, gain: str, value: float) -> None:
+    if value != getattr(world.state.axes[path], gain):
+        for axis in sharing_gains(world, path):
+            setattr(world.state.axes[axis], gain, value)
+        world.retune(path)
+
+
 def _require_holding(world: World, axes: Collection[str]) -> None:
     for axis in axes:
         if (joint := world.model.joint_of_axis[axis].path) in world.state.loose:
@@ -93,7 +106,7 @@ def _require_holding(world: World, axes: Collection[str]) -> None:
             )
 
 
-def _snapshot(world: World) -> State:
+def _copy_of_state(world: World) -> State:
     state = world.read_all()
     return State(dict(state.bodies), {path: copy.copy(axis) for path, axis in state.axes.items()})
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from app.actions.help import ShortcutList
 from app.actions.menus import shortcut_text
 from app.settings import SettingsStore, read_settings, settings_file
-from sim_backend.worker.messages import Load
+from sim_backend.commands.files import Load
 from widgets.common.theme import DARK, LIGHT, colours
 
 

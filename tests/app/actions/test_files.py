@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication
 from window_user import PATIENCE_MS
 
 from app.settings import read_settings
-from sim_backend.worker.messages import Load
-from widgets.library.panel import add_button
+from sim_backend.commands.files import Load
+from widgets.common.library_cards import add_button
 
 BRICK = '<namespace>\n<body name="brick" trn="0 1 0"/>\n</namespace>'
 BAD_FILES = {

@@ -7,7 +7,8 @@ import pytest
 from service_user import Service, serving
 
 from app.actions.service import ConnectDialog, ServeDialog
-from sim_backend.worker.messages import Load, SetSpeed
+from sim_backend.commands.files import Load
+from sim_backend.commands.session import SetSpeed
 
 
 def open_dialog(user, name, kind):

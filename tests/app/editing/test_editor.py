@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from sim_backend.commands.files import Load
 from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES
-from sim_backend.worker.messages import Load
 
 # A crank of 0.1 m and a rod of 0.25 m drive a slider. With the crank upright, the three make a right triangle.
 REACH = (0.25**2 - 0.1**2) ** 0.5

@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from app.actions.video import _encoder
 from app.settings import SettingsStore, settings_file
+from sim_backend.commands.files import Load
 from sim_backend.editing.document import Edit
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Load
 from widgets.common.save_dialogs import save_picture
 
 SCENE = '<scene format="1"><ground/><body name="a" mass="1"/></scene>'

@@ -6,7 +6,9 @@ from cable_scenes import ROPE, G, body, cable, fixed, material, solid, through
 from PySide6.QtCore import QPoint
 from scene_builder import Builder
 
-from sim_backend.worker.messages import Load, Run, SetSpeed, Stop
+from sim_backend.commands.files import Load
+from sim_backend.commands.run import Run, Stop
+from sim_backend.commands.session import SetSpeed
 
 VIEW = '<view eye="0 1 2.4" target="0 1 0"/>'
 

@@ -7,7 +7,8 @@ import pytest
 from scene_builder import Builder
 
 import linkwork
-from sim_backend.worker.messages import Hold, SetSpeed
+from sim_backend.commands.joints import Hold
+from sim_backend.commands.session import SetSpeed
 
 RELEASED = Path(__file__).parents[2] / "data" / "released_poses"
 STORE, ADD, DELETE, PLAY = "map-marker-plus-outline", "playlist-plus", "delete-outline", "playlist-play"

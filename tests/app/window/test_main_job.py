@@ -5,8 +5,8 @@ import math
 import numpy as np
 from PySide6.QtCore import QRect
 
+from sim_backend.commands.session import SetSpeed
 from sim_backend.model.pose import rotate
-from sim_backend.worker.messages import SetSpeed
 
 
 def test_walk_the_robot_by_keyboard_then_topple_the_dominoes_from_the_joint_list(user):

@@ -8,7 +8,8 @@ import pytest
 from PySide6.QtGui import QImage
 
 from app.window.script import WindowScript
-from sim_backend.worker.messages import FreeBase, Load, SetSpeed
+from sim_backend.commands.files import FreeBase, Load
+from sim_backend.commands.session import SetSpeed
 
 
 def kill_worker(user):

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QApplication
 
 from app.window.focus import Ring
-from sim_backend.worker.messages import Load
+from sim_backend.commands.files import Load
 
 
 def test_no_panel_pushes_the_window_off_a_small_screen(user):

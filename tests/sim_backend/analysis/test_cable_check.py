@@ -5,8 +5,8 @@ import math
 import pytest
 from cable_scenes import G, body, cable, fixed, material
 
-from sim_backend.analysis.convergence import try_program
 from sim_backend.analysis.report import report_html
+from sim_backend.commands.cables import CheckCables
 from sim_backend.model.findings import QUANTITIES
 from sim_backend.model.spans import span_at, spans
 
@@ -28,7 +28,7 @@ def chuck(scene, write):
 
 
 def checked(sim):
-    for _ in try_program(sim, finer=False):
+    for _ in sim.stepping(CheckCables()):
         pass
     return sim.findings()
 
@@ -50,7 +50,7 @@ def test_a_joint_that_cannot_follow_gets_no_pass(chuck):
 
 def test_the_way_to_the_first_row_is_gentle_and_counts_for_nothing(chuck):
     sim, speeds, early = chuck("0,90\n0.2,90\n"), [], []
-    for _ in try_program(sim, finer=False):
+    for _ in sim.stepping(CheckCables()):
         speeds.append(sim.get("spindle.vel"))
         early += [sim.findings()] if len(speeds) == 240 else []
     assert max(speeds) < math.radians(45) * math.pi / 2  # The peak of half a cosine with that mean.
@@ -80,7 +80,7 @@ def test_a_limp_arm_does_not_fall_while_its_cable_is_fitted(scene, write):
     arm = body("wall", (0, 2, 0), rot="0deg@y") + link + '<hinge name="pivot" sock="wall/eye" plug="link/pin"/>'
     rope = cable(fixed("wall") + fixed("link", length=0.5), segment_length=0.05, linear_damping=10)
     sim = scene(f'{arm}{RATED}{rope}<program filename="moves.csv"/>')
-    assert max(abs(sim.get("pivot.pos")) for _ in try_program(sim, finer=False)) < 0.01
+    assert max(abs(sim.get("pivot.pos")) for _ in sim.stepping(CheckCables())) < 0.01
 
 
 def test_each_span_is_judged_by_itself(scene):

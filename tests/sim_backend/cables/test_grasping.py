@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 from cable_scenes import G, body, cable, fixed, material, through
 
-from sim_backend.runtime.frames import frame_of
-
 CORD = material(young="50MPa", poisson=0.3)
 
 
@@ -75,7 +73,7 @@ def test_a_rope_grasped_out_of_the_jaws_plane_is_pressed_flat_without_snapping_o
     assert holding == sorted(holding)
     assert holding[-1] == 1
     assert fastest < 1
-    w, x, y, z = frame_of(sim, 0, contacts=False).cables[0].frames[10]
+    w, x, y, z = sim.frame().cables[0].frames[10]
     assert 2 * (x * y + w * z) == pytest.approx(0, abs=0.05)  # Its x, which was laid level, still is.
 
 
@@ -92,7 +90,7 @@ def test_the_hand_feels_the_load_and_the_frame_shows_the_grip(scene):
     sim.set("bob.force", (2 * G, 0, 0))
     sim.advance(1.5)
     assert sim.get("rail.effort") == pytest.approx(-2 * G, rel=0.01)
-    (grip,) = frame_of(sim, 0, contacts=False).grips
+    (grip,) = sim.frame().grips
     assert (grip.cable, grip.slipping) == ("rod", False)
     assert grip.force == pytest.approx((2 * G, 0, 0), abs=0.1)
     assert grip.point == pytest.approx(sim.get("palm.trn"), abs=0.006)

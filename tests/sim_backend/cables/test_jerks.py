@@ -7,7 +7,10 @@ from cable_scenes import G, body, cable, fixed
 
 from sim_backend.analysis import convergence
 from sim_backend.analysis.report import report_html
-from sim_backend.commands import console
+from sim_backend.commands.cables import CheckCables
+from sim_backend.runtime.jobs.steps import Steps
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
+from sim_backend.runtime.subsystems.job_runner import JobRunner
 
 MASS = 5
 
@@ -29,10 +32,9 @@ def theory(stiffness, drop):
 
 def refined(sim):
     def replay(other):
-        return console.take_steps(other, other.steps_in(sim.time), paced=False)
+        return Steps(other.steps_in(sim.time))
 
-    for _ in convergence.refine(sim, sim.contents, replay, finer=False):
-        pass
+    sim.subsystem(JobRunner).finish(convergence.Convergence(sim._simulator, sim.contents, replay, finer=False))
     return sim.findings()
 
 
@@ -77,7 +79,7 @@ def test_a_jerk_that_cannot_be_resolved_within_the_bound_gets_no_pass(scene, mon
 def test_a_jerk_in_a_program_is_resolved_at_its_own_moment_and_kept_as_the_run_goes_on(scene, write):
     write("moves.csv", "time,load.force[1]\n0,0\n0.1,0\n0.1001,-100\n0.15,-100\n")
     sim = scene(rope(2e5, 220) + '<program filename="moves.csv"/>')
-    for _ in convergence.try_program(sim, finer=False):
+    for _ in sim.stepping(CheckCables()):
         pass
     findings = sim.findings()
     peak = findings.verdicts[0].peak
@@ -91,4 +93,4 @@ def test_a_jerk_in_a_program_is_resolved_at_its_own_moment_and_kept_as_the_run_g
 @pytest.mark.parametrize("wrist", ["172mm", "200mm"])
 def test_a_run_without_a_jerk_is_not_repeated(sim, wrist):
     sim.load("dress_pack", variables={"wrist": wrist})
-    assert not any("Repeating" in sim.trial.activity for _ in convergence.try_program(sim, finer=False))
+    assert not any("Repeating" in sim.subsystem(CableLoads).record.activity for _ in sim.stepping(CheckCables()))

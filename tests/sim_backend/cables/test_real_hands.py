@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from inspection import InspectedSimulation
 
-import linkwork
 from sim_backend import folders
 from sim_backend.editing.bundled import copy_for_editing
 from sim_backend.model.pose import rotate
@@ -18,7 +18,7 @@ PINCH = "left_hand/palm/pinch"
 
 @pytest.fixture
 def sim():
-    with linkwork.Simulation() as sim:
+    with InspectedSimulation() as sim:
         yield sim
 
 
@@ -88,7 +88,7 @@ def threading(timestep=None, **variables):
         if not entries:
             entries.extend(off_the_eyelets_axis(sim.get("rope.points")))
 
-    with linkwork.Simulation(timestep) as sim:
+    with InspectedSimulation(timestep) as sim:
         sim.load("rope_table", variables=variables)
         sim.observers[watch] = False
         sim.command("play rope_table.csv")

@@ -7,8 +7,7 @@ import pytest
 from cable_scenes import G, body, cable, cantilever, fixed, frequency, material, through
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-import linkwork
+from inspection import InspectedSimulation
 
 AREA, SECOND_MOMENT = math.pi * 0.005**2, math.pi * 0.005**4 / 4
 WEIGHT = 1100 * AREA * G
@@ -231,7 +230,7 @@ def test_string_or_steel_swings_a_thousand_times_its_mass_without_gaining_energy
     ends = body("top", (0, 2, 0)) + body("load", (0.5 if slack else 1, 2, 0), 1000 * 1100 * AREA)
     file = tmp_path_factory.mktemp("swing") / "swing.xml"
     file.write_text(f"<scene>{ends}{stuff}{cable(nodes, segment_length=0.02)}</scene>")
-    with linkwork.Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load(file)
         for _ in range(60):
             sim.step(6)

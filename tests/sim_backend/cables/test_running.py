@@ -11,8 +11,7 @@ import pytest
 from cable_scenes import ROPE, G, body, cable, cantilever, fixed, frequency, material, solid, through
 
 import linkwork
-from sim_backend.commands.dispatch import carry_out
-from sim_backend.runtime.frames import frame_of
+from sim_backend.commands.cables import PullCable
 from sim_backend.worker import messages as m
 from sim_backend.worker import wire
 
@@ -106,19 +105,19 @@ def test_a_clamp_added_during_a_run_moves_nothing_and_then_carries_the_cable(sce
 def test_a_pull_is_a_spring_that_the_frame_shows_until_it_is_let_go(scene):
     sim = scene(cantilever(STIFF), gravity=False)
     beam = 3 * 20e9 * math.pi * 0.005**4 / 4
-    carry_out(sim, m.PullCable("rod", 1.0, (1.0, 2.02, 0.0), beam))
+    sim.execute(PullCable("rod", 1.0, (1.0, 2.02, 0.0), beam))
     sim.advance(2)
-    assert np.array(frame_of(sim, 0, contacts=False).cables[0].pull)[:, 1] == pytest.approx((2.01, 2.02), abs=1e-5)
-    carry_out(sim, m.PullCable("rod"))
+    assert np.array(sim.frame().cables[0].pull)[:, 1] == pytest.approx((2.01, 2.02), abs=1e-5)
+    sim.execute(PullCable("rod"))
     sim.advance(2)
-    assert (sag(sim), frame_of(sim, 0, contacts=False).cables[0].pull) == (pytest.approx(0, abs=1e-6), None)
+    assert (sag(sim), sim.frame().cables[0].pull) == (pytest.approx(0, abs=1e-6), None)
 
 
 def test_the_model_and_a_frame_cross_the_wire(scene):
     sim = scene(cantilever(NYLON))
     sim.advance(0.2)
     stream = io.BytesIO()
-    for record in (m.Loaded(sim.revision, sim.model), frame_of(sim, 0, contacts=False)):
+    for record in (m.Loaded(sim.revision, sim.model), sim.frame()):
         wire.write_record(stream, record)
     loaded, frame = wire.read_records(io.BytesIO(stream.getvalue()), m.Event)
     assert loaded.model.cables == sim.model.cables
@@ -197,7 +196,7 @@ def test_a_cable_that_runs_away_stops_the_run_with_its_line(scene):
     sim.set("wall.vel", (0, 1e25, 0))
     with pytest.raises(linkwork.LinkworkError, match=r'scene.xml:1: The state of "rod"'):
         sim.step(5)
-    assert np.isfinite(frame_of(sim, 0, contacts=False).cables[0].points).all()
+    assert np.isfinite(sim.frame().cables[0].points).all()
     sim.reset()
     sim.step()
 

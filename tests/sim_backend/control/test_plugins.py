@@ -4,11 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from inspection import InspectedSimulation
 from scipy.spatial.transform import Rotation
 
-from linkwork import LinkworkError, Simulation
+from linkwork import LinkworkError
 from sim_backend import folders
+from sim_backend.commands.files import Load
+from sim_backend.commands.session import Inputs
 from sim_backend.editing.bundled import user_copy
+from sim_backend.runtime.subsystems.control import Control
 from sim_backend.worker import messages as m
 from sim_backend.worker.client import WorkerClient
 from sim_backend.worker.server import Server
@@ -106,7 +110,7 @@ def test_a_plugin_that_cannot_start_is_off_with_its_reason(sim, wheel, write, na
     write(name, content)
     sim.load(file, trust=True)
     sim.step(2)
-    assert (sim.get("law.enabled"), sim.control.failures) == (0, 1)
+    assert (sim.get("law.enabled"), sim.subsystem(Control).controllers.failures) == (0, 1)
     assert message in str(sim.problems[0])
 
 
@@ -145,8 +149,8 @@ def test_a_crash_or_an_endless_loop_costs_only_the_worker_and_is_named(wheel, st
     woken = queue.SimpleQueue()
     client = WorkerClient(lambda: woken.put(None), trust=True)
     try:
-        client.send(m.Load("lbr3_wave"))
-        client.send(m.Load(str(wheel(step, c=c)), run=True))
+        client.send(Load("lbr3_wave"))
+        client.send(Load(str(wheel(step, c=c)), run=True))
         while not (deaths := [event for event in client.poll() if isinstance(event, m.Died)]):
             woken.get(timeout=90)
     finally:
@@ -160,12 +164,12 @@ def test_an_input_takes_effect_within_two_steps_of_reaching_the_worker():
     def observe():
         speeds.append(server.sim.get("hinge_leg1.targetvel"))
         if len(speeds) == 20:
-            server.requests.put(m.Request(3, m.Inputs({"joy.up1": 1.0})))
+            server.requests.put(m.Request(3, Inputs({"joy.up1": 1.0})))
         if len(speeds) >= 22:
             server.end()
 
     server.sim.observers[observe] = False
-    server.requests.put(m.Request(1, m.Load("rhex", run=True)))
+    server.requests.put(m.Request(1, Load("rhex", run=True)))
     server.serve()
     server.sim.close()
     assert (speeds[19], speeds[21]) == (0, -3)
@@ -248,7 +252,7 @@ def test_a_users_copy_of_a_bundled_robot_keeps_its_looks_and_needs_no_consent(si
     sim.load(name)
     sim.step()
     assert (sim.model.robot[name].file, sim.problems) == (str(copy), [])
-    with Simulation() as other:
+    with InspectedSimulation() as other:
         other.load(twin)
         assert sim.model.meshes.keys() == other.model.meshes.keys()
         assert sim.get(f"{name}.mass") == other.get(f"{twin}.mass")

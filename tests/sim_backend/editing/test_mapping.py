@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pybullet_data
 import pytest
+from inspection import InspectedSimulation
 from scipy.spatial.transform import Rotation
 
-from linkwork import LinkworkError, Simulation
+from linkwork import LinkworkError
 from sim_backend.editing import mapping
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.mapping import Binding
@@ -200,7 +201,7 @@ def test_mapping_a_robot_of_pybullets_edits_a_copy_of_the_conf_file_that_we_ship
     (conf,) = bench.documents.unsaved
     assert conf.path.is_relative_to(home)
     bench.documents.save(conf)
-    with Simulation() as reopened:
+    with InspectedSimulation() as reopened:
         reopened.load("iiwa")
         reopened.set("key.q", 1)
         reopened.advance(1)

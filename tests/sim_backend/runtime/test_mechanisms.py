@@ -77,7 +77,7 @@ def test_the_loop_stays_closed_over_sixty_turns(sim, fourbar, trace):
 
 def test_assembly_shows_its_stage_and_gaps_and_gives_the_drives_back(sim, fourbar):
     sim.load(fourbar)
-    shown = [sim.assembler.activity for _ in sim.assembling("fourbar")]
+    shown = [sim.frame().activity for _ in sim.stepping("assemble fourbar")]
     assert shown[0].startswith("Assembling fourbar: stage 1 of 2. Gaps: knee ")
     assert "Assembling fourbar: stage 2 of 2. Gaps: knee 0.0 mm" in shown
     assert [sim.get(f"{j}.{gain}") for j in ("drive", "pin") for gain in ("spring", "damper")] == pytest.approx(

@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 import pytest
+from inspection import InspectedSimulation
 
-import linkwork
 from linkwork import LinkworkError
 
 PENDULUM = """<namespace>
@@ -19,7 +19,7 @@ PENDULUM = """<namespace>
 WALK = """
 sim.load("dominoes"); sim.load("rhex"); sim.set("key.up", 1); sim.set("Joint1.targetpos", 1.2)
 sim.advance(1); sim.set("Joint0.targetpos", -1.5); sim.advance(1)
-outcome = sim.world.poses().tobytes().hex()
+outcome = b"".join(sim.get(name).tobytes() for name in sim.signals() if name.endswith((".trn", ".rot"))).hex()
 """
 
 
@@ -37,7 +37,7 @@ def test_the_same_inputs_give_the_same_run_bit_for_bit_in_any_process(sim):
 
 
 def test_reading_signals_and_the_size_of_each_advance_do_not_change_a_run():
-    with linkwork.Simulation() as quiet, linkwork.Simulation() as watched:
+    with InspectedSimulation() as quiet, InspectedSimulation() as watched:
         for sim in (quiet, watched):
             sim.load("rhex")
             sim.set("key.left", 1)
@@ -69,7 +69,7 @@ def test_reset_restores_time_inputs_and_state_exactly(sim):
 
 
 def test_robots_come_and_go_while_the_rest_carries_on_undisturbed(sim):
-    with linkwork.Simulation() as alone:
+    with InspectedSimulation() as alone:
         for each in (sim, alone):
             each.load("rhex")
             each.set("key.up", 1)
@@ -100,7 +100,7 @@ def test_a_scene_replaces_everything_and_sets_the_step_unless_the_caller_did(sim
     sim.advance(0.1)
     assert sim.load(file) == "slow"
     assert (sim.time, sim.timestep, list(sim.model.body)) == (0, 0.01, ["b"])
-    with linkwork.Simulation(timestep=0.002) as fine:
+    with InspectedSimulation(timestep=0.002) as fine:
         fine.load(file)
         fine.advance(0.0101)
         assert fine.get("time") == pytest.approx(0.010)
@@ -179,9 +179,9 @@ def test_misuse_raises_our_own_error(sim, misuse):
 
 
 def test_a_closed_simulation_refuses_and_cannot_touch_one_that_took_its_place():
-    with linkwork.Simulation() as old:
+    with InspectedSimulation() as old:
         old.load("lbr3")
-    with linkwork.Simulation() as new:
+    with InspectedSimulation() as new:
         new.load("rhex")
         with pytest.raises(LinkworkError, match="closed"):
             old.get("Joint0.pos")
@@ -233,7 +233,7 @@ def test_changed_text_applies_while_the_rest_keeps_its_state(sim, write):
 
 def test_a_hold_serves_an_unsprung_joint_until_it_is_released(sim, write):
     sim.load(write("p.xml", PENDULUM))
-    sim.running = True
+    sim.command("run")
     sim.hold("j", "pos", 0.7)
     assert sim.get("j.pos") == 0
     sim.advance(1)
@@ -254,7 +254,7 @@ def test_while_stopped_a_hold_poses_at_once_within_the_range(sim, write):
 @pytest.mark.parametrize(("leg", "angle"), [("hinge_leg1", 1.0), ("hinge_leg2", 2.0)])
 def test_a_hold_overrides_the_controller_for_its_gear_train_alone(sim, leg, angle):
     sim.load("rhex")
-    sim.running = True
+    sim.command("run")
     sim.set("key.up", 1)
     sim.hold(leg, "pos", angle)
     sim.advance(2)

@@ -1,15 +1,17 @@
 import asyncio
 import socket
-import typing
 
 import aiohttp
 import pytest
 
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load, Reread
+from sim_backend.commands.session import Serve
 from sim_backend.commands.table import COMMANDS
 from sim_backend.model.source import LinkworkError
 from sim_backend.service import PROTOCOL
-from sim_backend.service.guards import ALLOWED_COMMANDS, ALLOWED_WORDS, check_command, host_is_ours
-from sim_backend.worker import messages as m
+from sim_backend.service.guards import ALLOWED_WORDS, check_command, host_is_ours
 
 PLACES = [
     ("GET", "/directory"),
@@ -96,13 +98,12 @@ def test_a_link_that_sends_no_request_is_closed_with_the_cause(service):
 
 
 def test_whatever_is_not_listed_is_refused():
-    class Later(m.Record, frozen=True):
+    class Later(Command, frozen=True):
         pass
 
-    assert set(typing.get_args(m.Command)) > ALLOWED_COMMANDS
     assert COMMANDS.keys() > ALLOWED_WORDS
     assert not any(COMMANDS[word].argument in ("file", "source") for word in ALLOWED_WORDS)
     lines = ("load rhex", "SAVE", '"play" a.csv', "forget lbr3", "assemble lbr3", "trust lbr3", "q")
-    for command in (Later(), m.Load("rhex"), m.Reread({}), m.Serve(0), *map(m.Console, lines)):
+    for command in (Later(), Load("rhex"), Reread({}), Serve(0), *map(Console, lines)):
         with pytest.raises(LinkworkError, match="over the network"):
             check_command(command)

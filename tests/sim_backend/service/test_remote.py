@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from service_user import eventually
 
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load, Reread
+from sim_backend.commands.session import Inputs, Serve
 from sim_backend.model.pose import rotate
+from sim_backend.runtime.frames import Frame
 from sim_backend.service.addresses import Address
 from sim_backend.service.remote import RemoteClient
 from sim_backend.worker import messages as m
@@ -22,7 +26,7 @@ class Guest:
         return next((e for e in fitting if all(getattr(e, name) == value for name, value in fields.items())), None)
 
     def ask(self, command):
-        number = self.client.send(m.Console(command) if isinstance(command, str) else command)
+        number = self.client.send(Console(command) if isinstance(command, str) else command)
         return eventually(lambda: self.newest(m.Reply, id=number))
 
 
@@ -38,14 +42,14 @@ def test_a_second_process_connects_and_topples_the_dominoes(guests):
     guest = guests()
     for line in ("set Joint1.targetpos 50deg", "step 720", "set Joint0.targetpos -90deg", "step 1800"):
         assert guest.ask(line).ok
-    model, frame = guest.newest(m.Loaded).model, guest.newest(m.Frame)
+    model, frame = guest.newest(m.Loaded).model, guest.newest(Frame)
     ups = [rotate(tuple(frame.poses[model.body_index[f"domino{n}"], 3:]), (0, 1, 0))[1] for n in range(10)]
     assert max(ups) < math.cos(math.radians(45))
 
 
 def test_the_link_reaches_no_file(guests, home):
     guest = guests()
-    for command in (m.Load("rhex"), "save", "load rhex", m.Reread({}), m.Serve(None)):
+    for command in (Load("rhex"), "save", "load rhex", Reread({}), Serve(None)):
         assert "over the network" in guest.ask(command).text
     assert list(guest.newest(m.Loaded).model.robot) == ["lbr3"]
 
@@ -62,7 +66,7 @@ def test_a_dropped_link_zeroes_its_own_inputs_and_no_others(guests, service):
 
     def held(*who):
         for guest, key in who:
-            guest.client.send(m.Inputs({key: 1.0}))
+            guest.client.send(Inputs({key: 1.0}))
         return tuple(service.call("GET", "signals?name=key.up&name=key.a").values())
 
     eventually(lambda: held((leaving, "key.up"), (staying, "key.a")) == (1, 1))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from sim_backend.runtime.frames import AxisFrame, Frame
 from sim_backend.worker.history import History
-from sim_backend.worker.messages import AxisFrame, Frame
 
 
 def frame(time, rot=(1, 0, 0, 0)):

@@ -4,6 +4,12 @@ import time
 import psutil
 import pytest
 
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load
+from sim_backend.commands.run import Run, Stop
+from sim_backend.commands.session import GiveWay, Inputs, SetSpeed
+from sim_backend.commands.signals import SetSignal
+from sim_backend.runtime.frames import Frame
 from sim_backend.worker import messages as m
 from sim_backend.worker.client import WorkerClient
 
@@ -27,7 +33,7 @@ class Peer:
         return self.until(lambda event: isinstance(event, m.Reply) and event.id == number)
 
     def frame(self, condition=lambda frame: True):
-        return self.until(lambda event: isinstance(event, m.Frame) and condition(event))
+        return self.until(lambda event: isinstance(event, Frame) and condition(event))
 
 
 @pytest.fixture
@@ -39,7 +45,7 @@ def peer():
 
 
 def test_a_load_sends_the_model_with_its_meshes_and_then_frames_that_fit_it(peer):
-    assert peer.ask(m.Load("rhex", alone=True)).ok
+    assert peer.ask(Load("rhex", alone=True)).ok
     loaded = peer.until(lambda event: isinstance(event, m.Loaded))
     frame = peer.frame(lambda frame: frame.revision == loaded.revision)
     assert loaded.fresh
@@ -51,35 +57,35 @@ def test_a_load_sends_the_model_with_its_meshes_and_then_frames_that_fit_it(peer
 def test_the_worker_gives_the_same_run_as_the_python_api(peer, sim):
     for line in ("load rhex", "set key.up 1", "step 200"):
         sim.command(line)
-        assert peer.ask(m.Console(line)).ok
+        assert peer.ask(Console(line)).ok
     assert peer.frame(lambda frame: frame.time == sim.time).poses.tobytes() == sim.world.poses().tobytes()
 
 
 def test_inputs_lapse_when_the_client_falls_silent(peer):
-    peer.ask(m.Load("rhex"))
+    peer.ask(Load("rhex"))
     peer.events = []
-    peer.client.send(m.Inputs({"key.up": 1.0}))
+    peer.client.send(Inputs({"key.up": 1.0}))
     peer.frame(lambda frame: frame.controllers and frame.controllers[0].inputs[2] == 1)
     peer.events = []
     assert not peer.frame(lambda frame: frame.controllers[0].inputs[2] == 0).running
 
 
 def test_a_long_command_can_be_watched_and_stopped(peer):
-    peer.ask(m.Load("rhex"))
-    long_run = peer.client.send(m.Console("run 1000"))
+    peer.ask(Load("rhex"))
+    long_run = peer.client.send(Console("run 1000"))
     peer.frame(lambda frame: frame.running and frame.time > 0.05)
-    assert peer.ask(m.Console("get time")).ok
+    assert peer.ask(Console("get time")).ok
     peer.events = []
     peer.frame(lambda frame: frame.running and frame.time > 0.1)
-    peer.ask(m.Stop())
+    peer.ask(Stop())
     assert not peer.until(lambda event: isinstance(event, m.Reply) and event.id == long_run).ok
     assert peer.frame(lambda frame: not frame.running).time < 1000
 
 
 def test_a_runaway_pauses_the_run_names_the_body_and_still_draws(peer):
-    peer.ask(m.Load("dominoes"))
-    peer.ask(m.SetSignal("domino3.force", [0, 1e308, 0]))
-    peer.ask(m.Run())
+    peer.ask(Load("dominoes"))
+    peer.ask(SetSignal("domino3.force", [0, 1e308, 0]))
+    peer.ask(Run())
     assert '"domino3" is no longer finite' in peer.until(lambda event: isinstance(event, m.Notice)).problem.message
     assert abs(peer.frame(lambda frame: not frame.running and frame.time > 0).poses).max() < 1e6
 
@@ -91,8 +97,8 @@ def test_a_killed_worker_is_reported(peer):
 
 
 def test_a_run_that_gives_way_carries_on_and_the_request_gets_no_reply(peer):
-    peer.ask(m.SetSpeed(math.inf))
-    peer.ask(m.Load("rhex", run=True))
-    number = peer.client.send(m.GiveWay())
+    peer.ask(SetSpeed(math.inf))
+    peer.ask(Load("rhex", run=True))
+    number = peer.client.send(GiveWay())
     peer.frame(lambda frame: frame.time > 5)
     assert number not in [event.id for event in peer.events if isinstance(event, m.Reply)]

@@ -1,5 +1,5 @@
 from app.settings import read_settings
-from sim_backend.commands.table import split_line
+from sim_backend.commands.syntax import split_line
 from sim_backend.model.bodies import Body
 from sim_backend.model.scene import Model
 from widgets.console.completion import as_typed, complete

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPoint
 from urdf_text import inertial, joint, link, pendulum, robot
 
+from sim_backend.commands.files import Load
 from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Load
 from widgets.common.joint_lines import Scale
 
 RIG = """<scene format="1">

@@ -3,8 +3,8 @@
 import pytest
 from virtual_pad import sdl, sockets
 
+from sim_backend.commands.files import Load
 from sim_backend.formats import read
-from sim_backend.worker.messages import Load
 from widgets.keys.hints import worded_hints
 
 plug_in = pytest.fixture(sockets)

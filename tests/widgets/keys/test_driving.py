@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QWidget
 from virtual_pad import sdl, sockets
 
 from app.settings import read_settings
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load
 from sim_backend.control.gamepads import Response
-from sim_backend.worker.messages import INPUT_LIFETIME, Console, Load
+from sim_backend.model.signals import INPUT_LIFETIME
 from widgets.editor.panel import EditorPanel
 
 LEG = "rhex/hinge_leg1"

@@ -4,7 +4,9 @@ import math
 import pytest
 
 import linkwork
-from sim_backend.worker.messages import Hold, RunProgram, SetSpeed
+from sim_backend.commands.joints import Hold
+from sim_backend.commands.playback import RunProgram
+from sim_backend.commands.session import SetSpeed
 
 
 def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tmp_path, monkeypatch):

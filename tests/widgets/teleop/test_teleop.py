@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QWidget
 
+from sim_backend.commands.files import Load
 from sim_backend.formats import locate, read
 from sim_backend.model.robots import Controller, Port
-from sim_backend.worker.messages import Load
 from widgets.keys.mapping import key_hints
 
 LEG = "rhex/hinge_leg1"

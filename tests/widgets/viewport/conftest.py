@@ -4,7 +4,7 @@ import pytest
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import NO_ROTATION, Pose
 from sim_backend.model.shapes import Appearance, Box, Mesh, Shape
-from sim_backend.worker.messages import Frame
+from sim_backend.runtime.frames import Frame
 from widgets.viewport import Viewport
 
 

@@ -14,12 +14,12 @@ from sim_backend.kinematics.ik_records import Setting, Solution, Target
 from sim_backend.kinematics.posing import clamp, place_speeds
 from sim_backend.kinematics.relative import pose_error, turned
 from sim_backend.model.pose import Pose, add, scale
-from sim_backend.physics import World
-from sim_backend.runtime.end_frames import EndAxis
+from sim_backend.runtime.frames import EndAxis
+from sim_backend.runtime.subsystems.holds import Holds
+from sim_backend.runtime.world import World
 
 if TYPE_CHECKING:
     from sim_backend.kinematics.ik import Solver
-    from sim_backend.runtime.subsystems.holds import Hold, Holds
 
 _SPEED = math.pi
 """Radians a second, for a joint that has no speed limit. A slider gets a third as many lengths of its chain."""
@@ -35,6 +35,8 @@ _DRAG_STRIDES = (0.03, 0.7)
 
 @dataclass
 class Goal:
+    """Where an end effector is to go, and how far it has come."""
+
     target: Target
     leapt: bool = True
     steered: bool = False
@@ -47,7 +49,7 @@ class Goal:
 
 
 class Goals:
-    """`announce` is told what is taking time, before it does."""
+    """The goals of one run, by end effector. `announce` is told what is taking time, before it does."""
 
     _compiled = False
 
@@ -59,7 +61,6 @@ class Goals:
         self.world, self._holds, self._announce = world, holds, announce
         self._forest = world.forest
         self._solvers: dict[tuple[str, bool], Solver] = {}
-        self._servos: dict[str, Hold] = {}
 
     def solver(self, end: str, *, balanced: bool = False) -> Solver:
         if self._forest is not self.world.forest:
@@ -200,8 +201,9 @@ class Goals:
             limp = not any(axes[path].spring or path in holds.by_axis for path in paths)
             if limp and not chain.passive.issuperset(paths):
                 before = set(holds.by_axis)
-                holds.hold(paths[0], "pos", self.world.axis(paths[0]).pos, pose_now=False)
-                self._servos |= {path: hold for path, hold in holds.by_axis.items() if path not in before}
+                holds.drive(paths[0], "pos", self.world.axis(paths[0]).pos, pose_now=False)
+                for path in holds.by_axis.keys() - before:
+                    holds.by_axis[path].for_goal = True
         goal.written = {}
         for path, value in joints.items():
             if not self._user_holds(path) and not self._taken(path, chain.end):
@@ -223,7 +225,7 @@ class Goals:
 
     def _user_holds(self, path: str) -> bool:
         hold = self._holds.by_axis.get(path)
-        return hold is not None and hold is not self._servos.get(path)
+        return hold is not None and not hold.for_goal
 
     def _taken(self, path: str, end: str) -> bool:
         return any(other != end and path in goal.written for other, goal in self.by_end.items())

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from inspection import InspectedSimulation
 
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import bundle, copying, files
 from sim_backend.model.contact import ContactTable
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
 
 SCENES = sorted(it.stem for it in folders.BUNDLED_SCENES.glob("*.xml"))
 WEDGE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nusemtl red\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
@@ -26,7 +26,7 @@ def exported(scene, target):
 
 
 def state_after(source, seconds, *commands):
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load(source)
         for line in commands:
             sim.command(line)
@@ -57,7 +57,7 @@ def test_a_bundle_opens_whole_whatever_it_is_called(opened, write, tmp_path, nam
     write("work/cell.xml", "<namespace>" + "".join(f'<body name="b{i}" mass="1"/>' for i in range(8)) + "</namespace>")
     editor = opened('<import filename="cell.xml"/><body name="own" mass="1"/>', "work/lab.xml")
     bundle.export_bundle(editor.documents, editor.scene.path, tmp_path / name)
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load(tmp_path / name)
         assert len(sim.model.bodies) == 9
 
@@ -135,7 +135,7 @@ def test_save_as_in_another_folder_keeps_the_scenes_plug_in_and_program(tmp_path
     for name in ("rope_table", "dress_pack"):
         documents, original = Documents(), formats.locate(name)
         files.save_as(documents, documents.open(original), tmp_path / f"my_{name}.xml")
-        with Simulation() as sim:
+        with InspectedSimulation() as sim:
             sim.load(tmp_path / f"my_{name}.xml")
             assert sim.problems == []
 

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from inspection import InspectedSimulation
 
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
@@ -14,7 +15,6 @@ from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import Pose, axis_angle
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
 
 UP = (0.0, 1.0, 0.0)
 DOMINOES = (folders.BUNDLED_SCENES / "dominoes.xml").read_text()
@@ -35,7 +35,7 @@ CABLE = """
 
 def running(editor):
     editor.documents.save(editor.scene)
-    sim = Simulation()
+    sim = InspectedSimulation()
     sim.load(editor.scene.path)
     return sim
 
@@ -357,6 +357,6 @@ def test_a_joint_that_closes_a_loop_brings_the_two_points_together(opened):
     assert joining.closes_loop(editor.outline, "bar", "post")
     joining.join(editor, "hinge", tip, eye, (0, 0, 1), {}, "close")
     editor.documents.save(editor.scene)
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load(editor.scene.path)
         assert sim.get("pin.pos") == pytest.approx(math.atan2(0.3, 0.4), abs=1e-4)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from inspection import InspectedSimulation
 
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
@@ -12,7 +13,6 @@ from sim_backend.editing.scene.joining import Spot
 from sim_backend.formats.data.poses import PoseBook, poses_file, write_poses
 from sim_backend.model.extent import bounds
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
 
 WEDGE = "v 0 0 0\nv 100 0 0\nv 0 200 0\nv 0 0 300\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
@@ -49,7 +49,7 @@ def test_the_first_save_of_a_new_scene_keeps_its_undo_steps(opened, tmp_path):
 
 
 def test_a_new_scene_places_the_robots_that_were_open_where_they_stood():
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load("lbr3")
         sim.load("rhex")
         scene = formats.read(files.new_scene(Documents(), sim.model)).model
@@ -91,7 +91,7 @@ def test_a_selection_becomes_a_robot_of_the_library_that_can_be_driven(with_mesh
     bundle.save_as_robot(editor.outline, ["wedge"], "turret")
     shutil.rmtree(tmp_path / "cad")
     assert "turret" in [entry.name for entry in formats.library()]
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load("turret")
         assert sim.get("turret/box.trn") == pytest.approx((0, 0.1, 0))
         sim.set(f"{hinge}.targetvel", 1)
@@ -106,7 +106,7 @@ def test_a_robots_own_parts_are_refused_and_nothing_is_left(with_mesh):
 
 
 def test_a_new_scene_keeps_the_pose_and_the_fixed_base_that_the_user_gave():
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load("lbr3")
         sim.load("rover")
         sim.free_base("rover", False)

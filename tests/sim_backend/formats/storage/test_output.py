@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+from inspection import InspectedSimulation
 
 from sim_backend import consent, formats
 from sim_backend.editing import robots
@@ -14,7 +15,6 @@ from sim_backend.editing.documents import Documents
 from sim_backend.formats.data.poses import PoseBook, write_poses
 from sim_backend.model.pose import IDENTITY
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulation
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_saving_a_state_changes_no_file_that_a_link_in_the_folder_points_to(robo
     (robot.parent / link).symlink_to(precious)
     if link.endswith(".bak"):
         write("theirs/block_asm.dat", "damaged")
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load(robot)
         saved = sim.save("block")
     assert precious.read_text() == "mine"
@@ -63,7 +63,7 @@ def test_a_read_only_state_or_poses_file_is_not_replaced(robot, name):
 
 
 def test_a_read_only_state_is_not_forgotten(robot):
-    with Simulation() as sim:
+    with InspectedSimulation() as sim:
         sim.load(robot)
         (file := sim.save("block")).chmod(0o444)
         with pytest.raises(LinkworkError, match="read-only"):

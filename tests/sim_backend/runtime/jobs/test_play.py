@@ -7,7 +7,6 @@ import sys
 import numpy as np
 import pytest
 
-from sim_backend.commands import console
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.recording import Recording
 from sim_backend.runtime.sampling import Sampler
@@ -79,7 +78,7 @@ def test_a_rotation_takes_the_short_way_whatever_the_sign_of_its_quaternion(scen
     sim = scene('<body name="b" dynamical="false"/>')
     header = ",".join(f"b.rot[{index}]" for index in range(4))
     table = write("t.csv", f"time,{header}\n0,1,0,0,0\n1,{-(0.5**0.5)},0,{-(0.5**0.5)},0\n")
-    job = console.execute(sim, f"play {table}")
+    job = sim.stepping(f"play {table}")
     for _ in range(120):
         next(job)
     assert np.abs(sim.get("b.rot")) == pytest.approx([math.cos(math.pi / 8), 0, math.sin(math.pi / 8), 0], abs=1e-6)
@@ -166,5 +165,5 @@ def test_a_table_played_from_another_pose_is_approached_with_no_more_effort_than
 def test_a_step_is_played_at_once_if_the_table_begins_where_the_joint_is(sim, write):
     sim.load("lbr3")
     table = write("t.csv", "time,Joint1 [deg]\n0,0\n0,50\n1,50\n")
-    next(console.execute(sim, f"play {table}"))
+    next(sim.stepping(f"play {table}"))
     assert sim.get("Joint1.targetpos") == pytest.approx(math.radians(50))

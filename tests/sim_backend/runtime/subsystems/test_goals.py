@@ -5,8 +5,8 @@ import pytest
 
 from sim_backend.kinematics.ik_records import Target
 from sim_backend.model.pose import axis_angle, multiply
-from sim_backend.runtime.frames import frame_of
-from sim_backend.runtime.subsystems.ik import queries
+from sim_backend.runtime.subsystems.holds import Holds
+from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
 
 LEVER = """
 <body name="base" dynamical="false"><connector name="c"/></body>
@@ -68,7 +68,7 @@ def test_a_running_loop_follows_by_its_own_drives(sim, robot, end):
     sim.set(f"{end}.goal_trn", goal)
     sim.advance(1.5)
     assert sim.get(f"{end}.trn") == pytest.approx(goal, abs=2e-3)
-    assert set(sim.holds.by_axis) <= {driven}
+    assert set(sim.subsystem(Holds).by_axis) <= {driven}
 
 
 def test_keys_move_and_turn_a_goal_at_the_conf_files_rates(sim):
@@ -116,11 +116,11 @@ def test_two_robots_follow_goals_of_their_own_and_outlast_an_unload(sim):
 
 def test_a_drag_over_the_singular_axis_and_out_of_reach_never_jumps(sim):
     sim.load("lbr3")
-    queries.reach(sim, "Segment6", Target((0.1, 0.6, 0.0)))
+    sim.subsystem(InverseKinematics).reach("Segment6", Target((0.1, 0.6, 0.0)))
     line = [(x, 0.6, 0.0) for x in np.arange(0.1, -0.6, -0.001)]
     for place in line + line[::-1]:
         before = angles(sim)
-        solution = queries.reach(sim, "Segment6", Target(place), dragged=True)
+        solution = sim.subsystem(InverseKinematics).reach("Segment6", Target(place), dragged=True)
         assert np.abs(angles(sim) - before).max() < math.radians(2)
     assert solution.reached
 
@@ -128,27 +128,27 @@ def test_a_drag_over_the_singular_axis_and_out_of_reach_never_jumps(sim):
 def test_a_running_robot_keeps_its_balance_on_the_way(sim):
     sim.load("snake")
     support = ((-0.6, -0.1), (0.1, 0.1))
-    sim.running = True
-    queries.reach(sim, "tip", Target((1.2, 0.5, 0.5), None, support))
+    sim.command("run")
+    sim.subsystem(InverseKinematics).reach("tip", Target((1.2, 0.5, 0.5), None, support))
     for _ in range(120):
         sim.step(5)
         x, _, z = sim.get("snake.com")
         assert x < 0.11
         assert z < 0.11
-    assert "centre of mass" in frame_of(sim, 0, contacts=False).ends[0].reason
+    assert "centre of mass" in sim.frame().ends[0].reason
 
 
 def test_a_frame_gives_the_ellipsoid_the_limits_and_what_collides(sim, write):
     sim.load(write("arm.txt", "2\na 0.7 1\nR 0 0 1 0 1 0 0\nb 0.4 1\nT 0 1 0 0 0 0 0"))
-    queries.watch(sim.goals, "tip")
-    (state,) = frame_of(sim, 0, contacts=False).ends
+    sim.subsystem(InverseKinematics).watch("tip")
+    (state,) = sim.frame().ends
     assert np.abs(state.ellipsoid) == pytest.approx(np.diag([1.1, 1, 0]))
     assert [axis.at_limit for axis in state.axes] == [True, False]
     sim.load("lbr3", alone=True)
     sim.command("reach Segment6 0.3 0.4 0")
-    assert frame_of(sim, 0, contacts=False).colliding == ()
+    assert sim.frame().colliding == ()
     sim.command("reach Segment6 0.3 -0.03 0")
-    assert "lbr3/Segment6" in frame_of(sim, 0, contacts=False).colliding
+    assert "lbr3/Segment6" in sim.frame().colliding
 
 
 @pytest.mark.parametrize("running", [False, True])

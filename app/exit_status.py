@@ -1,0 +1,3 @@
+"""The statuses with which the program exits."""
+
+BAD_INPUT = 2

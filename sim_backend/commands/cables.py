@@ -1,0 +1,100 @@
+"""Commands for cables and their check."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from sim_backend.analysis.convergence import CableCheck
+from sim_backend.commands.base import Command, Session
+from sim_backend.commands.syntax import parse_number
+from sim_backend.model.cables import Fixing
+from sim_backend.model.findings import Findings
+from sim_backend.model.pose import Vec3
+from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.job import Job
+from sim_backend.runtime.jobs.settle import LONGEST_SETTLING, SettleCables
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
+from sim_backend.runtime.subsystems.cables import Cabling
+
+
+class Settle(Command, frozen=True):
+    """Run until the cables rest, 10 s at most, and count their peak loads from then."""
+
+    usage, network, interrupts = "settle [SECONDS]", True, True
+    seconds: float = LONGEST_SETTLING
+
+    @classmethod
+    def parse(cls, words: list[str]) -> Self:
+        return cls(*(parse_number(word, "s") for word in words))
+
+    def execute(self, sim: Simulator) -> Job:
+        return SettleCables(sim, self.seconds)
+
+
+class Rebind(Command, frozen=True):
+    """Make a cable's present shape the one in which it is at rest."""
+
+    usage, network, interrupts = "rebind CABLE", True, True
+    cable: str
+
+    def execute(self, sim: Simulator) -> str:
+        sim.subsystem(Cabling).rebind(self.cable)
+        return f"{self.cable} is now at rest as it lies."
+
+
+class Clamp(Command, frozen=True):
+    """Tie a body to a place on a cable, as both lie."""
+
+    usage, network, interrupts = "clamp CABLE AT CONNECTOR [ball|lock]", True, True
+    cable: str
+    at: float
+    connector: str
+    joint: Fixing = "ball"
+
+    @classmethod
+    def parse(cls, words: list[str]) -> Self:
+        cable, at, connector, joint = [*words, "ball"][:4]
+        if joint.lower() not in ("ball", "lock"):
+            raise LinkworkError(f'A clamp is a ball or a lock, not "{joint}".')
+        return cls(cable, parse_number(at, "m"), connector, "lock" if joint.lower() == "lock" else "ball")
+
+    def execute(self, sim: Simulator) -> str:
+        sim.subsystem(Cabling).cables.clamp(self.cable, self.at, self.connector, self.joint)
+        return f"Clamped {self.cable} to {self.connector} at {self.at:.6g} m."
+
+
+class PullCable(Command, frozen=True):
+    """Pull the place `at` of a cable towards a point, on a spring, in place of any earlier pull on it."""
+
+    network = True
+    cable: str
+    at: float = 0.0
+    target: Vec3 | None = None
+    """None lets go."""
+    stiffness: float | None = None
+    """This is in N/m. Unstated, it suits the weight of the cable and of what hangs on it."""
+
+    def execute(self, sim: Simulator) -> str:
+        sim.subsystem(Cabling).cables.pull(self.cable, self.at, self.target, self.stiffness)
+        return ""
+
+
+class CheckCables(Command, frozen=True):
+    """Reset, let the cables settle, and play the scene's program. The reply comes when that has ended."""
+
+    interrupts = True
+    finer: bool = False
+    """Then repeat it with half the segment length and half the step."""
+
+    def execute(self, sim: Simulator) -> Job:
+        return CableCheck(sim, finer=self.finer)
+
+
+class AskFindings(Command, frozen=True):
+    """Ask for the cables' peak loads. The reply has the `findings`, and is the only one that brings no frame."""
+
+    network = True
+
+    def serve(self, session: Session) -> Findings:
+        return session.sim.subsystem(CableLoads).findings()

@@ -1,0 +1,21 @@
+"""Commands for the controllers."""
+
+from __future__ import annotations
+
+from sim_backend.commands.base import Command
+from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.subsystems.control import Control
+
+
+class GiveControls(Command, frozen=True):
+    """Give the keys and gamepads to one robot, or to every robot."""
+
+    usage, argument, network = "controls [NAME]", "robot", True
+    robot: str = ""
+
+    def execute(self, sim: Simulator) -> str:
+        sim.subsystem(Control).give_controls(self.robot)
+        return ""
+
+    def echo(self, sim: Simulator, text: str) -> str:
+        return f"{sim.subsystem(Control).controllers.holder or 'Every robot'} has the controls."

@@ -1,0 +1,101 @@
+"""The interface between a simulation and each of its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from msgspec import Struct
+
+from sim_backend.model.robots import Robot
+from sim_backend.model.scene import Model
+from sim_backend.model.signals import Attribute
+from sim_backend.model.source import Problem
+from sim_backend.runtime.frames import Frame
+from sim_backend.runtime.loading.contents import Contents
+from sim_backend.runtime.signal_registry import Bound
+from sim_backend.runtime.world import World
+
+Part = TypeVar("Part", bound="Subsystem")
+
+
+class Change(Struct, frozen=True):
+    """A change of what is loaded: a load, an unload, an edit or a reset."""
+
+    before: Model
+    contents: Contents
+    timestep: float
+    restart: bool = False
+    """A new run begins, so all state is dropped. Otherwise whatever is written as it was keeps its state."""
+    moved: Collection[str] = ()
+    """The bodies that an edit may have moved."""
+    addition: Model | None = None
+    """The robot that has been added, if nothing else has changed."""
+
+    @property
+    def model(self) -> Model:
+        return self.contents.model
+
+
+class Host(Protocol):
+    """What a subsystem or a job may ask of the simulation in which it runs."""
+
+    running: bool
+    revision: int
+    contents: Contents
+    events: list[Problem]
+
+    @property
+    def world(self) -> World: ...
+    @property
+    def model(self) -> Model: ...
+    @property
+    def time(self) -> float: ...
+    @property
+    def timestep(self) -> float: ...
+    def subsystem(self, kind: type[Part]) -> Part: ...
+    def robot(self, name: str) -> Robot: ...
+    def bind(self, name: str) -> Bound: ...
+    def signals(self) -> list[str]: ...
+    def reconnect(self) -> None: ...
+    def announce(self, activity: str) -> None: ...
+    def steps_in(self, seconds: float) -> int: ...
+    def tick(self, *, last: bool) -> None: ...
+    def reread(self, texts: Mapping[str, str] | None = None, moves: Mapping[Path, Path] | None = None) -> None: ...
+
+
+class Subsystem:
+    """One part of a simulation, with its own state. Each hook is called on all parts, in the order of `SUBSYSTEMS`."""
+
+    signals: ClassVar[Mapping[str, Sequence[Attribute[Any]]]] = {}
+    """The rows of the table of signals that it serves, by the kind of their owner."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    def adopt(self, change: Change) -> None:
+        """Go over to another model. Only the first subsystem may refuse, so that a failed load changes nothing."""
+
+    def connect(self) -> None:
+        """Bind signals. This follows `adopt`, and any change in who commands a joint."""
+
+    def before_step(self) -> None:
+        """Set the targets and forces for the coming step."""
+
+    def step(self, measure: bool) -> None:
+        """Advance by one step. With `measure`, the joints' reactions will be read afterwards."""
+
+    def after_step(self, last: bool) -> None:
+        """Look at the result. Raising `LinkworkError` stops the run. `last` says that a caller is about to read."""
+
+    def extend_frame(self, frame: Frame) -> Frame:
+        """Return the frame with its own part filled in."""
+        return frame
+
+    def problems(self) -> list[Problem]:
+        """Return its warnings about what is loaded."""
+        return []
+
+    def close(self) -> None:
+        """Release what it holds outside Python's memory."""

@@ -1,0 +1,77 @@
+"""The subsystem that keeps the record of a cable check."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sim_backend.model.findings import Findings
+from sim_backend.runtime.frames import Frame
+from sim_backend.runtime.subsystem import Change, Subsystem
+from sim_backend.runtime.subsystems.cables import Cabling
+
+_MOST_NOTES = 4
+
+
+class CheckRecord(Struct):
+    """What was done to the cables while their peak loads were counted."""
+
+    notes: list[str] = []
+    unfinished: bool = False
+    settling: bool = False
+    """While this is so, the peak loads do not count."""
+    finer: Findings | None = None
+    """The findings of a repeat with shorter segments and steps."""
+    program: str = ""
+    following_error: str = ""
+    """Says which joint was furthest from the program, if any was too far."""
+    activity: str = ""
+    """What is going on, where that cannot be seen."""
+    waits: list[float] = []
+    """How long each wait for the cables to rest has taken."""
+    planned_waits: list[float] = []
+    """The waits of an earlier run, with which this one is to keep time."""
+
+
+class CableLoads(Subsystem):
+    """Puts the cables' peak loads together with the record of how they came about."""
+
+    record: CheckRecord
+
+    def adopt(self, change: Change) -> None:
+        if change.restart:
+            self.record = CheckRecord()
+        record, note = self.record, f"The scene was changed at {self.host.time:.2f} s."
+        record.finer = None
+        if not self.host.subsystem(Cabling).peak_loads.findings():
+            record.notes, record.unfinished, record.program, record.following_error = [], False, "", ""
+        elif note not in record.notes:
+            record.notes = [*record.notes[:_MOST_NOTES], note]
+
+    def extend_frame(self, frame: Frame) -> Frame:
+        return replace(frame, activity=frame.activity or self.record.activity)
+
+    def findings(self) -> Findings:
+        """Return the worst that the cables have been through since the start, or since they were settled."""
+        host, record, cabling = self.host, self.record, self.host.subsystem(Cabling)
+        materials = {path: cabling.material(path) for path in host.model.cable_material}
+        return Findings(
+            cables=() if record.settling else cabling.peak_loads.findings(),
+            materials=materials,
+            timestep=host.timestep,
+            segments={cable.path: cable.segments for cable in host.model.cables},
+            variables={name: value for source in host.contents.sources for name, value in source.variables.items()},
+            notes=tuple(record.notes),
+            unfinished=record.unfinished,
+            finer=record.finer and replace(record.finer, materials=materials),
+            settling=record.settling,
+            program=record.program,
+            astray=record.following_error,
+        )
+
+    def take_over(self, repeat: CableLoads) -> None:
+        """Keep what a repeat of this run with a shorter step found, in place of what this run did."""
+        self.host.subsystem(Cabling).peak_loads.take_over(repeat.host.subsystem(Cabling).peak_loads)
+        if repeat.record.following_error and not self.record.following_error:
+            self.record.following_error = repeat.record.following_error
+            self.record.notes.append(self.record.following_error)

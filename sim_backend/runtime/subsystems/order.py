@@ -1,0 +1,28 @@
+"""The subsystems of a simulation, in the order in which each hook is called on them."""
+
+from __future__ import annotations
+
+from sim_backend.runtime.subsystem import Subsystem
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
+from sim_backend.runtime.subsystems.cables import Cabling
+from sim_backend.runtime.subsystems.control import Control
+from sim_backend.runtime.subsystems.dynamics import Dynamics
+from sim_backend.runtime.subsystems.holds import Holds
+from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
+from sim_backend.runtime.subsystems.inputs import InputDevices
+from sim_backend.runtime.subsystems.job_runner import JobRunner
+from sim_backend.runtime.subsystems.playback import Playback
+from sim_backend.runtime.subsystems.pulling import Pulling
+
+SUBSYSTEMS: tuple[type[Subsystem], ...] = (
+    Dynamics,
+    InputDevices,
+    Holds,
+    Control,  # A controller may steer a goal, so it acts before the goals do.
+    InverseKinematics,
+    Playback,
+    Pulling,
+    Cabling,
+    CableLoads,
+    JobRunner,  # An assembly shows its own robot in place of what the others put in the frame.
+)

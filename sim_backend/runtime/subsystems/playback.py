@@ -1,0 +1,67 @@
+"""The subsystem through which a table drives signals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sim_backend.runtime.signal_registry import Bound
+from sim_backend.runtime.subsystem import Change, Host, Subsystem
+from sim_backend.runtime.subsystems.control import Control
+from sim_backend.runtime.subsystems.holds import Holds
+
+DRIVE_TARGETS = ("targetpos", "targetvel")
+
+
+class Playback(Subsystem):
+    """Takes the joints that a table commands from the controllers and the user, and gives them servos if need be."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._writers: list[Callable[[Any], None]] | None = None
+
+    def adopt(self, change: Change) -> None:
+        self._writers = None
+
+    def write(self, names: Sequence[str], values: Sequence[Any]) -> None:
+        """Write one row. The names must stay the same until `release`."""
+        if self._writers is None:
+            self._writers = self._take_over([self.host.bind(name) for name in names])
+        for write, value in zip(self._writers, values, strict=True):
+            write(value)
+
+    def release(self) -> None:
+        self._writers = None
+        self.host.subsystem(Control).take(())
+
+    def _take_over(self, bounds: list[Bound]) -> list[Callable[[Any], None]]:
+        host, holds = self.host, self.host.subsystem(Holds)
+        targets = [bound for bound in bounds if bound.signal.attribute.name in DRIVE_TARGETS]
+        paths = [bound.signal.path for bound in targets]
+        host.subsystem(Control).take(paths)
+        for path in list(holds.by_axis):
+            if path in paths or host.model.joint_of_axis[path].path in paths:
+                holds.release(path)
+        for bound in targets:
+            path = bound.signal.path
+            if bound.signal.owner != "axis" or paths.count(path) > 1:
+                continue
+            axis = host.world.axis(path)
+            if bound.signal.attribute.name == "targetpos" and not axis.spring:
+                holds.hold(path, "pos", axis.pos)
+                holds.by_axis[path].ramp = 0.0  # The table sets the pace.
+            elif bound.signal.attribute.name == "targetvel" and (axis.spring or not axis.damper):
+                holds.hold(path, "vel", 0.0)
+
+        def writer(bound: Bound) -> Callable[[Any], None]:
+            hold = holds.by_axis.get(bound.signal.path)
+            if not hold or bound not in targets:
+                return bound.write
+
+            def write(value: float) -> None:
+                bound.write(value)
+                hold.value = bound.read()
+
+            return write
+
+        return [writer(bound) for bound in bounds]
