@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from sim_backend.control.gamepads import Response
+from sim_backend.control.gamepads import ResponseCurve
 from sim_backend.folders import home
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
@@ -30,7 +30,7 @@ class Settings(msgspec.Struct):
     recent_files: list[str] = []
     console_history: list[str] = []
     layout: Layout | None = None
-    gamepad: Response = Response()
+    gamepad: ResponseCurve = ResponseCurve()
     launcher_answered: bool = False
 
 

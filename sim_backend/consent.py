@@ -18,7 +18,7 @@ from sim_backend.model.source import LinkworkError, Problem
 _LOCK_SECONDS = 20
 
 
-class _Record(msgspec.Struct):
+class _ConsentFile(msgspec.Struct):
     format: Literal[1]
     agreed: dict[str, str]
     """The SHA-256 of the content that was agreed to, by the file's path."""
@@ -61,11 +61,11 @@ def agree(file: Path, digest: str) -> None:
         raise LinkworkError(Problem(f"Your consent cannot be saved: {cause}.", str(consent_file()))) from error
 
 
-def _read() -> _Record:
+def _read() -> _ConsentFile:
     if not consent_file().exists():
-        return _Record(1, {})
+        return _ConsentFile(1, {})
     try:
-        return msgspec.json.decode(read_bytes(consent_file(), limits.TEXT_BYTES).decode("utf-8-sig"), type=_Record)
+        return msgspec.json.decode(read_bytes(consent_file(), limits.TEXT_BYTES).decode("utf-8-sig"), type=_ConsentFile)
     except (msgspec.DecodeError, UnicodeError) as error:
         message = f"The list of plug-ins that may run cannot be read ({error}). Mend the file, or delete it."
         raise LinkworkError(Problem(message, str(consent_file()))) from error

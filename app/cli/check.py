@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from sim_backend.model.cable_summary import dry_run
+from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.joints import Axis
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -47,7 +47,7 @@ def _contents(model: Model) -> dict[str, Any]:
         "bodies": [{"path": body.path, "mass": body.mass, "fixed": not body.dynamical} for body in model.bodies],
         "joints": [{"path": j.path, "kind": j.kind, "axes": [axis.name for axis in j.axes]} for j in model.joints],
         "controllers": [controller.path for controller in model.controllers],
-        "cables": [asdict(dry_run(model, cable)) for cable in model.cables],
+        "cables": [asdict(summarize_cable(model, cable)) for cable in model.cables],
         "grippers": [gripper.path for gripper in model.grippers],
     }
 
@@ -62,7 +62,7 @@ def _outline(name: str, model: Model) -> list[str]:
     for joint in model.joints:
         limits = [_limits(axis) for axis in joint.axes if axis.limited]
         lines.append(f"  {joint.path:<{width}}  {', '.join([joint.kind, *limits])}")
-    lines += [f"  {cable.path:<{width}}  cable, {dry_run(model, cable)}" for cable in model.cables]
+    lines += [f"  {cable.path:<{width}}  cable, {summarize_cable(model, cable)}" for cable in model.cables]
     lines += [f"  {gripper.path:<{width}}  gripper" for gripper in model.grippers]
     return lines + [f"  {controller.path:<{width}}  controller" for controller in model.controllers]
 

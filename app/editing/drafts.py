@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
 from app.editing.saving import names
-from sim_backend.editing import places, recovery
+from sim_backend.editing import recovery, source_locations
 from sim_backend.model.source import LinkworkError, Problem
 from widgets.common.notice import NoticeBar
 from widgets.core.panel import Workbench
@@ -65,7 +65,7 @@ class Drafts(QObject):
                 self._claim(self.file)
             if documents.unsaved or self.file.exists():
                 waiting = self._editor.findings.waiting
-                loaded = [Path(waiting.source)] if waiting else places.main_files(self._bench.link.model)
+                loaded = [Path(waiting.source)] if waiting else source_locations.main_files(self._bench.link.model)
                 recovery.write(self.file, documents, loaded)
         except LinkworkError as error:
             if not self._warned:
@@ -88,7 +88,7 @@ class Drafts(QObject):
             self.notice.offer(f"Linkwork ended with unsaved edits to {files}.", answers)
             return
 
-    def _restore(self, file: Path, snapshot: recovery.Snapshot) -> None:
+    def _restore(self, file: Path, snapshot: recovery.RecoveryFile) -> None:
         bench = self._bench
         try:
             with bench.follower.typing():

@@ -13,7 +13,7 @@ from sim_backend.cables.running import Cables
 from sim_backend.cables.solver import Solver
 from sim_backend.cables.strand import Strand
 from sim_backend.model.cables import Anchor, CableMaterial
-from sim_backend.model.findings import QUANTITIES, CableFindings, ClampLoad, Rubbing, Trace
+from sim_backend.model.findings import QUANTITIES, CableFindings, ClampLoad, PeakHistory, Rubbing
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.source import NOWHERE
 
@@ -121,7 +121,9 @@ class _Record:
         }
         ceilings = [float(spots["ceiling"][:-1][spots["zone"][:-1] == it].max()) for it in range(len(self._zones))]
         traces = tuple(
-            Trace(quantity, material, self._peaks[zone, index, :used].copy(), ceilings[zone] * (quantity == "tension"))
+            PeakHistory(
+                quantity, material, self._peaks[zone, index, :used].copy(), ceilings[zone] * (quantity == "tension")
+            )
             for zone, material in enumerate(self._zones)
             for index, quantity in enumerate(QUANTITIES)
         )

@@ -6,7 +6,7 @@ from typing import Self
 
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import parse_number
-from sim_backend.kinematics.ik_records import Target
+from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.pose import Vec3, vec3
 from sim_backend.runtime.simulator import Simulator
 from sim_backend.runtime.subsystems.ik.queries import checked_target, find_end, solve
@@ -18,7 +18,7 @@ class Reach(Command, frozen=True):
 
     network = True
     end: str
-    target: Target | None
+    target: IkGoal | None
     dragged: bool = False
     """Keep to the present branch and never jump. While stopped, send it again for as long as it is on its way."""
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from sim_backend.control.laws import Law, silent_channels
-from sim_backend.control.plugins import Instance, Plugin
+from sim_backend.control.laws import Law, zeroed_channels
+from sim_backend.control.plugins import Plugin, PluginInstance
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, Problem
@@ -26,7 +26,7 @@ class Scalar(Protocol):
     def write(self) -> Callable[[float], None]: ...
 
 
-def let_go(sink: Scalar) -> None:
+def zero_motion_output(sink: Scalar) -> None:
     """Zero an output that nothing commands any more, if the robot would otherwise drive away."""
     if sink.signal.attribute.name in _KEEP_IT_MOVING or sink.signal.owner == "input":
         sink.write(0.0)
@@ -46,14 +46,14 @@ class RunningController:
         self.fault: Problem | None = None
         self.plugin: Plugin | None = None
         self.awaits_consent = False
-        self.inputs, self.outputs = silent_channels(), silent_channels()
+        self.inputs, self.outputs = zeroed_channels(), zeroed_channels()
         self._channels: list[int] = []
         self._sources: list[tuple[int, float, Callable[[], float]]] = []
         self._sinks: list[tuple[Port, Scalar]] = []
 
     def connect(self, bind: Callable[[str], Scalar], overridden: Collection[str]) -> None:
         """Bind the ports, leaving out the outputs to the `overridden` paths."""
-        self.inputs[:] = silent_channels()
+        self.inputs[:] = zeroed_channels()
         self._channels = sorted({port.channel for port in self.controller.inputs})
         sources = ((port, bind(port.signal)) for port in self.controller.inputs)
         self._sources = [
@@ -105,12 +105,12 @@ class RunningController:
         self.enabled = self.wanted and law is not None and fault is None
 
     def close(self) -> None:
-        if isinstance(self.law, Instance):
+        if isinstance(self.law, PluginInstance):
             self.law.close()
 
     def _stop(self) -> None:
         if self.enabled:
             self.enabled = False
-            self.outputs[:] = silent_channels()
+            self.outputs[:] = zeroed_channels()
             for _, sink in self._sinks:
-                let_go(sink)
+                zero_motion_output(sink)

@@ -12,9 +12,9 @@ from typing import Literal
 from msgspec.structs import replace
 
 from sim_backend import consent
-from sim_backend.control.active_controller import RunningController, Scalar, let_go
+from sim_backend.control.active_controller import RunningController, Scalar, zero_motion_output
 from sim_backend.control.laws import BUILT_IN
-from sim_backend.control.plugins import Instance, compiled, read_plugin
+from sim_backend.control.plugins import PluginInstance, compile_plugin, read_plugin
 from sim_backend.control.watchdog import Watchdog
 from sim_backend.model.robots import Controller
 from sim_backend.model.scene import Model
@@ -82,7 +82,7 @@ class Controllers:
         while self._dropped:
             with contextlib.suppress(LinkworkError):  # The signal may have gone with its output.
                 if (sink := bind(self._dropped.pop())).signal.path not in overridden:
-                    let_go(sink)
+                    zero_motion_output(sink)
         for running in self.running.values():
             running.listening = not self.holder or running.controller.drives(self.holder)
             running.connect(bind, overridden)
@@ -152,8 +152,8 @@ class Controllers:
         else:
             try:
                 if plugin.is_python:
-                    compiled(plugin)
-                law = Instance(plugin, controller.path, self._number(controller), self.watchdog)
+                    compile_plugin(plugin)
+                law = PluginInstance(plugin, controller.path, self._number(controller), self.watchdog)
                 running.take(None if self.host == "check" else law)
             except LinkworkError as error:
                 running.take(None, replace(error.problems[0], severity="warning"))

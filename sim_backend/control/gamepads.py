@@ -25,7 +25,7 @@ _BUTTONS = {
 _HAT = {1: "dpad_up", 2: "dpad_right", 4: "dpad_down", 8: "dpad_left"}
 
 
-class Response(Struct, frozen=True):
+class ResponseCurve(Struct, frozen=True):
     """How an axis's travel becomes an input. Each axis has its own dead zone, so that straight ahead is easy."""
 
     dead_zone: Annotated[float, Meta(ge=0, le=0.9)] = 0.25
@@ -55,7 +55,7 @@ class Gamepads:
     """Use it from one thread. A pad takes the first free name of `PADS`, and keeps it until it is unplugged."""
 
     def __init__(self) -> None:
-        self.response = Response()
+        self.response = ResponseCurve()
         self.pads: dict[str, Pad] = {}
         sdl = self._sdl = load_sdl()
         sdl.SDL_SetHint(sdl.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")

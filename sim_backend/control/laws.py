@@ -14,7 +14,7 @@ Law: TypeAlias = Callable[[Channels, Channels, float], None]
 CHANNELS = 256
 
 
-def silent_channels() -> Channels:
+def zeroed_channels() -> Channels:
     return array("d", [0.0]) * CHANNELS
 
 

@@ -22,13 +22,13 @@ from sim_backend.consent import digest_of
 from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
 from sim_backend.control.watchdog import Watchdog
 from sim_backend.formats import limits
-from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.formats.storage.files import read_bytes, resolve_relative
 from sim_backend.formats.storage.output import scratch_folder
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 LIBRARY_ENDING = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
-STEP_PATIENCE = 3
-START_PATIENCE = 60
+STEP_TIMEOUT = 3
+START_TIMEOUT = 60
 """Seconds, after which a window takes a call for an endless loop. The first may well import a large library."""
 
 _Step = Callable[[float], object]
@@ -49,7 +49,7 @@ def read_plugin(owner: str, name: str) -> Plugin:
     """Return the plug-in of that name beside the file `owner`, without running any of it."""
     endings = (".py", LIBRARY_ENDING)
     names = [name] if name.lower().endswith(endings) else [name + ending for ending in endings]
-    found = [file for file in (beside(owner, it) for it in names) if os.path.lexists(file)]
+    found = [file for file in (resolve_relative(owner, it) for it in names) if os.path.lexists(file)]
     if len(found) > 1:
         raise LinkworkError(f'Both {" and ".join(names)} could be the controller "{name}". Add the ending to its name.')
     if found:
@@ -63,7 +63,7 @@ def read_plugin(owner: str, name: str) -> Plugin:
     raise LinkworkError(f'There is no controller "{name}": {where}.{hint}')
 
 
-def compiled(plugin: Plugin) -> types.CodeType:
+def compile_plugin(plugin: Plugin) -> types.CodeType:
     """Compile a Python plug-in, which runs none of it."""
     try:
         return compile(plugin.code, str(plugin.file), "exec", dont_inherit=True)
@@ -72,7 +72,7 @@ def compiled(plugin: Plugin) -> types.CodeType:
         raise LinkworkError(Problem(cause, str(plugin.file), getattr(error, "lineno", 0) or 0)) from error
 
 
-class Instance:
+class PluginInstance:
     """A law with a module, or a copy of the library, all to itself. Nothing of it runs before the first step."""
 
     def __init__(self, plugin: Plugin, path: str, number: int, watchdog: Watchdog) -> None:
@@ -82,11 +82,11 @@ class Instance:
         self._cleanup = contextlib.ExitStack()
 
     def __call__(self, inputs: Channels, outputs: Channels, timestep: float) -> None:
-        self._watchdog.enter(self._who, STEP_PATIENCE if self._step else START_PATIENCE)
+        self._watchdog.enter(self._who, STEP_TIMEOUT if self._step else START_TIMEOUT)
         try:
             if not self._step:
                 self._step = (self._start_python if self._plugin.is_python else self._start_native)(inputs, outputs)
-                self._watchdog.enter(self._who, STEP_PATIENCE)
+                self._watchdog.enter(self._who, STEP_TIMEOUT)
             self._step(timestep)
         except (Exception, SystemExit) as error:
             raise LinkworkError(self._explain(error)) from error
@@ -95,7 +95,7 @@ class Instance:
 
     def close(self) -> None:
         """Forget all its state. Another step starts it afresh."""
-        self._watchdog.enter(self._who, STEP_PATIENCE)  # A library's destructors are its code too.
+        self._watchdog.enter(self._who, STEP_TIMEOUT)  # A library's destructors are its code too.
         self._step = None
         self._cleanup.close()
         self._watchdog.leave()
@@ -105,7 +105,7 @@ class Instance:
         module.__file__ = str(self._plugin.file)
         sys.modules[module.__name__] = module  # Where dataclasses and pickle look for it.
         self._cleanup.callback(sys.modules.pop, module.__name__, None)
-        exec(compiled(self._plugin), module.__dict__)
+        exec(compile_plugin(self._plugin), module.__dict__)
         if not hasattr(getattr(module, "Controller", None), "step"):
             raise LinkworkError("It needs a class Controller with a method step(self, inputs, outputs, dt).")
         step, read, written = module.Controller().step, np.frombuffer(inputs), np.frombuffer(outputs)

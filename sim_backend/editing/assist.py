@@ -13,7 +13,7 @@ from msgspec import Struct
 from sim_backend.formats import library
 from sim_backend.formats.elements import ANYWHERE, ELEMENTS, UNIT_ATTRIBUTES
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING, conf_file
-from sim_backend.formats.syntax.scanning import Attribute, Outline, Tag
+from sim_backend.formats.syntax.scanning import ScannedAttribute, ScannedTag, TagScan
 from sim_backend.formats.syntax.schema import AttributeSpec, ElementSpec, listed
 from sim_backend.formats.syntax.units import UNITS
 from sim_backend.model.scene import Model
@@ -30,19 +30,19 @@ class Choice(Struct, frozen=True):
     help: str = ""
 
 
-class Completion(Struct, frozen=True):
+class CompletionList(Struct, frozen=True):
     """Each choice takes the place of the text from `start` to the cursor."""
 
     start: int
     choices: tuple[Choice, ...]
 
 
-def is_ours(outline: Outline, file: Path) -> bool:
+def is_linkwork_xml(outline: TagScan, file: Path) -> bool:
     """Whether the element table describes this file. It does not describe URDF, limb files or code."""
     return file.suffix.lower() == ".xml" and not (outline.tags and outline.tags[0].name == "robot")
 
 
-def complete(outline: Outline, file: Path, offset: int, model: Model) -> Completion | None:
+def complete(outline: TagScan, file: Path, offset: int, model: Model) -> CompletionList | None:
     tag = outline.around(offset)
     if not tag:
         return None
@@ -52,7 +52,7 @@ def complete(outline: Outline, file: Path, offset: int, model: Model) -> Complet
     if tag.closing:
         if tag.parent and start == tag.start + 2:
             choices = [Choice(tag.parent.name, tag.parent.name + ("" if tag.finished else ">"))]
-    elif not is_ours(outline, file):
+    elif not is_linkwork_xml(outline, file):
         return None
     elif start == tag.start + 1:
         choices = _elements(tag, file)
@@ -69,13 +69,13 @@ def complete(outline: Outline, file: Path, offset: int, model: Model) -> Complet
     typed = outline.text[start:offset].casefold()
     matching = [choice for choice in choices if typed in choice.name.casefold()]
     matching.sort(key=lambda it: (it.name.casefold() != typed, not it.name.casefold().startswith(typed)))
-    return Completion(start, tuple(matching)) if matching else None
+    return CompletionList(start, tuple(matching)) if matching else None
 
 
-def help_at(outline: Outline, file: Path, offset: int) -> str:
+def help_at(outline: TagScan, file: Path, offset: int) -> str:
     """Return what the element or attribute is that holds the character at `offset`."""
     tag = outline.around(offset + 1) or outline.around(offset)
-    if not tag or tag.closing or not is_ours(outline, file) or not (element := _spec(tag, file)):
+    if not tag or tag.closing or not is_linkwork_xml(outline, file) or not (element := _spec(tag, file)):
         return ""
     if offset <= tag.start + len(tag.name):
         names = ", ".join(element.attribute)
@@ -94,13 +94,13 @@ def help_at(outline: Outline, file: Path, offset: int) -> str:
     return f"{spec.name}\n{spec.help}\n{' '.join(filter(None, facts))}".strip()
 
 
-def _spec(tag: Tag, file: Path) -> ElementSpec | None:
+def _spec(tag: ScannedTag, file: Path) -> ElementSpec | None:
     if tag.parent:
         return ELEMENTS.get(tag.name)
     return ELEMENTS["conf" if file.name.endswith(CONF_ENDING) else "scene" if tag.name == "scene" else "namespace"]
 
 
-def _elements(tag: Tag, file: Path) -> Iterator[Choice]:
+def _elements(tag: ScannedTag, file: Path) -> Iterator[Choice]:
     enclosing = list(tag.outward())[1:]
     holder = next((it for it in enclosing if it.name != "for"), None)
     if not holder:
@@ -112,7 +112,7 @@ def _elements(tag: Tag, file: Path) -> Iterator[Choice]:
     return (Choice(name, name, ELEMENTS[name].help) for name in names)
 
 
-def _attributes(tag: Tag, file: Path) -> dict[str, AttributeSpec]:
+def _attributes(tag: ScannedTag, file: Path) -> dict[str, AttributeSpec]:
     element = _spec(tag, file)
     specs = [*element.attributes, *UNIT_ATTRIBUTES] if element else []
     if tag.name == "attr":
@@ -123,14 +123,16 @@ def _attributes(tag: Tag, file: Path) -> dict[str, AttributeSpec]:
     return found
 
 
-def _value_at(tag: Tag, offset: int) -> Attribute | None:
+def _value_at(tag: ScannedTag, offset: int) -> ScannedAttribute | None:
     for attribute in tag.attributes.values():
         if attribute.value_start is not None and 0 <= offset - attribute.value_start <= len(attribute.value):
             return attribute
     return None
 
 
-def _values(outline: Outline, tag: Tag, spec: AttributeSpec, file: Path, typed: str, model: Model) -> Iterable[str]:
+def _values(
+    outline: TagScan, tag: ScannedTag, spec: AttributeSpec, file: Path, typed: str, model: Model
+) -> Iterable[str]:
     match spec.type:
         case "boolean":
             return ("true", "false")
@@ -168,7 +170,7 @@ def _prefix(model: Model, file: Path) -> str:
     return next((robot.name + "/" for robot in robots), "")
 
 
-def _paths(outline: Outline, tag: Tag, spec: AttributeSpec, file: Path, model: Model) -> list[str]:
+def _paths(outline: TagScan, tag: ScannedTag, spec: AttributeSpec, file: Path, model: Model) -> list[str]:
     """Return the paths in the text as it is, then those that only loops and imports make, each from nearby."""
     kinds, here = spec.options, _steps(tag.parent)
     modules = [it for it in tag.outward() if it.name == "module"]
@@ -191,7 +193,7 @@ def _paths(outline: Outline, tag: Tag, spec: AttributeSpec, file: Path, model: M
     return [path for _, path in sorted(map(from_here, found), key=lambda pair: pair[0])]
 
 
-def _steps(tag: Tag | None) -> list[str]:
+def _steps(tag: ScannedTag | None) -> list[str]:
     """Return the names on the way from the root to an element."""
     enclosing = reversed(list(tag.outward())) if tag else ()
     return [it.get("name") or it.name for it in enclosing if it.parent and it.name != "for"]

@@ -46,7 +46,7 @@ class Change:
 
 
 @dataclass
-class Step:
+class UndoStep:
     label: str
     merge: Hashable = None
     changes: list[Change] = field(default_factory=list)
@@ -65,9 +65,9 @@ class Documents:
         self.on_save: list[Callable[[Document], None]] = []
         self._watchers: list[Callable[[], None]] = []
         self._open: dict[Path, Document] = {}
-        self._done: list[Step] = []
-        self._undone: list[Step] = []
-        self._step: Step | None = None
+        self._done: list[UndoStep] = []
+        self._undone: list[UndoStep] = []
+        self._step: UndoStep | None = None
 
     def __iter__(self) -> Iterator[Document]:
         return iter(list(self._open.values()))
@@ -122,12 +122,12 @@ class Documents:
                     self._make(step.changes[-1])
 
     @contextmanager
-    def step(self, label: str, merge: Hashable = None) -> Iterator[Step]:
+    def step(self, label: str, merge: Hashable = None) -> Iterator[UndoStep]:
         """Make one step of every `apply` inside. An exception takes them all back."""
         if self._step:
             yield self._step
             return
-        step = self._step = Step(label, merge)
+        step = self._step = UndoStep(label, merge)
         try:
             yield step
         except BaseException:
@@ -156,11 +156,11 @@ class Documents:
             self._notify()
 
     @property
-    def next_undo(self) -> Step | None:
+    def next_undo(self) -> UndoStep | None:
         return self._done[-1] if self._done else None
 
     @property
-    def next_redo(self) -> Step | None:
+    def next_redo(self) -> UndoStep | None:
         return self._undone[-1] if self._undone else None
 
     def undo(self) -> Change | None:
@@ -301,7 +301,7 @@ class Documents:
         change.document.replace(change.start, change.start + len(change.old), change.new)
         self.revision += 1
 
-    def _take_back(self, step: Step) -> None:
+    def _take_back(self, step: UndoStep) -> None:
         for change in reversed(step.changes):
             self._make(change.reversed())
 

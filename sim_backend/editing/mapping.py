@@ -13,9 +13,9 @@ from msgspec import Struct
 from sim_backend.editing import markup
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
+from sim_backend.editing.drive_sizing import rolling_signs, servo_gains, wheel_damper
 from sim_backend.editing.drives import gain_texts, set_conf_child
 from sim_backend.editing.robots import open_conf
-from sim_backend.editing.sizing import rolling_signs, servo_gains, wheel_damper
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.robots import Controller, Port, Robot
 from sim_backend.model.scene import Model
@@ -26,7 +26,7 @@ _PLAIN_NUMBER = re.compile(r"([+-]?)([\d.]+(?:[eE][+-]?\d+)?[A-Za-z%]*(?:\[[^\]]
 _NEGATED = re.compile(r"-\(([^()]*)\)")
 
 
-class Binding(Struct, frozen=True):
+class InputBinding(Struct, frozen=True):
     axis: str
     inputs: Mapping[str, int]
     """Signals such as `key.q`, each with the way in which it moves the axis: 1 or -1."""
@@ -49,7 +49,7 @@ def own_channel(model: Model, axis: str) -> tuple[Controller, Port] | None:
     return None
 
 
-def bind(documents: Documents, model: Model, robot: Robot, binding: Binding) -> None:
+def bind(documents: Documents, model: Model, robot: Robot, binding: InputBinding) -> None:
     """Inputs that the axis has for itself stay. Any other output to it goes, since only the last would count."""
     axis, name = model.axis[binding.axis], _within(robot, binding.axis)
     # A joint that holds its position keeps doing so: a bare speed drive would let an arm sink.

@@ -24,7 +24,7 @@ class Draft(Struct, frozen=True):
     """A digest of the file from which the edits started."""
 
 
-class Snapshot(Struct, frozen=True):
+class RecoveryFile(Struct, frozen=True):
     format: Literal[1]
     drafts: list[Draft]
     loaded: list[str]
@@ -38,20 +38,20 @@ def folder() -> Path:
 def write(file: Path, documents: Documents, loaded: list[Path]) -> None:
     """Keep what is unsaved in `file`, or delete that if nothing is."""
     drafts = [Draft(it.file, it.text, _digest(it)) for it in documents.unsaved]
-    snapshot = Snapshot(1, drafts, [str(documents.moves.get(path, path)) for path in loaded])
+    snapshot = RecoveryFile(1, drafts, [str(documents.moves.get(path, path)) for path in loaded])
     # The standard encoder, since it can write the stand-ins for bytes that are no characters.
     storage.write(file, json.dumps(msgspec.to_builtins(snapshot)).encode() if drafts else None)
 
 
-def read(file: Path) -> Snapshot:
+def read(file: Path) -> RecoveryFile:
     try:
-        return msgspec.convert(json.loads(file.read_bytes()), Snapshot)
+        return msgspec.convert(json.loads(file.read_bytes()), RecoveryFile)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         message = f"These recovered edits cannot be read ({error}). The file is left as it is."
         raise LinkworkError(Problem(message, str(file))) from error
 
 
-def restore(snapshot: Snapshot, documents: Documents) -> list[Document]:
+def restore(snapshot: RecoveryFile, documents: Documents) -> list[Document]:
     """Put the drafts back as one step that can be undone. Return the documents whose files have changed since."""
     pairs = [(documents.open(draft.file), draft) for draft in snapshot.drafts]
     documents.apply("Recover Edits", [document.replacing_all(draft.text) for document, draft in pairs])

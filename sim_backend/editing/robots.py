@@ -30,7 +30,7 @@ _TEMPLATES = folders.RESOURCES / "templates"
 _NAME = re.compile(r"\w[\w-]{0,63}")
 
 
-def name_fault(name: str) -> str:
+def name_error(name: str) -> str:
     """Return why a new robot cannot have this name, or nothing if it can."""
     if not _NAME.fullmatch(name) or name.lower().endswith("_conf"):
         return "Use up to 64 letters, digits, _ and -, and do not end in _conf."
@@ -41,7 +41,7 @@ def name_fault(name: str) -> str:
 
 def new_robot(name: str) -> Path:
     """Write a small working robot into the user's robots folder, and return its file."""
-    if fault := name_fault(name):
+    if fault := name_error(name):
         raise LinkworkError(fault)
     file = folders.user_robots() / name / f"{name}.xml"
     for template, target in (("robot_conf.xml", formats.conf_file(file)), ("robot.xml", file)):

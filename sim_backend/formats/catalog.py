@@ -14,10 +14,10 @@ from msgspec import Struct
 from sim_backend import folders
 from sim_backend.formats import limits
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING, conf_file
-from sim_backend.formats.storage.files import absolute, beside, read_bytes, robot_name
+from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative, robot_name
 from sim_backend.formats.storage.installed import EXTRAS, installed
 from sim_backend.formats.storage.output import write_back
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt")
@@ -67,7 +67,7 @@ def locate_robot(source: str, scene_file: str, bundled_only: bool, exists: Calla
     """Return the file of a robot that a scene gives by name, or by a path relative to itself."""
     try:
         named = _provided() | ({} if bundled_only else _robots(folders.user_robots()))
-        return named.get(source) or _at(beside(scene_file, source), source, named, exists)
+        return named.get(source) or _at(resolve_relative(scene_file, source), source, named, exists)
     except OSError as error:
         raise LinkworkError(f'"{source}" cannot be opened: {error.strerror}.') from error
 
@@ -180,6 +180,6 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 @functools.lru_cache(maxsize=1024)
 def _described(file: Path, _stamps: object) -> tuple[str, str]:
     """Return a file's root tag and its `desc`. The library is listed at every load, so this goes by the stamps."""
-    if file.suffix.lower() != ".xml" or not (root := Context({}, {}).document(file)):
+    if file.suffix.lower() != ".xml" or not (root := LoadContext({}, {}).document(file)):
         return "", ""
     return root.tag, next((" ".join(it.text.split()) for it in root.children if it.tag == "desc"), "")

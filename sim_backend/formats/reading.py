@@ -17,13 +17,13 @@ from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenebuilder.cable_routes import with_routes
 from sim_backend.formats.scenebuilder.conf import Up, conf_file
 from sim_backend.formats.scenebuilder.limbs import robot_document
-from sim_backend.formats.scenebuilder.lint import doubt_support
+from sim_backend.formats.scenebuilder.lint import lint_support
 from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.storage.dependencies import collecting
-from sim_backend.formats.storage.files import absolute, beside, robot_name
+from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
 from sim_backend.formats.storage.output import leads_outside
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.urdf import is_urdf, with_speed_drives
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
@@ -40,7 +40,7 @@ _FOREIGN = {
 PLUGIN_ENDINGS = (".py", ".so", ".dll", ".dylib")
 
 
-class Reading(Struct, frozen=True):
+class ReadResult(Struct, frozen=True):
     model: Model | None
     """None if any problem is an error."""
     problems: tuple[Problem, ...]
@@ -62,7 +62,7 @@ def read(
     texts: Mapping[str, str] = _NOTHING,
     variables: Mapping[str, str] = _NOTHING,
     saved_state: bool = True,
-) -> Reading:
+) -> ReadResult:
     """Read a robot or a scene. Bad input gives problems, never an exception.
 
     A robot is opened alone, with sky and ground, unless `up` is given: then it stands bare at the origin of a scene
@@ -70,9 +70,9 @@ def read(
     """
     name = name or robot_name(file)
     if "\0" in str(file):
-        return Reading(None, (Problem("A file's name cannot hold a null character."),), "robot", name, str(file), ())
+        return ReadResult(None, (Problem("A file's name cannot hold a null character."),), "robot", name, str(file), ())
     with collecting() as found:
-        reading = _read(Context(texts, variables), absolute(file), name, free, up, saved_state)
+        reading = _read(LoadContext(texts, variables), absolute(file), name, free, up, saved_state)
     model = reading.model
     read_files = {it for it in (*found.files, *(plugin_files(model) if model else ())) if os.path.isfile(it)}  # noqa: PTH113
     documents = {Path(it) for it in (reading.file, *reading.files) if it in texts or Path(it) in read_files}
@@ -85,7 +85,7 @@ def read(
 def plugin_files(model: Model) -> set[Path]:
     """Return the code of a model's controllers, as built for every system."""
     laws = {(it.origin.span.file, it.law) for it in model.controllers if it.origin.span.file}
-    named = (beside(owner, law + ending) for owner, law in laws for ending in ("", *PLUGIN_ENDINGS))
+    named = (resolve_relative(owner, law + ending) for owner, law in laws for ending in ("", *PLUGIN_ENDINGS))
     return {it for it in named if it.suffix.lower() in PLUGIN_ENDINGS and os.path.isfile(it)}  # noqa: PTH113
 
 
@@ -98,7 +98,9 @@ def _without_searches(files: set[Path]) -> set[Path]:
     return needed | {it for it in manifests if it.parent in holders}
 
 
-def _read(context: Context, file: Path, name: str, free: bool | None, up: Up | None, saved_state: bool) -> Reading:
+def _read(
+    context: LoadContext, file: Path, name: str, free: bool | None, up: Up | None, saved_state: bool
+) -> ReadResult:
     whole_file = Span(str(file), 0)
     kind: Literal["scene", "robot"] = "robot"
     model = None
@@ -120,7 +122,7 @@ def _read(context: Context, file: Path, name: str, free: bool | None, up: Up | N
             model = read_robot(context, document, name, scene_up, free=free, saved_state=saved_state, alone=not up)
         model = model and with_routes(context, with_convex_pieces(context, with_speed_drives(model)))
         if model and (model.ground or kind == "robot"):
-            doubt_support(context, model)
+            lint_support(context, model)
     except LinkworkError as error:
         context.report_error(error, whole_file)
     except OSError as error:
@@ -130,4 +132,4 @@ def _read(context: Context, file: Path, name: str, free: bool | None, up: Up | N
         context.report(whole_file, message, "error", unused)
     order = {path: index for index, path in enumerate(context.documents)}
     problems = sorted(context.problems, key=lambda it: (order.get(it.file, len(order)), it.line, it.start))
-    return Reading(None if context.errors else model, tuple(problems), kind, name, str(file), tuple(order))
+    return ReadResult(None if context.errors else model, tuple(problems), kind, name, str(file), tuple(order))

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sim_backend.formats.data.state import read_saved_state, state_file
-from sim_backend.formats.meshes.mass import inertia_fault
+from sim_backend.formats.meshes.mass import inertia_error
 from sim_backend.formats.scenebuilder import conf as conf_reader
 from sim_backend.formats.scenebuilder.conf import Up
 from sim_backend.formats.scenebuilder.controllers import with_controllers
@@ -17,7 +17,7 @@ from sim_backend.formats.scenebuilder.limbs import LIMBS, read_limbs
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.parts import description, read_parts, stated_gravity
 from sim_backend.formats.storage.files import absolute
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf import is_urdf, read_urdf
 from sim_backend.kinematics import posed
@@ -37,7 +37,7 @@ def downward(up: Up) -> Vec3:
 
 
 def read_robot(
-    context: Context,
+    context: LoadContext,
     document: Element,
     name: str,
     up: Up,
@@ -93,7 +93,7 @@ def read_robot(
     return model
 
 
-def _read_conf(context: Context, robot_file: Path, via: tuple[Span, ...]) -> Node:
+def _read_conf(context: LoadContext, robot_file: Path, via: tuple[Span, ...]) -> Node:
     file = absolute(conf_reader.conf_file(robot_file))
     if not context.exists(file):
         context.documents.setdefault(str(file), None)
@@ -107,7 +107,9 @@ def _ground_under(model: Model, ground: Ground, slack: float) -> Ground:
     return Ground(lowest) if lowest < ground.height - slack else ground
 
 
-def _read_bodies(context: Context, root: Element, name: str, via: tuple[Span, ...]) -> tuple[Model, Node, Vec3 | None]:
+def _read_bodies(
+    context: LoadContext, root: Element, name: str, via: tuple[Span, ...]
+) -> tuple[Model, Node, Vec3 | None]:
     """Return a file's parts, the tree in which its conf file finds them, and its gravity, by the kind of file."""
     errors = context.errors
     if root.tag == LIMBS:
@@ -145,14 +147,14 @@ def _joined_to(model: Model, start: str) -> set[str]:
     return found
 
 
-def _freed(context: Context, model: Model, base: str) -> Model:
+def _freed(context: LoadContext, model: Model, base: str) -> Model:
     body = model.body[base]
-    if not body.mass or inertia_fault(body.inertia):
+    if not body.mass or inertia_error(body.inertia):
         context.report(body.origin.span, f'"{base}" needs a mass and an inertia, to be set free or mounted.')
     return replace(model, bodies=tuple(replace(it, dynamical=True) if it is body else it for it in model.bodies))
 
 
-def _with_saved_state(context: Context, model: Model, file: Path, place_base: bool) -> Model:
+def _with_saved_state(context: LoadContext, model: Model, file: Path, place_base: bool) -> Model:
     (robot,) = model.robots
     try:
         state = read_saved_state(file)

@@ -14,10 +14,10 @@ from sim_backend.formats.scenebuilder.controllers import with_controllers
 from sim_backend.formats.scenebuilder.expand import expand
 from sim_backend.formats.scenebuilder.joints import within_range
 from sim_backend.formats.scenebuilder.limbs import robot_document
-from sim_backend.formats.scenebuilder.nodes import Node, graft
+from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
 from sim_backend.formats.scenebuilder.parts import description, local_pose, read_parts, stated_gravity
 from sim_backend.formats.scenebuilder.programs import with_programs
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics import posed
 from sim_backend.model.bodies import Connector
@@ -31,7 +31,7 @@ FORMAT = 1
 _TIMESTEPS = (1e-6, 0.1)
 
 
-def read_scene(context: Context, document: Element, saved_state: bool) -> Model | None:
+def read_scene(context: LoadContext, document: Element, saved_state: bool) -> Model | None:
     root = expand(context, document, "scene")
     if root["format"] > FORMAT:
         context.problems.clear()  # They would only be a list of what the newer format has added.
@@ -89,7 +89,7 @@ def _place(node: Node, up: Up, saved_state: bool, positions: dict[str, float]) -
         return None
     if not node["controllers"]:
         model = replace(model, controllers=())
-    graft(node, model)
+    add_placeholders(node, model)
     for pose in poses:
         if (axis := pose.axis("joint", model.joint, node)) and (value := pose.read("value", axis[1])) is not None:
             positions[axis[0]] = within_range(pose, "value", model.axis[axis[0]], value)

@@ -25,7 +25,7 @@ def end_frame(model: Model, end: str) -> Connector:
     return model.connector.get(end) or Connector(end, end)
 
 
-def weighed_with(forest: Forest, body: str) -> list[Body]:
+def balanced_bodies(forest: Forest, body: str) -> list[Body]:
     """Return the bodies whose centre of mass a body's balance is about: its robot's, or else those of its tree."""
     model = forest.model
     robot = next((robot for robot in model.robots if robot.owns(body)), None)
@@ -63,7 +63,7 @@ class Chain:
         self.passive = self.looped - driven if driven else set()
         """The axes that the drives of a loop carry along."""
         ties, rows = self._tie(loops)
-        weighed = weighed_with(forest, self.frame.body) if balanced else []
+        weighed = balanced_bodies(forest, self.frame.body) if balanced else []
         centres = [(self._body(body.path), body) for body in weighed if body.mass]
         carriers = [(self._add(node, pose @ Pose(body.center)), body.mass) for (node, pose), body in centres]
         self.ground_axes = [i for i in range(3) if "xyz"[i] != model.up] if carriers else []
@@ -168,7 +168,7 @@ class Chain:
 
     def _arrays(
         self, ties: list[tuple[int, int, int, int, int]], tied: int, carriers: list[tuple[int, float]], looped: bool
-    ) -> arrays.Tree:
+    ) -> arrays.ChainArrays:
         specs = [self.forest.model.axis[path] for path in self.axes]
         count, rows = max(len(self.trains) + len(self.slack) + len(self.ground_axes), 1), tied + 6
         variable, ratios = np.zeros(len(specs), np.int64), np.zeros(len(specs))
@@ -181,7 +181,7 @@ class Chain:
         masses, whole = np.zeros(len(self._nodes)), sum(mass for _, mass in carriers)
         for node, mass in carriers:
             masses[node] = mass / whole
-        return arrays.Tree(
+        return arrays.ChainArrays(
             nodes=np.array(self._nodes, np.int64),
             before=np.array([pose.matrix()[:3] for pose in self._before]),
             masses=masses,
@@ -199,5 +199,5 @@ class Chain:
             jacobian=np.zeros((rows, count)),
             matrix=np.zeros((rows, rows)),
             pull=np.zeros((2, count)),
-            spare=np.zeros((arrays.SPARE_ROWS, max(count, rows))),
+            spare=np.zeros((arrays.SCRATCH_ROWS, max(count, rows))),
         )

@@ -9,8 +9,8 @@ import numpy as np
 
 from sim_backend.kinematics import ik_kernel
 from sim_backend.kinematics.chain import Chain
-from sim_backend.kinematics.ik_arrays import DISTANCE, NUDGES, SLACK_UNIT, TURN_WEIGHT, Task
-from sim_backend.kinematics.ik_records import Setting, Solution, Target
+from sim_backend.kinematics.ik_arrays import DISTANCE, PERTURBATIONS, ROTATION_WEIGHT, SLACK_UNIT, TaskArrays
+from sim_backend.kinematics.ik_records import IkAxisSettings, IkGoal, Solution
 from sim_backend.model.pose import NO_ROTATION, FloatArray, Pose, matrix_rotation, vec3
 
 TOLERANCE = 1e-5
@@ -20,7 +20,7 @@ _MARGIN = 2e-8
 """In lengths of the mechanism. The support is this much smaller, so that rounding leaves the centre of mass inside."""
 
 
-class Solver:
+class IkSolver:
     """Methods take the pose of each of the chain's `roots`, and a position and a setting for each of its `axes`."""
 
     def __init__(self, chain: Chain) -> None:
@@ -28,7 +28,7 @@ class Solver:
         self._tree = chain.tree
         self._ranges = [chain.forest.model.axis[path].range for path in chain.axes]
         self._count = len(chain.tree.stride)
-        self._seeds = np.random.default_rng(0).uniform(-1, 1, (NUDGES + _RESTARTS, self._count))
+        self._seeds = np.random.default_rng(0).uniform(-1, 1, (PERTURBATIONS + _RESTARTS, self._count))
         self._seeds[1] = -self._seeds[0]
         self._roots: Mapping[str, Pose] = {}
         scales = [chain.length if kind == DISTANCE else 1.0 for kind in chain.tree.ties[:, 0] if kind]
@@ -41,16 +41,16 @@ class Solver:
         self,
         roots: Mapping[str, Pose],
         start: Sequence[float],
-        settings: Sequence[Setting],
-        target: Target,
+        settings: Sequence[IkAxisSettings],
+        target: IkGoal,
         leeway: Sequence[tuple[float, float]] | None = None,
     ) -> Solution:
         """Return the best pose. With `leeway`, how far each moving axis may go down and up, the best one near by."""
         chain, tree = self.chain, self._tree
         task = self._task(roots, start, settings, target, leeway)
         x = np.zeros(self._count)
-        tolerance = 0.6 * TOLERANCE * min(1 / chain.length, TURN_WEIGHT)
-        ik_kernel.solve(tree, task, x, self._seeds if leeway is None else self._seeds[:NUDGES], tolerance)
+        tolerance = 0.6 * TOLERANCE * min(1 / chain.length, ROTATION_WEIGHT)
+        ik_kernel.solve(tree, task, x, self._seeds if leeway is None else self._seeds[:PERTURBATIONS], tolerance)
 
         values = (task.start + tree.ratio * x[tree.variable]).tolist()
         joints = {
@@ -59,7 +59,7 @@ class Solver:
         }
         error, tied = tree.error.tolist(), tree.tied
         distance = math.hypot(*error[tied : tied + 3]) * chain.length
-        angle = math.hypot(*error[tied + 3 :]) / TURN_WEIGHT if target.rotation else 0.0
+        angle = math.hypot(*error[tied + 3 :]) / ROTATION_WEIGHT if target.rotation else 0.0
         reached = distance <= TOLERANCE and angle <= TOLERANCE and math.hypot(*error[:tied]) < 1e-7
         hurried = leeway is not None and any(
             (change := value - before) and not 0.999 * down < change < 0.999 * up
@@ -74,14 +74,14 @@ class Solver:
         return Pose(vec3(frame[:, 3]), matrix_rotation(frame[:, :3]))
 
     def jacobian(
-        self, roots: Mapping[str, Pose], positions: Sequence[float], settings: Sequence[Setting]
+        self, roots: Mapping[str, Pose], positions: Sequence[float], settings: Sequence[IkAxisSettings]
     ) -> FloatArray:
         """Return the end's velocity and angular velocity for unit speed of each gear train, shape (6, trains).
 
         Locked joints stay still, and a loop's passive joints, whose own columns are zero, move to keep it closed.
         """
         chain, tree = self.chain, self._tree
-        task = self._task(roots, positions, settings, Target((0.0, 0.0, 0.0), NO_ROTATION), None)
+        task = self._task(roots, positions, settings, IkGoal((0.0, 0.0, 0.0), NO_ROTATION), None)
         ik_kernel.linearise(tree, task, np.zeros(self._count))
         rows = tree.jacobian * (task.low < task.high)
         end, ties = rows[tree.tied :], rows[: tree.tied]
@@ -93,16 +93,16 @@ class Solver:
             ]
             moved = inputs * allowed
             end = end @ allowed @ np.linalg.pinv(moved, rcond=1e-6) if np.abs(moved).max() > 1e-6 else 0 * end
-        return np.asarray(end[:, : len(chain.trains)] * np.repeat([chain.length, 1 / TURN_WEIGHT], 3)[:, None])
+        return np.asarray(end[:, : len(chain.trains)] * np.repeat([chain.length, 1 / ROTATION_WEIGHT], 3)[:, None])
 
     def _task(
         self,
         roots: Mapping[str, Pose],
         start: Sequence[float],
-        settings: Sequence[Setting],
-        target: Target,
+        settings: Sequence[IkAxisSettings],
+        target: IkGoal,
         leeway: Sequence[tuple[float, float]] | None,
-    ) -> Task:
+    ) -> TaskArrays:
         chain, tree, ranges = self.chain, self._tree, self._ranges
         if roots != self._roots:
             self._roots = roots
@@ -141,10 +141,15 @@ class Solver:
             table[:, : len(columns)] = np.array(columns).T
             table[2] /= max(column[2] for column in columns) or 1.0
         rows = tree.tied + (6 if target.rotation else 3)
-        return Task(np.array(positions, dtype=float), table[0], table[1], table[2], table[3], rows)
+        return TaskArrays(np.array(positions, dtype=float), table[0], table[1], table[2], table[3], rows)
 
     def _reason(
-        self, task: Task, x: FloatArray, joints: Mapping[str, float], settings: Sequence[Setting], distance: float
+        self,
+        task: TaskArrays,
+        x: FloatArray,
+        joints: Mapping[str, float],
+        settings: Sequence[IkAxisSettings],
+        distance: float,
     ) -> str:
         chain, tree = self.chain, self._tree
         loops = tree.tied - len(chain.ground_axes)

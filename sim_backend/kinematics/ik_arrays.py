@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from sim_backend.model.pose import FloatArray
 
 CLOSURE, DISTANCE, CONE, BALANCE = range(4)
-TURN_WEIGHT = 0.3
+ROTATION_WEIGHT = 0.3
 """The lengths of the mechanism that a radian of error counts as."""
 SLACK_UNIT = 100.0
 """So large that a step would rather change a slack variable than any joint."""
-NUDGES = 2
+PERTURBATIONS = 2
 """Attempts that start a hair from the first, to get off a singular pose where no small step helps."""
-SPARE_ROWS = 11
+SCRATCH_ROWS = 11
 
 
-class Tree(NamedTuple):
+class ChainArrays(NamedTuple):
     """Frames that each move along or about one axis of their own. The last two are the end and the goal."""
 
     nodes: NDArray[np.int64]
@@ -52,7 +52,7 @@ class Tree(NamedTuple):
     spare: FloatArray
 
 
-class Task(NamedTuple):
+class TaskArrays(NamedTuple):
     start: FloatArray
     """By axis. The others are by variable."""
     low: FloatArray

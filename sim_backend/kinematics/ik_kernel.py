@@ -10,7 +10,16 @@ from __future__ import annotations
 import math
 
 from sim_backend.compiled import helper, kernel
-from sim_backend.kinematics.ik_arrays import BALANCE, CLOSURE, DISTANCE, NUDGES, SLACK_UNIT, TURN_WEIGHT, Task, Tree
+from sim_backend.kinematics.ik_arrays import (
+    BALANCE,
+    CLOSURE,
+    DISTANCE,
+    PERTURBATIONS,
+    ROTATION_WEIGHT,
+    SLACK_UNIT,
+    ChainArrays,
+    TaskArrays,
+)
 from sim_backend.model.pose import FloatArray
 
 _EXACT = 1e-10
@@ -20,7 +29,7 @@ _RIVALS = 24
 
 
 @helper
-def _place(tree: Tree, task: Task, x: FloatArray) -> None:
+def _place(tree: ChainArrays, task: TaskArrays, x: FloatArray) -> None:
     frames, before, nodes = tree.frames, tree.before, tree.nodes
     for node in range(len(nodes)):
         parent, kind, axis = nodes[node, 0], nodes[node, 1], nodes[node, 2]
@@ -46,7 +55,7 @@ def _place(tree: Tree, task: Task, x: FloatArray) -> None:
 
 
 @helper
-def _add_row(tree: Tree, row: int, node: int, point: FloatArray, force: FloatArray, torque: FloatArray) -> None:
+def _add_row(tree: ChainArrays, row: int, node: int, point: FloatArray, force: FloatArray, torque: FloatArray) -> None:
     """Add to a row of the Jacobian `force . velocity + torque . spin`, of a world point that the node carries."""
     frames, nodes = tree.frames, tree.nodes
     while node >= 0:
@@ -61,7 +70,7 @@ def _add_row(tree: Tree, row: int, node: int, point: FloatArray, force: FloatArr
 
 
 @helper
-def _match(tree: Tree, row: int, count: int, node: int, other: int) -> None:
+def _match(tree: ChainArrays, row: int, count: int, node: int, other: int) -> None:
     """Fill the rows that bring a node's frame to another's: three of position, and then three of rotation."""
     frames, error, spare = tree.frames, tree.error, tree.spare
     trace = sine = 0.0
@@ -87,18 +96,18 @@ def _match(tree: Tree, row: int, count: int, node: int, other: int) -> None:
                     turn[i] = frames[other, i, c] + frames[node, i, c]
     for r in range(count):
         if r >= 3:
-            error[row + r] = TURN_WEIGHT * turn[r - 3] * (angle / sine if sine > 0 else 1.0)
+            error[row + r] = ROTATION_WEIGHT * turn[r - 3] * (angle / sine if sine > 0 else 1.0)
         for side in range(2):
             carrier, sign = (other, -1.0) if side else (node, 1.0)
             for i in range(3):
                 point[i] = frames[carrier, i, 3]
                 force[i] = sign / tree.length if r == i else 0.0
-                torque[i] = sign * TURN_WEIGHT if r == i + 3 else 0.0
+                torque[i] = sign * ROTATION_WEIGHT if r == i + 3 else 0.0
             _add_row(tree, row + r, carrier, point, force, torque)
 
 
 @helper
-def _measure(tree: Tree, row: int, kind: int, a: int, b: int) -> float:
+def _measure(tree: ChainArrays, row: int, kind: int, a: int, b: int) -> float:
     """Return the distance or angle between two nodes, or component `a` of the centre of mass, and fill its row."""
     frames, spare, value = tree.frames, tree.spare, 0.0
     way, point, force, torque = spare[0], spare[1], spare[2], spare[3]
@@ -130,7 +139,7 @@ def _measure(tree: Tree, row: int, kind: int, a: int, b: int) -> float:
 
 
 @kernel
-def linearise(tree: Tree, task: Task, x: FloatArray) -> None:
+def linearise(tree: ChainArrays, task: TaskArrays, x: FloatArray) -> None:
     """Fill the tree's frames, errors and Jacobian for the variables `x`, and set the slack ones among those."""
     _place(tree, task, x)
     for row in range(len(tree.error)):
@@ -149,7 +158,7 @@ def linearise(tree: Tree, task: Task, x: FloatArray) -> None:
 
 
 @helper
-def _squares(tree: Tree, rows: int) -> tuple[float, float]:
+def _squares(tree: ChainArrays, rows: int) -> tuple[float, float]:
     """Return the squared error of the ties, and that of the goal's rows among the first `rows`."""
     ties = goal = 0.0
     for row in range(rows):
@@ -167,7 +176,9 @@ def _copy(source: FloatArray, target: FloatArray) -> None:
 
 
 @helper
-def _step(tree: Tree, task: Task, x: FloatArray, out: FloatArray, rows: int, damping: float, pull: FloatArray) -> float:
+def _step(
+    tree: ChainArrays, task: TaskArrays, x: FloatArray, out: FloatArray, rows: int, damping: float, pull: FloatArray
+) -> float:
     """Set `out` to `x + d`, for the d within bounds with the least |J d - e|² / damping + Σ (d - wish)² / ease.
 
     `pull` has the rows wish and ease. Ties are damped only when alone. Return the goal's squared error to come.
@@ -232,7 +243,7 @@ def _step(tree: Tree, task: Task, x: FloatArray, out: FloatArray, rows: int, dam
 
 
 @helper
-def _restore(tree: Tree, task: Task, x: FloatArray, rows: int) -> float:
+def _restore(tree: ChainArrays, task: TaskArrays, x: FloatArray, rows: int) -> float:
     """Move `x` by the least that zeroes the first `rows` errors, and return the size of what is left."""
     size = math.inf
     for attempt in range(30):
@@ -246,7 +257,7 @@ def _restore(tree: Tree, task: Task, x: FloatArray, rows: int) -> float:
 
 
 @helper
-def _descend(tree: Tree, task: Task, x: FloatArray, least_gain: float) -> tuple[float, float]:
+def _descend(tree: ChainArrays, task: TaskArrays, x: FloatArray, least_gain: float) -> tuple[float, float]:
     """Bring the end nearer until steps gain less than that part of the squared error. Return both errors' sizes."""
     trial = tree.spare[8][: len(x)]
     slip = max(_restore(tree, task, x, tree.tied), _TIED)
@@ -277,7 +288,9 @@ def _energy(x: FloatArray, weight: FloatArray, rest: FloatArray) -> float:
 
 
 @helper
-def _relax(tree: Tree, task: Task, x: FloatArray, rows: int, weight: FloatArray, rest: FloatArray) -> float:
+def _relax(
+    tree: ChainArrays, task: TaskArrays, x: FloatArray, rows: int, weight: FloatArray, rest: FloatArray
+) -> float:
     """Slide towards `rest` along the poses that keep the first `rows` errors zero, and return the H reached."""
     trial, pull = tree.spare[8][: len(x)], tree.pull
     slip = max(1.5 * _restore(tree, task, x, rows), 10 * _EXACT)
@@ -302,20 +315,20 @@ def _relax(tree: Tree, task: Task, x: FloatArray, rows: int, weight: FloatArray,
 
 
 @kernel
-def solve(tree: Tree, task: Task, best: FloatArray, seeds: FloatArray, tolerance: float) -> None:
+def solve(tree: ChainArrays, task: TaskArrays, best: FloatArray, seeds: FloatArray, tolerance: float) -> None:
     """Move `best`, which starts as zeros, to the answer. Each row of `seeds`, from -1 to 1, allows another attempt."""
     count = len(best)
     x, aim = tree.spare[9][:count], tree.spare[10][:count]
     stiff, rivals, travel = _energy(tree.even[1], task.weight, tree.even[0]) > 0, 0, 0.0
     best_slip = best_miss = best_energy = math.inf
     for attempt in range(len(seeds) + 1):
-        nudged = 0 < attempt <= NUDGES
+        nudged = 0 < attempt <= PERTURBATIONS
         if nudged and (best_miss <= tolerance or travel > 0.01):
             continue
         for v in range(count):
             low, high, middle = task.low[v], task.high[v], task.rest[v] if task.weight[v] else 0.0
             seed = seeds[attempt - 1, v] if attempt else 0.0
-            if attempt <= NUDGES:
+            if attempt <= PERTURBATIONS:
                 aim[v] = best[v] + seed * 0.04 * min(tree.stride[v], 1e3)
             else:
                 half = min((high - low) / 2, 2 * math.pi * tree.stride[v], 1e3)
@@ -324,13 +337,15 @@ def solve(tree: Tree, task: Task, best: FloatArray, seeds: FloatArray, tolerance
             x[v] = best[v] if attempt and tree.looped else aim[v]
         if attempt and tree.looped:  # A leap could land on another assembly of the loops, so walk there.
             _relax(tree, task, x, tree.tied, tree.even[1], aim)
-        slip, miss = _descend(tree, task, x, 0.02 if attempt > NUDGES else 1e-3 if len(seeds) > NUDGES else 1e-12)
+        slip, miss = _descend(
+            tree, task, x, 0.02 if attempt > PERTURBATIONS else 1e-3 if len(seeds) > PERTURBATIONS else 1e-12
+        )
         for margin, least_gain in ((1.05, 1e-4), (1.0, 1e-12)):  # Only a promising miss is worth refining.
-            if len(seeds) > NUDGES and tolerance < miss < margin * best_miss:
+            if len(seeds) > PERTURBATIONS and tolerance < miss < margin * best_miss:
                 slip, miss = _descend(tree, task, x, least_gain)
         energy = 0.0
         for v in range(count):
-            if attempt > NUDGES and tree.periodic[v]:
+            if attempt > PERTURBATIONS and tree.periodic[v]:
                 middle = task.rest[v] if task.weight[v] else 0.0
                 turned = x[v] - math.tau * math.floor((x[v] - middle) / math.tau + 0.5)
                 x[v] = turned if task.low[v] <= turned <= task.high[v] else x[v]

@@ -12,13 +12,13 @@ Support = tuple[tuple[float, float], tuple[float, float]]
 """The least and the greatest corner of a rectangle, along the two world axes that are not up."""
 
 
-class Target(Struct, frozen=True):
+class IkGoal(Struct, frozen=True):
     position: Vec3
     rotation: Quat | None = None
     support: Support | None = None
 
 
-class Setting(Protocol):
+class IkAxisSettings(Protocol):
     """How an axis takes part."""
 
     @property

@@ -33,7 +33,7 @@ class Closure(Struct, frozen=True):
         return self.misfit < 1e-6
 
 
-def ring_of(forest: Forest, joint: Joint) -> list[Joint]:
+def joints_in_loop(forest: Forest, joint: Joint) -> list[Joint]:
     """Return the joints of the loop that a joint closes, in order round it, ending with that one."""
     plug_side, sock_side = (
         {branch.joint.path: branch.joint for branch in forest.to_root(end)} for end in forest.model.ends(joint)[::-1]
@@ -47,7 +47,7 @@ def loop_groups(forest: Forest) -> list[LoopGroup]:
     model, sharing = forest.model, Partition()
     rings: dict[str, list[Joint]] = {}
     for joint in forest.loops:
-        rings[joint.path] = ring_of(forest, joint)
+        rings[joint.path] = joints_in_loop(forest, joint)
         for member in rings[joint.path]:
             for path in member.axis_paths:
                 sharing.join(joint.path, path)

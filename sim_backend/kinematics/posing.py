@@ -38,7 +38,7 @@ def posed(model: Model, positions: Mapping[str, float] | None = None) -> Model:
         state.axes[follower].vel = ratio * state.axes[leader].vel
         if offset is not None:
             state.axes[follower].pos = ratio * state.axes[leader].pos + offset
-    settle(Forest(model, state.loose), state, positions)
+    close_loops(Forest(model, state.loose), state, positions)
     for path in geared:
         state.axes[path].targetpos = state.axes[path].pos
 
@@ -57,7 +57,7 @@ def posed(model: Model, positions: Mapping[str, float] | None = None) -> Model:
     return replace(model, bodies=bodies, joints=joints)
 
 
-def settle(forest: Forest, state: State, held: Collection[str] = ()) -> None:
+def close_loops(forest: Forest, state: State, held: Collection[str] = ()) -> None:
     """Close the loops of `state` by the least motion, if it can be with the `held` axes still, and place the bodies."""
     for group in loop_groups(forest):
         poses, positions = _poses(state), {path: axis.pos for path, axis in state.axes.items()}

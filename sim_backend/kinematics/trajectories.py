@@ -16,7 +16,7 @@ from sim_backend.model.table import Column, Table
 _ROWS_A_SECOND = 100
 
 
-def eased(start: FloatArray, end: FloatArray, seconds: float) -> tuple[FloatArray, FloatArray]:
+def cubic_move(start: FloatArray, end: FloatArray, seconds: float) -> tuple[FloatArray, FloatArray]:
     """Return the times after the start, and the positions then, of a move from rest to rest: s = 3u² − 2u³."""
     share = np.linspace(0, 1, max(math.ceil(seconds * _ROWS_A_SECOND - 1e-9), 1) + 1)[1:]
     return share * seconds, start + np.outer(share**2 * (3 - 2 * share), end - start)
@@ -59,7 +59,7 @@ def program_table(
             at_first_target = False
         else:
             there = np.array([targets[instruction.to].joints.get(*item) for item in zip(first, here, strict=True)])
-            elapsed, positions = eased(here, there, instruction.seconds)
+            elapsed, positions = cubic_move(here, there, instruction.seconds)
             times.append(now + elapsed)
             rows.append(positions)
     turning = [model.axis[axis].turns for axis in first]

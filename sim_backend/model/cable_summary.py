@@ -8,7 +8,7 @@ from sim_backend.model.cables import Cable
 from sim_backend.model.scene import Model
 
 
-class DryRun(Struct, frozen=True):
+class CableSummary(Struct, frozen=True):
     path: str
     segments: int
     segment_length: float
@@ -24,8 +24,8 @@ class DryRun(Struct, frozen=True):
         )
 
 
-def dry_run(model: Model, cable: Cable) -> DryRun:
+def summarize_cable(model: Model, cable: Cable) -> CableSummary:
     densities = {kind: model.cable_material[kind[0]].line_density(kind[1]) for kind in set(cable.makeup)}
     mass = sum(densities[kind] * length for kind, length in zip(cable.makeup, cable.route.lengths, strict=True))
     count, length = cable.segments, cable.rest_length
-    return DryRun(cable.path, count, length / count, cable.route.error, length, mass)
+    return CableSummary(cable.path, count, length / count, cable.route.error, length, mass)

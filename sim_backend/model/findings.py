@@ -88,7 +88,7 @@ class Peak(Struct, frozen=True):
     at: float
 
 
-class Trace(Struct, frozen=True, eq=False):
+class PeakHistory(Struct, frozen=True, eq=False):
     """One quantity over time, on the part of a cable that is of one material."""
 
     quantity: str
@@ -131,7 +131,7 @@ class CableFindings(Struct, frozen=True, eq=False):
     until: float
     worst: dict[str, np.ndarray[Any, np.dtype[np.float64]]]
     """For each quantity, shape (2, its places): the greatest size at each place, and when that was."""
-    traces: tuple[Trace, ...]
+    traces: tuple[PeakHistory, ...]
     set_bend: np.ndarray[Any, np.dtype[np.float64]]
     """Shape (n + 1,): the curvature that it has taken on for good."""
     set_twist: np.ndarray[Any, np.dtype[np.float64]]
@@ -160,7 +160,7 @@ class CableFindings(Struct, frozen=True, eq=False):
         return max((it.peak() for it in self.traces if it.quantity == quantity), key=lambda peak: peak.value)
 
 
-class Breach(Struct, frozen=True):
+class Violation(Struct, frozen=True):
     start: float
     end: float
     peak: Peak
@@ -174,7 +174,7 @@ class Verdict(Struct, frozen=True):
     quantity: Quantity
     limit: float
     peak: Peak
-    breaches: tuple[Breach, ...]
+    breaches: tuple[Violation, ...]
     ceiling: float = 0.0
     reads_low: bool = False
     """The peak was too brief for the step, so the truth is higher."""
@@ -287,13 +287,13 @@ class Findings(Struct, frozen=True, eq=False):
         return "Within its limits so far" if self.unfinished else f"Passes {'all ' * (len(verdicts) > 1)}{limits}"
 
 
-def stretches(flags: np.ndarray[Any, np.dtype[np.bool_]]) -> Iterator[slice]:
+def true_runs(flags: np.ndarray[Any, np.dtype[np.bool_]]) -> Iterator[slice]:
     """Yield each run of true values."""
     for start, end in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist():
         yield slice(start, end)
 
 
-def _verdict(cable: CableFindings, trace: Trace, limit: float) -> Verdict:
+def _verdict(cable: CableFindings, trace: PeakHistory, limit: float) -> Verdict:
     quantity, peak = QUANTITIES[trace.quantity], trace.peak()
     reads_low = cable.doubt(peak.value, trace.ceiling) > 1
     return Verdict(
@@ -301,7 +301,9 @@ def _verdict(cable: CableFindings, trace: Trace, limit: float) -> Verdict:
     )
 
 
-def _breaches(trace: Trace, limit: float) -> tuple[Breach, ...]:
+def _breaches(trace: PeakHistory, limit: float) -> tuple[Violation, ...]:
     times = trace.peaks[:, 1].tolist()
-    found = [Breach(times[it.start], times[it.stop - 1], trace.peak(it)) for it in stretches(trace.peaks[:, 0] > limit)]
+    found = [
+        Violation(times[it.start], times[it.stop - 1], trace.peak(it)) for it in true_runs(trace.peaks[:, 0] > limit)
+    ]
     return tuple(sorted(found, key=lambda it: -it.peak.value)[:_MOST_BREACHES])

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sim_backend.model.load_report import LoadReport
 from sim_backend.model.pose import IDENTITY, Pose
-from sim_backend.model.report import LoadReport
 from sim_backend.model.source import NOWHERE, Origin
 
 
@@ -56,7 +56,7 @@ class StageAction(Struct, frozen=True):
     origin: Origin = NOWHERE
 
 
-class Stage(Struct, frozen=True):
+class AssemblyStage(Struct, frozen=True):
     max_count: int
     actions: tuple[StageAction, ...] = ()
 
@@ -64,7 +64,7 @@ class Stage(Struct, frozen=True):
 class Assembly(Struct, frozen=True):
     spring: float = 50.0
     damper: float = 5.0
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[AssemblyStage, ...] = ()
 
 
 class Robot(Struct, frozen=True):

@@ -15,7 +15,7 @@ MOST_SPANS = 30
 """With more, the nodes only draw a curve."""
 
 
-class Span(Struct, frozen=True):
+class SpanFindings(Struct, frozen=True):
     start: float
     length: float
     worst: dict[str, float]
@@ -27,14 +27,14 @@ def has_spans(cable: Cable) -> bool:
     return cable.routing != "direct" and 1 < len(cable.nodes) - 1 <= MOST_SPANS
 
 
-def spans(cable: Cable, found: CableFindings, materials: Mapping[str, CableMaterial]) -> list[Span]:
+def spans(cable: Cable, found: CableFindings, materials: Mapping[str, CableMaterial]) -> list[SpanFindings]:
     ends, rows = cable.route.node_at, []
     owners = {name: _owners(cable, found, it) for name, it in QUANTITIES.items()}
     over = {name: found.worst[name][0] > it.limits(cable, materials) for name, it in QUANTITIES.items()}
     for index in range(len(ends) - 1):
         worst = {name: float(found.worst[name][0][owners[name] == index].max(initial=0)) for name in QUANTITIES}
         failed = tuple(it for name, it in QUANTITIES.items() if over[name][owners[name] == index].any())
-        rows.append(Span(ends[index], ends[index + 1] - ends[index], worst, failed))
+        rows.append(SpanFindings(ends[index], ends[index + 1] - ends[index], worst, failed))
     return rows
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, field
 
-from sim_backend.kinematics.ik_records import Target
+from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.pose import Mat3, Pose, Vec3
 from sim_backend.model.source import Problem
@@ -28,7 +28,7 @@ class EndFrame(Struct, frozen=True):
 
     end: str
     pose: Pose
-    goal: Target | None
+    goal: IkGoal | None
     position_error: float
     """Both errors are measured from where the end effector is now."""
     rotation_error: float

@@ -35,7 +35,7 @@ def _folder() -> Path:
     return home() / "services"
 
 
-def announce(address: Address) -> Path:
+def write_address_file(address: Address) -> Path:
     """Leave the note, and return its file."""
     file = _folder() / f"{address.port}.json"
     try:
@@ -48,7 +48,7 @@ def announce(address: Address) -> Path:
     return file
 
 
-def _noted() -> list[Address]:
+def _saved_addresses() -> list[Address]:
     found = []
     for file in sorted(_folder().glob("*.json")):
         with contextlib.suppress(OSError, msgspec.DecodeError):  # Just ended, or a newer version's.
@@ -56,14 +56,14 @@ def _noted() -> list[Address]:
     return found
 
 
-def lasting_name(address: Address) -> str:
+def stable_name(address: Address) -> str:
     """Return what will find a service again. One of the user's own has another token after each start."""
-    return next((noted.place for noted in _noted() if noted.token == address.token), address.link)
+    return next((noted.place for noted in _saved_addresses() if noted.token == address.token), address.link)
 
 
-def withdraw(link: str) -> None:
+def remove_address_file(link: str) -> None:
     """Take away the note of a service whose process has ended."""
-    for address in _noted():
+    for address in _saved_addresses():
         if address.token in link:
             (_folder() / f"{address.port}.json").unlink(missing_ok=True)
 
@@ -71,7 +71,7 @@ def withdraw(link: str) -> None:
 def running_services() -> list[Address]:
     """Return this user's services on this computer. One that was killed leaves its note, which is cleared away."""
     found = []
-    for address in _noted():
+    for address in _saved_addresses():
         try:
             socket.create_connection((address.host, address.port), timeout=0.2).close()
             found.append(address)
@@ -94,7 +94,7 @@ def resolve(text: str) -> Address:
         raise LinkworkError(f'"{text}" is not an address. Give a port, HOST:PORT, or the link that a service printed.')
     if token := parse_qs(url.query).get("token"):
         return Address(host, port, token[0])
-    for noted in _noted():  # A note's token goes only to the place in that note.
+    for noted in _saved_addresses():  # A note's token goes only to the place in that note.
         if noted.port == port and noted.host == (LOOPBACK if host == "localhost" else host):
             return noted
     raise LinkworkError(

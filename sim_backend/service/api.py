@@ -18,7 +18,7 @@ from sim_backend.service.state import Value
 _MOST_STEPS = 1_000_000
 
 
-class _Target(msgspec.Struct, forbid_unknown_fields=True):
+class _JointTarget(msgspec.Struct, forbid_unknown_fields=True):
     pos: Value | None = None
     vel: Value | None = None
 
@@ -27,7 +27,7 @@ class _Steps(msgspec.Struct, forbid_unknown_fields=True):
     count: Annotated[int, msgspec.Meta(ge=0, le=_MOST_STEPS)] = 1
 
 
-class _Nothing(msgspec.Struct, forbid_unknown_fields=True):
+class _EmptyBody(msgspec.Struct, forbid_unknown_fields=True):
     pass
 
 
@@ -82,7 +82,7 @@ class Api:
         return _answer(await self._bridge.ask(lambda sim: state.joint_state(sim, request.match_info["name"])))
 
     async def _hold(self, request: web.Request) -> web.Response:
-        target = from_json(await request.read(), _Target, '{"pos": "50deg"}')
+        target = from_json(await request.read(), _JointTarget, '{"pos": "50deg"}')
         if (target.pos is None) == (target.vel is None):
             raise LinkworkError('The body must give either "pos" or "vel".')
         what: Literal["pos", "vel"] = "pos" if target.vel is None else "vel"
@@ -99,7 +99,7 @@ class Api:
         if verb == "step":
             commands[verb] = Step(from_json(body, _Steps, '{"count": 240}').count)
         else:
-            from_json(body, _Nothing, "{}")
+            from_json(body, _EmptyBody, "{}")
         reply = await self._bridge.command(commands[verb])
         if not reply.ok:
             raise RefusalError(409, reply.text)

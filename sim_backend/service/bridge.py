@@ -20,7 +20,7 @@ from sim_backend.worker.server import Server
 Result = TypeVar("Result")
 
 
-class Visitor:
+class NetworkClient:
     """One client on the network. Its events wait in a bounded mailbox for as long as it is slow to take them."""
 
     def __init__(self, *, draws: bool) -> None:
@@ -59,7 +59,7 @@ class Bridge:
         self._server.requests.put(call)
         return await asyncio.wrap_future(future)
 
-    async def submit(self, visitor: Visitor, request: m.Request) -> None:
+    async def submit(self, visitor: NetworkClient, request: m.Request) -> None:
         """Pass on a command, if the network may give it. The reply goes to the visitor's mailbox."""
         try:
             check_command(request.command)
@@ -70,7 +70,7 @@ class Bridge:
 
     async def command(self, command: Command) -> m.Reply:
         """Carry out one command to its end."""
-        visitor = Visitor(draws=False)
+        visitor = NetworkClient(draws=False)
         await self.submit(visitor, m.Request(0, command))
         while True:
             for event in await visitor.events():
@@ -78,8 +78,8 @@ class Bridge:
                     return event
 
     @contextlib.asynccontextmanager
-    async def visit(self, *, draws: bool) -> AsyncIterator[Visitor]:
-        server, visitor = self._server, Visitor(draws=draws)
+    async def visit(self, *, draws: bool) -> AsyncIterator[NetworkClient]:
+        server, visitor = self._server, NetworkClient(draws=draws)
         server.requests.put(lambda: server.join(visitor.peer))
         try:
             yield visitor

@@ -16,7 +16,7 @@ from aiohttp.http import HttpProcessingError
 
 from sim_backend.model.source import LinkworkError
 from sim_backend.service import LOOPBACK, guards
-from sim_backend.service.addresses import Address, announce
+from sim_backend.service.addresses import Address, write_address_file
 from sim_backend.service.api import Api
 from sim_backend.service.bridge import Bridge
 from sim_backend.service.pages import Pages
@@ -45,7 +45,7 @@ def _listening_socket(listen: str, port: int) -> socket.socket:
         raise LinkworkError(message) from error
 
 
-class Host:
+class ServiceHost:
     """Serves from when it is made until `close`."""
 
     def __init__(self, server: Server, port: int, listen: str) -> None:
@@ -58,7 +58,7 @@ class Host:
         local = Address(("::1" if ":" in listen else LOOPBACK) if everywhere else listen, port, token)
         self.link = Address(socket.gethostname(), port, token).link if everywhere else local.link
         try:
-            self._note = announce(local)
+            self._note = write_address_file(local)
         except LinkworkError:
             listener.close()
             raise

@@ -14,7 +14,7 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.sampling import components
 from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL, state
 from sim_backend.service.api import from_json, to_json
-from sim_backend.service.bridge import Bridge, Visitor
+from sim_backend.service.bridge import Bridge, NetworkClient
 from sim_backend.service.guards import BODY_BYTES, RefusalError
 from sim_backend.worker import messages as m
 from sim_backend.worker import wire
@@ -31,7 +31,7 @@ class _Choice(msgspec.Struct, forbid_unknown_fields=True):
 
 
 @contextlib.asynccontextmanager
-async def _forwarding(visitor: Visitor, send: Callable[[m.Event], Awaitable[None]]) -> AsyncIterator[None]:
+async def _forwarding(visitor: NetworkClient, send: Callable[[m.Event], Awaitable[None]]) -> AsyncIterator[None]:
     async def forward() -> None:
         with contextlib.suppress(ConnectionError):
             while True:

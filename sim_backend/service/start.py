@@ -6,6 +6,6 @@ from sim_backend.worker.server import Server, Service
 
 
 def start_service(server: Server, port: int, listen: str) -> Service:
-    from sim_backend.service.host import Host  # aiohttp takes a quarter of a second to import.
+    from sim_backend.service.host import ServiceHost  # aiohttp takes a quarter of a second to import.
 
-    return Host(server, port, listen)
+    return ServiceHost(server, port, listen)

@@ -150,7 +150,8 @@ class Commands:
             shop.refuse_locked(paths)
             outline, poses, up = shop.outline, shop.poses(), stage.model.up_vector
             groups = {
-                node.path: transforms.carried_bodies(outline, [node]) for node in transforms.carriers(outline, paths)
+                node.path: transforms.carried_bodies(outline, [node])
+                for node in transforms.placing_nodes(outline, paths)
             }
             groups = {path: it for path, it in groups.items() if it and all(body in stage.model.body for body in it)}
             shown: dict[str, Pose] = {}

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sim_backend.editing.scene import properties, writing
+from sim_backend.editing.scene import properties, value_text
 from sim_backend.editing.scene.outline import posed_robot
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import color
@@ -123,7 +123,9 @@ class FileField(TextField):
     def _choose(self) -> None:
         folder = Path(self.nodes[0].span().file).parent
         endings = (*self.spec.options, ".urdf", ".xacro", ".arm") if self.spec.name == "source" else self.spec.options
-        ask_for_file(self, "Choose a File", endings, folder, lambda it: self.commit(writing.relative_name(it, folder)))
+        ask_for_file(
+            self, "Choose a File", endings, folder, lambda it: self.commit(value_text.relative_name(it, folder))
+        )
 
 
 class FlagField(Field):

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from sim_backend.editing.scene import joining
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import UNIT_VECTORS, Vec3, dot
 from widgets.core.actions import literal
@@ -30,7 +30,7 @@ _AXIS_PIXELS = 70
 class JoinDialog(FormDialog):
     """`axis` is the choice to start with, since the joints of one mechanism are mostly parallel."""
 
-    def __init__(self, shop: Workshop, part: Spot, base: Spot, axis: str = "") -> None:
+    def __init__(self, shop: Workshop, part: SurfacePoint, base: SurfacePoint, axis: str = "") -> None:
         super().__init__(shop, f"Join {part.body} to {base.body or 'the Ground'}", "Join")
         self._part, self._base, self._poses = part, base, shop.poses()
         outline, model = shop.outline, shop.outline.model

@@ -99,7 +99,7 @@ class MoveTool(Tool):
             if not any(body == path or body.startswith(path + "/") for path in shop.paths):
                 self._select(body)
         outline, paths = shop.outline, [path for path in shop.paths if not shop.is_locked(path)]
-        bodies = transforms.carried_bodies(outline, transforms.carriers(outline, paths))
+        bodies = transforms.carried_bodies(outline, transforms.placing_nodes(outline, paths))
         poses = {body: pointer.stage.pose(body) for body in bodies if body in pointer.stage.model.body}
         self._drag = _Drag(paths, self.gizmo.pose, poses, grip)
         return True
@@ -135,7 +135,7 @@ class MoveTool(Tool):
             revision, poses = shop.bench.documents.revision, shop.poses() | drag.bodies
             move = partial(transforms.move, shop.editor, drag.paths, drag.motion, poses, label)
             if not shop.bench.link.model.file and any(
-                map(shop.outline.robot_of, transforms.carriers(shop.outline, drag.paths))
+                map(shop.outline.robot_of, transforms.placing_nodes(shop.outline, drag.paths))
             ):
                 self.cancel()
                 shop.in_scene(partial(shop.attempt, partial(transforms.move, shop.editor, drag.paths, drag.motion, {})))
@@ -208,7 +208,7 @@ class MoveTool(Tool):
             self._held = []
             for node in shop.selected if self.active and shop.usable else ():
                 outline = shop.outline
-                if shop.is_locked(node.path) or not (carrier := transforms.carrier(outline, node)):
+                if shop.is_locked(node.path) or not (carrier := transforms.placing_node(outline, node)):
                     continue
                 shown = carrier if carrier.tag != "body" else outline.body_of(node) or carrier
                 body = outline.model.body.get(transforms.anchor(outline, shown))

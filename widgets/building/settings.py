@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QPushButton
 
-from sim_backend.editing.scene import properties, writing
+from sim_backend.editing.scene import properties, value_text
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.schema import AttributeSpec
@@ -30,7 +30,7 @@ def settings_rows(shop: Workshop) -> list[Field]:
 class _Gravity(TextField):
     def texts_of(self, node: Node) -> list[str]:
         size = properties.shown_unit(node, self.spec)[1]
-        return [writing.number(component, size) for component in self.shop.outline.model.gravity]
+        return [value_text.number(component, size) for component in self.shop.outline.model.gravity]
 
     def commit(self, *texts: str | None) -> bool:
         root = self.shop.outline.root

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.model.pose import subtract
 from widgets.building.join_dialog import JoinDialog
 from widgets.building.moving import snaps
@@ -27,8 +27,8 @@ class _TwoPoints(Tool):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop)
         self.shop = shop
-        self.spots: list[Spot] = []
-        self._hovered: Spot | None = None
+        self.spots: list[SurfacePoint] = []
+        self._hovered: SurfacePoint | None = None
         shop.bench.link.loaded.connect(self.escape)
 
     @property
@@ -49,7 +49,7 @@ class _TwoPoints(Tool):
             self.changed.emit()
         return True
 
-    def take(self, spot: Spot) -> None:
+    def take(self, spot: SurfacePoint) -> None:
         self.spots = [*self.spots, spot] if len(self.spots) == 1 else [spot]
 
     def escape(self) -> bool:
@@ -102,7 +102,7 @@ class JoinTool(_TwoPoints):
             return "Click a point on the body or robot that is to be attached."
         return f"Click where {self.spots[0].body} goes: on another body, or on the ground."
 
-    def take(self, spot: Spot) -> None:
+    def take(self, spot: SurfacePoint) -> None:
         if self.spots and spot.body != self.spots[0].body:
             self.spots = [self.spots[0], spot]
             dialog = JoinDialog(self.shop, self.spots[0], spot, self._axis)

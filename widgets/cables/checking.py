@@ -11,7 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from sim_backend.commands.cables import AskFindings, CheckCables
-from sim_backend.editing.scene import files, properties, writing
+from sim_backend.editing.scene import files, properties, value_text
 from sim_backend.formats.data.tables import read_table
 from sim_backend.formats.storage.files import absolute
 from sim_backend.model.findings import Findings
@@ -81,7 +81,7 @@ class Checking(QWidget):
             read_table(file)
             with shop.editor.change("Change Program") as outline:
                 folder = shop.editor.document(outline.own(outline.root)).path.parent
-                name = writing.relative_name(absolute(file), folder)
+                name = value_text.relative_name(absolute(file), folder)
                 properties.set_scene_element(shop.editor, "program", {"filename": name})
             if then_check:
                 self._bench.follower.flush(self.start)

@@ -12,10 +12,10 @@ import numpy as np
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QHBoxLayout, QLineEdit, QScrollArea, QWidget
 
-from sim_backend.editing.scene import cabling, writing
-from sim_backend.editing.scene.cabling import Plan, Seat, Stop
+from sim_backend.editing.scene import cabling, value_text
+from sim_backend.editing.scene.cabling import CablePlan, PlannedNode, Waypoint
 from sim_backend.formats.scenebuilder.cable_routes import routed
-from sim_backend.model.cable_summary import dry_run
+from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.cables import Cable, CableMaterial, CrossSection
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -193,7 +193,7 @@ class SpansDialog(_LayingDialog):
         self.shop.show_ghosts([])
         with contextlib.suppress(LinkworkError):  # It need only reach at the start, and things may have moved apart.
             self.show_laid(routed(self._now, cable))
-        return f"{dry_run(self._model, cable)}."
+        return f"{summarize_cable(self._model, cable)}."
 
     def apply(self) -> bool:
         changed = {index: it.value() for index, it in enumerate(self.spans) if it.text() != self._texts[index]}
@@ -202,7 +202,7 @@ class SpansDialog(_LayingDialog):
 
 
 class CableDialog(_LayingDialog):
-    def __init__(self, watch: Watch, shop: Workshop, stops: Sequence[Stop]) -> None:
+    def __init__(self, watch: Watch, shop: Workshop, stops: Sequence[Waypoint]) -> None:
         super().__init__(watch, shop, "Add a Cable", "Add")
         self._stops, self._model, self._poses = stops, shop.editor.model, shop.poses()
         link = shop.bench.link
@@ -221,9 +221,9 @@ class CableDialog(_LayingDialog):
         self.form.setRowVisible(self.joint, any(stop.fixed for stop in stops))
         self.keep = QCheckBox("Start the scene in this pose")
         self.keep.setToolTip(tooltip("A cable is fitted in the pose in which the scene starts"))
-        seats = cabling.seats(stops, diameter / 2)
+        seats = cabling.plan_nodes(stops, diameter / 2)
         pairs = zip(seats, cabling.at_start(seats, self._model, self._poses), strict=True)
-        self.keep.setChecked(any(any(writing.differs(now.pose, start.pose, _UNMOVED)) for now, start in pairs))
+        self.keep.setChecked(any(any(value_text.differs(now.pose, start.pose, _UNMOVED)) for now, start in pairs))
         self.keep.toggled.connect(self.preview)
         distances = self._distances(diameter / 2)
         lengths = [
@@ -245,7 +245,7 @@ class CableDialog(_LayingDialog):
         start = self._at_start(plan.seats)
         cable = shown if start == plan.seats else cabling.planned(plan._replace(seats=start), self._model)
         self.show_laid(shown)
-        return f"{dry_run(Model(cable_materials=(replace(material, path=''),)), cable)}."
+        return f"{summarize_cable(Model(cable_materials=(replace(material, path=''),)), cable)}."
 
     def apply(self) -> bool:
         plan, material = self._plan(), self.material.currentData()
@@ -257,19 +257,19 @@ class CableDialog(_LayingDialog):
         edit = partial(cabling.add_cable, self.shop.editor, name, plan, material, self._poses, positions)
         return self.shop.attempt(edit, selects=True)
 
-    def _at_start(self, seats: Sequence[Seat]) -> Sequence[Seat]:
+    def _at_start(self, seats: Sequence[PlannedNode]) -> Sequence[PlannedNode]:
         return seats if self.keep.isChecked() else cabling.at_start(seats, self._model, self._poses)
 
     def _distances(self, radius: float) -> list[float]:
         """A span must reach both now and when the robots are as they start."""
-        seats = cabling.seats(self._stops, radius)
+        seats = cabling.plan_nodes(self._stops, radius)
         return list(map(max, cabling.distances(seats), cabling.distances(self._at_start(seats))))
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> CablePlan:
         if not (diameter := self.diameter.value()):
             raise LinkworkError("It needs a diameter.")
-        seats, lengths = cabling.seats(self._stops, diameter / 2), self.lengths(self._distances(diameter / 2))
-        return Plan(seats, lengths, CrossSection(diameter, diameter), self.joint.currentData())
+        seats, lengths = cabling.plan_nodes(self._stops, diameter / 2), self.lengths(self._distances(diameter / 2))
+        return CablePlan(seats, lengths, CrossSection(diameter, diameter), self.joint.currentData())
 
     def _new_material(self, section: CrossSection) -> CableMaterial:
         """What is left out is estimated, and the estimate shows in its empty field."""

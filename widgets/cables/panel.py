@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from sim_backend.model.cable_summary import dry_run
+from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.findings import QUANTITIES
 from widgets.cables.checking import Checking, button
 from widgets.cables.dialogs import SheetDialog, SpansDialog
@@ -115,7 +115,7 @@ class CablesPanel(Panel):
         self.colour.setChecked(watch.coloured)
         self.spans.setEnabled(self._shop.usable and watch.cable.routing != "direct")
         self.data_sheet.setEnabled(self._shop.usable)
-        self.cables.setToolTip(tooltip(f"{watch.cable.path}: {dry_run(model, watch.cable)}"))
+        self.cables.setToolTip(tooltip(f"{watch.cable.path}: {summarize_cable(model, watch.cable)}"))
         lines = (("now", theme.accent), ("worst", theme.warning), ("limit", theme.error))
         self.key.setText("<br>".join(f'<span style="color: {hue}">{word}</span>' for word, hue in lines))
         self._plot()

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from sim_backend.model.cables import Anchor, GripFrame
-from sim_backend.model.findings import QUANTITIES, Verdict, figure, stretches
+from sim_backend.model.findings import QUANTITIES, Verdict, figure, true_runs
 from sim_backend.model.pose import FloatArray
 from widgets.cables.watch import Watch, describe
 from widgets.viewport.sketch import Sketch
@@ -120,7 +120,7 @@ class Signs(Tool):
             for it in QUANTITIES.values():
                 passed = found.worst[it.name][0] > it.limits(cable, findings.materials)
                 over |= passed if it.on_segments else passed[:-1] | passed[1:]
-            self.overloaded += [(cable.path, cable.places[run.start : run.stop + 1]) for run in stretches(over)]
+            self.overloaded += [(cable.path, cable.places[run.start : run.stop + 1]) for run in true_runs(over)]
         self.changed.emit()
 
     def _on_frame(self) -> None:

@@ -11,8 +11,8 @@ from PySide6.QtGui import QKeyEvent
 
 from sim_backend.commands.console import Console
 from sim_backend.editing.scene import cabling
-from sim_backend.editing.scene.cabling import Stop
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.cabling import Waypoint
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.model.cables import Fixing
 from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.source import Problem
@@ -36,7 +36,7 @@ _DEEPEST = 0.05
 """Metres by which a shape that collides may stand out of the one that is seen."""
 
 
-def outside(spot: Spot, stage: Stage) -> Spot:
+def outside(spot: SurfacePoint, stage: Stage) -> SurfacePoint:
     """Return a point of what is seen of a body, moved out along its normal to what collides if that is further out."""
     if not spot.body:
         return spot
@@ -46,7 +46,11 @@ def outside(spot: Spot, stage: Stage) -> Spot:
     solid.set_poses(stage.poses)
     own = solid.parts.body == stage.model.body_index[spot.body]
     hit = cast(solid, Ray(spot.point + _DEEPEST * normal, -normal), own)
-    return Spot(spot.body, vec3(hit.point), vec3(hit.normal)) if hit and hit.body and hit.distance < _DEEPEST else spot
+    return (
+        SurfacePoint(spot.body, vec3(hit.point), vec3(hit.normal))
+        if hit and hit.body and hit.distance < _DEEPEST
+        else spot
+    )
 
 
 class _Clicking(Tool):
@@ -55,7 +59,7 @@ class _Clicking(Tool):
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop)
         self.shop = shop
-        self.hovered: Spot | None = None
+        self.hovered: SurfacePoint | None = None
         shop.bench.link.loaded.connect(self._start_over)
 
     @property
@@ -80,7 +84,7 @@ class _Clicking(Tool):
         self.hovered = self.spot(pointer) if pointer else None
         self.changed.emit()
 
-    def spot(self, pointer: Pointer) -> Spot | None:
+    def spot(self, pointer: Pointer) -> SurfacePoint | None:
         return spot_under(pointer, snapping=False)
 
     def draw(self, sketch: Sketch) -> None:
@@ -104,7 +108,7 @@ class LayTool(_Clicking):
     def __init__(self, watch: Watch, shop: Workshop) -> None:
         super().__init__(shop)
         self._watch = watch
-        self.stops: list[Stop] = []
+        self.stops: list[Waypoint] = []
         self.dialog: CableDialog | None = None
         shop.view.installEventFilter(self)
 
@@ -117,7 +121,7 @@ class LayTool(_Clicking):
     def forget(self) -> None:
         self.stops = []
 
-    def spot(self, pointer: Pointer) -> Spot | None:
+    def spot(self, pointer: Pointer) -> SurfacePoint | None:
         """In the sky, a click means the point that is as far off as the last one."""
         spot = super().spot(pointer)
         if spot and math.dist(spot.point, pointer.lens.eye) < 10 * pointer.lens.focus:
@@ -125,7 +129,7 @@ class LayTool(_Clicking):
         lens = pointer.lens
         depth = np.array(self.stops[-1].spot.point) if self.stops else lens.eye - lens.focus * lens.axes[2]
         point = pointer.on_plane(depth, lens.axes[2])
-        return None if point is None else Spot("", vec3(point), ZERO)
+        return None if point is None else SurfacePoint("", vec3(point), ZERO)
 
     def press(self, pointer: Pointer) -> bool:
         """It takes only a second click on the last point, which finishes."""
@@ -139,8 +143,8 @@ class LayTool(_Clicking):
     def click(self, pointer: Pointer) -> bool:
         if spot := self.spot(pointer):
             stage, fixed = pointer.stage, bool(spot.body) != bool(pointer.modifiers & _SHIFT)
-            grain = cabling.grain(stage.model, spot.body, stage.pose(spot.body)) if spot.body else None
-            self.stops.append(Stop(outside(spot, stage), fixed, grain))
+            grain = cabling.long_axis(stage.model, spot.body, stage.pose(spot.body)) if spot.body else None
+            self.stops.append(Waypoint(outside(spot, stage), fixed, grain))
             self.changed.emit()
         return True
 
@@ -194,10 +198,10 @@ class ClampTool(_Clicking):
     def forget(self) -> None:
         self.place = None
 
-    def spot(self, pointer: Pointer) -> Spot | None:
+    def spot(self, pointer: Pointer) -> SurfacePoint | None:
         if self.place:
             return super().spot(pointer)
-        return Spot("", vec3(hit.point), ZERO) if (hit := pointer.cable_hit()) else None
+        return SurfacePoint("", vec3(hit.point), ZERO) if (hit := pointer.cable_hit()) else None
 
     def click(self, pointer: Pointer) -> bool:
         if not self.place:
@@ -243,7 +247,7 @@ class GripperTool(_Clicking):
 
     def __init__(self, shop: Workshop) -> None:
         super().__init__(shop)
-        self.jaw: Spot | None = None
+        self.jaw: SurfacePoint | None = None
 
     @property
     def hint(self) -> str:

@@ -15,7 +15,7 @@ from sim_backend.commands.session import GiveWay, Inputs, Serve, SetSpeed, Watch
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.frames import Frame
-from sim_backend.service.addresses import lasting_name, resolve, withdraw
+from sim_backend.service.addresses import remove_address_file, resolve, stable_name
 from sim_backend.worker.messages import Died, Event, Loaded, Notice, Progress, Reply, Samples
 from widgets.core.early_worker import EarlyWorker
 from widgets.core.timeline import Timeline
@@ -136,7 +136,7 @@ class SimulationLink(QObject):
         self.hang_up()
         try:
             found = resolve(address)
-            self._calling = (RemoteClient(found, self._woken.emit), lasting_name(found), then)
+            self._calling = (RemoteClient(found, self._woken.emit), stable_name(found), then)
         except LinkworkError as error:
             then(Reply(0, False, str(error), error.problems))
 
@@ -195,7 +195,7 @@ class SimulationLink(QObject):
 
     def _end_serving(self) -> None:
         if self.served:
-            withdraw(self.served)
+            remove_address_file(self.served)
             self.served = ""
 
     def _on_reconnected(self, reply: Reply) -> None:

@@ -15,7 +15,7 @@ from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
 from sim_backend.commands.files import Check, Load
 from sim_backend.commands.syntax import split_line
-from sim_backend.editing import places
+from sim_backend.editing import source_locations
 from sim_backend.editing.document import Document
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
@@ -97,7 +97,9 @@ class Findings(QObject):
             self._bench.link.send(load)
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        self.loaded_files = [] if self._bench.link.service else places.all_files(loaded.model)  # Another machine's.
+        self.loaded_files = (
+            [] if self._bench.link.service else source_locations.all_files(loaded.model)
+        )  # Another machine's.
         self._warnings = loaded.problems
         self._of_loaded = self._placed(loaded.problems, {}, [])
         self.changed.emit()

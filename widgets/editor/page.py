@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontDatabase, QResizeEvent, QTextCharFormat, 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from sim_backend.editing.document import Document, Edit, difference
-from sim_backend.formats.syntax.scanning import Outline
+from sim_backend.formats.syntax.scanning import TagScan
 from sim_backend.model.source import LinkworkError, Problem
 from widgets.common.theme import colours
 from widgets.core.panel import Workbench
@@ -59,8 +59,8 @@ class Page(QPlainTextEdit):
         self._decorate()
 
     @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.mirror.text if self.is_xml else "")
+    def outline(self) -> TagScan:
+        return TagScan(self.mirror.text if self.is_xml else "")
 
     @property
     def caret(self) -> int:

@@ -11,10 +11,10 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QToolBar, QToolButton, QVBoxLayout
 
-from sim_backend.editing import bundled, places
+from sim_backend.editing import bundled, source_locations
+from sim_backend.editing.cable_summaries import cable_summary_at
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Change
-from sim_backend.editing.dry_runs import dry_run_at
 from sim_backend.formats import conf_file
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING
 from sim_backend.model.source import LinkworkError, Problem
@@ -183,7 +183,7 @@ class EditorPanel(Panel):
     def _fixed(self) -> list[Document]:
         """Return the documents that always have a tab."""
         model, found = self.bench.link.model, []
-        for file in () if self.bench.link.service else places.main_files(model):
+        for file in () if self.bench.link.service else source_locations.main_files(model):
             for each in (file,) if str(file) == model.file else (file, conf_file(file)):
                 with contextlib.suppress(LinkworkError):  # The problems panel says why a file cannot be read.
                     found.append(self.bench.documents.open(each))
@@ -269,7 +269,7 @@ class EditorPanel(Panel):
         else:
             note = ""
         if page and not self.findings.stale:
-            note = dry_run_at(self.bench.link.model, self.bench.documents, page.source, page.caret) or note
+            note = cable_summary_at(self.bench.link.model, self.bench.documents, page.source, page.caret) or note
         self.footer.describe(page, note)
 
     def _turn_to(self, document: Document, *, focus: bool = False) -> None:
@@ -318,7 +318,7 @@ class EditorPanel(Panel):
         if (page := self.page) and self.findings.is_loaded(page.source):
             self._selecting = True
             self.bench.selection.set(
-                places.paths_at(self.bench.link.model, self.bench.documents, page.source, page.caret)
+                source_locations.paths_at(self.bench.link.model, self.bench.documents, page.source, page.caret)
             )
             self._selecting = False
 
@@ -329,7 +329,7 @@ class EditorPanel(Panel):
         if not paths or self._selecting or self._selection_unseen or (self.page and self.page.hasFocus()):
             return
         with contextlib.suppress(LinkworkError):
-            if found := places.start_of(self.bench.link.model, self.bench.documents, paths[0]):
+            if found := source_locations.start_of(self.bench.link.model, self.bench.documents, paths[0]):
                 self.open_file(found[0].path)
                 if self.page:
                     self.page.select(found[1])

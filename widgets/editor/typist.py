@@ -36,7 +36,7 @@ class TypingPage(Page):
     def __init__(self, bench: Workbench, source: Document) -> None:
         super().__init__(bench, source)
         self.menu_actions: Sequence[QAction] = ()
-        self._completion: assist.Completion | None = None
+        self._completion: assist.CompletionList | None = None
         self._rows = QStandardItemModel(self)
         self.popup = QTreeView()
         self._completer = QCompleter(self._rows, self)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from sim_backend.commands.ik import Reach, WatchEnd
 from sim_backend.kinematics.forest import Forest
-from sim_backend.kinematics.ik_records import Support, Target
+from sim_backend.kinematics.ik_records import IkGoal, Support
 from sim_backend.model.pose import Pose
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
@@ -69,7 +69,7 @@ class Aim(QObject):
         return self._sent is not None or self._stride.isActive()
 
     @property
-    def goal(self) -> Target | None:
+    def goal(self) -> IkGoal | None:
         newest = self._waiting or self._sent
         if newest and newest.end == self.end:
             return newest.target
@@ -105,7 +105,7 @@ class Aim(QObject):
             self._tell_worker()
 
     def move_to(self, pose: Pose, *, dragged: bool) -> None:
-        self._send(Reach(self.end, Target(pose.trn, pose.rot if self.full_pose else None, self.support), dragged))
+        self._send(Reach(self.end, IkGoal(pose.trn, pose.rot if self.full_pose else None, self.support), dragged))
 
     def drop(self) -> None:
         self._send(Reach(self.end, None))

@@ -16,12 +16,12 @@ from sim_backend.editing.scene.outline import MadeElsewhereError, Outline
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.pose import FloatArray, Pose
+from sim_backend.model.rotations import row_pose
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.notice import NoticeBar
 from widgets.core.panel import Workbench
 from widgets.viewport import Viewport
-from widgets.viewport.rotations import row_pose
 
 _SAG = 2e-3
 """Radians or metres. A drive gives by less than this under its load."""

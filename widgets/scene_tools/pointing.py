@@ -9,8 +9,8 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sim_backend.editing.scene.adding import round_figure
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.adding import round_number
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.model.scene import Model
@@ -29,14 +29,14 @@ _TOUR = np.array([[int(bit) for bit in it] for it in
 
 def grid_step(lens: Lens, point: FloatArray) -> float:
     """Return a round length that looks a few pixels long."""
-    return round_figure(_STEP_PIXELS * float(lens.metres_per_pixel(point)))
+    return round_number(_STEP_PIXELS * float(lens.metres_per_pixel(point)))
 
 
 def pixels_from(pointer: Pointer, point: ArrayLike) -> float:
     return math.dist(pointer.lens.project(point) or (math.inf, 0), pointer.pixel)
 
 
-def spot_under(pointer: Pointer, *, snapping: bool) -> Spot | None:
+def spot_under(pointer: Pointer, *, snapping: bool) -> SurfacePoint | None:
     """Return the point of a surface under the pointer: a corner, or the middle of an edge or a face, if one is near."""
     if not (hit := pointer.hit()):
         return None
@@ -50,7 +50,7 @@ def spot_under(pointer: Pointer, *, snapping: bool) -> Spot | None:
         away = [pixels_from(pointer, mark) for mark in marks]
         if marks and min(away) < _SNAP_PIXELS:
             point = marks[int(np.argmin(away))]
-    return Spot(hit.body, vec3(point), vec3(_squared(stage, hit.body, normal)))
+    return SurfacePoint(hit.body, vec3(point), vec3(_squared(stage, hit.body, normal)))
 
 
 def ground_under(pointer: Pointer) -> FloatArray:

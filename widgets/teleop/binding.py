@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.editing import mapping
-from sim_backend.editing.sizing import drivable_axes, usual_speed
+from sim_backend.editing.drive_sizing import drivable_axes, usual_speed
 from sim_backend.model.robots import Robot
 from widgets.common.units import Unit, shown_unit
 from widgets.core.panel import Workbench
@@ -113,7 +113,7 @@ class BindDialog(EditDialog):
     def edit(self) -> list[str]:
         axis, gain = self.joint.currentData(), self.gain.value() * self._unit().size
         ways = {capture.signal: way for capture, way in ((self.plus, 1), (self.minus, -1)) if capture.signal}
-        binding = mapping.Binding(axis, ways, "speed" if self.speed.isChecked() else "position", gain)
+        binding = mapping.InputBinding(axis, ways, "speed" if self.speed.isChecked() else "position", gain)
         mapping.bind(self.bench.documents, self.model, self.robot, binding)
         return [axis]
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from sim_backend.control.gamepads import Response
+from sim_backend.control.gamepads import ResponseCurve
 from sim_backend.model.signals import PADS
 from widgets.common.theme import colours
 from widgets.core.inputs import HeldInputs
@@ -15,7 +15,7 @@ from widgets.keys.caps import cap_width, draw_cap
 _ARROW_PLACES = {"key.up": (1, 0), "key.left": (0, 1), "key.down": (1, 1), "key.right": (2, 1)}
 _HALVES = ("left", "right", "up", "down")
 _ON_STICKS = {f"{pad}.{half}{stick}" for pad in PADS for half in _HALVES for stick in (1, 2)}
-_BY_MOUSE = Response(curve=1.0)
+_BY_MOUSE = ResponseCurve(curve=1.0)
 
 
 class Stick(QWidget):

@@ -8,8 +8,8 @@ import time
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from sim_backend.commands.joints import Hold, Release
+from sim_backend.editing.drive_sizing import drivable_axes, usual_speed
 from sim_backend.editing.mapping import outputs_to
-from sim_backend.editing.sizing import drivable_axes, usual_speed
 from sim_backend.kinematics.posing import clamp
 from sim_backend.worker.messages import Reply
 from widgets.core.panel import Workbench

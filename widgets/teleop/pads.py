@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
-from sim_backend.control.gamepads import Gamepads, Response
+from sim_backend.control.gamepads import Gamepads, ResponseCurve
 from sim_backend.model.source import LinkworkError
 from widgets.core.panel import Workbench
 
@@ -26,7 +26,7 @@ class PadReader(QObject):
         self.names: dict[str, str] = {}
         """Each pad's product name, by the name that its signals start with."""
         self.trouble = ""
-        self.response = Response()
+        self.response = ResponseCurve()
         self._bench = bench
         self._gamepads: Gamepads | None = None
         self._timer = QTimer(self)
@@ -34,7 +34,7 @@ class PadReader(QObject):
         self._timer.timeout.connect(self._read)
         self._timer.start(_FIRST_MS)
 
-    def set_response(self, response: Response) -> None:
+    def set_response(self, response: ResponseCurve) -> None:
         self.response = response
         self.response_changed.emit()
 

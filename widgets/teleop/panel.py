@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollAr
 from sim_backend import consent
 from sim_backend.commands.controls import GiveControls
 from sim_backend.editing.document import Document
-from sim_backend.editing.sizing import drivable_axes
+from sim_backend.editing.drive_sizing import drivable_axes
 from sim_backend.formats.scenebuilder.conf import conf_file
 from sim_backend.model.robots import Robot
 from sim_backend.model.signals import signals_of

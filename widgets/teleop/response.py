@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QSlider, QWidget
 
-from sim_backend.control.gamepads import Response
+from sim_backend.control.gamepads import ResponseCurve
 from widgets.common.text import Label
 from widgets.common.theme import colours
 from widgets.teleop.pads import PadReader
@@ -74,7 +74,7 @@ class ResponseDialog(QDialog):
         self._show()
 
     def _take(self) -> None:
-        self._pads.set_response(Response(self.dead_zone.value() / 100, self.curve.value() / 100))
+        self._pads.set_response(ResponseCurve(self.dead_zone.value() / 100, self.curve.value() / 100))
         self._show()
 
     def _show(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from sim_backend.editing import mapping
-from sim_backend.editing.sizing import drivable_axes, likely_sides
+from sim_backend.editing.drive_sizing import drivable_axes, likely_sides
 from sim_backend.model.robots import Robot
 from widgets.core.panel import Workbench
 from widgets.teleop.editing import EditDialog

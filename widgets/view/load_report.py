@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from sim_backend.commands.files import FreeBase, Locate
 from sim_backend.editing.robots import set_gltf_up
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.model.report import Gap
+from sim_backend.model.load_report import MissingMesh
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Progress
@@ -190,7 +190,7 @@ class LoadReportBar(QWidget):
             self.free.setToolTip("Fix the base where it started" if free else "Let the base fall, roll or walk")
             self.free.setVisible(not robot.origin.span.file)
 
-    def _gaps(self) -> list[tuple[Robot, Gap]]:
+    def _gaps(self) -> list[tuple[Robot, MissingMesh]]:
         return [(robot, gap) for robot in self._link.model.robots if robot.report for gap in robot.report.gaps]
 
     def _show_gaps(self) -> None:

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import UNIT_VECTORS, FloatArray, Vec3, axis_angle, multiply, rotate, swing_twist_angles
+from sim_backend.model.rotations import carried, matrices, pointing, pose_row
 from widgets.viewport import batches, theme
 from widgets.viewport.batches import Batch
 from widgets.viewport.camera import Lens
 from widgets.viewport.options import Overlay
-from widgets.viewport.rotations import carried, matrices, pointing, pose_row
 from widgets.viewport.scene_state import Stage
 from widgets.viewport.surfaces import Triangles, joined, primitive, revolved
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.model.pose import ZERO, FloatArray, Pose, Vec3
+from sim_backend.model.rotations import pose_row
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, MeshShape, Shape, Sphere
 from widgets.viewport import batches, theme
 from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
-from widgets.viewport.rotations import pose_row
 from widgets.viewport.surfaces import Triangles, primitive
 
 _COLLIDER_ALPHA = 0.4

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.model.pose import FloatArray
+from sim_backend.model.rotations import matrices
 from widgets.viewport import batches
 from widgets.viewport.camera import Ray
-from widgets.viewport.rotations import matrices
 from widgets.viewport.scene_state import Stage
 from widgets.viewport.surfaces import FINEST
 

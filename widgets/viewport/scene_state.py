@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sim_backend.model.cables import CableFrame
 from sim_backend.model.pose import FloatArray, Pose
+from sim_backend.model.rotations import carried, composed, matrices, pose_row, row_pose
 from sim_backend.model.scene import Model
 from widgets.viewport import batches
 from widgets.viewport.batches import Batch
@@ -18,7 +19,6 @@ from widgets.viewport.camera import Lens
 from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
 from widgets.viewport.parts import Parts
-from widgets.viewport.rotations import carried, composed, matrices, pose_row, row_pose
 from widgets.viewport.theme import ALARM
 from widgets.viewport.tubes import Bulk, Tube
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from sim_backend.model.cables import Cable, CrossSection
 from sim_backend.model.pose import FloatArray
+from sim_backend.model.rotations import matrices
 from widgets.viewport.camera import Lens, Ray
-from widgets.viewport.rotations import matrices
 
 VERTEX = np.dtype([("a_centre", "f4", 4), ("a_offset", "f4", 3), ("a_normal", "f4", 3), ("a_color", "f4", 3)])
 _SIDES = 12

@@ -13,7 +13,7 @@ import numpy as np
 
 from sim_backend import formats
 from sim_backend.editing import markup
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats.meshes.store import load_mesh
@@ -38,7 +38,7 @@ _SPARE_COLOURS = ("#3b6fb6", "#8e6bbf", "#f0d04a", "#2fa8a0", "#d9719f")
 _FIRST_SIZE = 0.2
 
 
-def round_figure(value: float) -> float:
+def round_number(value: float) -> float:
     """Return the nearest of 1, 2 and 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(value))
     return min((step * power for step in (1, 2, 5, 10)), key=lambda it: abs(math.log(it / value)))
@@ -51,7 +51,7 @@ def usual_size(model: Model) -> float:
     sizes = [float(np.median(np.ptp(bounds([(it, Pose())], model.meshes), axis=0))) for it in loose[:50]]
     if not sizes and owned:
         sizes = [max(np.ptp(bounds(((b, b.pose) for b in it), model.meshes), axis=0).max() for it in owned) / 5]
-    return round_figure(max(statistics.median(sizes), 1e-4)) if sizes else _FIRST_SIZE
+    return round_number(max(statistics.median(sizes), 1e-4)) if sizes else _FIRST_SIZE
 
 
 def clear_spots(model: Model, feet: Iterable[Vec3], width: float) -> Iterator[Vec3]:
@@ -90,7 +90,7 @@ def add_primitive(editor: SceneEditor, kind: str, foot: Vec3) -> str:
         model, width = outline.model, usual_size(outline.model)
 
         def lengths(*shares: float) -> str:
-            return writing.numbers([width * share for share in shares], LENGTH, outline.root.units)
+            return value_text.numbers([width * share for share in shares], LENGTH, outline.root.units)
 
         shape = {"size": lengths(1, 1, 1)} if kind == "box" else {"radius": lengths(0.5)}
         upright = kind in ("cylinder", "capsule")
@@ -114,7 +114,7 @@ def add_mesh(editor: SceneEditor, file: Path, unit: float, up: str, foot: Vec3) 
         turn = NO_ROTATION if up == model.up else axis_angle((1, 0, 0), math.pi / 2 * (1 if up == "y" else -1))
         corners = mesh_bounds(file) * unit @ rotation_matrix(turn).T
         sole = corners.mean(axis=0) - np.abs(corners[1] - corners[0]) / 2 * model.up_vector
-        shape = {"filename": writing.relative_name(absolute(file), folder), "scale": f"{unit:.12g}"}
+        shape = {"filename": value_text.relative_name(absolute(file), folder), "scale": f"{unit:.12g}"}
         return _add_body(editor, file.stem, Pose(vec3(foot - sole), turn), "mesh", shape, {})
 
 
@@ -123,7 +123,10 @@ def add_robot(editor: SceneEditor, source: str, foot: Vec3) -> str:
     file = formats.locate(source)
     with editor.change("Add Robot") as outline:
         folder = editor.document(outline.own(outline.root)).path.parent
-        attributes = {"source": robot_source(file, folder), **writing.pose_attributes(Pose(foot), outline.root.units)}
+        attributes = {
+            "source": robot_source(file, folder),
+            **value_text.pose_attributes(Pose(foot), outline.root.units),
+        }
         path = add_element(editor, "robot", attributes, name=robot_name(file))
         editor.refresh()
         model, height = editor.model, float(np.dot(foot, editor.model.up_vector))
@@ -131,7 +134,7 @@ def add_robot(editor: SceneEditor, source: str, foot: Vec3) -> str:
         sunken = height - float(bounds(parts, model.meshes)[0] @ model.up_vector)
         if sunken > 0.002:
             node, raised = editor.outline[path], Pose(add(foot, scale(model.up_vector, sunken)))
-            editor.apply(editor.setting(node, writing.pose_changes(node, raised)))
+            editor.apply(editor.setting(node, value_text.pose_changes(node, raised)))
         return path
 
 
@@ -142,7 +145,7 @@ def robot_source(file: Path, folder: Path) -> str:
             return robot_name(file)
     except LinkworkError:
         pass
-    return writing.relative_name(file, folder)
+    return value_text.relative_name(file, folder)
 
 
 def add_device(editor: SceneEditor, kind: str, pose: Pose, **settings: str) -> str:
@@ -150,7 +153,7 @@ def add_device(editor: SceneEditor, kind: str, pose: Pose, **settings: str) -> s
     with editor.change(f"Add {kind.title()}") as outline:
         parts = [markup.tag("connector", {"name": "centre"}), markup.tag(kind, {"name": kind, **settings}),
                  markup.tag("attach", {"connector": "centre", kind: kind})]  # fmt: skip
-        attributes = writing.pose_attributes(pose, outline.root.units) | {"dynamical": "false"}
+        attributes = value_text.pose_attributes(pose, outline.root.units) | {"dynamical": "false"}
         return add_element(editor, "body", attributes, parts, name=kind)
 
 
@@ -172,5 +175,5 @@ def _add_body(
         markup.tag("vmat", {"name": "colour", "colorname": _colour(editor.outline, tag)}),
         markup.tag("attach", attach),
     ]
-    attributes = writing.pose_attributes(pose, editor.outline.root.units) | {"auto_mass": "true"}
+    attributes = value_text.pose_attributes(pose, editor.outline.root.units) | {"auto_mass": "true"}
     return add_element(editor, "body", attributes, parts, name=name)

@@ -14,11 +14,11 @@ from sim_backend import folders, formats
 from sim_backend.editing import markup, storage
 from sim_backend.editing.bundled import is_bundled, user_scenes
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.robots import name_fault
+from sim_backend.editing.robots import name_error
 from sim_backend.editing.scene import copying
-from sim_backend.editing.scene.bundle_layout import Layout, copy_files, gathered, read_model, scene_layout
+from sim_backend.editing.scene.bundle_layout import BundleLayout, copy_files, gathered, read_model, scene_layout
 from sim_backend.editing.scene.outline import Outline
-from sim_backend.editing.scene.transcribing import Transcriber
+from sim_backend.editing.scene.serializing import NodeSerializer
 from sim_backend.formats.catalog import write_manifest
 from sim_backend.formats.storage import output
 from sim_backend.formats.storage.files import absolute
@@ -68,7 +68,7 @@ def export_bundle(documents: Documents, scene: Path, target: Path) -> None:
                 packed.write(file, file.relative_to(scratch), zipfile.ZIP_DEFLATED)
 
 
-def _check_copy(model: Model, layout: Layout, top: Path, scene: Path) -> None:
+def _check_copy(model: Model, layout: BundleLayout, top: Path, scene: Path) -> None:
     used = read_model(top / layout.places[scene], {})[1]
     found = {file for file, place in (*layout.places.items(), *layout.second_places) if top / place in used}
     lost = {it for it in map(Path, model.files) if it not in found and it.name != "package.xml"}
@@ -112,7 +112,7 @@ def _holds(folder: Path, original: Path) -> bool:
 
 def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
     """Put the selected bodies, with all that is joined to them, in the user's library. Return the robot's file."""
-    if fault := name_fault(name):
+    if fault := name_error(name):
         raise LinkworkError(fault)
     model, chosen = outline.model, outline.outermost(paths)
     bodies = {body for node in chosen for body in outline.bodies_in(outline.body_of(node) or node)}
@@ -131,7 +131,7 @@ def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
     folder = folders.user_robots() / name
     with _scratch(folder) as scratch:
         file = scratch / name / f"{name}.xml"
-        transcriber = Transcriber(lambda it: it.as_posix())
+        transcriber = NodeSerializer(lambda it: it.as_posix())
         parts = copying.self_contained(outline, nodes, Pose(vec3(foot)).inverse(), transcriber)
         storage.write(file, _file_text(markup.tag("namespace", {"name": name}, parts)))
         conf = [
@@ -141,7 +141,7 @@ def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
         storage.write(formats.conf_file(file), _file_text(markup.tag("conf", {}, conf)))
         robot, used = read_model(file, {})
         places = gathered(used - {formats.conf_file(file)}, file, Path(), "meshes")
-        copy_files(Documents(), Layout(places), file.parent, robot)
+        copy_files(Documents(), BundleLayout(places), file.parent, robot)
         file.parent.rename(folder)
     return folder / file.name
 

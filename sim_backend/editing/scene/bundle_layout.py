@@ -14,14 +14,14 @@ from sim_backend.editing import markup, storage
 from sim_backend.editing.bundled import demonstration_table
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.files import names_library_robot, with_files_renamed, with_folder_written_out
 from sim_backend.formats.catalog import locate_robot
 from sim_backend.formats.data.poses import poses_file, read_poses
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.reading import PLUGIN_ENDINGS
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING
-from sim_backend.formats.storage.files import absolute, beside, robot_name
+from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -33,7 +33,7 @@ Places = dict[Path, Path]
 
 
 @dataclass
-class Layout:
+class BundleLayout:
     places: Places
     second_places: list[tuple[Path, Path]] = field(default_factory=list)
     """Files that are copied once more, with where to: the meshes that two URDFs share."""
@@ -47,10 +47,10 @@ def read_model(file: Path, texts: Mapping[str, str]) -> tuple[Model, set[Path]]:
     return reading.model, set(map(Path, reading.dependencies))
 
 
-def scene_layout(scene: Path, model: Model, texts: Mapping[str, str], name: str) -> Layout:
+def scene_layout(scene: Path, model: Model, texts: Mapping[str, str], name: str) -> BundleLayout:
     """Give each robot a folder, and the scene's file that name, or one like it that clashes with nothing."""
     used = set(map(Path, model.files))
-    of_robots = Layout({})
+    of_robots = BundleLayout({})
     for file in dict.fromkeys(Path(robot.file) for robot in model.robots):
         _add_robot(of_robots, file, used, texts)
     places = gathered(used - of_robots.places.keys(), scene, Path(), "files")
@@ -63,7 +63,7 @@ def scene_layout(scene: Path, model: Model, texts: Mapping[str, str], name: str)
     if f"{name}.xml".endswith(CONF_ENDING) or name == "package":  # Those are a robot's conf file and ROS's manifest.
         name += "_scene"
     places[scene] = Path(_free_name(name, taken, ".xml"))
-    return Layout(places, [(file, robots / place) for file, place in of_robots.second_places])
+    return BundleLayout(places, [(file, robots / place) for file, place in of_robots.second_places])
 
 
 def _free_name(stem: str, taken: Iterable[str], ending: str = "") -> str:
@@ -73,7 +73,7 @@ def _free_name(stem: str, taken: Iterable[str], ending: str = "") -> str:
     return next(it for it in names if it.casefold() not in folded)
 
 
-def _add_robot(layout: Layout, file: Path, used: set[Path], texts: Mapping[str, str]) -> None:
+def _add_robot(layout: BundleLayout, file: Path, used: set[Path], texts: Mapping[str, str]) -> None:
     places = layout.places
     home = Path(_free_name(robot_name(file), (it.parts[0] for it in places.values())))
     companions = {find: absolute(find(file)) for find in (formats.conf_file, formats.state_file)}
@@ -111,7 +111,7 @@ def gathered(files: set[Path], main: Path, home: Path, elsewhere: str) -> Places
     return places
 
 
-def copy_files(documents: Documents, layout: Layout, top: Path, model: Model) -> None:
+def copy_files(documents: Documents, layout: BundleLayout, top: Path, model: Model) -> None:
     """Copy each file to its place below `top`, with its unsaved edits, and with the names in it brought up to date."""
     urdfs = {Path(robot.file) for robot in model.robots if robot.report}
     for file, place in (*layout.places.items(), *layout.second_places):
@@ -150,14 +150,14 @@ class _Renamer:
         text, here = with_folder_written_out(element, name), self._places[self._file].parent
         if "$" in text:  # Only the folder before the first variable can be changed.
             folder, slash, _ = text.partition("$")[0].rpartition("/")
-            old = beside(str(self._file), folder)
+            old = resolve_relative(str(self._file), folder)
             for file, place in self._places.items() if slash else ():
                 if file.is_relative_to(old) and len(file.relative_to(old).parts) <= len(place.parts):
                     new = place.parents[len(file.relative_to(old).parts) - 1]
-                    return writing.relative_name(new, here) + text[len(folder) :]
+                    return value_text.relative_name(new, here) + text[len(folder) :]
             return text
-        named = beside(str(self._file), text)
+        named = resolve_relative(str(self._file), text)
         if name == "source":
             from_bundle = self._file.is_relative_to(folders.RESOURCES) and names_library_robot(element, name)
             named = locate_robot(text, str(self._file), from_bundle, Path.exists)
-        return writing.relative_name(self._places[named], here) if named in self._places else text
+        return value_text.relative_name(self._places[named], here) if named in self._places else text

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import transforms, writing
+from sim_backend.editing.scene import transforms, value_text
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.editing.scene.joining import Spot, add_connector
+from sim_backend.editing.scene.joining import SurfacePoint, add_connector
 from sim_backend.editing.scene.outline import Outline, path_between
 from sim_backend.editing.scene.transforms import Poses
 from sim_backend.formats.scenebuilder.cable_routes import routed
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.scenebuilder.parts import frame
+from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.formats.syntax.units import LENGTH
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.bodies import Body, Connector
@@ -38,16 +38,16 @@ _WITH_THE_GRAIN = 0.5
 """A clamp on the side of a long body points along it, if the cable has more than this cosine to that anyway."""
 
 
-class Stop(NamedTuple):
+class Waypoint(NamedTuple):
     """A point that a new cable passes."""
 
-    spot: Spot
+    spot: SurfacePoint
     fixed: bool
     grain: Vec3 | None = None
     """The direction in which its body is long, if it is."""
 
 
-class Seat(NamedTuple):
+class PlannedNode(NamedTuple):
     """Where a node of a new cable lies now."""
 
     pose: Pose
@@ -57,8 +57,8 @@ class Seat(NamedTuple):
     """The side, in the world, to which the slack before it is laid."""
 
 
-class Plan(NamedTuple):
-    seats: Sequence[Seat]
+class CablePlan(NamedTuple):
+    seats: Sequence[PlannedNode]
     lengths: Sequence[float | None]
     """Of each span. None is straight."""
     section: CrossSection
@@ -75,13 +75,13 @@ def stand_off(radius: float) -> float:
     return radius + max(0.6 * radius, 0.002)
 
 
-def grain(model: Model, body: str, pose: Pose) -> Vec3 | None:
+def long_axis(model: Model, body: str, pose: Pose) -> Vec3 | None:
     """Return the axis, in the world, along which a body in a pose is at least twice as long as along the others."""
     sizes = np.ptp(bounds([(model.body[body], IDENTITY)], model.meshes), axis=0)
     return rotate(pose.rot, vec3(np.eye(3)[sizes.argmax()])) if sizes.max() > 2 * np.median(sizes) else None
 
 
-def seats(stops: Sequence[Stop], radius: float) -> list[Seat]:
+def plan_nodes(stops: Sequence[Waypoint], radius: float) -> list[PlannedNode]:
     """Lift each stop off its surface, and aim it along the cable."""
     normals = np.array([it.spot.normal for it in stops], dtype=float)
     points = np.array([it.spot.point for it in stops], dtype=float)
@@ -94,7 +94,9 @@ def seats(stops: Sequence[Stop], radius: float) -> list[Seat]:
             along = np.sign(along @ stop.grain) * np.array(stop.grain)
         square_on = index in (0, len(ways)) and abs(along @ normal) > _SQUARE_ON
         axis = vec3(normal * np.sign(along @ normal) if square_on else along - normal * (along @ normal))
-        rot = next(filter(None, (frame(axis, it) for it in (vec3(normal), (1, 0, 0), (0, 1, 0)))), NO_ROTATION)
+        rot = next(
+            filter(None, (rotation_from_axes(axis, it) for it in (vec3(normal), (1, 0, 0), (0, 1, 0)))), NO_ROTATION
+        )
         bulge = None
         if index:  # Slack that merely hung down might start inside what the cable is clamped to.
             way, outward = ways[index - 1], normal + normals[index - 1]
@@ -103,27 +105,27 @@ def seats(stops: Sequence[Stop], radius: float) -> list[Seat]:
                 lying = not (stop.spot.body or stops[index - 1].spot.body)
                 bulge = vec3(_unit(np.cross(across, way) if lying else across))
         pose = Pose(vec3(point), rot if stop.fixed else NO_ROTATION)
-        found.append(Seat(pose, stop.spot.body if stop.fixed else None, bulge))
+        found.append(PlannedNode(pose, stop.spot.body if stop.fixed else None, bulge))
     return found
 
 
-def distances(row: Sequence[Seat]) -> list[float]:
+def distances(row: Sequence[PlannedNode]) -> list[float]:
     return [math.dist(a.pose.trn, b.pose.trn) for a, b in itertools.pairwise(row)]
 
 
-def at_start(row: Sequence[Seat], model: Model, poses: Poses) -> list[Seat]:
+def at_start(row: Sequence[PlannedNode], model: Model, poses: Poses) -> list[PlannedNode]:
     """Return the seats as they lie when their bodies are where they start, since that is where a cable is laid."""
 
-    def back(seat: Seat) -> Seat:
+    def back(seat: PlannedNode) -> PlannedNode:
         motion = (
             model.body[seat.body].pose @ poses[seat.body].inverse() if seat.body and seat.body in poses else IDENTITY
         )
-        return Seat(motion @ seat.pose, seat.body, seat.bulge and rotate(motion.rot, seat.bulge))
+        return PlannedNode(motion @ seat.pose, seat.body, seat.bulge and rotate(motion.rot, seat.bulge))
 
     return [back(seat) for seat in row]
 
 
-def planned(plan: Plan, model: Model) -> Cable:
+def planned(plan: CablePlan, model: Model) -> Cable:
     """Return the cable as it would be laid, or raise why it cannot be."""
     nodes, connectors = [], []
     for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True)):
@@ -134,7 +136,7 @@ def planned(plan: Plan, model: Model) -> Cable:
     return routed(stage, Cable("cable", "", plan.section, plan.segment_length, tuple(nodes)))
 
 
-def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mapping[str, str], poses: Poses,
+def add_cable(editor: SceneEditor, name: str, plan: CablePlan, material: str | Mapping[str, str], poses: Poses,
               positions: Mapping[str, float] | None = None) -> str:  # fmt: skip
     """`material` is the path of one, or the attributes of a new one. Return the cable's path.
 
@@ -152,7 +154,7 @@ def add_cable(editor: SceneEditor, name: str, plan: Plan, material: str | Mappin
         variables, nodes, clamps = [], [], []
         for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
             if seat.body is None:
-                stated = {"trn": writing.numbers(np.round(seat.pose.trn, 5).tolist(), LENGTH, units)}
+                stated = {"trn": value_text.numbers(np.round(seat.pose.trn, 5).tolist(), LENGTH, units)}
             else:
                 clamps.append(add_connector(editor, seat.body, f"{name}{index}", seat.pose, now))
                 stated = {"connector": clamps[-1], "joint": plan.joint}
@@ -224,7 +226,7 @@ def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: st
             start = (model.body[body].pose @ now[body].inverse()).apply(point)
         else:
             local = outline.written_frame(node.parent).inverse().apply(point)
-            editor.apply(editor.setting(node, {"trn": writing.restated(node, "trn", np.round(local, 5).tolist())}))
+            editor.apply(editor.setting(node, {"trn": value_text.restated(node, "trn", np.round(local, 5).tolist())}))
         points = node_points(model, laid, {})
         points[index] = start
         spans = {i: math.dist(points[i], points[i + 1]) for i in (index - 1, index) if 0 <= i < len(points) - 1}
@@ -260,7 +262,7 @@ def add_gripper(editor: SceneEditor, first: str, second: str, poses: Poses) -> s
         nearest = np.eye(3)[np.abs(apart).argmax()]  # Hands close along one of their axes, unless clearly otherwise.
         closing = nearest if abs(nearest @ apart) > 0.9 else np.array(apart)
         across = _unit(np.cross(closing, np.eye(3)[np.abs(closing).argmin()]))
-        rot = frame(vec3(across), vec3(np.cross(closing, across))) or NO_ROTATION
+        rot = rotation_from_axes(vec3(across), vec3(np.cross(closing, across))) or NO_ROTATION
         where = Pose(vec3((middles[0] + middles[1]) / 2), (now[palm] @ Pose(rot=rot)).rot)
         name = outline.unused_name(outline.root, "gripper")
         stated = {"frame": add_connector(editor, palm, name, where, now), "jaw_a": jaws[0], "jaw_b": jaws[1]}
@@ -312,12 +314,12 @@ def _present(outline: Outline, poses: Poses) -> dict[str, Pose]:
     return {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
 
 
-def _bulge(seat: Seat) -> Vec3 | None:
+def _bulge(seat: PlannedNode) -> Vec3 | None:
     return seat.bulge and rotate(conjugate(seat.pose.rot), seat.bulge)
 
 
 def _mm(length: float) -> str:
-    return writing.number(length, 1e-3) + "mm"
+    return value_text.number(length, 1e-3) + "mm"
 
 
 def _unit(vector: FloatArray) -> FloatArray:

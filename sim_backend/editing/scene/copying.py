@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import transforms, writing
-from sim_backend.editing.scene.adding import round_figure
+from sim_backend.editing.scene import transforms, value_text
+from sim_backend.editing.scene.adding import round_number
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.naming import is_named
 from sim_backend.editing.scene.outline import Outline, references_of
-from sim_backend.editing.scene.transcribing import Transcriber, in_folder
+from sim_backend.editing.scene.serializing import NodeSerializer, in_folder
 from sim_backend.formats.elements import ELEMENTS, JOINTS, SHAPES
 from sim_backend.formats.scenebuilder.expand import expand
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.parts import local_pose
 from sim_backend.formats.syntax import xmltree
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.units import SI
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY, ZERO, Pose, Vec3, axis_angle, rotate, scale, subtract
@@ -29,7 +29,7 @@ from sim_backend.model.source import LinkworkError
 MOST_COPIES = 1000
 DEFINITIONS = (*SHAPES, "pmat", "vmat", "cable_material", "camera", "light")
 """What makes nothing until something names it, and can be shared."""
-_TIES = (*JOINTS, "gear", "attach", "gripper")
+_CONNECTIONS = (*JOINTS, "gear", "attach", "gripper")
 Changes = dict[Node, dict[str, str | None]]
 
 
@@ -49,7 +49,7 @@ def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], l
         raise LinkworkError(f"At most {MOST_COPIES} copies can be made at once.")
     with editor.change(label) as outline:
         chosen = _copyable(outline, paths)
-        nodes = with_ties(outline, chosen)
+        nodes = with_connections(outline, chosen)
         homes = {node: _home(outline, node) for node in nodes}
         texts: dict[Node, list[str]] = {home: [] for home in homes.values()}
         taken: set[str] = set()
@@ -65,8 +65,8 @@ def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], l
                     changes |= placed(outline, node, outline.written_frame(home).inverse() @ motion, nodes)
             for node, home in homes.items():
                 folder = editor.document(outline.own(home)).path.parent
-                texts[home].append(Transcriber(in_folder(folder), new_paths, changes).xml(node, home.units))
-            if groups := _contact_groups(outline, Transcriber(in_folder(None), new_paths), in_place=True):
+                texts[home].append(NodeSerializer(in_folder(folder), new_paths, changes).xml(node, home.units))
+            if groups := _contact_groups(outline, NodeSerializer(in_folder(None), new_paths), in_place=True):
                 texts.setdefault(outline.root, []).extend(groups)
             made += [new_paths[node] for node in chosen]
         editor.apply(editor.inserting(home, xml) for home, xml in texts.items() if xml)
@@ -75,13 +75,13 @@ def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], l
 
 def copy(outline: Outline, paths: Iterable[str]) -> str:
     """Return a scene that holds these things and the materials and shapes that they use."""
-    parts = self_contained(outline, _copyable(outline, paths), IDENTITY, Transcriber(in_folder(None)))
+    parts = self_contained(outline, _copyable(outline, paths), IDENTITY, NodeSerializer(in_folder(None)))
     return markup.tag("scene", {"format": "1", "up": outline.model.up}, parts).expandtabs(2) + "\n"
 
 
-def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcriber: Transcriber) -> list[str]:
+def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcriber: NodeSerializer) -> list[str]:
     """Return the text of nodes, their ties and the definitions that they use, to stand side by side in a new file."""
-    nodes = with_ties(outline, chosen)
+    nodes = with_connections(outline, chosen)
     inside = {part for node in nodes for part in node.walk()}
     used = (it.target for part in inside if not outline.is_foreign(part) for it in references_of(part))
     needed = sorted({it for it in used if it.tag in DEFINITIONS and it not in inside}, key=lambda it: it.path)
@@ -96,7 +96,7 @@ def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcrib
     return [*(transcriber.xml(node, SI) for node in (*needed, *nodes)), *_contact_groups(outline, transcriber)]
 
 
-def _contact_groups(outline: Outline, transcriber: Transcriber, *, in_place: bool = False) -> list[str]:
+def _contact_groups(outline: Outline, transcriber: NodeSerializer, *, in_place: bool = False) -> list[str]:
     """Return the contact groups among the copies, in their order, as text for the top level of a file.
 
     None is needed if each is copied itself or, for copies `in_place` in the same scene, takes in all bodies.
@@ -130,7 +130,7 @@ def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
             raise LinkworkError("The clipboard holds nothing that can be pasted into a scene.") from error
         if element.tag != "scene":
             element = xmltree.parse(f'<scene up="{outline.model.up}">{text}</scene>', str(file))
-        source = expand(Context({}, {}), element, "scene")
+        source = expand(LoadContext({}, {}), element, "scene")
         nodes = [node for node in source.children.values() if is_named(node)]
         if not nodes:
             raise LinkworkError("The clipboard holds nothing that can be pasted into a scene.")
@@ -139,7 +139,7 @@ def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
         quarters = "yz".index(outline.model.up) - "yz".index(source["up"])
         motion = IDENTITY if in_body else Pose(ZERO, axis_angle((1, 0, 0), quarters * math.pi / 2))
         used = {it.target for part in source.walk() for it in references_of(part)}
-        transcriber, changes, new = Transcriber(in_folder(file.parent)), Changes(), []
+        transcriber, changes, new = NodeSerializer(in_folder(file.parent)), Changes(), []
         for node in nodes:
             twin = outline.nodes.get(node.path)
             if node in used and node.tag in DEFINITIONS and twin and _alike(twin, node, file.parent):
@@ -150,7 +150,7 @@ def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
             new.append(node)
         transcriber.changes = changes
         editor.apply([editor.inserting(home, [transcriber.xml(node, home.units) for node in new])])
-    shown = [node for node in new if node.tag not in (*DEFINITIONS, *_TIES, "contact_group")] or new
+    shown = [node for node in new if node.tag not in (*DEFINITIONS, *_CONNECTIONS, "contact_group")] or new
     return [transcriber.paths[node] for node in shown]
 
 
@@ -158,12 +158,12 @@ def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
     """Move new things along `side` until they overlap nothing, unless they were made joined to something old."""
     outline, model = editor.outline, editor.model
     own = {body for path in paths for body in outline.bodies_in(outline[path])}
-    if not own or set(transforms.carried_bodies(outline, transforms.carriers(outline, paths))) != own:
+    if not own or set(transforms.carried_bodies(outline, transforms.placing_nodes(outline, paths))) != own:
         return
     box = bounds(((model.body[path], model.body[path].pose) for path in own), model.meshes)
     others = [bounds([(it, it.pose)], model.meshes) for it in model.bodies if it.path not in own and it.shapes]
     boxes, width = np.reshape(others, (-1, 2, 3)), max(float(np.ptp(box @ np.abs(side))), 1e-3)
-    grid, slack = round_figure(width / 4), 0.05 * np.ptp(box, axis=0)
+    grid, slack = round_number(width / 4), 0.05 * np.ptp(box, axis=0)
     for count in range(200):
         shift = scale(side, count and (math.ceil(width / grid) + count) * grid)
         if not ((boxes[:, 0] < box[1] + shift - slack) & (boxes[:, 1] > box[0] + shift + slack)).all(axis=1).any():
@@ -171,12 +171,12 @@ def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
             return
 
 
-def with_ties(outline: Outline, chosen: list[Node]) -> list[Node]:
+def with_connections(outline: Outline, chosen: list[Node]) -> list[Node]:
     """Return the nodes, and after them the joints, gears and attachments that concern only those."""
     nodes, inside = list(chosen), {part for node in chosen for part in node.walk()}
     ends: dict[Node, list[Node]] = {}
     for holder, _, target in outline.references:
-        if holder.tag in _TIES and target.tag not in DEFINITIONS:
+        if holder.tag in _CONNECTIONS and target.tag not in DEFINITIONS:
             ends.setdefault(holder, []).append(target)
     for tie in sorted(ends, key=lambda node: node.tag == "gear"):
         if tie not in inside and inside.issuperset(ends[tie]):
@@ -194,7 +194,7 @@ def placed(outline: Outline, node: Node, motion: Pose, among: list[Node]) -> Cha
     mount = node.target("mount") if node.tag == "robot" else None
     if mount and any(it in among for it in mount.outward()):
         return {}
-    return {node: {"mount": None, **writing.pose_changes(node, motion @ outline.frame(node))}}
+    return {node: {"mount": None, **value_text.pose_changes(node, motion @ outline.frame(node))}}
 
 
 def _carried(node: Node, motion: Pose) -> Changes:
@@ -204,7 +204,7 @@ def _carried(node: Node, motion: Pose) -> Changes:
     if node["trn"] is None or "mount" in node.written:
         return {}
     pose = Pose(node["trn"], node["rot"]) if node.tag == "node" else local_pose(node)
-    return {node: writing.pose_changes(node, motion @ pose)}
+    return {node: value_text.pose_changes(node, motion @ pose)}
 
 
 def _copyable(outline: Outline, paths: Iterable[str]) -> list[Node]:
@@ -229,5 +229,5 @@ def _home(outline: Outline, node: Node) -> Node:
 
 
 def _alike(one: Node, other: Node, folder: Path) -> bool:
-    transcriber = Transcriber(in_folder(folder))
+    transcriber = NodeSerializer(in_folder(folder))
     return transcriber.xml(one, SI) == transcriber.xml(other, SI)

@@ -14,15 +14,15 @@ from sim_backend import folders, formats
 from sim_backend.editing import bundled, markup, storage
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.adding import robot_source
-from sim_backend.editing.scene.transcribing import is_library_name
+from sim_backend.editing.scene.serializing import is_library_name
 from sim_backend.editing.scene.transforms import within_range
 from sim_backend.formats import limits
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.reading import plugin_files
 from sim_backend.formats.storage import output
-from sim_backend.formats.storage.files import absolute, beside, read_bytes
+from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative
 from sim_backend.formats.syntax.units import ANGLE, LENGTH, SI
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.pose import Pose, scale
@@ -55,7 +55,10 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
     names = itertools.chain(["untitled"], (f"untitled_{count}" for count in itertools.count(2)))
     model, folder = holding or Model(), folders.home() / "untitled"
     view = _FIRST_VIEW[model.up]
-    camera = {"eye": " ".join(map(writing.number, view.eye)), "target": " ".join(map(writing.number, view.target))}
+    camera = {
+        "eye": " ".join(map(value_text.number, view.eye)),
+        "target": " ".join(map(value_text.number, view.target)),
+    }
     parts = ["<sky/>", "<ground/>", *([] if model.robots else [markup.tag("view", camera)])]
     lift = Pose(scale(model.up_vector, -model.ground.height if model.ground else 0.0))
     for robot in model.robots:
@@ -68,7 +71,7 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
         free = {} if loose == bare.model.body[robot.root].dynamical else {"free": str(loose).lower()}
         poses = [_pose(model, robot.name, *item) for item in (positions or {}).items() if robot.owns(item[0])]
         attributes = {"name": robot.name, "source": robot_source(file, folder)}
-        parts.append(markup.tag("robot", attributes | writing.pose_attributes(pose, SI) | free, poses))
+        parts.append(markup.tag("robot", attributes | value_text.pose_attributes(pose, SI) | free, poses))
     scene = markup.tag("scene", {"format": "1", "up": model.up}, parts).expandtabs(2)
     data = f'<?xml version="1.0" encoding="utf-8"?>\n{scene}\n'.encode()
     # Another window may be using one of these files, so none is ever given another content.
@@ -82,7 +85,7 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
 
 
 def _pose(model: Model, robot: str, axis: str, position: float) -> str:
-    value = writing.numbers([within_range(model, axis, position)], ANGLE if model.axis[axis].turns else LENGTH, SI)
+    value = value_text.numbers([within_range(model, axis, position)], ANGLE if model.axis[axis].turns else LENGTH, SI)
     return markup.tag("pose", {"joint": axis.removeprefix(f"{robot}/"), "value": value})
 
 
@@ -107,9 +110,13 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
         if meant.startswith("bundled:") or Path(meant).is_absolute() or names_library_robot(element, name):
             return text
         if text.startswith("$"):
-            return f"{writing.relative_name(document.path.parent, file.parent)}/{text}"
-        named = Path(os.path.normpath(document.path.parent / text)) if "$" in text else beside(document.file, text)
-        return writing.relative_name(named, file.parent)
+            return f"{value_text.relative_name(document.path.parent, file.parent)}/{text}"
+        named = (
+            Path(os.path.normpath(document.path.parent / text))
+            if "$" in text
+            else resolve_relative(document.file, text)
+        )
+        return value_text.relative_name(named, file.parent)
 
     text = with_files_renamed(document, rebased)
     if reading.model:
@@ -146,7 +153,7 @@ def with_folder_written_out(element: Element, name: str) -> str:
 
 def names_library_robot(element: Element, name: str) -> bool:
     source = element.get(name)
-    return name == "source" and is_library_name(source) and not beside(element.span.file, source).exists()
+    return name == "source" and is_library_name(source) and not resolve_relative(element.span.file, source).exists()
 
 
 def with_files_renamed(document: Document, rename: Callable[[Element, str], str]) -> str:

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import transforms, writing
+from sim_backend.editing.scene import transforms, value_text
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.transforms import Poses
-from sim_backend.formats.scenebuilder.parts import frame
+from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.model.pose import (
     IDENTITY,
     NO_ROTATION,
@@ -29,12 +29,12 @@ from sim_backend.model.pose import (
 )
 from sim_backend.model.source import LinkworkError
 
-Meeting = Literal["slide", "face", "stay", "close"]
+Alignment = Literal["slide", "face", "stay", "close"]
 """The first body slides until the points meet, also turns to lie face to face, or stays where it is. Or the joint
 closes a loop, and the other joints move until the points meet."""
 
 
-class Spot(NamedTuple):
+class SurfacePoint(NamedTuple):
     """A point of a surface and its outward normal, in the world as it is now."""
 
     body: str
@@ -57,8 +57,8 @@ def closes_loop(outline: Outline, body: str, other: str) -> bool:
     return tied and (body in forest.branch_to or other in forest.branch_to)
 
 
-def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, poses: Poses,
-         meeting: Meeting = "slide") -> str:  # fmt: skip
+def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint, axis: Vec3, poses: Poses,
+         meeting: Alignment = "slide") -> str:  # fmt: skip
     """Join `part` to `base` at the latter's point, about or along `axis`. Return the joint's path."""
     if not part.body or part.body == base.body:
         raise LinkworkError("A joint needs two different bodies.")
@@ -71,7 +71,9 @@ def join(editor: SceneEditor, kind: str, part: Spot, base: Spot, axis: Vec3, pos
             transforms.move(editor, [part.body], motion, now)
         short = part.body.rpartition("/")[2]
         name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
-        where = Pose(base.point, frame(axis, (1, 0, 0)) or frame(axis, (0, 1, 0)) or NO_ROTATION)
+        where = Pose(
+            base.point, rotation_from_axes(axis, (1, 0, 0)) or rotation_from_axes(axis, (0, 1, 0)) or NO_ROTATION
+        )
         sock = add_connector(editor, base.body, name, where, now)
         if meeting == "close":
             gap = subtract(base.point, part.point)
@@ -85,11 +87,11 @@ def fix(editor: SceneEditor, body: str, poses: Poses) -> None:
     with editor.change("Fix") as outline:
         node = outline[body]
         pose = outline.written_frame(node.parent).inverse() @ transforms.present_frame(outline, node, poses)
-        editor.apply(editor.setting(node, writing.pose_changes(node, pose) | {"dynamical": "false"}))
+        editor.apply(editor.setting(node, value_text.pose_changes(node, pose) | {"dynamical": "false"}))
         editor.refresh()
 
 
-def mount(editor: SceneEditor, robot: str, base: Spot, poses: Poses) -> None:
+def mount(editor: SceneEditor, robot: str, base: SurfacePoint, poses: Poses) -> None:
     """Stand a robot on a point of a body, square to the surface, and fix it there."""
     with editor.change("Mount") as outline:
         node, model = outline[robot], outline.model
@@ -115,16 +117,16 @@ def add_connector(editor: SceneEditor, body: str, name: str, where: Pose, now: P
     """Add a connector at a pose in the world. The ground, or a link of a robot, gets it on a small body between."""
     outline = editor.outline
     if body and not outline.robot_of(outline[body]):
-        attributes = writing.pose_attributes(now[body].inverse() @ where, outline[body].units)
+        attributes = value_text.pose_attributes(now[body].inverse() @ where, outline[body].units)
         return add_element(editor, "connector", attributes, name=f"{name}_point", parent=body)
     units, parts = outline.root.units, [markup.tag("connector", {"name": "point"})]
-    attributes = writing.pose_attributes(where, units)
+    attributes = value_text.pose_attributes(where, units)
     if not body:
         return add_element(editor, "body", attributes | {"dynamical": "false"}, parts, name=f"{name}_anchor") + "/point"
     held = next((it for it in outline.model.connectors if it.body == body and it.path in outline.nodes), None)
     if not held:
         raise LinkworkError(f'"{body}" has no connector, so nothing can be joined to it.')
-    foot = writing.pose_attributes(where.inverse() @ now[body] @ held.pose, units)
+    foot = value_text.pose_attributes(where.inverse() @ now[body] @ held.pose, units)
     parts += [
         markup.tag("connector", {"name": "foot", **foot}),
         markup.tag("fixjoint", {"sock": held.path, "plug": "foot"}),

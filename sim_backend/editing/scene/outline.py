@@ -15,9 +15,9 @@ from sim_backend.formats import conf_file
 from sim_backend.formats.catalog import locate_robot
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.expand import expand
-from sim_backend.formats.scenebuilder.nodes import Node, graft
+from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
 from sim_backend.formats.scenebuilder.parts import local_pose
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics.forest import Forest
 from sim_backend.model.pose import IDENTITY, Pose
@@ -32,7 +32,7 @@ class Reference(NamedTuple):
     target: Node
 
 
-class Source(NamedTuple):
+class NodeSource(NamedTuple):
     """What made a node that has no text of its own to change."""
 
     kind: str
@@ -56,7 +56,7 @@ class Outline:
     def __init__(self, documents: Documents, model: Model) -> None:
         self.model = model
         self._documents = documents
-        self._context = Context(documents.texts(), {})
+        self._context = LoadContext(documents.texts(), {})
         self._confs: dict[Node, Node] = {}
         self._foreign: set[Node] = set()
         scene = documents.open(model.file).root if model.file else None
@@ -79,20 +79,20 @@ class Outline:
         nodes = dict.fromkeys(self[path] for path in paths if path)
         return [node for node in nodes if not any(it in nodes for it in itertools.islice(node.outward(), 1, None))]
 
-    def source(self, node: Node) -> Source | None:
+    def source(self, node: Node) -> NodeSource | None:
         """Return what made a node, unless it stands in the text by itself."""
         if node is self.root:
             return None
         if node in self._foreign or node.element is None:
             robot = self.robot_of(node)
             span = node.element.span if node.element else self._span_in_model(node, robot)
-            return Source("robot", span, f"is part of the robot in {Path(robot.file if robot else span.file).name}")
+            return NodeSource("robot", span, f"is part of the robot in {Path(robot.file if robot else span.file).name}")
         if not node.via:
             return None
         span = node.via[0]
         if self._documents.open(span.file).text.startswith("<for", span.start):
-            return Source("loop", span, f"comes from the loop on line {span.line}")
-        return Source("import", node.element.span, f"comes from the import on line {span.line}")
+            return NodeSource("loop", span, f"comes from the loop on line {span.line}")
+        return NodeSource("import", node.element.span, f"comes from the import on line {span.line}")
 
     def own(self, node: Node) -> Element:
         """Return the element that stands for this node alone, or raise `MadeElsewhereError`."""
@@ -193,7 +193,7 @@ class Outline:
                 child.parent = node
         else:
             path, node.path = node.path, robot.name
-            graft(node, self._parts_of(robot))
+            add_placeholders(node, self._parts_of(robot))
             for part in node.walk():
                 part.path = path + part.path.removeprefix(robot.name)
         self._foreign.update(itertools.islice(node.walk(), 1, None))
@@ -205,7 +205,7 @@ class Outline:
         node = tree or Node("namespace", self._context)
         self.root.adopt(node, robot.name)
         if not tree:
-            graft(node, self._parts_of(robot))
+            add_placeholders(node, self._parts_of(robot))
             return
         conf = self._root_of(conf_file(Path(robot.file)))
         self._confs[node] = expand(self._context, conf, "conf") if conf else Node("conf", self._context)

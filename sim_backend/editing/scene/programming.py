@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 
 from sim_backend.editing import markup
 from sim_backend.editing.document import Edit
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between
 from sim_backend.formats.scenebuilder.nodes import Node
@@ -55,7 +55,7 @@ def set_joints(editor: SceneEditor, target: str, joints: Mapping[str, float]) ->
             axis = pose.axis("joint", model.joint, node.target("robot"))
             if axis and axis[0] in left:
                 pose.read("value", axis[1])
-                value = writing.restated(pose, "value", [left.pop(axis[0])], LENGTH if axis[1] else ANGLE)
+                value = value_text.restated(pose, "value", [left.pop(axis[0])], LENGTH if axis[1] else ANGLE)
                 edits += editor.setting(pose, {"value": value})
         editor.apply(edits)
         robot = model.target[target].robot
@@ -103,7 +103,7 @@ def remove_instructions(editor: SceneEditor, program: str, indices: Iterable[int
 def set_seconds(editor: SceneEditor, program: str, index: int, seconds: float) -> None:
     with editor.change("Change Time") as outline:
         node = instruction_nodes(outline, program)[index]
-        editor.apply(editor.setting(node, {"seconds": writing.restated(node, "seconds", [seconds], TIME)}))
+        editor.apply(editor.setting(node, {"seconds": value_text.restated(node, "seconds", [seconds], TIME)}))
 
 
 def swap_instructions(editor: SceneEditor, program: str, earlier: Sequence[int], later: Sequence[int]) -> None:
@@ -146,12 +146,12 @@ def _target_text(model: Model, target: Target, units: Units) -> str:
 
 def _pose_text(model: Model, robot: str, axis: str, position: float, units: Units) -> str:
     spec = model.axis[axis]
-    value = writing.numbers([clamp(position, spec.range)], ANGLE if spec.turns else LENGTH, units)
+    value = value_text.numbers([clamp(position, spec.range)], ANGLE if spec.turns else LENGTH, units)
     return markup.tag("pose", {"joint": axis.removeprefix(f"{robot}/"), "value": value})
 
 
 def _instruction_text(instruction: Instruction, units: Units) -> str:
-    seconds = {"seconds": writing.numbers([instruction.seconds], TIME, units)}
+    seconds = {"seconds": value_text.numbers([instruction.seconds], TIME, units)}
     if isinstance(instruction, JointMove):
         return markup.tag("move", {"to": instruction.to} | seconds)
     return markup.tag("wait", seconds)

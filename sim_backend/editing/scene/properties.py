@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import adding, transforms, writing
+from sim_backend.editing.scene import adding, transforms, value_text
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline, path_between, posed_robot
 from sim_backend.formats.elements import ELEMENTS
@@ -74,7 +74,7 @@ def shown(node: Node, spec: AttributeSpec) -> list[str]:
     count, written = count_of(spec), node.written.get(spec.name)
     if spec.type == "rotation":
         rot = local_pose(node).rot if spec.name == "rot" and node.tag == "connector" else node[spec.name]
-        return [f"{round(math.degrees(angle), 4):zg}" for angle in writing.turn_angles(rot)]
+        return [f"{round(math.degrees(angle), 4):zg}" for angle in value_text.turn_angles(rot)]
     text = written.text if written else spec.default
     if spec.type == "inertia" and not written:
         return [f"{float(text) / shown_unit(node, spec)[1]:g}"]
@@ -112,7 +112,7 @@ def typed(node: Node, spec: AttributeSpec, texts: Sequence[str]) -> str | None:
     if spec.type == "rotation":
         angles = (real(word or "0", None) * (size if _ARITHMETIC.fullmatch(word) else 1) for word in words)
         old = node.written[spec.name].text if spec.name in node.written else ""
-        return writing.rotation_text(swing_twist_rotation(vec3(angles)), node.units, old)
+        return value_text.rotation_text(swing_twist_rotation(vec3(angles)), node.units, old)
     if spec.type == "interval" and not words[1]:  # Only one end has been typed so far: the other mirrors it.
         words[1] = words[0].removeprefix("-")
     elif spec.type == "interval" and not words[0]:
@@ -223,7 +223,7 @@ def set_view(editor: SceneEditor, eye: Vec3, target: Vec3) -> None:
     units = next((node.units for node in root.each("view")), root.units)
     decimals = 3 - math.floor(math.log10(math.dist(eye, target)))
     points = {"eye": eye, "target": target}
-    texts = {name: writing.numbers(np.round(it, decimals).tolist(), LENGTH, units) for name, it in points.items()}
+    texts = {name: value_text.numbers(np.round(it, decimals).tolist(), LENGTH, units) for name, it in points.items()}
     set_scene_element(editor, "view", texts)
 
 
@@ -234,6 +234,6 @@ def _weighed_by_hand(outline: Outline, node: Node, mass: float) -> dict[str, str
     diagonal = np.allclose(inertia, np.diag(np.diag(inertia)), rtol=0, atol=1e-9 * inertia.max())
     return {
         "auto_mass": None,
-        "center": writing.numbers(body.center, LENGTH, node.units),
+        "center": value_text.numbers(body.center, LENGTH, node.units),
         "inertia": " ".join(f"{it:z.7g}" for it in (np.diag(inertia) if diagonal else inertia.ravel())),
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sim_backend.editing import markup
 from sim_backend.editing.document import Edit
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.unrolling import unroll
@@ -27,11 +27,11 @@ _AT_REST = 1e-4
 """Metres or radians. Settling by less than this is not worth a changed line."""
 
 
-def carrier(outline: Outline, node: Node) -> Node | None:
+def placing_node(outline: Outline, node: Node) -> Node | None:
     """Return the node whose `trn` and `rot` place this one: a robot for its links, and a tree's root for the tree."""
     model = outline.model
     if joint := model.joint.get(node.path):
-        return carrier(outline, outline[joint.sock]) if not outline.is_foreign(node) else _robot(outline, node)
+        return placing_node(outline, outline[joint.sock]) if not outline.is_foreign(node) else _robot(outline, node)
     if node.tag in ("connector", "namespace", "import") and node.path not in model.robot:
         return _robot(outline, node) if outline.is_foreign(node) else node
     if node.tag == "node" and node["trn"]:
@@ -45,9 +45,9 @@ def carrier(outline: Outline, node: Node) -> Node | None:
     return _robot(outline, root) or root
 
 
-def carriers(outline: Outline, paths: Iterable[str]) -> list[Node]:
+def placing_nodes(outline: Outline, paths: Iterable[str]) -> list[Node]:
     """Return what must be rewritten to move these things, each of which then moves once."""
-    found = (carrier(outline, outline.nodes[path]) for path in paths if path in outline.nodes)
+    found = (placing_node(outline, outline.nodes[path]) for path in paths if path in outline.nodes)
     nodes = outline.outermost(node.path for node in found if node)
     trees = {body for node in nodes if not _mount(node) for body in carried_bodies(outline, [node])}
     return [node for node in nodes if not (_mount(node) and anchor(outline, node) in trees)]
@@ -70,7 +70,7 @@ def move(editor: SceneEditor, paths: Iterable[str], motion: Pose, poses: Poses, 
     """Have things start where `motion`, which acts in the world, takes them from where they are now."""
     with editor.change(label) as outline:
         edits = []
-        for node in carriers(outline, paths):
+        for node in placing_nodes(outline, paths):
             edits += _placing(editor, node, motion @ present_frame(outline, node, poses), poses)
         editor.apply(edits)
 
@@ -80,7 +80,7 @@ def resize(editor: SceneEditor, shape: str, values: Mapping[str, Sequence[float]
     with editor.change("Resize") as outline:
         node = outline[shape]
         specs = ELEMENTS[node.tag].attribute
-        texts = {key: writing.restated(node, key, it, specs[key].dimension or NUMBER) for key, it in values.items()}
+        texts = {key: value_text.restated(node, key, it, specs[key].dimension or NUMBER) for key, it in values.items()}
         editor.apply(editor.setting(node, texts))
 
 
@@ -89,7 +89,7 @@ def hold_in_place(editor: SceneEditor, before: Outline) -> None:
     outline, edits = editor.outline, []
     for path, body in before.model.body.items():
         if path in before.forest.branch_to and outline.forest.root_of.get(path) == path:
-            node = carrier(outline, outline[path])
+            node = placing_node(outline, outline[path])
             if node and not outline.source(node) and node.path not in _lone(outline):
                 edits += _placing(editor, node, present_frame(outline, node, {path: body.pose}), {})
     editor.apply(edits)
@@ -114,18 +114,18 @@ def keep_pose(editor: SceneEditor, poses: Poses, positions: Mapping[str, float])
     with editor.change("Keep This Pose") as outline:
         model = outline.model
         roots = [body.path for body in model.bodies if outline.forest.root_of[body.path] == body.path]
-        drifted = [it for it in roots if any(writing.differs(_drift(outline, it, poses), IDENTITY, _AT_REST))]
+        drifted = [it for it in roots if any(value_text.differs(_drift(outline, it, poses), IDENTITY, _AT_REST))]
         bent = [
             path for path, it in positions.items() if path in model.axis and abs(it - model.axis[path].pos) > _AT_REST
         ]
         joints = list({(joint := model.joint_of_axis[path]).path: joint for path in bent}.values())
-        touched = [node.path for node in carriers(outline, drifted)]
+        touched = [node.path for node in placing_nodes(outline, drifted)]
         touched += [(_robot(outline, outline[joint.path]) or joint).path for joint in joints]
         for path in touched:
             while (source := editor.outline.source(editor.outline[path])) and source.kind != "robot":
                 unroll(editor, path)
         outline, edits = editor.outline, []
-        for node in carriers(outline, drifted):
+        for node in placing_nodes(outline, drifted):
             edits += _placing(editor, node, present_frame(outline, node, poses), poses)
         of_robots: dict[Node, list[str]] = {}
         for joint in joints:
@@ -179,7 +179,7 @@ def _placing(editor: SceneEditor, node: Node, world: Pose, poses: Poses) -> list
         parent = present_frame(outline, node, poses) @ local_pose(node).inverse()
     else:
         parent = outline.written_frame(node.parent)
-    return editor.setting(node, writing.pose_changes(node, parent.inverse() @ world))
+    return editor.setting(node, value_text.pose_changes(node, parent.inverse() @ world))
 
 
 def _refuse_lone(outline: Outline, node: Node) -> None:
@@ -201,15 +201,15 @@ def _bending(editor: SceneEditor, node: Node, joint: Joint, values: list[float])
             holder = node.children[axis.name] if node.tag == "joint6" else node
             position, dimension = [within_range(editor.model, path, value)], ANGLE if axis.turns else LENGTH
             names = ("pos", "targetpos") if axis.spring else ("pos",)
-            edits += editor.setting(holder, {it: writing.restated(holder, it, position, dimension) for it in names})
+            edits += editor.setting(holder, {it: value_text.restated(holder, it, position, dimension) for it in names})
         return edits
     texts = {}
     if node.tag == "universaljoint":
-        texts = {"pos": writing.restated(node, "pos", values, ANGLE)}
+        texts = {"pos": value_text.restated(node, "pos", values, ANGLE)}
     elif node.tag in ("balljoint", "freejoint"):
-        turn = writing.rotation_text(swing_twist_rotation(vec3(values[-3:])), node.units)
+        turn = value_text.rotation_text(swing_twist_rotation(vec3(values[-3:])), node.units)
         if node.tag == "freejoint":
-            texts = {"pos": writing.restated(node, "pos", values[:3]), "ori": turn}
+            texts = {"pos": value_text.restated(node, "pos", values[:3]), "ori": turn}
         else:
             texts = dict.fromkeys(("pos", "targetpos") if joint.axes[0].spring else ("pos",), turn)
     return editor.setting(node, texts)
@@ -223,8 +223,8 @@ def _posing(editor: SceneEditor, robot: Node, positions: Mapping[str, float]) ->
         value = [within_range(editor.model, axis, position)]
         dimension = ANGLE if editor.model.axis[axis].turns else LENGTH
         if pose := stated.get(axis):
-            edits += editor.setting(pose, {"value": writing.restated(pose, "value", value, dimension)})
+            edits += editor.setting(pose, {"value": value_text.restated(pose, "value", value, dimension)})
         else:
             name = axis.removeprefix(robot.path + "/")
-            new.append(markup.tag("pose", {"joint": name, "value": writing.numbers(value, dimension, robot.units)}))
+            new.append(markup.tag("pose", {"joint": name, "value": value_text.numbers(value, dimension, robot.units)}))
     return edits + ([editor.inserting(robot, new)] if new else [])

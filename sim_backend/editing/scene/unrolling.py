@@ -7,7 +7,7 @@ import contextlib
 from sim_backend.editing import markup
 from sim_backend.editing.document import Edit
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.editing.scene.transcribing import Transcriber, in_folder
+from sim_backend.editing.scene.serializing import NodeSerializer, in_folder
 from sim_backend.formats.elements import UNIT_ATTRIBUTES
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.schema import convert
@@ -34,7 +34,7 @@ def unroll(editor: SceneEditor, path: str) -> None:
         element = next(it for it in siblings if it.span == span)
         document = editor.document(element)
         units = _units_after(holder, siblings[: siblings.index(element)])
-        transcriber = Transcriber(in_folder(document.path.parent), {it: it.path for it in made})
+        transcriber = NodeSerializer(in_folder(document.path.parent), {it: it.path for it in made})
         xml = "\n".join(transcriber.xml(it, units) for it in made)
         editor.apply([Edit.at(span, markup.insert_after(document, element, xml).text.lstrip())])
 

@@ -24,7 +24,7 @@ from sim_backend.model.programs import (
 )
 from sim_backend.model.source import LinkworkError, Problem
 
-Pose = dict[str, float]
+JointPositions = dict[str, float]
 """Positions in SI, by the path of each axis within its robot."""
 
 
@@ -38,7 +38,7 @@ class Move(msgspec.Struct, forbid_unknown_fields=True):
 
 class PoseBook(msgspec.Struct, forbid_unknown_fields=True):
     format: Literal[1]
-    poses: dict[str, Pose] = {}
+    poses: dict[str, JointPositions] = {}
     sequences: dict[str, list[Move]] = {}
 
 

@@ -21,7 +21,7 @@ class MassProperties(NamedTuple):
 
     @property
     def possible(self) -> bool:
-        return self.mass > 0 and not inertia_fault(self.inertia)
+        return self.mass > 0 and not inertia_error(self.inertia)
 
     def placed(self, pose: Pose, density: float) -> MassProperties:
         """Return these properties, which are for a density of 1, for another density and in the frame around `pose`."""
@@ -31,7 +31,7 @@ class MassProperties(NamedTuple):
         )
 
 
-def inertia_fault(inertia: ArrayLike) -> str:
+def inertia_error(inertia: ArrayLike) -> str:
     """Return why no body can have this inertia, or nothing if one can. Figures rounded to 1% pass."""
     matrix = np.asarray(inertia)
     if np.abs(matrix - matrix.T).max() > 1e-3 * np.abs(matrix).max():

@@ -140,7 +140,7 @@ def _outermost(points: FloatArray) -> FloatArray:
     return points.take(np.unique([(direction @ rounded).argmax() for direction in directions]), axis=0)
 
 
-def skirted(mesh: Mesh, up: FloatArray) -> Solid:
+def extruded(mesh: Mesh, up: FloatArray) -> Solid:
     """Return a sheet closed into a solid: walled along its edges, down to the plane through the origin, or lower."""
     points, faces = weld(mesh.vertices, mesh.faces)
     rim = _rim(faces)

@@ -16,7 +16,7 @@ from sim_backend import progress
 from sim_backend.formats import limits
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.meshes.readers import companions, parse_mesh
-from sim_backend.formats.meshes.readers.pieces import Indices, Look
+from sim_backend.formats.meshes.readers.submeshes import Indices, MeshMaterial
 from sim_backend.formats.meshes.solids import Solid, weld, wound_outward
 from sim_backend.formats.storage.cache import Arrays, cached
 from sim_backend.formats.storage.dependencies import collecting
@@ -41,7 +41,7 @@ class MeshFile(Solid):
     """All the triangles of a file, which also knows them by material and by object."""
 
     def __init__(
-        self, mesh: Mesh, looks: list[Look], look_of_face: Indices, part_of_face: Indices, warnings: list[str]
+        self, mesh: Mesh, looks: list[MeshMaterial], look_of_face: Indices, part_of_face: Indices, warnings: list[str]
     ) -> None:
         super().__init__(mesh)
         self.looks = looks
@@ -156,7 +156,7 @@ def _transformed(arrays: Arrays, scale: float | Vec3, mirror: Vec3 | None, y_to_
         vertices = vertices - 2 * np.outer(vertices @ mirror, mirror)
     reflections = int((np.broadcast_to(scale, 3) < 0).sum()) + bool(mirror)
     faces = np.ascontiguousarray(arrays["faces"][:, ::-1]) if reflections % 2 else arrays["faces"]
-    looks = msgspec.msgpack.decode(arrays["looks"].tobytes(), type=list[Look])
+    looks = msgspec.msgpack.decode(arrays["looks"].tobytes(), type=list[MeshMaterial])
     return MeshFile(
         Mesh(vertices, faces, arrays.get("uv")), looks, arrays["look"], arrays["part"], arrays["warnings"].tolist()
     )

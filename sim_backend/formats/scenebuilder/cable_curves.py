@@ -34,7 +34,7 @@ def divided(line: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
     return along(line, places, wanted), wanted
 
 
-def slack_leg(
+def slack_span(
     ends: FloatArray, directions: tuple[Vec3 | None, Vec3 | None], length: float, count: int, down: Vec3, side: Vec3
 ) -> FloatArray:
     """Return `count` + 1 points between two `ends` whose chords add up to `length`.

@@ -8,8 +8,8 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, along, chords, divided, slack_leg, transported
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, along, chords, divided, slack_span, transported
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.cables import Anchor, Cable, Route, anchor_as_it_lies
 from sim_backend.model.names import find_signal
 from sim_backend.model.pose import ZERO, FloatArray, Pose, Quat, axis_angle, conjugate, multiply, rotate, scale, vec3
@@ -24,7 +24,7 @@ _ROUNDING = 1e-4
 _TOUCHING = 1e-7
 
 
-def with_routes(context: Context, model: Model) -> Model:
+def with_routes(context: LoadContext, model: Model) -> Model:
     """Return the model with a route for every cable, and report those that are impossible."""
     if not model.cables:
         return model
@@ -82,7 +82,7 @@ def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
             ends = np.array([poses[i].trn, poses[i + 1].trn])
             if leg > span * (1 + 1e-9) and parts > 1:
                 side = rotate(poses[i + 1].rot, cable.nodes[i + 1].bulge or ZERO)
-                pieces.append(slack_leg(ends, (locks[i], locks[i + 1]), leg, parts, down, side)[1:])
+                pieces.append(slack_span(ends, (locks[i], locks[i + 1]), leg, parts, down, side)[1:])
             else:
                 pieces.append(divided(ends, parts)[0][1:])
         route = _through(model, cable, poses, np.concatenate(pieces), legs, counts, count)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sim_backend.formats.elements.cables import MATERIAL_FIGURES
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.scenebuilder.shapes import Shapes, surface
+from sim_backend.formats.scenebuilder.shapes import ShapeReader, surface
 from sim_backend.model.cables import (
     DIRECTIONS,
     Cable,
@@ -30,7 +30,9 @@ _PLAIN = Appearance((0.9, 0.45, 0.1))
 _THICKNESSES = (1e-6, 100.0)
 
 
-def with_cables(model: Model, nodes: Mapping[str, list[Node]], shapes: Shapes, local: Callable[[Node], Pose]) -> Model:
+def with_cables(
+    model: Model, nodes: Mapping[str, list[Node]], shapes: ShapeReader, local: Callable[[Node], Pose]
+) -> Model:
     """Return the model with what `nodes`, by tag, say of cables. `local` places an element in its parent."""
     cables = [*model.cables, *(_cable(node, shapes, local) for node in nodes["cable"])]
     return replace(
@@ -68,7 +70,7 @@ def _cross_section(node: Node) -> CrossSection | None:
     return section
 
 
-def _cable(node: Node, shapes: Shapes, local: Callable[[Node], Pose]) -> Cable | None:
+def _cable(node: Node, shapes: ShapeReader, local: Callable[[Node], Pose]) -> Cable | None:
     material, vmat, pmat = map(node.target, ("material", "vmat", "pmat"))
     section, world = _cross_section(node), IDENTITY
     if not section and not node.failed:

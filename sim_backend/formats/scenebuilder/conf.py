@@ -8,11 +8,11 @@ from typing import Literal, cast
 from msgspec.structs import replace
 
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.scenebuilder.parts import frame
+from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.formats.storage.files import companion
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, conjugate, multiply, scale, unit_quat
-from sim_backend.model.robots import Assembly, Stage, StageAction
+from sim_backend.model.robots import Assembly, AssemblyStage, StageAction
 from sim_backend.model.scene import Model
 
 CONF_ENDING = "_conf.xml"
@@ -30,8 +30,10 @@ def upright(conf: Node, up: Up, usual_up: Up) -> Pose:
     scene_up = UNIT_VECTORS["xyz".index(up)]
     for node in conf.each("orientation")[-1:]:
         own_up = node["up"] or UNIT_VECTORS["xyz".index(usual_up)]
-        own = frame(own_up, node["front"] or x) or (None if node["front"] else frame(own_up, y))
-        scene = frame(scene_up, x)
+        own = rotation_from_axes(own_up, node["front"] or x) or (
+            None if node["front"] else rotation_from_axes(own_up, y)
+        )
+        scene = rotation_from_axes(scene_up, x)
         if own and scene:
             return Pose(scale(scene_up, -node["offset"]), unit_quat(multiply(scene, conjugate(own))))
         if not node.failed:
@@ -76,7 +78,7 @@ def assembly(conf: Node, robot: Node, joints: dict[str, Joint]) -> Assembly:
         stages = []
         for stage in node.each("stage"):
             actions = (_action(child, robot, joints) for child in stage.children.values())
-            stages.append(Stage(stage["max_count"], tuple(filter(None, actions))))
+            stages.append(AssemblyStage(stage["max_count"], tuple(filter(None, actions))))
         return Assembly(node["spring"], node["damper"], tuple(stages))
     return Assembly()
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from sim_backend.formats import limits
 from sim_backend.formats.elements import ANYWHERE, ELEMENTS, UNIT_ATTRIBUTES
-from sim_backend.formats.scenebuilder.forecast import Forecast, Variables
-from sim_backend.formats.scenebuilder.nodes import Node, Written
-from sim_backend.formats.storage.files import beside, robot_name
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.scenebuilder.expansion_estimate import ExpansionEstimate, Variables
+from sim_backend.formats.scenebuilder.nodes import AttributeText, Node
+from sim_backend.formats.storage.files import resolve_relative, robot_name
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.schema import AttributeSpec, convert
 from sim_backend.formats.syntax.units import SI, Units
 from sim_backend.formats.syntax.values import BadValueError, real, shortened
@@ -38,7 +38,7 @@ class _Scope:
 
     via: tuple[Span, ...]
     importing: tuple[Element, ...]
-    defaults: dict[str, Written] = field(default_factory=dict)
+    defaults: dict[str, AttributeText] = field(default_factory=dict)
     variables: dict[str, str | None] = field(default_factory=dict)
     """None for one whose value had an error."""
     units: Units = SI
@@ -50,7 +50,7 @@ class _SpoiledError(BadValueError):
     """A value uses a variable whose own error has been reported."""
 
 
-def expand(context: Context, root: Element, tag: str, path: str = "", via: tuple[Span, ...] = ()) -> Node:
+def expand(context: LoadContext, root: Element, tag: str, path: str = "", via: tuple[Span, ...] = ()) -> Node:
     """Return the nodes of a file whose root acts as a `tag`, with paths that start with `path`."""
     expander = _Expander(context, scene_elements=tag != "namespace")
     expander.unforecast = root, tag
@@ -62,7 +62,7 @@ def expand(context: Context, root: Element, tag: str, path: str = "", via: tuple
 
 
 class _Expander:
-    def __init__(self, context: Context, scene_elements: bool) -> None:
+    def __init__(self, context: LoadContext, scene_elements: bool) -> None:
         self._context = context
         self._scene_elements = scene_elements
         self._named: dict[Element, dict[str, Element]] = {}
@@ -78,7 +78,7 @@ class _Expander:
             node.written = {name: scope.defaults[name] for name in spec.attribute if name in scope.defaults}
         for name, attribute in element.attributes.items():
             if name in spec.attribute or name in _UNIT_SPECS or (tag == "attr" and name in _SPECS_NAMED):
-                node.written[name] = Written(attribute.value.strip(), attribute.span)
+                node.written[name] = AttributeText(attribute.value.strip(), attribute.span)
             elif tag != "conf" and not name.startswith(("xmlns", "xsi:")):
                 self._ignore(attribute.name_span, f"<{element.tag}>: the attribute", name, tag)
         self._context.spend(element.head, characters=len(element.attributes) + len(element.children))
@@ -119,7 +119,7 @@ class _Expander:
     def _forecast(self, root: Element, tag: str) -> None:
         """Refuse a runaway now. A context of its own keeps the counting from reporting or spending anything."""
         self.unforecast = None
-        context = Context(self._context.texts, self._context.variables)
+        context = LoadContext(self._context.texts, self._context.variables)
         context.documents.update(self._context.documents)
         scratch = _Expander(context, self._scene_elements)
 
@@ -130,13 +130,13 @@ class _Expander:
 
         def source(element: Element) -> Element | None:
             stated = {name: it for name, it in element.attributes.items() if name in ("path", "filename")}
-            written = {name: Written(it.value.strip(), it.span) for name, it in stated.items()}
+            written = {name: AttributeText(it.value.strip(), it.span) for name, it in stated.items()}
             node = Node("import", context, element, written=written, values={k: it.text for k, it in written.items()})
             return None if any("$" in it.text for it in written.values()) else scratch._source(node, element)
 
         runaway = None
         with contextlib.suppress(limits.LimitError):  # The expansion meets any other limit in its own time.
-            runaway = Forecast(substitute, source, context.variables).runaway(root, tag)
+            runaway = ExpansionEstimate(substitute, source, context.variables).runaway(root, tag)
         if runaway:
             self._context.spend(runaway.span, elements=limits.ELEMENTS)
 
@@ -197,7 +197,7 @@ class _Expander:
                 spoiled.append(name)
             self._context.spend(written.span, characters=min(len(written.text), limits.VALUE_LENGTH))
             if text or (node.tag == "attr" and name not in _UNIT_SPECS):
-                node.written[name] = Written(text, written.span, written.source)
+                node.written[name] = AttributeText(text, written.span, written.source)
             else:
                 del node.written[name]
         return spoiled
@@ -246,7 +246,7 @@ class _Expander:
         for name, (text, span, _) in node.written.items():
             if text and "$" not in text and (reason := _suits_nothing(name, text, node.units)):
                 node.report(f": {reason}", name)
-            scope.defaults[name] = Written(text, span, "attr")
+            scope.defaults[name] = AttributeText(text, span, "attr")
 
     def _set_variable(self, node: Node, scope: _Scope) -> None:
         name = node["name"]
@@ -308,7 +308,7 @@ class _Expander:
                 node.report('give either a "path" to a module or a "filename".')
             return None
         if "filename" in node.written:
-            return self._context.document(beside(element.span.file, node["filename"]), node.span("filename"))
+            return self._context.document(resolve_relative(element.span.file, node["filename"]), node.span("filename"))
         path = node.written["path"].text
         enclosing = []
         while element.parent:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sim_backend.formats.limits import TEXT_BYTES
-from sim_backend.formats.scenebuilder.nodes import Node, graft
-from sim_backend.formats.scenebuilder.parts import frame
+from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
+from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.formats.storage.files import read_bytes
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element, decode
 from sim_backend.model.bodies import Body, Connector
@@ -76,7 +76,7 @@ class _Limb(NamedTuple):
     span: Span
 
 
-def robot_document(context: Context, path: Path, named_at: Span | None = None) -> Element | None:
+def robot_document(context: LoadContext, path: Path, named_at: Span | None = None) -> Element | None:
     """Return the root of a robot's or a scene's file. A limb file is one element, which holds all its text."""
     if path.suffix.lower() not in LIMB_ENDINGS:
         return context.document(path, named_at)
@@ -91,7 +91,7 @@ def robot_document(context: Context, path: Path, named_at: Span | None = None) -
     return context.documents[file]
 
 
-def read_limbs(context: Context, document: Element, name: str) -> tuple[Model, Node]:
+def read_limbs(context: LoadContext, document: Element, name: str) -> tuple[Model, Node]:
     """Return the parts of a limb file, none if it has an error, and the tree in which a conf file finds them."""
     errors, limbs = context.errors, []
     try:
@@ -100,7 +100,7 @@ def read_limbs(context: Context, document: Element, name: str) -> tuple[Model, N
         context.report_error(error, document.head)
     tree = Node("namespace", context, path=name, incomplete=context.errors > errors)
     model = Model() if tree.incomplete else _model(limbs, name)
-    graft(tree, model)
+    add_placeholders(tree, model)
     return model, tree
 
 
@@ -114,7 +114,7 @@ def _lines(text: str, file: str) -> Iterator[_Line]:
             yield line
 
 
-def _limbs(context: Context, text: str, file: str) -> list[_Limb]:
+def _limbs(context: LoadContext, text: str, file: str) -> list[_Limb]:
     lines = _lines(text, file)
     first = next(lines, None)
     if first is None or len(first.words) != 1:
@@ -141,7 +141,7 @@ def _limbs(context: Context, text: str, file: str) -> list[_Limb]:
     return limbs
 
 
-def _limb(context: Context, head: _Line, rest: list[_Line], taken: set[str]) -> _Limb:
+def _limb(context: LoadContext, head: _Line, rest: list[_Line], taken: set[str]) -> _Limb:
     if len(head.words) != 3:
         raise head.error(
             f"A limb's line has three words: name, length and number of joints. This has {len(head.words)}."
@@ -207,7 +207,11 @@ def _model(limbs: list[_Limb], name: str) -> Model:
         path = f"{name}/{limb.name}"
         for index, (direction, axis, span) in enumerate(limb.joints or [(UNIT_VECTORS[2], None, limb.span)]):
             last, origin = index >= len(limb.joints) - 1, Origin(span)
-            rot = frame(direction, UNIT_VECTORS[0]) or frame(direction, UNIT_VECTORS[1]) or IDENTITY.rot
+            rot = (
+                rotation_from_axes(direction, UNIT_VECTORS[0])
+                or rotation_from_axes(direction, UNIT_VECTORS[1])
+                or IDENTITY.rot
+            )
             marks = _marks(axis, Pose(ZERO, rot), radius) if axis else ()
             body = (
                 _limb_body(path, limb, radius, marks, number)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.schema import convert
 from sim_backend.formats.syntax.units import SI
 from sim_backend.model.bodies import Body
@@ -25,12 +25,12 @@ _GREATEST_DENSITY = 22_600.0
 """In kg/m³, that of osmium."""
 
 
-def doubt_gravity(node: Node) -> None:
+def lint_gravity(node: Node) -> None:
     if any(node["accel"]) and len(node.written["accel"].text.split()) == 1:
         node.report("pulls along x, y and z alike. Give three numbers.", "accel", "warning")
 
 
-def doubt_size(shape: Node, reach: float) -> None:
+def lint_size(shape: Node, reach: float) -> None:
     """`reach` is how far the connectors of the shape's body lie from its origin."""
     name = {"box": "size", "sphere": "radius", "cylinder": "radius", "capsule": "radius"}.get(shape.tag)
     if name and shape["collision"]:
@@ -40,7 +40,7 @@ def doubt_size(shape: Node, reach: float) -> None:
             shape.report(message, name, "warning")
 
 
-def doubt_mass(node: Node, body: Body, densities: Sequence[float | None], reach: float) -> None:
+def lint_mass(node: Node, body: Body, densities: Sequence[float | None], reach: float) -> None:
     """`densities` are those of the shapes that count towards its mass: None where there is no `pmat`."""
     if not (body.dynamical and densities):
         return
@@ -56,7 +56,7 @@ def doubt_mass(node: Node, body: Body, densities: Sequence[float | None], reach:
             node.report(message, severity="warning")
 
 
-def doubt_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach: float) -> None:
+def lint_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach: float) -> None:
     """Warn of a bare inertia that is far too small in the file's units, and that would suit the body in kg·m²."""
     if not body.mass or node.units == SI:
         return
@@ -77,7 +77,7 @@ def doubt_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach
         node.report(message, "inertia", "warning")
 
 
-def doubt_support(context: Context, model: Model) -> None:
+def lint_support(context: LoadContext, model: Model) -> None:
     """Warn of each robot that nothing holds up, and that has nothing with which to touch the ground."""
     if not any(model.gravity):
         return

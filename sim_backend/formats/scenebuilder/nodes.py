@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sim_backend.formats.elements import AXES, ELEMENTS, JOINTS, SHAPES
-from sim_backend.formats.syntax.context import Context, Severity
+from sim_backend.formats.syntax.context import LoadContext, Severity
 from sim_backend.formats.syntax.schema import convert, listed
 from sim_backend.formats.syntax.units import SI, Units
 from sim_backend.formats.syntax.values import BadValueError, shortened
@@ -22,7 +22,7 @@ _MOST_CANDIDATES = 5000
 _KIND_NAMES: dict[tuple[str, ...], str] = {SHAPES: "shape", JOINTS: "joint", AXES: "joint"}
 
 
-class Written(NamedTuple):
+class AttributeText(NamedTuple):
     """An attribute's text, with its variables replaced."""
 
     text: str
@@ -34,7 +34,7 @@ class Written(NamedTuple):
 @dataclass(eq=False, slots=True)
 class Node:
     tag: str
-    context: Context
+    context: LoadContext
     element: Element | None = None
     """None for a stand-in for part of a finished model."""
     parent: Node | None = None
@@ -43,7 +43,7 @@ class Node:
     units: Units = SI
     depth: int = 0
     """How many imported files deep it lies."""
-    written: dict[str, Written] = field(default_factory=dict)
+    written: dict[str, AttributeText] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     children: dict[str, Node] = field(default_factory=dict)
     repeats: dict[str, int] = field(default_factory=dict)
@@ -184,7 +184,7 @@ def _paths_of(kinds: tuple[str, ...], starts: list[Node]) -> Iterable[str]:
             yield node.path.removeprefix(nearest.path + "/") if nearest else node.path
 
 
-def graft(root: Node, model: Model) -> None:
+def add_placeholders(root: Node, model: Model) -> None:
     """Add stand-ins for a model's parts below `root`, so that paths find them whatever file they came from."""
     parts = [(body.path, "body") for body in model.bodies]
     parts += [(connector.path, "connector") for connector in model.connectors]

@@ -9,12 +9,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.formats.elements import JOINTS
-from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_fault
+from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_error
 from sim_backend.formats.scenebuilder.cables import with_cables
 from sim_backend.formats.scenebuilder.joints import read_gear, read_joint
-from sim_backend.formats.scenebuilder.lint import doubt_gravity, doubt_inertia_unit, doubt_mass, doubt_size
+from sim_backend.formats.scenebuilder.lint import lint_gravity, lint_inertia_unit, lint_mass, lint_size
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.scenebuilder.shapes import Shapes, color, surface
+from sim_backend.formats.scenebuilder.shapes import ShapeReader, color, surface
 from sim_backend.model.bodies import Body, Camera, Connector, Light
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, Quat, Vec3, cross, mat3, matrix_rotation, scale, vec3
 from sim_backend.model.scene import ContactGroup, Ground, Model
@@ -34,7 +34,7 @@ def local_pose(node: Node) -> Pose:
     return Pose(node["trn"], node["rot"])
 
 
-def frame(z: Vec3, x: Vec3) -> Quat | None:
+def rotation_from_axes(z: Vec3, x: Vec3) -> Quat | None:
     """Return the rotation that has this z axis, and its x as near to `x` as can be. None if they are parallel."""
     y = cross(z, x)
     length = math.hypot(*y)
@@ -48,12 +48,12 @@ def _from_axis_and_normal(node: Node) -> Quat:
     x, y, z = UNIT_VECTORS
     axis, normal = node["axis"], node["normal"]
     if axis and normal:
-        rotation = frame(axis, normal)
+        rotation = rotation_from_axes(axis, normal)
     elif axis:
-        rotation = frame(axis, x) or frame(axis, y)
+        rotation = rotation_from_axes(axis, x) or rotation_from_axes(axis, y)
     else:
         across = cross(cross(normal, z), normal) if math.hypot(*cross(normal, z)) > 1e-6 else y
-        rotation = frame(scale(across, 1 / math.hypot(*across)), normal)
+        rotation = rotation_from_axes(scale(across, 1 / math.hypot(*across)), normal)
     if rotation is None:
         node.report('is parallel to "axis". They must stand at an angle.', "normal")
     return rotation or IDENTITY.rot
@@ -62,7 +62,7 @@ def _from_axis_and_normal(node: Node) -> Quat:
 def stated_gravity(root: Node) -> Vec3 | None:
     stated = [node for node in root.walk() if node.tag == "gravity" and node["accel"]]
     for node in stated:
-        doubt_gravity(node)
+        lint_gravity(node)
     return vec3(min(reversed(stated), key=lambda node: node.depth)["accel"]) if stated else None
 
 
@@ -81,7 +81,7 @@ class _Parts:
         self._nodes: dict[str, list[Node]] = defaultdict(list)
         self._bodies = dict(placed.body)
         self._connectors = dict(placed.connector)
-        self._shapes = Shapes(root.context)
+        self._shapes = ShapeReader(root.context)
         self._attached: dict[str, list[Shape]] = defaultdict(list)
         self._massive: dict[str, list[tuple[Node, Pose, float | None]]] = defaultdict(list)
         self._reach: dict[str, float] = defaultdict(float)
@@ -149,7 +149,7 @@ class _Parts:
         connector = self._connectors[where.path]
         if shape:
             self._attached[connector.body] += self._shapes.attach(node, shape, connector.pose, vmat, pmat)
-            doubt_size(shape, self._reach[connector.body])
+            lint_size(shape, self._reach[connector.body])
             if shape["mass"]:
                 self._massive[connector.body].append((shape, connector.pose, pmat["density"] if pmat else None))
         if camera:
@@ -183,17 +183,17 @@ class _Parts:
             return
         elif body.dynamical and not body.mass:
             node.report('must be positive, unless the body has dynamical="false".', "mass")
-        elif "inertia" in node.written and body.mass and (fault := inertia_fault(body.inertia)):
+        elif "inertia" in node.written and body.mass and (fault := inertia_error(body.inertia)):
             node.report(f"is impossible: {fault}.", "inertia")
         elif node["auto_mass"] and body.dynamical:
             message = f"auto_mass finds no shape with mass, so the body weighs {body.mass:g} kg. Attach one to it."
             node.report(message, severity="warning")
             return
         if not node.failed:
-            doubt_mass(node, body, [density for _, _, density in massive], self._reach[body.path])
+            lint_mass(node, body, [density for _, _, density in massive], self._reach[body.path])
             if "inertia" in node.written and not parts:
                 shaped = replace(body, shapes=tuple(self._attached[body.path]))
-                doubt_inertia_unit(node, shaped, self._shapes.meshes, self._reach[body.path])
+                lint_inertia_unit(node, shaped, self._shapes.meshes, self._reach[body.path])
 
     def _ground(self, node: Node) -> Ground:
         vmat, pmat = node.target("vmat"), node.target("pmat")

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.storage.dependencies import depends_on
-from sim_backend.formats.storage.files import beside
+from sim_backend.formats.storage.files import resolve_relative
 from sim_backend.model.programs import LONGEST_SECONDS, SHORTEST_MOVE, Instruction, JointMove, Program, Target, Wait
 from sim_backend.model.scene import Model
 
@@ -42,7 +42,7 @@ def _program(node: Node) -> Program:
     instructions = tuple(filter(None, (_instruction(step, robot) for step in steps)))
     if sum(instruction.seconds for instruction in instructions) > LONGEST_SECONDS:
         node.report(f"a program may last at most {LONGEST_SECONDS:g} s.")
-    file = beside(node.span("filename").file, node["filename"]) if node["filename"] else None
+    file = resolve_relative(node.span("filename").file, node["filename"]) if node["filename"] else None
     if file:
         depends_on(file)
     if file and steps:

@@ -11,16 +11,16 @@ from msgspec.structs import replace
 
 from sim_backend.formats.limits import LimitError
 from sim_backend.formats.meshes.mass import MassProperties, mass_of_primitive
-from sim_backend.formats.meshes.readers.pieces import Look
-from sim_backend.formats.meshes.skins import Skins
-from sim_backend.formats.meshes.solids import MAX_PIECES, Solid, skirted
+from sim_backend.formats.meshes.mesh_materials import MaterialResolver
+from sim_backend.formats.meshes.readers.submeshes import MeshMaterial
+from sim_backend.formats.meshes.solids import MAX_PIECES, Solid, extruded
 from sim_backend.formats.meshes.store import MeshFile, charged_triangles, load_image, load_mesh
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.storage.files import beside
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.storage.files import resolve_relative
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.bodies import Body
+from sim_backend.model.load_report import MISSING_MESH_APPEARANCE
 from sim_backend.model.pose import Pose, Vec3, vec3
-from sim_backend.model.report import GAP_LOOK
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import (
     Appearance,
@@ -66,17 +66,17 @@ def surface(pmat: Node) -> Surface:
     )
 
 
-class Shapes:
+class ShapeReader:
     """Reads each shape and material once, and collects the meshes and images of those that are attached."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LoadContext) -> None:
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
         self._context = context
         self._solids: dict[Node, MeshFile] = {}
         self._unread: dict[Node, LinkworkError] = {}
         """The meshes that do not collide and could not be read, with the cause."""
-        self._skins = Skins(self.images)
+        self._skins = MaterialResolver(self.images)
         self._own_looks: dict[Node, list[Appearance | None]] = {}
         self._appearances: dict[Node, tuple[Appearance, dict[str, bytes]]] = {}
 
@@ -131,7 +131,7 @@ class Shapes:
         if node.failed:
             return []
         if node in self._unread:
-            cube = Shape(Box((_STAND_IN_EDGE,) * 3), pose, False, True, GAP_LOOK)
+            cube = Shape(Box((_STAND_IN_EDGE,) * 3), pose, False, True, MISSING_MESH_APPEARANCE)
             return [replace(cube, origin=attach.origin, geometry_origin=node.origin)] if node["visual"] else []
         shape = Shape(
             self._geometry(node),
@@ -157,8 +157,8 @@ class Shapes:
     def _in_own_colors(self, node: Node, shape: Shape) -> list[Shape]:
         """Return a shape for each material of a mesh file, or nothing if it has none."""
         mesh = self._solids[node]
-        if node not in self._own_looks and any(look != Look() for look in mesh.looks):
-            file = beside(node.span("filename").file, node["filename"])
+        if node not in self._own_looks and any(look != MeshMaterial() for look in mesh.looks):
+            file = resolve_relative(node.span("filename").file, node["filename"])
             self._own_looks[node] = self._skins.of(mesh, file, lambda text: node.report(text, severity="warning"))
         if not any(looks := self._own_looks.get(node, [])):
             return []
@@ -183,7 +183,7 @@ class Shapes:
         key = (solid.key, node["prismdir"])
         if key not in self._context.assets:
             self._context.spend(node.span(), triangles=2 * len(solid.mesh.faces))
-            self._context.assets[key] = skirted(solid.mesh, np.array(node["prismdir"]))
+            self._context.assets[key] = extruded(solid.mesh, np.array(node["prismdir"]))
         return cast(Solid, self._context.assets[key])
 
     def _geometry(self, node: Node) -> Geometry:
@@ -203,7 +203,7 @@ class Shapes:
         key = (load, span.file, node[name], *arguments)
         if key not in self._context.assets:
             try:
-                self._context.assets[key] = load(beside(span.file, node[name]), *arguments)
+                self._context.assets[key] = load(resolve_relative(span.file, node[name]), *arguments)
             except LinkworkError as error:
                 self._context.assets[key] = error
             if isinstance(loaded := self._context.assets[key], Solid):
@@ -224,7 +224,7 @@ def _primitive(node: Node) -> Box | Sphere | Cylinder | Capsule:
     return (Cylinder if node.tag == "cylinder" else Capsule)(node["radius"], node["height"])
 
 
-def with_convex_pieces(context: Context, model: Model) -> Model:
+def with_convex_pieces(context: LoadContext, model: Model) -> Model:
     """Return the model with concave meshes split into convex pieces on every body that can move."""
     meshes = dict(model.meshes)
 

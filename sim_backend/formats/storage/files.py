@@ -35,7 +35,7 @@ def absolute(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def beside(file: str, name: str) -> Path:
+def resolve_relative(file: str, name: str) -> Path:
     """Return the file that `name` means where `file` names it.
 
     Files written on Windows work: either slash separates folders, and letter case counts only where it has to.

@@ -16,7 +16,7 @@ from sim_backend.model.source import LinkworkError, Problem, Span
 Severity = Literal["error", "warning"]
 
 
-class Context:
+class LoadContext:
     def __init__(self, texts: Mapping[str, str], variables: Mapping[str, str]) -> None:
         self.variables = variables
         """They override any `var` of the same name."""

@@ -25,7 +25,7 @@ _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
 
 
 @dataclass(frozen=True)
-class Attribute:
+class ScannedAttribute:
     name: str
     start: int
     value: str
@@ -34,39 +34,39 @@ class Attribute:
 
 
 @dataclass(eq=False)
-class Tag:
+class ScannedTag:
     name: str
     start: int
     end: int
-    parent: Tag | None
+    parent: ScannedTag | None
     """The element that is open where it stands. For an end tag, that is the one that it should close."""
     closing: bool
     finished: bool
     """Whether it has its `>`."""
-    attributes: dict[str, Attribute] = field(default_factory=dict)
+    attributes: dict[str, ScannedAttribute] = field(default_factory=dict)
     opens: bool = False
-    open_after: Tag | None = None
+    open_after: ScannedTag | None = None
 
     def get(self, name: str) -> str:
         return self.attributes[name].value.strip() if name in self.attributes else ""
 
-    def outward(self) -> Iterator[Tag]:
-        tag: Tag | None = self
+    def outward(self) -> Iterator[ScannedTag]:
+        tag: ScannedTag | None = self
         while tag:
             yield tag
             tag = tag.parent
 
 
-class Outline:
+class TagScan:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tags: list[Tag] = []
+        self.tags: list[ScannedTag] = []
         self._slips: list[tuple[int, int, str]] = []
         current, depth = None, 0
         for match in _MARKUP.finditer(text):
             if match["skipped"]:
                 continue
-            tag = Tag(match["name"] or "", *match.span(), current, bool(match["slash"]), bool(match["end"]))
+            tag = ScannedTag(match["name"] or "", *match.span(), current, bool(match["slash"]), bool(match["end"]))
             self.tags.append(tag)
             if not tag.name:
                 self._slip(tag.start, tag.start + 1, "a < must be followed by a name. In text, write &lt;")
@@ -85,12 +85,12 @@ class Outline:
         for tag in current.outward() if current else ():
             self._never_closed(tag)
 
-    def before(self, offset: int) -> Tag | None:
+    def before(self, offset: int) -> ScannedTag | None:
         """Return the last tag that starts before an offset."""
         index = bisect_right(self.tags, offset - 1, key=lambda tag: tag.start)
         return self.tags[index - 1] if index else None
 
-    def around(self, offset: int) -> Tag | None:
+    def around(self, offset: int) -> ScannedTag | None:
         """Return the tag that a cursor at this offset is inside."""
         tag = self.before(offset)
         return tag if tag and offset < tag.end + (not tag.finished) else None
@@ -106,10 +106,10 @@ class Outline:
         if len(self._slips) < limits.PROBLEMS:
             self._slips.append((start, end, cause))
 
-    def _never_closed(self, tag: Tag) -> None:
+    def _never_closed(self, tag: ScannedTag) -> None:
         self._slip(tag.start, tag.start + 1 + len(tag.name), f"<{tag.name}> is never closed")
 
-    def _close(self, tag: Tag) -> Tag | None:
+    def _close(self, tag: ScannedTag) -> ScannedTag | None:
         """Return the element that is open after an end tag."""
         enclosing = list(tag.parent.outward()) if tag.parent else []
         for index, candidate in enumerate(enclosing):
@@ -122,7 +122,7 @@ class Outline:
         self._slip(tag.start, tag.start + 2 + len(tag.name), f"</{tag.name}> closes nothing")
         return enclosing[1] if len(enclosing) > 1 else tag.parent
 
-    def _read_attributes(self, tag: Tag, start: int, end: int) -> bool:
+    def _read_attributes(self, tag: ScannedTag, start: int, end: int) -> bool:
         """Return whether they are well written. Only a tag's first slip is noted, since it may cause the others."""
         first = None
         for match in _ATTRIBUTE.finditer(self.text, start, end):
@@ -141,7 +141,7 @@ class Outline:
                 cause = "a bare & cannot stand in a value. Write &amp;"
             if name:
                 at = match.start("value") if match["quote"] else None
-                tag.attributes.setdefault(name, Attribute(name, match.start(), value, at))
+                tag.attributes.setdefault(name, ScannedAttribute(name, match.start(), value, at))
             if cause and not first:
                 first = (match.start(), match.start() + len(match[0].splitlines()[0]), cause)
         if first:

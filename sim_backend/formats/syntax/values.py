@@ -27,7 +27,7 @@ _TYPESET = str.maketrans("ˆ−·", "^-*")
 _COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _ROTATION_FORMS = 'a rotation is "90deg@x", "90deg@1 1 0", a quaternion "w x y z", or nine numbers'
 
-Quantity = tuple[float, Dimension | None]
+_ValueWithDimension = tuple[float, Dimension | None]
 """A value in SI and its dimension, which is None where no unit was written."""
 
 
@@ -160,7 +160,7 @@ class _Expression:
         self._depth = 0
         self._in_brackets = False
 
-    def evaluate(self) -> Quantity:
+    def evaluate(self) -> _ValueWithDimension:
         result = self._sum()
         self._expect("")
         return result
@@ -176,7 +176,7 @@ class _Expression:
             raise BadValueError("a comma cannot stand here. Write decimals with a point, and part numbers by spaces.")
         raise BadValueError(f'"{found}" cannot stand here.' if found else f'a "{token}" is missing.')
 
-    def _sum(self) -> Quantity:
+    def _sum(self) -> _ValueWithDimension:
         value, dimension = self._term()
         while sign := self._accept("+", "-"):
             other, its = self._term()
@@ -191,7 +191,7 @@ class _Expression:
             value += other if sign == "+" else -other
         return value, dimension
 
-    def _term(self) -> Quantity:
+    def _term(self) -> _ValueWithDimension:
         value, dimension = self._signed()
         while operator := self._accept("*", "/"):
             other, its = self._signed()
@@ -199,7 +199,7 @@ class _Expression:
             dimension = _product(dimension, its, 1 if operator == "*" else -1)
         return value, dimension
 
-    def _signed(self) -> Quantity:
+    def _signed(self) -> _ValueWithDimension:
         self._depth += 1
         if self._depth > limits.NESTING:
             raise BadValueError(f"this is nested deeper than the limit of {limits.NESTING}.")
@@ -216,7 +216,7 @@ class _Expression:
         self._depth -= 1
         return value, dimension
 
-    def _atom(self) -> Quantity:
+    def _atom(self) -> _ValueWithDimension:
         token = self._tokens[-1]
         if not token:
             raise BadValueError("a number is missing.")
@@ -241,7 +241,7 @@ class _Expression:
         factor, its = self._suffix()
         return value * factor, _product(dimension, its, 1)
 
-    def _suffix(self) -> Quantity:
+    def _suffix(self) -> _ValueWithDimension:
         token = self._tokens[-1]
         if token == "[" and not self._in_brackets:
             self._tokens.pop()
@@ -253,7 +253,7 @@ class _Expression:
         return self._unit(self._tokens.pop()) if token.isalpha() or token in UNITS else (1.0, None)
 
     @staticmethod
-    def _unit(name: str) -> Quantity:
+    def _unit(name: str) -> _ValueWithDimension:
         if name not in UNITS:
             hint = ' Multiply with "*".' if name in (*FUNCTIONS, "pi") else did_you_mean(name, UNITS)
             raise BadValueError(f'"{name}" is not a unit.{hint}')

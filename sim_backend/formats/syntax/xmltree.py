@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from sim_backend.formats import limits
-from sim_backend.formats.syntax.scanning import LINE_END, NAME, Outline
+from sim_backend.formats.syntax.scanning import LINE_END, NAME, TagScan
 from sim_backend.model.source import LinkworkError, Problem, Span
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.-]+)""")
@@ -160,7 +160,7 @@ class _Parser:
             elif reason == expat.errors.XML_ERROR_NO_ELEMENTS:
                 span, cause = element.head, f"<{element.tag}> is never closed"
         first = Problem.at(span, f"Broken XML: {cause}.")
-        slips = Outline(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
+        slips = TagScan(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
         # Expat notices a slip at or after its place, so if the scan has one up to there, it is the same, better told.
         return _NotXmlError(slips if slips and slips[0].line <= first.line else [first, *slips])
 

@@ -8,10 +8,10 @@ import re
 from typing import cast
 
 from sim_backend.formats import limits
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element
-from sim_backend.formats.urdf.xacro.expansion import Expanded
+from sim_backend.formats.urdf.xacro.expansion import ExpandedElement
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axis_angle, multiply, unit_quat, vec3
 from sim_backend.model.source import Problem, Span, did_you_mean
 
@@ -26,11 +26,11 @@ _STRAY_ENDING = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+))[.f;]")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-def each(element: Element | None, tag: str) -> list[Expanded]:
-    return [cast(Expanded, child) for child in element.children if child.tag == tag] if element else []
+def each(element: Element | None, tag: str) -> list[ExpandedElement]:
+    return [cast(ExpandedElement, child) for child in element.children if child.tag == tag] if element else []
 
 
-def first(element: Element | None, tag: str) -> Expanded | None:
+def first(element: Element | None, tag: str) -> ExpandedElement | None:
     return next(iter(each(element, tag)), None)
 
 
@@ -41,10 +41,10 @@ def label(element: Element) -> str:
     return f'<{element.tag} name="{shortened(element.get("name"))}">'
 
 
-class Fields:
+class FieldReader:
     """A value that is wrong is reported, and its default returned, so that reading goes on to find every problem."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LoadContext) -> None:
         self.context = context
         self._assumed: dict[str, tuple[Span, list[str]]] = {}
 

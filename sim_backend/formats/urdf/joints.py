@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from sim_backend.formats.syntax.values import shortened
-from sim_backend.formats.urdf.fields import MOST_HINTS, Fields, first
-from sim_backend.formats.urdf.xacro.expansion import Expanded
+from sim_backend.formats.urdf.fields import MOST_HINTS, FieldReader, first
+from sim_backend.formats.urdf.xacro.expansion import ExpandedElement
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.joints import AXIS_NAMES, UNLIMITED, Axis, AxisName, Gear, Interval
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, scale, unit_quat
@@ -30,7 +30,7 @@ _CHILDREN = ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic", 
 
 @dataclass(eq=False)
 class UrdfJoint:
-    element: Expanded
+    element: ExpandedElement
     name: str
     kind: str
     parent: str
@@ -42,7 +42,7 @@ class UrdfJoint:
     axes: tuple[Axis, ...]
 
 
-def read_joint(fields: Fields, element: Expanded) -> UrdfJoint:
+def read_joint(fields: FieldReader, element: ExpandedElement) -> UrdfJoint:
     fields.check(element, _CHILDREN)
     if (kind := element.get("type").lower()) not in AXES_OF:
         hint = did_you_mean(kind, AXES_OF) or f" The types are {', '.join(AXES_OF)}."
@@ -69,7 +69,7 @@ def onto(axis: Vec3) -> Pose:
     return Pose(rot=(0.0, 1.0, 0.0, 0.0) if z < 0 and math.hypot(x, y) < 1e-8 else unit_quat((1 + z, -y, x, 0)))
 
 
-def _limited(fields: Fields, element: Expanded, kind: str, axis: Axis) -> Axis:
+def _limited(fields: FieldReader, element: ExpandedElement, kind: str, axis: Axis) -> Axis:
     limit, dynamics, name = first(element, "limit"), first(element, "dynamics"), element.get("name")
     effort, speed = (abs(fields.number(limit, it, math.inf, endless=True)) for it in ("effort", "velocity"))
     if dynamics:
@@ -85,7 +85,7 @@ def _limited(fields: Fields, element: Expanded, kind: str, axis: Axis) -> Axis:
     return replace(axis, damping=damping, friction=friction, pos=start, targetpos=start, rest=start)
 
 
-def _range(fields: Fields, element: Expanded, blank: bool) -> Interval:
+def _range(fields: FieldReader, element: ExpandedElement, blank: bool) -> Interval:
     """A CAD exporter whose form was left `blank` writes zero for all four limits."""
     limit = first(element, "limit")
     low, high = (fields.number(limit, name, endless=True) for name in ("lower", "upper"))
@@ -96,7 +96,7 @@ def _range(fields: Fields, element: Expanded, blank: bool) -> Interval:
     return low, high
 
 
-def read_mimics(fields: Fields, joints: Mapping[str, UrdfJoint], paths: Mapping[str, str]) -> list[Gear]:
+def read_mimics(fields: FieldReader, joints: Mapping[str, UrdfJoint], paths: Mapping[str, str]) -> list[Gear]:
     """Return the gears. A follower loses its limits, which often contradict its leader's."""
     gears, leaders = [], dict[str, str]()
     for joint in joints.values():

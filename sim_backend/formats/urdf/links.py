@@ -13,19 +13,19 @@ from msgspec.structs import replace
 
 from sim_backend import progress
 from sim_backend.formats import limits
+from sim_backend.formats.meshes.mesh_materials import MaterialResolver
 from sim_backend.formats.meshes.readers import GLTF_ENDINGS
-from sim_backend.formats.meshes.readers.pieces import rgba
-from sim_backend.formats.meshes.skins import Skins
+from sim_backend.formats.meshes.readers.submeshes import rgba
 from sim_backend.formats.meshes.solids import Solid
 from sim_backend.formats.meshes.store import MeshFile, charged_triangles, load_mesh
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element
-from sim_backend.formats.urdf.fields import Fields, each, first, label
+from sim_backend.formats.urdf.fields import FieldReader, each, first, label
 from sim_backend.formats.urdf.joints import onto
-from sim_backend.formats.urdf.packages import Packages
-from sim_backend.formats.urdf.xacro.expansion import Expanded
+from sim_backend.formats.urdf.packages import PackageFinder
+from sim_backend.formats.urdf.xacro.expansion import ExpandedElement
+from sim_backend.model.load_report import MissingMesh
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, vec3
-from sim_backend.model.report import Gap
 from sim_backend.model.shapes import Appearance, Box, Capsule, Cylinder, Mesh, MeshShape, Shape, Sphere, Surface
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
@@ -41,24 +41,24 @@ _SLAB = (1000.0, 1000.0, 1.0)
 
 
 @dataclass(eq=False)
-class Link:
-    element: Expanded
+class UrdfLink:
+    element: ExpandedElement
     name: str
     shapes: list[Shape] = field(default_factory=list)
     solids: dict[bool, list[Shape]] = field(default_factory=lambda: {True: [], False: []})
     """Each geometry whole, by whether it collides."""
-    gaps: list[tuple[Gap, Shape]] = field(default_factory=list)
+    gaps: list[tuple[MissingMesh, Shape]] = field(default_factory=list)
     """With the shape that each would have been."""
 
 
 class LinkReader:
-    def __init__(self, fields: Fields, packages: Packages, robot: Expanded, gltf_up: str) -> None:
+    def __init__(self, fields: FieldReader, packages: PackageFinder, robot: ExpandedElement, gltf_up: str) -> None:
         """`gltf_up` is the up axis of glTF meshes as the conf file states it, and is empty if it states none."""
         self.has_gltf, self._gltf_up = False, gltf_up
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
         self.solids: dict[str, Solid] = {}
-        self._fields, self._packages, self._skins = fields, packages, Skins(self.images)
+        self._fields, self._packages, self._skins = fields, packages, MaterialResolver(self.images)
         self._loaded: dict[tuple[Path, Vec3], MeshFile | LinkworkError] = {}
         self._gazebo: dict[str, list[Element]] = defaultdict(list)
         for extension in each(robot, "gazebo"):
@@ -71,14 +71,14 @@ class LinkReader:
         for mesh in self._meshes:
             packages.expect(mesh.get("filename"))
 
-    def read(self, element: Expanded) -> Link:
-        link, fields = Link(element, element.get("name")), self._fields
+    def read(self, element: ExpandedElement) -> UrdfLink:
+        link, fields = UrdfLink(element, element.get("name")), self._fields
         fields.check(element, _LINK_CHILDREN)
         surface = self._surface(element)
         for holder in (*each(element, "visual"), *each(element, "collision")):
             fields.check(holder, ("origin", "geometry", "material"))
             found = next((it for geometry in each(holder, "geometry") for it in geometry.children), None)
-            if not isinstance(found, Expanded) or found.tag not in GEOMETRIES:
+            if not isinstance(found, ExpandedElement) or found.tag not in GEOMETRIES:
                 hint = did_you_mean(found.tag, GEOMETRIES) if found else ""
                 fields.warn(holder, f"<{holder.tag}> has no box, cylinder, sphere or mesh, and is ignored.{hint}")
                 continue
@@ -104,14 +104,14 @@ class LinkReader:
         self.solids[solid.key] = self._fields.context.assets[solid.key] = solid
         return solid.key
 
-    def _slab(self, link: Link, plane: Expanded, shape: Shape) -> Shape:
+    def _slab(self, link: UrdfLink, plane: ExpandedElement, shape: Shape) -> Shape:
         """Return a wide box whose top lies in the plane. It adds nothing to an estimate of mass."""
         normal = self._fields.vector(plane, "normal", UNIT_VECTORS[2])
         turn = onto(vec3(it / length for it in normal)) if (length := math.hypot(*normal)) else Pose()
         self._fields.assume(plane, f"An endless <plane> is taken for a slab {_SLAB[0]:g} m wide: {{}}.", link.name)
         return replace(shape, geometry=Box(_SLAB), pose=shape.pose @ turn @ Pose((0.0, 0.0, -_SLAB[2] / 2)))
 
-    def _primitive(self, element: Expanded) -> Box | Sphere | Cylinder | Capsule | None:
+    def _primitive(self, element: ExpandedElement) -> Box | Sphere | Cylinder | Capsule | None:
         fields = self._fields
         names = {"box": ("size",), "sphere": ("radius",)}.get(element.tag, ("radius", "length"))
         if missing := [name for name in names if not element.get(name)]:
@@ -136,7 +136,7 @@ class LinkReader:
         )
 
     def _add_mesh(
-        self, link: Link, holder: Expanded, element: Expanded, shape: Shape, stated: Appearance | None
+        self, link: UrdfLink, holder: ExpandedElement, element: ExpandedElement, shape: Shape, stated: Appearance | None
     ) -> None:
         fields, name = self._fields, element.get("filename")
         fields.check(element, attributes=("filename", "scale"))
@@ -150,7 +150,7 @@ class LinkReader:
             raise limits.LimitError(Problem.at(element.head, error.problems[0].message)) from error
         except LinkworkError as error:
             problem = Problem.at(element.attributes["filename"].span, f"{label(element)}: {error}", "warning")
-            link.gaps.append((Gap(name, problem, shape.collision), shape))
+            link.gaps.append((MissingMesh(name, problem, shape.collision), shape))
             return
         if mesh.warnings:
             sentences = " ".join(f'"{file.name}" {it}' for it in mesh.warnings)
@@ -176,7 +176,7 @@ class LinkReader:
                 replace(shape, geometry=MeshShape(self.use(part)), appearance=appearance or shape.appearance)
             )
 
-    def _load(self, element: Expanded, name: str, scale: Vec3) -> tuple[Path, MeshFile]:
+    def _load(self, element: ExpandedElement, name: str, scale: Vec3) -> tuple[Path, MeshFile]:
         if not (found := self._packages.find(name, element.span.file)):
             raise LinkworkError(f'the mesh "{name[:400]}" is nowhere to be found.')
         if found.guessed and not found.file.as_posix().endswith("/" + name.rpartition("://")[2]):
@@ -193,7 +193,7 @@ class LinkReader:
             raise result
         return found.file, result
 
-    def _material(self, visual: Expanded) -> Appearance | None:
+    def _material(self, visual: ExpandedElement) -> Appearance | None:
         material = first(visual, "material")
         if material and not material.children:
             name = material.get("name")
@@ -218,7 +218,7 @@ class LinkReader:
         red, green, blue, alpha = rgba(color or (1, 1, 1))
         return Appearance((red, green, blue), alpha=alpha, texture=texture)
 
-    def _surface(self, link: Expanded) -> Surface:
+    def _surface(self, link: ExpandedElement) -> Surface:
         """Gazebo takes the lesser of two frictions, and pybullet their product. As in both, a link does not bounce."""
         name = link.get("name")
         extensions = [it for extension in self._gazebo.get(name, ()) for it in extension.walk()]

@@ -16,7 +16,7 @@ from sim_backend.model.source import LinkworkError, Problem
 FORMAT = 1
 
 
-class _Record(Struct):
+class _LocationsFile(Struct):
     format: int
     robots: dict[str, list[str]] = {}
 
@@ -45,11 +45,11 @@ def _file() -> Path:
     return folders.home() / "located" / "meshes.json"
 
 
-def _read() -> _Record:
+def _read() -> _LocationsFile:
     if not _file().exists():
-        return _Record(FORMAT)
+        return _LocationsFile(FORMAT)
     try:
-        record = msgspec.json.decode(read_bytes(_file(), limits.TEXT_BYTES), type=_Record)
+        record = msgspec.json.decode(read_bytes(_file(), limits.TEXT_BYTES), type=_LocationsFile)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise LinkworkError(Problem(f'It is damaged ({error}). Mend or delete "{_file()}".', str(_file()))) from error
     if record.format > FORMAT:

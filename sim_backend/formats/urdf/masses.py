@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_fault, mass_of_primitive
+from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_error, mass_of_primitive
 from sim_backend.formats.meshes.solids import Solid
-from sim_backend.formats.urdf.fields import Fields, first
-from sim_backend.formats.urdf.links import Link
+from sim_backend.formats.urdf.fields import FieldReader, first
+from sim_backend.formats.urdf.links import UrdfLink
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.shapes import MeshShape
 
@@ -22,13 +22,13 @@ _LEAST_MASS = 1e-12
 WEIGHTLESS = MassProperties(0.0, np.zeros(3), np.zeros((3, 3)))
 
 
-class Scales:
-    def __init__(self, fields: Fields, solids: Mapping[str, Solid]) -> None:
-        self.from_shapes: set[Link] = set()
+class MassEstimator:
+    def __init__(self, fields: FieldReader, solids: Mapping[str, Solid]) -> None:
+        self.from_shapes: set[UrdfLink] = set()
         """The links whose mass or inertia had to come from their shapes."""
         self._fields, self._solids = fields, solids
 
-    def weigh(self, links: Sequence[Link], moving: Sequence[Sequence[Link]]) -> dict[Link, MassProperties]:
+    def weigh(self, links: Sequence[UrdfLink], moving: Sequence[Sequence[UrdfLink]]) -> dict[UrdfLink, MassProperties]:
         """`moving` holds each set of links that move as one, which must have some mass between them."""
         masses = {link: self._stated(link) for link in links}
         empty = [body for body in moving if not any(masses[link].mass for link in body)]
@@ -45,7 +45,7 @@ class Scales:
             self._fields.assume(link.element, sentence, link.name)
         return masses
 
-    def _stated(self, link: Link) -> MassProperties:
+    def _stated(self, link: UrdfLink) -> MassProperties:
         fields = self._fields
         if not (inertial := first(link.element, "inertial")):
             return WEIGHTLESS
@@ -68,7 +68,7 @@ class Scales:
                 f"by that of {'the shapes' if shapes else 'a small ball'}, since a principal moment is not positive"
             )
             fields.assume(tensor or inertial, f"An impossible inertia is replaced {repair}: {{}}.", link.name)
-        elif inertia_fault(stated.inertia):
+        elif inertia_error(stated.inertia):
             moments[:2] += (moments[2] - moments[:2].sum()) / 2
             inertia = axes * moments @ axes.T
             repair = "by raising its two lesser moments until they add up to the greatest"
@@ -77,7 +77,7 @@ class Scales:
             inertia = stated.inertia
         return stated._replace(inertia=(inertia + inertia.T) / 2)
 
-    def _estimate(self, link: Link) -> MassProperties | None:
+    def _estimate(self, link: UrdfLink) -> MassProperties | None:
         parts = []
         for shape in link.solids[True] or link.solids[False]:
             geometry = shape.geometry

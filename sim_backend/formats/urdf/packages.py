@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sim_backend.formats import limits
-from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.formats.storage.files import read_bytes, resolve_relative
 from sim_backend.formats.syntax import xmltree
 from sim_backend.model.source import LinkworkError
 
@@ -27,13 +27,13 @@ _MOST_FOLDERS = 3000
 _LONGEST_TAIL = 8
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     file: Path
     guessed: bool
     """It is not where its name says, but has the same last steps."""
 
 
-class Packages:
+class PackageFinder:
     """`located` are the folders that the user has pointed out for this robot."""
 
     def __init__(self, robot_file: Path, located: Sequence[Path] = ()) -> None:
@@ -41,7 +41,7 @@ class Packages:
         self._folders: dict[str, Path | None] = {}
         self._missing = 0
         self._names: dict[Path, str] = {}
-        self._found: dict[tuple[str, str], Found | None] = {}
+        self._found: dict[tuple[str, str], FoundFile | None] = {}
 
     def folder(self, package: str) -> Path | None:
         if package not in self._folders:
@@ -55,7 +55,7 @@ class Packages:
         if packaged := _IN_PACKAGE.match(_plain(name)):
             self.folder(packaged[1])
 
-    def find(self, name: str, named_in: str) -> Found | None:
+    def find(self, name: str, named_in: str) -> FoundFile | None:
         if (name, named_in) not in self._found:
             spellings = dict.fromkeys((_plain(name), unquote(_plain(name))))
             found = (it for spelling in spellings for it in self._places(spelling, named_in))
@@ -65,25 +65,25 @@ class Packages:
                 raise limits.LimitError(f"More files are missing than the limit of {limits.MISSING_FILES}.")
         return self._found[name, named_in]
 
-    def _places(self, name: str, named_in: str) -> Iterator[Found]:
+    def _places(self, name: str, named_in: str) -> Iterator[FoundFile]:
         may_guess = True
         if packaged := _IN_PACKAGE.match(name):
             package, name = packaged[1], f"{packaged[1]}/{packaged[2]}"
             if self.folder(package):
-                yield from (Found(_below(folder, packaged[2]), False) for folder in self._candidates(package))
+                yield from (FoundFile(_below(folder, packaged[2]), False) for folder in self._candidates(package))
             # Two packages may each have a `meshes/base.stl`, and one must not stand in for the other.
             own = next(filter(None, map(self._name, self._above)), "")
             may_guess = own == package or own not in self._folders
         else:
-            yield from (Found(beside(file, name), False) for file in (named_in, str(self._robot_file)))
+            yield from (FoundFile(resolve_relative(file, name), False) for file in (named_in, str(self._robot_file)))
         steps = [step for step in name.split("/") if step not in ("", ".", "..")][-_LONGEST_TAIL:]
         tails = ["/".join(steps[start:]) for start in range(len(steps))]
         for tail in tails:
-            yield from (Found(_below(folder, tail), False) for folder in self._located)
+            yield from (FoundFile(_below(folder, tail), False) for folder in self._located)
             if may_guess:
-                yield from (Found(_below(folder, tail), True) for folder in self._nearby)
+                yield from (FoundFile(_below(folder, tail), True) for folder in self._nearby)
         if may_guess and tails:
-            yield from (Found(_below(folder, f"meshes/{tails[-1]}"), True) for folder in self._nearby[:2])
+            yield from (FoundFile(_below(folder, f"meshes/{tails[-1]}"), True) for folder in self._nearby[:2])
 
     @cached_property
     def _above(self) -> list[Path]:
@@ -142,7 +142,7 @@ def _plain(name: str) -> str:
 
 
 def _below(folder: Path, name: str) -> Path:
-    return beside(str(folder / "package.xml"), name)
+    return resolve_relative(str(folder / "package.xml"), name)
 
 
 def _listed(variable: str) -> list[Path]:

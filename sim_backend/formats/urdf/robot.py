@@ -12,25 +12,25 @@ from msgspec.structs import replace
 
 from sim_backend.formats import limits
 from sim_backend.formats.meshes.mass import MassProperties
-from sim_backend.formats.scenebuilder.nodes import Node, graft
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.drives import with_holding_drives
-from sim_backend.formats.urdf.fields import MOST_HINTS, Fields, each, first
+from sim_backend.formats.urdf.fields import MOST_HINTS, FieldReader, each, first
 from sim_backend.formats.urdf.joints import UrdfJoint, read_joint, read_mimics
-from sim_backend.formats.urdf.links import Link, LinkReader
+from sim_backend.formats.urdf.links import LinkReader, UrdfLink
 from sim_backend.formats.urdf.located import located_folders
-from sim_backend.formats.urdf.masses import Scales
+from sim_backend.formats.urdf.masses import MassEstimator
 from sim_backend.formats.urdf.overlaps import overlapping_links
-from sim_backend.formats.urdf.packages import Packages
-from sim_backend.formats.urdf.xacro.expansion import FOR_ROS, PREFIX, Expanded, expand_xacro
+from sim_backend.formats.urdf.packages import PackageFinder
+from sim_backend.formats.urdf.xacro.expansion import FOR_ROS, PREFIX, ExpandedElement, expand_xacro
 from sim_backend.kinematics import posed
 from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.extent import bounds
 from sim_backend.model.joints import Joint
+from sim_backend.model.load_report import MISSING_MESH_APPEARANCE, LoadReport, MissingMesh
 from sim_backend.model.pose import mat3, vec3
-from sim_backend.model.report import GAP_LOOK, Gap, LoadReport
 from sim_backend.model.scene import ContactGroup, Model
 from sim_backend.model.shapes import Box, Shape
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
@@ -42,7 +42,7 @@ _GAP_SHARE = 0.08
 
 
 def read_urdf(
-    context: Context, document: Element, name: str, free: bool, via: tuple[Span, ...], gltf_up: str
+    context: LoadContext, document: Element, name: str, free: bool, via: tuple[Span, ...], gltf_up: str
 ) -> tuple[Model, Node, LoadReport | None]:
     """Return a robot with z up and its root link at the origin, the tree in which paths find its parts, and its report.
 
@@ -50,15 +50,15 @@ def read_urdf(
     """
     model, report = _read(context, document, name, free, via, gltf_up) or (Model(), None)
     tree = Node("namespace", context, path=name, incomplete=not report)
-    graft(tree, model)
+    add_placeholders(tree, model)
     return model, tree, report
 
 
 def _read(
-    context: Context, document: Element, name: str, free: bool, via: tuple[Span, ...], gltf_up: str
+    context: LoadContext, document: Element, name: str, free: bool, via: tuple[Span, ...], gltf_up: str
 ) -> tuple[Model, LoadReport] | None:
-    errors, file, fields = context.errors, Path(document.span.file), Fields(context)
-    packages = Packages(file, located_folders(file))
+    errors, file, fields = context.errors, Path(document.span.file), FieldReader(context)
+    packages = PackageFinder(file, located_folders(file))
     try:
         robot = expand_xacro(context, document, packages, via)
     except limits.LimitError:
@@ -78,7 +78,7 @@ def _read(
     joint_paths, link_paths = _paths(name, joints, links)
     gears = read_mimics(fields, joints, joint_paths)
     rigid = _rigid_sets(fields, links, joints)
-    scales = Scales(fields, reader.solids)
+    scales = MassEstimator(fields, reader.solids)
     masses = scales.weigh(list(links.values()), rigid if free else rigid[1:])
     if context.errors > errors:
         return None
@@ -108,8 +108,8 @@ def _read(
     return replace(model, bodies=tuple(marked)), report
 
 
-def _named(fields: Fields, robot: Expanded, tag: str) -> dict[str, Expanded]:
-    named: dict[str, Expanded] = {}
+def _named(fields: FieldReader, robot: ExpandedElement, tag: str) -> dict[str, ExpandedElement]:
+    named: dict[str, ExpandedElement] = {}
     for element in each(robot, tag):
         if not (name := element.get("name")):
             fields.error(element, "it has no name.")
@@ -141,7 +141,9 @@ def _paths(robot: str, joints: Iterable[str], links: Iterable[str]) -> tuple[dic
     return {name: path(name, "joint") for name in joints}, {name: path(name, "link") for name in links}
 
 
-def _rigid_sets(fields: Fields, links: Mapping[str, Link], joints: Mapping[str, UrdfJoint]) -> list[list[Link]]:
+def _rigid_sets(
+    fields: FieldReader, links: Mapping[str, UrdfLink], joints: Mapping[str, UrdfJoint]
+) -> list[list[UrdfLink]]:
     """Return the sets of links that fixed joints hold together, the root first, or report why they make no tree."""
     errors = fields.context.errors
     below, above = defaultdict(list), dict[str, UrdfJoint]()
@@ -173,12 +175,12 @@ def _rigid_sets(fields: Fields, links: Mapping[str, Link], joints: Mapping[str, 
     return sets
 
 
-def _body(link: Link, path: str, mass: MassProperties, root: bool, free: bool) -> Body:
+def _body(link: UrdfLink, path: str, mass: MassProperties, root: bool, free: bool) -> Body:
     body = Body(path, mass=float(mass.mass), center=vec3(mass.center), inertia=mat3(mass.inertia))
     return replace(body, dynamical=free or not root, root=root, shapes=tuple(link.shapes), origin=link.element.origin)
 
 
-def _without_fights(fields: Fields, robot: Expanded, model: Model, reader: LinkReader) -> Model:
+def _without_fights(fields: FieldReader, robot: ExpandedElement, model: Model, reader: LinkReader) -> Model:
     pairs = overlapping_links(model, reader.solids)
     if pairs is None:
         fields.assume(robot, "So many links overlap that {} collides with another.", "no link")
@@ -186,7 +188,7 @@ def _without_fights(fields: Fields, robot: Expanded, model: Model, reader: LinkR
     return replace(model, contact_groups=tuple(ContactGroup(group, enable=False) for group in groups))
 
 
-def _gaps(context: Context, link: Link, weighs_by_shapes: bool) -> Iterable[Gap]:
+def _gaps(context: LoadContext, link: UrdfLink, weighs_by_shapes: bool) -> Iterable[MissingMesh]:
     collides = link.solids[True] or any(shape.collision for _, shape in link.gaps)
     for gap, _ in link.gaps:
         problem = gap.problem
@@ -196,10 +198,12 @@ def _gaps(context: Context, link: Link, weighs_by_shapes: bool) -> Iterable[Gap]
         yield replace(gap, needed=gap.needed or (weighs_by_shapes and not collides))
 
 
-def _with_gaps_shown(body: Body, link: Link, length: float) -> Body:
+def _with_gaps_shown(body: Body, link: UrdfLink, length: float) -> Body:
     """Return the body with a glaring cube where each missing mesh would be."""
     cubes: dict[object, Shape] = {}
     for _, shape in link.gaps:
         cube = Box(vec3([_GAP_SHARE * length] * 3))
-        cubes[shape.pose] = replace(shape, geometry=cube, collision=False, visual=True, appearance=GAP_LOOK)
+        cubes[shape.pose] = replace(
+            shape, geometry=cube, collision=False, visual=True, appearance=MISSING_MESH_APPEARANCE
+        )
     return replace(body, shapes=(*body.shapes, *cubes.values())) if cubes else body

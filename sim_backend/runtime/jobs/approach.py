@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from sim_backend.formats.data.tables import unit_factor
-from sim_backend.kinematics.trajectories import eased
+from sim_backend.kinematics.trajectories import cubic_move
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import wrap
 from sim_backend.model.programs import LONGEST_SECONDS
@@ -65,5 +65,5 @@ def approach(host: Host, table: Table) -> Table | None:
     if seconds > LONGEST_SECONDS:
         raise row_error(table, 0, f"The joints are too far from this row to reach it within {LONGEST_SECONDS:g} s.")
     starts, ends = np.transpose(list(ways.values()))
-    times, rows = eased(starts, ends, seconds)
+    times, rows = cubic_move(starts, ends, seconds)
     return Table(tuple(map(Column, ways)), np.append(0.0, times), np.vstack([starts, rows]))

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import joint_motion
-from sim_backend.kinematics.posing import clamp, place_speeds, settle
+from sim_backend.kinematics.posing import clamp, close_loops, place_speeds
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import ZERO, wrap
-from sim_backend.model.robots import Robot, Stage
+from sim_backend.model.robots import AssemblyStage, Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Motion, State
@@ -108,7 +108,7 @@ class Assembly(Job):
             self._steps_left = stages[self._stage].max_count
         self._plan_drawing()
 
-    def _take_actions(self, stage: Stage) -> None:
+    def _take_actions(self, stage: AssemblyStage) -> None:
         world, assembly = self.world, self._robot.assembly
         for action in stage.actions:
             if action.verb in ("enable", "disable"):
@@ -144,7 +144,7 @@ class Assembly(Job):
         self._start = {path: axis.pos for path, axis in state.axes.items()}
         for axis in state.axes.values():
             axis.vel = 0.0
-        settle(forest, state, self._locked)
+        close_loops(forest, state, self._locked)
         self._open_loops = open_loops(forest, state)
         self._goal = {path: axis.pos for path, axis in state.axes.items()}
         far = any(abs(self._goal[path] - start) > 1e-3 for path, start in self._start.items())

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import connector_motion, joint_motion
-from sim_backend.kinematics.loops import loop_groups, ring_of
+from sim_backend.kinematics.loops import joints_in_loop, loop_groups
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import UNIT_VECTORS, dot, rotate, subtract
@@ -52,7 +52,7 @@ def open_loops(forest: Forest, state: State) -> list[OpenLoop]:
 
 def _advice(forest: Forest, state: State, closer: Joint) -> str:
     """Return the likeliest cause of a loop's gap."""
-    model, ring = forest.model, ring_of(forest, closer)
+    model, ring = forest.model, joints_in_loop(forest, closer)
     stopped = [
         joint
         for joint in ring

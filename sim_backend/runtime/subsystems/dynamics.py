@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.kinematics.forest import Forest
-from sim_backend.kinematics.posing import settle
+from sim_backend.kinematics.posing import close_loops
 from sim_backend.model.bodies import Body
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import FloatArray
@@ -74,7 +74,7 @@ class Dynamics(Subsystem):
         else:
             state = carried_over(change.before, present, model)
         if change.moved:
-            settle(Forest(model, state.loose), state)
+            close_loops(Forest(model, state.loose), state)
         rewritten = {path for path, axis in present.axes.items() if state.axes.get(path) is not axis}
         self.world.load(model, state, change.moved)
         self.rewritten_axes = rewritten

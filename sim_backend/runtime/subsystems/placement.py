@@ -6,7 +6,7 @@ import copy
 from collections.abc import Collection, Mapping, Sequence
 
 from sim_backend.kinematics.forest import Forest
-from sim_backend.kinematics.posing import place_positions, place_speeds, settle
+from sim_backend.kinematics.posing import close_loops, place_positions, place_speeds
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import add, cross, rotate, subtract
 from sim_backend.model.source import LinkworkError
@@ -47,7 +47,7 @@ def move_body(world: World, body: str, wanted: Motion) -> None:
     if world.model.body[root].dynamical:
         place_speeds(world.forest, world.state, {})
     else:  # A loop may run through another fixed body.
-        settle(world.forest, world.state)
+        close_loops(world.forest, world.state)
     _commit(world, before, {root})
 
 
@@ -63,7 +63,7 @@ def enable_joint(world: World, joint: Joint, on: bool) -> None:
     moved: Collection[str] = ()
     if on:
         state.bodies, forest = dict(state.bodies), Forest(world.model, state.loose)
-        settle(forest, state)
+        close_loops(forest, state)
         if loops := open_loops(forest, state):
             for path, axis in state.axes.items():
                 axis.pos, axis.vel = before.axes[path].pos, before.axes[path].vel

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sim_backend.model.cables import CableMaterial
-from sim_backend.model.findings import CableFindings, Findings, Trace
+from sim_backend.model.findings import CableFindings, Findings, PeakHistory
 
 WEIGHT = 1100 * math.pi * 0.005**2 * G
 """Of a metre of the usual cable."""
@@ -155,7 +155,9 @@ def test_a_clamp_that_is_added_during_a_run_gets_its_own_load(scene):
 @given(st.lists(st.floats(0, 100), min_size=1, max_size=50), st.floats(1, 100))
 def test_a_limit_fails_exactly_when_it_has_a_breach_and_a_negative_margin(curvatures, limit):
     peaks = np.column_stack([curvatures, np.arange(len(curvatures)), np.zeros(len(curvatures))])
-    found = CableFindings("rod", 0, 1, {}, (Trace("curvature", "stuff", peaks),), np.zeros(1), np.zeros(1), (), ())
+    found = CableFindings(
+        "rod", 0, 1, {}, (PeakHistory("curvature", "stuff", peaks),), np.zeros(1), np.zeros(1), (), ()
+    )
     (verdict,) = Findings((found,), {"stuff": CableMaterial("stuff", min_bend_radius=1 / limit)}).verdicts
     assert verdict.passed == (not verdict.breaches)
     assert verdict.margin >= -1e-12 if verdict.passed else verdict.margin <= 1e-12

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from virtual_pad import sdl, sockets
 
-from sim_backend.control.gamepads import Gamepads, Response
+from sim_backend.control.gamepads import Gamepads, ResponseCurve
 from sim_backend.model.signals import INPUTS
 
 plug_in = pytest.fixture(sockets)
@@ -78,7 +78,7 @@ def test_a_pad_keeps_its_name_when_another_is_unplugged_and_a_new_one_fills_the_
 
 
 def test_a_stick_is_silent_in_its_dead_zone_and_then_follows_the_curve(gamepads, plug_in):
-    gamepads.response, pad = Response(dead_zone=0.2, curve=2), plug_in()
+    gamepads.response, pad = ResponseCurve(dead_zone=0.2, curve=2), plug_in()
     pad.move(0, 0.19)
     pad.move(1, 0.6)
     assert gamepads.poll() == pytest.approx({"joy.down1": 0.25}, abs=1e-4)
@@ -86,7 +86,7 @@ def test_a_stick_is_silent_in_its_dead_zone_and_then_follows_the_curve(gamepads,
 
 @given(st.floats(0, 0.9), st.floats(1, 4), st.floats(0, 1.1), st.floats(0, 1.1))
 def test_any_response_rises_from_zero_to_one(dead_zone, curve, one, other):
-    shape = Response(dead_zone, curve).shape
+    shape = ResponseCurve(dead_zone, curve).shape
     assert shape(dead_zone) == 0 <= shape(min(one, other)) <= shape(max(one, other)) <= shape(1) == 1
 
 

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from sim_backend import folders
 from sim_backend.editing import assist, lines
 from sim_backend.editing.documents import Documents
-from sim_backend.formats.syntax.scanning import Outline
+from sim_backend.formats.syntax.scanning import TagScan
 from sim_backend.model.scene import Model
 
 BODIES = '<namespace><body name="a"><connector name="c"/></body><body name="b"><connector name="d"/>'
 
 
 def choices(text, file="arm.xml"):
-    found = assist.complete(Outline(text.replace("|", "")), Path(file), text.index("|"), Model())
+    found = assist.complete(TagScan(text.replace("|", "")), Path(file), text.index("|"), Model())
     return [choice.name for choice in found.choices] if found else []
 
 
@@ -46,17 +46,17 @@ def test_a_conf_file_completes_its_own_elements_and_inputs():
 
 def test_every_break_is_found_and_none_is_blamed_on_a_neighbour():
     text = '<a>\n<b x=1/>\n<b x="1 y="2"/>\n<b x="1"\n<b x="&"/>\n<c><d></c>\n<b x="1" x="2"/>\n</a>'
-    assert [problem.line for problem in Outline(text).problems("a.xml")] == [2, 3, 4, 5, 6, 7]
+    assert [problem.line for problem in TagScan(text).problems("a.xml")] == [2, 3, 4, 5, 6, 7]
 
 
 def test_no_bundled_file_is_thought_broken():
     files = [*folders.BUNDLED_ROBOTS.rglob("*.xml"), *folders.RESOURCES.rglob("*.xml")]
-    assert [it for file in files for it in Outline(file.read_text(encoding="utf-8")).problems(file.name)] == []
+    assert [it for file in files for it in TagScan(file.read_text(encoding="utf-8")).problems(file.name)] == []
 
 
 @given(st.lists(st.sampled_from([*"<>/=\"' \n&", "<body", "</body>", " name=", "<!--", "<hinge sock=", "a"])))
 def test_help_and_completion_cope_with_any_text(pieces):
-    outline = Outline(text := "".join(pieces))
+    outline = TagScan(text := "".join(pieces))
     for offset in range(len(text) + 1):
         found = assist.complete(outline, Path("a.xml"), offset, Model())
         assert not found or found.start <= offset

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 from linkwork import LinkworkError
 from sim_backend.editing import mapping
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.mapping import Binding
-from sim_backend.editing.sizing import drivable_axes, likely_sides
+from sim_backend.editing.drive_sizing import drivable_axes, likely_sides
+from sim_backend.editing.mapping import InputBinding
 
 ARM = """<namespace>
   <body name="base" dynamical="false" trn="0 2 0"><connector name="c"/></body>
@@ -39,7 +39,7 @@ class Bench:
         assert self.sim.problems == []
 
     def bind(self, *binding):
-        mapping.bind(self.documents, self.sim.model, self.sim.model.robots[0], Binding(*binding))
+        mapping.bind(self.documents, self.sim.model, self.sim.model.robots[0], InputBinding(*binding))
         self.follow()
 
     def tank(self, *sides):

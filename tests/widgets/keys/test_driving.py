@@ -12,7 +12,7 @@ from virtual_pad import sdl, sockets
 from app.settings import read_settings
 from sim_backend.commands.console import Console
 from sim_backend.commands.files import Load
-from sim_backend.control.gamepads import Response
+from sim_backend.control.gamepads import ResponseCurve
 from sim_backend.model.signals import INPUT_LIFETIME
 from widgets.editor.panel import EditorPanel
 
@@ -231,7 +231,7 @@ def test_the_dead_zone_is_set_with_a_slider_and_remembered(user):
     user.press("Right", "Escape")
     user.wait(lambda: not user.window.teleop.dialog)
     user.window.close()
-    assert read_settings().gamepad == Response(dead_zone=0.26)
+    assert read_settings().gamepad == ResponseCurve(dead_zone=0.26)
 
 
 def test_one_dialog_maps_joint_after_joint(user, write):

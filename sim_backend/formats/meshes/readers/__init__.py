@@ -17,11 +17,11 @@ from sim_backend.formats.meshes.readers.dae import read_dae
 from sim_backend.formats.meshes.readers.gltf import read_gltf
 from sim_backend.formats.meshes.readers.gltf_buffers import buffer_files
 from sim_backend.formats.meshes.readers.obj import read_obj
-from sim_backend.formats.meshes.readers.pieces import MeshError, Piece, Warn, within_limit
 from sim_backend.formats.meshes.readers.ply import read_ply
 from sim_backend.formats.meshes.readers.stl import read_stl
+from sim_backend.formats.meshes.readers.submeshes import MeshError, Submesh, Warn, check_triangle_limit
 from sim_backend.formats.meshes.readers.three_ds import read_3ds
-from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.formats.storage.files import read_bytes, resolve_relative
 from sim_backend.model.source import LinkworkError
 
 _READERS = {".stl": read_stl, ".obj": read_obj, ".dae": read_dae, ".ply": read_ply, ".3ds": read_3ds}
@@ -36,12 +36,12 @@ def companions(data: bytes, path: Path) -> dict[str, bytes]:
     files, room = {}, limits.ASSET_BYTES
     with _explained(path):
         for name in buffer_files(data):
-            files[name] = read_bytes(beside(str(path), unquote(name)), room)
+            files[name] = read_bytes(resolve_relative(str(path), unquote(name)), room)
             room -= len(files[name])
     return files
 
 
-def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes], warn: Warn) -> list[Piece]:
+def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes], warn: Warn) -> list[Submesh]:
     """Return the pieces of a file's content, none of them empty, or raise `LinkworkError`."""
     reader = _READERS.get(path.suffix.lower())
     _refuse_pointer(data, path)
@@ -51,7 +51,7 @@ def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes], warn: Warn) 
     if not pieces:
         kind = path.suffix.upper()[1:]
         raise LinkworkError(f'"{path.name}" holds no triangles. It may be cut short, or not {kind} at all.')
-    within_limit(sum(len(piece.faces) for piece in pieces), path.name)
+    check_triangle_limit(sum(len(piece.faces) for piece in pieces), path.name)
     return [_checked(piece, path.name) for piece in pieces]
 
 
@@ -73,7 +73,7 @@ def _explained(path: Path) -> Iterator[None]:
         raise LinkworkError(f'"{path.name}" is damaged, cut short, or not in the {kind} format.') from error
 
 
-def _checked(piece: Piece, name: str) -> Piece:
+def _checked(piece: Submesh, name: str) -> Submesh:
     """Return the piece with only the vertices that it uses."""
     vertices, faces, uv = piece[:3]
     shaped = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind in "iu"

@@ -15,7 +15,15 @@ import numpy as np
 
 from sim_backend.formats import limits
 from sim_backend.formats.meshes.readers.dae_geometry import numbers, read_geometry
-from sim_backend.formats.meshes.readers.pieces import WHITE, Look, MeshError, Piece, Warn, rgba, within_limit
+from sim_backend.formats.meshes.readers.submeshes import (
+    WHITE,
+    MeshError,
+    MeshMaterial,
+    Submesh,
+    Warn,
+    check_triangle_limit,
+    rgba,
+)
 from sim_backend.model.pose import FloatArray, axis_angle, rotation_matrix, vec3
 
 _NAMED = ("geometry", "controller", "node", "visual_scene", "material", "effect", "image")
@@ -23,7 +31,7 @@ _INSTANCES = ("node", "instance_node", "instance_geometry", "instance_controller
 _Placed = list[tuple[Element, FloatArray]]
 
 
-def read_dae(data: bytes, name: str, warn: Warn) -> list[Piece]:
+def read_dae(data: bytes, name: str, warn: Warn) -> list[Submesh]:
     return _Collada(_parsed(data), name, warn).pieces()
 
 
@@ -51,10 +59,10 @@ class _Collada:
         self._root, self._name, self._warn = root, name, warn
         # Exporters give one id to things of different kinds, so a reference is looked up among those of its own.
         self._named = {(tag, it.get("id", "")): it for tag in _NAMED for it in reversed(list(root.iter(tag)))}
-        self._geometries: dict[Element, list[tuple[Piece, str]]] = {}
-        self._looks: dict[str, Look] = {}
+        self._geometries: dict[Element, list[tuple[Submesh, str]]] = {}
+        self._looks: dict[str, MeshMaterial] = {}
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[Submesh]:
         unit = _unit(self._root.find("asset/unit"))
         if any(_unit(it) != unit for it in self._root.iterfind("*//asset/unit")):
             self._warn(f"gives some of its parts a unit of their own. All are read in units of {unit:g} m.")
@@ -72,8 +80,8 @@ class _Collada:
                 self._geometries[geometry] = read_geometry(geometry, self._name, self._warn)
             bound = {it.get("symbol"): it.get("target", "") for it in instance.iter("instance_material")}
             for piece, symbol in self._geometries[geometry]:
-                within_limit(triangles := triangles + max(len(piece.faces), 25), self._name)
-                look = self._look(bound[symbol]) if symbol in bound else Look()
+                check_triangle_limit(triangles := triangles + max(len(piece.faces), 25), self._name)
+                look = self._look(bound[symbol]) if symbol in bound else MeshMaterial()
                 pieces.append(piece.transformed(np.diag([unit, unit, unit, 1.0]) @ matrix)._replace(look=look))
         return pieces
 
@@ -130,9 +138,9 @@ class _Collada:
                 return self._part("geometry", url), matrix
         raise MeshError("is damaged: its controllers form a loop.")
 
-    def _look(self, url: str) -> Look:
+    def _look(self, url: str) -> MeshMaterial:
         if url not in self._looks:
-            self._looks[url] = Look()
+            self._looks[url] = MeshMaterial()
             try:
                 self._looks[url] = self._material(url)
             except (LookupError, ValueError):
@@ -144,7 +152,7 @@ class _Collada:
             raise KeyError(url)
         return found
 
-    def _material(self, url: str) -> Look:
+    def _material(self, url: str) -> MeshMaterial:
         effect = self._needed("effect", self._needed("material", url).findall("instance_effect")[0].attrib["url"])
         if (texture := effect.find("profile_COMMON//diffuse/texture")) is not None:
             # A texture names a sampler, which names a surface, which names an image. Exporters skip any of these.
@@ -156,11 +164,11 @@ class _Collada:
             image = self._needed("image", key)
             if not (file := (image.findtext("init_from/ref") or image.findtext("init_from", "")).strip()):
                 raise KeyError(key)
-            return Look(WHITE, file)
+            return MeshMaterial(WHITE, file)
         if not len(color := numbers(effect.findtext("profile_COMMON//diffuse/color"))):
-            return Look()
+            return MeshMaterial()
         # Exporters disagree on which way `transparency` runs, so only the colour's own alpha counts.
-        return Look(rgba([*color[:3], (color[3] if len(color) > 3 else 0.0) or 1.0]))
+        return MeshMaterial(rgba([*color[:3], (color[3] if len(color) > 3 else 0.0) or 1.0]))
 
 
 def _unit(unit: Element | None) -> float:

@@ -6,17 +6,17 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from sim_backend.formats.meshes.readers.pieces import (
+from sim_backend.formats.meshes.readers.submeshes import (
     NO_SURFACE,
     Indices,
     MeshError,
-    Piece,
+    Submesh,
     Warn,
-    ears,
+    check_triangle_limit,
+    ear_clip,
     fan_triangles,
-    of_corners,
+    from_polygons,
     strip_triangles,
-    within_limit,
 )
 from sim_backend.model.pose import FloatArray
 
@@ -40,7 +40,7 @@ def source_rows(source: Element, width: int) -> FloatArray:
     return rows[:, named[:width] if len(named) >= width else list(range(width))]
 
 
-def read_geometry(geometry: Element, name: str, warn: Warn) -> list[tuple[Piece, str]]:
+def read_geometry(geometry: Element, name: str, warn: Warn) -> list[tuple[Submesh, str]]:
     """Return each primitive's triangles, with the symbol of its material."""
     mesh = next((it for it in geometry if it.tag in ("mesh", "convex_mesh") and len(it)), None)
     if mesh is None:
@@ -65,7 +65,7 @@ class _Mesh:
         self._shared = mesh.findall("vertices/input")
         self._rows: dict[str, FloatArray] = {}
 
-    def piece(self, primitive: Element) -> Piece | None:
+    def piece(self, primitive: Element) -> Submesh | None:
         lists = [_integers(it) for it in primitive.findall("p")]
         if not any(map(len, lists)) and primitive.find("ph") is None:
             self._compare(primitive, 0)
@@ -81,10 +81,10 @@ class _Mesh:
             corners = np.concatenate(rings)
             outline = points[rings[0][:, vertex]]
             normal = np.cross(outline - outline[0], np.roll(outline, -1, axis=0) - outline[0]).sum(axis=0)
-            triangles = ears(points[corners[:, vertex]], normal, np.cumsum([len(it) for it in rings]))
+            triangles = ear_clip(points[corners[:, vertex]], normal, np.cumsum([len(it) for it in rings]))
             rows = np.concatenate([rows, corners[triangles.ravel()]])
             sizes = np.concatenate([sizes, np.full(len(triangles), 3)])
-        within_limit(len(rows) - 2 * len(sizes), self._name)
+        check_triangle_limit(len(rows) - 2 * len(sizes), self._name)
         if (sizes < 3).any():
             self._warn(NO_SURFACE)
         if not len(rows):
@@ -98,7 +98,7 @@ class _Mesh:
             except (LookupError, ValueError):
                 uv = None
                 self._warn("has texture coordinates that cannot be read, which are left out.")
-        return of_corners(points, rows[:, vertex], sizes, uv, at)
+        return from_polygons(points, rows[:, vertex], sizes, uv, at)
 
     def _polygons(self, primitive: Element, lists: list[Indices]) -> tuple[Indices, Indices]:
         """Return the corners of all polygons, a row of indices each, and how many corners each polygon has."""

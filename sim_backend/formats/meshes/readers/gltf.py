@@ -10,37 +10,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.formats import limits
-from sim_backend.formats.meshes.readers.gltf_buffers import DRACO, Buffers, inline_data, instance_attributes
-from sim_backend.formats.meshes.readers.pieces import (
+from sim_backend.formats.meshes.readers.gltf_buffers import DRACO, GltfBuffers, inline_data, instance_attributes
+from sim_backend.formats.meshes.readers.submeshes import (
     NO_SURFACE,
-    Look,
     MeshError,
-    Piece,
+    MeshMaterial,
+    Submesh,
     Warn,
     by_color,
+    check_triangle_limit,
     fan_triangles,
     rgba,
     strip_triangles,
-    within_limit,
 )
 from sim_backend.model.pose import FloatArray, rotation_matrix, unit_quat
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
-def read_gltf(data: bytes, name: str, warn: Warn, files: Mapping[str, bytes]) -> list[Piece]:
-    return _Gltf(Buffers(data, name, files), name, warn).pieces()
+def read_gltf(data: bytes, name: str, warn: Warn, files: Mapping[str, bytes]) -> list[Submesh]:
+    return _Gltf(GltfBuffers(data, name, files), name, warn).pieces()
 
 
 class _Gltf:
-    def __init__(self, buffers: Buffers, name: str, warn: Warn) -> None:
+    def __init__(self, buffers: GltfBuffers, name: str, warn: Warn) -> None:
         self._buffers, self._header, self._name, self._warn = buffers, buffers.header, name, warn
         # A file without nodes is a library of meshes, each of which stands at the origin.
         self._nodes = self._header.get("nodes") or [{"mesh": it} for it in range(len(self._header.get("meshes", ())))]
-        self._looks: dict[int, Look] = {}
+        self._looks: dict[int, MeshMaterial] = {}
         self._triangles = 0
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[Submesh]:
         if len(self._nodes) > limits.ELEMENTS:
             raise limits.LimitError(f'"{self._name}" has more nodes than the limit of {limits.ELEMENTS:,}.')
         children = {child for node in self._nodes for child in node.get("children", ())}
@@ -50,7 +50,7 @@ class _Gltf:
         if {it["mesh"] for it in self._nodes if "mesh" in it} - {self._nodes[it].get("mesh") for it, _ in placed}:
             self._warn("has meshes outside its default scene, which are left out.")
         world = dict(self._placed(roots)) if "skins" in self._header else {}
-        pieces: list[Piece] = []
+        pieces: list[Submesh] = []
         for index, matrix in placed:
             if "mesh" in (node := self._nodes[index]):
                 own = self._mesh(node, world)
@@ -62,7 +62,7 @@ class _Gltf:
 
     def _spend(self, triangles: int) -> None:
         self._triangles += triangles
-        within_limit(self._triangles, self._name)
+        check_triangle_limit(self._triangles, self._name)
 
     def _placed(self, roots: Any) -> list[tuple[int, FloatArray]]:
         """Return the nodes at and below `roots`, each with its place in the scene."""
@@ -85,8 +85,8 @@ class _Gltf:
         rows = zip(*columns.values(), strict=True)
         return [_matrix(dict(zip(columns, row, strict=True))) for row in rows] or [np.eye(4)]
 
-    def _mesh(self, node: Any, world: Mapping[int, FloatArray]) -> list[Piece]:
-        mesh, pieces = self._header["meshes"][node["mesh"]], list[Piece]()
+    def _mesh(self, node: Any, world: Mapping[int, FloatArray]) -> list[Submesh]:
+        mesh, pieces = self._header["meshes"][node["mesh"]], list[Submesh]()
         for primitive in mesh["primitives"]:
             mode = primitive.get("mode", _TRIANGLES)
             if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in primitive["attributes"]:
@@ -105,7 +105,7 @@ class _Gltf:
                     points = points + weight * self._buffers.array(target["POSITION"])
             if "skin" in node and "JOINTS_0" in attributes:
                 points = self._skinned(points, attributes, self._header["skins"][node["skin"]], world)
-            pieces += self._painted(Piece(points, faces), attributes, primitive.get("material"))
+            pieces += self._painted(Submesh(points, faces), attributes, primitive.get("material"))
         return pieces
 
     def _skinned(
@@ -124,7 +124,7 @@ class _Gltf:
                 total += weight
         return np.where(total[:, None] > 0, moved / total[:, None], points)
 
-    def _painted(self, piece: Piece, attributes: Mapping[str, NDArray[Any]], index: int | None) -> list[Piece]:
+    def _painted(self, piece: Submesh, attributes: Mapping[str, NDArray[Any]], index: int | None) -> list[Submesh]:
         materials = self._header.get("materials", ())
         if index is not None and index >= len(materials):
             self._warn("names a material that it does not define, so that part has no colour.")
@@ -141,7 +141,7 @@ class _Gltf:
         if index not in self._looks:
             linear = np.array(values.get(f"{prefix}Factor", (1, 1, 1, 1)), dtype=float)
             color = rgba([*linear[:3] ** (1 / 2.2), linear[3] if material.get("alphaMode") == "BLEND" else 1.0])
-            self._looks[index] = Look(color, *self._image(texture["index"])) if texture else Look(color)
+            self._looks[index] = MeshMaterial(color, *self._image(texture["index"])) if texture else MeshMaterial(color)
         return [piece._replace(uv=_uv(attributes, texture), look=self._looks[index])]
 
     def _image(self, index: int) -> tuple[str, bytes]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim_backend.formats.meshes.readers.pieces import MeshError, within_limit
+from sim_backend.formats.meshes.readers.submeshes import MeshError, check_triangle_limit
 
 DRACO = "KHR_draco_mesh_compression"
 _EXTENSIONS = (
@@ -70,7 +70,7 @@ def inline_data(uri: str) -> bytes:
     return base64.b64decode(uri.partition(",")[2])
 
 
-class Buffers:
+class GltfBuffers:
     """Reads the arrays of one glTF file. `files` holds the content of each of its `buffer_files`."""
 
     def __init__(self, data: bytes, name: str, files: Mapping[str, bytes]) -> None:
@@ -94,7 +94,7 @@ class Buffers:
         """Return an accessor's values, shape (count, width)."""
         accessor = self.header["accessors"][index]
         count, width, kind = accessor["count"], _WIDTHS[accessor["type"]], _COMPONENTS[accessor["componentType"]]
-        within_limit(count // 3, self._name)
+        check_triangle_limit(count // 3, self._name)
         values = (
             self._rows(accessor, kind, count, width) if "bufferView" in accessor else np.zeros((count, width), kind)
         )

@@ -13,16 +13,16 @@ from collections import defaultdict
 import numpy as np
 
 from sim_backend import progress
-from sim_backend.formats.meshes.readers.pieces import (
+from sim_backend.formats.meshes.readers.submeshes import (
     NO_SURFACE,
-    Look,
     MeshError,
-    Piece,
+    MeshMaterial,
+    Submesh,
     Warn,
+    check_triangle_limit,
+    from_polygons,
     lines_of,
-    of_corners,
     rgba,
-    within_limit,
 )
 from sim_backend.model.pose import FloatArray
 
@@ -39,8 +39,8 @@ _WITHOUT_GEOMETRY = frozenset(
 """The statements that add no geometry by themselves."""
 
 
-def read_obj(data: bytes, name: str, warn: Warn) -> list[Piece]:
-    within_limit(data.count(b"\nf "), name)
+def read_obj(data: bytes, name: str, warn: Warn) -> list[Submesh]:
+    check_triangle_limit(data.count(b"\nf "), name)
     points, uv = array("d"), array("d")
     polygons: dict[tuple[int, str], tuple[array[int], ...]] = defaultdict(lambda: (array("q"), array("q"), array("q")))
     libraries: list[str] = []
@@ -76,7 +76,7 @@ def read_obj(data: bytes, name: str, warn: Warn) -> list[Piece]:
                     at.append(_index(texture, len(uv) // 2) if texture else -1)
                 sizes.append(len(words))
                 triangles += len(words) - 2
-                within_limit(triangles, name)
+                check_triangle_limit(triangles, name)
             elif kind in ("o", "g"):
                 part += 1
             elif kind == "usemtl":
@@ -97,14 +97,18 @@ def read_obj(data: bytes, name: str, warn: Warn) -> list[Piece]:
         mapped = min(at) >= 0 and max(at) < len(coordinates)
         if max(corners) >= len(vertices):
             raise MeshError(f"is damaged or cut short: a face names vertex {max(corners) + 1} of {len(vertices)}.")
-        piece = of_corners(vertices, np.array(corners), np.array(sizes), coordinates if mapped else None, np.array(at))
-        pieces.append(piece._replace(look=Look(name=material, libraries=files) if material else Look(), part=part))
+        piece = from_polygons(
+            vertices, np.array(corners), np.array(sizes), coordinates if mapped else None, np.array(at)
+        )
+        pieces.append(
+            piece._replace(look=MeshMaterial(name=material, libraries=files) if material else MeshMaterial(), part=part)
+        )
     if loose and pieces and (max(loose) >= len(vertices) or _stand_clear(vertices[loose], pieces)):
         warn(NO_SURFACE)
     return pieces
 
 
-def _stand_clear(points: FloatArray, pieces: list[Piece]) -> bool:
+def _stand_clear(points: FloatArray, pieces: list[Submesh]) -> bool:
     """Whether any point lies away from the surface. Decimating a mesh leaves loose edges on it, which add no shape."""
     from scipy.spatial import KDTree
 
@@ -120,7 +124,7 @@ def _index(word: str, count: int) -> int:
     return index
 
 
-def read_materials(data: bytes) -> dict[str, Look]:
+def read_materials(data: bytes) -> dict[str, MeshMaterial]:
     """Return the materials of a library. One that cannot be understood is left out."""
     entries: dict[str, dict[str, str]] = {}
     entry: dict[str, str] = {}
@@ -138,5 +142,5 @@ def read_materials(data: bytes) -> dict[str, Look]:
             color = rgba([float(red), float(green), float(blue), float(entry.get("d", "1").split()[0]) or 1.0])
         except (ValueError, IndexError):
             continue
-        looks[name] = Look(color, texture)
+        looks[name] = MeshMaterial(color, texture)
     return looks

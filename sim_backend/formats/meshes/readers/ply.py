@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim_backend.formats.meshes.readers.pieces import (
+from sim_backend.formats.meshes.readers.submeshes import (
     NO_SURFACE,
     WHITE,
-    Look,
     MeshError,
-    Piece,
+    MeshMaterial,
+    Submesh,
     Warn,
     by_color,
+    check_triangle_limit,
+    from_polygons,
     lines_of,
-    of_corners,
     strip_triangles,
     triangulated,
-    within_limit,
 )
 
 _TYPES = {
@@ -58,7 +58,7 @@ class _Column(NamedTuple):
 _Table = dict[str, _Column]
 
 
-def read_ply(data: bytes, name: str, warn: Warn) -> list[Piece]:
+def read_ply(data: bytes, name: str, warn: Warn) -> list[Submesh]:
     tables, texture = _tables(data, name)
     vertex, face = tables.get("vertex"), tables.get("face")
     if not vertex:
@@ -68,9 +68,9 @@ def read_ply(data: bytes, name: str, warn: Warn) -> list[Piece]:
     points, pieces = np.column_stack([vertex[axis].values for axis in "xyz"]).astype(float), []
     names = next((it for it in _UV_NAMES if set(it) <= vertex.keys()), ())
     uv = np.column_stack([vertex[it].values for it in names]).astype(float) if names else None
-    look, vertex_colors = Look(WHITE, texture) if texture else Look(), _colors(vertex)
+    look, vertex_colors = MeshMaterial(WHITE, texture) if texture else MeshMaterial(), _colors(vertex)
 
-    def colored(piece: Piece, face_colors: NDArray[Any] | None = None) -> list[Piece]:
+    def colored(piece: Submesh, face_colors: NDArray[Any] | None = None) -> list[Submesh]:
         if texture and uv is not None:
             return [piece._replace(look=look)]
         if face_colors is None and vertex_colors is not None:
@@ -79,7 +79,7 @@ def read_ply(data: bytes, name: str, warn: Warn) -> list[Piece]:
 
     if face:
         corners, sizes = _corners(face, len(points))
-        within_limit(int(sizes.sum()) - 2 * len(sizes), name)
+        check_triangle_limit(int(sizes.sum()) - 2 * len(sizes), name)
         if (sizes < 3).any():
             warn(NO_SURFACE)
         if (
@@ -88,16 +88,16 @@ def read_ply(data: bytes, name: str, warn: Warn) -> list[Piece]:
             and (texture or not _colors_in(face))
         ):
             own, at = np.unique(face["texcoord"].values.reshape(-1, 2).astype(float), axis=0, return_inverse=True)
-            pieces.append(of_corners(points, corners, sizes, own, at.ravel())._replace(look=look))
+            pieces.append(from_polygons(points, corners, sizes, own, at.ravel())._replace(look=look))
         else:
             triangles, colors = triangulated(points[corners], sizes), _colors(face)
             polygon_of = np.repeat(np.arange(len(sizes)), sizes)[triangles[:, 0]]
-            pieces += colored(Piece(points, corners[triangles], uv), None if colors is None else colors[polygon_of])
+            pieces += colored(Submesh(points, corners[triangles], uv), None if colors is None else colors[polygon_of])
     if "tristrips" in tables:
         corners, sizes = _corners(tables["tristrips"], len(points), least=-1)
         corners = np.insert(corners, np.cumsum(sizes), -1)  # An index of -1 ends a strip.
         strips = [strip_triangles(it[it >= 0]) for it in np.split(corners, np.flatnonzero(corners < 0))]
-        pieces += colored(Piece(points, np.concatenate(strips), uv))
+        pieces += colored(Submesh(points, np.concatenate(strips), uv))
     return pieces
 
 
@@ -129,7 +129,7 @@ def _tables(data: bytes, name: str) -> tuple[dict[str, _Table], str]:
         data = "\n".join(lines_of(data)).encode()
     header, body = re.split(rb"(?i)(?<=[\r\n])[ \t]*end_header[ \t]*(?=[\r\n])", data, maxsplit=1)
     order, elements, texture = _header(header)
-    within_limit(sum(it.rows for it in elements if it.name == "face"), name)
+    check_triangle_limit(sum(it.rows for it in elements if it.name == "face"), name)
     if order:
         body = body[2:] if body.startswith(b"\r\n") and not header.rstrip(b" \t").endswith(b"\r") else body[1:]
     else:  # Text becomes a row of doubles, and is then read as a binary file would be.

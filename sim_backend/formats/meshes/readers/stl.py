@@ -6,14 +6,14 @@ import re
 
 import numpy as np
 
-from sim_backend.formats.meshes.readers.pieces import (
+from sim_backend.formats.meshes.readers.submeshes import (
     NO_SURFACE,
     MeshError,
-    Piece,
+    Submesh,
     Warn,
+    check_triangle_limit,
+    from_polygons,
     lines_of,
-    of_corners,
-    within_limit,
 )
 
 _HEAD = 84
@@ -22,7 +22,7 @@ _SOLID_NAME = re.compile(r"solid(?![^\n]*outer\s+loop)[^\n]*")
 _VERTEX = re.compile(r"vertex\s+(\S+\s+\S+\s+\S+)")
 
 
-def read_stl(data: bytes, name: str, warn: Warn) -> list[Piece]:
+def read_stl(data: bytes, name: str, warn: Warn) -> list[Submesh]:
     """In a text file, what stands where a binary one counts its facets is a number far too large for its length."""
     stated = int.from_bytes(data[_HEAD - 4 : _HEAD], "little")
     end = _HEAD + stated * _FACET.itemsize
@@ -35,17 +35,17 @@ def read_stl(data: bytes, name: str, warn: Warn) -> list[Piece]:
         else:  # A program that writes to a pipe cannot go back to fill in the count.
             count = (len(data) - _HEAD) // _FACET.itemsize
             warn(f"states {stated:,} triangles but holds {count:,}. All of them are read.")
-    within_limit(count, name)
+    check_triangle_limit(count, name)
     corners = np.frombuffer(data, _FACET, count, _HEAD)["corners"]
-    return [Piece(corners.reshape(-1, 3).astype(float), np.arange(3 * count).reshape(-1, 3))]
+    return [Submesh(corners.reshape(-1, 3).astype(float), np.arange(3 * count).reshape(-1, 3))]
 
 
-def _read_text(data: bytes, name: str, warn: Warn) -> list[Piece]:
+def _read_text(data: bytes, name: str, warn: Warn) -> list[Submesh]:
     text = _SOLID_NAME.sub("solid", "\n".join(lines_of(data)).lower())
     if text.rfind("endsolid") < max(text.rfind("facet"), text.rfind("vertex")):
         raise MeshError("is cut short: its last solid has no end.")
     *facets, rest = text.split("endfacet")
-    within_limit(len(facets), name)
+    check_triangle_limit(len(facets), name)
     sizes = np.array([facet.count("vertex") for facet in facets], dtype=np.int64)
     if "vertex" in rest or any(facet.count("facet") != 1 for facet in facets):
         raise MeshError("is damaged: a facet lacks its start or its end.")
@@ -53,4 +53,4 @@ def _read_text(data: bytes, name: str, warn: Warn) -> list[Piece]:
         warn(NO_SURFACE)
     points = np.array(" ".join(_VERTEX.findall(text)).split(), dtype=float).reshape(sizes.sum(), 3)
     corners = np.arange(len(points))
-    return [of_corners(points, corners, sizes, None, corners)] if len(points) else []
+    return [from_polygons(points, corners, sizes, None, corners)] if len(points) else []

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sim_backend.formats.meshes.readers.pieces import NO_SURFACE, WHITE, Look, Piece, Warn, rgba
+from sim_backend.formats.meshes.readers.submeshes import NO_SURFACE, WHITE, MeshMaterial, Submesh, Warn, rgba
 
 _MAIN, _EDITOR, _OBJECT, _MESH = 0x4D4D, 0x3D3D, 0x4000, 0x4100
 _VERTICES, _FACES, _FACES_OF_MATERIAL, _UV = 0x4110, 0x4120, 0x4130, 0x4140
@@ -16,7 +16,7 @@ _MATERIAL, _NAME, _DIFFUSE, _TEXTURE, _FILE, _FLOAT_COLOR, _BYTE_COLOR = 0xAFFF,
 _KEYFRAMES, _OBJECT_NODE, _NODE_HEAD = 0xB000, 0xB002, 0xB010
 
 
-def read_3ds(data: bytes, _name: str, warn: Warn) -> list[Piece]:
+def read_3ds(data: bytes, _name: str, warn: Warn) -> list[Submesh]:
     main = list(_chunks(next(it for kind, it in _chunks(data) if kind == _MAIN)))
     editor = [chunk for kind, content in main if kind == _EDITOR for chunk in _chunks(content)]
     looks = dict(_material(content) for kind, content in editor if kind == _MATERIAL)
@@ -43,7 +43,7 @@ def _rows(data: bytes, kind: str, width: int) -> np.ndarray:
     return np.frombuffer(data, kind, width * struct.unpack_from("<H", data)[0], 2).reshape(-1, width)
 
 
-def _material(data: bytes) -> tuple[bytes, Look]:
+def _material(data: bytes) -> tuple[bytes, MeshMaterial]:
     chunks = dict(_chunks(data))
     diffuse = dict(_chunks(chunks.get(_DIFFUSE, b"")))
     texture = dict(_chunks(chunks.get(_TEXTURE, b""))).get(_FILE, b"").partition(b"\0")[0].decode("latin-1")
@@ -52,10 +52,10 @@ def _material(data: bytes) -> tuple[bytes, Look]:
         color = rgba([channel / 255 for channel in diffuse[_BYTE_COLOR][:3]])
     elif _FLOAT_COLOR in diffuse:
         color = rgba(struct.unpack_from("<3f", diffuse[_FLOAT_COLOR]))
-    return chunks.get(_NAME, b"").partition(b"\0")[0], Look(WHITE if texture else color, texture)
+    return chunks.get(_NAME, b"").partition(b"\0")[0], MeshMaterial(WHITE if texture else color, texture)
 
 
-def _pieces(chunks: dict[int, bytes], looks: dict[bytes, Look], warn: Warn) -> Iterator[Piece]:
+def _pieces(chunks: dict[int, bytes], looks: dict[bytes, MeshMaterial], warn: Warn) -> Iterator[Submesh]:
     if _VERTICES not in chunks or _FACES not in chunks:
         if _VERTICES in chunks or _FACES in chunks:
             warn(NO_SURFACE)
@@ -67,6 +67,6 @@ def _pieces(chunks: dict[int, bytes], looks: dict[bytes, Look], warn: Warn) -> I
         if kind == _FACES_OF_MATERIAL:
             name, _, listed = content.partition(b"\0")
             chosen = _rows(listed, "<u2", 1).ravel()
-            yield Piece(vertices, faces[chosen[plain[chosen]], :3], uv, looks.get(name, Look()))
+            yield Submesh(vertices, faces[chosen[plain[chosen]], :3], uv, looks.get(name, MeshMaterial()))
             plain[chosen] = False
-    yield Piece(vertices, faces[plain, :3], uv)
+    yield Submesh(vertices, faces[plain, :3], uv)

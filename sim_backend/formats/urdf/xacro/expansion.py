@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import absolute
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element, XmlAttribute
-from sim_backend.formats.urdf.packages import Packages
+from sim_backend.formats.urdf.packages import PackageFinder
 from sim_backend.formats.urdf.xacro.functions import Namespace
-from sim_backend.formats.urdf.xacro.macros import Binding
+from sim_backend.formats.urdf.xacro.macros import MacroCall
 from sim_backend.formats.urdf.xacro.substitution import Scope, Substitution, Unevaluated, literal, placed_at
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span, did_you_mean
 
@@ -38,7 +38,7 @@ Work: TypeAlias = Generator["Work", None, None]
 
 
 @dataclass(eq=False, slots=True)
-class Expanded(Element):
+class ExpandedElement(Element):
     via: tuple[Span, ...] = field(default=())
     """The includes and macro calls that produced it, outermost first."""
 
@@ -67,10 +67,12 @@ class _Place(NamedTuple):
         return self._replace(scope=scope, via=via, calls=self.calls + 1, direct=False)
 
 
-def expand_xacro(context: Context, root: Element, packages: Packages, via: tuple[Span, ...] = ()) -> Expanded:
+def expand_xacro(
+    context: LoadContext, root: Element, packages: PackageFinder, via: tuple[Span, ...] = ()
+) -> ExpandedElement:
     """Return the robot's elements, or raise `LinkworkError` at the first thing that cannot be expanded."""
-    expander = _Expander(context, packages, root)
-    result = Expanded(root.tag, root.attributes, root.head, root.span, None, via=via)
+    expander = _XacroExpander(context, packages, root)
+    result = ExpandedElement(root.tag, root.attributes, root.head, root.span, None, via=via)
     stack = [expander.children(root, _Place(result, expander.top, via))]
     failure = None
     while stack:
@@ -87,8 +89,8 @@ def expand_xacro(context: Context, root: Element, packages: Packages, via: tuple
     return result
 
 
-class _Expander:
-    def __init__(self, context: Context, packages: Packages, root: Element) -> None:
+class _XacroExpander:
+    def __init__(self, context: LoadContext, packages: PackageFinder, root: Element) -> None:
         self._context = context
         self._substitution = Substitution(context, packages, root.span.file)
         self.top = Scope(self._substitution, self._substitution.globals)
@@ -142,7 +144,7 @@ class _Expander:
             for name, it in element.attributes.items()
             if not name.startswith(PREFIX)
         }
-        made = Expanded(tag, attributes, element.head, element.span, place.into, via=place.via)
+        made = ExpandedElement(tag, attributes, element.head, element.span, place.into, via=place.via)
         place.into.children.append(made)
         if not (element.children or element.text):
             return None
@@ -331,7 +333,7 @@ class _Expander:
     def _expand(self, call: Element, macro: Element, around: Scope, place: _Place) -> Work:
         scope, given = Scope(self._substitution, around), replace(call, children=[], text="")
         with placed_at(call.head):
-            binding = Binding(self._substitution, macro, place.scope, scope)
+            binding = MacroCall(self._substitution, macro, place.scope, scope)
             binding.take_attributes(call)
         if call.children or call.runs:
             yield self.children(call, place._replace(into=given, direct=False))

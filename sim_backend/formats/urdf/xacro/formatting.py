@@ -22,7 +22,7 @@ def formatted(value: Any, spec: str = "") -> str:
     return format(value, spec)
 
 
-class Template(string.Formatter):
+class SafeFormatter(string.Formatter):
     """Serves one call. `member` gives what a dot in a field reaches."""
 
     def __init__(self, member: Callable[[Any, str], Any]) -> None:

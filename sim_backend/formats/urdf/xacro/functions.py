@@ -14,7 +14,7 @@ from typing import Any
 
 from sim_backend.formats import limits
 from sim_backend.formats.syntax.values import shortened
-from sim_backend.formats.urdf.xacro.formatting import Template
+from sim_backend.formats.urdf.xacro.formatting import SafeFormatter
 from sim_backend.model.source import LinkworkError, did_you_mean
 
 LARGEST_INTEGER_BITS = 256
@@ -203,7 +203,7 @@ def _replace(text: str, old: str, new: str, count: int = -1) -> str:
 
 
 def _format(text: str, /, *arguments: Any, **keywords: Any) -> str:
-    return Template(member).vformat(text, arguments, keywords)
+    return SafeFormatter(member).vformat(text, arguments, keywords)
 
 
 def _padded(method: Callable[..., str], text: str, width: int, *fill: str) -> str:
@@ -215,6 +215,6 @@ _GROWING_METHODS: dict[str, Callable[..., str]] = {
     "join": _join,
     "replace": _replace,
     "format": _format,
-    "format_map": lambda text, entries: Template(member).vformat(text, (), entries),
+    "format_map": lambda text, entries: SafeFormatter(member).vformat(text, (), entries),
     **{it.__name__: functools.partial(_padded, it) for it in (str.zfill, str.ljust, str.rjust, str.center)},
 }

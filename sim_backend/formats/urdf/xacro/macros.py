@@ -42,7 +42,7 @@ def _parameters(text: str) -> tuple[_Parameter, ...]:
     )
 
 
-class Binding:
+class MacroCall:
     """Fills the `scope` of one call in xacro's order: the attributes, then the blocks, then the defaults."""
 
     def __init__(self, substitution: Substitution, macro: Element, caller: Scope, scope: Scope) -> None:

@@ -14,9 +14,9 @@ from typing import Any
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_bytes
 from sim_backend.formats.syntax import xmltree
-from sim_backend.formats.syntax.context import Context
+from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
-from sim_backend.formats.urdf.packages import Packages
+from sim_backend.formats.urdf.packages import PackageFinder
 from sim_backend.formats.urdf.xacro.expressions import Evaluator
 from sim_backend.formats.urdf.xacro.functions import (
     MATH,
@@ -117,7 +117,7 @@ def literal(value: Any) -> Any:
 
 
 class Substitution:
-    def __init__(self, context: Context, packages: Packages, file: str) -> None:
+    def __init__(self, context: LoadContext, packages: PackageFinder, file: str) -> None:
         self.evaluator = Evaluator()
         self.arguments = dict(context.variables)
         self.globals = Scope(self)

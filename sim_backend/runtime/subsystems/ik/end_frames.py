@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from sim_backend.kinematics.chain import weighed_with
+from sim_backend.kinematics.chain import balanced_bodies
 from sim_backend.kinematics.relative import pose_error
 from sim_backend.model.pose import Pose, mat3, vec3
 from sim_backend.model.scene import Model
@@ -48,7 +48,7 @@ def _end_frame(goals: Goals, end: str) -> EndFrame | None:
     linear = solver.jacobian(roots, positions, settings)[:3]
     squares, directions = np.linalg.eigh(linear @ linear.T)
     ellipsoid = mat3((directions * np.sqrt(np.maximum(squares, 0))).T[::-1])
-    bodies = weighed_with(world.forest, solver.chain.frame.body)
+    bodies = balanced_bodies(world.forest, solver.chain.frame.body)
     masses = np.array([body.mass for body in bodies])
     centres = np.array([world.motion(body.path).pose.apply(body.center) for body in bodies])
     centre = vec3(masses @ centres / masses.sum()) if masses.any() else None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from sim_backend.kinematics.chain import Chain, end_frame
-from sim_backend.kinematics.ik_records import Setting, Solution, Target
+from sim_backend.kinematics.ik_records import IkAxisSettings, IkGoal, Solution
 from sim_backend.kinematics.posing import clamp, place_speeds
 from sim_backend.kinematics.relative import pose_error, turned
 from sim_backend.model.pose import Pose, add, scale
@@ -19,7 +19,7 @@ from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.world import World
 
 if TYPE_CHECKING:
-    from sim_backend.kinematics.ik import Solver
+    from sim_backend.kinematics.ik import IkSolver
 
 _SPEED = math.pi
 """Radians a second, for a joint that has no speed limit. A slider gets a third as many lengths of its chain."""
@@ -37,7 +37,7 @@ _DRAG_STRIDES = (0.03, 0.7)
 class Goal:
     """Where an end effector is to go, and how far it has come."""
 
-    target: Target
+    target: IkGoal
     leapt: bool = True
     steered: bool = False
     solution: Solution | None = None
@@ -60,19 +60,19 @@ class Goals:
         """Whether the watched end effector keeps its orientation when it is given only a position."""
         self.world, self._holds, self._announce = world, holds, announce
         self._forest = world.forest
-        self._solvers: dict[tuple[str, bool], Solver] = {}
+        self._solvers: dict[tuple[str, bool], IkSolver] = {}
 
-    def solver(self, end: str, *, balanced: bool = False) -> Solver:
+    def solver(self, end: str, *, balanced: bool = False) -> IkSolver:
         if self._forest is not self.world.forest:
             self._forest, self._solvers = self.world.forest, {}
         if (end, balanced) not in self._solvers:
             if not Goals._compiled:
                 self._announce("Preparing the inverse kinematics. The first time, it has to be compiled.")
-            from sim_backend.kinematics.ik import Solver
+            from sim_backend.kinematics.ik import IkSolver
 
-            solver = self._solvers[end, balanced] = Solver(Chain(self._forest, end, balanced=balanced))
+            solver = self._solvers[end, balanced] = IkSolver(Chain(self._forest, end, balanced=balanced))
             if not Goals._compiled:
-                solver.solve(*self.present(solver.chain), Target(self.pose(end).trn))
+                solver.solve(*self.present(solver.chain), IkGoal(self.pose(end).trn))
                 solver.jacobian(*self.present(solver.chain))
                 Goals._compiled = True
         return self._solvers[end, balanced]
@@ -81,21 +81,21 @@ class Goals:
         frame = end_frame(self.world.model, end)
         return self.world.motion(frame.body).pose @ frame.pose
 
-    def present_target(self, end: str) -> Target:
+    def present_target(self, end: str) -> IkGoal:
         """Return the goal of an end effector, or else one that it already meets. A partial change starts from this."""
         self.prune()
-        target = self.by_end[end].target if end in self.by_end else Target(self.pose(end).trn)
+        target = self.by_end[end].target if end in self.by_end else IkGoal(self.pose(end).trn)
         if self.hold_rotation and end == self.watched and not target.rotation:
             return replace(target, rotation=self.pose(end).rot)
         return target
 
-    def present(self, chain: Chain) -> tuple[dict[str, Pose], list[float], Sequence[Setting]]:
+    def present(self, chain: Chain) -> tuple[dict[str, Pose], list[float], Sequence[IkAxisSettings]]:
         """Return the roots' poses, and the axes' positions and settings, as a solver takes them."""
         world = self.world
         axes = [world.axis(path) for path in chain.axes]
         return {body: world.motion(body).pose for body in chain.roots}, [axis.pos for axis in axes], axes
 
-    def aim(self, end: str, target: Target, *, dragged: bool = False, steered: bool = False) -> Goal:
+    def aim(self, end: str, target: IkGoal, *, dragged: bool = False, steered: bool = False) -> Goal:
         """Give an end a goal. It replaces those of other ends on the same limb."""
         chain = self.solver(end).chain
         self.prune()
@@ -113,7 +113,7 @@ class Goals:
             goal.route = None
         return goal
 
-    def pose_now(self, end: str, target: Target, *, dragged: bool) -> Solution:
+    def pose_now(self, end: str, target: IkGoal, *, dragged: bool) -> Solution:
         """Aim, and put the robot there. A drag keeps to its branch, and moves joints in proportion to the goal."""
         solver = self.solver(end, balanced=bool(target.support))
         chain = solver.chain
@@ -154,7 +154,7 @@ class Goals:
         for end, goal in self.by_end.items():
             self._follow(self.solver(end, balanced=bool(goal.target.support)), goal)
 
-    def _follow(self, solver: Solver, goal: Goal) -> None:
+    def _follow(self, solver: IkSolver, goal: Goal) -> None:
         world, chain = self.world, solver.chain
         axes, settings = world.state.axes, self._settings(chain)
         roots = {body: world.motion(body).pose for body in chain.roots}
@@ -236,7 +236,7 @@ class Goals:
         down, up = (limit if math.isfinite(limit) else math.copysign(usual, limit) for limit in axis.vrange)
         return min(down, 0.0) * self.world.timestep, max(up, 0.0) * self.world.timestep
 
-    def _shift(self, end: str, target: Target, chain: Chain) -> float:
+    def _shift(self, end: str, target: IkGoal, chain: Chain) -> float:
         """Return how far a goal is from the last one, or else from the end, in lengths of the chain."""
         pose = self.pose(end)
         if goal := self.by_end.get(end):
@@ -256,7 +256,7 @@ def _put(world: World, positions: Mapping[str, float]) -> None:
     )
 
 
-def _leashed(target: Target, end: Pose, length: float) -> Target:
+def _leashed(target: IkGoal, end: Pose, length: float) -> IkGoal:
     shift, turn = pose_error(end, Pose(target.position, target.rotation or end.rot))
     if (distance := math.hypot(*shift)) > _LEASH[0] * length:
         target = replace(target, position=add(end.trn, scale(shift, _LEASH[0] * length / distance)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sim_backend.kinematics.ik_records import Solution, Target
+from sim_backend.kinematics.ik_records import IkGoal, Solution
 from sim_backend.model.names import full_name
 from sim_backend.model.pose import ZERO, Pose, swing_twist_angles, unit_quat, vec3
 from sim_backend.model.scene import Model
@@ -34,7 +34,7 @@ def _numbers(value: object, counts: tuple[int, ...], what: str) -> list[float]:
     return numbers
 
 
-def checked_target(model: Model, position: object, rotation: object = None, support: object = None) -> Target:
+def checked_target(model: Model, position: object, rotation: object = None, support: object = None) -> IkGoal:
     quaternion = rectangle = None
     if rotation is not None:
         parts = _numbers(rotation, (4,), "A goal's rotation is a quaternion of four numbers, w x y z")
@@ -48,10 +48,10 @@ def checked_target(model: Model, position: object, rotation: object = None, supp
         corners = np.delete(corners, "xyz".index(model.up), axis=1) if corners.size == 6 else corners
         (a, b), (c, d) = np.sort(corners, axis=0).tolist()
         rectangle = (a, b), (c, d)
-    return Target(vec3(_numbers(position, (3,), "A goal's position is three numbers")), quaternion, rectangle)
+    return IkGoal(vec3(_numbers(position, (3,), "A goal's position is three numbers")), quaternion, rectangle)
 
 
-def solve(goals: Goals, end: object, target: Target, start: Mapping[str, object] | None = None) -> Solution:
+def solve(goals: Goals, end: object, target: IkGoal, start: Mapping[str, object] | None = None) -> Solution:
     model = goals.world.model
     solver = goals.solver(find_end(model, end), balanced=bool(target.support))
     roots, positions, settings = goals.present(solver.chain)

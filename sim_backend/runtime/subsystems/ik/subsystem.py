@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from sim_backend.kinematics.ik_records import Solution, Target
+from sim_backend.kinematics.ik_records import IkGoal, Solution
 from sim_backend.kinematics.relative import turned
 from sim_backend.model.pose import Quat, Vec3, vec3
 from sim_backend.model.signals import ik
@@ -51,7 +51,7 @@ class InverseKinematics(Subsystem):
         if end:
             self.goals.solver(self.goals.watched)
 
-    def reach(self, end: str, target: Target | None, *, dragged: bool = False) -> Solution | None:
+    def reach(self, end: str, target: IkGoal | None, *, dragged: bool = False) -> Solution | None:
         """Give an end effector a goal, or none. A stopped robot is posed, and then the solution is returned."""
         host, goals, holds = self.host, self.goals, self.host.subsystem(Holds)
         end = find_end(host.model, end)
@@ -86,6 +86,6 @@ class InverseKinematics(Subsystem):
             was = self.goals.present_target(end)
             self._aim(end, was, replace(was, rotation=turned(self.goal_rotation(end), vec3(turn))))
 
-    def _aim(self, end: str, was: Target, target: Target) -> None:
+    def _aim(self, end: str, was: IkGoal, target: IkGoal) -> None:
         if target != was or end not in self.goals.by_end:
             self.goals.aim(end, target, steered=end in self._steered)

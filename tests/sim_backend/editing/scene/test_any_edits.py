@@ -7,7 +7,7 @@ import pytest
 
 from sim_backend import formats
 from sim_backend.editing.scene import adding, copying, deleting, joining, naming, properties, transforms
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import Pose, axis_angle
@@ -49,7 +49,7 @@ def edits(editor, dice):
         return Pose(point(), axis_angle(point(), dice.uniform(-3, 3)))
 
     def spot():
-        return Spot(dice.choice(bodies), point(), (0.0, 1.0, 0.0))
+        return SurfacePoint(dice.choice(bodies), point(), (0.0, 1.0, 0.0))
 
     kind = dice.choice(("hinge", "slider", "balljoint", "fixjoint", "spring", "universaljoint"))
     texts = [dice.choice(VALUES) for _ in range(properties.count_of(spec))]

@@ -5,8 +5,8 @@ import pytest
 from cable_scenes import solid
 
 from sim_backend.editing.scene import cabling
-from sim_backend.editing.scene.cabling import Plan, Stop
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.cabling import CablePlan, Waypoint
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.formats import read
 from sim_backend.kinematics import posed
 from sim_backend.model.cables import CrossSection
@@ -19,13 +19,13 @@ BACK, UP = (-1, 0, 0), (0, 1, 0)
 
 
 def lay(editor, stops, lengths, poses=None):
-    plan = Plan(cabling.seats(stops, 0.004), lengths, CrossSection(0.008, 0.008), "lock")
+    plan = CablePlan(cabling.plan_nodes(stops, 0.004), lengths, CrossSection(0.008, 0.008), "lock")
     path = cabling.add_cable(editor, "feed", plan, SHEET, poses or {})
     return editor.model.cable[path]
 
 
 def on_link(number, height):
-    return Stop(Spot(f"arm/Segment{number}", (-0.03, height, 0), BACK), fixed=True)
+    return Waypoint(SurfacePoint(f"arm/Segment{number}", (-0.03, height, 0), BACK), fixed=True)
 
 
 def test_slack_between_clamps_on_an_upright_arm_is_laid_away_from_it_in_one_step_of_undo(opened):
@@ -42,7 +42,7 @@ def test_slack_between_clamps_on_an_upright_arm_is_laid_away_from_it_in_one_step
 
 
 def test_slack_on_the_ground_is_laid_sideways(opened):
-    cable = lay(opened(), [Stop(Spot("", (x, 0, 0), UP), fixed=False) for x in (0, 1)], [1.5])
+    cable = lay(opened(), [Waypoint(SurfacePoint("", (x, 0, 0), UP), fixed=False) for x in (0, 1)], [1.5])
     assert np.array(cable.route.points)[:, 1] == pytest.approx(0.004, abs=1e-4)
 
 
@@ -50,7 +50,9 @@ def test_a_clamp_that_is_clicked_on_a_bent_arm_sits_at_that_place_of_its_link(op
     editor = opened(ARM)
     poses = {it.path: it.pose for it in posed(editor.model, {"arm/Joint3": math.pi / 2}).bodies}
     point, normal = poses["arm/Segment4"].apply((-0.03, 0.04, 0)), rotate(poses["arm/Segment4"].rot, BACK)
-    cable = lay(editor, [on_link(2, 0.4), Stop(Spot("arm/Segment4", point, normal), fixed=True)], [0.35], poses)
+    cable = lay(
+        editor, [on_link(2, 0.4), Waypoint(SurfacePoint("arm/Segment4", point, normal), fixed=True)], [0.35], poses
+    )
     assert cable.route.points[-1] == pytest.approx((-0.03 - cabling.stand_off(0.004), 0.655, 0), abs=1e-5)
 
 
@@ -59,8 +61,10 @@ def test_a_cable_that_is_laid_on_a_bent_arm_can_start_so_and_nothing_else_is_kep
     before, positions = editor.scene.text, {"arm/Joint3": math.pi / 2, "other/Joint3": 1.0}
     poses = {it.path: it.pose for it in posed(editor.model, positions).bodies}
     point, normal = poses["arm/Segment4"].apply((-0.03, 0.04, 0)), rotate(poses["arm/Segment4"].rot, BACK)
-    seats = cabling.seats([on_link(2, 0.4), Stop(Spot("arm/Segment4", point, normal), fixed=True)], 0.004)
-    plan = Plan(seats, [0.35], CrossSection(0.008, 0.008), "lock")
+    seats = cabling.plan_nodes(
+        [on_link(2, 0.4), Waypoint(SurfacePoint("arm/Segment4", point, normal), fixed=True)], 0.004
+    )
+    plan = CablePlan(seats, [0.35], CrossSection(0.008, 0.008), "lock")
     shown = cabling.planned(plan, editor.model).route.points
     cabling.add_cable(editor, "feed", plan, SHEET, poses, positions)
     assert np.array(editor.model.cable["feed"].route.points) == pytest.approx(np.array(shown), abs=1e-3)
@@ -71,10 +75,10 @@ def test_a_cable_that_is_laid_on_a_bent_arm_can_start_so_and_nothing_else_is_kep
 
 def test_a_clamp_on_a_long_body_points_along_it_unless_the_cable_crosses_it(opened):
     editor = opened(solid("beam", 'box size="0.1 0.1 1"', (0, 1, 0), rot="90deg@y"))
-    grain = cabling.grain(editor.model, "beam", editor.model.body["beam"].pose)
+    grain = cabling.long_axis(editor.model, "beam", editor.model.body["beam"].pose)
     for towards, expected in (((0.8, 0, 0.6), (1, 0, 0)), ((0.28, 0, 0.96), (0.28, 0, 0.96))):
-        clamp, end = Spot("beam", (0, 1.05, 0), UP), Spot("", tuple(np.add((0, 1.05, 0), towards)), UP)
-        seat, _ = cabling.seats([Stop(clamp, True, grain), Stop(end, True)], 0.004)
+        clamp, end = SurfacePoint("beam", (0, 1.05, 0), UP), SurfacePoint("", tuple(np.add((0, 1.05, 0), towards)), UP)
+        seat, _ = cabling.plan_nodes([Waypoint(clamp, True, grain), Waypoint(end, True)], 0.004)
         assert rotate(seat.pose.rot, (0, 0, 1)) == pytest.approx(expected)
 
 
@@ -133,7 +137,7 @@ def test_a_span_whose_length_is_a_variable_has_the_variable_changed(opened):
 @pytest.mark.parametrize("body", ["arm/Segment0", ""])
 def test_a_clamp_ties_a_link_or_the_ground_to_the_place_as_it_lies(opened, body):
     editor = opened(ARM)
-    route = lay(editor, [Stop(Spot("", (x, 0, 0.2), UP), fixed=False) for x in (0, 1)], [None]).route
+    route = lay(editor, [Waypoint(SurfacePoint("", (x, 0, 0.2), UP), fixed=False) for x in (0, 1)], [None]).route
     cabling.add_clamp(editor, "feed", 0.25, body, "lock")
     cable = editor.model.cable["feed"]
     (anchor,) = cable.route.anchors

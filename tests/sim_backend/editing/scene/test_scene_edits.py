@@ -6,12 +6,12 @@ from inspection import InspectedSimulation
 
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.places import start_of
 from sim_backend.editing.scene import adding, copying, deleting, joining, naming, properties, transforms
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.editing.scene.outline import MadeElsewhereError
 from sim_backend.editing.scene.unrolling import unroll
+from sim_backend.editing.source_locations import start_of
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import Pose, axis_angle
 from sim_backend.model.source import LinkworkError
@@ -229,7 +229,7 @@ def test_a_hinged_door_is_brought_to_its_post_and_turns_about_the_chosen_axis(op
     for x in (0, 1):
         adding.add_primitive(editor, "box", (x, 0.5, 0))
     joining.fix(editor, "box", {})
-    door, post = Spot("box_2", (0.9, 0.6, 0), (-1, 0, 0)), Spot("box", (0.1, 0.6, 0), (1, 0, 0))
+    door, post = SurfacePoint("box_2", (0.9, 0.6, 0), (-1, 0, 0)), SurfacePoint("box", (0.1, 0.6, 0), (1, 0, 0))
     hinge = joining.join(editor, "hinge", door, post, UP, {})
     assert editor.model.body["box_2"].pose.trn == pytest.approx((0.2, 0.6, 0))
     with running(editor) as sim:
@@ -241,7 +241,7 @@ def test_a_robot_is_mounted_at_the_clicked_point_of_another(opened):
     editor = opened('<robot source="rover"/><robot source="lbr3" trn="2 0 0"/>')
     base = editor.model.robot["lbr3"].root
     height = editor.model.body[base].pose.trn[1]
-    joining.mount(editor, "lbr3", Spot(editor.model.robot["rover"].root, (0.1, 0.4, 0), UP), {})
+    joining.mount(editor, "lbr3", SurfacePoint(editor.model.robot["rover"].root, (0.1, 0.4, 0), UP), {})
     assert editor.model.body[base].pose.trn == pytest.approx((0.1, 0.4 + height, 0), abs=1e-6)
     with running(editor) as sim:
         sim.set("key.up", 1)
@@ -353,7 +353,7 @@ def test_a_derived_unit_is_si_in_the_form_whatever_the_files_units(opened):
 def test_a_joint_that_closes_a_loop_brings_the_two_points_together(opened):
     editor = opened("""<body name="post" dynamical="false" trn="0 1 0"><connector name="c"/></body>
       <body name="bar"><connector name="c"/></body><hinge name="pin" sock="post/c" plug="bar/c"/>""")
-    tip, eye = Spot("bar", (0.5, 1, 0.1), (0, 0, 1)), Spot("post", (0.4, 1.3, 0), (0, 0, 1))
+    tip, eye = SurfacePoint("bar", (0.5, 1, 0.1), (0, 0, 1)), SurfacePoint("post", (0.4, 1.3, 0), (0, 0, 1))
     assert joining.closes_loop(editor.outline, "bar", "post")
     joining.join(editor, "hinge", tip, eye, (0, 0, 1), {}, "close")
     editor.documents.save(editor.scene)

@@ -9,7 +9,7 @@ from inspection import InspectedSimulation
 from sim_backend import folders, formats
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import adding, bundle, files, joining, properties
-from sim_backend.editing.scene.joining import Spot
+from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.formats.data.poses import PoseBook, poses_file, write_poses
 from sim_backend.model.extent import bounds
 from sim_backend.model.source import LinkworkError
@@ -85,7 +85,7 @@ def test_a_selection_becomes_a_robot_of_the_library_that_can_be_driven(with_mesh
     editor = with_mesh
     adding.add_primitive(editor, "box", (-1, 0, 0))
     joining.fix(editor, "box", {})
-    tip, top = Spot("wedge", (0, 0, 0), (0, -1, 0)), Spot("box", (-1, 0.2, 0), (0, 1, 0))
+    tip, top = SurfacePoint("wedge", (0, 0, 0), (0, -1, 0)), SurfacePoint("box", (-1, 0.2, 0), (0, 1, 0))
     hinge = joining.join(editor, "hinge", tip, top, (0, 1, 0), {})
     properties.set_value(editor, [hinge], "damper", ["5"])
     bundle.save_as_robot(editor.outline, ["wedge"], "turret")

@@ -9,8 +9,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from sim_backend.formats import read
-from sim_backend.formats.scenebuilder.cable_curves import chords, slack_leg
-from sim_backend.model.cable_summary import dry_run
+from sim_backend.formats.scenebuilder.cable_curves import chords, slack_span
+from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.pose import rotate
 
 ENDS = body("a", (0, 1, 0)) + body("b", (1, 1, 0))
@@ -26,7 +26,7 @@ def test_routing_by_nodes_puts_a_boundary_on_each_and_divides_each_leg_evenly(re
     model = reading(cable(CORNER, segment_length=0.1)).model
     assert model.cables[0].route.lengths == pytest.approx([0.11] * 3 + [0.1] * 5)
     assert model.cables[0].route.points[3] == pytest.approx((0.33, 0, 0))
-    run = dry_run(model, model.cables[0])
+    run = summarize_cable(model, model.cables[0])
     assert (run.segments, run.length, run.largest_error) == pytest.approx((8, 0.83, 0.01))
     assert run.mass == pytest.approx(1100 * math.pi * 0.005**2 * 0.83)
 
@@ -80,7 +80,7 @@ directions = st.tuples(*[st.floats(-1, 1)] * 3).filter(lambda v: math.hypot(*v) 
 def test_slack_leaves_and_enters_locks_along_their_axes(leaving, arriving, length):
     leaving, arriving = (tuple(np.array(v) / math.hypot(*v)) for v in (leaving, arriving))
     assume(min(leaving[0], arriving[0]) > -0.5)
-    points = slack_leg(np.array([(0.0, 0, 0), (1, 0, 0)]), (leaving, arriving), length, 100, (0, -1, 0), (0, 0, 0))
+    points = slack_span(np.array([(0.0, 0, 0), (1, 0, 0)]), (leaving, arriving), length, 100, (0, -1, 0), (0, 0, 0))
     edges = np.diff(points, axis=0) / chords(points)[:, None]
     assert chords(points) == pytest.approx([length / 100] * 100, rel=2e-3)
     assert min(edges[0] @ leaving, edges[-1] @ arriving) > 0.95

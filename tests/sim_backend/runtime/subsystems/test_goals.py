@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from sim_backend.kinematics.ik_records import Target
+from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.pose import axis_angle, multiply
 from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
@@ -116,11 +116,11 @@ def test_two_robots_follow_goals_of_their_own_and_outlast_an_unload(sim):
 
 def test_a_drag_over_the_singular_axis_and_out_of_reach_never_jumps(sim):
     sim.load("lbr3")
-    sim.subsystem(InverseKinematics).reach("Segment6", Target((0.1, 0.6, 0.0)))
+    sim.subsystem(InverseKinematics).reach("Segment6", IkGoal((0.1, 0.6, 0.0)))
     line = [(x, 0.6, 0.0) for x in np.arange(0.1, -0.6, -0.001)]
     for place in line + line[::-1]:
         before = angles(sim)
-        solution = sim.subsystem(InverseKinematics).reach("Segment6", Target(place), dragged=True)
+        solution = sim.subsystem(InverseKinematics).reach("Segment6", IkGoal(place), dragged=True)
         assert np.abs(angles(sim) - before).max() < math.radians(2)
     assert solution.reached
 
@@ -129,7 +129,7 @@ def test_a_running_robot_keeps_its_balance_on_the_way(sim):
     sim.load("snake")
     support = ((-0.6, -0.1), (0.1, 0.1))
     sim.command("run")
-    sim.subsystem(InverseKinematics).reach("tip", Target((1.2, 0.5, 0.5), None, support))
+    sim.subsystem(InverseKinematics).reach("tip", IkGoal((1.2, 0.5, 0.5), None, support))
     for _ in range(120):
         sim.step(5)
         x, _, z = sim.get("snake.com")

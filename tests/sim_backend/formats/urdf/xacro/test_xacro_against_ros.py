@@ -6,8 +6,8 @@ import pytest
 import xacro
 from urdf_text import link, pendulum, robot, shape
 
-from sim_backend.formats.syntax.context import Context
-from sim_backend.formats.urdf.packages import Packages
+from sim_backend.formats.syntax.context import LoadContext
+from sim_backend.formats.urdf.packages import PackageFinder
 from sim_backend.formats.urdf.xacro.expansion import expand_xacro
 from sim_backend.model.source import LinkworkError
 
@@ -67,9 +67,9 @@ def ours(file):
     def tree(it):
         return it.tag, {k: v.value for k, v in it.attributes.items()}, it.text.split(), [*map(tree, it.children)]
 
-    context = Context({}, {})
+    context = LoadContext({}, {})
     try:
-        return tree(expand_xacro(context, context.document(file), Packages(file)))[3]
+        return tree(expand_xacro(context, context.document(file), PackageFinder(file)))[3]
     except LinkworkError:
         return None
 

@@ -7,11 +7,11 @@ from msgspec import Struct
 from sim_backend.model.shapes import Appearance
 from sim_backend.model.source import Problem
 
-GAP_LOOK = Appearance((1.0, 0.0, 0.8), emissive=(0.35, 0.0, 0.3), alpha=0.75)
+MISSING_MESH_APPEARANCE = Appearance((1.0, 0.0, 0.8), emissive=(0.35, 0.0, 0.3), alpha=0.75)
 """Of the cube that stands for a missing mesh."""
 
 
-class Gap(Struct, frozen=True):
+class MissingMesh(Struct, frozen=True):
     """A mesh that is nowhere, or cannot be read."""
 
     name: str
@@ -27,7 +27,7 @@ class LoadReport(Struct, frozen=True):
     """Those that move."""
     mass: float
     assumed: tuple[Problem, ...] = ()
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[MissingMesh, ...] = ()
     gltf_up: str = ""
     """The axis of its glTF meshes that was taken to be up, "y" or "z". It is empty if the robot has none."""
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sim_backend.editing import markup
-from sim_backend.editing.scene import writing
+from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.naming import is_named
 from sim_backend.editing.scene.outline import path_between, references_of
 from sim_backend.formats.elements import ELEMENTS, UNIT_ATTRIBUTES
 from sim_backend.formats.scenebuilder.nodes import Node
-from sim_backend.formats.storage.files import beside
+from sim_backend.formats.storage.files import resolve_relative
 from sim_backend.formats.syntax.units import UNITS, Units
 
 
@@ -23,7 +23,7 @@ def is_library_name(source: str) -> bool:
 
 
 @dataclass
-class Transcriber:
+class NodeSerializer:
     name_file: Callable[[Path], str]
     """Gives the text for a file that a node names."""
     paths: dict[Node, str] = field(default_factory=dict)
@@ -52,7 +52,9 @@ class Transcriber:
         for key, written in node.written.items():
             if key in specs and key not in texts:
                 is_file = specs[key].type == "file" and not (tag == "robot" and is_library_name(written.text))
-                texts[key] = self.name_file(beside(written.span.file, written.text)) if is_file else written.text
+                texts[key] = (
+                    self.name_file(resolve_relative(written.span.file, written.text)) if is_file else written.text
+                )
         for _, key, target in references_of(node) if tag != "pose" else ():
             if specs[key].type == "path":
                 last = node.written[key].text.rpartition("/")[2]
@@ -65,7 +67,7 @@ class Transcriber:
 
 
 def in_folder(folder: Path | None) -> Callable[[Path], str]:
-    return lambda file: writing.relative_name(file, folder)
+    return lambda file: value_text.relative_name(file, folder)
 
 
 def _unit_attributes(wanted: Units, present: Units) -> dict[str, str]:

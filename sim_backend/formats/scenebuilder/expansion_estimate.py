@@ -14,7 +14,7 @@ Substitute = Callable[[str, Variables], str]
 """Returns text with its variables replaced, or raises `BadValueError`."""
 
 
-class Forecast:
+class ExpansionEstimate:
     """Never counts too many: whatever is in doubt counts as nothing, and is left to the expansion to report."""
 
     def __init__(

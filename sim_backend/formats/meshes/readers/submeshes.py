@@ -26,7 +26,7 @@ class MeshError(Exception):
     """Why a file cannot be read, as a sentence that lacks only its subject, the file's name."""
 
 
-class Look(Struct, frozen=True):
+class MeshMaterial(Struct, frozen=True):
     """A material as a mesh file has it. What lies in other files is only named, since those may change."""
 
     color: Rgba | None = None
@@ -39,15 +39,15 @@ class Look(Struct, frozen=True):
     libraries: tuple[str, ...] = ()
 
 
-class Piece(NamedTuple):
+class Submesh(NamedTuple):
     vertices: FloatArray
     faces: Indices
     uv: FloatArray | None = None
-    look: Look = Look()
+    look: MeshMaterial = MeshMaterial()
     part: int = 0
     """Which of an OBJ file's objects it belongs to."""
 
-    def transformed(self, matrix: FloatArray) -> Piece:
+    def transformed(self, matrix: FloatArray) -> Submesh:
         faces = self.faces[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
         return self._replace(vertices=self.vertices @ matrix[:3, :3].T + matrix[:3, 3], faces=faces)
 
@@ -63,21 +63,21 @@ def lines_of(data: bytes) -> list[str]:
     return data.decode(json.detect_encoding(data), "replace").splitlines()
 
 
-def within_limit(triangles: int, name: str) -> None:
+def check_triangle_limit(triangles: int, name: str) -> None:
     if triangles > limits.TRIANGLES:
         raise limits.LimitError(f'"{name}" has more triangles than the limit of {limits.TRIANGLES:,}.')
 
 
-def of_corners(points: FloatArray, corners: Indices, sizes: Indices, uv: FloatArray | None, at: Indices) -> Piece:
+def from_polygons(points: FloatArray, corners: Indices, sizes: Indices, uv: FloatArray | None, at: Indices) -> Submesh:
     """Return polygons as a piece. Each has `sizes` corners in turn, which index `points`, and through `at`, `uv`."""
     if corners.min() < 0 or corners.max() >= len(points):
         raise ValueError("a corner is no vertex")
     triangles = triangulated(points[corners], sizes)
     if uv is None:
         used, inverse = np.unique(corners, return_inverse=True)
-        return Piece(points[used], inverse[triangles])
+        return Submesh(points[used], inverse[triangles])
     used, inverse = np.unique(corners.astype(np.int64) << 32 | at, return_inverse=True)
-    return Piece(points[used >> 32], inverse[triangles], uv[used & 0xFFFFFFFF])
+    return Submesh(points[used >> 32], inverse[triangles], uv[used & 0xFFFFFFFF])
 
 
 def strip_triangles(corners: Indices) -> Indices:
@@ -91,7 +91,7 @@ def fan_triangles(corners: Indices) -> Indices:
     return np.column_stack([np.repeat(corners[:1], len(corners[2:])), corners[1:-1], corners[2:]])
 
 
-def by_color(whole: Piece, face_colors: NDArray[Any]) -> list[Piece]:
+def by_color(whole: Submesh, face_colors: NDArray[Any]) -> list[Submesh]:
     """Return a piece for each colour, from 0 to 255. Colours are rounded as coarsely as it takes to have only a few."""
     colors = np.nan_to_num(face_colors).clip(0, 255).round().astype(np.int64)
     for shift in range(7):
@@ -99,7 +99,9 @@ def by_color(whole: Piece, face_colors: NDArray[Any]) -> list[Piece]:
         if len(shades) <= _MOST_COLORS:
             break
     chosen = (shade_of == shade for shade in range(len(shades)))
-    return [whole._replace(faces=whole.faces[it], look=Look(rgba(colors[it].mean(axis=0) / 255))) for it in chosen]
+    return [
+        whole._replace(faces=whole.faces[it], look=MeshMaterial(rgba(colors[it].mean(axis=0) / 255))) for it in chosen
+    ]
 
 
 def triangulated(corners: FloatArray, sizes: Indices) -> Indices:
@@ -116,13 +118,13 @@ def triangulated(corners: FloatArray, sizes: Indices) -> Indices:
             normals = blades.sum(axis=1)
             concave = (np.einsum("ijk,ik->ij", blades, normals) < 0).any(axis=1)
             for start, normal in zip(first[concave], normals[concave], strict=True):
-                found.append(start + ears(corners[start : start + size], normal, np.array([size])))
+                found.append(start + ear_clip(corners[start : start + size], normal, np.array([size])))
             fans = fans[~concave]
         found.append(fans.reshape(-1, 3))
     return np.concatenate(found)
 
 
-def ears(outline: FloatArray, normal: FloatArray, ring_ends: Indices) -> Indices:
+def ear_clip(outline: FloatArray, normal: FloatArray, ring_ends: Indices) -> Indices:
     """Return the triangles of any polygon. Its first ring of corners is its edge, and the others are holes."""
     from mapbox_earcut import triangulate_float64
 

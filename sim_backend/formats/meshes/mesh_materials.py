@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from sim_backend.formats import limits
 from sim_backend.formats.meshes.readers.obj import read_materials
-from sim_backend.formats.meshes.readers.pieces import Look
+from sim_backend.formats.meshes.readers.submeshes import MeshMaterial
 from sim_backend.formats.meshes.store import MeshFile, keyed_image, load_image
 from sim_backend.formats.storage.dependencies import collecting, depends_on
-from sim_backend.formats.storage.files import beside, read_bytes
+from sim_backend.formats.storage.files import read_bytes, resolve_relative
 from sim_backend.model.shapes import Appearance
 from sim_backend.model.source import LinkworkError
 
@@ -21,12 +21,12 @@ _NO_MATERIAL = ("none", "(null)", "default")
 _TEXTURE_FOLDERS = ("", "textures/", "../textures/", "../materials/textures/", "../../materials/textures/")
 
 
-class Skins:
+class MaterialResolver:
     """Reads each material library and texture once, and collects the images."""
 
     def __init__(self, images: dict[str, bytes]) -> None:
         self._images = images
-        self._libraries: dict[Path, dict[str, Look]] = {}
+        self._libraries: dict[Path, dict[str, MeshMaterial]] = {}
         self._textures: dict[Path, str] = {}
 
     def of(
@@ -50,16 +50,16 @@ class Skins:
             self._images[self._textures[file]] = data
         return self._textures[file]
 
-    def _looked_up(self, look: Look, path: Path) -> tuple[Look, Path]:
+    def _looked_up(self, look: MeshMaterial, path: Path) -> tuple[MeshMaterial, Path]:
         """Return the look in full, and the file that states it."""
         for name in (*look.libraries, f"{path.stem}.mtl") if look.name else ():
-            file = beside(str(path), name)
+            file = resolve_relative(str(path), name)
             with contextlib.suppress(LinkworkError):
                 return self._material(file, look.name), file
         return look, path
 
     @collecting()
-    def _material(self, library: Path, name: str) -> Look:
+    def _material(self, library: Path, name: str) -> MeshMaterial:
         """A mesh can name any file as its library. Only one that gives it a material is a dependency, to be bundled."""
         if library not in self._libraries:
             self._libraries[library] = {}
@@ -69,16 +69,16 @@ class Skins:
         depends_on(library)
         return self._libraries[library][name]
 
-    def _appearance(self, look: Look, file: Path, warn: Callable[[str], None]) -> Appearance | None:
+    def _appearance(self, look: MeshMaterial, file: Path, warn: Callable[[str], None]) -> Appearance | None:
         texture = None
         if look.image:
             texture, self._images[texture] = keyed_image(look.image)
         elif look.texture:
             name = unquote(look.texture.removeprefix("file://")).replace("\\", "/")
             names = (look.texture, name, *(folder + name.rpartition("/")[2] for folder in _TEXTURE_FOLDERS))
-            found = next((it for it in (beside(str(file), it) for it in names) if it.is_file()), None)
+            found = next((it for it in (resolve_relative(str(file), it) for it in names) if it.is_file()), None)
             try:
-                texture = self.texture(found or beside(str(file), name))
+                texture = self.texture(found or resolve_relative(str(file), name))
             except LinkworkError as error:
                 warn(f'"{file.name}" is drawn without its texture. {error}')
                 return None

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
-from sim_backend.model.cable_summary import dry_run
+from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.scene import Model
 
 
-def dry_run_at(model: Model, documents: Documents, document: Document, offset: int) -> str:
+def cable_summary_at(model: Model, documents: Documents, document: Document, offset: int) -> str:
     for cable in model.cables:
         span = cable.origin.span
         place = document.present_range(span.start, span.end) if documents.get(span.file) is document else None
         if place and place[0] <= offset <= place[1]:
-            return f"{cable.path}: {dry_run(model, cable)}"
+            return f"{cable.path}: {summarize_cable(model, cable)}"
     return ""
