@@ -5,7 +5,7 @@
   <ground/>
   <view eye="-0.2 0.75 1.3" target="0.1 0.39 0"/>
 
-  <!-- The cable in each span, and how far up the forearm its clamp sits. linkwork run can override them. -->
+  <!-- These are the span lengths, and the clamp's position along the forearm. linkwork run can override them. -->
   <var name="shoulder" value="470mm"/>
   <var name="elbow" value="300mm"/>
   <var name="wrist" value="172mm"/>
@@ -32,7 +32,7 @@
     <node connector="tool/eye" joint="lock" length="$wrist"/>
   </cable>
 
-  <!-- A clamp is a collar on a post, 45 mm behind a link's axis. The cable runs along its eye's z. -->
+  <!-- A clamp is a collar on a post, 45 mm behind a link's axis. The cable runs along the z of its eye. -->
   <vmat name="black" colorname="#26292e"/>
   <cylinder name="collar" radius="6.5mm" height="10mm" collision="false"/>
   <box name="post" size="26mm 6mm 8mm" collision="false"/>

@@ -14,7 +14,7 @@
   <box name="rail" size="3.7 0.04 0.04"/>
   <box name="leg" size="0.04 1.62 0.04"/>
 
-  <!-- Two rows of seven stations. Each hook has the scene's axes; each "across" has its z along the rail. -->
+  <!-- The stations stand in two rows of seven. A "hook" has the scene's axes, and an "across" has z along the rail. -->
   <body name="rack" dynamical="false">
     <attr vmat="frame"/>
     <for var="row" begin="0" end="2">
@@ -31,7 +31,7 @@
     </for>
   </body>
 
-  <!-- A block on a stem, about a kilogram. -->
+  <!-- A bob is a block on a stem, and weighs about 1 kg. -->
   <module name="bob">
     <body name="bob" auto_mass="true">
       <connector name="hook"/>
@@ -53,7 +53,7 @@
   <universaljoint name="universal" sock="rack/down03" plug="top3/bob/down" pos="30deg 0" vel="0 1.5"/>
   <balljoint name="ball" sock="rack/down04" plug="top4/bob/down" pos="20deg@x" vel="0 1.5 4"/>
   <spring name="spring" sock="rack/hook05" plug="top5/bob/hook" spring="110"/>
-  <!-- A screw: a slide and a twist, geared together. -->
+  <!-- A screw joint is a prismatic axis and a revolute axis, geared together. -->
   <joint6 name="screw" sock="rack/down06" plug="top6/bob/down">
     <axis name="z" range="0 0.2" spring="140"/>
     <axis name="twist"/>
@@ -73,13 +73,13 @@
   <freejoint name="free" sock="rack/hook15" plug="low5/bob/hook"/>
   <distance name="tether" sock="rack/hook15" plug="low5/bob/hook" range="0 0.15"/>
 
-  <!-- Hanging still it pulls with 10.5 N. Swinging down from 80 degrees it would pull with 27 N. -->
+  <!-- The joint carries 10.5 N at rest, and would carry 27 N in a swing from 80 degrees. -->
   <import name="weak" path="bob"><var name="colour" value="#d8402f"/></import>
   <joint6 name="breakable" sock="rack/across16" plug="weak/bob/across" break_force="24">
     <axis name="twist" pos="-80deg"/>
   </joint6>
 
-  <!-- The mates start at rest. The arrow keys push their bobs, which shows how each is free to move. -->
+  <!-- The geometric constraints start at rest. The arrow keys push their bobs, to show their degrees of freedom. -->
   <controllers>
     <controller name="through">
       <input channel="0" path="key.right"/>

@@ -21,7 +21,7 @@
     <box name="board" size="1.2 0.03 0.72"/>
     <box name="frame" size="1.1 0.05 0.62"/>
     <box name="leg" size="0.05 $top-0.08m 0.05"/>
-    <!-- From nearly overhead, so that a hand's shadow shows where it will come down. -->
+    <!-- The light is nearly overhead, so that a hand's shadow shows where it will come down. -->
     <light name="sun" directional="true"/>
     <connector name="overhead" axis="0 1 0.12"/>
     <attach connector="overhead" light="sun"/>
@@ -35,7 +35,7 @@
     </for>
   </body>
 
-  <!-- A ring of capsules round the x axis, with a hole 36 mm across. -->
+  <!-- The eyelet is a ring of capsules round the x axis, with a hole 36 mm across. -->
   <body name="eyelet" dynamical="false" trn="0 $top+0.08m 0.02">
     <capsule name="arc" radius="4mm" height="2*22mm*sin(pi/20)"/>
     <cylinder name="post" radius="4mm" height="58mm"/>
@@ -134,7 +134,7 @@
       <input channel="57" path="right_hand/grip.holding"/>
       <output channel="46" path="right_hand/jaw.targetpos" type="diff"/>
 
-      <!-- The servos trail their targets by 0.05 s here, and the elbows stay up. -->
+      <!-- The servos lag behind their targets by 0.05 s in this scene, and the elbows stay up. -->
       <for var="n" begin="0" end="7">
         <output channel="60" path="left/Joint$n.damper" gain="25000[Nm*s/rad]"/>
         <output channel="60" path="right/Joint$n.damper" gain="25000[Nm*s/rad]"/>

@@ -29,7 +29,7 @@
   <cable name="cord" material="sheath" radius="2mm" segment_length="6mm" routing="path" rebind="true" vmat="red">
     <node connector="../stand/socket" joint="lock"/>
     <node trn="0 0.58 0"/>
-    <!-- Fourteen turns, 30 mm across, of sixteen nodes each. -->
+    <!-- The helix is 30 mm in diameter, and has fourteen turns of sixteen nodes each. -->
     <for var="i" begin="0" end="225">
       <node trn="0.015*cos($i*22.5deg) 0.572-0.114*$i/224 0.015*sin($i*22.5deg)"/>
     </for>

@@ -42,7 +42,7 @@
   </body>
   <slider name="travel" sock="jib/rail" plug="trolley/rail" range="1.2 4.5" pos="3.2" damper="1e5" flim="8000"/>
 
-  <!-- It starts 20 degrees to one side. -->
+  <!-- The load starts 20 degrees from the vertical. -->
   <body name="load" mass="500" inertia="50" trn="3.2+3.6*sin(20deg) 4.98-3.6*cos(20deg) 0" rot="20deg@z">
     <connector name="middle"/>
     <connector name="eye" trn="0 0.4 0"/>

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="utf-8"?>
 <!--
   A delta robot. Three parallelograms keep its platform level, which makes five spatial loops. Each rod hangs on a
-  universal joint, so that it cannot spin idly, and ends in a ball.
+  universal joint, so that it cannot spin about its own axis, and ends in a ball joint.
 -->
 <namespace name="delta">
   <attr unit_length="mm"/>
@@ -29,7 +29,7 @@
   <cylinder name="plate" radius="$platform_radius+8" height="14"/>
   <cylinder name="nozzle" radius="14" height="50"/>
 
-  <!-- It is drawn with z up, and the conf file stands it upright. -->
+  <!-- The robot is modelled with z up, and the conf file stands it upright. -->
   <body name="base" dynamical="false">
     <connector name="top" trn="0 0 58"/>
     <attach connector="top" shape="disc" vmat="white"/>
@@ -62,7 +62,7 @@
     </for>
   </body>
 
-  <!-- A motor's angle is how far its arm is below level. -->
+  <!-- A motor's angle is how far its arm is below the horizontal. -->
   <for var="i" begin="0" end="3">
     <body name="arm$i">
       <connector name="shaft"/>

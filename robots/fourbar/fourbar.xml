@@ -9,7 +9,7 @@
   <vmat name="green" colorname="#3fae6a"/>
   <vmat name="chrome" colorname="#cfd3da" specular="0.7" shininess="70"/>
 
-  <!-- A bar along x from its connector a to its connector b, drawn in the layer z = $layer. -->
+  <!-- A bar runs along x from its connector a to its connector b, and is drawn in the layer z = $layer. -->
   <module name="bar">
     <connector name="a"/>
     <connector name="b" trn="$length 0 0"/>
@@ -56,7 +56,7 @@
     </import>
   </body>
 
-  <!-- Starting near the knee-up pose picks that one of the two ways to close the loop. -->
+  <!-- The loop has two assembly modes. These starting angles select the knee-up one. -->
   <hinge name="drive" sock="frame/bar/a" plug="crank/bar/a" damper="50[Nm*s/rad]"/>
   <hinge name="pin" sock="crank/bar/b" plug="coupler/bar/a" pos="55deg"/>
   <hinge name="pivot" sock="frame/bar/b" plug="rocker/bar/a" pos="97deg"/>

@@ -4,7 +4,7 @@
   <root path="frame"/>
   <orientation front="1 0 0" up="0 1 0" offset="-400mm"/>
 
-  <!-- Open the knee, swing both sides towards it, and close it. Negate the last two angles for knee down. -->
+  <!-- The stages open the knee, swing both sides to it, and close it. Negate the last two angles for knee down. -->
   <assembly spring="50" damper="5">
     <stage max_count="480">
       <disable path="knee"/>

@@ -18,7 +18,7 @@
   <cylinder name="pin" radius="7" height="16" collision="false" mass="false"/>
   <sphere name="toe" radius="9"/>
 
-  <!-- A bar from (x0, y0) to (x1, y1), with a pin at that end. Its connectors a and b are at the two ends. -->
+  <!-- A bar runs from its connector a at (x0, y0) to its connector b at (x1, y1), where it has a pin. -->
   <module name="bar">
     <connector name="a" trn="$u*($x0) $u*($y0) 0"/>
     <connector name="b" trn="$u*($x1) $u*($y1) 0"/>
@@ -34,7 +34,7 @@
     <import name="ab" path="bar"/>
   </module>
 
-  <!-- Sides ab (along x), bc and ca. The corner c is on the side of +y. -->
+  <!-- A triangle has the sides ab (along x), bc and ca. Its corner c is on the +y side. -->
   <module name="triangle">
     <var name="cx" value="${($ab^2+$ca^2-$bc^2)/2/$ab}"/>
     <var name="cy" value="${sqrt($ca^2-($cx)^2)}"/>
@@ -46,7 +46,7 @@
     <import name="ca" path="bar"/>
   </module>
 
-  <!-- $turn is 0 or 1: the crank starts upright, or half a turn on. The other angles only choose how the loops close. -->
+  <!-- $turn is 0 or 1: the crank starts upright, or rotated 180 degrees. The other angles select the assembly mode. -->
   <module name="leg">
     <attr auto_mass="true"/>
     <var name="paint" value="orange"/>
@@ -75,7 +75,7 @@
     <hinge name="hip" sock="frame/pivot$n" plug="thigh/m/ab/a" pos="-64-52*$turn"/>
     <hinge name="tendon_pin" sock="shoulder/m/bc/b" plug="tendon/m/ab/a" pos="-161-16*$turn"/>
     <hinge name="knee" sock="thigh/m/ab/b" plug="foot/m/ab/a" pos="-109+17*$turn"/>
-    <!-- These three close the loops. -->
+    <!-- These three joints close the loops. -->
     <hinge name="top" sock="shoulder/m/ab/b" plug="upper_rod/m/ab/b"/>
     <hinge name="bottom" sock="thigh/m/ab/b" plug="lower_rod/m/ab/b"/>
     <hinge name="heel" sock="foot/m/ab/b" plug="tendon/m/ab/b"/>

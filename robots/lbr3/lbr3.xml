@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- A seven-axis arm after the KUKA LBR3. It stands along +y. Its joints roll about y and pitch about -z by turns. -->
+<!-- This 7-DOF arm, modelled on the KUKA LBR3, stands along +y. Its joints alternate roll (y) and pitch (-z). -->
 <namespace name="lbr3">
   <attr unit_length="mm"/>
 
@@ -7,7 +7,7 @@
   <vmat name="steel" colorname="#c3c7ce" specular="0.7" shininess="70"/>
   <vmat name="graphite" colorname="#30343a" specular="0.15"/>
 
-  <!-- These shapes make contact. Each density gives its shape the mass of its segment: 1 kg, or 0.1 kg for the plate. -->
+  <!-- These are the collision shapes. Each density gives its segment a mass of 1 kg, or 0.1 kg for the plate. -->
   <attr visual="false"/>
   <capsule name="foot" radius="30" height="15"/>
   <capsule name="tube" radius="30" height="75"/>
@@ -18,7 +18,7 @@
   <pmat name="of_knuckle" density="1kg/(pi*20mm^2*(10mm+4/3*20mm))"/>
   <pmat name="of_plate" density="0.1kg/(50mm*2mm*50mm)"/>
 
-  <!-- These are only drawn. -->
+  <!-- These shapes are visual only. -->
   <namespace name="looks">
     <attr visual="true" collision="false" mass="false"/>
     <mesh name="base" filename="meshes/base.ply"/>
@@ -106,7 +106,7 @@
   <attach connector="Segment6/shell" shape="looks/flange" vmat="steel"/>
   <attach connector="Segment6/shell" shape="looks/flange_dark" vmat="graphite"/>
 
-  <!-- Stiff servos, which close on a target with a time constant of damper / spring = 0.2 s. -->
+  <!-- The drives are stiff servos, which approach a target with a time constant of damper / spring = 0.2 s. -->
   <attr spring="500000[Nm/rad]" damper="100000[Nm*s/rad]" flim="100Nm"/>
   <hinge name="Joint0" sock="Base/out" plug="Segment0/in"/>
   <hinge name="Joint1" sock="Segment0/out" plug="Segment1/in"/>
@@ -116,7 +116,7 @@
   <hinge name="Joint5" sock="Segment4/out" plug="Segment5/in"/>
   <hinge name="Joint6" sock="Segment5/out" plug="Segment6/in"/>
 
-  <!-- The forearm's capsule is fatter than the wrist, and would stop the plate from tilting. -->
+  <!-- The forearm's capsule is wider than the wrist, and would stop the plate from tilting. -->
   <contact_group enable="false">
     <link path="Segment4"/>
     <link path="Segment6"/>

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- A two-jawed hand that opens to 44 mm. It points along +z from its flange, so it mounts on a tool frame as it is. -->
+<!-- This two-jaw gripper opens to 44 mm. It points along +z from its flange, so it mounts directly on a tool frame. -->
 <namespace name="parallel_gripper">
   <attr unit_length="mm"/>
 
@@ -11,12 +11,12 @@
   <pmat name="casting" density="2.5[g/cm^3]"/>
   <pmat name="rubber" density="4[g/cm^3]" static_friction="1" dynamic_friction="0.9" cor="0"/>
 
-  <!-- These shapes make contact, and have the mass. -->
+  <!-- These are the collision shapes, which also give the masses. -->
   <attr visual="false"/>
   <box name="block" size="76 38 36"/>
   <box name="blade" size="8 16 60"/>
 
-  <!-- These are only drawn. -->
+  <!-- These shapes are visual only. -->
   <namespace name="looks">
     <attr visual="true" collision="false" mass="false"/>
     <mesh name="housing" filename="meshes/housing.ply"/>
@@ -34,7 +34,7 @@
     <connector name="middle" trn="0 0 32"/>
     <connector name="rail0" axis="x" normal="z"/>
     <connector name="rail1" axis="-x" normal="z"/>
-    <!-- Between the pads, 8 mm from their tips. Its y is the way that they close. -->
+    <!-- The grasp frame is between the pads, 8 mm from their tips. The pads close along its y. -->
     <connector name="pinch" trn="0 0 104" rot="-90deg@z"/>
   </body>
   <attach connector="palm/middle" shape="block" pmat="casting"/>

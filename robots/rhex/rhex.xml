@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- A six-legged runner. It faces +x, with +y up. Legs 1 to 3 are on its left and 4 to 6 on its right, front to back. -->
+<!-- This hexapod faces +x, with +y up. Legs 1 to 3 are on its left and 4 to 6 on its right, front to back. -->
 <namespace name="rhex">
   <attr unit_length="mm"/>
 
@@ -14,11 +14,11 @@
   <vmat name="glow" colorname="#d8f0ff" emissive="0.6 0.75 0.85"/>
   <vmat name="fibre" colorname="#69707a"/>
 
-  <!-- These two shapes make contact and give the masses. -->
+  <!-- These two are the collision shapes, which also give the masses. -->
   <box name="hull" size="360 50 240" visual="false"/>
   <mesh name="blade" filename="meshes/leg.stl"/>
 
-  <!-- These are only drawn. -->
+  <!-- These shapes are visual only. -->
   <namespace name="looks">
     <attr collision="false" mass="false"/>
     <mesh name="shell" filename="meshes/shell.ply"/>
@@ -50,7 +50,7 @@
   <attach connector="body/c0" shape="looks/glass" vmat="lens"/>
   <attach connector="body/c0" shape="looks/lamps" vmat="glow"/>
 
-  <!-- It follows from a metre behind. -->
+  <!-- This camera follows the robot from 1 m behind. -->
   <camera name="camera" fov="0.3"/>
   <attach connector="body/c_camera" camera="camera"/>
 
@@ -63,7 +63,7 @@
     <attach connector="leg$n/c0" shape="looks/tread" vmat="graphite"/>
   </for>
 
-  <!-- Each side has one motor, at its front leg: a damper that seeks the speed which the controller sets. -->
+  <!-- Each side has one motor, at its front leg: a velocity drive whose target the controller sets. -->
   <var name="motor" value="1[Nm*s/rad]"/>
   <hinge name="hinge_leg1" sock="body/c1" plug="leg1/c0" damper="$motor"/>
   <hinge name="hinge_leg2" sock="body/c2" plug="leg2/c0"/>

@@ -16,7 +16,7 @@
       <input channel="2" path="joy.up1"/>
       <input channel="3" path="joy.down1"/>
 
-      <!-- Turning backwards about z carries the robot towards +x. -->
+      <!-- A negative rotation of the legs about z moves the robot towards +x. -->
       <attr gain="-3[rad/s]"/>
       <output channel="0" path="hinge_leg1.targetvel"/>
       <output channel="1" path="hinge_leg4.targetvel"/>

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- The runner rhex with a servo on every leg, and no gears. It faces +x, with +y up, and legs 1 to 3 on its left. -->
+<!-- This is rhex with a servo on every leg, and no gears. It faces +x, with +y up, and legs 1 to 3 on its left. -->
 <namespace name="rhex_gait">
   <attr unit_length="mm"/>
   <var name="meshes" value="bundled:rhex/meshes"/>
@@ -15,11 +15,11 @@
   <vmat name="glow" colorname="#d8f0ff" emissive="0.6 0.75 0.85"/>
   <vmat name="fibre" colorname="#69707a"/>
 
-  <!-- These two shapes make contact and give the masses. -->
+  <!-- These two are the collision shapes, which also give the masses. -->
   <box name="hull" size="360 50 240" visual="false"/>
   <mesh name="blade" filename="$meshes/leg.stl"/>
 
-  <!-- These are only drawn. -->
+  <!-- These shapes are visual only. -->
   <namespace name="looks">
     <attr collision="false" mass="false"/>
     <mesh name="shell" filename="$meshes/shell.ply"/>
@@ -51,7 +51,7 @@
   <attach connector="body/c0" shape="looks/glass" vmat="lens"/>
   <attach connector="body/c0" shape="looks/lamps" vmat="glow"/>
 
-  <!-- It follows from a metre behind. -->
+  <!-- This camera follows the robot from 1 m behind. -->
   <camera name="camera" fov="0.3"/>
   <attach connector="body/c_camera" camera="camera"/>
 

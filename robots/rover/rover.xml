@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<!-- A skid-steered base. It faces +x, with +y up. The connector chassis/deck is for mounting another robot on. -->
+<!-- This skid-steered base faces +x, with +y up. The connector chassis/deck is for mounting another robot on. -->
 <namespace name="rover">
   <attr unit_length="mm"/>
   <pmat name="machinery" density="1.1[g/cm^3]"/>
@@ -59,7 +59,7 @@
   <import name="front_right" path="wheel"/>
   <import name="rear_right" path="wheel"/>
 
-  <!-- The motors' torque limit keeps a tall load from being thrown over. -->
+  <!-- The motors' torque limit keeps a tall load from tipping the rover over. -->
   <hinge name="left" sock="chassis/front_left" plug="front_left/wheel/hub" damper="20[Nm*s/rad]" flim="12Nm"/>
   <hinge name="right" sock="chassis/front_right" plug="front_right/wheel/hub" damper="20[Nm*s/rad]" flim="12Nm"/>
   <hinge name="left_rear" sock="chassis/rear_left" plug="rear_left/wheel/hub"/>

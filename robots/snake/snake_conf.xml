@@ -21,7 +21,7 @@
       <input channel="3" path="joy.left2"/>
       <input channel="3" path="joy.right2" gain="-1"/>
 
-      <!-- A key moves the tip's goal for as long as it is held, and the joints follow. -->
+      <!-- A key moves the end effector's goal for as long as it is held, and the joints follow. -->
       <attr type="diff" gain="0.4[m/s]"/>
       <output channel="0" path="tip.goal_trn[0]"/>
       <output channel="1" path="tip.goal_trn[1]"/>
