@@ -28,7 +28,7 @@ Every value of a simulation has one name, `path.attribute`, such as `rhex/hinge_
 controllers, tables, the service and Python all use it. This page is written by `scripts/make_reference.py`.
 
 - A robot's paths start with its name. What a scene declares directly has no prefix.
-- The tail of a path stands for it where only one path ends so: `Joint1.pos`.
+- The end of a path is enough, if only one path ends that way: `Joint1.pos`.
 - An index, from 0, picks a component: `body.trn[1]`.
 - Values are in SI units and radians, and quaternions are `w x y z`. The console also takes [units](files.md).
 - `time` is the simulated time, in seconds. [Keys and gamepads](gamepads.md#inputs) are signals too, such as `key.up`.
@@ -71,8 +71,8 @@ linkwork run lbr3 --set Joint1.targetpos=50deg --seconds 3 --get Segment6.trn
 
 | Exit status | Meaning |
 | --- | --- |
-| 0 | All is well |
-| 1 | An `expect` failed, a reported limit was passed, or `doctor` found a fault |
+| 0 | Success |
+| 1 | An `expect` failed, a limit of the cable check was exceeded, or `doctor` found a fault |
 | 2 | Bad input, a controller that failed, or a window that cannot open. A message gives the cause. |
 
 `LINKWORK_HOME` names one folder for your robots, settings, consent and caches, in place of the system's usual ones.

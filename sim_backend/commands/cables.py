@@ -19,7 +19,7 @@ from sim_backend.runtime.subsystems.cables import Cabling
 
 
 class Settle(Command, frozen=True):
-    """Run until the cables rest, 10 s at most, and count their peak loads from then."""
+    """Run until the cables come to rest, for at most 10 s, and record peak loads from then on."""
 
     usage, network, interrupts = "settle [SECONDS]", True, True
     seconds: float = LONGEST_SETTLING
@@ -33,7 +33,7 @@ class Settle(Command, frozen=True):
 
 
 class Rebind(Command, frozen=True):
-    """Make a cable's present shape the one in which it is at rest."""
+    """Make a cable's current shape its rest shape."""
 
     usage, network, interrupts = "rebind CABLE", True, True
     cable: str
@@ -44,7 +44,7 @@ class Rebind(Command, frozen=True):
 
 
 class Clamp(Command, frozen=True):
-    """Tie a body to a place on a cable, as both lie."""
+    """Clamp a place on a cable to a body, with both in their current poses."""
 
     usage, network, interrupts = "clamp CABLE AT CONNECTOR [ball|lock]", True, True
     cable: str

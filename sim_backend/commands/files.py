@@ -17,7 +17,7 @@ from sim_backend.runtime.simulator import Simulator
 
 
 class Load(Command, frozen=True):
-    """Add a robot, or open a scene in place of everything.
+    """Add a robot, or replace everything with a scene.
 
     If it fails, nothing changes.
     """
@@ -42,7 +42,7 @@ class Load(Command, frozen=True):
 
 
 class Unload(Command, frozen=True):
-    """Take a robot out."""
+    """Remove a robot."""
 
     usage, argument, edits = "unload NAME", "robot", True
     name: str

@@ -28,7 +28,7 @@ class Reach(Command, frozen=True):
 
 
 class ReachPosition(Command, frozen=True):
-    """Move a body or connector to a place, by inverse kinematics.
+    """Move an end effector (any body or connector) to a position, by inverse kinematics.
 
     An orientation or a support that its goal has stays.
     """
@@ -52,7 +52,7 @@ class ReachPosition(Command, frozen=True):
 
 
 class DropGoal(Command, frozen=True):
-    """Take away the goal of a body or connector."""
+    """Remove the goal of an end effector."""
 
     usage, argument, network, interrupts = "drop END", "end", True, True
     end: str

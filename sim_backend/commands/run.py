@@ -59,7 +59,7 @@ class Step(Command, frozen=True):
 
 
 class Reset(Command, frozen=True):
-    """Go back to the time, inputs and state as loaded."""
+    """Restore the time, the inputs and the state as they were loaded."""
 
     usage, network, interrupts = "reset", True, True
 

@@ -32,8 +32,8 @@ OWNERS = (
         lambda model: model.axis,
         (*mechanics.AXIS, *ik.AXIS_OPTIONS),
         "An axis of a joint",
-        "A joint with one moving axis answers for it (`Joint0.pos`); otherwise the axis is a child "
-        "(`wrist/swing1.pos`). The second unit is that of an axis that slides.",
+        "A joint with one degree of freedom has these signals itself (`Joint0.pos`); otherwise each axis is a child "
+        "(`wrist/swing1.pos`). The second unit is that of a prismatic axis.",
     ),
     Owner("controller", lambda model: [it.path for it in model.controllers], control.CONTROLLER, "A controller"),
     Owner("cable_material", lambda model: model.cable_material, cables.MATERIAL, "A cable's material"),

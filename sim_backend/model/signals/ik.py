@@ -38,11 +38,11 @@ def _option(
 
 # fmt: off
 GOAL = (
-    Row("goal_trn", "m", "The place that the robot moves it to, in the world frame",
+    Row("goal_trn", "m", "Its goal position as an end effector, in the world frame",
         lambda it, end: it.goal_position(end), lambda it, end, value: it.move_goal(end, value), size=3),
-    Row("goal_rot", "", "The orientation that the robot gives it, as a quaternion w x y z",
+    Row("goal_rot", "", "Its goal orientation as an end effector, as a quaternion w x y z",
         lambda it, end: it.goal_rotation(end), lambda it, end, value: it.orient_goal(end, value), is_rotation, size=4),
-    Row("goal_turn", "rad", "Turns goal_rot by so much about the world's x, y and z. Reads as 0",
+    Row("goal_turn", "rad", "Rotates goal_rot by this rotation vector, in world axes. Reads as 0",
         lambda _it, _end: ZERO, lambda it, end, value: it.turn_goal(end, value), size=3),
 )
 # fmt: on

@@ -93,7 +93,7 @@ def _gains(axis_of: Callable[[Model, str], str]) -> tuple[Row, ...]:
     return (
         gain("spring", "N·m/rad", "N/m", "Stiffness of the drive"),
         gain("damper", "N·m·s/rad", "N·s/m", "Damping of the drive"),
-        gain("flim", "N·m", "N", "The most that the drive may exert"),
+        gain("flim", "N·m", "N", "The maximum effort of the drive"),
     )
 
 
@@ -150,11 +150,11 @@ AXIS = (
     Row("vel", "rad/s", "Speed",
         lambda it, path: it.world.axis(path).vel,
         lambda it, path, value: it.spin_axes({path: value}), sliding_unit="m/s"),
-    Row("effort", "N·m", "What the drive exerts, positive towards larger pos",
+    Row("effort", "N·m", "The drive's torque or force, positive towards larger pos",
         lambda it, path: it.world.axis(path).effort, sliding_unit="N"),
-    Row("targetpos", "rad", "Where the drive's spring pulls",
+    Row("targetpos", "rad", "The target position of the drive's spring",
         lambda it, path: it.world.state.axes[path].targetpos, _set_target, sliding_unit="m"),
-    Row("targetvel", "rad/s", "The speed that the drive's damper seeks",
+    Row("targetvel", "rad/s", "The target velocity of the drive's damper",
         lambda it, path: it.world.state.axes[path].targetvel,
         lambda it, path, value: setattr(it.world.state.axes[path], "targetvel", value), sliding_unit="m/s"),
     *_gains(lambda _, path: path),
@@ -168,24 +168,24 @@ BALL = (
         partial(_ball_values, "vel"), lambda it, path, value: it.spin_axes(_by_axis(it, path, value)), size=3),
     Row("effort", "N·m", "The drive's torque on the plug, in the socket's axes",
         partial(_ball_values, "effort"), size=3),
-    Row("targetpos", "", "The orientation towards which the spring pulls, as a quaternion",
+    Row("targetpos", "", "The target orientation of the drive's spring, as a quaternion",
         lambda it, path: swing_twist_rotation(_ball_values("targetpos", it, path)),
         lambda it, path, value: _set_ball_values("targetpos", it, path, swing_twist_angles(unit_quat(value))),
         is_rotation, size=4),
-    Row("targetvel", "rad/s", "The angular velocity that the damper seeks",
+    Row("targetvel", "rad/s", "The target angular velocity of the drive's damper",
         partial(_ball_values, "targetvel"), partial(_set_ball_values, "targetvel"), size=3),
     *_gains(lambda model, path: model.joint[path].axis_paths[-3]),
 )
 JOINT = (
-    Row("gap", "m", "How far the plug is from where the joint would have it",
+    Row("gap", "m", "The position error of the joint's constraint",
         lambda it, path: it.world.gap(it.world.model.joint[path])),
     Row("force", "N", "The socket's force on the plug, in world axes",
         lambda it, path: it.world.reaction(it.world.model.joint[path])[0], size=3, needs_reactions=True),
     Row("torque", "N·m", "The socket's torque on the plug, in world axes, about the plug",
         lambda it, path: it.world.reaction(it.world.model.joint[path])[1], size=3, needs_reactions=True),
-    Row("broken", "", "1 once it has passed its break force or torque",
+    Row("broken", "", "1 once its load has exceeded its break force or torque",
         lambda it, path: float(path in it.world.state.broken)),
-    Row("enabled", "", "1 while it holds",
+    Row("enabled", "", "1 while the joint is enabled",
         lambda it, path: float(path not in it.world.state.loose),
         lambda it, path, value: it.enable_joint(path, bool(value))),
 )
