@@ -16,20 +16,24 @@ from sim_backend.model.source import LinkworkError, Problem
 Theme = Literal["system", "light", "dark"]
 
 
-class Layout(msgspec.Struct):
+class WindowLayout(msgspec.Struct):
+    """The saved geometry of the window and its docks."""
+
     panels: list[str]
-    """The docks that there were. With others, the docks start in their first places."""
+    """These are the names of the docks. If the window has others, all start in their default places."""
     geometry: bytes
     docks: bytes
-    """Both as Qt saves them."""
+    """The geometry and the docks are stored as Qt encodes them."""
 
 
 class Settings(msgspec.Struct):
+    """The content of the settings file."""
+
     format: Literal[1] = 1
     theme: Theme = "system"
     recent_files: list[str] = []
     console_history: list[str] = []
-    layout: Layout | None = None
+    layout: WindowLayout | None = None
     gamepad: ResponseCurve = ResponseCurve()
     launcher_answered: bool = False
 

@@ -43,10 +43,10 @@ def main(home):
     window.show()
     (home / "many.xml").write_text(scene_text())
     window.files.open([str(home / "many.xml")])
-    view, bench, building = window.stage.view, window.bench, window.building
+    view, bench, building = window.view_panel.view, window.bench, window.building
 
     def settle():
-        while not (bench.link.model.bodies and bench.link.frame and bench.follower.settled):
+        while not (bench.client.model.bodies and bench.client.frame and bench.sync.settled):
             application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         application.processEvents()
 
@@ -79,9 +79,9 @@ def main(home):
         view.toolbox.activate(view.toolbox.tools[0])
         orbiting += drag(QPointF(20, 20))[0]
         view.toolbox.activate(building.move)
-        before = bench.link.model.body["b500"].pose
+        before = bench.client.model.body["b500"].pose
         frames, end = drag(view.project(before.trn))
-        assert bench.link.model.body["b500"].pose != before, "the drag has moved nothing"
+        assert bench.client.model.body["b500"].pose != before, "the drag has moved nothing"
         dragging, ends = dragging + frames, [*ends, end]
     for document in bench.documents.unsaved:
         bench.documents.close(document)

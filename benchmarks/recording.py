@@ -38,27 +38,27 @@ OF_FOUR_JOINTS = ("pos", "effort")
 
 
 def plot_eight(window):
-    axes = list(window.link.model.axis)[:4]
+    axes = list(window.client.model.axis)[:4]
     window.plots.plot([f"{axis}.{what}" for axis in axes for what in OF_FOUR_JOINTS])
 
 
 def rates(window):
     """Return the steps for each second of the worker's processor time, and of the clock."""
-    link, worker = window.link, psutil.Process(window.link.pid)
-    ask(link, Reset())
+    client, worker = window.client, psutil.Process(window.recovery.worker.pid)
+    ask(client, Reset())
     wait(0.15)  # The window is still laying out what the reset and the plots have changed.
-    ask(link, Console("set key.up 1"))
-    ask(link, Console("set key.a 1"))
+    ask(client, Console("set key.up 1"))
+    ask(client, Console("set key.a 1"))
     used, began = sum(worker.cpu_times()[:2]), time.perf_counter()
-    ask(link, Run())
+    ask(client, Run())
     wait(SECONDS)
-    ask(link, Stop())
-    steps = link.frame.time * 240
+    ask(client, Stop())
+    steps = client.frame.time * 240
     return steps / (sum(worker.cpu_times()[:2]) - used), steps / (time.perf_counter() - began)
 
 
 def compare(window, name):
-    ask(window.link, Load(name, alone=True))
+    ask(window.client, Load(name, alone=True))
     pairs = []
     for _ in range(ROUNDS):  # By turns, so that a busy moment of the machine falls on both.
         plain = rates(window)
@@ -73,17 +73,19 @@ def compare(window, name):
 
 
 def memory(window, scene, minutes):
-    link = window.link
+    client = window.client
     scene.write_text(WHEELS)
-    ask(link, Load(str(scene), alone=True))
+    ask(client, Load(str(scene), alone=True))
     plot_eight(window)
-    ask(link, SetSpeed(1000))  # Any finite speed records as many frames as it can, which is the worst case.
-    ask(link, Run())
+    ask(client, SetSpeed(1000))  # Any finite speed records as many frames as it can, which is the worst case.
+    ask(client, Run())
     sizes = []
     for minute in (10, minutes):
-        while link.frame.time < 60 * minute:
+        while client.frame.time < 60 * minute:
             wait(0.1)
-        sizes.append([psutil.Process(pid).memory_info().rss / 2**20 for pid in (os.getpid(), link.pid)])
+        sizes.append(
+            [psutil.Process(pid).memory_info().rss / 2**20 for pid in (os.getpid(), window.recovery.worker.pid)]
+        )
     for name, early, late in zip(("window", "worker"), *sizes, strict=True):
         work = f"Memory of the {name} after {minutes} simulated minutes"
         report(work, f"{late:.0f} MiB", f"After 10, {early:.0f} MiB", late / early, at_most=1.05)
@@ -96,7 +98,7 @@ def main():
         application = QApplication([])
         window = MainWindow(EarlyWorker())
         window.show()
-        ask(window.link, SetSpeed(math.inf))
+        ask(window.client, SetSpeed(math.inf))
         for name in ("lbr3", "rhex"):
             compare(window, name)
         memory(window, Path(home, "wheels.xml"), int(sys.argv[1]) if sys.argv[1:] else 60)

@@ -44,12 +44,12 @@ def linkwork(at_first_frame):
 
     def watched_window(worker):
         def on_drawn():
-            if window.link.model.bodies:
-                window.stage.drawn.disconnect(on_drawn)
+            if window.client.model.bodies:
+                window.view_panel.drawn.disconnect(on_drawn)
                 at_first_frame(window)
 
         window = make_window(worker)
-        window.stage.drawn.connect(on_drawn)
+        window.view_panel.drawn.connect(on_drawn)
         return window
 
     make_window, startup.make_window = startup.make_window, watched_window
@@ -68,30 +68,30 @@ def orbit_and_idle(window):
     from sim_backend.commands.run import Reset, Run, Stop
     from sim_backend.commands.session import SetSpeed
 
-    link, stage = window.link, window.stage
+    client, view_panel = window.client, window.view_panel
 
     def frames_a_second():
         def turn():
             moments.append(time.perf_counter())
-            stage.view.spin(0.01)
+            view_panel.view.spin(0.01)
 
         moments = []
-        stage.drawn.connect(turn)
+        view_panel.drawn.connect(turn)
         turn()
         wait(ORBIT_SECONDS)
-        stage.drawn.disconnect(turn)
+        view_panel.drawn.disconnect(turn)
         return (len(moments) - 1) / (moments[-1] - moments[0])
 
     def measure():
-        processes = psutil.Process(), psutil.Process(link.pid)
-        ask(link, SetSpeed(math.inf))
+        processes = psutil.Process(), psutil.Process(window.recovery.worker.pid)
+        ask(client, SetSpeed(math.inf))
         pairs = []
         for _ in range(ORBITS):  # By turns, so that a busy moment of the machine falls on both.
-            ask(link, Reset())
+            ask(client, Reset())
             stopped = frames_a_second()
-            ask(link, Run())
+            ask(client, Run())
             pairs.append((frames_a_second(), stopped))
-            ask(link, Stop())
+            ask(client, Stop())
         running, stopped = map(statistics.median, zip(*pairs, strict=True))
         work = "Orbiting `dominoes` while the worker runs flat out"
         report(work, f"{running:.1f} frames/s", f"Stopped, {stopped:.1f} frames/s", running / stopped, at_least=0.6)

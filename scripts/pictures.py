@@ -21,7 +21,7 @@ from sim_backend.runtime.jobs.steps import Steps
 from sim_backend.runtime.simulator import Simulator
 from widgets.viewport import Viewport, prepare_graphics
 from widgets.viewport.camera import Orbit
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 
 SIZE = QSize(480, 320)
 NARROWEST = 5 / 4
@@ -54,11 +54,11 @@ def later(file, seconds):
 
 def close_up(model):
     """Return a view that the model fills, from the direction of its own if it has one."""
-    stage, orbit = Stage(), Orbit(model.up)
-    stage.set_model(model)
+    graph, orbit = SceneGraph(), Orbit(model.up)
+    graph.set_model(model)
     if model.view:
         orbit.look(model.view.eye, model.view.target)
-    orbit.fit(stage.corners(), NARROWEST, 1.08)
+    orbit.fit(graph.corners(), NARROWEST, 1.08)
     return View(vec3(orbit.lens(1, 1).eye), vec3(orbit.target))
 
 

@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QApplication, QTabBar
 
 class Builder:
     def __init__(self, user):
-        self.user, self.window, self.link = user, user.window, user.link
-        self.parts, self.bench, self.view = user.window.building, user.window.bench, user.window.stage.view
+        self.user, self.window, self.client = user, user.window, user.client
+        self.parts, self.bench, self.view = user.window.building, user.window.bench, user.window.view_panel.view
 
     @property
     def scene(self):
-        return self.bench.documents.open(self.link.model.file)
+        return self.bench.documents.open(self.client.model.file)
 
     def settle(self, condition=lambda: True):
-        self.user.wait(lambda: self.bench.follower.settled and self.link.frame is not None and condition())
+        self.user.wait(lambda: self.bench.sync.settled and self.client.frame is not None and condition())
         QApplication.processEvents()
 
     def edit(self, act):

@@ -19,17 +19,17 @@ class User:
         self.qtbot = qtbot
         self.held = set()
         self.window = MainWindow(EarlyWorker())
-        self.link = self.window.link
+        self.client = self.window.client
         self.window.resize(1280, 700)
         self.window.show()
-        self.wait(lambda: self.window.isActiveWindow() and self.link.frame is not None)
+        self.wait(lambda: self.window.isActiveWindow() and self.client.frame is not None)
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def wait_simulated(self, seconds):
-        end = self.link.frame.time + seconds
-        self.wait(lambda: self.link.frame.time >= end)
+        end = self.client.frame.time + seconds
+        self.wait(lambda: self.client.frame.time >= end)
 
     def xdotool(self, *arguments):
         subprocess.run(["xdotool", *map(str, arguments)], check=True)
@@ -76,15 +76,15 @@ class User:
 
     def type_command(self, line):
         """Type a line in the console, and return the worker's reply."""
-        with self.qtbot.waitSignal(self.link.replied, timeout=PATIENCE_MS) as replied:
+        with self.qtbot.waitSignal(self.client.replied, timeout=PATIENCE_MS) as replied:
             self.enter(self.window.console.entry, line)
         return replied.args[1]
 
     def ask(self, command):
         """Send a command past the widgets, to set a scene or to look at it."""
         replies = []
-        self.link.send(Console(command) if isinstance(command, str) else command, replies.append)
-        self.wait(lambda: replies and self.link.frame is not None)
+        self.client.send(Console(command) if isinstance(command, str) else command, replies.append)
+        self.wait(lambda: replies and self.client.frame is not None)
         assert replies[0].ok, replies[0].text
         return replies[0]
 
@@ -92,10 +92,10 @@ class User:
         return self.window.joints.rows.reveal(path)
 
     def axis(self, path):
-        return self.link.frame.axes[list(self.link.model.axis).index(path)]
+        return self.client.frame.axes[list(self.client.model.axis).index(path)]
 
     def pose(self, body):
-        return self.link.frame.poses[self.link.model.body_index[body]]
+        return self.client.frame.poses[self.client.model.body_index[body]]
 
     @property
     def inputs(self):
@@ -103,7 +103,7 @@ class User:
 
     @property
     def alert(self):
-        bar = self.window.stage.alert
+        bar = self.window.view_panel.alert
         return bar.label.text() if bar.isVisible() else ""
 
 

@@ -14,7 +14,9 @@ from widgets.core.actions import Action
 _THEMES: dict[Theme, str] = {"system": "As the &Desktop", "light": "&Light", "dark": "Dar&k"}
 
 
-class Appearance(QObject):
+class ThemeChooser(QObject):
+    """Applies the chosen theme, and follows the desktop's colour scheme."""
+
     def __init__(self, settings: SettingsStore, parent: QObject) -> None:
         super().__init__(parent)
         self._settings = settings

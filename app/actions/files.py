@@ -25,19 +25,19 @@ _PATTERNS = " ".join(f"*{it} *{it.upper()}" for it in (*ENDINGS, ".zip"))
 _FILTER = f"Robots, scenes and bundles ({_PATTERNS});;All files (*)"
 
 
-class Files:
+class FileActions:
+    """The File menu's actions that open, add and unload, with the list of recent files."""
+
     def __init__(self, window: QWidget, bench: Workbench, settings: SettingsStore) -> None:
-        self._window = window
-        self._link, self._messages = bench.link, bench.messages
+        self._window, self._bench = window, bench
+        self._client, self._messages = bench.client, bench.messages
         self._recent = settings.values.recent_files
         self.forget_deleted()
         self._settings = settings
         self._seen: set[str] = set()
         self.take_robot: Callable[[str, bool], bool] = lambda _source, _adds: False
-        """Is offered each file that is to be added, and returns whether it has written that into the scene."""
-        self.before_replacing: Callable[[Callable[[], object]], object] = lambda then: then()
-        """Is given what would replace everything that is open, to run once unsaved edits are dealt with."""
-        bench.link.loaded.connect(self._remember)
+        """This hook is offered each file to be added, and returns whether it wrote that into the scene."""
+        bench.client.loaded.connect(self._remember)
 
     def action_records(self) -> list[Action]:
         # fmt: off
@@ -49,7 +49,7 @@ class Files:
             Action("add_robot", "&Add a Robot…", partial(self._ask, "Add a Robot to the Scene", alone=False), "File",
                    "open", "plus-box-outline", ("Ctrl+Shift+O",), "Add a robot to what is open"),
             Action("unload", "&Unload", menu="File", group="open", icon="minus-box-outline",
-                   enabled=lambda: bool(self._link.model.robots), choices=self._unload_choices),
+                   enabled=lambda: bool(self._client.model.robots), choices=self._unload_choices),
         ]
         # fmt: on
 
@@ -72,14 +72,14 @@ class Files:
                 self._messages.failed.emit(error.problems[0])
                 carry_on(Reply(0, False))
             else:
-                self._link.send(Load(str(first), alone=alone), carry_on)
+                self._client.send(Load(str(first), alone=alone), carry_on)
         elif then:
             then(True)
 
     def open_chosen(self, sources: Sequence[str], *, alone: bool = True) -> None:
         """Open what the user has picked, asking first about unsaved edits if it replaces what is open."""
         if sources and (alone or any(it.lower().endswith(".zip") or is_scene(Path(it)) for it in sources)):
-            self.before_replacing(partial(self.open, sources, alone=alone))
+            self._bench.before_replacing(partial(self.open, sources, alone=alone))
         else:
             self.open(sources, alone=alone)
 
@@ -116,5 +116,5 @@ class Files:
         self._settings.save()
 
     def _unload_choices(self) -> list[Action]:
-        link = self._link
-        return [Action("unload", literal(name), partial(link.send, Unload(name))) for name in link.model.robot]
+        client = self._client
+        return [Action("unload", literal(name), partial(client.send, Unload(name))) for name in client.model.robot]

@@ -46,6 +46,8 @@ def help_actions(window: QWidget, all_records: Callable[[], Sequence[Action]]) -
 
 
 class ShortcutList(QDialog):
+    """The dialog that lists every shortcut and mouse gesture."""
+
     def __init__(self, window: QWidget, records: Sequence[Action]) -> None:
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

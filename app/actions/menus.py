@@ -27,7 +27,10 @@ def shortcut_text(record: Action) -> str:
 
 
 class Menus(QObject):
-    """An action that raises `LinkworkError` has it passed to `report`."""
+    """Builds the menu bar and the toolbar from action records.
+
+    An action that raises `LinkworkError` has it passed to `report`.
+    """
 
     def __init__(self, window: QMainWindow, records: Sequence[Action], report: Callable[[Problem], None]) -> None:
         super().__init__(window)

@@ -20,15 +20,16 @@ from sim_backend.worker.messages import Reply
 from widgets.common.spin import spin_box
 from widgets.common.text import Label
 from widgets.core.actions import Action
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
+from widgets.core.recovery import CrashRecovery
+from widgets.core.remote import ServiceLink
 
 _Role = QDialogButtonBox.ButtonRole
 
 
 class _Dialog(QDialog):
-    def __init__(self, parent: QWidget, link: SimulationLink, title: str, about: str) -> None:
+    def __init__(self, parent: QWidget, title: str, about: str) -> None:
         super().__init__(parent)
-        self._link = link
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 72))
@@ -50,10 +51,13 @@ class _Dialog(QDialog):
 
 
 class ServeDialog(_Dialog):
-    def __init__(self, parent: QWidget, link: SimulationLink) -> None:
+    """Starts and stops the window's web service, and shows its link."""
+
+    def __init__(self, parent: QWidget, client: SimulationClient, recovery: CrashRecovery) -> None:
         about = "A browser, a script or another window on this computer can then watch and drive this simulation."
-        super().__init__(parent, link, "Web Service", about)
-        self.port = spin_box(0, 65535, QUrl(link.served).port(DEFAULT_PORT), decimals=0)
+        super().__init__(parent, "Web Service", about)
+        self._client, self._recovery = client, recovery
+        self.port = spin_box(0, 65535, QUrl(recovery.service_url).port(DEFAULT_PORT), decimals=0)
         self.port.setSpecialValueText("any free one")
         self.address = QLineEdit()
         self.address.setReadOnly(True)
@@ -64,23 +68,23 @@ class ServeDialog(_Dialog):
         self.switch.clicked.connect(self._switch)
         self.switch.setDefault(True)
         self._copy = self._buttons.addButton("&Copy the Link", _Role.ActionRole)
-        self._copy.clicked.connect(lambda: QApplication.clipboard().setText(link.served))
+        self._copy.clicked.connect(lambda: QApplication.clipboard().setText(recovery.service_url))
         self._browse = self._buttons.addButton("Open in a &Browser", _Role.ActionRole)
-        self._browse.clicked.connect(lambda: QDesktopServices.openUrl(QUrl(link.served)))
-        link.state_changed.connect(self._refresh)
-        link.replied.connect(self._on_reply)
+        self._browse.clicked.connect(lambda: QDesktopServices.openUrl(QUrl(recovery.service_url)))
+        client.state_changed.connect(self._refresh)
+        client.replied.connect(self._on_reply)
         self.port.setFocus()
         self._refresh()
 
     def _switch(self) -> None:
-        self._link.send(Serve(None if self._link.served else round(self.port.value()), LOOPBACK))
+        self._client.send(Serve(None if self._recovery.service_url else round(self.port.value()), LOOPBACK))
 
     def _on_reply(self, command: object, reply: Reply) -> None:
         if isinstance(command, Serve):
             self.error.setText("" if reply.ok else reply.text)
 
     def _refresh(self) -> None:
-        served = self._link.served
+        served = self._recovery.service_url
         self.address.setText(served)
         self.address.setCursorPosition(0)
         self.switch.setText("&Stop" if served else "&Start")
@@ -90,14 +94,17 @@ class ServeDialog(_Dialog):
 
 
 class ConnectDialog(_Dialog):
-    def __init__(self, parent: QWidget, link: SimulationLink) -> None:
+    """Asks for the address of a running service, and connects the window to it."""
+
+    def __init__(self, parent: QWidget, remote: ServiceLink, own_url: str) -> None:
         from sim_backend.service.addresses import running_services
 
         about = "Choose a service of yours on this computer, or paste the link that another one printed."
-        super().__init__(parent, link, "Connect", about)
+        super().__init__(parent, "Connect", about)
+        self._remote = remote
         self.address = QComboBox()
         self.address.setEditable(True)
-        self.address.addItems([found.place for found in running_services() if found.token not in link.served])
+        self.address.addItems([found.place for found in running_services() if found.token not in own_url])
         if not self.address.count():
             self.address.setEditText(f"localhost:{DEFAULT_PORT}")
         self._add_field("&Service", self.address)
@@ -108,13 +115,13 @@ class ConnectDialog(_Dialog):
         if entry := self.address.lineEdit():
             entry.returnPressed.connect(self.go.click)
             entry.selectAll()
-        self.rejected.connect(link.hang_up)
+        self.rejected.connect(remote.cancel_attempt)
         self.address.setFocus()
 
     def _connect(self) -> None:
         self.go.setEnabled(False)
         self.error.clear()
-        self._link.connect_service(self.address.currentText(), self._on_answer)
+        self._remote.connect_service(self.address.currentText(), self._on_answer)
 
     def _on_answer(self, reply: Reply) -> None:
         self.go.setEnabled(True)
@@ -123,19 +130,27 @@ class ConnectDialog(_Dialog):
             self.accept()
 
 
-def service_actions(window: QWidget, link: SimulationLink) -> list[Action]:
+def service_actions(
+    window: QWidget, client: SimulationClient, recovery: CrashRecovery, remote: ServiceLink
+) -> list[Action]:
+    def ask_to_serve() -> None:
+        ServeDialog(window, client, recovery).open()
+
+    def ask_to_connect() -> None:
+        ConnectDialog(window, remote, recovery.service_url).open()
+
     # fmt: off
     return [
-        Action("serve", "&Web Service…", lambda: ServeDialog(window, link).open(), "Simulation", "service", "web",
+        Action("serve", "&Web Service…", ask_to_serve, "Simulation", "service", "web",
                help="Let browsers, scripts and other windows reach this simulation",
-               enabled=lambda: link.alive and not link.service),
-        Action("connect", "&Connect…", lambda: ConnectDialog(window, link).open(), "Simulation", "service",
+               enabled=lambda: client.alive and not remote.place),
+        Action("connect", "&Connect…", ask_to_connect, "Simulation", "service",
                "lan-connect", ("Ctrl+K",), "Work on the simulation of a running service"),
-        Action("disconnect", "&Disconnect", link.disconnect_service, "Simulation", "service", "lan-disconnect",
-               help="Go back to this window's own simulation", enabled=lambda: bool(link.service)),
+        Action("disconnect", "&Disconnect", remote.disconnect_service, "Simulation", "service", "lan-disconnect",
+               help="Go back to this window's own simulation", enabled=lambda: bool(remote.place)),
     ]
     # fmt: on
 
 
-def serve_from_the_start(link: SimulationLink, port: int, listen: str) -> None:
-    link.send(Serve(port, listen), lambda reply: print(reply.text, flush=True))
+def serve_from_the_start(client: SimulationClient, port: int, listen: str) -> None:
+    client.send(Serve(port, listen), lambda reply: print(reply.text, flush=True))

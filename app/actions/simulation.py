@@ -8,31 +8,33 @@ from functools import partial
 from sim_backend.commands.run import Reset, Run, Step, Stop
 from sim_backend.commands.session import SetSpeed
 from widgets.core.actions import Action
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0, math.inf)
 
 
-class Transport:
-    def __init__(self, link: SimulationLink) -> None:
-        self._link = link
+class RunActions:
+    """The actions that run, stop, step and reset the simulation, and set its speed."""
+
+    def __init__(self, client: SimulationClient) -> None:
+        self._client = client
         self._speed = 1.0
 
     def action_records(self) -> list[Action]:
-        link = self._link
+        client = self._client
 
         def ready() -> bool:
-            return link.alive and (link.running or not link.model.empty)
+            return client.alive and (client.running or not client.model.empty)
 
         # fmt: off
         return [
-            Action("run", lambda: "&Stop" if link.running else "&Run",
-                   lambda: link.send(Stop() if link.running else Run()), "Simulation", "run",
-                   lambda: "pause" if link.running else "play", ("F5", "Space"), "Run or stop the simulation",
+            Action("run", lambda: "&Stop" if client.running else "&Run",
+                   lambda: client.send(Stop() if client.running else Run()), "Simulation", "run",
+                   lambda: "pause" if client.running else "play", ("F5", "Space"), "Run or stop the simulation",
                    toolbar="text", enabled=ready),
-            Action("step", "S&tep", lambda: link.send(Step()), "Simulation", "run", "step-forward", ("F6", "."),
+            Action("step", "S&tep", lambda: client.send(Step()), "Simulation", "run", "step-forward", ("F6", "."),
                    "Take one time step", toolbar="text", enabled=ready, repeats=True),
-            Action("reset", "R&eset", lambda: link.send(Reset()), "Simulation", "run", "restore", ("Ctrl+R",),
+            Action("reset", "R&eset", lambda: client.send(Reset()), "Simulation", "run", "restore", ("Ctrl+R",),
                    "Put everything back as it was loaded", toolbar="text", enabled=ready),
             Action("speed", "S&peed", menu="Simulation", group="speed", icon="speedometer",
                    help="How fast simulated time passes", toolbar="text", choices=self._speed_choices,
@@ -41,7 +43,8 @@ class Transport:
                    enabled=lambda: self._speed != SPEEDS[0], repeats=True),
             Action("faster", "&Faster", partial(self._shift, 1), "Simulation", "speed", "fast-forward-outline", ("]",),
                    enabled=lambda: self._speed != SPEEDS[-1], repeats=True),
-            Action("restart", "Restart the Simulation Pr&ocess", link.restart, "Simulation", "process", "restart",
+            Action("restart", "Restart the Simulation Pr&ocess", lambda: client.host.recover(), "Simulation",
+                   "process", "restart",
                    help="End the simulation process, and start another with what was loaded"),
         ]
         # fmt: on
@@ -58,4 +61,4 @@ class Transport:
 
     def _set_speed(self, speed: float) -> None:
         self._speed = speed
-        self._link.send(SetSpeed(speed))
+        self._client.send(SetSpeed(speed))

@@ -15,6 +15,8 @@ _ALWAYS_WORDED = ("run", "speed")
 
 
 class Toolbar(QToolBar):
+    """The main toolbar, whose buttons drop their labels in a narrow window."""
+
     def __init__(self) -> None:
         super().__init__("Toolbar")
         self.setObjectName("toolbar")

@@ -35,17 +35,19 @@ _TO_BT709 = (
     "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
 )
-"""Converts the colours and tags the stream to match. Untagged, ffmpeg uses BT.601 and players assume BT.709."""
+"""This filter converts and tags the colours. Untagged, ffmpeg uses BT.601 and players assume BT.709."""
 
 
 @dataclass(frozen=True)
 class Clip:
+    """The part of a recorded run that a video shows, and the video's format."""
+
     start: float
     end: float
     frame_rate: int = 30
     speed: float = 1.0
     size: QSize | None = None
-    """In pixels. Unstated, the view's own."""
+    """The size is in pixels, and defaults to that of the view."""
 
     @property
     def count(self) -> int:
@@ -97,7 +99,7 @@ def _filming(view: Viewport, size: QSize) -> Iterator[Callable[[], QImage]]:
     cover.show()
 
     def draw() -> QImage:
-        view.resize(size * (1 / view.devicePixelRatioF()))  # Every time, since its layout may have put it back.
+        view.resize(size * (1 / view.devicePixelRatioF()))  # The layout may have undone the last resize.
         image = view.grab_scene()
         return (image if image.size() == size else image.scaled(size)).convertToFormat(QImage.Format.Format_RGBA8888)
 
@@ -140,6 +142,8 @@ def save_video(view: Viewport, timeline: Timeline, clip: Clip, file: Path, carry
 
 
 class ClipDialog(QDialog):
+    """Asks for a video's time range, speed, frame rate and size."""
+
     def __init__(self, view: Viewport, start: float, end: float) -> None:
         super().__init__(view.window())
         self.setWindowTitle("Save a Video")
@@ -186,7 +190,7 @@ class ClipDialog(QDialog):
 
 
 def video_action(view: Viewport, bench: Workbench) -> Action:
-    timeline = bench.link.timeline
+    timeline = bench.client.timeline
 
     def ask() -> None:
         if not timeline.has_past:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
 from msgspec.structs import asdict
 
 from sim_backend.model.cable_summary import summarize_cable
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.joints import Axis
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -68,8 +68,9 @@ def _outline(name: str, model: Model) -> list[str]:
 
 
 def _limits(axis: Axis) -> str:
-    factor, unit = (180 / math.pi, "°") if axis.turns else (1000, " mm")
-    return f"{axis.name} {axis.range[0] * factor:.4g}{unit} to {axis.range[1] * factor:.4g}{unit}"
+    unit = DEGREE if axis.turns else MILLIMETRE
+    low, high = (f"{unit.from_si(it):.4g} {unit.symbol}".replace(" °", "°") for it in axis.range)
+    return f"{axis.name} {low} to {high}"
 
 
 def _count(number: int, one: str, many: str = "") -> str:

@@ -17,12 +17,14 @@ from app.window import diagnosis
 from sim_backend import folders
 from sim_backend.model.source import LinkworkError
 
-_PATIENCE = 120
+_TIMEOUT_SECONDS = 120
 _COMPILED = {"pybullet": "pybullet", "numba": "numba", "scipy.linalg": "scipy"}
-"""Modules that can be installed and yet not load, as when numpy has changed under them, with their packages."""
+"""These modules, given with their packages, can be installed and yet fail to load."""
 
 
-class Finding(NamedTuple):
+class DoctorLine(NamedTuple):
+    """One line of the doctor's output."""
+
     topic: str
     text: str
     fine: bool = True
@@ -40,12 +42,12 @@ def examine() -> int:
     return 1 if faults else 0
 
 
-def _versions() -> Iterator[Finding]:
-    yield Finding("Linkwork", f"{metadata.version('linkwork')}, in {folders.RESOURCES.parent}")
-    yield Finding("Python", f"{platform.python_version()} on {platform.platform()}")
+def _versions() -> Iterator[DoctorLine]:
+    yield DoctorLine("Linkwork", f"{metadata.version('linkwork')}, in {folders.RESOURCES.parent}")
+    yield DoctorLine("Python", f"{platform.python_version()} on {platform.platform()}")
 
 
-def _libraries() -> Iterator[Finding]:
+def _libraries() -> Iterator[DoctorLine]:
     from packaging.requirements import Requirement
 
     present, wanted = [], []
@@ -60,71 +62,73 @@ def _libraries() -> Iterator[Finding]:
             present.append(f"{requirement.name}={version}")
         else:
             wanted.append(str(requirement))
-    yield Finding("Libraries", textwrap.fill(", ".join(present), 90, break_on_hyphens=False).replace("=", " "))
+    yield DoctorLine("Libraries", textwrap.fill(", ".join(present), 90, break_on_hyphens=False).replace("=", " "))
     if wanted:
-        yield Finding("Libraries", f"Some are missing or do not fit. Run: {diagnosis.pip_command(*wanted)}", False)
+        yield DoctorLine("Libraries", f"Some are missing or do not fit. Run: {diagnosis.pip_command(*wanted)}", False)
     for module, package in _COMPILED.items():
         if (done := _python("-c", f"import {module}")).returncode and not any(it.startswith(package) for it in wanted):
             remedy = diagnosis.pip_command("--force-reinstall", package)
-            yield Finding("Libraries", f"{package} does not load. Run: {remedy}\n{_last_words(done)}", False)
+            yield DoctorLine("Libraries", f"{package} does not load. Run: {remedy}\n{_final_error(done)}", False)
 
 
-def _graphics() -> Iterator[Finding]:
+def _graphics() -> Iterator[DoctorLine]:
     if absent := diagnosis.no_display():
-        yield Finding("Window", absent, False)
+        yield DoctorLine("Window", absent, False)
         if diagnosis.missing_libraries():
-            yield Finding("Window", diagnosis.why_no_window(""), False)
+            yield DoctorLine("Window", diagnosis.why_no_window(""), False)
     elif (done := _python("-m", "app.cli.graphics_probe")).returncode:
-        yield Finding("Window", diagnosis.why_no_window(_last_words(done)), False)
+        yield DoctorLine("Window", diagnosis.why_no_window(_final_error(done)), False)
     else:
         found = json.loads(done.stdout.splitlines()[-1])
-        yield Finding("Window", f"Qt's {found['platform']} platform")
+        yield DoctorLine("Window", f"Qt's {found['platform']} platform")
         if problem := found["problem"]:
             remedy = "" if "QT_QPA_PLATFORM" in problem else f"\n{diagnosis.graphics_remedy()}"
-            yield Finding("Graphics", problem + remedy, False)
+            yield DoctorLine("Graphics", problem + remedy, False)
         else:
-            yield Finding("Graphics", f"OpenGL {found['version']}, {found['renderer']}")
+            yield DoctorLine("Graphics", f"OpenGL {found['version']}, {found['renderer']}")
 
 
-def _gamepads() -> Iterator[Finding]:
+def _gamepads() -> Iterator[DoctorLine]:
     try:
         from sim_backend.control.gamepads import Gamepads
 
         gamepads = Gamepads()
     except (LinkworkError, ImportError) as error:
         remedy = diagnosis.pip_command("--force-reinstall", "PySDL2", "pysdl2-dll")
-        yield Finding("Gamepads", f"{error}\nRun: {remedy}", False)
+        yield DoctorLine("Gamepads", f"{error}\nRun: {remedy}", False)
         return
     gamepads.poll()
     for slot, pad in gamepads.pads.items():
-        yield Finding(
+        yield DoctorLine(
             "Gamepads", f"{slot}: {pad.name}, with {'the standard' if pad.controller else 'numbered'} controls"
         )
     if locked := [it for it in Path("/dev/input/by-id").glob("*-event-joystick") if not os.access(it, os.R_OK)]:
         text = f"You may not read {locked[0]}. Run this, and log in again: sudo usermod -aG input $USER"
-        yield Finding("Gamepads", text, False)
+        yield DoctorLine("Gamepads", text, False)
     elif not gamepads.pads:
-        yield Finding("Gamepads", "None is plugged in")
+        yield DoctorLine("Gamepads", "None is plugged in")
     gamepads.close()
 
 
-def _folders() -> Iterator[Finding]:
+def _folders() -> Iterator[DoctorLine]:
     for topic, folder in (("Your files", folders.home()), ("Cache", folders.cache())):
         nearest = next(it for it in (folder, *folder.parents) if os.path.exists(it))  # noqa: PTH110 (never raises)
         if nearest.is_dir() and os.access(nearest, os.W_OK):
-            yield Finding(topic, str(folder))
+            yield DoctorLine(topic, str(folder))
         else:
-            yield Finding(topic, f"{folder} cannot be written. Set LINKWORK_HOME to a folder of your own.", False)
+            yield DoctorLine(topic, f"{folder} cannot be written. Set LINKWORK_HOME to a folder of your own.", False)
 
 
 def _python(*arguments: str) -> subprocess.CompletedProcess[str]:
     command = [sys.executable, "-P", *arguments]
     try:
-        return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_PATIENCE, check=False)
+        return subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=_TIMEOUT_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
-        return subprocess.CompletedProcess(command, 1, "", f"There was no answer in {_PATIENCE} s.")
+        return subprocess.CompletedProcess(command, 1, "", f"There was no answer in {_TIMEOUT_SECONDS} s.")
 
 
-def _last_words(done: subprocess.CompletedProcess[str]) -> str:
+def _final_error(done: subprocess.CompletedProcess[str]) -> str:
     said = done.stderr.strip()
     return said.splitlines()[-1] if "Traceback" in said else said

@@ -40,8 +40,8 @@ class _Replay(StagedJob):
         return None if isinstance(outcome, str) else outcome
 
 
-class Report:
-    """The report on one run of the command line. Make it once the simulation is loaded and set, and before it runs."""
+class CableReport:
+    """Runs the cable check for `run --report`. Make it after loading and before the first step."""
 
     def __init__(self, sim: Simulator, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int) -> None:
         self._sim, self._settings, self._lines, self._steps = sim, settings, lines, steps

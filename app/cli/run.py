@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from app.cli.report import Report
+from app.cli.report import CableReport
 from sim_backend.analysis.report import check_name
 from sim_backend.commands.base import ExpectationError
 from sim_backend.commands.console import Console
@@ -66,7 +66,7 @@ def run(
         texts, recording = [line for _, line in lines], None
         if record:
             recording = stack.enter_context(Recording(sim, record, wanted, list(files_read_by(texts, sim.model))))
-        report = Report(sim, settings, texts, steps) if report_file else None
+        report = CableReport(sim, settings, texts, steps) if report_file else None
         if report:
             _finish(sim, report.program())
         failures = 0

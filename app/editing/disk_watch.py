@@ -13,16 +13,18 @@ from sim_backend.editing.document import Document
 from sim_backend.model.source import LinkworkError
 from widgets.common.notice import NoticeBar
 from widgets.core.panel import Workbench
-from widgets.editor.findings import Findings
+from widgets.editor.diagnostics import Diagnostics
 
 _PAUSE_MS = 200
 """Many programs save in several steps."""
 
 
 class DiskWatch(QObject):
-    def __init__(self, bench: Workbench, findings: Findings, parent: QObject) -> None:
+    """Reloads the open files that another program changes, and asks first if they have unsaved edits."""
+
+    def __init__(self, bench: Workbench, diagnostics: Diagnostics, parent: QObject) -> None:
         super().__init__(parent)
-        self._bench, self._findings = bench, findings
+        self._bench, self._diagnostics = bench, diagnostics
         self.notice = NoticeBar()
         self._watcher = QFileSystemWatcher(self)
         self._pause = QTimer(self)
@@ -33,17 +35,17 @@ class DiskWatch(QObject):
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
         application.applicationStateChanged.connect(self._soon)  # Network drives send no word of changes.
-        bench.link.loaded.connect(self._watch)
-        findings.refused.connect(self._watch)
+        bench.client.loaded.connect(self._watch)
+        diagnostics.refused.connect(self._watch)
         bench.documents.on_save.append(self._soon)
 
     def _soon(self, *_: object) -> None:
         self._pause.start(_PAUSE_MS)
 
     def _watch(self) -> None:
-        """A file that was replaced drops out of the watcher, and one that is new never was in it: folders tell."""
+        """Watch the folders too, since the watcher loses a replaced file and never knew a new one."""
         documents = self._bench.documents
-        for file in self._findings.loaded_files:
+        for file in self._diagnostics.loaded_files:
             with contextlib.suppress(LinkworkError):
                 documents.open(file)
         wanted = {str(path) for it in documents for path in (it.path, it.path.parent) if path.exists()}

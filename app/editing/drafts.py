@@ -22,7 +22,10 @@ _INTERVAL_MS = 500
 
 
 class Drafts(QObject):
-    """Each window has a file of its own, and holds a lock on it. A file whose lock is free was left behind."""
+    """Keeps a copy of unsaved edits on disk, to offer back after a crash.
+
+    Each window has a file of its own, and holds a lock on it. A file whose lock is free was left behind.
+    """
 
     def __init__(self, bench: Workbench, editor: EditorPanel, load: Callable[[Sequence[str]], None]) -> None:
         super().__init__(editor)
@@ -45,7 +48,7 @@ class Drafts(QObject):
             lock.unlock()
 
     def _on_documents(self) -> None:
-        if not self._due.isActive():  # Never put off, or steady typing would never be kept.
+        if not self._due.isActive():  # The timer is never restarted, or steady typing would never be kept.
             self._due.start(_INTERVAL_MS)
 
     def _claim(self, file: Path) -> bool:
@@ -64,8 +67,8 @@ class Drafts(QObject):
                     self.file.parent.mkdir(parents=True, exist_ok=True)
                 self._claim(self.file)
             if documents.unsaved or self.file.exists():
-                waiting = self._editor.findings.waiting
-                loaded = [Path(waiting.source)] if waiting else source_locations.main_files(self._bench.link.model)
+                waiting = self._editor.diagnostics.waiting
+                loaded = [Path(waiting.source)] if waiting else source_locations.main_files(self._bench.client.model)
                 recovery.write(self.file, documents, loaded)
         except LinkworkError as error:
             if not self._warned:
@@ -91,12 +94,12 @@ class Drafts(QObject):
     def _restore(self, file: Path, snapshot: recovery.RecoveryFile) -> None:
         bench = self._bench
         try:
-            with bench.follower.typing():
+            with bench.sync.typing():
                 changed = recovery.restore(snapshot, bench.documents)
         except LinkworkError as error:
             bench.messages.failed.emit(error.problems[0])
             return
-        bench.follower.flush()
+        bench.sync.flush()
         self._load(snapshot.loaded)
         for draft in snapshot.drafts[:1]:
             self._editor.go_to(Problem("", draft.file))
@@ -107,6 +110,6 @@ class Drafts(QObject):
             self.notice.offer(text, {"OK": self._offer})
 
     def _drop(self, file: Path) -> None:
-        with contextlib.suppress(OSError):  # Then it is only offered again.
+        with contextlib.suppress(OSError):  # A draft that stays is only offered again.
             file.unlink()
         self._offer()

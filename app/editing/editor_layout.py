@@ -1,4 +1,4 @@
-"""Gives the editor real room while it is on show, and the other panels theirs back afterwards."""
+"""Widens the editor while it is shown, and restores the other panels afterwards."""
 
 from __future__ import annotations
 
@@ -14,18 +14,20 @@ from widgets.editor.panel import EditorPanel
 
 _Area = Qt.DockWidgetArea
 _COLUMNS = 110
-"""Digits across the editor, where the window has that to spare."""
+"""The editor is this many digits wide, if the window has the space."""
 _NARROWEST_VIEW = 520
 
 
-class Room(QObject):
+class EditorLayout(QObject):
+    """Widens the editor's dock while it is shown, and restores the other docks afterwards."""
+
     def __init__(self, window: QMainWindow, editor: EditorPanel) -> None:
         super().__init__(window)
         self._window, self._editor = window, editor
         dock = editor.parentWidget()
         assert isinstance(dock, QDockWidget)
         self._dock = dock
-        self.taken = False
+        self.widened = False
         self._on_top = False
         self._widths: dict[QDockWidget, int] = {}
         self._set_aside: list[QDockWidget] = []
@@ -68,12 +70,12 @@ class Room(QObject):
         window, dock = self._window, self._dock
         self._editor.set_on_show(self._on_top)
         wanted = self._on_top and not dock.isFloating() and window.dockWidgetArea(dock) == _Area.LeftDockWidgetArea
-        if wanted == self.taken:
+        if wanted == self.widened:
             return
-        self.taken = wanted
+        self.widened = wanted
         window.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea if wanted else _Area.BottomDockWidgetArea)
         if wanted:
-            self._take()
+            self._widen()
             return
         # Those that were behind another tab come back first, so that the one in front ends up there again.
         for other in sorted(self._set_aside, key=self._widths.__contains__):
@@ -81,7 +83,7 @@ class Room(QObject):
             other.raise_()
         window.resizeDocks(list(self._widths), list(self._widths.values()), Qt.Orientation.Horizontal)
 
-    def _take(self) -> None:
+    def _widen(self) -> None:
         window, dock = self._window, self._dock
         docks: Iterable[QDockWidget] = window.findChildren(QDockWidget)
         docked = [it for it in docks if not it.isHidden() and not it.isFloating()]

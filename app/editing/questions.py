@@ -11,7 +11,13 @@ _LINES_SHOWN = 12
 
 
 def ask(
-    window: QWidget, title: str, text: str, answers: Mapping[str, Callable[[], object]], listed: Sequence[str] = ()
+    window: QWidget,
+    title: str,
+    text: str,
+    answers: Mapping[str, Callable[[], object]],
+    listed: Sequence[str] = (),
+    *,
+    cancelled: Callable[[], object] = lambda: None,
 ) -> None:
     """Open a box with these answers and Cancel, and return at once. The first answer is the default.
 
@@ -29,9 +35,8 @@ def ask(
     box.setDefaultButton(buttons[0])
 
     def answer() -> None:
-        for button, run in zip(buttons, answers.values(), strict=True):
-            if box.clickedButton() is button:
-                run()
+        chosen = (run for button, run in zip(buttons, answers.values(), strict=True) if box.clickedButton() is button)
+        next(chosen, cancelled)()
 
     box.finished.connect(answer)
     box.open()

@@ -10,10 +10,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QVBoxLayout, QWidget
 
 from app.editing.questions import ask
-from app.editing.saving import Saving
+from app.editing.saving import DocumentSaver
 from sim_backend import formats
-from sim_backend.commands.console import Console
-from sim_backend.commands.files import Load
+from sim_backend.commands.base import Command
+from sim_backend.commands.files import Assemble, ForgetState, Load, SaveState
 from sim_backend.commands.run import Reset
 from sim_backend.editing import bundled, robots
 from sim_backend.model.pose import Vec3
@@ -28,36 +28,38 @@ from widgets.editor.panel import EditorPanel
 
 
 class RobotActions:
-    def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel, saving: Saving) -> None:
+    """The menu actions that apply to a whole robot."""
+
+    def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel, saving: DocumentSaver) -> None:
         self._window, self._bench, self._editor, self._saving = window, bench, editor, saving
         self.notice = NoticeBar()
         self._acknowledged: set[str] = set()
-        bench.link.loaded.connect(self._on_loaded)
+        bench.client.loaded.connect(self._on_loaded)
 
     @property
     def robot(self) -> Robot | None:
         """The robot that the actions mean: the selected one, else the one in the editor's tab, else the first."""
         bench, current = self._bench, self._editor.current
-        loaded = () if bench.link.service else bench.link.model.robots
+        loaded = bench.client.model.robots if bench.client.editable else ()
         selected = (it for it in loaded for path in bench.selection.paths[:1] if it.owns(path + "/"))
         files = ((it, file) for it in loaded for file in (Path(it.file), formats.conf_file(Path(it.file))))
         edited = (it for it, file in files if current and bench.documents.get(file) is current)
         return next(selected, None) or next(edited, None) or next(iter(loaded), None)
 
     def action_records(self) -> list[Action]:
-        link = self._bench.link
+        client = self._bench.client
 
         def named(text: str) -> Callable[[], str]:
-            return lambda: f"{text}: {literal(self.robot.name)}" if self.robot and link.model.robots[1:] else text
+            return lambda: f"{text}: {literal(self.robot.name)}" if self.robot and client.model.robots[1:] else text
 
         def on_robot(run: Callable[[Robot], object]) -> Callable[[], object]:
             return lambda: self.robot and run(self.robot)
 
         def ready() -> bool:
-            return link.alive and self.robot is not None
+            return client.alive and self.robot is not None
 
         def has_state() -> bool:
-            return link.alive and self.robot is not None and self._has_state(self.robot)
+            return client.alive and self.robot is not None and self._has_state(self.robot)
 
         # fmt: off
         return [
@@ -66,10 +68,10 @@ class RobotActions:
             Action("load", "Load the Te&xt", self._load, "Simulation", "robot", "play-box-edit-outline",
                    ("Ctrl+Return",), "Start afresh from the text as it is in the editor",
                    button_text="Load", enabled=lambda: self._editor.current is not None),
-            Action("assemble", named("&Assemble"), on_robot(partial(self._command, "assemble")), "Simulation", "robot",
+            Action("assemble", named("&Assemble"), on_robot(partial(self._command, Assemble)), "Simulation", "robot",
                    "link-variant", ("F9",), "Close the robot's loops, and save the state that this reaches",
                    button_text="Assemble", enabled=ready),
-            Action("save_state", named("Save S&tate"), on_robot(partial(self._command, "save")), "File", "save",
+            Action("save_state", named("Save S&tate"), on_robot(partial(self._command, SaveState)), "File", "save",
                    "map-marker-check-outline", ("Ctrl+Alt+S",), "Make the robot start as it stands now",
                    button_text="Save State", enabled=ready),
             Action("forget_state", named("&Forget the Saved State"), on_robot(self._forget), "File", "save",
@@ -115,7 +117,7 @@ class RobotActions:
                 fault.setText(str(error))
                 return
             dialog.accept()
-            self._bench.link.send(Load(str(file), alone=True), lambda _: self._editor.go_to(Problem("", str(file))))
+            self._bench.client.send(Load(str(file), alone=True), lambda _: self._editor.go_to(Problem("", str(file))))
 
         buttons.accepted.connect(create)
         buttons.rejected.connect(dialog.reject)
@@ -123,32 +125,33 @@ class RobotActions:
 
     def _load(self) -> None:
         bench, editor = self._bench, self._editor
-        if editor.current and editor.findings.is_loaded(editor.current) and bench.link.alive:
-            bench.follower.flush(partial(bench.link.send, Reset()))
-        elif editor.current:
-            bench.follower.flush()
-            bench.link.send(editor.findings.load_for(editor.current))
+        if editor.current and editor.diagnostics.is_loaded(editor.current) and bench.client.alive:
+            bench.sync.flush(partial(bench.client.send, Reset()))
+        elif document := editor.current:
+            bench.sync.flush()
+            load = partial(bench.client.send, editor.diagnostics.load_for(document))
+            self._saving.before_replacing(load, keeping=editor.diagnostics.loaded_with(document))
 
-    def _command(self, verb: str, robot: Robot) -> None:
-        """A state is saved only for the text as it is, and only beside a file of the user's."""
+    def _command(self, kind: type[Assemble | SaveState], robot: Robot) -> None:
+        """Send a command that saves a state: for the text as it is now, and beside a file of the user's."""
         self._bench.documents.own(robot.file)
         self._acknowledged.discard(robot.name)
-        line = Console(f'{verb} "{robot.name}"')
-        self._bench.follower.flush(partial(self._bench.link.send, line, partial(self._on_done, verb)))
+        command = kind(robot.name)
+        self._bench.sync.flush(partial(self._bench.client.send, command, partial(self._on_done, kind)))
 
     def _forget(self, *chosen: Robot) -> None:
-        self._bench.follower.flush()
+        self._bench.sync.flush()
         for robot in chosen:
-            self._bench.link.send(Console(f'forget "{robot.name}"'), partial(self._on_done, "forget"))
+            self._bench.client.send(ForgetState(robot.name), partial(self._on_done, ForgetState))
 
-    def _on_done(self, verb: str, reply: Reply) -> None:
+    def _on_done(self, kind: type[Command], reply: Reply) -> None:
         bench = self._bench
         if reply.problems:
             bench.messages.failed.emit(reply.problems[0])
         else:
             bench.messages.said.emit(reply.text)
-        if reply.ok and verb == "save" and not bench.link.running:
-            bench.follower.flush(lambda: None)  # So that Reset, too, goes back to this state.
+        if reply.ok and kind is SaveState and not bench.client.running:
+            bench.sync.flush(lambda: None)  # Rereading makes Reset go back to this state too.
 
     def _on_loaded(self, loaded: Loaded) -> None:
         if loaded.fresh:

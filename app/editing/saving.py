@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,26 +20,38 @@ from widgets.core.actions import Action
 from widgets.core.panel import Workbench
 from widgets.editor.panel import EditorPanel
 
+Callback = Callable[[], object]
+
+
+def _nothing() -> None:
+    pass
+
 
 def names(documents: Sequence[Document]) -> str:
     return ", ".join(document.path.name for document in documents)
 
 
-class Saving:
+class DocumentSaver:
+    """Saves documents, and asks about unsaved edits before they would be dropped."""
+
     def __init__(self, window: QWidget, bench: Workbench, editor: EditorPanel) -> None:
         self._window, self._bench, self._editor = window, bench, editor
         self._followed_links: set[Path] = set()
-        bench.link.loaded.connect(self._on_loaded)
-        editor.close_wanted.connect(lambda document: self.settle([document], partial(bench.documents.close, document)))
+        bench.client.loaded.connect(self._on_loaded)
+        editor.close_wanted.connect(
+            lambda document: self.ask_to_save([document], partial(bench.documents.close, document))
+        )
 
     @property
     def unsaved(self) -> list[Document]:
         """The edited documents of what is open, and the one that the editor shows."""
-        findings, page = self._editor.findings, self._editor.page
+        diagnostics, page = self._editor.diagnostics, self._editor.page
         return [
             it
             for it in self._bench.documents.unsaved
-            if findings.is_loaded(it) or findings.load_for(it) is findings.waiting or (page and page.source is it)
+            if diagnostics.is_loaded(it)
+            or diagnostics.load_for(it) is diagnostics.waiting
+            or (page and page.source is it)
         ]
 
     def action_records(self) -> list[Action]:
@@ -59,22 +71,28 @@ class Saving:
         ]
         # fmt: on
 
-    def save(self, documents: Sequence[Document], then: Callable[[], object] = lambda: None) -> None:
-        """Save, and go on only if every file has been written."""
+    def save(self, documents: Sequence[Document], then: Callback = _nothing, cancelled: Callback = _nothing) -> None:
+        """Save, and call `then` if every file has been written, or else `cancelled`."""
         if untitled := next((document for document in documents if is_untitled(document.path)), None):
             rest = [document for document in documents if document is not untitled]
-            ask_save_as(self._window, self._bench, untitled, partial(self.save, rest, then))
+            ask_save_as(self._window, self._bench, untitled, partial(self.save, rest, then, cancelled), cancelled)
         elif linked := [document for document in documents if document.path in self._bench.documents.linked]:
             text = "A link leads out of the folder of what is open. Saving would change:"
-            answers = {"Save &There": partial(self._save_linked, documents, then)}
-            ask(self._window, "Save", text, answers, [document.file for document in linked])
+            answers = {"Save &There": partial(self._save_linked, documents, then, cancelled)}
+            ask(self._window, "Save", text, answers, [document.file for document in linked], cancelled=cancelled)
         elif changed := [document for document in documents if self._changed_on_disk(document)]:
             text = f"Another program has changed {names(changed)}. Saving puts your text in place of that."
-            ask(self._window, "Save", text, {"&Save Mine": partial(self._write, documents, then)})
+            ask(
+                self._window,
+                "Save",
+                text,
+                {"&Save Mine": partial(self._write, documents, then, cancelled)},
+                cancelled=cancelled,
+            )
         else:
-            self._write(documents, then)
+            self._write(documents, then, cancelled)
 
-    def settle(self, documents: Sequence[Document], then: Callable[[], object]) -> None:
+    def ask_to_save(self, documents: Sequence[Document], then: Callback, cancelled: Callback = _nothing) -> None:
         """Ask whether to save or discard the edits of these documents, and go on unless that is cancelled or fails."""
 
         def discard() -> None:
@@ -82,25 +100,33 @@ class Saving:
                 self._bench.documents.close(document)
             then()
 
-        answers: dict[str, Callable[[], object]] = {"&Save": partial(self.save, documents, then), "&Discard": discard}
-        ask(self._window, "Unsaved Edits", f"Save the edits to {names(documents)}?", answers)
+        answers: dict[str, Callable[[], object]] = {
+            "&Save": partial(self.save, documents, then, cancelled),
+            "&Discard": discard,
+        }
+        ask(self._window, "Unsaved Edits", f"Save the edits to {names(documents)}?", answers, cancelled=cancelled)
 
-    def before_replacing(self, then: Callable[[], object]) -> None:
-        """Go on to open something else, once any unsaved edits have been saved or discarded."""
+    def before_replacing(
+        self, then: Callback, cancelled: Callback = _nothing, keeping: Collection[Document] = ()
+    ) -> None:
+        """Go on to open something else, once unsaved edits have been saved or discarded.
+
+        The documents in `keeping` belong to what is being opened, so their edits are not left behind.
+        """
 
         def carry_on() -> None:
-            self._bench.follower.flush()  # The worker must not load with texts that were just discarded.
+            self._bench.sync.flush()  # The worker must not load with texts that were just discarded.
             then()
 
-        if unsaved := self._bench.documents.unsaved:
-            self.settle(unsaved, carry_on)
+        if unsaved := [it for it in self._bench.documents.unsaved if it not in keeping]:
+            self.ask_to_save(unsaved, carry_on, cancelled)
         else:
             then()
 
-    def _save_linked(self, documents: Sequence[Document], then: Callable[[], object]) -> None:
+    def _save_linked(self, documents: Sequence[Document], then: Callback, cancelled: Callback) -> None:
         self._followed_links |= {document.path for document in documents}
         self._bench.documents.linked -= self._followed_links
-        self.save(documents, then)
+        self.save(documents, then, cancelled)
 
     def _on_loaded(self, loaded: Loaded) -> None:
         documents = self._bench.documents
@@ -118,11 +144,11 @@ class Saving:
             return document.path.exists() and self._bench.documents.changed_on_disk(document)
         return False
 
-    def _write(self, documents: Sequence[Document], then: Callable[[], object]) -> None:
+    def _write(self, documents: Sequence[Document], then: Callback, cancelled: Callback) -> None:
         bench, saved = self._bench, []
         for document in documents:
             try:
-                with bench.follower.typing():  # Text with errors can be saved, and that is no cause for alarm.
+                with bench.sync.typing():  # Text with errors can be saved, and that is no cause for alarm.
                     bench.documents.save(document)
                 saved.append(document)
             except LinkworkError as error:
@@ -131,6 +157,8 @@ class Saving:
             bench.messages.said.emit(f"Saved {names(saved)} in {saved[0].path.parent}")
         if len(saved) == len(documents):
             then()
+        else:
+            cancelled()
 
     def _revert(self) -> None:
         if document := self._editor.current:

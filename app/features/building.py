@@ -16,8 +16,8 @@ from sim_backend.commands.files import Load
 from sim_backend.editing.scene import bundle, files
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Reply
-from widgets.building.additions import Additions
-from widgets.building.commands import Commands
+from widgets.building.add_actions import AddActions
+from widgets.building.edit_actions import EditActions
 from widgets.building.form import PropertiesPanel
 from widgets.building.moving import MoveTool
 from widgets.building.panel import ScenePanel
@@ -25,9 +25,9 @@ from widgets.building.resizing import ResizeTool
 from widgets.building.two_points import JoinTool, MeasureTool
 from widgets.core.actions import Action
 from widgets.library.panel import LibraryPanel
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.dialogs import FormDialog, ask_for_file
-from widgets.view.panel import Stage
+from widgets.scene_tools.session import EditSession
+from widgets.view.panel import ViewPanel
 
 _ADD_BUTTONS = (
     "add_box",
@@ -46,20 +46,22 @@ _LOCAL_KEYS = ("cut", "copy", "paste", "delete", "rename", "drop")
 """Other panels have their own uses for these actions' keys."""
 
 
-class Building:
-    def __init__(self, window: QMainWindow, stage: Stage, library: LibraryPanel) -> None:
-        self._window, self._stage, self._library, self._bench = window, stage, library, stage.bench
-        shop = self.shop = Workshop(stage.bench, stage.view)
-        self.scene, self.properties = ScenePanel(shop), PropertiesPanel(shop)
-        self.additions = Additions(shop)
-        self.commands = Commands(shop, self.scene, partial(ask, window))
-        self.move, self.resize = MoveTool(shop), ResizeTool(shop)
-        self.join, self.measure = JoinTool(shop), MeasureTool(shop)
+class SceneEditingFeature:
+    """Wires the scene tree, the property form and the editing tools into the window."""
+
+    def __init__(self, window: QMainWindow, view_panel: ViewPanel, library: LibraryPanel) -> None:
+        self._window, self._view_panel, self._library, self._bench = window, view_panel, library, view_panel.bench
+        session = self.session = EditSession(view_panel.bench, view_panel.view)
+        self.scene, self.properties = ScenePanel(session), PropertiesPanel(session)
+        self.additions = AddActions(session)
+        self.commands = EditActions(session, self.scene, partial(ask, window))
+        self.move, self.resize = MoveTool(session), ResizeTool(session)
+        self.join, self.measure = JoinTool(session), MeasureTool(session)
         for tool in (self.move, self.resize, self.join, self.measure):
-            stage.add_tool(tool)
-        stage.add_notice(shop.notice)
+            view_panel.add_tool(tool)
+        view_panel.add_notice(session.notice)
         library.cards.take_robot = self.additions.take_robot
-        shop.added.connect(self._on_added)
+        session.added.connect(self._on_added)
 
     def first_actions(self, before_replacing: Callable[[Callable[[], object]], None]) -> list[Action]:
         # fmt: off
@@ -69,13 +71,13 @@ class Building:
         # fmt: on
 
     def file_actions(self) -> list[Action]:
-        shop, bench = self.shop, self._bench
+        session, bench = self.session, self._bench
 
         def has_scene() -> bool:
-            return bool(bench.link.model.file) and not bench.link.service
+            return bool(bench.client.model.file) and bench.client.editable
 
         def export(endings: list[str]) -> None:
-            shop.in_scene(partial(self._export, endings))
+            session.in_scene(partial(self._export, endings))
 
         # fmt: off
         return [
@@ -83,10 +85,10 @@ class Building:
                    ("Ctrl+Shift+S",), enabled=has_scene),
             Action("save_as_robot", "Save Selection as Robot…", self._ask_robot_name, "File", "export",
                    "robot-industrial-outline", help="Put the selected bodies and their joints in the library",
-                   enabled=lambda: shop.usable and bool(bench.selection.paths)),
+                   enabled=lambda: session.usable and bool(bench.selection.paths)),
             Action("export_bundle", "E&xport Bundle", menu="File", group="export", icon="package-variant-closed",
                    help="Save the scene with every robot and mesh, to open on another machine",
-                   enabled=lambda: has_scene() or (shop.usable and bool(bench.link.model.robots)),
+                   enabled=lambda: has_scene() or (session.usable and bool(bench.client.model.robots)),
                    choices=lambda: [Action("zip", "As a &Zip…", partial(export, [".zip"])),
                                     Action("folder", "As a &Folder…", partial(export, []))]),
         ]
@@ -95,7 +97,7 @@ class Building:
     def edit_actions(self) -> list[Action]:
         return [*self.commands.action_records(), *self.additions.action_records()]
 
-    def hand_out(self, actions: Mapping[str, QAction]) -> None:
+    def distribute_actions(self, actions: Mapping[str, QAction]) -> None:
         """Call this once the panels are in their docks and the menus are made."""
         self.scene.add_buttons("Add", [actions[name] for name in _ADD_BUTTONS])
         self.scene.add_buttons("Edit", [actions[name] for name in _EDIT_BUTTONS])
@@ -103,7 +105,7 @@ class Building:
         for name in _LOCAL_KEYS:
             actions[name].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
             self.scene.tree.addAction(actions[name])
-            self._stage.view.addAction(actions[name])
+            self._view_panel.view.addAction(actions[name])
         for panel in (self.scene, self.properties):
             dock = panel.parentWidget()
             assert isinstance(dock, QDockWidget)
@@ -111,8 +113,8 @@ class Building:
 
     def _on_added(self) -> None:
         self.properties.wants_showing.emit()
-        self._stage.view.toolbox.activate(self.move)
-        self._stage.take_keyboard()
+        self._view_panel.view.toolbox.activate(self.move)
+        self._view_panel.take_keyboard()
 
     def _new_scene(self) -> None:
         def show(reply: Reply) -> None:
@@ -120,23 +122,23 @@ class Building:
                 self.scene.wants_showing.emit()
                 self._on_added()
 
-        self._bench.link.send(Load(str(files.new_scene(self._bench.documents)), alone=True), show)
+        self._bench.client.send(Load(str(files.new_scene(self._bench.documents)), alone=True), show)
 
     def _save_as(self) -> None:
-        ask_save_as(self._window, self._bench, self._bench.documents.open(self._bench.link.model.file))
+        ask_save_as(self._window, self._bench, self._bench.documents.open(self._bench.client.model.file))
 
     def _export(self, endings: list[str]) -> None:
-        bench, scene = self._bench, Path(self._bench.link.model.file)
+        bench, scene = self._bench, Path(self._bench.client.model.file)
 
         def export(target: Path) -> None:
-            if self.shop.attempt(partial(bundle.export_bundle, bench.documents, scene, target)):
+            if self.session.attempt(partial(bundle.export_bundle, bench.documents, scene, target)):
                 bench.messages.said.emit(f"Exported {target.name} to {target.parent}")
 
-        name = next(iter(bench.link.model.robot), "scene") if files.is_untitled(scene) else scene.stem
-        start = files.folder_for(bench.link.model) / f"{name}{''.join(endings)}"
+        name = next(iter(bench.client.model.robot), "scene") if files.is_untitled(scene) else scene.stem
+        start = files.folder_for(bench.client.model) / f"{name}{''.join(endings)}"
         choose = partial(ask_for_file, self._window, "Export Bundle", endings, start, export, saving=True)
         outside: list[Path] = []
-        if not self.shop.attempt(lambda: outside.extend(bundle.outside_files(bench.documents, scene))):
+        if not self.session.attempt(lambda: outside.extend(bundle.outside_files(bench.documents, scene))):
             return
         if outside:
             text = "The bundle will also hold these files, from outside the scene's folder:"
@@ -145,14 +147,14 @@ class Building:
             choose()
 
     def _ask_robot_name(self) -> None:
-        dialog, field = FormDialog(self.shop, "Save Selection as Robot", "Save"), QLineEdit()
+        dialog, field = FormDialog(self.session, "Save Selection as Robot", "Save"), QLineEdit()
         dialog.form.addRow("Name", field)
         dialog.note.setText("The selected bodies, and all that is joined to them, get a card in the library.")
 
         def save() -> None:
             try:
-                self.shop.editor.refresh()
-                file = bundle.save_as_robot(self.shop.editor.outline, self.shop.paths, field.text().strip())
+                self.session.editor.refresh()
+                file = bundle.save_as_robot(self.session.editor.outline, self.session.paths, field.text().strip())
             except LinkworkError as error:
                 dialog.note.setText(str(error))
                 return

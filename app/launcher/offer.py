@@ -29,7 +29,7 @@ def _install(messages: Messages) -> None:
 
 
 class LauncherOffer(QWidget):
-    """For the status bar, where it is in the way of nothing. Once it has been answered it never shows again."""
+    """The status bar's offer to add Linkwork to the start menu, shown until it is answered."""
 
     def __init__(self, settings: SettingsStore, messages: Messages) -> None:
         super().__init__()

@@ -10,20 +10,22 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
 from shiboken6 import isValid
 
-from app.settings import Layout
+from app.settings import WindowLayout
 from app.window.focus import focus_within
 from widgets.core.actions import Action
 from widgets.core.panel import Panel
 
 Stacks = Sequence[Sequence[Panel]]
-"""The panels of one side. Those of an inner sequence share a place, as tabs."""
+"""This lists the panels of one side. Those of an inner sequence share a place, as tabs."""
 
 _Area = Qt.DockWidgetArea
 _NARROW = 145
-"""Digits across a window, below which plots have too little room beside the right-hand panels."""
+"""A window narrower than this many digits leaves plots too little room beside the right-hand panels."""
 
 
 class Docks:
+    """Places the panels in docks, and saves and restores their layout."""
+
     def __init__(self, window: QMainWindow, *, left: Stacks, right: Stacks, bottom: Stacks) -> None:
         self._window = window
         self._sides = {
@@ -77,11 +79,11 @@ class Docks:
         window.resizeDocks(right, heights, Qt.Orientation.Vertical)
         self._hide_doubled_titles()
 
-    def layout(self) -> Layout:
+    def layout(self) -> WindowLayout:
         geometry, docks = bytes(self._window.saveGeometry().data()), bytes(self._window.saveState().data())
-        return Layout(self._names(), geometry, docks)
+        return WindowLayout(self._names(), geometry, docks)
 
-    def restore(self, layout: Layout | None) -> bool:
+    def restore(self, layout: WindowLayout | None) -> bool:
         """Put the window and its panels where they were. Return whether the window has been placed."""
         placed = layout is not None and self._window.restoreGeometry(layout.geometry)
         if layout and layout.panels == self._names():
@@ -103,7 +105,7 @@ class Docks:
 
     def _wrap(self, panel: Panel) -> QDockWidget:
         dock = QDockWidget(panel.windowTitle(), self._window)
-        dock.setObjectName(type(panel).__name__)
+        dock.setObjectName(panel.layout_key)
         dock.setWidget(panel)
         panel.windowTitleChanged.connect(dock.setWindowTitle)
         panel.wants_showing.connect(dock.show)

@@ -21,7 +21,7 @@ from widgets.core.panel import Panel
 from widgets.viewport import Viewport
 
 _UNMARKED = (QAbstractScrollArea, QSlider, QToolButton, Viewport)
-"""These do not always show by themselves that they have the keyboard."""
+"""These widgets do not always show by themselves that they have the keyboard."""
 
 
 def pass_tab(window: QWidget, panels: Sequence[Panel], *, forward: bool) -> None:
@@ -69,7 +69,9 @@ def _is_stop(widget: QWidget) -> bool:
 
 
 def _give_keyboard(field: QWidget) -> None:
-    field.window().setAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)  # Or the style would draw no mark.
+    field.window().setAttribute(
+        Qt.WidgetAttribute.WA_KeyboardFocusChange
+    )  # The style draws no focus mark without this.
     if field.hasFocus():
         return
     field.setFocus(Qt.FocusReason.TabFocusReason)
@@ -79,11 +81,11 @@ def _give_keyboard(field: QWidget) -> None:
             above.ensureWidgetVisible(field, 4, 4)
         above = above.parentWidget()
     if isinstance(field, _UNMARKED) and field.hasFocus():
-        Ring(field)
+        FocusRing(field)
 
 
-class Ring(QWidget):
-    """Lies over a widget until that loses the keyboard."""
+class FocusRing(QWidget):
+    """A focus ring that lies over a widget until that widget loses the keyboard."""
 
     def __init__(self, field: QWidget) -> None:
         super().__init__(field)

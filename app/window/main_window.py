@@ -10,32 +10,35 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
-from app.actions.appearance import Appearance
-from app.actions.files import Files
+from app.actions.appearance import ThemeChooser
+from app.actions.files import FileActions
 from app.actions.help import help_actions
 from app.actions.menus import Menus
 from app.actions.screenshot import screenshot_action, screenshot_command
 from app.actions.service import service_actions
-from app.actions.simulation import Transport
+from app.actions.simulation import RunActions
 from app.actions.video import video_action
-from app.editing.workspace import Desk
-from app.features.building import Building
-from app.features.cables import Cabling
+from app.editing.open_documents import OpenDocuments
+from app.features.building import SceneEditingFeature
+from app.features.cables import CableFeature
 from app.features.teleop import connect_driving
 from app.launcher.offer import LauncherOffer, launcher_action
 from app.settings import SettingsStore
 from app.window.docks import Docks
 from app.window.focus import pass_tab
+from app.window.input_files import InputFiles
 from app.window.status_bar import StatusBar
 from sim_backend.formats.storage import output
 from sim_backend.worker.messages import Loaded
 from widgets.common.theme import application_icon
 from widgets.console.panel import ConsolePanel
 from widgets.core.actions import Action
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
 from widgets.core.early_worker import EarlyWorker
 from widgets.core.inputs import HeldInputs
 from widgets.core.panel import Messages, Workbench
+from widgets.core.recovery import CrashRecovery
+from widgets.core.remote import ServiceLink
 from widgets.core.selection import Selection
 from widgets.editor.panel import EditorPanel
 from widgets.joints.panel import JointsPanel
@@ -46,91 +49,95 @@ from widgets.problems.panel import ProblemsPanel
 from widgets.reach.panel import ReachPanel
 from widgets.teleop.panel import TeleopPanel
 from widgets.timeline.bar import TimelineBar
-from widgets.view.panel import Stage
+from widgets.view.panel import ViewPanel
 
 _ROOMY = QSize(1500, 920)
 
 
 class MainWindow(QMainWindow):
+    """Makes the panels and wires them together."""
+
     def __init__(self, worker: EarlyWorker) -> None:
         super().__init__()
-        self.link = SimulationLink(worker, self)
-        bench = self.bench = Workbench(self.link, Selection(), HeldInputs(self.link), Messages(self))
+        self.client = SimulationClient(self)
+        self.recovery = CrashRecovery(self.client, worker)
+        self.remote = ServiceLink(self.client)
+        bench = self.bench = Workbench(self.client, Selection(), HeldInputs(self.client), Messages(self))
         self.settings = SettingsStore(bench.messages.failed.emit)
-        self.appearance = Appearance(self.settings, self)
-        self.files = Files(self, bench, self.settings)
+        self.appearance = ThemeChooser(self.settings, self)
+        self.files = FileActions(self, bench, self.settings)
         self.resize(_ROOMY.boundedTo(self.screen().availableSize()))
 
-        self.stage = Stage(bench)
+        self.view_panel = ViewPanel(bench)
         self.library = LibraryPanel(bench)
         self.editor = EditorPanel(bench)
-        self.building = Building(self, self.stage, self.library)
+        self.building = SceneEditingFeature(self, self.view_panel, self.library)
         self.files.take_robot = self.building.additions.take_robot
-        self.cabling = Cabling(self.building.shop)
+        self.cabling = CableFeature(self.building.session)
         self.reach = ReachPanel(bench)
-        self.stage.add_tool(self.reach.tool)
+        self.view_panel.add_tool(self.reach.tool)
         self.joints = JointsPanel(bench)
         self.teleop = TeleopPanel(bench)
-        screenshot = partial(screenshot_command, self.stage.view)
+        screenshot = partial(screenshot_command, self.view_panel.view)
         history = self.settings.values.console_history
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
         self.plots = PlotsPanel(bench)
-        self.poses = PosesPanel(self.building.shop)
-        self.timeline = TimelineBar(self.link)
+        self.poses = PosesPanel(self.building.session)
+        self.timeline = TimelineBar(self.client)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
-        self.setCentralWidget(self.stage)
+        self.setCentralWidget(self.view_panel)
         self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
                            right=[[self.joints, self.building.properties], [self.teleop]],
                            bottom=[[self.console, self.plots, self.poses, self.cabling.panel,
                                     self.problems]])  # fmt: skip
-        self.desk = Desk(self, bench, self.editor, self.files.open)
-        self.files.before_replacing = self.library.cards.before_replacing = self.desk.saving.before_replacing
-        for notice in self.desk.notices:
-            self.stage.add_notice(notice)
+        self.open_documents = OpenDocuments(self, bench, self.editor, self.files.open)
+        bench.before_replacing = self.open_documents.saving.before_replacing
+        for notice in self.open_documents.notices:
+            self.view_panel.add_notice(notice)
         self.status = StatusBar(bench)
         self.setStatusBar(self.status)
         connect_driving(self.teleop, self.settings, self.status)
-        self.teleop.pads.plugged.connect(lambda: self.stage.hint_at_gamepad(bool(self.teleop.pads.names)))
-        self.stage.drawn.connect(self.status.count_picture)
+        self.teleop.pads.plugged.connect(lambda: self.view_panel.hint_at_gamepad(bool(self.teleop.pads.names)))
+        self.view_panel.drawn.connect(self.status.count_picture)
 
-        panels = (self.stage, *self.docks.panels)
+        panels = (self.view_panel, *self.docks.panels)
         self.menus = Menus(self, [
-            *self.building.first_actions(self.desk.saving.before_replacing),
+            *self.building.first_actions(self.open_documents.saving.before_replacing),
             *self.files.action_records(),
-            *self.desk.file_actions(),
+            *self.open_documents.file_actions(),
             *self.building.file_actions(),
-            screenshot_action(self.stage.view, bench.messages),
-            video_action(self.stage.view, bench),
+            screenshot_action(self.view_panel.view, bench.messages),
+            video_action(self.view_panel.view, bench),
             Action("quit", "&Quit", self.close, "File", "quit", "exit-to-app", ("Ctrl+Q",)),
-            *Transport(self.link).action_records(),
+            *RunActions(self.client).action_records(),
             *self.timeline.action_records(),
-            *service_actions(self, self.link),
+            *service_actions(self, self.client, self.recovery, self.remote),
             *(record for panel in panels for record in panel.action_records()),
             *self.building.edit_actions(),
             *self.cabling.action_records(),
-            *self.desk.other_actions(),
+            *self.open_documents.other_actions(),
             *self.docks.action_records(),
             *self.appearance.action_records(),
             launcher_action(bench.messages),
             *help_actions(self, lambda: self.menus.records),
         ], bench.messages.failed.emit)  # fmt: skip
-        for changed in (self.link.loaded, self.link.state_changed, *(panel.actions_changed for panel in panels)):
+        for changed in (self.client.loaded, self.client.state_changed, *(panel.actions_changed for panel in panels)):
             changed.connect(self.menus.refresh)
-        self.desk.hand_out(self.menus.actions)
-        self.building.hand_out(self.menus.actions)
-        self.cabling.settle_in()
+        self.open_documents.distribute_actions(self.menus.actions)
+        self.building.distribute_actions(self.menus.actions)
+        self.cabling.finish_setup()
         bench.selection.watch(self.menus.refresh)
-        self.link.loaded.connect(self._on_loaded)
+        self.client.loaded.connect(self._on_loaded)
         self.editor.actions_changed.connect(self._show_title)
         self._until_closed = ExitStack()
-        self._until_closed.enter_context(output.protecting(lambda: self.link.model.files))
+        self._until_closed.enter_context(output.protecting(InputFiles(self.client).paths))
         QTimer.singleShot(0, self, output.clear_stale_in_own_folders)
 
         self.setWindowTitle("Linkwork")
         self.setWindowIcon(application_icon())
         self.setAcceptDrops(True)
-        self.stage.take_keyboard()
+        self.view_panel.take_keyboard()
         if self.settings.unreadable:
             bench.messages.failed.emit(self.settings.unreadable)
 
@@ -144,7 +151,7 @@ class MainWindow(QMainWindow):
             self.showMaximized()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        pass_tab(self, (self.stage, *self.docks.panels), forward=forward)
+        pass_tab(self, (self.view_panel, *self.docks.panels), forward=forward)
         return True
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -160,14 +167,14 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.desk.may_close():
+        if not self.open_documents.may_close():
             event.ignore()
             return
         self._until_closed.close()
         self.files.forget_deleted()
         self.settings.values.layout = self.docks.layout()
         self.settings.save()
-        self.link.close()
+        self.client.close()
         super().closeEvent(event)
 
     def _quit_command(self, _arguments: list[str]) -> str:
@@ -179,7 +186,7 @@ class MainWindow(QMainWindow):
         self._show_title()
 
     def _show_title(self) -> None:
-        model, edited = self.link.model, bool(self.desk.saving.unsaved)
+        model, edited = self.client.model, bool(self.open_documents.saving.unsaved)
         name = (Path(model.file).stem or ", ".join(model.robot)).replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}{'[*]' * edited} – Linkwork" if name else f"Linkwork{'[*]' * edited}")
         self.setWindowModified(edited)  # Qt shows the system's own mark in place of [*].

@@ -15,6 +15,8 @@ from widgets.console.panel import ConsolePanel
 
 
 class WindowScript(QObject):
+    """Runs a script in the console line by line, and keeps its exit status."""
+
     def __init__(self, file: Path, console: ConsolePanel) -> None:
         super().__init__(console)
         self.failure: Problem | None = None
@@ -45,7 +47,7 @@ class WindowScript(QObject):
 
     def _on_reply(self, number: int, reply: Reply) -> None:
         if reply.ok:
-            # By way of the event loop, so that the frame that follows a reply is in the view before a screenshot.
+            # The event loop runs first, so that the reply's frame is in the view before a screenshot.
             QTimer.singleShot(0, self, self._next)
         else:
             self._fail(Problem(reply.text, str(self._file), number), 1 if reply.unmet else 2)

@@ -35,7 +35,7 @@ def open_window(
     _ensure_streams()
     if absent := no_display():
         raise LinkworkError(absent)
-    worker = EarlyWorker(trust=trust)  # First, so that it starts while Qt and vispy are imported.
+    worker = EarlyWorker(trust=trust)  # The worker starts first, while Qt and vispy are imported.
     try:
         return _run(worker, files, script, serve)
     finally:
@@ -117,9 +117,9 @@ def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve:
     gc.freeze()
     gc.enable()
     if serve:
-        serve_from_the_start(window.link, *serve)
+        serve_from_the_start(window.client, *serve)
     QApplication.exec()
-    window.link.close()
+    window.client.close()
     sys.excepthook = sys.__excepthook__
     if script and script.failure:
         print(script.failure, file=sys.stderr)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from urllib.parse import urlsplit
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
@@ -21,6 +20,8 @@ _NEWS_MS = 8000
 
 
 class StatusBar(QStatusBar):
+    """Shows the simulated time, the speed, the frame rate and the latest message."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
@@ -39,10 +40,10 @@ class StatusBar(QStatusBar):
         self._expiry = QTimer(self)
         self._expiry.setSingleShot(True)
         self._expiry.timeout.connect(lambda: self._say(""))
-        bench.link.readouts_due.connect(self._refresh)
-        bench.link.state_changed.connect(self._refresh)
-        bench.link.started.connect(self._drawn.clear)
-        bench.link.replied.connect(self._on_reply)
+        bench.client.readouts_due.connect(self._refresh)
+        bench.client.state_changed.connect(self._refresh)
+        bench.client.started.connect(self._drawn.clear)
+        bench.client.replied.connect(self._on_reply)
         bench.messages.said.connect(self._say)
         bench.selection.watch(lambda: self.selected.setText(", ".join(bench.selection.paths)))
         self._refresh()
@@ -62,20 +63,17 @@ class StatusBar(QStatusBar):
         self._refresh()
 
     def _refresh(self) -> None:
-        link, drawn = self._bench.link, self._drawn
-        frame = link.frame
-        self.news.setText(f"Loading {link.loading}…" if link.loading else (frame and frame.activity) or self._said)
-        self.time.setText(f"t = {frame.time:.{2 if link.running else 3}f} s" if frame else "")
-        if link.looking_back:
+        client, drawn = self._bench.client, self._drawn
+        frame = client.frame
+        self.news.setText(f"Loading {client.loading}…" if client.loading else (frame and frame.activity) or self._said)
+        self.time.setText(f"t = {frame.time:.{2 if client.running else 3}f} s" if frame else "")
+        if client.looking_back:
             self.speed.setText("Looking back")
-        elif frame and link.running:
+        elif frame and client.running:
             self.speed.setText(f"{frame.real_time_factor:.2f}× real time")
         else:
-            self.speed.setText("Not running" if not link.alive else "Stopped" if frame else "Starting…")
-        if link.service:
-            self.service.setText(f"Connected to {link.service}" if link.alive else link.ending)
-        else:
-            self.service.setText(f"Serving on {urlsplit(link.served).netloc}" if link.served else "")
-        restyle(self.service, "tone", "accent" if link.alive else "error")
-        timed = link.running and len(drawn) > 1 and drawn[-1] > drawn[0]
+            self.speed.setText("Not running" if not client.alive else "Stopped" if frame else "Starting…")
+        self.service.setText(client.host.status)
+        restyle(self.service, "tone", "accent" if client.alive else "error")
+        timed = client.running and len(drawn) > 1 and drawn[-1] > drawn[0]
         self.rate.setText(f"{(len(drawn) - 1) / (drawn[-1] - drawn[0]):.0f} fps" if timed else "")

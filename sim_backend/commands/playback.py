@@ -32,7 +32,7 @@ class PlayFile(Command, frozen=True):
     file: str
 
     def execute(self, sim: Simulator) -> Job:
-        return ApproachAndPlay(read_table(table_file(sim, self.file)))
+        return ApproachAndPlay(read_table(table_file(sim.model, self.file)))
 
 
 class RunProgram(Command, frozen=True):

@@ -29,38 +29,40 @@ from sim_backend.model.pose import Vec3
 from widgets.building.tree import rename
 from widgets.common.text import Label, restyle
 from widgets.common.theme import set_icon
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.dialogs import ask_for_file
+from widgets.scene_tools.session import EditSession
 
 _MIXED = "mixed"
 
 
-class Field(QWidget):
+class AttributeField(QWidget):
     """Shows one attribute of one or more things, and changes it for all."""
 
-    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
+    def __init__(self, session: EditSession, paths: list[str], spec: AttributeSpec) -> None:
         super().__init__()
-        self.shop, self.paths, self.spec = shop, paths, spec
+        self.session, self.paths, self.spec = session, paths, spec
         self.row = QHBoxLayout(self)
         self.row.setContentsMargins(0, 0, 0, 0)
         self.row.setSpacing(3)
 
     @property
     def nodes(self) -> list[Node]:
-        return [node for path in self.paths if (node := self.shop.outline.nodes.get(path))]
+        return [node for path in self.paths if (node := self.session.outline.nodes.get(path))]
 
     def refresh(self) -> None:
         raise NotImplementedError
 
     def commit(self, *texts: str | None) -> bool:
-        return self.shop.attempt(partial(properties.set_value, self.shop.editor, self.paths, self.spec.name, texts))
+        return self.session.attempt(
+            partial(properties.set_value, self.session.editor, self.paths, self.spec.name, texts)
+        )
 
 
-class TextField(Field):
-    """A box for each component, which takes an expression, and then the unit of a bare number."""
+class TextField(AttributeField):
+    """Edits an attribute as text: a box for each component, and then the unit of a bare number."""
 
-    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
-        super().__init__(shop, paths, spec)
+    def __init__(self, session: EditSession, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(session, paths, spec)
         self.boxes = [QLineEdit() for _ in range(properties.count_of(spec))]
         for index, box in enumerate(self.boxes):
             box.setMinimumWidth(30)
@@ -75,7 +77,7 @@ class TextField(Field):
     def refresh(self) -> None:
         nodes, spec = self.nodes, self.spec
         columns = zip(*(self.texts_of(node) for node in nodes), strict=True)
-        blanks = ("least", "greatest") if spec.type == "interval" else ("none",) * len(self.boxes)
+        blanks = ("minimum", "maximum") if spec.type == "interval" else ("none",) * len(self.boxes)
         for box, texts, blank in zip(self.boxes, columns, blanks, strict=False):
             if not box.isModified():
                 agreed = len(set(texts)) == 1
@@ -91,7 +93,7 @@ class TextField(Field):
     def texts_of(self, node: Node) -> list[str]:
         if self.spec.type == "name":
             return [node.path.rpartition("/")[2]]
-        body = self.shop.outline.model.body.get(node.path)
+        body = self.session.outline.model.body.get(node.path)
         if self.spec.name == "mass" and body and node["auto_mass"]:
             return [f"{body.mass / properties.shown_unit(node, self.spec)[1]:.4g}"]
         return properties.shown(node, self.spec)
@@ -102,7 +104,7 @@ class TextField(Field):
             return
         box.setModified(False)
         if self.spec.type == "name":
-            rename(self.shop, self.paths[0], box.text())
+            rename(self.session, self.paths[0], box.text())
             return
         cleared = not box.text().strip() and self.spec.type == "interval"
         done = self.commit(*(box.text() if cleared or it is box else None for it in self.boxes))
@@ -111,8 +113,10 @@ class TextField(Field):
 
 
 class FileField(TextField):
-    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
-        super().__init__(shop, paths, spec)
+    """Edits a file name, with a button to browse for it."""
+
+    def __init__(self, session: EditSession, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(session, paths, spec)
         self.button = QToolButton()
         set_icon(self.button, "folder-open-outline")
         self.button.setToolTip("Choose a file")
@@ -128,9 +132,11 @@ class FileField(TextField):
         )
 
 
-class FlagField(Field):
-    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
-        super().__init__(shop, paths, spec)
+class FlagField(AttributeField):
+    """Edits a boolean attribute with a check box."""
+
+    def __init__(self, session: EditSession, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(session, paths, spec)
         self.box = QCheckBox()
         self.box.setAccessibleName(spec.name)
         self.box.clicked.connect(lambda on: self.commit(str(on).lower()))
@@ -143,12 +149,14 @@ class FlagField(Field):
 
     def _value(self, node: Node) -> bool:
         """A robot's own files may have freed its base."""
-        model = self.shop.outline.model
+        model = self.session.outline.model
         robot = model.robot.get(node.path) if self.spec.name == "free" else None
         return model.body[robot.root].dynamical if robot else bool(node[self.spec.name])
 
 
-class Picker(QComboBox):
+class ChoiceBox(QComboBox):
+    """A combo box that ignores the mouse wheel."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -156,16 +164,16 @@ class Picker(QComboBox):
         self.setPlaceholderText(_MIXED)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        """Scrolling the form past it must not edit the scene."""
+        """Ignore the wheel, because scrolling the form must not edit the scene."""
         event.ignore()
 
 
-class ChoiceField(Field):
-    """One of the attribute's words, or one of the things that its path could name."""
+class ChoiceField(AttributeField):
+    """Edits an attribute that is one of a list of words, or a path to one of several elements."""
 
-    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
-        super().__init__(shop, paths, spec)
-        self.picker = Picker()
+    def __init__(self, session: EditSession, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(session, paths, spec)
+        self.picker = ChoiceBox()
         self.picker.setAccessibleName(spec.name)
         self.picker.activated.connect(self._chosen)
         self.row.addWidget(self.picker, 1)
@@ -173,7 +181,7 @@ class ChoiceField(Field):
     def refresh(self) -> None:
         spec, nodes = self.spec, self.nodes
         if spec.type == "path":
-            offered = properties.choices(self.shop.outline, nodes[0], spec) if nodes else []
+            offered = properties.choices(self.session.outline, nodes[0], spec) if nodes else []
             targets = (it.target(spec.name, posed_robot(it) if it.tag == "pose" else None) for it in nodes)
             values = {it.path if it else "" for it in targets}
         else:
@@ -184,18 +192,18 @@ class ChoiceField(Field):
         self.picker.setCurrentIndex(self.picker.findData(min(values)) if len(values) == 1 else -1)
 
     def _chosen(self) -> None:
-        value, shop = self.picker.currentData(), self.shop
+        value, session = self.picker.currentData(), self.session
         if self.spec.type == "path":
-            shop.attempt(partial(properties.set_target, shop.editor, self.paths, self.spec.name, value))
+            session.attempt(partial(properties.set_target, session.editor, self.paths, self.spec.name, value))
         else:
             self.commit(value)
 
 
-class ColourField(Field):
-    """Of a material or a light; or, given `attach` elements, of what they put on."""
+class ColourField(AttributeField):
+    """Edits the colour of a material or a light, or that of the material which an `attach` applies."""
 
-    def __init__(self, shop: Workshop, paths: list[str], spec: AttributeSpec) -> None:
-        super().__init__(shop, paths, spec)
+    def __init__(self, session: EditSession, paths: list[str], spec: AttributeSpec) -> None:
+        super().__init__(session, paths, spec)
         self._colour = QColor()
         self.button = QPushButton()
         self.button.setAccessibleName(spec.name)
@@ -226,14 +234,14 @@ class ColourField(Field):
 
     def _take(self, colour: QColor) -> None:
         if self.nodes[0].tag == "attach":
-            self.shop.attempt(partial(properties.set_colour, self.shop.editor, self.paths, colour.name()))
+            self.session.attempt(partial(properties.set_colour, self.session.editor, self.paths, colour.name()))
         elif self.spec.type == "colorname":
             self.commit(colour.name())
         else:
             self.commit(" ".join(f"{it:.3g}" for it in (colour.redF(), colour.greenF(), colour.blueF())))
 
 
-_FIELDS: dict[str, Callable[[Workshop, list[str], AttributeSpec], Field]] = {
+_FIELDS: dict[str, Callable[[EditSession, list[str], AttributeSpec], AttributeField]] = {
     "boolean": FlagField,
     "choice": ChoiceField,
     "path": ChoiceField,
@@ -243,5 +251,5 @@ _FIELDS: dict[str, Callable[[Workshop, list[str], AttributeSpec], Field]] = {
 }
 
 
-def field_for(shop: Workshop, paths: list[str], spec: AttributeSpec) -> Field:
-    return _FIELDS.get(spec.type, TextField)(shop, paths, spec)
+def field_for(session: EditSession, paths: list[str], spec: AttributeSpec) -> AttributeField:
+    return _FIELDS.get(spec.type, TextField)(session, paths, spec)

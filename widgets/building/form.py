@@ -24,11 +24,11 @@ from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.schema import AttributeSpec
-from widgets.building.fields import Field, field_for
+from widgets.building.fields import AttributeField, field_for
 from widgets.building.settings import settings_rows
 from widgets.common.text import ElidedLabel, Label, tooltip
 from widgets.core.panel import LazyPanel
-from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.session import EditSession
 
 _LABELS = {
     "trn": "Position", "rot": "Rotation", "dynamical": "Movable", "auto_mass": "Auto mass", "pmat": "Material",
@@ -36,30 +36,36 @@ _LABELS = {
     "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
     "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
 }  # fmt: skip
-"""The rest are called as the file calls them."""
+"""Every other attribute is labelled with its name in the file."""
 _RARE = frozenset((
     "inertia", "center", "stationary", "auto_tree", "vel", "angvel", "linear_damping", "angular_damping", "axis",
     "normal", "auto_texcoord", "texture_scale", "texture_offset", "mirror", "prism", "prismdir", "ambient", "emissive",
     "diffuse", "color", "vrange", "cyclic", "rest", "ik_stiffness", "ik_locked", "break_torque", "collision", "visual",
 ))  # fmt: skip
-"""Shown only where they are stated, or on request."""
+"""These attributes are shown only where the file states them, or on request."""
 _MOST_SHAPES = 3
 
 
-class Section(NamedTuple):
+class FormSection(NamedTuple):
+    """A titled group of attributes in the property form."""
+
     title: str
     paths: tuple[str, ...]
     specs: tuple[AttributeSpec, ...]
 
 
 class PropertiesPanel(LazyPanel):
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop.bench, "Properties")
-        self._shop = shop
-        self.fields: dict[str, Field] = {}
-        """By attribute. Where several sections have one of a name, the first."""
+    """Shows and edits the attributes of the selection, or the scene's settings."""
+
+    layout_key = "PropertiesPanel"
+
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session.bench, "Properties")
+        self._session = session
+        self.fields: dict[str, AttributeField] = {}
+        """The fields are keyed by attribute. Where several sections share a name, the first is kept."""
         self.buttons: dict[str, QPushButton] = {}
-        self._all_fields: list[Field] = []
+        self._all_fields: list[AttributeField] = []
         self._plan: object = None
         self.title = ElidedLabel(tone="strong", cut=Qt.TextElideMode.ElideLeft)
         self.show_all = QCheckBox("Show all")
@@ -78,22 +84,22 @@ class PropertiesPanel(LazyPanel):
         layout.addLayout(head)
         layout.addWidget(self._scroll, 1)
         self.show_all.toggled.connect(self._refresh)
-        shop.changed.connect(self._refresh)
-        shop.bench.selection.watch(self._refresh)
+        session.changed.connect(self._refresh)
+        session.bench.selection.watch(self._refresh)
 
     def _fill(self) -> None:
-        selected = self._shop.selected
+        selected = self._session.selected
         nodes = [node for node in selected if node.tag == selected[0].tag]
         sections, note = self._sections(nodes), self._note(nodes)
-        plan = (sections, note, [node.path for node in nodes], self._shop.outline.model.file)
+        plan = (sections, note, [node.path for node in nodes], self._session.outline.model.file)
         if plan != self._plan:  # Otherwise the widgets stay, and with them the focus.
             self._plan = plan
             self._build(nodes, sections, note)
         for field in self._all_fields:
             field.refresh()
 
-    def _sections(self, nodes: list[Node]) -> list[Section]:
-        outline = self._shop.outline
+    def _sections(self, nodes: list[Node]) -> list[FormSection]:
+        outline = self._session.outline
         if not nodes or not all(node.element for node in nodes):
             return []
         sections = [self._section("", nodes)]
@@ -105,13 +111,13 @@ class PropertiesPanel(LazyPanel):
             if len({shape.tag for shape in shapes}) == 1:
                 sections.append(self._section(shapes[0].tag.title(), list(shapes), named=False))
             specs = (ELEMENTS["vmat"].attribute["colorname"], ELEMENTS["attach"].attribute["pmat"])
-            sections.append(Section("", tuple(it.path for it in attaches), specs))
+            sections.append(FormSection("", tuple(it.path for it in attaches), specs))
         devices = nodes[0].each("light", "camera") if len(nodes) == 1 else []
         return sections + [self._section(it.tag.title(), [it], named=False) for it in devices]
 
-    def _section(self, title: str, nodes: list[Node], *, named: bool = True) -> Section:
-        placed_by_joint = all(node.path in self._shop.outline.forest.branch_to for node in nodes)
-        bodies = [self._shop.outline.model.body.get(node.path) for node in nodes]
+    def _section(self, title: str, nodes: list[Node], *, named: bool = True) -> FormSection:
+        placed_by_joint = all(node.path in self._session.outline.forest.branch_to for node in nodes)
+        bodies = [self._session.outline.model.body.get(node.path) for node in nodes]
         weightless = all(body and not body.shapes and not body.dynamical for body in bodies)
 
         def wanted(spec: AttributeSpec) -> bool:
@@ -129,10 +135,10 @@ class PropertiesPanel(LazyPanel):
             return not rare or self.show_all.isChecked() or any(node.states(spec.name) for node in nodes)
 
         specs = (spec for spec in ELEMENTS[nodes[0].tag].attributes if wanted(spec))
-        return Section(title, tuple(dict.fromkeys(node.path for node in nodes)), tuple(specs))
+        return FormSection(title, tuple(dict.fromkeys(node.path for node in nodes)), tuple(specs))
 
     def _note(self, nodes: list[Node]) -> str:
-        outline = self._shop.outline
+        outline = self._session.outline
         if not nodes:
             return "" if outline.model.file else "Select something to see its properties, or choose File > New Scene."
         if source := outline.source(nodes[0]):
@@ -140,8 +146,8 @@ class PropertiesPanel(LazyPanel):
         branch = outline.forest.branch_to.get(nodes[0].path)
         return f'The joint "{branch.joint.path}" places it.' if branch else ""
 
-    def _build(self, nodes: list[Node], sections: list[Section], note: str) -> None:
-        shop, sheet = self._shop, QWidget()
+    def _build(self, nodes: list[Node], sections: list[FormSection], note: str) -> None:
+        session, sheet = self._session, QWidget()
         sheet.setObjectName("sheet")
         form = QFormLayout(sheet)
         form.setContentsMargins(8, 6, 6, 6)
@@ -162,10 +168,10 @@ class PropertiesPanel(LazyPanel):
                 heading.setStyleSheet("font-weight: 600; padding-top: 5px")
                 form.addRow(heading)
             for spec in section.specs:
-                field = field_for(shop, list(section.paths), spec)
-                field.setEnabled(not any(shop.outline.is_foreign(node) for node in field.nodes))
+                field = field_for(session, list(section.paths), spec)
+                field.setEnabled(not any(session.outline.is_foreign(node) for node in field.nodes))
                 self._add_row(form, field)
-        for field in settings_rows(shop) if not nodes and shop.outline.model.file else ():
+        for field in settings_rows(session) if not nodes and session.outline.model.file else ():
             self._add_row(form, field)
         if old := self._scroll.takeWidget():  # One of its fields may be in the middle of a signal.
             old.setParent(self)
@@ -173,7 +179,7 @@ class PropertiesPanel(LazyPanel):
             old.deleteLater()
         self._scroll.setWidget(sheet)
 
-    def _add_row(self, form: QFormLayout, field: Field) -> None:
+    def _add_row(self, form: QFormLayout, field: AttributeField) -> None:
         spec = field.spec
         label = Label(_LABELS.get(spec.name) or spec.name.replace("_", " ").capitalize())
         turns = " The three angles turn about x, then the new y, then the new z." if spec.type == "rotation" else ""
@@ -184,7 +190,7 @@ class PropertiesPanel(LazyPanel):
         self._all_fields.append(field)
 
     def _kind(self, node: Node) -> str:
-        model = self._shop.outline.model
+        model = self._session.outline.model
         return (
             "robot"
             if node.path in model.robot
@@ -194,14 +200,14 @@ class PropertiesPanel(LazyPanel):
         )
 
     def _buttons_for(self, node: Node) -> QHBoxLayout:
-        shop, row, source = self._shop, QHBoxLayout(), self._shop.outline.source(node)
+        session, row, source = self._session, QHBoxLayout(), self._session.outline.source(node)
         answers: dict[str, Callable[[], object]] = {}
-        if tunable(shop.outline.model, node.path):
-            answers["Tune"] = lambda: shop.bench.messages.tune_wanted.emit(node.path)
+        if tunable(session.outline.model, node.path):
+            answers["Tune"] = lambda: session.bench.messages.tune_wanted.emit(node.path)
         if source:
-            answers["Go to Source"] = lambda: shop.go_to_source(shop.outline[node.path])
+            answers["Go to Source"] = lambda: session.go_to_source(session.outline[node.path])
         if source and source.kind != "robot":
-            answers["Expand It"] = lambda: shop.attempt(partial(unroll, shop.editor, node.path))
+            answers["Expand It"] = lambda: session.attempt(partial(unroll, session.editor, node.path))
         for text, run in answers.items():
             button = self.buttons[text] = QPushButton(text)
             button.clicked.connect(run)

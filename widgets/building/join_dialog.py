@@ -10,8 +10,8 @@ from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import UNIT_VECTORS, Vec3, dot
 from widgets.core.actions import literal
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.dialogs import FormDialog
+from widgets.scene_tools.session import EditSession
 
 _KINDS = {
     "Hinge": "hinge",
@@ -28,12 +28,15 @@ _AXIS_PIXELS = 70
 
 
 class JoinDialog(FormDialog):
-    """`axis` is the choice to start with, since the joints of one mechanism are mostly parallel."""
+    """Asks what joint to make between two clicked points.
 
-    def __init__(self, shop: Workshop, part: SurfacePoint, base: SurfacePoint, axis: str = "") -> None:
-        super().__init__(shop, f"Join {part.body} to {base.body or 'the Ground'}", "Join")
-        self._part, self._base, self._poses = part, base, shop.poses()
-        outline, model = shop.outline, shop.outline.model
+    `axis` is the choice to start with, since the joints of one mechanism are mostly parallel.
+    """
+
+    def __init__(self, session: EditSession, part: SurfacePoint, base: SurfacePoint, axis: str = "") -> None:
+        super().__init__(session, f"Join {part.body} to {base.body or 'the Ground'}", "Join")
+        self._part, self._base, self._poses = part, base, session.poses()
+        outline, model = session.outline, session.outline.model
         self._robot = next((it.name for it in model.robots if it.owns(part.body) and not it.owns(base.body)), "")
         self.kind = self.choice("Kind", ({f"Mount {self._robot}": ""} if self._robot else {}) | _KINDS)
         self._axes: dict[str, Vec3] = {"Upright": model.up_vector, "Square to the surface": base.normal}
@@ -63,22 +66,24 @@ class JoinDialog(FormDialog):
         )
         self.note.setText(words)
         half = (
-            np.array(self._axes[self.axis.currentText()]) * _AXIS_PIXELS * self.shop.view.lens.metres_per_pixel(point)
+            np.array(self._axes[self.axis.currentText()])
+            * _AXIS_PIXELS
+            * self.session.view.lens.metres_per_pixel(point)
         )
-        self.shop.show_ghosts([np.array([point - half, point + half])] if self.axis.isEnabled() else [])
+        self.session.show_preview([np.array([point - half, point + half])] if self.axis.isEnabled() else [])
 
     def _join(self) -> None:
-        shop, kind, fix = self.shop, self.kind.currentData(), self.fix.isChecked()
+        session, kind, fix = self.session, self.kind.currentData(), self.fix.isChecked()
         part, base, poses, robot = self._part, self._base, self._poses, self._robot
         axis, meeting = self._axes[self.axis.currentText()], self.meeting.currentData()
 
         def edit() -> str:
-            with shop.editor.change("Join" if kind else "Mount"):
+            with session.editor.change("Join" if kind else "Mount"):
                 if fix:
-                    joining.fix(shop.editor, base.body, poses)
+                    joining.fix(session.editor, base.body, poses)
                 if kind:
-                    return joining.join(shop.editor, kind, part, base, axis, poses, meeting)
-                joining.mount(shop.editor, robot, base, poses)
+                    return joining.join(session.editor, kind, part, base, axis, poses, meeting)
+                joining.mount(session.editor, robot, base, poses)
                 return robot
 
-        shop.add(edit)
+        session.add(edit)

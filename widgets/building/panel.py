@@ -11,16 +11,20 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QSizePolicy, QToolButton, 
 from widgets.building.tree import SceneTree
 from widgets.common.text import Label, placeholder
 from widgets.core.panel import LazyPanel
-from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.session import EditSession
 
 _EMPTY = "Click a shape or the robot above to add it, or drag a robot from the Library into the view."
 
 
 class ScenePanel(LazyPanel):
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop.bench, "Scene")
-        self._shop = shop
-        self.tree = SceneTree(shop)
+    """Shows the scene tree, under the buttons that add and arrange things."""
+
+    layout_key = "ScenePanel"
+
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session.bench, "Scene")
+        self._session = session
+        self.tree = SceneTree(session)
         self.buttons: dict[QAction, QToolButton] = {}
         self.filter = QLineEdit()
         self.filter.setPlaceholderText("Filter by name or kind")
@@ -38,9 +42,9 @@ class ScenePanel(LazyPanel):
         layout.addWidget(self.tree, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # It shares a narrow column.
         self.filter.textChanged.connect(self.tree.set_filter)
-        shop.changed.connect(self._refresh)
-        shop.changed.connect(self.actions_changed)
-        shop.bench.selection.watch(self._on_selection)
+        session.changed.connect(self._refresh)
+        session.changed.connect(self.actions_changed)
+        session.bench.selection.watch(self._on_selection)
 
     def add_buttons(self, title: str, actions: Sequence[QAction]) -> None:
         row, label = QHBoxLayout(), Label(title, "faint")
@@ -65,7 +69,7 @@ class ScenePanel(LazyPanel):
     def _fill(self) -> None:
         if self.tree.state() != SceneTree.State.EditingState:
             self.tree.rebuild()
-            self._advice.setVisible(self._shop.outline.model.empty)
+            self._advice.setVisible(self._session.outline.model.empty)
 
     def _on_selection(self) -> None:
         if self._on_show:

@@ -8,19 +8,19 @@ from PySide6.QtCore import QObject, QTimer
 from sim_backend.commands.joints import Pull
 from sim_backend.model.pose import ZERO, FloatArray, vec3
 from sim_backend.model.signals import INPUT_LIFETIME
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
 from widgets.viewport import Viewport
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT
 from widgets.viewport.tools import Pointer
 
 
-class Puller(QObject):
-    """The target follows the pointer on the plane that faces the camera."""
+class BodyPuller(QObject):
+    """Pulls a body towards a target that follows the pointer on the plane facing the camera."""
 
-    def __init__(self, link: SimulationLink, view: Viewport, parent: QObject) -> None:
+    def __init__(self, client: SimulationClient, view: Viewport, parent: QObject) -> None:
         super().__init__(parent)
-        self._link, self._view = link, view
+        self._client, self._view = client, view
         self.body = ""
         self._point = self._target = ZERO
         self._renewal = QTimer(self)
@@ -29,7 +29,7 @@ class Puller(QObject):
 
     def take(self, body: str, point: FloatArray) -> None:
         self.body, self._target = body, vec3(point)
-        self._point = self._view.stage.pose(body).inverse().apply(self._target)
+        self._point = self._view.graph.pose(body).inverse().apply(self._target)
 
     def aim(self, pointer: Pointer) -> None:
         point = pointer.on_plane(np.array(self._target), pointer.lens.axes[2])
@@ -40,20 +40,20 @@ class Puller(QObject):
                 self._send()
 
     def let_go(self) -> None:
-        if self._renewal.isActive() and self._link.alive:
-            self._link.send(Pull(self.body))
+        if self._renewal.isActive() and self._client.alive:
+            self._client.send(Pull(self.body))
         self._renewal.stop()
         self.body = ""
 
     def draw(self, sketch: Sketch) -> None:
-        if self.body in self._view.stage.model.body:
-            held = self._view.stage.pose(self.body).apply(self._point)
+        if self.body in self._view.graph.model.body:
+            held = self._view.graph.pose(self.body).apply(self._point)
             sketch.line([held, self._target], HIGHLIGHT, 2.5)
             sketch.dot(held, HIGHLIGHT, 4.0)
             sketch.dot(self._target, HIGHLIGHT, 6.0)
 
     def _send(self) -> None:
-        if self._link.alive and self.body in self._link.model.body:
-            self._link.send(Pull(self.body, self._point, self._target))
+        if self._client.alive and self.body in self._client.model.body:
+            self._client.send(Pull(self.body, self._point, self._target))
         else:
             self.let_go()

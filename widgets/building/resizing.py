@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from sim_backend.editing.scene import transforms
 from sim_backend.formats.elements import SHAPES
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import geometry_bounds
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Shape, Sphere
 from widgets.building.moving import snaps
-from widgets.common.units import shown_unit
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.pointing import box_line, grid_step, pixels_from, placed
+from widgets.scene_tools.session import EditSession
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import AXIS_COLORS, HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
@@ -24,34 +24,36 @@ _GRIP_PIXELS = 9.0
 _LEAST_PIXELS = 30.0
 """The handles of a small shape stand off from it, or they would cover one another."""
 Side = tuple[int, int]
-"""An axis, and 0 for its lower end or 1 for its upper."""
+"""A side is an axis, and 0 for its lower end or 1 for its upper end."""
 
 
 @dataclass
-class _Target:
+class _ResizedShape:
     node: str
     body: str
     shape: Shape
     corners: FloatArray
-    """Of its bounds, in its own frame."""
+    """These are the corners of the shape's bounds, in the shape's frame."""
     free: bool
-    """Whether the body may shift, so that the opposite side stays put. Otherwise the shape grows about its middle."""
+    """A free body shifts so that the opposite side stays put. Otherwise the shape grows about its middle."""
 
 
 class ResizeTool(Tool):
+    """Resizes the selected shape by a handle on each of its sides."""
+
     name, text, icon, shortcut = "resize", "Resi&ze", "arrow-expand-all", "Y"
     help = "Resize a shape by its sides"
     labelled = False
 
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop)
-        self._shop = shop
-        self._target: _Target | None = None
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session)
+        self._session = session
+        self._target: _ResizedShape | None = None
         self._side: Side | None = None
         self._grip: float | None = None
         self._size = np.zeros(3)
-        shop.changed.connect(self._find_target)
-        shop.bench.selection.watch(self._find_target)
+        session.changed.connect(self._find_target)
+        session.bench.selection.watch(self._find_target)
 
     @property
     def hint(self) -> str:
@@ -61,7 +63,7 @@ class ResizeTool(Tool):
 
     @property
     def draws(self) -> bool:
-        return self.active and self._target is not None and self._target.body in self._shop.view.stage.model.body
+        return self.active and self._target is not None and self._target.body in self._session.view.graph.model.body
 
     def set_active(self, active: bool) -> None:
         super().set_active(active)
@@ -72,7 +74,7 @@ class ResizeTool(Tool):
             return {}
         corners, pose = self._shown(self._target)
         middle, units = corners.mean(axis=0), np.eye(3)
-        least = _LEAST_PIXELS * self._shop.view.lens.metres_per_pixel(placed(middle, pose))
+        least = _LEAST_PIXELS * self._session.view.lens.metres_per_pixel(placed(middle, pose))
         reach = np.maximum(corners[1] - middle, least)
         sides = ((axis, end) for axis in range(3) for end in (0, 1))
         return {(axis, end): placed(middle + units[axis] * reach * (2 * end - 1), pose) for axis, end in sides}
@@ -94,7 +96,9 @@ class ResizeTool(Tool):
         if not target or not self._side or reading is None or self._grip is None:
             return
         axis, geometry, old = self._side[0], target.shape.geometry, np.ptp(target.corners, axis=0)
-        step = grid_step(pointer.lens, np.array(self._pose(target).trn)) * (1 if snaps(self._shop, pointer) else 0.02)
+        step = grid_step(pointer.lens, np.array(self._pose(target).trn)) * (
+            1 if snaps(self._session, pointer) else 0.02
+        )
         length = old[axis] + (reading - self._grip) * (1 if target.free else 2)
         length = max(round(length / step), 1) * step
         self._size = old.copy()
@@ -108,12 +112,12 @@ class ResizeTool(Tool):
         self.changed.emit()
 
     def release(self, pointer: Pointer, *, dragged: bool) -> None:
-        target, shop = self._target, self._shop
+        target, session = self._target, self._session
         if target and dragged:
-            shift, size, poses = Pose(vec3(self._shift(target))), self._size.copy(), shop.poses()
+            shift, size, poses = Pose(vec3(self._shift(target))), self._size.copy(), session.poses()
 
             def edit() -> None:
-                with shop.editor.change("Resize") as outline:
+                with session.editor.change("Resize") as outline:
                     before = outline.model
                     node, geometry = outline[target.node], _resized(target.shape.geometry, size)
                     if isinstance(geometry, MeshShape):
@@ -122,12 +126,12 @@ class ResizeTool(Tool):
                         values = {"scale": [unit * size.max() / np.ptp(target.corners, axis=0).max()]}
                     else:
                         values = {it: np.ravel(getattr(geometry, it)).tolist() for it in geometry.__struct_fields__}
-                    transforms.resize(shop.editor, target.node, values)
-                    transforms.keep_standing(shop.editor, before, but=target.body)
+                    transforms.resize(session.editor, target.node, values)
+                    transforms.keep_standing(session.editor, before, but=target.body)
                     if target.free:
-                        transforms.move(shop.editor, [target.body], shift, poses)
+                        transforms.move(session.editor, [target.body], shift, poses)
 
-            shop.attempt(edit)
+            session.attempt(edit)
         self.cancel()
 
     def cancel(self) -> None:
@@ -142,23 +146,23 @@ class ResizeTool(Tool):
             sketch.line([placed(corners.mean(axis=0), pose), point], AXIS_COLORS[side[0]], 1.0, 0.6)
             sketch.dot(point, HIGHLIGHT if side == self._side else AXIS_COLORS[side[0]], 6.0)
             if side == self._side:
-                sketch.label(point, " × ".join(shown_unit("m").brief(it) for it in self._size))
+                sketch.label(point, " × ".join(MILLIMETRE.brief(it) for it in self._size))
 
-    def _pose(self, target: _Target) -> Pose:
-        return self._shop.view.stage.pose(target.body) @ target.shape.pose
+    def _pose(self, target: _ResizedShape) -> Pose:
+        return self._session.view.graph.pose(target.body) @ target.shape.pose
 
-    def _corners(self, target: _Target) -> FloatArray:
+    def _corners(self, target: _ResizedShape) -> FloatArray:
         return np.asarray(target.corners * self._size / np.maximum(np.ptp(target.corners, axis=0), 1e-12))
 
-    def _shown(self, target: _Target) -> tuple[FloatArray, Pose]:
+    def _shown(self, target: _ResizedShape) -> tuple[FloatArray, Pose]:
         return self._corners(target), Pose(vec3(self._shift(target))) @ self._pose(target)
 
-    def _shift(self, target: _Target) -> FloatArray:
+    def _shift(self, target: _ResizedShape) -> FloatArray:
         """Keep the opposite side where it is. What grows all round also keeps its underside level."""
         if self._grip is None or not self._side or not target.free:
             return np.zeros(3)
         (axis, end), pose, corners = self._side, self._pose(target), self._corners(target)
-        along, up = rotation_matrix(pose.rot)[:, axis], np.array(self._shop.view.stage.model.up_vector)
+        along, up = rotation_matrix(pose.rot)[:, axis], np.array(self._session.view.graph.model.up_vector)
         shift = along * (target.corners - corners)[1 - end, axis]
         if np.count_nonzero(np.abs(target.corners - corners).max(axis=0) > 1e-12) > 1 and abs(along @ up) < 0.5:
             before, after = ((box_line(it, pose) @ up).min() for it in (target.corners, corners))
@@ -177,15 +181,15 @@ class ResizeTool(Tool):
 
     def _find_target(self) -> None:
         if self._grip is None:
-            self._target = self._selected_shape() if self.active and self._shop.usable else None
+            self._target = self._selected_shape() if self.active and self._session.usable else None
             self._size = np.ptp(self._target.corners, axis=0) if self._target else np.zeros(3)
             self.changed.emit()
 
-    def _selected_shape(self) -> _Target | None:
-        shop = self._shop
-        if not shop.selected or shop.is_locked(shop.paths[0]):
+    def _selected_shape(self) -> _ResizedShape | None:
+        session = self._session
+        if not session.selected or session.is_locked(session.paths[0]):
             return None
-        outline, node, model = shop.outline, shop.selected[0], shop.outline.model
+        outline, node, model = session.outline, session.selected[0], session.outline.model
         bodies = (
             [it for it in outline.nodes.values() if it.tag == "body"] if node.tag in SHAPES else [outline.body_of(node)]
         )
@@ -196,7 +200,7 @@ class ResizeTool(Tool):
                 if made and (node.tag not in SHAPES or shape is node):
                     free = len(pairs) == 1 and not any(body.path in model.ends(joint) for joint in model.joints)
                     corners = geometry_bounds(made[0].geometry, IDENTITY, model.meshes)
-                    return _Target(shape.path, body.path, made[0], corners, free and bool(model.file))
+                    return _ResizedShape(shape.path, body.path, made[0], corners, free and bool(model.file))
         return None
 
 

@@ -17,7 +17,7 @@ from widgets.common.signal_drag import SIGNALS_MIME, signals_mime
 from widgets.common.text import tooltip
 from widgets.common.theme import colours, icon
 from widgets.core.actions import literal
-from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.session import EditSession
 
 ICONS = {
     **dict.fromkeys(JOINTS, "link-variant"),
@@ -29,7 +29,7 @@ ICONS = {
     "pose": "angle-acute", "fluid": "waves", "gripper": "pliers",
     "target": "map-marker-outline", "program": "playlist-play", "move": "arrow-right", "wait": "timer-sand",
 }  # fmt: skip
-"""Any other element gets a dot."""
+"""An element that is not listed gets a dot."""
 _SETTINGS = ("desc", "sky", "view", "gravity")
 """The form shows these as the scene's settings."""
 _LAST = ("pmat", "vmat", "cable_material", "ground")
@@ -39,14 +39,16 @@ _PATH = Qt.ItemDataRole.UserRole
 
 
 class SceneTree(QTreeWidget):
-    def __init__(self, shop: Workshop) -> None:
+    """Lists the scene's elements, to select, rename, hide and lock them."""
+
+    def __init__(self, session: EditSession) -> None:
         super().__init__()
-        self._shop = shop
+        self._session = session
         self.items: dict[str, QTreeWidgetItem] = {}
         self.menu_actions: Sequence[QAction | None] = ()
         self._opened: set[str] = set()
         self._revealed: set[str] = set()
-        """Branches that were opened only to show the selection, and close again when that leaves them."""
+        """These branches were opened only to show the selection, and close when it leaves them."""
         self._filter = ""
         self._kept: set[str] | None = None
         self._quiet = False
@@ -77,7 +79,7 @@ class SceneTree(QTreeWidget):
         self.rebuild()
 
     def rebuild(self) -> None:
-        outline, scrolled, current = self._shop.outline, self.verticalScrollBar().value(), self.currentItem()
+        outline, scrolled, current = self._session.outline, self.verticalScrollBar().value(), self.currentItem()
         path = current.data(0, _PATH) if current else ""
         self._kept = None
         if self._filter:
@@ -99,11 +101,11 @@ class SceneTree(QTreeWidget):
         if self._quiet:
             return
         self._quiet, chosen = True, QItemSelection()
-        needed = {above.path for node in self._shop.selected for above in list(node.outward())[1:]}
+        needed = {above.path for node in self._session.selected for above in list(node.outward())[1:]}
         for path in (self._revealed - needed) & self.items.keys():
             self.items[path].setExpanded(False)
         self._revealed &= needed
-        for node in self._shop.selected:
+        for node in self._session.selected:
             for above in reversed(list(node.outward())[1:]):
                 if above.path in self.items and not self.items[above.path].isExpanded():
                     self._revealed.add(above.path)
@@ -116,7 +118,7 @@ class SceneTree(QTreeWidget):
         self._quiet = False
 
     def rename(self) -> None:
-        if item := self.items.get(next(iter(self._shop.paths), "")):
+        if item := self.items.get(next(iter(self._session.paths), "")):
             self.setFocus()
             self.editItem(item)
 
@@ -125,7 +127,7 @@ class SceneTree(QTreeWidget):
 
     def mimeData(self, items: Sequence[QTreeWidgetItem]) -> QMimeData:
         """A drag carries what is most often plotted: a joint's positions, or where a thing is."""
-        model, names = self._shop.bench.link.model, []
+        model, names = self._session.bench.client.model, []
         known = signals_of(model)
         for path in dict.fromkeys(item.data(0, _PATH) for item in items):
             if path in model.joint and model.joint[path].axes:
@@ -136,10 +138,10 @@ class SceneTree(QTreeWidget):
         return signals_mime(names)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point, shop = event.position().toPoint(), self._shop
+        point, session = event.position().toPoint(), self._session
         item, column = self.itemAt(point), self.columnAt(point.x())
         if item and column > 0 and not item.icon(column).isNull() and event.button() == Qt.MouseButton.LeftButton:
-            shop.toggle(shop.hidden if column == _EYE else shop.locked, [item.data(0, _PATH)])
+            session.toggle(session.hidden if column == _EYE else session.locked, [item.data(0, _PATH)])
         else:
             super().mousePressEvent(event)
 
@@ -150,12 +152,12 @@ class SceneTree(QTreeWidget):
             super().mouseDoubleClickEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        bench, menu = self._shop.bench, QMenu(self)
+        bench, menu = self._session.bench, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for action in self.menu_actions:
             menu.addAction(action) if action else menu.addSeparator()
-        first = self._shop.paths[:1]
-        if signals := [it for it in signals_of(bench.link.model).values() if it.path in first]:
+        first = self._session.paths[:1]
+        if signals := [it for it in signals_of(bench.client.model).values() if it.path in first]:
             plots = menu.addMenu("&Plot")
             for signal in signals:
                 plots.addAction(literal(signal.attribute.name), partial(bench.messages.plot_wanted.emit, [signal.name]))
@@ -167,7 +169,7 @@ class SceneTree(QTreeWidget):
         return sorted(shown, key=lambda it: it.tag in _LAST)
 
     def _fill(self, parent: QTreeWidgetItem, holder: Node) -> None:
-        shop, theme, outline = self._shop, colours(), self._shop.outline
+        session, theme, outline = self._session, colours(), self._session.outline
         made: dict[tuple[str, str], object] = {}
 
         def set_icon(item: QTreeWidgetItem, column: int, name: str, colour: str) -> None:
@@ -189,7 +191,7 @@ class SceneTree(QTreeWidget):
             if not source and naming.is_named(node):
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             if tag in ("robot", "body", "cable", "namespace", "import"):
-                hidden, locked = shop.is_hidden(node.path), shop.is_locked(node.path)
+                hidden, locked = session.is_hidden(node.path), session.is_locked(node.path)
                 set_icon(item, _EYE, "eye-off" if hidden else "eye-outline", theme.accent if hidden else theme.disabled)
                 lock = ("lock", theme.accent) if locked else ("lock-open-variant-outline", theme.disabled)
                 set_icon(item, _LOCK, *lock)
@@ -208,25 +210,25 @@ class SceneTree(QTreeWidget):
         path = item.data(0, _PATH)
         if self._kept is None:
             self._opened.add(path)
-        if not item.childCount() and (node := self._shop.outline.nodes.get(path)):
+        if not item.childCount() and (node := self._session.outline.nodes.get(path)):
             self._fill(item, node)
 
     def _on_chosen(self) -> None:
         if not self._quiet:
             self._quiet = True
-            self._shop.bench.selection.set(item.data(0, _PATH) for item in self.selectedItems())
+            self._session.bench.selection.set(item.data(0, _PATH) for item in self.selectedItems())
             self._quiet = False
 
     def _on_renamed(self, item: QTreeWidgetItem) -> None:
         path, name = item.data(0, _PATH), item.text(0)
         if not self._quiet and name != path.rpartition("/")[2]:
-            QTimer.singleShot(0, self, partial(rename, self._shop, path, name))  # The item's editor is still open.
+            QTimer.singleShot(0, self, partial(rename, self._session, path, name))  # The item's editor is still open.
 
 
-def rename(shop: Workshop, path: str, name: str) -> None:
+def rename(session: EditSession, path: str, name: str) -> None:
     def edit() -> str:
-        new = naming.rename(shop.editor, path, name)
-        shop.follow_renaming(path, new)
+        new = naming.rename(session.editor, path, name)
+        session.follow_renaming(path, new)
         return new
 
-    shop.attempt(edit, selects=True)
+    session.attempt(edit, selects=True)

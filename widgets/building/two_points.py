@@ -8,28 +8,28 @@ from functools import partial
 import numpy as np
 
 from sim_backend.editing.scene.joining import SurfacePoint
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.pose import subtract
 from widgets.building.join_dialog import JoinDialog
 from widgets.building.moving import snaps
-from widgets.common.units import shown_unit
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.pointing import spot_under
+from widgets.scene_tools.session import EditSession
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 
 
 class _TwoPoints(Tool):
-    """It leaves drags to the camera, so that the second point may be round the back."""
+    """A tool that takes two clicks. Drags go to the camera, so that the second point may be at the back."""
 
     labelled = False
 
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop)
-        self.shop = shop
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session)
+        self.session = session
         self.spots: list[SurfacePoint] = []
         self._hovered: SurfacePoint | None = None
-        shop.bench.link.loaded.connect(self.escape)
+        session.bench.client.loaded.connect(self.escape)
 
     @property
     def draws(self) -> bool:
@@ -40,11 +40,11 @@ class _TwoPoints(Tool):
         self.spots, self._hovered = [], None
 
     def hover(self, pointer: Pointer | None) -> None:
-        self._hovered = spot_under(pointer, snapping=snaps(self.shop, pointer)) if pointer else None
+        self._hovered = spot_under(pointer, snapping=snaps(self.session, pointer)) if pointer else None
         self.changed.emit()
 
     def click(self, pointer: Pointer) -> bool:
-        if spot := spot_under(pointer, snapping=snaps(self.shop, pointer)):
+        if spot := spot_under(pointer, snapping=snaps(self.session, pointer)):
             self.take(spot)
             self.changed.emit()
         return True
@@ -68,6 +68,8 @@ class _TwoPoints(Tool):
 
 
 class MeasureTool(_TwoPoints):
+    """Measures the distance between two clicked points."""
+
     name, text, icon, shortcut = "measure", "Meas&ure", "ruler", "U"
     help = "Measure between two points"
 
@@ -80,7 +82,7 @@ class MeasureTool(_TwoPoints):
         ends = [spot.point for spot in (*self.spots, self._hovered) if spot][:2]
         if len(ends) < 2:
             return ""
-        unit = shown_unit("m")
+        unit = MILLIMETRE
         parts = (f"{axis} {unit.text(abs(it))}" for axis, it in zip("xyz", subtract(*ends), strict=True))
         return f"{unit.text(math.dist(*ends))}\n{'   '.join(parts)}"
 
@@ -92,6 +94,8 @@ class MeasureTool(_TwoPoints):
 
 
 class JoinTool(_TwoPoints):
+    """Joins two bodies at a clicked point on each."""
+
     name, text, icon, shortcut = "join", "Jo&in", "link-variant-plus", "K"
     help = "Join two bodies, or mount a robot on a body, by clicking a point on each"
     _axis = ""
@@ -105,7 +109,7 @@ class JoinTool(_TwoPoints):
     def take(self, spot: SurfacePoint) -> None:
         if self.spots and spot.body != self.spots[0].body:
             self.spots = [self.spots[0], spot]
-            dialog = JoinDialog(self.shop, self.spots[0], spot, self._axis)
+            dialog = JoinDialog(self.session, self.spots[0], spot, self._axis)
             dialog.axis.currentTextChanged.connect(partial(setattr, self, "_axis"))
             dialog.finished.connect(self.escape)
             dialog.open()

@@ -17,36 +17,38 @@ from sim_backend.editing.scene.cabling import CablePlan, PlannedNode, Waypoint
 from sim_backend.formats.scenebuilder.cable_routes import routed
 from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.cables import Cable, CableMaterial, CrossSection
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.spans import spans
-from widgets.cables.fields import LIMITS, MILLIMETRES, SHEET, Figure, FigureField
-from widgets.cables.watch import Watch
+from widgets.cables.fields import LENGTH_ENTRY, LIMITS, SHEET, SheetEntry, SheetField
+from widgets.cables.inspector import CableInspector
 from widgets.common.text import Label, restyle, tooltip
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.dialogs import FormDialog
+from widgets.scene_tools.session import EditSession
 
 _TYPICAL_DENSITY, _TYPICAL_BENDING, _TYPICAL_STRETCHING = 1600.0, 30e6, 1e9
-"""Of a sheathed flexible cable taken as one solid, for a data sheet that leaves them out. Its strands slide past each
-other when it bends but not when it is pulled, so it has two moduli."""
+"""These values stand in for those that a data sheet omits, and treat a sheathed cable as one solid. Its strands slide
+past each other when it bends but not when it is pulled, so it has two moduli.
+"""
 _SLACK = 1.15
 _SPANS_SEEN = 5
 _ROWS_BELOW = 5
-"""The room that the note, the buttons and the title bar take."""
+"""The note, the buttons and the title bar take the height of this many rows."""
 _UNMOVED = 1e-3
 
 
-class _FiguresDialog(FormDialog):
-    """It stays open, with all that was typed, until the edit has been made."""
+class _NumbersDialog(FormDialog):
+    """A dialog of numeric fields that stays open, with all that was typed, until the edit succeeds."""
 
-    def __init__(self, shop: Workshop, title: str, verb: str) -> None:
-        super().__init__(shop, title, verb)
-        self.sheet: dict[str, FigureField] = {}
+    def __init__(self, session: EditSession, title: str, verb: str) -> None:
+        super().__init__(session, title, verb)
+        self.sheet: dict[str, SheetField] = {}
         self.form.setVerticalSpacing(3)
 
-    def field(self, kind: Figure, value: float | None = None, form: QFormLayout | None = None,
-              remark: QWidget | None = None) -> FigureField:  # fmt: skip
-        made, label = FigureField(kind, value), Label(f"{kind.title}, {kind.symbol}")
+    def field(self, kind: SheetEntry, value: float | None = None, form: QFormLayout | None = None,
+              remark: QWidget | None = None) -> SheetField:  # fmt: skip
+        made, label = SheetField(kind, value), Label(f"{kind.title}, {kind.symbol}")
         made.textChanged.connect(self.preview)
         form = self.form if form is None else form
         if remark:
@@ -93,10 +95,12 @@ class _FiguresDialog(FormDialog):
             super().accept()
 
 
-class SheetDialog(_FiguresDialog):
-    def __init__(self, shop: Workshop, cable: Cable) -> None:
-        super().__init__(shop, f"Data Sheet of {cable.material}", "Change")
-        self._material, self._section = shop.bench.link.model.cable_material[cable.material], cable.section
+class SheetDialog(_NumbersDialog):
+    """Edits the mass, stiffnesses and limits of a cable's material."""
+
+    def __init__(self, session: EditSession, cable: Cable) -> None:
+        super().__init__(session, f"Data Sheet of {cable.material}", "Change")
+        self._material, self._section = session.bench.client.model.cable_material[cable.material], cable.section
         self.add_sheet(self._material)
         self._texts = {name: field.text() for name, field in self.sheet.items()}
 
@@ -109,7 +113,7 @@ class SheetDialog(_FiguresDialog):
         return "Another limit judges the same run again. Any other change needs a new run."
 
     def apply(self) -> bool:
-        editor = self.shop.editor
+        editor = self.session.editor
         changed = {
             name: field.written(value) if (value := field.value()) else None
             for name, field in self.sheet.items()
@@ -121,18 +125,18 @@ class SheetDialog(_FiguresDialog):
                 editor.apply(editor.setting(outline[self._material.path], changed))
 
         if changed:
-            self.shop.attempt(edit)
+            self.session.attempt(edit)
         return True  # A refusal is shown above the view, where it may offer a way on.
 
 
-class _LayingDialog(_FiguresDialog):
-    """The view shows the cable as it would be laid, with the number of each span."""
+class _LayingDialog(_NumbersDialog):
+    """A dialog for span lengths. The view previews the cable, with the number of each span."""
 
-    def __init__(self, watch: Watch, shop: Workshop, title: str, verb: str) -> None:
-        super().__init__(shop, title, verb)
-        self.watch = watch
-        self.spans: list[FigureField] = []
-        self.finished.connect(lambda: watch.number_spans([]))
+    def __init__(self, inspector: CableInspector, session: EditSession, title: str, verb: str) -> None:
+        super().__init__(session, title, verb)
+        self.inspector = inspector
+        self.spans: list[SheetField] = []
+        self.finished.connect(lambda: inspector.number_spans([]))
 
     def add_spans(
         self, distances: Sequence[float], lengths: Sequence[float | None], remarks: Sequence[QWidget] = ()
@@ -151,34 +155,36 @@ class _LayingDialog(_FiguresDialog):
             self.form.addRow(scroll)
         for number, (distance, length) in enumerate(zip(distances, lengths, strict=True), 1):
             remark = remarks[number - 1] if remarks else None
-            self.spans.append(self.field(MILLIMETRES._replace(title=f"Span {number}"), length, form, remark))
-            self.spans[-1].setPlaceholderText(f"straight: {1000 * distance:.0f}")
-            self.spans[-1].setToolTip(tooltip(f"Its ends are {1000 * distance:.1f} mm apart"))
+            self.spans.append(self.field(LENGTH_ENTRY._replace(title=f"Span {number}"), length, form, remark))
+            self.spans[-1].setPlaceholderText(f"straight: {MILLIMETRE.from_si(distance):.0f}")
+            self.spans[-1].setToolTip(tooltip(f"Its ends are {MILLIMETRE.text(distance, 1)} apart"))
 
     def lengths(self, distances: Sequence[float]) -> list[float | None]:
         lengths = [field.value() for field in self.spans]
         for field, length, distance in zip(self.spans, lengths, distances, strict=True):
             if length and length < distance * (1 - 1e-4):
                 restyle(field, "wrong", True)
-                raise LinkworkError(f"{field.kind.title} cannot reach: its ends are {1000 * distance:.1f} mm apart.")
+                raise LinkworkError(
+                    f"{field.kind.title} cannot reach: its ends are {MILLIMETRE.text(distance, 1)} apart."
+                )
         return lengths
 
     def show_laid(self, cable: Cable) -> None:
         points, ends = np.array(cable.route.points), np.array(cable.route.node_at)
-        self.shop.show_ghosts([points])
-        self.watch.number_spans(points[np.searchsorted(cable.places, (ends[:-1] + ends[1:]) / 2)].tolist())
+        self.session.show_preview([points])
+        self.inspector.number_spans(points[np.searchsorted(cable.places, (ends[:-1] + ends[1:]) / 2)].tolist())
 
 
 class SpansDialog(_LayingDialog):
-    """Beside each span stand the limits that it has broken."""
+    """Edits the lengths of a cable's spans, and shows beside each the limits that it has exceeded."""
 
-    def __init__(self, watch: Watch, shop: Workshop, cable: Cable) -> None:
-        super().__init__(watch, shop, f"Spans of {cable.path}", "Change")
-        model, poses, found = shop.bench.link.model, shop.poses(), watch.findings_of(cable.path)
+    def __init__(self, inspector: CableInspector, session: EditSession, cable: Cable) -> None:
+        super().__init__(inspector, session, f"Spans of {cable.path}", "Change")
+        model, poses, found = session.bench.client.model, session.poses(), inspector.findings_of(cable.path)
         self._model, self._cable = model, cable
         self._now = replace(model, bodies=tuple(replace(it, pose=poses.get(it.path, it.pose)) for it in model.bodies))
         self._distances = list(itertools.starmap(math.dist, itertools.pairwise(cabling.node_points(model, cable, {}))))
-        judged = spans(cable, found, watch.findings.materials) if found and watch.verdicts else []
+        judged = spans(cable, found, inspector.findings.materials) if found and inspector.verdicts else []
         broken = (", ".join(it.rated_title.lower() for it in span.failed) for span in judged)
         self.remarks = [Label(f"fails: {it}", "error") if it else Label("passes", "faint") for it in broken]
         self.add_spans(self._distances, [node.length for node in cable.nodes[1:]], self.remarks)
@@ -190,30 +196,32 @@ class SpansDialog(_LayingDialog):
     def outcome(self) -> str:
         lengths = zip(self._cable.nodes, (None, *self.lengths(self._distances)), strict=True)
         cable = routed(self._model, replace(self._cable, nodes=tuple(replace(it, length=new) for it, new in lengths)))
-        self.shop.show_ghosts([])
+        self.session.show_preview([])
         with contextlib.suppress(LinkworkError):  # It need only reach at the start, and things may have moved apart.
             self.show_laid(routed(self._now, cable))
         return f"{summarize_cable(self._model, cable)}."
 
     def apply(self) -> bool:
         changed = {index: it.value() for index, it in enumerate(self.spans) if it.text() != self._texts[index]}
-        self.shop.attempt(partial(cabling.set_spans, self.shop.editor, self._cable.path, changed))
+        self.session.attempt(partial(cabling.set_spans, self.session.editor, self._cable.path, changed))
         return True  # A refusal is shown above the view, where it may offer a way on.
 
 
 class CableDialog(_LayingDialog):
-    def __init__(self, watch: Watch, shop: Workshop, stops: Sequence[Waypoint]) -> None:
-        super().__init__(watch, shop, "Add a Cable", "Add")
-        self._stops, self._model, self._poses = stops, shop.editor.model, shop.poses()
-        link = shop.bench.link
-        axes = zip(link.model.axis, link.frame.axes if link.frame else (), strict=False)
+    """Asks for the name, material and span lengths of a new cable."""
+
+    def __init__(self, inspector: CableInspector, session: EditSession, stops: Sequence[Waypoint]) -> None:
+        super().__init__(inspector, session, "Add a Cable", "Add")
+        self._stops, self._model, self._poses = stops, session.editor.model, session.poses()
+        client = session.bench.client
+        axes = zip(client.model.axis, client.frame.axes if client.frame else (), strict=False)
         self._positions = {path: axis.pos for path, axis in axes}
         size = sum(math.dist(a.spot.point, b.spot.point) for a, b in itertools.pairwise(stops))
         diameter = 0.008 if 0.2 < size < 5 else float(f"{size / 100:.1g}")
-        self.name = QLineEdit(shop.outline.unused_name(shop.outline.root, "cable"))
+        self.name = QLineEdit(session.outline.unused_name(session.outline.root, "cable"))
         self.name.setMaxLength(40)
         self.form.addRow("Name", self.name)
-        self.diameter = self.field(MILLIMETRES._replace(title="Diameter"), diameter)
+        self.diameter = self.field(LENGTH_ENTRY._replace(title="Diameter"), diameter)
         known = {it.path: it.path for it in self._model.cable_materials}
         self.material = self.choice("Material", {"From a data sheet": ""} | known)
         self.add_sheet(CableMaterial(""))
@@ -227,7 +235,7 @@ class CableDialog(_LayingDialog):
         self.keep.toggled.connect(self.preview)
         distances = self._distances(diameter / 2)
         lengths = [
-            math.ceil(1000 * _SLACK * distance) / 1000 if a.fixed and b.fixed else None
+            math.ceil(MILLIMETRE.from_si(_SLACK * distance)) * MILLIMETRE.size if a.fixed and b.fixed else None
             for distance, (a, b) in zip(distances, itertools.pairwise(stops), strict=True)
         ]
         self.add_spans(distances, lengths)
@@ -254,8 +262,8 @@ class CableDialog(_LayingDialog):
             material = {key: it.written(value) for key, it in self.sheet.items() if (value := getattr(made, key))}
         name = self.name.text().strip() or "cable"
         positions = self._positions if self.keep.isChecked() else None
-        edit = partial(cabling.add_cable, self.shop.editor, name, plan, material, self._poses, positions)
-        return self.shop.attempt(edit, selects=True)
+        edit = partial(cabling.add_cable, self.session.editor, name, plan, material, self._poses, positions)
+        return self.session.attempt(edit, selects=True)
 
     def _at_start(self, seats: Sequence[PlannedNode]) -> Sequence[PlannedNode]:
         return seats if self.keep.isChecked() else cabling.at_start(seats, self._model, self._poses)

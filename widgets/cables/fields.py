@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -10,38 +9,43 @@ from PySide6.QtWidgets import QLineEdit
 
 from sim_backend.formats.syntax import units as u
 from sim_backend.formats.syntax.values import real
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.findings import figure
 from sim_backend.model.source import LinkworkError
 from widgets.common.text import restyle
 
 
-class Figure(NamedTuple):
+class SheetEntry(NamedTuple):
+    """The title and the unit of one value in a cable's data sheet."""
+
     title: str
     symbol: str
     suffix: str
-    """The same unit as a file writes it."""
+    """A file writes the unit with this suffix."""
     dimension: u.Dimension
     bare: u.Units = u.SI
 
 
-MILLIMETRES = Figure("", "mm", "mm", u.LENGTH, u.Units(length=1e-3))
+LENGTH_ENTRY = SheetEntry("", "mm", "mm", u.LENGTH, u.Units(length=MILLIMETRE.size))
 _RIGIDITY = u.TORQUE.times(u.LENGTH)
 SHEET = {
-    "mass_per_length": Figure("Mass", "g/m", "[g/m]", u.MASS.times(u.LENGTH, -1), u.Units(mass=1e-3)),
-    "bend_stiffness": Figure("Bending stiffness", "N·m²", "[N*m^2]", _RIGIDITY),
-    "twist_stiffness": Figure("Twisting stiffness", "N·m²", "[N*m^2]", _RIGIDITY),
-    "stretch_stiffness": Figure("Stretch stiffness", "N", "N", u.FORCE),
-    "min_bend_radius": MILLIMETRES._replace(title="Least bend radius"),
-    "max_twist": Figure("Most twist", "°/m", "[deg/m]", u.ANGLE.times(u.LENGTH, -1), u.Units(rotation=math.pi / 180)),
-    "max_tension": Figure("Most tension", "N", "N", u.FORCE),
+    "mass_per_length": SheetEntry("Mass", "g/m", "[g/m]", u.MASS.times(u.LENGTH, -1), u.Units(mass=1e-3)),
+    "bend_stiffness": SheetEntry("Bending stiffness", "N·m²", "[N*m^2]", _RIGIDITY),
+    "twist_stiffness": SheetEntry("Twisting stiffness", "N·m²", "[N*m^2]", _RIGIDITY),
+    "stretch_stiffness": SheetEntry("Stretch stiffness", "N", "N", u.FORCE),
+    "min_bend_radius": LENGTH_ENTRY._replace(title="Minimum bend radius"),
+    "max_twist": SheetEntry(
+        "Maximum twist", "°/m", "[deg/m]", u.ANGLE.times(u.LENGTH, -1), u.Units(rotation=DEGREE.size)
+    ),
+    "max_tension": SheetEntry("Maximum tension", "N", "N", u.FORCE),
 }
 LIMITS = ("min_bend_radius", "max_twist", "max_tension")
 
 
-class FigureField(QLineEdit):
-    """A positive number in its unit, or in another that is typed with it, or nothing."""
+class SheetField(QLineEdit):
+    """A field for an optional positive number, in its own unit or in one that is typed with it."""
 
-    def __init__(self, kind: Figure, value: float | None = None) -> None:
+    def __init__(self, kind: SheetEntry, value: float | None = None) -> None:
         super().__init__()
         self.kind, self._size = kind, kind.bare.factor(kind.dimension)
         self.setAccessibleName(kind.title)

@@ -9,23 +9,27 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout, QScroll
 
 from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.findings import QUANTITIES
-from widgets.cables.checking import Checking, button
+from widgets.cables.check_pane import CableCheckPane, button
 from widgets.cables.dialogs import SheetDialog, SpansDialog
-from widgets.cables.watch import Watch
+from widgets.cables.inspector import CableInspector
 from widgets.common.text import Label, placeholder, tooltip
 from widgets.common.theme import colours
 from widgets.core.actions import Action
 from widgets.core.panel import Panel
-from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.session import EditSession
 
 if TYPE_CHECKING:
     from widgets.cables.plot import LengthPlot
 
 
 class CablesPanel(Panel):
-    def __init__(self, watch: Watch, shop: Workshop) -> None:
-        super().__init__(watch.bench, "Cables")
-        self._watch, self._shop = watch, shop
+    """Plots a quantity along one cable, beside the cable check."""
+
+    layout_key = "CablesPanel"
+
+    def __init__(self, inspector: CableInspector, session: EditSession) -> None:
+        super().__init__(inspector.bench, "Cables")
+        self._inspector, self._session = inspector, session
         self.cables, self.quantities, self.colour = QComboBox(), QComboBox(), QCheckBox("Colour")
         self.cables.setAccessibleName("Cable")
         self.cables.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -36,43 +40,43 @@ class CablesPanel(Panel):
             self.quantities.addItem(quantity.title, quantity.name)
         self.colour.setToolTip(tooltip("Colour the cables in the view by this"))
         for chosen in (self.quantities.activated, self.colour.clicked):
-            chosen.connect(lambda: watch.show(self.quantities.currentData(), coloured=self.colour.isChecked()))
+            chosen.connect(lambda: inspector.show(self.quantities.currentData(), coloured=self.colour.isChecked()))
         self.spans = button("Spans…", "Change the length of cable between its nodes", self._ask_spans)
         self.data_sheet = button("Data Sheet…", "Change its mass, stiffnesses and limits", self._ask_sheet)
         self.key = Label()
         self.key.setTextFormat(Qt.TextFormat.RichText)
         self.plot: LengthPlot | None = None
-        """Made when first seen, since pyqtgraph is slow to import."""
-        self.checking = Checking(watch, shop)
+        """The plot is made when it is first seen, since pyqtgraph is slow to import."""
+        self.check_pane = CableCheckPane(inspector, session)
         self._idle, self._sheet = placeholder("Nothing has a cable. Add > Cable lays one."), QWidget()
         self._scroll = QScrollArea()
         self._lay_out()
-        watch.changed.connect(self._show)
-        watch.found.connect(self._plot)
-        self.bench.link.readouts_due.connect(self._plot)
+        inspector.changed.connect(self._show)
+        inspector.found.connect(self._plot)
+        self.bench.client.readouts_due.connect(self._plot)
         self._listed: object = None
         self._show()
 
     def action_records(self) -> list[Action]:
-        link, checking = self.bench.link, self.checking
+        client, check_pane = self.bench.client, self.check_pane
         # fmt: off
         return [
-            Action("check_cables", "C&heck the Cables", checking.start, "Simulation", "cables",
+            Action("check_cables", "C&heck the Cables", check_pane.start, "Simulation", "cables",
                    "clipboard-check-outline", help="Reset, let the cables settle, and play the scene's program",
-                   enabled=lambda: bool(link.model.cables) and self._shop.usable),
-            Action("cable_report", "Save a Cable Report…", checking.ask_for_report, "Simulation", "cables",
-                   "file-chart-outline", enabled=lambda: bool(self._watch.findings.cables)),
+                   enabled=lambda: bool(client.model.cables) and self._session.usable),
+            Action("cable_report", "Save a Cable Report…", check_pane.ask_for_report, "Simulation", "cables",
+                   "file-chart-outline", enabled=lambda: bool(self._inspector.findings.cables)),
         ]
         # fmt: on
 
-    def come_into_sight(self) -> None:
+    def plot_when_visible(self) -> None:
         """Call this when its dock is shown or its tab chosen, which Qt reports before it has put the dock in place."""
         QTimer.singleShot(0, self, self._plot)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.plot:
             self.plot.restyle()
-            self.checking.refresh()
+            self.check_pane.refresh()
             self._show()
 
     def _lay_out(self) -> None:
@@ -85,7 +89,7 @@ class CablesPanel(Panel):
         left.addLayout(top)
         left.addLayout(self._plotted, 1)
         self._sheet.setObjectName("sheet")
-        self._scroll.setWidget(self._sheet)  # Or its row of buttons would push a narrow window off the screen.
+        self._scroll.setWidget(self._sheet)  # Unscrolled, the buttons would widen a narrow window too far.
         self._scroll.setWidgetResizable(True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -94,48 +98,48 @@ class CablesPanel(Panel):
         halves.setContentsMargins(6, 4, 6, 2)
         halves.setSpacing(14)
         halves.addLayout(left, 1)
-        halves.addWidget(self.checking, 1)
+        halves.addWidget(self.check_pane, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._idle)
         layout.addWidget(self._scroll)
 
     def _show(self) -> None:
-        watch, model, theme = self._watch, self.bench.link.model, colours()
-        self._idle.setVisible(not watch.cable)
-        self._scroll.setVisible(bool(watch.cable))
-        if not watch.cable:
+        inspector, model, theme = self._inspector, self.bench.client.model, colours()
+        self._idle.setVisible(not inspector.cable)
+        self._scroll.setVisible(bool(inspector.cable))
+        if not inspector.cable:
             return
         if self._listed is not model:
             self._listed = model
             self.cables.clear()
             self.cables.addItems(list(model.cable))
-        self.cables.setCurrentIndex(list(model.cable).index(watch.cable.path))
-        self.quantities.setCurrentIndex(self.quantities.findData(watch.quantity.name))
-        self.colour.setChecked(watch.coloured)
-        self.spans.setEnabled(self._shop.usable and watch.cable.routing != "direct")
-        self.data_sheet.setEnabled(self._shop.usable)
-        self.cables.setToolTip(tooltip(f"{watch.cable.path}: {summarize_cable(model, watch.cable)}"))
+        self.cables.setCurrentIndex(list(model.cable).index(inspector.cable.path))
+        self.quantities.setCurrentIndex(self.quantities.findData(inspector.quantity.name))
+        self.colour.setChecked(inspector.coloured)
+        self.spans.setEnabled(self._session.usable and inspector.cable.routing != "direct")
+        self.data_sheet.setEnabled(self._session.usable)
+        self.cables.setToolTip(tooltip(f"{inspector.cable.path}: {summarize_cable(model, inspector.cable)}"))
         lines = (("now", theme.accent), ("worst", theme.warning), ("limit", theme.error))
         self.key.setText("<br>".join(f'<span style="color: {hue}">{word}</span>' for word, hue in lines))
         self._plot()
 
     def _plot(self) -> None:
-        if not self._watch.cable or not self.in_sight:
+        if not self._inspector.cable or not self.in_sight:
             return
         if not self.plot:
             from widgets.cables.plot import LengthPlot
 
-            self.plot = LengthPlot(self._watch)
+            self.plot = LengthPlot(self._inspector)
             self._plotted.insertWidget(0, self.plot, 1)
             self.plot.show()
             self._scroll.setMinimumHeight(self._sheet.minimumSizeHint().height())
         self.plot.refresh()
 
     def _ask_spans(self) -> None:
-        if self._watch.cable:
-            SpansDialog(self._watch, self._shop, self._watch.cable).open()
+        if self._inspector.cable:
+            SpansDialog(self._inspector, self._session, self._inspector.cable).open()
 
     def _ask_sheet(self) -> None:
-        if self._watch.cable:
-            SheetDialog(self._shop, self._watch.cable).open()
+        if self._inspector.cable:
+            SheetDialog(self._session, self._inspector.cable).open()

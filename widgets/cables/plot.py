@@ -7,19 +7,23 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Qt
 
+from sim_backend.model.display_units import MILLIMETRE
+
 # isort: split
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
 
-from widgets.cables.watch import Watch
+from widgets.cables.inspector import CableInspector
 from widgets.common.theme import colours
 
 _LEAST_SPAN = 0.01
 
 
 class LengthPlot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
-    def __init__(self, watch: Watch) -> None:
+    """Plots a quantity's present value, worst value and limit along one cable."""
+
+    def __init__(self, inspector: CableInspector) -> None:
         super().__init__()
-        self._watch = watch
+        self._inspector = inspector
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName("Plot along the cable")
         self.setAcceptDrops(False)
@@ -33,7 +37,7 @@ class LengthPlot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self.area.addItem(item, ignoreBounds=True)
         self._left, self._bottom = pg.AxisItem("left"), pg.AxisItem("bottom")
         self._left.setWidth(self.fontMetrics().horizontalAdvance("−0000 1/m"))
-        self._left.tickStrings = lambda values, *_: [f"{it:z.6g} {watch.quantity.unit}" for it in values]
+        self._left.tickStrings = lambda values, *_: [f"{it:z.6g} {inspector.quantity.unit}" for it in values]
         self._bottom.tickStrings = lambda values, *_: [f"{it:z.8g} mm" for it in values]
         for axis in (self._left, self._bottom):
             axis.linkToView(self.area)
@@ -60,27 +64,35 @@ class LengthPlot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.place.setPen(theme.text)
 
     def refresh(self) -> None:
-        watch, cable, frame, quantity = self._watch, self._watch.cable, self._watch.frame, self._watch.quantity
+        inspector, cable, frame, quantity = (
+            self._inspector,
+            self._inspector.cable,
+            self._inspector.frame,
+            self._inspector.quantity,
+        )
         if not (cable and frame):
             return
-        places, found = 1000 * quantity.places(cable), watch.findings_of(cable.path)
-        now = watch.along(quantity, cable, frame) / quantity.size
+        places, found = MILLIMETRE.from_si(quantity.places(cable)), inspector.findings_of(cable.path)
+        now = inspector.along(quantity, cable, frame) / quantity.size
         now = np.abs(now) if quantity.name == "twist" else now  # Its limit holds either way round.
         worst = found.worst[quantity.name][0] / quantity.size if found else np.full(len(places), np.nan)
-        limit = quantity.limits(cable, watch.bench.link.model.cable_material | watch.findings.materials) / quantity.size
+        limit = (
+            quantity.limits(cable, inspector.bench.client.model.cable_material | inspector.findings.materials)
+            / quantity.size
+        )
         for curve, values in ((self.now, now), (self.worst, worst), (self.limit, limit)):
             known = np.isfinite(values).any()
             curve.setData(places if known else [], values if known else [])
         low, high = min(float(now.min()), 0.0), max(float(np.fmax(now, worst).max()), _LEAST_SPAN)
         high = float(limit[limit < 5 * high].max(initial=high))  # A limit that is far off would flatten the curve.
-        self.area.setRange(xRange=(0, 1000 * cable.rest_length), yRange=(low, high), padding=None)
-        self.clamps.setData([1000 * it.at for it in frame.anchors], [low] * len(frame.anchors))
-        self.place.setVisible(watch.at is not None)
-        self.place.setValue(1000 * (watch.at or 0.0))
+        self.area.setRange(xRange=(0, MILLIMETRE.from_si(cable.rest_length)), yRange=(low, high), padding=None)
+        self.clamps.setData([MILLIMETRE.from_si(it.at) for it in frame.anchors], [low] * len(frame.anchors))
+        self.place.setVisible(inspector.at is not None)
+        self.place.setValue(MILLIMETRE.from_si(inspector.at or 0.0))
         self._left.picture = None  # Its unit may have changed while its range has not.
         self._left.update()
 
     def _on_click(self, event: Any) -> None:
-        if cable := self._watch.cable:
-            at = self.area.mapSceneToView(event.scenePos()).x() / 1000
-            self._watch.choose(cable.path, min(max(at, 0.0), cable.rest_length))
+        if cable := self._inspector.cable:
+            at = MILLIMETRE.to_si(self.area.mapSceneToView(event.scenePos()).x())
+            self._inspector.choose(cable.path, min(max(at, 0.0), cable.rest_length))

@@ -10,9 +10,10 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from sim_backend.model.cables import Cable
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
 from sim_backend.model.spans import has_spans, span_at
-from widgets.cables.watch import Watch
+from widgets.cables.inspector import CableInspector
 from widgets.common.text import tooltip
 from widgets.common.theme import colours, icon
 
@@ -21,13 +22,15 @@ _MOST_RUBBINGS = 5
 _LEAST_RUBBED, _LEAST_SET = 1e-4, 1e-4
 
 
-class Results(QTreeWidget):
-    def __init__(self, watch: Watch) -> None:
+class FindingsList(QTreeWidget):
+    """Lists each limit of the cables with its margin. A click on a row shows that place and time."""
+
+    def __init__(self, inspector: CableInspector) -> None:
         super().__init__()
-        self._watch = watch
+        self._inspector = inspector
         self.listed: list[Verdict] = []
         self.earlier = Findings()
-        """Of the check before this one."""
+        """These are the findings of the previous check."""
         self.setAccessibleName("Findings")
         self.setColumnCount(len(_COLUMNS))
         self.setHeaderHidden(True)
@@ -45,11 +48,11 @@ class Results(QTreeWidget):
         self.itemActivated.connect(self._go)
 
     def refresh(self) -> None:
-        watch, theme = self._watch, colours()
-        found = watch.cable and watch.findings_of(watch.cable.path)
+        inspector, theme = self._inspector, colours()
+        found = inspector.cable and inspector.findings_of(inspector.cable.path)
         self.listed = [
-            *watch.verdicts,
-            *(_unrated(watch.cable, found, watch.verdicts) if watch.cable and found else ()),
+            *inspector.verdicts,
+            *(_unrated(inspector.cable, found, inspector.verdicts) if inspector.cable and found else ()),
         ]
         while self.topLevelItemCount() > len(self.listed):
             self.takeTopLevelItem(self.topLevelItemCount() - 1)
@@ -57,7 +60,9 @@ class Results(QTreeWidget):
         for index, (it, texts) in enumerate(zip(self.listed, rows, strict=True)):
             item, rated = self.topLevelItem(index) or QTreeWidgetItem(self), math.isfinite(it.limit)
             tip = (
-                f"{it}, in {it.material}" if rated else f"{texts[_TITLE]}, {1000 * it.peak.at:.0f} mm along {it.cable}"
+                f"{it}, in {it.material}"
+                if rated
+                else f"{texts[_TITLE]}, {MILLIMETRE.text(it.peak.at, 0)} along {it.cable}"
             )
             for column, text in enumerate(texts):
                 item.setText(column, text)
@@ -72,10 +77,10 @@ class Results(QTreeWidget):
             self.setColumnHidden(column, not any(texts[column] for texts in rows))
 
     def _texts(self, it: Verdict) -> tuple[str, ...]:
-        watch, quantity, rated = self._watch, it.quantity, math.isfinite(it.limit)
-        cable, found = watch.bench.link.model.cable[it.cable], watch.findings_of(it.cable)
-        several = len({(other.cable, other.material) for other in watch.verdicts}) > 1
-        whose = it.cable if len(watch.findings.cables) > 1 else it.material
+        inspector, quantity, rated = self._inspector, it.quantity, math.isfinite(it.limit)
+        cable, found = inspector.bench.client.model.cable[it.cable], inspector.findings_of(it.cable)
+        several = len({(other.cable, other.material) for other in inspector.verdicts}) > 1
+        whose = it.cable if len(inspector.findings.cables) > 1 else it.material
         in_span = found and has_spans(cable) and quantity.name in QUANTITIES and it.peak.value > 0
         return (
             quantity.rated_title + f" of {whose}" * (several and rated),
@@ -88,14 +93,14 @@ class Results(QTreeWidget):
 
     def _compared(self, it: Verdict) -> str:
         """Return the same figure in the finer run if there is one, and else in the check before."""
-        findings = self._watch.findings
+        findings = self._inspector.findings
         word, other = ("finer", findings.finer) if findings.finer else ("was", self.earlier)
         alike = (trace for cable in other.cables if cable.cable == it.cable for trace in cable.traces)
         peaks = [t.peak().value for t in alike if t.quantity == it.quantity.name and it.material in ("", t.material)]
         return f"{word} {it.quantity.text(max(peaks))}" if peaks else ""
 
     def _go(self, item: QTreeWidgetItem, _column: int) -> None:
-        self._watch.go_to(self.listed[self.indexOfTopLevelItem(item)])
+        self._inspector.go_to(self.listed[self.indexOfTopLevelItem(item)])
 
 
 def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Iterator[Verdict]:
@@ -113,7 +118,10 @@ def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Ite
                 it.rubbed.argmax(),
                 "Rubs " + ("itself" if it.against == cable.path else it.against.rpartition("/")[2]),
             )
-            yield row(Quantity("rubbed", title, "mm", 1e-3), Peak(it.distance, pressed_at[most], middles[most]))
+            yield row(
+                Quantity("rubbed", title, MILLIMETRE.symbol, MILLIMETRE.size),
+                Peak(it.distance, pressed_at[most], middles[most]),
+            )
     for title, values, like in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
         if values.max() > _LEAST_SET:
             quantity = QUANTITIES[like]._replace(name="set", title=f"Permanent {title}")

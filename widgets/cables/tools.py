@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 
-from sim_backend.commands.console import Console
+from sim_backend.commands.cables import Clamp
 from sim_backend.editing.scene import cabling
 from sim_backend.editing.scene.cabling import Waypoint
 from sim_backend.editing.scene.joining import SurfacePoint
@@ -18,13 +18,13 @@ from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.source import Problem
 from sim_backend.worker.messages import Reply
 from widgets.cables.dialogs import CableDialog
-from widgets.cables.watch import Watch
-from widgets.scene_tools.context import Workshop
+from widgets.cables.inspector import CableInspector
 from widgets.scene_tools.pointing import spot_under
+from widgets.scene_tools.session import EditSession
 from widgets.viewport import ViewMode
 from widgets.viewport.camera import Ray
 from widgets.viewport.picking import cast
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
@@ -33,18 +33,18 @@ from widgets.viewport.tubes import CableHit
 _SHIFT = Qt.KeyboardModifier.ShiftModifier
 _SAME_PIXELS = 6.0
 _DEEPEST = 0.05
-"""Metres by which a shape that collides may stand out of the one that is seen."""
+"""A collision shape may stand out of the visual shape by this many metres."""
 
 
-def outside(spot: SurfacePoint, stage: Stage) -> SurfacePoint:
+def outside(spot: SurfacePoint, graph: SceneGraph) -> SurfacePoint:
     """Return a point of what is seen of a body, moved out along its normal to what collides if that is further out."""
     if not spot.body:
         return spot
-    solid, normal = Stage(), np.array(spot.normal)
-    solid.mode, solid.meshes = ViewMode.PHYSICS, stage.meshes
-    solid.set_model(stage.model)
-    solid.set_poses(stage.poses)
-    own = solid.parts.body == stage.model.body_index[spot.body]
+    solid, normal = SceneGraph(), np.array(spot.normal)
+    solid.mode, solid.meshes = ViewMode.PHYSICS, graph.meshes
+    solid.set_model(graph.model)
+    solid.set_poses(graph.poses)
+    own = solid.parts.body == graph.model.body_index[spot.body]
     hit = cast(solid, Ray(spot.point + _DEEPEST * normal, -normal), own)
     return (
         SurfacePoint(spot.body, vec3(hit.point), vec3(hit.normal))
@@ -53,24 +53,24 @@ def outside(spot: SurfacePoint, stage: Stage) -> SurfacePoint:
     )
 
 
-class _Clicking(Tool):
-    """It leaves drags to the camera, and gives way to Select when its job is done."""
+class _ClickTool(Tool):
+    """A tool that works by clicks, leaves drags to the camera, and returns to Select when it is done."""
 
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop)
-        self.shop = shop
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session)
+        self.session = session
         self.hovered: SurfacePoint | None = None
-        shop.bench.link.loaded.connect(self._start_over)
+        session.bench.client.loaded.connect(self._start_over)
 
     @property
     def draws(self) -> bool:
         return self.active
 
     def begin(self) -> None:
-        self.shop.in_scene(self._take_over)
+        self.session.in_scene(self._take_over)
 
     def end(self) -> None:
-        toolbox = self.shop.view.toolbox
+        toolbox = self.session.view.toolbox
         toolbox.activate(toolbox.tools[0])
 
     def forget(self) -> None:
@@ -92,9 +92,9 @@ class _Clicking(Tool):
             sketch.dot(self.hovered.point, HIGHLIGHT, 4.0)
 
     def _take_over(self) -> None:
-        self.shop.bench.selection.set([])  # Its outline and handles would be in the way.
-        self.shop.view.toolbox.activate(self)
-        self.shop.view.setFocus()
+        self.session.bench.selection.set([])  # Its outline and handles would be in the way.
+        self.session.view.toolbox.activate(self)
+        self.session.view.setFocus()
 
     def _start_over(self) -> None:
         self.hovered = None
@@ -102,15 +102,17 @@ class _Clicking(Tool):
         self.changed.emit()
 
 
-class LayTool(_Clicking):
+class LayTool(_ClickTool):
+    """Lays a new cable through clicked points."""
+
     name = "lay"
 
-    def __init__(self, watch: Watch, shop: Workshop) -> None:
-        super().__init__(shop)
-        self._watch = watch
+    def __init__(self, inspector: CableInspector, session: EditSession) -> None:
+        super().__init__(session)
+        self._inspector = inspector
         self.stops: list[Waypoint] = []
         self.dialog: CableDialog | None = None
-        shop.view.installEventFilter(self)
+        session.view.installEventFilter(self)
 
     @property
     def hint(self) -> str:
@@ -132,7 +134,7 @@ class LayTool(_Clicking):
         return None if point is None else SurfacePoint("", vec3(point), ZERO)
 
     def press(self, pointer: Pointer) -> bool:
-        """It takes only a second click on the last point, which finishes."""
+        """Take only a second click on the last point, which finishes the cable."""
         last = pointer.lens.project(self.stops[-1].spot.point) if self.stops else None
         return last is not None and math.dist(last, pointer.pixel) < 2 * _SAME_PIXELS
 
@@ -142,9 +144,9 @@ class LayTool(_Clicking):
 
     def click(self, pointer: Pointer) -> bool:
         if spot := self.spot(pointer):
-            stage, fixed = pointer.stage, bool(spot.body) != bool(pointer.modifiers & _SHIFT)
-            grain = cabling.long_axis(stage.model, spot.body, stage.pose(spot.body)) if spot.body else None
-            self.stops.append(Waypoint(outside(spot, stage), fixed, grain))
+            graph, fixed = pointer.graph, bool(spot.body) != bool(pointer.modifiers & _SHIFT)
+            grain = cabling.long_axis(graph.model, spot.body, graph.pose(spot.body)) if spot.body else None
+            self.stops.append(Waypoint(outside(spot, graph), fixed, grain))
             self.changed.emit()
         return True
 
@@ -161,7 +163,7 @@ class LayTool(_Clicking):
 
     def finish(self) -> None:
         if len(self.stops) > 1 and not self.dialog:
-            self.dialog, self.hovered = CableDialog(self._watch, self.shop, self.stops), None
+            self.dialog, self.hovered = CableDialog(self._inspector, self.session, self.stops), None
             self.dialog.finished.connect(self._on_answer)
             self.dialog.open()
             self.changed.emit()
@@ -180,13 +182,13 @@ class LayTool(_Clicking):
         self.end() if accepted else self.changed.emit()
 
 
-class ClampTool(_Clicking):
-    """At the start of a run it writes the clamp into the scene. Later, it ties the two as they lie, until Reset."""
+class ClampTool(_ClickTool):
+    """Clamps a cable to a body: in the scene's text before a run, and during a run only until Reset."""
 
     name = "clamp"
 
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop)
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session)
         self.place: CableHit | None = None
 
     @property
@@ -219,34 +221,40 @@ class ClampTool(_Clicking):
 
     def draw(self, sketch: Sketch) -> None:
         if self.place:
-            point = self.shop.view.stage.tubes[self.place.cable].point_at(self.place.at)
+            point = self.session.view.graph.tubes[self.place.cable].point_at(self.place.at)
             sketch.line(np.array([point, self.hovered.point if self.hovered else point]), SELECTION, dashed=True)
             sketch.dot(point, SELECTION, 5.0)
         super().draw(sketch)
 
     def _clamp(self, place: CableHit, body: str, joint: Fixing) -> None:
-        shop, link = self.shop, self.shop.bench.link
-        connector = next((it.path for it in link.model.connectors if it.body == body), "")
-        if not link.timeline.span[1]:
-            shop.attempt(partial(cabling.add_clamp, shop.editor, place.cable, place.at, body, joint), selects=True)
+        session, client = self.session, self.session.bench.client
+        connector = next((it.path for it in client.model.connectors if it.body == body), "")
+        if not client.timeline.span[1]:
+            session.attempt(
+                partial(cabling.add_clamp, session.editor, place.cable, place.at, body, joint), selects=True
+            )
         elif connector:
-            link.send(Console(f'clamp "{place.cable}" {place.at:.9f} "{connector}" {joint}'), self._on_reply)
+            client.send(Clamp(place.cable, place.at, connector, joint), self._on_reply)
         else:
             what = f'"{body}"' if body else "The ground"
-            shop.bench.messages.failed.emit(Problem(f"{what} has no connector to clamp to during a run. Reset first."))
+            session.bench.messages.failed.emit(
+                Problem(f"{what} has no connector to clamp to during a run. Reset first.")
+            )
 
     def _on_reply(self, reply: Reply) -> None:
         if reply.ok:
-            self.shop.bench.messages.said.emit(f"{reply.text} It holds until Reset.")
+            self.session.bench.messages.said.emit(f"{reply.text} It holds until Reset.")
         else:
-            self.shop.bench.messages.failed.emit(Problem(reply.text))
+            self.session.bench.messages.failed.emit(Problem(reply.text))
 
 
-class GripperTool(_Clicking):
+class GripperTool(_ClickTool):
+    """Adds a gripper, given a click on each of its jaws."""
+
     name = "gripper"
 
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop)
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session)
         self.jaw: SurfacePoint | None = None
 
     @property
@@ -257,13 +265,13 @@ class GripperTool(_Clicking):
         self.jaw = None
 
     def click(self, pointer: Pointer) -> bool:
-        shop, spot = self.shop, self.spot(pointer)
+        session, spot = self.session, self.spot(pointer)
         if spot and spot.body and not self.jaw:
             self.jaw = spot
         elif spot and spot.body and self.jaw:
-            edit = partial(cabling.add_gripper, shop.editor, self.jaw.body, spot.body, shop.poses())
-            if shop.attempt(edit, selects=True):
-                shop.added.emit()
+            edit = partial(cabling.add_gripper, session.editor, self.jaw.body, spot.body, session.poses())
+            if session.attempt(edit, selects=True):
+                session.added.emit()
                 self.end()
         self.changed.emit()
         return True

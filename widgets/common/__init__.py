@@ -1,1 +1,1 @@
-"""Small controls, the theme and the display units, which any panel may use."""
+"""Small controls and the theme, which any panel may use."""

@@ -10,7 +10,7 @@ from widgets.common.theme import set_icon
 
 
 class RowButton(QToolButton):
-    """Shows its words while there is room for them all, and else only its icon."""
+    """A tool button that shows its label while there is room, and otherwise only its icon."""
 
     def __init__(self, text: str, icon: str, tip: str) -> None:
         super().__init__()

@@ -1,6 +1,7 @@
 """Icons from the Material Design font that QtAwesome ships.
 
 QtAwesome itself is never imported: by way of QtPy it builds every class of Qt, a seventh of the window's start.
+Only `_font` knows where QtAwesome keeps its files, and the tests compare the result with QtAwesome's public API.
 """
 
 from __future__ import annotations

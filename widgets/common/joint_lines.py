@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from sim_backend.formats.syntax.units import Dimension, Units
 from sim_backend.formats.syntax.values import real, shortened
 from sim_backend.kinematics.gears import followers, train_heads
+from sim_backend.model.display_units import DEGREE, MILLIMETRE, Unit, shown_unit
 from sim_backend.model.joints import Axis, Interval, Joint
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
-from widgets.common.units import Unit, shown_unit
 
 What = Literal["pos", "vel"]
 
@@ -23,7 +23,7 @@ _SPAN_WITHOUT_LIMITS = {"rad": math.tau, "rad/s": 2 * math.tau, "m": 1.0, "m/s":
 
 
 @dataclass(frozen=True)
-class Lead:
+class GearLeader:
     """The axis that sets a follower's position to `ratio` times its own, plus `offset`."""
 
     path: str
@@ -40,8 +40,8 @@ class Lead:
 
 
 @dataclass(frozen=True)
-class Line:
-    """One axis, or a joint that has none. The indexes are into a frame's `joints` and `axes`."""
+class JointEntry:
+    """An entry of the joint list: an axis, or a joint that has none. Its indexes are into a frame's lists."""
 
     path: str
     name: str
@@ -49,18 +49,18 @@ class Line:
     joint_index: int
     axis: Axis | None = None
     axis_index: int = -1
-    lead: Lead | None = None
-    """If it has no drive and only follows another axis. Then `axis` has that one's limits, through the gears."""
+    lead: GearLeader | None = None
+    """An undriven axis may follow this one through gears. Its `axis` then has the leader's limits."""
 
 
-def lines_of(model: Model) -> list[Line]:
+def lines_of(model: Model) -> list[JointEntry]:
     prefix = model.robots[0].name + "/" if len(model.robots) == 1 else ""
     axis_index = {path: index for index, path in enumerate(model.axis)}
-    leads = {it: Lead(it, it.removeprefix(prefix), axis_index[it]) for it in train_heads(model.gears)}
+    leads = {it: GearLeader(it, it.removeprefix(prefix), axis_index[it]) for it in train_heads(model.gears)}
     for follower, leader, ratio, offset in followers(model.gears, list(leads)):
         if leader in leads and ratio and offset is not None:
             up = leads[leader]
-            leads[follower] = Lead(up.path, up.name, up.axis_index, ratio * up.ratio, ratio * up.offset + offset)
+            leads[follower] = GearLeader(up.path, up.name, up.axis_index, ratio * up.ratio, ratio * up.offset + offset)
     lines = []
     for index, joint in enumerate(model.joints):
         for path in joint.axis_paths or (joint.path,):
@@ -68,11 +68,13 @@ def lines_of(model: Model) -> list[Line]:
             lead = leads.get(path) if axis and not (axis.spring or axis.damper or axis.limited) else None
             lead = lead if lead and lead.path != path else None
             axis = _led(axis, model.axis[lead.path], lead) if axis and lead else axis
-            lines.append(Line(path, path.removeprefix(prefix), joint, index, axis, axis_index.get(path, -1), lead))
+            lines.append(
+                JointEntry(path, path.removeprefix(prefix), joint, index, axis, axis_index.get(path, -1), lead)
+            )
     return lines
 
 
-def _led(axis: Axis, leader: Axis, lead: Lead) -> Axis:
+def _led(axis: Axis, leader: Axis, lead: GearLeader) -> Axis:
     def through(what: What, limits: Interval) -> Interval:
         low, high = sorted(lead.of_follower(what, it) for it in limits)
         return low, high
@@ -81,7 +83,7 @@ def _led(axis: Axis, leader: Axis, lead: Lead) -> Axis:
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     """An axis's position or speed, as a slider covers it and as it is typed."""
 
     axis: Axis
@@ -106,7 +108,7 @@ class Scale:
 
     @property
     def ends(self) -> Interval:
-        """The slider's: the limits, or a handy stretch where there are none."""
+        """The ends of the slider: the limits, or a convenient range where there are none."""
         low, high = self.limits
         span = _SPAN_WITHOUT_LIMITS[self.si_symbol]
         start = self.axis.pos if self.what == "pos" and not self.wraps else 0.0
@@ -133,7 +135,7 @@ class Scale:
         dimension = Dimension(length=int(not turns), angle=int(turns), time=-int(self.what == "vel"))
         expression = re.sub(r"(?<=[a-z°])\s*/\s*s\s*$", "/1s", text)  # Files put compound units in brackets.
         try:
-            value = real(expression, dimension, Units(shown_unit("m").size, shown_unit("rad").size))
+            value = real(expression, dimension, Units(MILLIMETRE.size, DEGREE.size))
         except LinkworkError as error:
             raise LinkworkError(f'"{shortened(text)}": {error}') from error
         if turns and "pi" in text.lower() and value != real(expression, dimension):

@@ -34,26 +34,24 @@ from sim_backend.commands.files import Load
 from sim_backend.formats import LibraryEntry
 from widgets.common.text import tooltip
 from widgets.common.theme import colours, icon
-from widgets.core.client import SimulationLink
+from widgets.core.panel import Workbench
 
 _PAD = 6
 _Index = QModelIndex | QPersistentModelIndex
 
 
-class Cards(QListWidget):
-    """Entries as rows with a small picture, or as `tiles` with a large one."""
+class LibraryCards(QListWidget):
+    """Shows library entries as rows with a small picture, or as `tiles` with a large one."""
 
-    def __init__(self, link: SimulationLink, *, tiles: bool = False) -> None:
+    def __init__(self, bench: Workbench, *, tiles: bool = False) -> None:
         super().__init__()
         self.entries: list[LibraryEntry] = []
-        self.before_replacing: Callable[[Callable[[], object]], object] = lambda then: then()
-        """Is given what would replace everything that is open, to run once unsaved edits are dealt with."""
         self.tile = QSize(204, 202)
-        self._link = link
+        self._bench, self._client = bench, bench.client
         self._pressed: LibraryEntry | None = None
         self._pressed_at = QPoint()
         self.take_robot: Callable[[str, bool], bool] = lambda _source, _adds: False
-        """Is offered each click, and whether that was to add. Returns whether it has put the robot in the scene."""
+        """This hook is offered each click, and returns whether it has put the robot in the scene."""
         self.setItemDelegate(_CardPainter(self, tiles))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMouseTracking(True)
@@ -102,7 +100,7 @@ class Cards(QListWidget):
             drag.exec(Qt.DropAction.CopyAction)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """The first click has opened it already."""
+        """Do nothing, because the first click has already opened the entry."""
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -114,10 +112,10 @@ class Cards(QListWidget):
 
     def _choose(self, source: str, adds: bool) -> None:
         if not self.take_robot(source, adds):
-            self._link.send(Load(source)) if adds else self._open(source, run=True)
+            self._client.send(Load(source)) if adds else self._open(source, run=True)
 
     def _open(self, source: str, *, run: bool) -> None:
-        self.before_replacing(lambda: self._link.send(Load(source, alone=True, run=run)))
+        self._bench.before_replacing(lambda: self._client.send(Load(source, alone=True, run=run)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentRow() >= 0:
@@ -147,7 +145,7 @@ def add_button(card: QRect) -> QRect:
 
 
 class _CardPainter(QStyledItemDelegate):
-    def __init__(self, cards: Cards, tiles: bool) -> None:
+    def __init__(self, cards: LibraryCards, tiles: bool) -> None:
         super().__init__(cards)
         self._cards = cards
         self._tiles = tiles

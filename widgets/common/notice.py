@@ -12,6 +12,8 @@ from widgets.common.text import Label
 
 
 class NoticeBar(QFrame):
+    """A strip that states a fact, with a button for each possible response."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("notice")

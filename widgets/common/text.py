@@ -33,7 +33,7 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """Gives way when there is little room, and then has its whole text as a tooltip."""
+    """A label that elides its text when there is little room, and then shows it whole as a tooltip."""
 
     def __init__(self, text: str = "", tone: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
         super().__init__(text, tone)

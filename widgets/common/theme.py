@@ -14,6 +14,8 @@ from widgets.common.glyphs import glyph_icon
 
 @dataclass(frozen=True)
 class Colours:
+    """The named colours of one theme."""
+
     window: str
     base: str
     button: str
@@ -96,8 +98,8 @@ QScrollBar::handle:hover { background: $disabled; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QHeaderView::section { background: $base; color: $faint; border: none; border-bottom: 1px solid $line; padding: 3px; }
-QTreeView::item, PosesPanel QListWidget::item, Picker QListView::item { padding: 1px 4px; border: none; }
-QTreeView::item:selected, PosesPanel QListWidget::item:selected, Picker QListView::item:selected {
+QTreeView::item, PosesPanel QListWidget::item, SignalPicker QListView::item { padding: 1px 4px; border: none; }
+QTreeView::item:selected, PosesPanel QListWidget::item:selected, SignalPicker QListView::item:selected {
     background: $tint; color: $text;
 }
 QStatusBar::item { border: none; }

@@ -18,9 +18,11 @@ _FIRST_ARGUMENT = re.compile(r'\s*(\S+)\s+(?:"([^"]*)"?|(\S*))')
 
 
 @dataclass(frozen=True)
-class Completion:
+class LineCompletion:
+    """The words that may replace the one at the console's cursor."""
+
     start: int
-    """Where in the line the word begins that any of `options` would replace."""
+    """The word that any of `options` would replace begins at this index of the line."""
     typed: str
     options: list[str]
 
@@ -31,14 +33,14 @@ class Completion:
         return prefix if self.typed.casefold() in prefix.casefold() else self.typed
 
 
-def complete(line: str, model: Model) -> Completion:
+def complete(line: str, model: Model) -> LineCompletion:
     word = line.lstrip()
     if not any(character.isspace() for character in word):
-        return Completion(len(line) - len(word), word, _starting(word, COMMANDS))
+        return LineCompletion(len(line) - len(word), word, _starting(word, COMMANDS))
     found = _FIRST_ARGUMENT.fullmatch(line)
     command = COMMANDS.get(found[1].lower()) if found else None
     if not found or not command:
-        return Completion(len(line), "", [])
+        return LineCompletion(len(line), "", [])
     start, typed = (found.start(3), found[3]) if found[2] is None else (found.start(2) - 1, found[2])
     match command.argument:
         case "source":
@@ -54,7 +56,7 @@ def complete(line: str, model: Model) -> Completion:
             options = _starting(typed, names) or [name for name in names if "/" + typed.casefold() in name.casefold()]
         case _:
             options = []
-    return Completion(start, typed, options)
+    return LineCompletion(start, typed, options)
 
 
 def as_typed(option: str, *, finished: bool) -> str:
@@ -72,7 +74,7 @@ def _starting(typed: str, names: Iterable[str]) -> list[str]:
 def _files(typed: str) -> list[str]:
     stem = re.split(r"[/\\]", typed)[-1]
     folder = typed.removesuffix(stem)
-    with contextlib.suppress(OSError, RuntimeError):  # No such folder, or no such user's home: nothing to offer.
+    with contextlib.suppress(OSError, RuntimeError):  # A missing folder or home has nothing to offer.
         entries = (entry for entry in Path(folder).expanduser().iterdir() if stem or not entry.name.startswith("."))
         return _starting(typed, (folder + entry.name + "/" * entry.is_dir() for entry in entries))
     return []

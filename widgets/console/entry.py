@@ -8,15 +8,17 @@ from PySide6.QtCore import QEvent, QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
-from widgets.console.completion import Completion, as_typed
+from widgets.console.completion import LineCompletion, as_typed
 
 HISTORY_LENGTH = 500
 
 
 class CommandEntry(QLineEdit):
+    """The console's input line, with history and completion."""
+
     entered = Signal(str)
 
-    def __init__(self, history: list[str], complete: Callable[[str], Completion]) -> None:
+    def __init__(self, history: list[str], complete: Callable[[str], LineCompletion]) -> None:
         """`history` is added to in place, so whoever owns it can keep it for the next session."""
         super().__init__()
         self.setPlaceholderText("Type a command, such as load rhex, or help. Tab completes.")
@@ -69,7 +71,7 @@ class CommandEntry(QLineEdit):
         self._recalled = min(max(self._recalled + move, 0), len(self._history))
         self.setText([*self._history, self._draft][self._recalled])
 
-    def _completion(self) -> Completion:
+    def _completion(self) -> LineCompletion:
         return self._complete(self.text()[: self.cursorPosition()])
 
     def _highlighted(self) -> str:
@@ -88,7 +90,7 @@ class CommandEntry(QLineEdit):
         if self.chooser.popup().isVisible():
             self._offer(self._completion())
 
-    def _offer(self, completion: Completion) -> None:
+    def _offer(self, completion: LineCompletion) -> None:
         self._options.setStringList(completion.options)
         self.chooser.popup().setFont(self.font())
         area = self.rect()
@@ -100,7 +102,7 @@ class CommandEntry(QLineEdit):
         self.chooser.popup().hide()
         self._replace(self._completion(), as_typed(option, finished=True))
 
-    def _replace(self, completion: Completion, word: str) -> None:
+    def _replace(self, completion: LineCompletion, word: str) -> None:
         head = self.text()[: completion.start] + word
         self.setText(head + self.text()[self.cursorPosition() :])
         self.setCursorPosition(len(head))

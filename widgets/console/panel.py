@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
+from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load
 from sim_backend.commands.syntax import split_line
 from sim_backend.commands.table import COMMANDS
+from sim_backend.formats.catalog import is_scene, locate
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Reply
 from widgets.common.text import ElidedLabel, tooltip
@@ -22,7 +26,7 @@ from widgets.core.client import Then
 from widgets.core.panel import Panel, Workbench
 
 WindowCommand = Callable[[list[str]], str]
-"""Takes the words after the command's name. Returns what to say, or raises `LinkworkError`."""
+"""A window command takes its arguments, and returns its reply or raises `LinkworkError`."""
 
 _KEPT_LINES = 5000
 _PROMPT = "> "
@@ -30,6 +34,10 @@ _ERROR = "error: "
 
 
 class ConsolePanel(Panel):
+    """Sends typed commands to the simulation, and logs their replies."""
+
+    layout_key = "ConsolePanel"
+
     def __init__(self, bench: Workbench, history: list[str], window_commands: Mapping[str, WindowCommand]) -> None:
         super().__init__(bench, "Console")
         self._window_commands = window_commands
@@ -40,7 +48,7 @@ class ConsolePanel(Panel):
         self.log.setMinimumHeight(24)
         self.log.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._highlighter = _Highlighter(self.log.document())
-        self.entry = CommandEntry(history, lambda line: complete(line, bench.link.model))
+        self.entry = CommandEntry(history, lambda line: complete(line, bench.client.model))
         self.entry.entered.connect(self.execute)
         self.entry.textChanged.connect(self._show_usage)
         self.usage = ElidedLabel(tone="faint")
@@ -79,8 +87,11 @@ class ConsolePanel(Panel):
             reply = Reply(0, False, str(error), error.problems)
         if reply:
             finish(reply)
+        elif _opens_scene(Console(line).resolved()):
+            cancel = partial(finish, Reply(0, False, "Nothing was loaded, since the unsaved edits are still open."))
+            self.bench.before_replacing(partial(self.bench.client.send, Console(line), finish), cancel)
         else:
-            self.bench.link.send(Console(line), finish)
+            self.bench.client.send(Console(line), finish)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -101,6 +112,16 @@ class ConsolePanel(Panel):
         self.usage.setText(f"{command.usage}: {command.help}" if command else "")
         self.usage.setToolTip(tooltip(self.usage.text()))
         self.usage.setVisible(command is not None)
+
+
+def _opens_scene(command: Command) -> bool:
+    """Return whether a command would load a scene, which replaces everything. A robot only joins what is open."""
+    if not isinstance(command, Load):
+        return False
+    try:
+        return is_scene(locate(command.source))
+    except LinkworkError:  # The simulation reports what cannot be found.
+        return False
 
 
 class _Highlighter(QSyntaxHighlighter):

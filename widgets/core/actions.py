@@ -12,6 +12,8 @@ Live = str | Callable[[], str]
 
 @dataclass(frozen=True)
 class Action:
+    """Describes a menu item, its toolbar button and its shortcuts."""
+
     name: str
     text: Live
     run: Callable[[], object] = lambda: None
@@ -19,19 +21,19 @@ class Action:
     group: str = ""
     """Actions of one group stand together, between separators."""
     icon: Live = ""
-    """A Material Design icon's name."""
+    """The icon is named as in Material Design Icons."""
     shortcuts: tuple[str, ...] = ()
     help: str = ""
     toolbar: Literal["", "icon", "text"] = ""
-    """Whether it has a button, and if so whether that shows its text too."""
+    """This says whether the action has a toolbar button, and whether that shows its text."""
     button_text: Live = ""
-    """Shorter than `text`, where that is needed."""
+    """The button shows this in place of a `text` that is too long."""
     enabled: Callable[[], bool] = lambda: True
     checked: Callable[[], bool] | None = None
     choices: Callable[[], Sequence[Action]] | None = None
-    """Makes it a submenu, filled whenever it opens."""
+    """An action with choices is a submenu, which is filled whenever it opens."""
     repeats: bool = False
-    """Runs again and again while its shortcut is held."""
+    """A repeating action runs again and again while its shortcut is held."""
 
 
 def now(value: Live) -> str:

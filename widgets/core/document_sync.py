@@ -15,23 +15,26 @@ from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
 
 TYPING_PAUSE_MS = 350
 Versions = dict[Document, int]
 
 
-class Follower(QObject):
-    """Make it before any panel, so that the documents know which text a model came from before a panel asks."""
+class DocumentSync(QObject):
+    """Sends edited documents to the simulation, so that its model follows their text.
+
+    Make it before any panel, so that the documents know which text a model came from before a panel asks.
+    """
 
     read = Signal(Reply, object)
-    """The worker has read the texts, well or not. With the reply come the documents' versions that it read."""
+    """The worker has read the texts, or failed to. The signal carries its reply and the versions it read."""
     failed = Signal(Problem)
     """An edit that was not typed has left an error. Typed ones are the editor's to show."""
 
-    def __init__(self, link: SimulationLink, documents: Documents) -> None:
-        super().__init__(link)
-        self._link, self._documents = link, documents
+    def __init__(self, client: SimulationClient, documents: Documents) -> None:
+        super().__init__(client)
+        self._client, self._documents = client, documents
         self._sent = documents.revision
         self._loaded: Versions = {}
         self._in_flight: list[Versions] = []
@@ -40,7 +43,7 @@ class Follower(QObject):
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(self._when_free)
         documents.watch(self._on_documents)
-        link.loaded.connect(self._on_loaded)
+        client.loaded.connect(self._on_loaded)
 
     @property
     def settled(self) -> bool:
@@ -65,8 +68,8 @@ class Follower(QObject):
             versions = {document: document.version for document in self._documents}
             self._in_flight.append(versions)
             command = Reread(self._documents.texts(), {str(old): str(new) for old, new in moves.items()})
-            self._link.send(command, partial(self._on_reply, versions, moves, self._typed and not then, then))
-            if not self._link.alive:  # The link keeps it for the next worker, and nothing answers.
+            self._client.send(command, partial(self._on_reply, versions, moves, self._typed and not then, then))
+            if not self._client.alive:  # The link keeps it for the next worker, and nothing answers.
                 self._in_flight.clear()
 
     def _on_documents(self) -> None:
@@ -81,7 +84,7 @@ class Follower(QObject):
 
     def _leave_bundled_scene(self) -> None:
         """A bundled scene places bundled robots only, so an edited robot shows in a copy of the scene."""
-        model, moves = self._link.model, self._documents.moves
+        model, moves = self._client.model, self._documents.moves
         placed = (Path(robot.file) for robot in model.robots if robot.origin.span.file)
         if model.file and bundled.is_bundled(Path(model.file)) and any(file in moves for file in placed):
             try:
@@ -109,7 +112,7 @@ class Follower(QObject):
         self.read.emit(reply, versions)
         if then and reply.ok:
             then()
-        if not self._pause.isActive() and self._link.alive:
+        if not self._pause.isActive() and self._client.alive:
             self._when_free()
 
     def _mark(self, versions: Versions) -> None:

@@ -8,7 +8,10 @@ from sim_backend.worker.client import WorkerClient
 
 
 class EarlyWorker(WorkerClient):
-    """Whoever sets `wake` must then poll once, for what has arrived in the meantime."""
+    """A worker's client that can be started before Qt is imported.
+
+    Whoever sets `wake` must then poll once, for what has arrived in the meantime.
+    """
 
     def __init__(self, *, trust: bool = False) -> None:
         self.wake: Callable[[], None] = lambda: None

@@ -6,19 +6,21 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from sim_backend.commands.session import Inputs
 from sim_backend.model.signals import INPUT_LIFETIME
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
 
 
 class HeldInputs(QObject):
+    """Merges the inputs of every device, and sends them again for as long as any is held."""
+
     changed = Signal()
 
-    def __init__(self, link: SimulationLink) -> None:
-        super().__init__(link)
+    def __init__(self, client: SimulationClient) -> None:
+        super().__init__(client)
         self.values: dict[str, float] = {}
-        """By signal name, such as `key.up`. Those at zero are left out."""
+        """The values are keyed by signal name, such as `key.up`. Those at zero are left out."""
         self.captured = False
-        """While the user shows which input they mean, it drives nothing."""
-        self._link = link
+        """Inputs drive nothing while a dialog captures them."""
+        self._client = client
         self._by_device: dict[str, dict[str, float]] = {}
         self._heartbeat = QTimer(self)
         self._heartbeat.timeout.connect(self._send)
@@ -40,4 +42,4 @@ class HeldInputs(QObject):
         self.changed.emit()
 
     def _send(self) -> None:
-        self._link.send(Inputs({} if self.captured else self.values))
+        self._client.send(Inputs({} if self.captured else self.values))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
@@ -10,48 +12,65 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 from sim_backend.editing.documents import Documents
 from sim_backend.model.source import Problem
 from widgets.core.actions import Action
-from widgets.core.client import SimulationLink
-from widgets.core.document_sync import Follower
+from widgets.core.client import SimulationClient
+from widgets.core.document_sync import DocumentSync
 from widgets.core.inputs import HeldInputs
 from widgets.core.selection import Selection
 
 
 class Messages(QObject):
-    """Where anything in the window tells the user something."""
+    """The signals by which any part of the window informs the user, or asks to have something shown."""
 
     failed = Signal(Problem)
-    """Shown above the view, and listed as a problem."""
+    """The problem is shown above the view, and listed in the problems panel."""
     said = Signal(str)
-    """Shown for a while in the status bar."""
+    """The text is shown for a while in the status bar."""
     source_wanted = Signal(Problem)
-    """Brings the editor up at that file and place."""
+    """The editor is to come up at the problem's file and place."""
     plot_wanted = Signal(list)
-    """The names of signals to show in the plots."""
+    """The named signals are to be plotted."""
     tune_wanted = Signal(str)
-    """The axis whose drive is to be tuned."""
+    """The drive of the named axis is to be tuned."""
+
+
+class ReplaceGuard(Protocol):
+    """Calls `then` once unsaved edits have been saved or discarded, and `cancelled` if that does not happen."""
+
+    def __call__(self, then: Callable[[], object], cancelled: Callable[[], object] = ...) -> None: ...
+
+
+def _unguarded(then: Callable[[], object], cancelled: Callable[[], object] = lambda: None) -> None:
+    then()
 
 
 @dataclass
 class Workbench:
-    link: SimulationLink
+    """Everything that a panel may know: the client, the selection, the inputs and the documents."""
+
+    client: SimulationClient
     selection: Selection
     inputs: HeldInputs
     messages: Messages
     documents: Documents = field(default_factory=Documents)
-    """Edit these, and the simulation follows."""
-    follower: Follower = field(init=False)
+    """The simulation follows every edit of these documents."""
+    before_replacing: ReplaceGuard = field(default_factory=lambda: _unguarded)
+    """Whatever would replace all that is open goes through this, which first asks about unsaved edits."""
+    sync: DocumentSync = field(init=False)
 
     def __post_init__(self) -> None:
-        self.follower = Follower(self.link, self.documents)
-        self.follower.failed.connect(self.messages.failed)
+        self.sync = DocumentSync(self.client, self.documents)
+        self.sync.failed.connect(self.messages.failed)
 
 
 class Panel(QWidget):
     """The content of one dock. Its window title is the dock's, and may change."""
 
+    layout_key = ""
+    """Saved layouts name the panel's dock by this key, so it must never change."""
+
     wants_showing = Signal()
     actions_changed = Signal()
-    """Something that its actions' text or state depends on has changed, other than the link and the selection."""
+    """Something that its actions' text or state depends on has changed, other than the client and the selection."""
 
     def __init__(self, bench: Workbench, title: str) -> None:
         super().__init__()
@@ -64,7 +83,7 @@ class Panel(QWidget):
         window = self.window()
         return self.isVisible() and QRectF(window.rect()).contains(self.mapTo(window, QRectF(self.rect()).center()))
 
-    def make_room(self, lines: int) -> None:
+    def grow_to(self, lines: int) -> None:
         """Grow to so many lines of text, or to two fifths of the window."""
         dock, window = self.parentWidget(), self.window()
         line = self.fontMetrics().height()
@@ -78,7 +97,7 @@ class Panel(QWidget):
 
 
 class LazyPanel(Panel):
-    """Behind another tab it puts its work off, so that it costs other panels nothing."""
+    """A panel that defers its updates while it lies behind another tab."""
 
     def __init__(self, bench: Workbench, title: str) -> None:
         super().__init__(bench, title)

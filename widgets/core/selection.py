@@ -8,11 +8,13 @@ from sim_backend.model.scene import Model
 
 
 class Selection:
+    """The selected paths, which the view and every panel share."""
+
     def __init__(self) -> None:
         self._paths: tuple[str, ...] = ()
         self._watchers: list[Callable[[], None]] = []
         self.in_text: Callable[[str], bool] = lambda _path: False
-        """Whether a path names something that only the text has, such as a shape or a material."""
+        """This hook says whether a path names something that only the text has, such as a material."""
 
     @property
     def paths(self) -> tuple[str, ...]:

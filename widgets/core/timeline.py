@@ -1,4 +1,4 @@
-"""Which moment the window shows. Any panel reaches this as `bench.link.timeline`."""
+"""Which moment the window shows. Any panel reaches this as `bench.client.timeline`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from sim_backend.worker.history import History
 
 
 @dataclass(frozen=True)
-class Mark:
+class TimelineMark:
     """A moment worth a look, within a stretch from `since` to `until`. A click goes there, and then calls `chosen`."""
 
     time: float
@@ -31,24 +31,27 @@ class Mark:
 
 
 class Timeline(QObject):
-    """Looking back changes nothing in the simulation, which waits, stopped, in the present."""
+    """Records frames, and chooses which moment the window shows.
+
+    Looking back changes nothing in the simulation, which waits, stopped, in the present.
+    """
 
     changed = Signal()
     """The moment, the marks or `replaying` has changed."""
     shown = Signal(Frame)
-    """The frame that the window should show now."""
+    """The window is to show this frame now."""
 
     def __init__(self, stop: Callable[[Callable[[], None]], None], parent: QObject | None = None) -> None:
         """`stop` stops the simulation, and calls its argument when that has happened."""
         super().__init__(parent)
         self.history = History()
         self.moment: float | None = None
-        """The past time that is shown, or None in the present."""
+        """The window shows this past time, or the present if it is None."""
         self.speed = 1.0
         self._stop = stop
         self._stopping = False
         self._present: Frame | None = None
-        self._marks: dict[str, tuple[Mark, ...]] = {}
+        self._marks: dict[str, tuple[TimelineMark, ...]] = {}
         self._replayed = 0.0
         self._replay = QTimer(self)
         self._replay.setTimerType(Qt.TimerType.PreciseTimer)
@@ -68,10 +71,10 @@ class Timeline(QObject):
         return self._replay.isActive()
 
     @property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[TimelineMark]:
         return [mark for marks in self._marks.values() for mark in marks]
 
-    def set_marks(self, owner: str, marks: Iterable[Mark]) -> None:
+    def set_marks(self, owner: str, marks: Iterable[TimelineMark]) -> None:
         """Replace the marks of one owner, such as a panel. All marks go whenever the model changes."""
         self._marks[owner] = tuple(marks)
         self.changed.emit()

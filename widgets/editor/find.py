@@ -13,13 +13,15 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, 
 from sim_backend.editing.document import Edit
 from widgets.common.text import Label, restyle
 from widgets.common.theme import set_icon
-from widgets.editor.page import Page, Range
+from widgets.editor.page import DocumentPage, Range
 
 _MOST_MARKED = 1000
 
 
 class FindBar(QWidget):
-    def __init__(self, page: Callable[[], Page | None]) -> None:
+    """Finds and replaces text in the editor's current page."""
+
+    def __init__(self, page: Callable[[], DocumentPage | None]) -> None:
         super().__init__()
         self._page = page
         self.wanted, self.replacement = QLineEdit(), QLineEdit()
@@ -126,7 +128,7 @@ class FindBar(QWidget):
         else:
             self.go(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
 
-    def _put(self, page: Page, label: str, places: list[Range]) -> None:
+    def _put(self, page: DocumentPage, label: str, places: list[Range]) -> None:
         page.edit(label, [Edit(page.source.file, *place, self.replacement.text()) for place in places])
 
     def _matches(self) -> list[Range]:

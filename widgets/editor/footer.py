@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from widgets.common.text import Label, restyle, tooltip
 from widgets.common.theme import colours, icon
-from widgets.editor.page import Page
+from widgets.editor.page import DocumentPage
 
 
 class Footer(QWidget):
+    """Shows the count of problems, the problem at the cursor and the cursor's position."""
+
     next_wanted = Signal()
 
     def __init__(self) -> None:
@@ -22,7 +24,7 @@ class Footer(QWidget):
         self.tally.clicked.connect(self.next_wanted)
         self.message = Label(wrap=True)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.message.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)  # So that the text above never jumps.
+        self.message.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)  # A fixed height keeps the text still.
         self.place = Label("", "faint")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(2, 1, 6, 1)
@@ -31,7 +33,7 @@ class Footer(QWidget):
         layout.addWidget(self.place)
         self.hide()
 
-    def describe(self, page: Page | None, note: str) -> None:
+    def describe(self, page: DocumentPage | None, note: str) -> None:
         """`note` shows unless the cursor's line has a problem."""
         self.setVisible(page is not None)
         if not page:

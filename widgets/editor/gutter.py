@@ -12,11 +12,13 @@ _DOT = 7
 
 
 class Gutter(QWidget):
+    """Draws the line numbers and problem marks beside a page."""
+
     def __init__(self, view: QPlainTextEdit) -> None:
         super().__init__(view)
         self._view = view
         self.marks: dict[int, str] = {}
-        """Severity by line, from 0."""
+        """This maps a line's index, from 0, to the severity of its problem."""
         view.updateRequest.connect(self._repaint)
         view.cursorPositionChanged.connect(self._repaint)
         view.blockCountChanged.connect(self.fit)

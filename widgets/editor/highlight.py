@@ -23,10 +23,12 @@ _RULES = {
 _VARIABLE = re.compile(r"\$(?:\{[^{}]*\}|\([^()]*\)|\w+)")
 _PLAIN = re.compile(r"""(?P<comment>#.*|//.*)|(?P<value>"[^"]*"|'[^']*')|(?P<attribute>(?<![\w.])-?\d[\w.]*)""")
 _LONGEST_LINE = 5000
-"""Of a longer line only the start is coloured."""
+"""Only this many characters of a line are coloured."""
 
 
 class Highlighter(QSyntaxHighlighter):
+    """Colours the syntax of a page."""
+
     def __init__(self, document: QTextDocument, *, xml: bool) -> None:
         super().__init__(document)
         self._xml = xml

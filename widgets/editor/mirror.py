@@ -6,12 +6,15 @@ import re
 from bisect import bisect_left
 
 _UNSHOWABLE = re.compile("[\0\u2028\u2029\ufdd0\ufdd1\ud800-\udfff]")
-"""Qt gives these a meaning of its own, or they are bytes that are no characters."""
+"""Qt gives these characters a meaning of its own, or they stand for undecodable bytes."""
 WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Mirror:
-    """An *offset* counts in the document, as spans do. An *index* counts in `shown`, and a *position* in Qt."""
+class TextMirror:
+    """Converts between places in a document and places in Qt's copy of its text.
+
+    An *offset* counts in the document, as spans do. An *index* counts in `shown`, and a *position* in Qt.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text

@@ -17,7 +17,7 @@ from widgets.common.theme import colours
 from widgets.core.panel import Workbench
 from widgets.editor.gutter import Gutter
 from widgets.editor.highlight import Highlighter
-from widgets.editor.mirror import Mirror
+from widgets.editor.mirror import TextMirror
 
 _XML_ENDINGS = (".xml", ".urdf", ".xacro")
 _LONGEST_COLOURED = 1_000_000
@@ -25,19 +25,22 @@ _QT_LINE_END = re.compile("[\u2028\u2029]")
 Range = tuple[int, int]
 
 
-class Page(QPlainTextEdit):
-    """All its offsets are the document's. `source` is that document; `document()` is Qt's copy of the text."""
+class DocumentPage(QPlainTextEdit):
+    """Shows one document, and turns typing into edits of it.
+
+    All its offsets are the document's. `source` is that document; `document()` is Qt's copy of the text.
+    """
 
     caret_placed = Signal()
     """The user has moved the cursor, or typed."""
     caret_led = Signal()
-    """Something else has moved it."""
+    """The program has moved the cursor."""
 
     def __init__(self, bench: Workbench, source: Document) -> None:
         super().__init__()
         self.bench, self.source = bench, source
         self.is_xml = source.path.suffix.lower() in _XML_ENDINGS
-        self.mirror = Mirror(source.text)
+        self.mirror = TextMirror(source.text)
         self.problems: Sequence[Problem] = ()
         self._matches: Sequence[Range] = ()
         self._version = source.version
@@ -144,10 +147,10 @@ class Page(QPlainTextEdit):
         return self.document().toRawText().replace("\u2029", "\n")
 
     def _take_source(self) -> None:
-        self.mirror, self._version = Mirror(self.source.text), self.source.version
+        self.mirror, self._version = TextMirror(self.source.text), self.source.version
         self.__dict__.pop("outline", None)
 
-    def _show(self, present: Mirror) -> None:
+    def _show(self, present: TextMirror) -> None:
         """Change as little as makes the screen, which holds `present`, agree with the document."""
         self._take_source()
         start, end, text = difference(present.shown, self.mirror.shown)
@@ -159,7 +162,7 @@ class Page(QPlainTextEdit):
         self._busy = False
 
     def _repair(self) -> None:
-        self._show(Mirror(self._on_screen().replace("\u2028", "\1")))
+        self._show(TextMirror(self._on_screen().replace("\u2028", "\1")))
 
     def _on_typed(self, position: int, _removed: int, _added: int) -> None:
         """Qt's counts can be too wide, and it reports a change of colours too, so the texts themselves are compared."""
@@ -186,7 +189,7 @@ class Page(QPlainTextEdit):
 
     def _apply(self, label: str, edits: Sequence[Edit], merge: object) -> None:
         try:
-            with self.bench.follower.typing():
+            with self.bench.sync.typing():
                 self.bench.documents.apply(label, edits, merge)
         except LinkworkError as error:
             self.bench.messages.failed.emit(error.problems[0])

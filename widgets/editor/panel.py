@@ -23,23 +23,27 @@ from widgets.common.text import placeholder, tooltip
 from widgets.common.theme import colours, icon, set_icon
 from widgets.core.actions import Action, literal
 from widgets.core.panel import Panel, Workbench
+from widgets.editor.diagnostics import Diagnostics
 from widgets.editor.find import FindBar
-from widgets.editor.findings import Findings
 from widgets.editor.footer import Footer
-from widgets.editor.typist import TypingPage
+from widgets.editor.typing_page import TypingPage
 
 _CARET_PAUSE_MS = 80
 
 
 class EditorPanel(Panel):
+    """The text editor, with a tab for each open file."""
+
+    layout_key = "EditorPanel"
+
     close_wanted = Signal(Document)
     """The user wants to close a tab that has unsaved edits."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Editor")
-        self.findings = Findings(bench, self)
+        self.diagnostics = Diagnostics(bench, self)
         self.documents: list[Document] = []
-        """In the order of the tabs."""
+        """The documents are in the order of their tabs."""
         self.current: Document | None = None
         self._extra: list[Document] = []
         self._pages: dict[Document, TypingPage] = {}
@@ -68,11 +72,11 @@ class EditorPanel(Panel):
 
         self.tabs.currentChanged.connect(lambda index: self._turn_to(self.documents[index], focus=True))
         self.footer.next_wanted.connect(self.next_problem)
-        self.findings.changed.connect(self._refresh)
-        self.findings.refused.connect(self._on_refused)
+        self.diagnostics.changed.connect(self._refresh)
+        self.diagnostics.refused.connect(self._on_refused)
         bench.documents.watch(self._refresh)
         bench.selection.watch(self._on_selection)
-        bench.link.loaded.connect(self._on_loaded)
+        bench.client.loaded.connect(self._on_loaded)
         bench.messages.source_wanted.connect(self.go_to)
 
     @property
@@ -118,9 +122,9 @@ class EditorPanel(Panel):
             Action("comment", "&Comment Lines Out or In", in_page(TypingPage.toggle_comment), "Edit", "text",
                    shortcuts=("Ctrl+/",), enabled=typing),
             Action("next_problem", "Next Pro&blem", self.next_problem, "Edit", "text", shortcuts=("F8",),
-                   enabled=lambda: any(map(self.findings.of, self.documents))),
+                   enabled=lambda: any(map(self.diagnostics.of, self.documents))),
             Action("go_to_file", "&Go to File", menu="Edit", group="text", icon="file-multiple-outline",
-                   choices=self._file_choices, enabled=lambda: bool(self.findings.loaded_files)),
+                   choices=self._file_choices, enabled=lambda: bool(self.diagnostics.loaded_files)),
         ]
         # fmt: on
 
@@ -154,7 +158,7 @@ class EditorPanel(Panel):
         self.bring_up()
         if self.page and problem.line:
             marked = (
-                it for it in self.findings.of(document) if (it.line, it.message) == (problem.line, problem.message)
+                it for it in self.diagnostics.of(document) if (it.line, it.message) == (problem.line, problem.message)
             )
             self.page.select(self.page.range_of(next(marked, problem))[0])
 
@@ -164,7 +168,9 @@ class EditorPanel(Panel):
         if page := self.page:
             after = self.documents.index(page.source) + 1
             later = [it for it in page.problems if page.range_of(it)[0] > page.caret]
-            others = [it for each in self.documents[after:] + self.documents[:after] for it in self.findings.of(each)]
+            others = [
+                it for each in self.documents[after:] + self.documents[:after] for it in self.diagnostics.of(each)
+            ]
             for problem in (later or others)[:1]:
                 self.go_to(problem)
 
@@ -182,8 +188,8 @@ class EditorPanel(Panel):
 
     def _fixed(self) -> list[Document]:
         """Return the documents that always have a tab."""
-        model, found = self.bench.link.model, []
-        for file in () if self.bench.link.service else source_locations.main_files(model):
+        model, found = self.bench.client.model, []
+        for file in source_locations.main_files(model) if self.bench.client.editable else ():
             for each in (file,) if str(file) == model.file else (file, conf_file(file)):
                 with contextlib.suppress(LinkworkError):  # The problems panel says why a file cannot be read.
                     found.append(self.bench.documents.open(each))
@@ -197,7 +203,7 @@ class EditorPanel(Panel):
             name = self.current.path.name if self.current else ""
             namesakes = [it for it in self.documents if it.path.name == name]
             self.current = next(iter(namesakes or self.documents), None)
-        self.findings.on_show = self.current
+        self.diagnostics.on_show = self.current
         for document in self._pages.keys() - self.documents:
             self._stack.removeWidget(gone := self._pages.pop(document))
             gone.deleteLater()
@@ -208,7 +214,7 @@ class EditorPanel(Panel):
         self.actions_changed.emit()
 
     def _show_tabs(self, fixed: list[Document]) -> None:
-        worst = [min((it.severity for it in self.findings.of(each)), default="") for each in self.documents]
+        worst = [min((it.severity for it in self.diagnostics.of(each)), default="") for each in self.documents]
         labels = [(it, it.path, it.modified, it in fixed, bad) for it, bad in zip(self.documents, worst, strict=True)]
         self.tabs.blockSignals(True)
         if labels != self._labels:
@@ -250,7 +256,7 @@ class EditorPanel(Panel):
                 page.setFocus()
             # While a key is being taken, the page is ahead of the document, and its marks move by themselves.
             if page.catch_up():
-                page.show_problems(self.findings.of(page.source))
+                page.show_problems(self.diagnostics.of(page.source))
                 self.find_bar.refresh()
             if self._selection_unseen:
                 self._on_selection()
@@ -262,25 +268,25 @@ class EditorPanel(Panel):
             note = ""
         elif bundled.is_bundled(page.source.path):
             note = "This file is bundled. Your first edit makes a copy of your own."
-        elif not self.findings.is_loaded(page.source):
+        elif not self.diagnostics.is_loaded(page.source):
             note = "This file is not loaded."
-        elif self.findings.stale:
+        elif self.diagnostics.stale:
             note = "The view shows the last text that had no error."
         else:
             note = ""
-        if page and not self.findings.stale:
-            note = cable_summary_at(self.bench.link.model, self.bench.documents, page.source, page.caret) or note
+        if page and not self.diagnostics.stale:
+            note = cable_summary_at(self.bench.client.model, self.bench.documents, page.source, page.caret) or note
         self.footer.describe(page, note)
 
     def _turn_to(self, document: Document, *, focus: bool = False) -> None:
         self.current, self._selection_unseen = document, False
         self._refresh()
-        self.findings.check()
+        self.diagnostics.check()
         if focus and self.page:
             self.page.setFocus()
 
     def _file_choices(self) -> list[Action]:
-        files = [self.bench.documents.moves.get(file, file) for file in self.findings.loaded_files]
+        files = [self.bench.documents.moves.get(file, file) for file in self.diagnostics.loaded_files]
         return [
             Action("file", literal(file.name), partial(self.go_to, Problem("", str(file))), help=str(file))
             for file in files
@@ -288,7 +294,7 @@ class EditorPanel(Panel):
 
     def _travel(self, way: Callable[[], Change | None]) -> None:
         """Undo or redo, and show where."""
-        with self.bench.follower.typing() if self.page and self.page.hasFocus() else contextlib.nullcontext():
+        with self.bench.sync.typing() if self.page and self.page.hasFocus() else contextlib.nullcontext():
             change = way()
         if change:
             self.open_file(change.document.path)
@@ -298,16 +304,16 @@ class EditorPanel(Panel):
     def _on_loaded(self, loaded: Loaded) -> None:
         if loaded.fresh:  # Undo must not reach into files that have gone out of sight.
             for document in self.bench.documents:
-                if not document.modified and not self.findings.is_loaded(document):
+                if not document.modified and not self.diagnostics.is_loaded(document):
                     self.bench.documents.close(document)
-            if self.current and not self.findings.is_loaded(self.current):
+            if self.current and not self.diagnostics.is_loaded(self.current):
                 self.current = None
         self._refresh()
 
     def _on_refused(self, file: Path) -> None:
         conf = self.bench.documents.get(conf_file(file))
         self._extra += [self.bench.documents.open(file), *([conf] if conf else [])]
-        self.current = conf if conf and self.findings.of(conf) else self.bench.documents.open(file)
+        self.current = conf if conf and self.diagnostics.of(conf) else self.bench.documents.open(file)
         self._refresh()
 
     def _on_caret(self) -> None:
@@ -315,10 +321,10 @@ class EditorPanel(Panel):
 
     def _select_at_caret(self) -> None:
         self._show_footer()
-        if (page := self.page) and self.findings.is_loaded(page.source):
+        if (page := self.page) and self.diagnostics.is_loaded(page.source):
             self._selecting = True
             self.bench.selection.set(
-                source_locations.paths_at(self.bench.link.model, self.bench.documents, page.source, page.caret)
+                source_locations.paths_at(self.bench.client.model, self.bench.documents, page.source, page.caret)
             )
             self._selecting = False
 
@@ -329,7 +335,7 @@ class EditorPanel(Panel):
         if not paths or self._selecting or self._selection_unseen or (self.page and self.page.hasFocus()):
             return
         with contextlib.suppress(LinkworkError):
-            if found := source_locations.start_of(self.bench.link.model, self.bench.documents, paths[0]):
+            if found := source_locations.start_of(self.bench.client.model, self.bench.documents, paths[0]):
                 self.open_file(found[0].path)
                 if self.page:
                     self.page.select(found[1])

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBo
 
 from sim_backend.commands.joints import Release
 from sim_backend.worker.messages import Loaded
-from widgets.common.joint_lines import Line, lines_of
+from widgets.common.joint_lines import JointEntry, lines_of
 from widgets.common.text import placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
@@ -23,14 +23,18 @@ _NUMERAL = re.compile(r"[-+.0-9]")
 
 
 class JointsPanel(Panel):
+    """Lists the joints, with a filter by name."""
+
+    layout_key = "JointsPanel"
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Joints")
-        self._lines: list[Line] = []
+        self._lines: list[JointEntry] = []
         self.filter = QLineEdit()
         self.filter.setPlaceholderText("Filter by name")
         self.filter.setClearButtonEnabled(True)
         self.filter.hide()
-        self.rows = Rows(bench)
+        self.rows = JointList(bench)
         self.rows.hide()
         self._empty = placeholder("No joints.")
         layout = QVBoxLayout(self)
@@ -40,7 +44,7 @@ class JointsPanel(Panel):
         layout.addWidget(self.rows, 1)
         layout.addWidget(self._empty, 1)
         self.filter.textChanged.connect(self._list)
-        bench.link.loaded.connect(self._on_loaded)
+        bench.client.loaded.connect(self._on_loaded)
 
     def action_records(self) -> list[Action]:
         return [
@@ -52,10 +56,10 @@ class JointsPanel(Panel):
         ]  # fmt: skip
 
     def _release_all(self) -> None:
-        link = self.bench.link
-        for path, state in zip(link.model.axis, link.frame.axes if link.frame else (), strict=False):
+        client = self.bench.client
+        for path, state in zip(client.model.axis, client.frame.axes if client.frame else (), strict=False):
             if state.held:
-                link.send(Release(path))
+                client.send(Release(path))
 
     def _on_loaded(self, loaded: Loaded) -> None:
         lines = lines_of(loaded.model)
@@ -77,12 +81,14 @@ class JointsPanel(Panel):
         self.rows.list_lines(lines)
 
 
-class Rows(QScrollArea):
+class JointList(QScrollArea):
+    """The scrolling list of joint rows, which makes a row only when it comes into sight."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.made: dict[str, JointRow] = {}
         self._bench = bench
-        self._lines: list[Line] = []
+        self._lines: list[JointEntry] = []
         self._tops = [0]
         self._in_sight: list[JointRow] = []
         self._sheet = QWidget()
@@ -92,7 +98,7 @@ class Rows(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalScrollBar().valueChanged.connect(self._lay_out)
-        bench.link.readouts_due.connect(self._show_frame)
+        bench.client.readouts_due.connect(self._show_frame)
         bench.selection.watch(self._on_selection)
 
     def minimumSizeHint(self) -> QSize:
@@ -101,14 +107,14 @@ class Rows(QScrollArea):
     def forget(self, *, rewind: bool) -> None:
         for row in self.made.values():
             if row.isAncestorOf(QApplication.focusWidget() or self):
-                self.setFocus()  # Or Qt would pass the focus on to the next row, and so select it.
+                self.setFocus()  # Qt would otherwise focus the next row, and so select it.
             row.hide()
             row.deleteLater()
         self.made, self._lines, self._tops, self._in_sight = {}, [], [0], []
         if rewind:
             self.verticalScrollBar().setValue(0)
 
-    def list_lines(self, lines: list[Line]) -> None:
+    def list_lines(self, lines: list[JointEntry]) -> None:
         text = self.fontMetrics().height()
         self._lines = lines
         heights = (2 * text + 21 if it.axis else text + 13 for it in lines)
@@ -167,7 +173,7 @@ class Rows(QScrollArea):
 
     def _lay_out(self) -> None:
         top = self.verticalScrollBar().value()
-        # One more row at each end, for Tab to step into.
+        # One more row is made at each end, for Tab to step into.
         first = max(bisect.bisect(self._tops, top) - 2, 0)
         last = min(bisect.bisect(self._tops, top + self.viewport().height()) + 1, len(self._lines))
         self._in_sight = [self._row(index) for index in range(first, last)]
@@ -189,16 +195,16 @@ class Rows(QScrollArea):
         return row
 
     def _show_frame(self) -> None:
-        if self._bench.link.frame and self.isVisible():
+        if self._bench.client.frame and self.isVisible():
             for row in self._in_sight:
-                row.show_frame(self._bench.link.frame)
+                row.show_frame(self._bench.client.frame)
 
     def _choose(self, path: str) -> None:
         self._bench.selection.set([path])
 
-    def _is_selected(self, line: Line) -> bool:
+    def _is_selected(self, line: JointEntry) -> bool:
         """A body that is picked in the view marks the joint that moves it."""
-        connector = self._bench.link.model.connector.get(line.joint.plug)
+        connector = self._bench.client.model.connector.get(line.joint.plug)
         stand_ins = (line.path, line.joint.path, connector.body if connector else "")
         return any(path in stand_ins for path in self._bench.selection.paths)
 

@@ -34,21 +34,21 @@ from shiboken6 import isValid
 
 from sim_backend.commands.joints import Hold, Release
 from sim_backend.editing.drives import tunable
+from sim_backend.model.display_units import MILLIMETRE, Unit
 from sim_backend.model.joints import Axis
 from sim_backend.model.signals import ATTRIBUTES
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import AxisFrame, Frame, JointFrame
 from sim_backend.worker.messages import Reply
-from widgets.common.joint_lines import Lead, Line, Scale, What
+from widgets.common.joint_lines import AxisScale, GearLeader, JointEntry, What
 from widgets.common.signal_drag import drag_if_far
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.common.theme import colours, set_icon
-from widgets.common.units import Unit, shown_unit
 from widgets.core.panel import Workbench
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _NOTABLE_GAP = 1e-3
-"""In metres. A joint that has come further apart than this says so."""
+"""A row reports a joint that has separated by more than this many metres."""
 
 
 class JointRow(QWidget):
@@ -56,7 +56,7 @@ class JointRow(QWidget):
 
     chosen = Signal(str)
 
-    def __init__(self, bench: Workbench, line: Line, parent: QWidget) -> None:
+    def __init__(self, bench: Workbench, line: JointEntry, parent: QWidget) -> None:
         super().__init__(parent)
         self.line = line
         self._bench = bench
@@ -94,7 +94,7 @@ class JointRow(QWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         driven = self.line.lead.path if self.line.lead else self.line.path
-        if tunable(self._bench.link.model, driven):
+        if tunable(self._bench.client.model, driven):
             menu.addAction("&Tune", partial(self._bench.messages.tune_wanted.emit, driven))
         owners = [(self.line.path, ATTRIBUTES["axis"])] if self.line.axis else []
         for path, attributes in (*owners, (self.line.joint.path, ATTRIBUTES["joint"])):
@@ -122,7 +122,7 @@ class JointRow(QWidget):
         elif not joint.enabled:
             text, tone = "disabled", "faint"
         elif joint.gap > _NOTABLE_GAP:
-            text, tone = f"gap {shown_unit('m').text(joint.gap)}", "error"
+            text, tone = f"gap {MILLIMETRE.text(joint.gap)}", "error"
         self.state.setText(text)
         restyle(self.state, "tone", tone)
 
@@ -145,13 +145,15 @@ class _Slider(QSlider):
 
 
 class AxisRow(JointRow):
-    def __init__(self, bench: Workbench, line: Line, axis: Axis, parent: QWidget) -> None:
+    """A row with the readouts of one axis, and a slider and an entry to command it."""
+
+    def __init__(self, bench: Workbench, line: JointEntry, axis: Axis, parent: QWidget) -> None:
         super().__init__(bench, line, parent)
-        self._scales: dict[What, Scale] = {"pos": Scale(axis, "pos"), "vel": Scale(axis, "vel")}
+        self._scales: dict[What, AxisScale] = {"pos": AxisScale(axis, "pos"), "vel": AxisScale(axis, "vel")}
         self._scale = self._scales["pos"]
         self._effort_unit = Unit("N·m" if axis.turns else "N")
-        self._lead = line.lead or Lead(line.path, line.name, line.axis_index)
-        """The axis that is commanded, which is nearly always its own."""
+        self._lead = line.lead or GearLeader(line.path, line.name, line.axis_index)
+        """Commands go to this axis, which is the row's own unless it follows another."""
         self._turns = 0.0
         self._in_flight = False
         self._next_hold: Hold | None = None
@@ -222,7 +224,7 @@ class AxisRow(JointRow):
         self.entry.setAlignment(_RIGHT)
         self.entry.setFixedWidth(width("−000.0") + 16)
         self.entry.returnPressed.connect(self._apply)
-        self.entry.textEdited.connect(self._forgive)
+        self.entry.textEdited.connect(self._clear_error)
         self.mode = QPushButton()
         self.mode.setObjectName("narrow")
         self.mode.setFixedWidth(width(self._scales["vel"].unit.symbol) + 14)
@@ -239,7 +241,7 @@ class AxisRow(JointRow):
         self.slider.installEventFilter(self)
         self.entry.installEventFilter(self)
 
-    def _use(self, scale: Scale) -> None:
+    def _use(self, scale: AxisScale) -> None:
         self._scale = scale
         position = "angle" if scale.axis.turns else "length"
         this, other = (position, "speed") if scale.what == "pos" else ("speed", position)
@@ -259,11 +261,11 @@ class AxisRow(JointRow):
 
     def _switch_mode(self) -> None:
         self._use(self._other_scale())
-        self._forgive()
+        self._clear_error()
         self.entry.setFocus()
         self.entry.selectAll()
-        if self._bench.link.frame:
-            self.show_frame(self._bench.link.frame)
+        if self._bench.client.frame:
+            self.show_frame(self._bench.client.frame)
 
     def _place_slider(self, state: AxisFrame, target: float) -> None:
         scale = self._scale
@@ -277,7 +279,7 @@ class AxisRow(JointRow):
     def _slide(self, ticks: int) -> None:
         low, high = self._scale.ends
         self.entry.clear()
-        self._forgive()
+        self._clear_error()
         self._hold(self._turns + min(max(ticks * self._scale.tick, low), high))
 
     def _apply(self) -> None:
@@ -302,10 +304,10 @@ class AxisRow(JointRow):
                 return value
             raise
 
-    def _other_scale(self) -> Scale:
+    def _other_scale(self) -> AxisScale:
         return self._scales["vel" if self._scale.what == "pos" else "pos"]
 
-    def _forgive(self) -> None:
+    def _clear_error(self) -> None:
         restyle(self.entry, "wrong", False)
 
     def _hold(self, value: float) -> None:
@@ -318,11 +320,11 @@ class AxisRow(JointRow):
         hold, self._next_hold = self._next_hold, None
         self._in_flight = hold is not None
         if hold:
-            self._bench.link.send(hold, self._send_next)
-        elif isValid(self) and self._bench.link.frame:  # The list may have been rebuilt meanwhile.
-            self.show_frame(self._bench.link.frame)
+            self._bench.client.send(hold, self._send_next)
+        elif isValid(self) and self._bench.client.frame:  # The list may have been rebuilt meanwhile.
+            self.show_frame(self._bench.client.frame)
 
     def _release(self) -> None:
         self._next_hold = None
         self.entry.clear()
-        self._bench.link.send(Release(self._lead.path))
+        self._bench.client.send(Release(self._lead.path))

@@ -30,7 +30,7 @@ def cap_text(signal: str) -> str:
     return (f"{number}:" if number else "") + control[0].upper() + control[1:].replace("utton", "")
 
 
-def spoken(signal: str) -> str:
+def input_label(signal: str) -> str:
     device, _, control = signal.partition(".")
     if device == "key":
         return f"Key {cap_text(signal)}"

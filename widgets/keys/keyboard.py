@@ -33,8 +33,11 @@ def key_name(event: QKeyEvent) -> str:
     return "" if event.modifiers() & _COMMAND_MODIFIERS else _NAMES.get(event.key(), "")
 
 
-class Keyboard(QObject):
-    """Watches only the focused widget: a filter on the whole application would pass every event through Python."""
+class KeyboardRouter(QObject):
+    """Routes each key either to the robots or to the focused widget.
+
+    Watches only the focused widget: a filter on the whole application would pass every event through Python.
+    """
 
     focus_moved = Signal()
 
@@ -43,11 +46,11 @@ class Keyboard(QObject):
         self._bench = bench
         self._view = view
         self._held: dict[int, str] = {}
-        """By physical key, since a modifier pressed in between changes what the release is called."""
+        """Held keys are tracked by scan code, since a modifier pressed meanwhile changes a key's name."""
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._on_focus)
-        bench.link.died.connect(self.release_all)
+        bench.client.died.connect(self.release_all)
 
     @property
     def typing(self) -> bool:
@@ -83,12 +86,12 @@ class Keyboard(QObject):
         return bool(name)
 
     def _driving_key(self, focused: QWidget, event: QKeyEvent) -> str:
-        link, name = self._bench.link, key_name(event)
+        client, name = self._bench.client, key_name(event)
         if not name or _takes_text(focused):
             return ""
-        if not link.running and focused is not self._view and not self._view.isAncestorOf(focused):
+        if not client.running and focused is not self._view and not self._view.isAncestorOf(focused):
             return ""
-        controllers = working_controllers(link.model, link.frame)
+        controllers = working_controllers(client.model, client.frame)
         return name if any(name in keys_of(controller) for controller in controllers) else ""
 
     def _on_focus(self, old: QWidget | None, new: QWidget | None) -> None:

@@ -13,7 +13,7 @@ Hint = tuple[tuple[str, ...], str]
 _TANK_ROLES = (((2, 3), "forward, back"), ((0, 1), "turn"))
 _JOG_ROLES = (((0, 1), "pick a joint"), ((2, 3), "move it"))
 _JOG = "/jog"
-"""A law that no file can name."""
+"""Jogging uses this name for its control law, which no file can spell."""
 _JOG_PORTS = tuple(
     Port(channel, pattern.format(way))
     for channel, way in enumerate(("left", "right", "up", "down"))

@@ -14,16 +14,16 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QTo
 # isort: split
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
 
+from sim_backend.model.display_units import Unit, shown_unit
 from widgets.common.signal_drag import drag_if_far
 from widgets.common.text import ElidedLabel, Label, tooltip
 from widgets.common.theme import DARK, colours, set_icon
-from widgets.common.units import Unit, shown_unit
 from widgets.plots.traces import Trace
 
 _ON_LIGHT = ("#1f6fd6", "#d9540b", "#14875a", "#b03ab8", "#a07800", "#0d8fa3", "#cf2a4f", "#55607a")
 _ON_DARK = ("#5ba3ff", "#ff9552", "#4cd39b", "#e08cf0", "#e8c547", "#4fd3e6", "#ff7d98", "#b3bdd4")
 _LEAST_SPAN = 1e-3
-"""Of the value axis, in the shown unit, so that rounding noise does not fill a plot."""
+"""The value axis spans at least this much, in the display unit, so that noise does not fill a plot."""
 
 
 def _reading(value: float | None, unit: Unit) -> str:
@@ -44,7 +44,7 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
         return int(bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)) if axis is None else axis
 
 
-class Entry(QWidget):
+class LegendEntry(QWidget):
     """One line of a legend, and its two curves. Dragging it moves the signal to another plot."""
 
     def __init__(self, trace: Trace, label: str, hue: int) -> None:
@@ -78,10 +78,12 @@ class Entry(QWidget):
 
 
 class Chart(QWidget):
+    """One plot of signals that share a unit, with its legend."""
+
     moved = Signal(float, float)
     """The user has zoomed or panned to these times."""
     pointed = Signal(object)
-    """The time under the pointer, or None when that has left."""
+    """The pointer is at this time, which is None once it has left the plot."""
     clicked = Signal(float)
     double_clicked = Signal()
     removed = Signal(str)
@@ -89,7 +91,7 @@ class Chart(QWidget):
     def __init__(self, si_symbol: str) -> None:
         super().__init__()
         self.si_symbol, self.unit = si_symbol, shown_unit(si_symbol)
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, LegendEntry] = {}
         self.fits_values = True
         self.canvas = pg.GraphicsLayoutWidget()
         self.canvas.setAcceptDrops(False)
@@ -143,7 +145,9 @@ class Chart(QWidget):
 
     def add(self, trace: Trace, label: str) -> None:
         taken = {entry.hue for entry in self.entries.values()}
-        entry = self.entries[trace.name] = Entry(trace, label, next(n for n in itertools.count() if n not in taken))
+        entry = self.entries[trace.name] = LegendEntry(
+            trace, label, next(n for n in itertools.count() if n not in taken)
+        )
         entry.remove.clicked.connect(partial(self._ask_to_remove, trace.name))
         self._legend.insertWidget(self._legend.count() - 1, entry)
         self.area.addItem(entry.faint, ignoreBounds=True)

@@ -31,7 +31,7 @@ from widgets.common.signal_drag import dragged_signals
 from widgets.common.text import ElidedLabel, placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
-from widgets.plots.picker import Picker
+from widgets.plots.picker import SignalPicker
 from widgets.plots.traces import Trace, Traces, table_of
 from widgets.plots.tuner import Tuner
 
@@ -47,6 +47,10 @@ _RACING_MS, _RACING_SPEED = 400, 2.0
 
 
 class PlotsPanel(Panel):
+    """Plots chosen signals against time."""
+
+    layout_key = "PlotsPanel"
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Plots")
         self.traces = Traces()
@@ -58,7 +62,7 @@ class PlotsPanel(Panel):
         self._pause.timeout.connect(self._draw_if_seen)
         self._stale = False
 
-        self.picker = Picker(bench.link)
+        self.picker = SignalPicker(bench.client)
         self.picker.chosen.connect(self.plot)
         self.tuner = Tuner(bench, self.traces)
         self.tuner.hide()
@@ -92,10 +96,10 @@ class PlotsPanel(Panel):
         layout.addLayout(plots, 1)
         self.setAcceptDrops(True)
 
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.sampled.connect(self._on_samples)
-        bench.link.timeline.changed.connect(self._draw_soon)
-        bench.link.started.connect(self._follow_if_left_behind)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.sampled.connect(self._on_samples)
+        bench.client.timeline.changed.connect(self._draw_soon)
+        bench.client.started.connect(self._follow_if_left_behind)
         bench.messages.plot_wanted.connect(self.plot)
         bench.messages.tune_wanted.connect(self.tune)
 
@@ -113,7 +117,7 @@ class PlotsPanel(Panel):
             Action("find_signal", "Plot a Si&gnal", self._find, "View", "focus", "chart-line", ("Ctrl+G",)),
             Action("tune", "T&une a Joint", self._tune_chosen, "Simulation", "joints", "tune-variant", ("Ctrl+T",),
                    "Change the selected joint's gains, and plot its step response",
-                   enabled=lambda: bool(self.bench.link.model.axis)),
+                   enabled=lambda: bool(self.bench.client.model.axis)),
         ]
         # fmt: on
 
@@ -137,12 +141,12 @@ class PlotsPanel(Panel):
         self.wants_showing.emit()
         self._tidy()
         if len(self.charts) > count:
-            self._make_room()
+            self._grow_to_fit()
 
     def tune(self, axis: str) -> None:
         self.tuner.take(axis)
         self.plot(self.tuner.signals)
-        self._make_room()
+        self._grow_to_fit()
         self.tuner.fields["spring"].setFocus()
         self.tuner.fields["spring"].selectAll()
 
@@ -158,7 +162,7 @@ class PlotsPanel(Panel):
             return self._zoom
         start, end = self.traces.span(previous=self.previous.isChecked())
         if not self.whole.isChecked():
-            moment = self.bench.link.timeline.moment
+            moment = self.bench.client.timeline.moment
             now = self.traces.now if moment is None else min(moment + FOLLOWED_SECONDS / 2, self.traces.now)
             start = max(start, now - FOLLOWED_SECONDS)
             end = min(end, start + FOLLOWED_SECONDS)
@@ -179,7 +183,7 @@ class PlotsPanel(Panel):
         onto, beside = next(under, None), place.x() < self._scroll.mapTo(self, QPoint()).x()
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        if not beside:  # Later, since the legend line that is being dragged may go.
+        if not beside:  # The plot is deferred, since the legend entry that is being dragged may go.
             QTimer.singleShot(0, self, partial(self.plot, dragged_signals(event.mimeData()), onto, apart=not onto))
         self._read_out()
 
@@ -232,7 +236,7 @@ class PlotsPanel(Panel):
 
     def _components(self, names: Sequence[str]) -> dict[str, str]:
         """Return the unit of each single number in these signals, by its full name."""
-        table = signals_of(self.bench.link.model)
+        table = signals_of(self.bench.client.model)
         found: dict[str, str] = {}
         for name in names:
             signal, index = find_signal(name, table)
@@ -269,15 +273,15 @@ class PlotsPanel(Panel):
         self.tools.setVisible(bool(self.charts))
         if not self.charts:
             self._zoom = self._pointed = None
-        self.bench.link.send(Watch(tuple(self.traces.by_name)))
+        self.bench.client.send(Watch(tuple(self.traces.by_name)))
         self.actions_changed.emit()
         self._draw_soon()
 
-    def _make_room(self) -> None:
-        self.make_room(5 + 8 * len(self.charts) + 4 * bool(self.tuner.axis))
+    def _grow_to_fit(self) -> None:
+        self.grow_to(5 + 8 * len(self.charts) + 4 * bool(self.tuner.axis))
 
     def _tune_chosen(self) -> None:
-        model, plotted = self.bench.link.model, (name.rpartition(".")[0] for name in self.traces.by_name)
+        model, plotted = self.bench.client.model, (name.rpartition(".")[0] for name in self.traces.by_name)
         if not (axis := next((it for it in (*self.bench.selection.paths, *plotted) if tunable(model, it)), "")):
             raise LinkworkError("Select the hinge or the slider to tune, in the joint list.")
         self.tune(axis)
@@ -327,13 +331,13 @@ class PlotsPanel(Panel):
         self._read_out()
 
     def _seek(self, time: float) -> None:
-        if not self.bench.link.running:  # A stray click should not stop a run.
-            self.bench.link.timeline.seek(time, snap=True)
+        if not self.bench.client.running:  # A stray click should not stop a run.
+            self.bench.client.timeline.seek(time, snap=True)
 
     def _draw_soon(self) -> None:
         """Each drawing has the whole window composed again, which costs far more than the curves do."""
         if self.charts and not self._pause.isActive():
-            frame = self.bench.link.frame
+            frame = self.bench.client.frame
             racing = frame and frame.running and frame.real_time_factor > _RACING_SPEED
             self._pause.start(_RACING_MS if racing else _REDRAW_MS)
 
@@ -350,11 +354,11 @@ class PlotsPanel(Panel):
         self._read_out()
 
     def _read_out(self) -> None:
-        cursor = self.bench.link.timeline.moment if self._pointed is None else self._pointed
+        cursor = self.bench.client.timeline.moment if self._pointed is None else self._pointed
         time = self.traces.now if cursor is None else cursor
         for chart in self.charts:
             chart.read_out(time, line=cursor is not None, previous=self.previous.isChecked())
-        waiting = not self.bench.link.running and all(len(trace.run) < 2 for trace in self.traces.by_name.values())
+        waiting = not self.bench.client.running and all(len(trace.run) < 2 for trace in self.traces.by_name.values())
         self.readout.setText(f"t = {time:z.3f} s" + ". Run to draw." * waiting)
 
     def _export_csv(self) -> None:

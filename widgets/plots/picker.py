@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QListView, Q
 
 from sim_backend.model.signals import signals_of
 from widgets.common.signal_drag import SIGNALS_MIME, signals_mime
-from widgets.core.client import SimulationLink
+from widgets.core.client import SimulationClient
 
 _FIRST = ("axis", "ball", "body", "robot", "joint", "connector")
 _LAST = ("controller", "input")
@@ -26,12 +26,14 @@ class _Names(QStringListModel):
         return signals_mime([self.full[index.row()] for index in indexes])
 
 
-class Picker(QWidget):
+class SignalPicker(QWidget):
+    """A searchable list of the signals that can be plotted."""
+
     chosen = Signal(list)
 
-    def __init__(self, link: SimulationLink) -> None:
+    def __init__(self, client: SimulationClient) -> None:
         super().__init__()
-        self._link = link
+        self._client = client
         self._all: list[str] | None = None
         self._names = _Names(self)
         self.search = QLineEdit()
@@ -56,10 +58,10 @@ class Picker(QWidget):
         layout.addWidget(self.search)
         layout.addWidget(self.list)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 21))
-        link.loaded.connect(self._on_loaded)
+        client.loaded.connect(self._on_loaded)
 
     def label(self, name: str) -> str:
-        robots = self._link.model.robots
+        robots = self._client.model.robots
         return name.removeprefix(robots[0].name + "/") if len(robots) == 1 else name
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -75,7 +77,7 @@ class Picker(QWidget):
         def rank(owner: str) -> int:
             return _FIRST.index(owner) if owner in _FIRST else len(_FIRST) + (owner in _LAST)
 
-        signals = (signal for signal in signals_of(self._link.model).values() if signal.owner != "clock")
+        signals = (signal for signal in signals_of(self._client.model).values() if signal.owner != "clock")
         return (signal.name for signal in sorted(signals, key=lambda signal: rank(signal.owner)))
 
     def _list(self) -> None:

@@ -6,21 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from widgets.common.units import Unit
+from sim_backend.model.display_units import Unit
 
 BAND = 0.02
 """A response has settled once it stays this near its target, as a share of the step."""
 
 
 class StepResponse(NamedTuple):
+    """The rise time, overshoot, settling time and final error of a step response."""
+
     rise: float | None
-    """Seconds from 10% of the step to 90%, if it got that far."""
+    """The rise time is the seconds from 10% of the step to 90%, or None if it never got that far."""
     overshoot: float
-    """Past the target, as a share of the step."""
+    """The overshoot is a fraction of the step."""
     settling: float | None
-    """When it settled, if it did."""
+    """The settling time is in seconds, or None if the response never settled."""
     error: float
-    """The last value less the target."""
+    """The error is the last value minus the target."""
 
     @classmethod
     def of(cls, times: np.ndarray, values: np.ndarray, start: float, target: float) -> StepResponse:

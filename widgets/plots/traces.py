@@ -11,7 +11,7 @@ from sim_backend.model.table import Column, Table
 from sim_backend.worker.messages import Samples
 
 STEPS_KEPT = 144_000
-"""Of each signal in each run: ten minutes at the usual time step."""
+"""Each signal keeps this many steps of a run, which is ten minutes at the usual time step."""
 
 
 class Series:
@@ -72,14 +72,18 @@ class Series:
 
 @dataclass
 class Trace:
+    """One plotted signal's samples, in this run and in the previous one."""
+
     name: str
     unit: str
-    """The SI symbol."""
+    """The unit is given by its SI symbol."""
     run: Series = field(default_factory=Series)
     previous: Series = field(default_factory=lambda: Series(0))
 
 
 class Traces:
+    """Sorts incoming samples into the traces of the plotted signals."""
+
     def __init__(self) -> None:
         self.by_name: dict[str, Trace] = {}
         self.now = 0.0

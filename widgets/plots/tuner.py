@@ -10,9 +10,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QToolButton, QWidget
 
 from sim_backend.commands.base import Command
-from sim_backend.commands.console import Console
 from sim_backend.commands.joints import Hold, Release
-from sim_backend.commands.run import Reset, Stop
+from sim_backend.commands.run import Reset, Run, Stop
 from sim_backend.commands.signals import SetSignal
 from sim_backend.editing import drives
 from sim_backend.formats.syntax.units import TIME
@@ -20,7 +19,7 @@ from sim_backend.formats.syntax.values import real
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
-from widgets.common.joint_lines import Scale
+from widgets.common.joint_lines import AxisScale
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench
@@ -30,18 +29,18 @@ from widgets.plots.traces import Traces
 _GAINS = {
     "spring": ("Spring", "N/m", "N·m/rad", "The proportional gain. With none, the joint is driven by speed"),
     "damper": ("Damper", "N·s/m", "N·m·s/rad", "The derivative gain"),
-    "flim": ("Limit", "N", "N·m", "The most that the drive exerts"),
+    "flim": ("Limit", "N", "N·m", "The maximum force or torque of the drive"),
 }
 _LONGEST = 60.0
 
 
 class Tuner(QWidget):
-    """A trial starts from Reset, with the joints that the user holds put back, so that each is like the last."""
+    """Edits a drive's gains, and runs step tests. Each test starts from Reset, with the held joints restored."""
 
     trying = Signal(list)
-    """A trial begins, which needs these signals plotted."""
+    """A step test begins, and needs these signals plotted."""
     changed = Signal()
-    """`axis` or `result` is another."""
+    """`axis` or `result` has changed."""
 
     def __init__(self, bench: Workbench, traces: Traces) -> None:
         super().__init__()
@@ -72,8 +71,8 @@ class Tuner(QWidget):
         self.fields["flim"].setPlaceholderText("none")
         self.fields["seconds"].setText("1")
         self._units["seconds"].setText("s")
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.started.connect(self._keep_keyboard)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.started.connect(self._keep_keyboard)
 
     @property
     def signals(self) -> list[str]:
@@ -84,7 +83,7 @@ class Tuner(QWidget):
         """Tune this axis, or none."""
         self.axis, self.result, self._start = axis, "", None
         if axis:
-            spec = self._bench.link.model.axis[axis]
+            spec = self._bench.client.model.axis[axis]
             travel = (spec.range[1] - spec.range[0]) / self._scale.unit.size
             self.fields["step"].setText(f"{min(10, travel / 4) if spec.spring else 45:.3g}")
             self.title.setText(axis.partition("/")[2] or axis)
@@ -99,14 +98,14 @@ class Tuner(QWidget):
         if self._busy:
             self._again = True
         elif not any(self.fields[name].isModified() for name in _GAINS):
-            follower = self._bench.follower
+            sync = self._bench.sync
             begin = partial(self._reporting, self._begin)
-            begin() if follower.settled else follower.flush(begin)
+            begin() if sync.settled else sync.flush(begin)
 
     @property
-    def _scale(self) -> Scale:
-        spec = self._bench.link.model.axis[self.axis]
-        return Scale(spec, "vel" if spec.damper and not spec.spring else "pos")
+    def _scale(self) -> AxisScale:
+        spec = self._bench.client.model.axis[self.axis]
+        return AxisScale(spec, "vel" if spec.damper and not spec.spring else "pos")
 
     def _lay_out(self) -> None:
         head, grid = QHBoxLayout(), QGridLayout(self)
@@ -136,7 +135,7 @@ class Tuner(QWidget):
             self._bench.messages.failed.emit(error.problems[0])
 
     def _keep_keyboard(self) -> None:
-        """A run hands the keyboard to the view, but after a trial the next gain is to be typed."""
+        """Keep the focus in the gains, although a run normally hands the keyboard to the view."""
         if self._busy and self._focused:
             self._focused.setFocus(Qt.FocusReason.TabFocusReason)
 
@@ -147,7 +146,7 @@ class Tuner(QWidget):
             self._show_gains()
 
     def _show_gains(self) -> None:
-        spec = self._bench.link.model.axis[self.axis]
+        spec = self._bench.client.model.axis[self.axis]
         for name, texts in _GAINS.items():
             field, value = self.fields[name], getattr(spec, name)
             self._units[name].setText(texts[1 + spec.turns])
@@ -160,17 +159,17 @@ class Tuner(QWidget):
         self._units["step"].setText(self._scale.unit.symbol)
 
     def _commit(self, name: str) -> None:
-        """What is wrong stays marked as modified, which keeps a trial from starting."""
+        """Write a gain into the text. A wrong one stays marked as modified, which blocks the step test."""
         field, bench = self.fields[name], self._bench
         if not self.axis or not field.isModified():
             return
         try:
-            if bench.link.service:
+            if not bench.client.editable:
                 raise LinkworkError("Gains can be edited only while the window runs its own simulation.")
             value = real("".join(field.text().split())) if field.text().strip() else None
             if value is not None and value < 0:
                 raise LinkworkError("it cannot be negative.")
-            document = drives.set_gain(bench.documents, bench.link.model, self.axis, name, value)
+            document = drives.set_gain(bench.documents, bench.client.model, self.axis, name, value)
         except LinkworkError as error:
             bench.messages.failed.emit(Problem(f"{_GAINS[name][0]}: {error}"))
         else:
@@ -180,8 +179,8 @@ class Tuner(QWidget):
         restyle(field, "wrong", field.isModified())
 
     def _begin(self) -> None:
-        link = self._bench.link
-        if self._busy or not self.axis or not link.frame:
+        client = self._bench.client
+        if self._busy or not self.axis or not client.frame:
             return
         axis, scale = self.axis, self._scale
         if not (scale.axis.spring or scale.axis.damper):
@@ -191,7 +190,9 @@ class Tuner(QWidget):
         if not step or not 0.05 <= seconds <= _LONGEST:
             raise LinkworkError(f"Give a step that is not 0, and a time from 0.05 to {_LONGEST:g} s.")
         held = {
-            path: it.targetpos for path, it in zip(link.model.axis, link.frame.axes, strict=True) if it.held == "pos"
+            path: it.targetpos
+            for path, it in zip(client.model.axis, client.frame.axes, strict=True)
+            if it.held == "pos"
         }
         self._start = held.pop(axis, self._start)
         start = 0.0 if scale.what == "vel" else scale.axis.pos if self._start is None else self._start
@@ -208,14 +209,14 @@ class Tuner(QWidget):
         self._focused = next((it for it in (*self.fields.values(), self.go) if it.hasFocus()), None)
         self.trying.emit(self.signals)
         for command in commands:
-            link.send(command)
-        link.send(Console(f"run {seconds!r}"), partial(self._finish, axis, self.signals[0], start, target))
+            client.send(command)
+        client.send(Run(seconds), partial(self._finish, axis, self.signals[0], start, target))
 
     def _finish(self, axis: str, signal: str, start: float, target: float, reply: Reply) -> None:
-        link, trace = self._bench.link, self._traces.by_name.get(signal)
+        client, trace = self._bench.client, self._traces.by_name.get(signal)
         again, self._busy, self._again = self._again, False, False
-        if link.alive and axis in link.model.axis:
-            link.send(Release(axis))
+        if client.alive and axis in client.model.axis:
+            client.send(Release(axis))
         if reply.ok and axis == self.axis and trace and len(trace.run) > 1:
             self.result = StepResponse.of(trace.run.times, trace.run.values, start, target).text(self._scale.unit)
             self.changed.emit()

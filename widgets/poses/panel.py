@@ -39,24 +39,28 @@ from widgets.common.notice import NoticeBar
 from widgets.common.save_dialogs import ask_where_to_save
 from widgets.common.text import Label
 from widgets.core.panel import Panel
-from widgets.poses.stores import Contents, FileStore, PoseStore, Row, SceneStore, rows_of
+from widgets.poses.stores import FileStore, PoseStore, SceneStore, SequenceRow, StoredPoses, rows_of
 from widgets.poses.teaching import present_pose
-from widgets.scene_tools.context import Workshop
+from widgets.scene_tools.session import EditSession
 
 _ROOMY_LINES = 12
 
 
 class PosesPanel(Panel):
-    def __init__(self, shop: Workshop) -> None:
-        super().__init__(shop.bench, "Poses")
-        bench, self._shop = shop.bench, shop
+    """Stores a robot's poses, and edits and plays sequences of them."""
+
+    layout_key = "PosesPanel"
+
+    def __init__(self, session: EditSession) -> None:
+        super().__init__(session.bench, "Poses")
+        bench, self._session = session.bench, session
         self.buttons: dict[str, QToolButton] = {}
         self.notice = NoticeBar()
         self._pose_store: PoseStore | None = None
-        self._contents = Contents({}, {})
-        """What the lists show."""
+        self._contents = StoredPoses({}, {})
+        """The lists show these contents."""
         self._new_sequence_name = ""
-        """A sequence that the user has started, and that has no move yet."""
+        """This names a sequence that the user has started, and that has no move yet."""
         self.robots, self.sequences = QComboBox(), QComboBox()
         for box, name in ((self.robots, "Robot"), (self.sequences, "Sequence")):
             box.setAccessibleName(name)
@@ -86,8 +90,8 @@ class PosesPanel(Panel):
         self.moves.itemChanged.connect(self._on_retimed)
         self.moves.currentItemChanged.connect(self._enable)
         self.moves.itemDoubleClicked.connect(self._edit_time)
-        bench.link.loaded.connect(self._on_loaded)
-        shop.changed.connect(self._follow)
+        bench.client.loaded.connect(self._on_loaded)
+        session.changed.connect(self._follow)
         self._show()
 
     def _lay_out(self) -> None:
@@ -146,7 +150,7 @@ class PosesPanel(Panel):
         return self._contents.programs.get(name, Program(name))
 
     @property
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[SequenceRow]:
         return rows_of(self._program)
 
     def _act(self, run: Callable[[], None], *_: object) -> None:
@@ -167,7 +171,7 @@ class PosesPanel(Panel):
 
     def _open(self) -> None:
         """Go over to the store of the chosen robot."""
-        model, old = self.bench.link.model, self._pose_store
+        model, old = self.bench.client.model, self._pose_store
         if not (robot := model.robot.get(self._robot)):
             self._pose_store = None
             self._show()
@@ -176,7 +180,7 @@ class PosesPanel(Panel):
         if old and (old.robot, old.file, isinstance(old, SceneStore)) == (robot.name, file, placed):
             self._follow()
             return
-        store = SceneStore(robot.name, file, self._shop.editor) if placed else FileStore(robot.name, file)
+        store = SceneStore(robot.name, file, self._session.editor) if placed else FileStore(robot.name, file)
         self._pose_store, self._new_sequence_name = store, ""
         self.sequences.clear()
         try:
@@ -197,7 +201,7 @@ class PosesPanel(Panel):
         assert self._pose_store
         run, made = partial(edit, self._pose_store), True
         if isinstance(self._pose_store, SceneStore):
-            made = self._shop.attempt(run)
+            made = self._session.attempt(run)
         else:
             run()
         self._show()
@@ -211,14 +215,14 @@ class PosesPanel(Panel):
         self._change(lambda store: store.undo())
 
     def _store(self, *, replacing: bool = False) -> None:
-        link, store = self.bench.link, self._pose_store
-        if not (link.frame and store):
+        client, store = self.bench.client, self._pose_store
+        if not (client.frame and store):
             raise LinkworkError("There is no simulation to take a pose from.")
         name, names = self._pose if replacing else store.unused_name("Pose"), []
-        joints = present_pose(link.model, link.frame, self._robot)
+        joints = present_pose(client.model, client.frame, self._robot)
         if self._change(lambda store: names.append(store.store(name, joints))):
             self.poses.setCurrentRow(list(self._contents.targets).index(names[0]))
-            self.make_room(_ROOMY_LINES)
+            self.grow_to(_ROOMY_LINES)
             place = "the scene" if isinstance(store, SceneStore) else store.file
             self.bench.messages.said.emit(f'Stored "{names[0]}" in {place}')
 
@@ -227,7 +231,7 @@ class PosesPanel(Panel):
 
     def _go(self) -> None:
         for axis, position in self._contents.targets[self._pose].joints.items():
-            self.bench.link.send(Hold(axis, "pos", position))
+            self.bench.client.send(Hold(axis, "pos", position))
 
     def _delete(self) -> None:
         pose = self._pose
@@ -275,7 +279,7 @@ class PosesPanel(Panel):
             if is_new and sequence not in self._contents.programs:  # Something else in the scene had that name.
                 self._show(list(self._contents.programs)[-1])
             self._select_move(len(self._rows))
-            self.make_room(_ROOMY_LINES)
+            self.grow_to(_ROOMY_LINES)
 
     def _remove_move(self) -> None:
         sequence, row = self._program.path, self.moves.currentIndex().row()
@@ -288,29 +292,29 @@ class PosesPanel(Panel):
         self._select_move(row + places * made)
 
     def _play(self) -> None:
-        link = self.bench.link
+        client = self.bench.client
 
         def carry_on(reply: Reply) -> None:
             if reply.ok:  # A drive trails its target, so the run carries on and lets the robot arrive.
-                link.send(Run())
+                client.send(Run())
                 self.bench.messages.said.emit(reply.text)
 
-        link.timeline.to_present()
-        link.send(RunProgram(self._program, self._reachable_targets()), carry_on)
+        client.timeline.to_present()
+        client.send(RunProgram(self._program, self._reachable_targets()), carry_on)
 
     def _reachable_targets(self) -> tuple[Target, ...]:
         """A program that names no robot may also move to the targets of other robots."""
-        return tuple((self.bench.link.model.target | self._contents.targets).values())
+        return tuple((self.bench.client.model.target | self._contents.targets).values())
 
     def _export(self) -> None:
-        table = program_table(self.bench.link.model, self._program, {it.path: it for it in self._reachable_targets()})
+        table = program_table(self.bench.client.model, self._program, {it.path: it for it in self._reachable_targets()})
         if file := ask_where_to_save(self, "Export the Sequence", "CSV tables", "csv"):
             write_table(file, table)
             self.bench.messages.said.emit(f"Saved {file}")
 
     def _show(self, sequence: str = "") -> None:
         store, row, place = self._pose_store, self.poses.currentRow(), self.sequences.currentIndex()
-        self._contents = store.contents if store else Contents({}, {})
+        self._contents = store.contents if store else StoredPoses({}, {})
         names = list(dict.fromkeys(filter(None, [*self._contents.programs, self._new_sequence_name])))
         names = names or [store.unused_name("Sequence") if store else "Sequence 1"]
         sequence = sequence or self.sequences.currentText()

@@ -19,31 +19,33 @@ from sim_backend.model.source import LinkworkError
 
 Time = Literal["seconds", "wait"]
 _SCENE_STEP = "Edit Poses"
-"""The label of every undo step that a `SceneStore` makes."""
+"""Every undo step that a `SceneStore` makes has this label."""
 
 
-class Row(NamedTuple):
+class SequenceRow(NamedTuple):
     """A move and the waits after it. Waits at the start of a program make a row with no `pose`."""
 
     pose: str
     seconds: float
     wait: float
     indices: tuple[int, ...]
-    """The places of its instructions in the program."""
+    """The row's instructions have these indices in the program."""
 
 
-def rows_of(program: Program) -> list[Row]:
-    rows: list[Row] = []
+def rows_of(program: Program) -> list[SequenceRow]:
+    rows: list[SequenceRow] = []
     for index, instruction in enumerate(program.instructions):
         if isinstance(instruction, JointMove):
-            rows.append(Row(instruction.to, instruction.seconds, 0.0, (index,)))
+            rows.append(SequenceRow(instruction.to, instruction.seconds, 0.0, (index,)))
         else:
-            row = rows.pop() if rows else Row("", 0.0, 0.0, ())
+            row = rows.pop() if rows else SequenceRow("", 0.0, 0.0, ())
             rows.append(row._replace(wait=row.wait + instruction.seconds, indices=(*row.indices, index)))
     return rows
 
 
-class Contents(NamedTuple):
+class StoredPoses(NamedTuple):
+    """The sequences and poses of one robot, by name."""
+
     programs: dict[str, Program]
     targets: dict[str, Target]
 
@@ -59,8 +61,8 @@ class PoseStore(ABC):
         self._book = read_poses(self.file)
 
     @property
-    def contents(self) -> Contents:
-        return Contents(*as_programs(self._book, self.robot))
+    def contents(self) -> StoredPoses:
+        return StoredPoses(*as_programs(self._book, self.robot))
 
     @property
     @abstractmethod
@@ -187,12 +189,12 @@ class SceneStore(PoseStore):
         return bool(self._book.poses) and not self._editor.model.teaches(self.robot)
 
     @property
-    def contents(self) -> Contents:
+    def contents(self) -> StoredPoses:
         if self.inherits:
             return super().contents
         model, whose = self._editor.model, (self.robot, "")
         programs = {it.path: it for it in model.programs if it.robot in whose and not it.file}
-        return Contents(programs, {it.path: it for it in model.targets if it.robot in whose})
+        return StoredPoses(programs, {it.path: it for it in model.targets if it.robot in whose})
 
     @property
     def can_undo(self) -> bool:
@@ -276,7 +278,7 @@ class SceneStore(PoseStore):
             end = len(self.contents.programs[program].instructions)
             programming.insert_instruction(self._editor, program, end, JointMove(target))
 
-    def _rows(self, program: str) -> list[Row]:
+    def _rows(self, program: str) -> list[SequenceRow]:
         return rows_of(self.contents.programs[program])
 
     def remove_move(self, sequence: str, row: int) -> None:

@@ -43,6 +43,10 @@ class _Wrapping(QStyledItemDelegate):
 
 
 class ProblemsPanel(Panel):
+    """Lists errors and warnings. A click on one shows its line in the editor."""
+
+    layout_key = "ProblemsPanel"
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Problems")
         self._warnings: tuple[Problem, ...] = ()
@@ -69,10 +73,10 @@ class ProblemsPanel(Panel):
         self._pages.addWidget(placeholder("No problems."))
         self._pages.addWidget(self.table)
 
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.replied.connect(self._on_reply)
-        bench.link.noticed.connect(self._on_notice)
-        bench.link.died.connect(lambda reason: self._add([Problem(reason)]))
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.replied.connect(self._on_reply)
+        bench.client.noticed.connect(self._on_notice)
+        bench.client.died.connect(lambda reason: self._add([Problem(reason)]))
         bench.messages.failed.connect(lambda problem: self._add([problem]))
 
     @property

@@ -1,1 +1,1 @@
-"""Dragging a hand so that the arm follows: the Reach tool, and its panel."""
+"""Inverse kinematics by dragging an end effector: the Reach tool, and its panel."""

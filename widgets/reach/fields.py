@@ -1,4 +1,4 @@
-"""The Reach panel's fields: numbers with units, and the table of the joints that move the end."""
+"""The Reach panel's fields: numbers with units, and the table of the joints that move the end effector."""
 
 from __future__ import annotations
 
@@ -10,23 +10,23 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from sim_backend.commands.signals import SetSignal
 from sim_backend.formats.syntax.values import real
+from sim_backend.model.display_units import Unit
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import EndAxis
 from sim_backend.worker.messages import Reply
-from widgets.common.joint_lines import Scale
+from widgets.common.joint_lines import AxisScale
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
-from widgets.common.units import Unit
-from widgets.reach.aim import Aim
+from widgets.reach.ik_state import IkState
 
 
 class NumberField(QLineEdit):
     """Shows an SI value in a unit. What is typed goes through `parse` to `take`, either of which may refuse it."""
 
     def __init__(
-        self, aim: Aim, name: str, unit: Unit, parse: Callable[[str], float], take: Callable[[float], None]
+        self, ik: IkState, name: str, unit: Unit, parse: Callable[[str], float], take: Callable[[float], None]
     ) -> None:
         super().__init__()
-        self._aim, self._unit, self._parse, self._take = aim, unit, parse, take
+        self._ik, self._unit, self._parse, self._take = ik, unit, parse, take
         self.setAccessibleName(name)
         self.setToolTip(tooltip(name))
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -44,13 +44,15 @@ class NumberField(QLineEdit):
                 self._take(self._parse(self.text()))
             except LinkworkError as error:
                 restyle(self, "wrong", True)
-                self._aim.bench.messages.failed.emit(Problem(f"{self.accessibleName()}: {error}"))
+                self._ik.bench.messages.failed.emit(Problem(f"{self.accessibleName()}: {error}"))
 
 
 class JointTable(QWidget):
-    def __init__(self, aim: Aim, axes: Sequence[EndAxis]) -> None:
+    """Edits the lock, rest value and stiffness of each joint that moves the end effector."""
+
+    def __init__(self, ik: IkState, axes: Sequence[EndAxis]) -> None:
         super().__init__()
-        self._aim = aim
+        self._ik = ik
         self.rows: dict[str, tuple[Label, QCheckBox, NumberField, NumberField]] = {}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -65,16 +67,14 @@ class JointTable(QWidget):
             )
         digit = self.fontMetrics().horizontalAdvance("0")
         for row, axis in enumerate(axes, 1):
-            path, scale = axis.path, Scale(aim.bench.link.model.axis[axis.path], "pos")
+            path, scale = axis.path, AxisScale(ik.bench.client.model.axis[axis.path], "pos")
             name, lock = ElidedLabel(short_name(path), cut=Qt.TextElideMode.ElideLeft), QCheckBox()
             name.setToolTip(tooltip(path))
             lock.setAccessibleName(f"Lock {path}")
             lock.clicked.connect(partial(self._lock, path))
-            rest = NumberField(
-                aim, f"Rest value of {path}", scale.unit, scale.parse, partial(self._set, f"{path}.rest")
-            )
+            rest = NumberField(ik, f"Rest value of {path}", scale.unit, scale.parse, partial(self._set, f"{path}.rest"))
             stiffness = NumberField(
-                aim, f"Stiffness of {path}", Unit(""), real, partial(self._set, f"{path}.ik_stiffness")
+                ik, f"Stiffness of {path}", Unit(""), real, partial(self._set, f"{path}.ik_stiffness")
             )
             rest.setFixedWidth(8 * digit + 4)
             stiffness.setFixedWidth(5 * digit)
@@ -96,14 +96,14 @@ class JointTable(QWidget):
         self._set(f"{path}.ik_locked", float(self.rows[path][1].isChecked()))
 
     def _set(self, signal: str, value: float) -> None:
-        self._aim.bench.link.send(SetSignal(signal, value), partial(_on_reply, self._aim))
+        self._ik.bench.client.send(SetSignal(signal, value), partial(_on_reply, self._ik))
 
 
-def _on_reply(aim: Aim, reply: Reply) -> None:
+def _on_reply(ik: IkState, reply: Reply) -> None:
     if reply.ok:
-        aim.reconsider()
+        ik.reconsider()
     else:
-        aim.bench.messages.failed.emit(Problem(reply.text))
+        ik.bench.messages.failed.emit(Problem(reply.text))
 
 
 def short_name(path: str) -> str:

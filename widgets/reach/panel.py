@@ -1,4 +1,4 @@
-"""The Reach panel: the end, how near it is to its goal, and how the joints take part."""
+"""The Reach panel: the end effector, its distance from its goal, and how the joints take part."""
 
 from __future__ import annotations
 
@@ -10,45 +10,55 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QGridLayout, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.kinematics.ik_records import Support
+from sim_backend.model.display_units import shown_unit
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import swing_twist_angles
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.frames import EndFrame
-from widgets.common.joint_lines import Scale
+from widgets.common.joint_lines import AxisScale
 from widgets.common.text import Label, placeholder, restyle, tooltip
-from widgets.common.units import shown_unit
 from widgets.core.client import READOUT_INTERVAL_MS
 from widgets.core.panel import Panel, Workbench
-from widgets.reach.aim import Aim
 from widgets.reach.fields import JointTable, NumberField, short_name
+from widgets.reach.ik_state import IkState
 from widgets.reach.tool import ReachTool, error_text
 
 _CHOICES = (
     ("full_pose", "Hold the orientation", "Reach a full pose. Dragging one of the goal's rings switches this on."),
-    ("through_hand", "Plane through the hand", "Drag on a plane that passes through the end, not the origin"),
-    ("ellipsoid", "Manipulability ellipsoid", "Show in which directions the end moves easily"),
+    (
+        "through_end",
+        "Plane through the end effector",
+        "Drag on a plane that passes through the end effector, not the origin",
+    ),
+    ("ellipsoid", "Manipulability ellipsoid", "Show in which directions the end effector moves easily"),
     ("support", "Keep balance", "Keep the centre of mass above a rectangle on the ground"),
 )
-_LENGTH = Scale(Axis("x"), "pos")
+_LENGTH = AxisScale(Axis("x"), "pos")
 
 
 class ReachPanel(Panel):
+    """Shows the end effector's pose and error, and the options of inverse kinematics."""
+
+    layout_key = "ReachPanel"
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Reach")
-        self.aim = Aim(bench, self)
-        self.tool = ReachTool(self.aim)
+        self.ik = IkState(bench, self)
+        self.tool = ReachTool(self.ik)
         self.ends = QComboBox()
-        self.ends.setAccessibleName("End")
+        self.ends.setAccessibleName("End effector")
         self.ends.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.ends.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
-        self.ends.textActivated.connect(self.aim.choose)
+        self.ends.textActivated.connect(self.ik.choose)
         self.readouts = {name: Label(wrap=True) for name in ("At", "Turned", "Error", "Limits", "Ellipsoid")}
         self.readouts["Turned"].setToolTip(tooltip("About x, then the new y, then the new z"))
-        self.readouts["Ellipsoid"].setToolTip(tooltip("Its half axes: the end's speed for joint speeds of 1 rad/s"))
+        self.readouts["Ellipsoid"].setToolTip(
+            tooltip("Its semi-axes: the end effector's speed for joint speeds of 1 rad/s")
+        )
         self.reason = Label(tone="error", wrap=True)
         self.choices = {name: QCheckBox(text) for name, text, _ in _CHOICES}
         self.corners: dict[tuple[int, int], NumberField] = {}
-        self.table = JointTable(self.aim, ())
+        self.table = JointTable(self.ik, ())
         self._idle = placeholder("Choose the Reach tool (G), then drag in the view, and the arm follows.")
         self._support, self._ground_axes = QWidget(), (Label(tone="faint"), Label(tone="faint"))
         self._scroll, self._form = QScrollArea(), QFormLayout()
@@ -57,7 +67,7 @@ class ReachPanel(Panel):
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(self._show)
-        self.aim.changed.connect(lambda: self._pause.isActive() or self._pause.start(READOUT_INTERVAL_MS))
+        self.ik.changed.connect(lambda: self._pause.isActive() or self._pause.start(READOUT_INTERVAL_MS))
         self._was_watching = False
         self._show()
 
@@ -84,13 +94,13 @@ class ReachPanel(Panel):
             for corner, word in enumerate(("Start", "End")):
                 take = partial(self._move_corner, corner, axis)
                 self.corners[corner, axis] = NumberField(
-                    self.aim, f"{word} of the support", _LENGTH.unit, _LENGTH.parse, take
+                    self.ik, f"{word} of the support", _LENGTH.unit, _LENGTH.parse, take
                 )
                 grid.addWidget(self.corners[corner, axis], axis, corner + 1)
         self._column.addWidget(self._support)
         self._column.addSpacing(4)
         self._column.addWidget(self.table)
-        self._column.addWidget(self.reason)  # Last, so that no box moves from under the pointer when it appears.
+        self._column.addWidget(self.reason)  # This comes last, so that it moves no box when it appears.
         self._column.addStretch()
         self._scroll.setWidget(sheet)
         self._scroll.setWidgetResizable(True)
@@ -101,26 +111,26 @@ class ReachPanel(Panel):
         layout.addWidget(self._scroll)
 
     def _show(self) -> None:
-        aim, model, state = self.aim, self.bench.link.model, self.aim.state
-        if aim.watching and not self._was_watching:
+        ik, model, state = self.ik, self.bench.client.model, self.ik.state
+        if ik.watching and not self._was_watching:
             self.wants_showing.emit()
-        self._was_watching = aim.watching
-        self._idle.setVisible(not (aim.watching and aim.end))
+        self._was_watching = ik.watching
+        self._idle.setVisible(not (ik.watching and ik.end))
         self._scroll.setVisible(self._idle.isHidden())
-        if not aim.watching:
+        if not ik.watching:
             return
         if self._listed is not model:
             self._listed = model
             self.ends.clear()
             self.ends.addItems([*model.body, *model.connector])
-        self.ends.setCurrentText(aim.end)
+        self.ends.setCurrentText(ik.end)
         for name, box in self.choices.items():
-            box.setChecked(bool(getattr(aim, name)))
-        self._support.setVisible(aim.support is not None)
+            box.setChecked(bool(getattr(ik, name)))
+        self._support.setVisible(ik.support is not None)
         for label, letter in zip(self._ground_axes, "xyz".replace(model.up, ""), strict=True):
             label.setText(letter)
         for (corner, axis), field in self.corners.items():
-            field.show_value(aim.support[corner][axis] if aim.support else 0.0)
+            field.show_value(ik.support[corner][axis] if ik.support else 0.0)
         if state and state.ellipsoid:
             self._show_state(state)
 
@@ -142,7 +152,7 @@ class ReachPanel(Panel):
         self.reason.setText(state.reason)
         self.reason.setVisible(bool(state.reason))
         if list(self.table.rows) != [axis.path for axis in state.axes]:
-            old, self.table = self.table, JointTable(self.aim, state.axes)
+            old, self.table = self.table, JointTable(self.ik, state.axes)
             self._column.replaceWidget(old, self.table)
             old.deleteLater()
         self.table.show_axes(state.axes)
@@ -150,37 +160,37 @@ class ReachPanel(Panel):
     def _choose(self, name: str, *_checked: bool) -> None:
         on = self.choices[name].isChecked()
         if name == "full_pose":
-            self.aim.hold_orientation(on)
+            self.ik.hold_orientation(on)
         else:
-            setattr(self.aim, name, (self._first_support() if on else None) if name == "support" else on)
+            setattr(self.ik, name, (self._first_support() if on else None) if name == "support" else on)
         if name in ("support", "full_pose"):
-            self.aim.reconsider()
+            self.ik.reconsider()
         else:
-            self.aim.changed.emit()
+            self.ik.changed.emit()
 
     def _first_support(self) -> Support | None:
         """Return a square round the robot's base, large enough that the robot need not move to stand on it."""
-        link, state = self.bench.link, self.aim.state
-        if not (state and state.centre_of_mass and link.frame):
+        client, state = self.bench.client, self.ik.state
+        if not (state and state.centre_of_mass and client.frame):
             return None
-        model, up = link.model, "xyz".index(link.model.up)
+        model, up = client.model, "xyz".index(client.model.up)
         centre = middle = np.delete(state.centre_of_mass, up)
         for robot in model.robots:
             if robot.owns(state.end) and robot.root:
-                middle = np.delete(link.frame.poses[model.body_index[robot.root], :3], up)
+                middle = np.delete(client.frame.poses[model.body_index[robot.root], :3], up)
         half = max(0.15 * state.length, 1.05 * float(np.abs(centre - middle).max()))
         (a, b), (c, d) = np.round([middle - half, middle + half], 2 - math.floor(math.log10(half))).tolist()
         return (a, b), (c, d)
 
     def _move_corner(self, corner: int, axis: int, value: float) -> None:
-        if self.aim.support:
-            corners = np.array(self.aim.support)
+        if self.ik.support:
+            corners = np.array(self.ik.support)
             corners[corner, axis] = value
             if corners[0, axis] > corners[1, axis]:
                 raise LinkworkError("The start cannot lie beyond the end.")
             (a, b), (c, d) = corners.tolist()
-            self.aim.support = (a, b), (c, d)
-            self.aim.reconsider()
+            self.ik.support = (a, b), (c, d)
+            self.ik.reconsider()
 
 
 def _triple(values: tuple[float, ...], si_symbol: str) -> str:

@@ -21,21 +21,21 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.editing.scene import adding, copying
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, Vec3, rotation_matrix, vec3
 from widgets.common.dialog_position import stand_beside_the_view
 from widgets.common.text import Label
-from widgets.common.units import shown_unit
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.free_space import free_spot
 from widgets.scene_tools.pointing import box_line
+from widgets.scene_tools.session import EditSession
 
 _MESH_UNITS = {"Millimetres": 1e-3, "Centimetres": 1e-2, "Inches": 0.0254, "Metres": 1.0}
-_MOST_GHOSTS = 200
+_MOST_PREVIEWED = 200
 
 
 def ask_for_file(parent: QWidget, title: str, endings: Iterable[str], start: Path, then: Callable[[Path], object],
-                 *, saving: bool = False) -> None:  # fmt: skip
+                 *, saving: bool = False) -> QFileDialog:  # fmt: skip
     """Open a dialog, and return at once. A name that is typed for saving gets the first of `endings`."""
     endings = list(endings)
     patterns = " ".join(f"*{it} *{it.upper()}" if not saving else f"*{it}" for it in endings) or "*"
@@ -48,14 +48,15 @@ def ask_for_file(parent: QWidget, title: str, endings: Iterable[str], start: Pat
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
     dialog.open()
+    return dialog
 
 
 class FormDialog(QDialog):
-    """It stands beside the view, in which it may show what it would make."""
+    """A form that stands beside the view, so that the view can preview what it would make."""
 
-    def __init__(self, shop: Workshop, title: str, verb: str) -> None:
-        super().__init__(shop.view.window())
-        self.shop = shop
+    def __init__(self, session: EditSession, title: str, verb: str) -> None:
+        super().__init__(session.view.window())
+        self.session = session
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.form = QFormLayout(self)
@@ -64,7 +65,7 @@ class FormDialog(QDialog):
         self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        self.finished.connect(lambda: shop.show_ghosts([]))
+        self.finished.connect(lambda: session.show_preview([]))
 
     def choice(self, label: str, options: Mapping[str, object]) -> QComboBox:
         box = QComboBox()
@@ -83,43 +84,50 @@ class FormDialog(QDialog):
         super().open()
 
     def preview(self) -> None:
-        """Follow a change of any field."""
+        """Update the preview after any field has changed."""
 
 
 class MeshDialog(FormDialog):
-    def __init__(self, shop: Workshop, file: Path, foot: Vec3 | None) -> None:
+    """Asks for the unit and the up axis of a mesh that is to be added."""
+
+    def __init__(self, session: EditSession, file: Path, foot: Vec3 | None) -> None:
         size = np.ptp(adding.mesh_bounds(file), axis=0)
-        super().__init__(shop, f"Add {file.name}", "Add")
+        super().__init__(session, f"Add {file.name}", "Add")
         self._size, self._given, self._foot = size, foot, (0.0, 0.0, 0.0)
-        # The unit that brings it nearest to the size of things here. Inches are too near to centimetres to guess.
-        usual = adding.usual_size(shop.editor.model)
+        # The guess is the unit that suits the scene's size best. Inches are too near to centimetres to guess.
+        usual = adding.usual_size(session.editor.model)
         guess = min((1e-3, 1.0), key=lambda unit: abs(math.log(max(size.max(), 1e-12) * unit / usual)))
         self.unit = self.choice("Its numbers are in", _MESH_UNITS)
         self.up = self.choice("Its up axis is", {"Z": "z", "Y": "y"})
         self.up.setCurrentIndex(file.suffix.lower() in (".obj", ".gltf", ".glb"))
         self.unit.setCurrentIndex(self.unit.findData(guess))
         self.accepted.connect(
-            lambda: shop.add(
-                partial(adding.add_mesh, shop.editor, file, self.unit.currentData(), self.up.currentData(), self._foot)
+            lambda: session.add(
+                partial(
+                    adding.add_mesh, session.editor, file, self.unit.currentData(), self.up.currentData(), self._foot
+                )
             )
         )
 
     def preview(self) -> None:
-        size, model = self._size * self.unit.currentData(), self.shop.editor.model
-        self.note.setText(f"It will measure {' × '.join(f'{1000 * it:.5g}' for it in size.round(4))} mm.")
+        size, model = self._size * self.unit.currentData(), self.session.editor.model
+        self.note.setText(f"It will measure {' × '.join(f'{MILLIMETRE.from_si(it):.5g}' for it in size.round(4))} mm.")
         standing = size if self.up.currentData() == model.up else size[[0, 2, 1]]
         width = max(float((standing * (1 - np.array(model.up_vector))).max()), 1e-4)
-        self._foot = self._given or free_spot(self.shop.view, model, min(width, 10 * adding.usual_size(model)))
+        self._foot = self._given or free_spot(self.session.view, model, min(width, 10 * adding.usual_size(model)))
         corners = (np.array([[-0.5], [0.5]]) + np.array(model.up_vector) / 2) * standing
-        self.shop.show_ghosts([box_line(corners, Pose(self._foot))])
+        self.session.show_preview([box_line(corners, Pose(self._foot))])
 
 
 class RepeatDialog(FormDialog):
-    """Directions are those of the first body, so a domino that is turned starts a row that is turned."""
+    """Asks how to repeat the selection along a line or an arc.
 
-    def __init__(self, shop: Workshop, paths: list[str], bodies: list[str]) -> None:
-        super().__init__(shop, "Repeat", "Repeat")
-        model = shop.outline.model
+    Directions are those of the first body, so a domino that is turned starts a row that is turned.
+    """
+
+    def __init__(self, session: EditSession, paths: list[str], bodies: list[str]) -> None:
+        super().__init__(session, "Repeat", "Repeat")
+        model = session.outline.model
         first = model.body[bodies[0]].pose
         up, axes = np.array(model.up_vector), rotation_matrix(first.rot).T
         self._frame = first if np.abs(axes @ up).max() > 0.999 else Pose(first.trn)
@@ -152,12 +160,12 @@ class RepeatDialog(FormDialog):
         for box in (self.count, self.spacing, self.turn):
             box.valueChanged.connect(self.preview)
         self.count.selectAll()
-        self.accepted.connect(lambda: shop.add(partial(copying.repeat, shop.editor, paths, self.motions())))
+        self.accepted.connect(lambda: session.add(partial(copying.repeat, session.editor, paths, self.motions())))
 
     def motions(self) -> list[Pose]:
         axis, backwards = divmod(self.direction.currentData(), 2)
         along, copies = self._axes[axis] * (-1 if backwards else 1), self.count.value() - 1
-        spacing, turn = self.spacing.value() / 1000, math.radians(self.turn.value())
+        spacing, turn = MILLIMETRE.to_si(self.spacing.value()), math.radians(self.turn.value())
         if not self.path.currentData() or not turn or axis == self._upright:
             return copying.along_line(vec3(along * spacing), copies)
         angle = turn / (copies + math.isclose(abs(turn), math.tau))  # A whole circle does not end on its start.
@@ -169,13 +177,13 @@ class RepeatDialog(FormDialog):
     def preview(self) -> None:
         motions = self.motions()
         self.turn.setEnabled(self.path.currentData())
-        length = shown_unit("m").brief(self.spacing.value() / 1000 * len(motions))
+        length = MILLIMETRE.brief(MILLIMETRE.to_si(self.spacing.value()) * len(motions))
         self.note.setText(f"{len(motions)} more, over {length}.")
-        self.shop.show_ghosts([box_line(self._corners, it @ self._frame) for it in motions[:_MOST_GHOSTS]])
+        self.session.show_preview([box_line(self._corners, it @ self._frame) for it in motions[:_MOST_PREVIEWED]])
 
     def _suggest_spacing(self) -> None:
         """A stack touches. Upright slabs stand near enough to knock each other over."""
         axis = self.direction.currentData() // 2
         thickness, height = self._size[axis], self._size[self._upright]
         spacing = thickness if axis == self._upright else max(1.5 * thickness, thickness + 0.4 * height)
-        self.spacing.setValue(1000 * spacing)
+        self.spacing.setValue(MILLIMETRE.from_si(spacing))

@@ -1,4 +1,4 @@
-"""Finding room for something new, where the user will see it."""
+"""Finding free space for something new, where the user will see it."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from sim_backend.model.pose import FloatArray, Vec3, vec3
 from sim_backend.model.scene import Model
 from widgets.scene_tools.pointing import grid_step
 from widgets.viewport import Viewport
-from widgets.viewport.camera import Lens, Ray
+from widgets.viewport.camera import CameraView, Ray
 from widgets.viewport.picking import cast
 
 _PLACES = list(itertools.product(np.linspace(0.15, 0.85, 21), repeat=2))
-"""In the picture, as shares of its size."""
+"""These candidate places are fractions of the picture's width and height."""
 _MOST_TABLES = 5
 _FURTHEST = 2.5
-"""In distances of what the camera looks at."""
+"""A place may be this many times as far away as the camera's target."""
 
 
 def free_spot(view: Viewport, model: Model, width: float) -> Vec3:
@@ -35,14 +35,14 @@ def free_spot(view: Viewport, model: Model, width: float) -> Vec3:
     tops = (_on_level(lens, up, float(box[1] @ up), box) for box in _tables(model, width))
     for foot in clear_spots(model, itertools.chain(*tops, _on_level(lens, up, floor, None)), width):
         distance = math.dist(foot, lens.eye)
-        hit = cast(view.stage, Ray(lens.eye, (foot - lens.eye) / distance))
+        hit = cast(view.graph, Ray(lens.eye, (foot - lens.eye) / distance))
         if math.isclose(hit.distance, distance, rel_tol=1e-3) if hit else foot @ up == floor:
             return foot
     near = _rounded(lens, up, lens.eye - lens.focus * lens.axes[2], floor)
     side = np.eye(3)[np.abs(lens.axes[0] * (1 - up)).argmax()] * 0.75 * width
     row = (vec3(near + side * way * count) for count in range(200) for way in (1, -1))
     foot = next(clear_spots(model, row, width), near)
-    view.frame_points(np.array([*view.stage.corners(), np.subtract(foot, width), np.add(foot, width)]))
+    view.frame_points(np.array([*view.graph.corners(), np.subtract(foot, width), np.add(foot, width)]))
     return foot
 
 
@@ -56,7 +56,7 @@ def _tables(model: Model, width: float) -> list[FloatArray]:
     return sorted(wide, key=lambda box: -((box[1] - box[0]) @ level))[:_MOST_TABLES]
 
 
-def _on_level(lens: Lens, up: FloatArray, height: float, box: FloatArray | None) -> Iterator[Vec3]:
+def _on_level(lens: CameraView, up: FloatArray, height: float, box: FloatArray | None) -> Iterator[Vec3]:
     """Yield points in the picture at that height, the nearest to what the camera looks at first."""
     rays = (lens.ray(right * lens.width, down * lens.height) for right, down in _PLACES)
     reached = ((ray, ray.to_plane(height * up, up)) for ray in rays)
@@ -67,6 +67,6 @@ def _on_level(lens: Lens, up: FloatArray, height: float, box: FloatArray | None)
             yield foot
 
 
-def _rounded(lens: Lens, up: FloatArray, point: FloatArray, height: float) -> Vec3:
+def _rounded(lens: CameraView, up: FloatArray, point: FloatArray, height: float) -> Vec3:
     step = 5 * grid_step(lens, point)
     return vec3(np.where(up, height, np.round(point / step) * step))

@@ -18,20 +18,20 @@ from PySide6.QtWidgets import (
 
 from sim_backend.editing import mapping
 from sim_backend.editing.drive_sizing import drivable_axes, usual_speed
+from sim_backend.model.display_units import Unit, shown_unit
 from sim_backend.model.robots import Robot
-from widgets.common.units import Unit, shown_unit
 from widgets.core.panel import Workbench
-from widgets.keys.caps import opposite, spoken
+from widgets.keys.caps import input_label, opposite
 from widgets.keys.keyboard import key_name
 from widgets.teleop.devices import Devices
 from widgets.teleop.editing import EditDialog
 
 _MEANT = 0.6
-"""How far a stick must go to be the one that is meant."""
+"""A stick must travel this far to be captured."""
 
 
-class Capture(QPushButton):
-    """Listens while it has the focus."""
+class InputCapture(QPushButton):
+    """A button that records the next key or stick movement while it has the focus."""
 
     heard = Signal(str)
 
@@ -45,7 +45,9 @@ class Capture(QPushButton):
 
     def show_signal(self, signal: str) -> None:
         self.signal = signal
-        self.setText(spoken(signal) if signal else "Press a key or move a stick…" if self.hasFocus() else "Nothing")
+        self.setText(
+            input_label(signal) if signal else "Press a key or move a stick…" if self.hasFocus() else "Nothing"
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Backspace:
@@ -69,6 +71,8 @@ class Capture(QPushButton):
 
 
 class BindDialog(EditDialog):
+    """Maps a key or a stick to a joint."""
+
     def __init__(self, bench: Workbench, robot: Robot, parent: QWidget) -> None:
         super().__init__(bench, robot, parent, f"Map a Joint of {robot.name}", "Map")
         self._held = set(bench.inputs.values)
@@ -82,7 +86,7 @@ class BindDialog(EditDialog):
         self.onward.setToolTip("Map this joint, and go on to the next")
         self.onward.setAutoDefault(False)
         self.onward.clicked.connect(self._map_and_go_on)
-        self.plus, self.minus = Capture(), Capture()
+        self.plus, self.minus = InputCapture(), InputCapture()
         self.speed, self.position = QRadioButton("Speed"), QRadioButton("Position")
         self.speed.setToolTip("The joint moves for as long as the input is held")
         self.position.setToolTip("The joint goes as far as the input does, and back to zero with it")
@@ -146,7 +150,7 @@ class BindDialog(EditDialog):
         if fresh and waiting:
             self._take(waiting[0], max(reversed(fresh), key=values.__getitem__))
 
-    def _take(self, capture: Capture, signal: str) -> None:
+    def _take(self, capture: InputCapture, signal: str) -> None:
         other = self.minus if capture is self.plus else self.plus
         if signal and signal == other.signal:
             return
@@ -157,7 +161,7 @@ class BindDialog(EditDialog):
         if signal:
             self._listen_on()
 
-    def _empty(self) -> list[Capture]:
+    def _empty(self) -> list[InputCapture]:
         return [it for it in (self.plus, self.minus) if not it.signal]
 
     def _listen_on(self) -> None:
@@ -176,5 +180,5 @@ class BindDialog(EditDialog):
                 fed = [it.signal for it in controller.outputs if it.channel == port.channel]
                 parts = [it.rpartition(".")[0] for it in fed] if controller.law == "through" else [controller.path]
                 if port.signal in signals and controller.drives(self.robot.name):
-                    notes += [f"{spoken(port.signal)} also drives {self.short(it)}." for it in parts if it != axis]
+                    notes += [f"{input_label(port.signal)} also drives {self.short(it)}." for it in parts if it != axis]
         self.show_note(" ".join(list(dict.fromkeys(notes))[:3]))

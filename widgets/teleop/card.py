@@ -20,10 +20,12 @@ from widgets.common.theme import set_icon
 from widgets.core.actions import literal
 from widgets.core.panel import Workbench
 from widgets.teleop.editing import require_current_model
-from widgets.teleop.flow import Flow
+from widgets.teleop.meters import ChannelMeters
 
 
 class ControllerCard(QWidget):
+    """Shows one controller: its switch, any fault, and its channels."""
+
     def __init__(self, bench: Workbench, controller: Controller, signals: Mapping[str, Signal]) -> None:
         super().__init__()
         self._bench, self._controller = bench, controller
@@ -42,7 +44,7 @@ class ControllerCard(QWidget):
         self.allow.clicked.connect(lambda: self._attempt(self._allow))
         self._notice = QFrame()
         self._notice.setObjectName("alert")
-        self.flow = Flow(controller, signals)
+        self.flow = ChannelMeters(controller, signals)
         self.flow.reverse_wanted.connect(lambda port: self._attempt(lambda: self._change(mapping.reverse, port)))
         self.flow.removal_wanted.connect(lambda port: self._attempt(lambda: self._change(mapping.unmap, port)))
 
@@ -69,7 +71,7 @@ class ControllerCard(QWidget):
         # A stopped run has the inputs of now but the outputs of its last step. These laws give nothing for nothing.
         idle = self._controller.law in ("through", "tank") and not any(state.inputs.values())
         self.flow.show_state(replace(state, outputs={}) if idle else state, pressed if state.listening else ())
-        if before and _standing(before) == _standing(state):  # Else an older frame would undo a fresh click.
+        if before and _standing(before) == _standing(state):  # An older frame must not undo a fresh click.
             return
         name = Path(state.plugin).name
         self.switch.setChecked(state.enabled)
@@ -84,7 +86,7 @@ class ControllerCard(QWidget):
         self._notice.setVisible(state.fault is not None)
 
     def _switch(self) -> None:
-        self._bench.link.send(SetSignal(f"{self._controller.path}.enabled", float(self.switch.isChecked())))
+        self._bench.client.send(SetSignal(f"{self._controller.path}.enabled", float(self.switch.isChecked())))
 
     def _edit(self) -> None:
         if state := self._state:

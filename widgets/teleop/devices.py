@@ -19,6 +19,8 @@ _BY_MOUSE = ResponseCurve(curve=1.0)
 
 
 class Stick(QWidget):
+    """Shows a gamepad's stick, and stands in for it when dragged with the mouse."""
+
     def __init__(self, inputs: HeldInputs, number: int) -> None:
         super().__init__()
         self._inputs, self._number = inputs, number
@@ -106,6 +108,8 @@ class _Keys(QWidget):
 
 
 class Devices(QWidget):
+    """Shows the sticks and the keys as they move."""
+
     def __init__(self, inputs: HeldInputs) -> None:
         super().__init__()
         self.sticks = Stick(inputs, 1), Stick(inputs, 2)

@@ -15,16 +15,19 @@ from widgets.core.panel import Workbench
 
 def require_current_model(bench: Workbench) -> None:
     """Mapping goes by the model, which has to be the one that the text describes."""
-    if not bench.follower.settled:
+    if not bench.sync.settled:
         raise LinkworkError("The last edit is still being read. Try again in a moment.")
 
 
 class EditDialog(QDialog):
-    """While it is open no input drives anything. If the edit fails it stays open, and says why."""
+    """The base of the dialogs that edit a robot's controllers.
+
+    While it is open no input drives anything. If the edit fails it stays open, and says why.
+    """
 
     def __init__(self, bench: Workbench, robot: Robot, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent)
-        self.bench, self.robot, self.model = bench, robot, bench.link.model
+        self.bench, self.robot, self.model = bench, robot, bench.client.model
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(46 * self.fontMetrics().horizontalAdvance("0"))
@@ -39,9 +42,9 @@ class EditDialog(QDialog):
         column.addLayout(self.form, 1)
         column.addWidget(self.note)
         column.addWidget(buttons)
-        self.confirm.setDefault(True)  # Only now that it is in the dialog, or Enter would cancel.
+        self.confirm.setDefault(True)  # The button must be in the dialog first, or Enter would cancel.
         bench.inputs.captured = True
-        bench.link.loaded.connect(self._on_loaded)
+        bench.client.loaded.connect(self._on_loaded)
 
     def open(self) -> None:
         stand_beside_the_view(self)
@@ -70,7 +73,7 @@ class EditDialog(QDialog):
             self.show_note(str(error), "error")
             return False
         for axis in axes:  # A joint that has been jogged or dragged would pay its controller no heed.
-            self.bench.link.send(Release(axis))
+            self.bench.client.send(Release(axis))
         return True
 
     def done(self, result: int) -> None:
@@ -78,7 +81,7 @@ class EditDialog(QDialog):
         super().done(result)
 
     def _on_loaded(self) -> None:
-        model = self.bench.link.model
+        model = self.bench.client.model
         if model.axis.keys() == self.model.axis.keys():
             self.model, self.robot = model, model.robot[self.robot.name]
         else:

@@ -17,12 +17,14 @@ from widgets.keys.mapping import jogging, keys_of
 
 _TICK_MS = 20
 _LONGEST_TICK = 0.15
-"""In seconds, so that a window that froze does not make up for it with a jump."""
+"""A tick counts for at most this many seconds, so that a window that froze does not cause a jump."""
 _PICKS_AT = 0.6
 _LEFT, _RIGHT, _UP, _DOWN = range(4)
 
 
 class Jog(QObject):
+    """Moves one joint at a time with the arrow keys or a stick, for a robot that has no mapping."""
+
     picked = Signal()
 
     def __init__(self, bench: Workbench, parent: QObject) -> None:
@@ -46,17 +48,17 @@ class Jog(QObject):
 
     @property
     def by_keys(self) -> bool:
-        jog = jogging(self._bench.link.model, self._bench.link.frame)
+        jog = jogging(self._bench.client.model, self._bench.client.frame)
         return jog is not None and bool(keys_of(jog))
 
     def _axes(self) -> list[str]:
-        link = self._bench.link
-        jog = jogging(link.model, link.frame)
-        return drivable_axes(link.model, link.model.robot[jog.robot]) if jog else []
+        client = self._bench.client
+        jog = jogging(client.model, client.frame)
+        return drivable_axes(client.model, client.model.robot[jog.robot]) if jog else []
 
     def _push(self, towards: int, against: int) -> float:
-        inputs, link = self._bench.inputs, self._bench.link
-        if not inputs.values or inputs.captured or not (jog := jogging(link.model, link.frame)):
+        inputs, client = self._bench.inputs, self._bench.client
+        if not inputs.values or inputs.captured or not (jog := jogging(client.model, client.frame)):
             return 0.0
         more, less = (
             max(inputs.values.get(port.signal, 0.0) for port in jog.inputs if port.channel == channel)
@@ -66,7 +68,7 @@ class Jog(QObject):
 
     def _on_selection(self) -> None:
         path = next(iter(self._bench.selection.paths), "")
-        if path in self._bench.link.model.axis:
+        if path in self._bench.client.model.axis:
             self._last_picked = path
             self.picked.emit()
 
@@ -84,12 +86,12 @@ class Jog(QObject):
             self._timer.start(_TICK_MS)
 
     def _move(self) -> None:
-        link, axis, push = self._bench.link, self.axis, self._push(_UP, _DOWN)
-        if not push or not axis or not link.alive:
+        client, axis, push = self._bench.client, self.axis, self._push(_UP, _DOWN)
+        if not push or not axis or not client.alive:
             self._timer.stop()
             self._hand_back()
-        elif link.frame is not None and not self._waiting:
-            state, spec = link.frame.axes[list(link.model.axis).index(axis)], link.model.axis[axis]
+        elif client.frame is not None and not self._waiting:
+            state, spec = client.frame.axes[list(client.model.axis).index(axis)], client.model.axis[axis]
             if not self._target or self._target[0] != axis:
                 self._hand_back()
                 self._target = axis, state.targetpos if state.held == "pos" else state.pos
@@ -97,13 +99,13 @@ class Jog(QObject):
             stride = push * usual_speed(spec) * min(now - self._moved_at, _LONGEST_TICK)
             self._target, self._moved_at = (axis, clamp(self._target[1] + stride, spec.range)), now
             self._waiting = True
-            link.send(Hold(axis, "pos", self._target[1]), self._on_reply)
+            client.send(Hold(axis, "pos", self._target[1]), self._on_reply)
 
     def _hand_back(self) -> None:
         """A joint that a controller drives goes back to that. Any other stays held, or it might fall."""
-        link = self._bench.link
-        if self._target and link.alive and outputs_to(link.model, self._target[:1]):
-            link.send(Release(self._target[0]))
+        client = self._bench.client
+        if self._target and client.alive and outputs_to(client.model, self._target[:1]):
+            client.send(Release(self._target[0]))
         self._target = None
 
     def _on_reply(self, _reply: Reply) -> None:

@@ -11,12 +11,14 @@ from widgets.core.panel import Workbench
 
 _READ_MS = 8
 _SEARCH_MS = 400
-"""While there is no pad."""
+"""Gamepads are searched for at this interval while none is plugged in."""
 _FIRST_MS = 1000
-"""Keeps SDL's start out of the window's."""
+"""The first poll waits this long, so that starting SDL does not delay the window."""
 
 
 class PadReader(QObject):
+    """Polls the gamepads, and feeds their values to the held inputs."""
+
     plugged = Signal()
     """`names` or `trouble` has changed."""
     response_changed = Signal()
@@ -24,7 +26,7 @@ class PadReader(QObject):
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
         self.names: dict[str, str] = {}
-        """Each pad's product name, by the name that its signals start with."""
+        """This maps the prefix of each gamepad's signals to its product name."""
         self.trouble = ""
         self.response = ResponseCurve()
         self._bench = bench

@@ -31,6 +31,10 @@ from widgets.teleop.tank import TankDialog
 
 
 class TeleopPanel(Panel):
+    """Shows the input devices and the controllers, and opens the dialogs that map them."""
+
+    layout_key = "TeleopPanel"
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Teleoperation")
         self.cards: dict[str, ControllerCard] = {}
@@ -42,15 +46,15 @@ class TeleopPanel(Panel):
         self.holder.setToolTip("Which robot has the controls")
         self.holder.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.holder.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.holder.activated.connect(lambda: bench.link.send(GiveControls(self.holder.currentData())))
+        self.holder.activated.connect(lambda: bench.client.send(GiveControls(self.holder.currentData())))
         self._records = {record.name: record for record in self.action_records()}
         self.buttons = {name: self._button(record) for name, record in self._records.items()}
         self.save = self._button(Action("save", "", self._save, icon="content-save-outline", help="Save the mapping"))
         self.note = Label(tone="faint", wrap=True)
         self._lay_out()
 
-        bench.link.loaded.connect(self._rebuild)
-        bench.link.readouts_due.connect(self._show_state)
+        bench.client.loaded.connect(self._rebuild)
+        bench.client.readouts_due.connect(self._show_state)
         bench.inputs.changed.connect(self._show_state)
         bench.selection.watch(self._show_choices)
         bench.documents.watch(self._show_choices)
@@ -88,7 +92,7 @@ class TeleopPanel(Panel):
         tools = QHBoxLayout()
         tools.setSpacing(2)
         tools.addWidget(self.holder, 1)
-        for button in (self.save, *self.buttons.values()):  # So that the others stay put when Save appears.
+        for button in (self.save, *self.buttons.values()):  # Save comes first, so that it moves no other button.
             tools.addWidget(button)
         sheet = QWidget()
         sheet.setObjectName("sheet")
@@ -111,7 +115,7 @@ class TeleopPanel(Panel):
 
     def _robot(self) -> Robot | None:
         """Return the robot to map: the one that has the controls, else the selected one, else the first."""
-        model, selected = self.bench.link.model, self.bench.selection.paths
+        model, selected = self.bench.client.model, self.bench.selection.paths
         robots = [robot for robot in model.robots if drivable_axes(model, robot)]
         chosen = [robot for robot in robots if robot.name == self._controls]
         chosen += [robot for robot in robots for path in selected[:1] if robot.owns(f"{path}/")]
@@ -130,7 +134,7 @@ class TeleopPanel(Panel):
 
     def _unsaved(self) -> list[Document]:
         documents = self.bench.documents
-        confs = [documents.get(conf_file(Path(robot.file))) for robot in self.bench.link.model.robots]
+        confs = [documents.get(conf_file(Path(robot.file))) for robot in self.bench.client.model.robots]
         return [document for document in documents.unsaved if document in confs]
 
     def _save(self) -> None:
@@ -153,7 +157,7 @@ class TeleopPanel(Panel):
                 self.bench.messages.failed.emit(error.problems[0])
 
     def _rebuild(self) -> None:
-        model = self.bench.link.model
+        model = self.bench.client.model
         signals = signals_of(model) if model.controllers else {}
         earlier, self.cards = self.cards, {}
         for controller in model.controllers:
@@ -163,7 +167,7 @@ class TeleopPanel(Panel):
             else:
                 card = ControllerCard(self.bench, controller, signals)
             self.cards[controller.path] = card
-            self._column.removeWidget(card)  # Or the count would include it, and it would land after the stretch.
+            self._column.removeWidget(card)  # Otherwise the count would include the card.
             self._column.insertWidget(self._column.count() - 1, card)
         for card in earlier.values():
             card.hide()
@@ -185,11 +189,11 @@ class TeleopPanel(Panel):
         elif axis:
             self.note.setText(f"Left stick: ← → pick a joint, ↑ ↓ move {axis}")
         else:
-            self.note.setText("" if self.bench.link.model.axis else "Open a robot to drive it.")
+            self.note.setText("" if self.bench.client.model.axis else "Open a robot to drive it.")
         self.note.setVisible(bool(self.note.text()))
 
     def _show_state(self) -> None:
-        if (frame := self.bench.link.frame) is None:
+        if (frame := self.bench.client.frame) is None:
             return
         if frame.controls != self._controls:
             self._controls = frame.controls

@@ -44,6 +44,8 @@ class _Curve(QWidget):
 
 
 class ResponseDialog(QDialog):
+    """Lists the gamepads, and edits their dead zone and response curve."""
+
     def __init__(self, pads: PadReader, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Gamepads")

@@ -19,6 +19,8 @@ _TICKED, _BLANK = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class TankDialog(EditDialog):
+    """Sets up differential drive, given the wheels or legs on each side."""
+
     def __init__(self, bench: Workbench, robot: Robot, parent: QWidget) -> None:
         super().__init__(bench, robot, parent, f"Drive {robot.name} Like a Tank", "Set Up")
         self.table = QTreeWidget()

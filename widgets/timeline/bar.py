@@ -13,15 +13,17 @@ from widgets.common.spin import spin_box
 from widgets.common.text import Label, tooltip
 from widgets.common.theme import colours, set_icon
 from widgets.core.actions import Action
-from widgets.core.client import SimulationLink
-from widgets.core.timeline import Mark, Timeline
+from widgets.core.client import SimulationClient
+from widgets.core.timeline import Timeline, TimelineMark
 
 _INSET = 9
 _REACH = 5
-"""Pixels within which the pointer is on a mark."""
+"""The pointer is on a mark when it is within this many pixels."""
 
 
 class Scrubber(QWidget):
+    """The timeline's slider, with its marks."""
+
     def __init__(self, timeline: Timeline) -> None:
         super().__init__()
         self._timeline = timeline
@@ -39,12 +41,12 @@ class Scrubber(QWidget):
         start, end = self._timeline.span
         return start + (x - _INSET) / (self.width() - 2 * _INSET) * (end - start)
 
-    def _marks(self) -> list[Mark]:
+    def _marks(self) -> list[TimelineMark]:
         start = self._timeline.span[0]
         return [mark for mark in self._timeline.marks if mark.stretch[1] >= start]
 
-    def _mark_at(self, x: float, *, stretches: bool) -> Mark | None:
-        def reaches(mark: Mark) -> bool:
+    def _mark_at(self, x: float, *, stretches: bool) -> TimelineMark | None:
+        def reaches(mark: TimelineMark) -> bool:
             start, end = mark.stretch if stretches else (mark.time, mark.time)
             return self.x_of(start) - _REACH <= x <= self.x_of(end) + _REACH
 
@@ -124,13 +126,15 @@ class Scrubber(QWidget):
 
 
 class TimelineBar(QToolBar):
-    def __init__(self, link: SimulationLink) -> None:
+    """The toolbar that replays and scrubs the recorded run."""
+
+    def __init__(self, client: SimulationClient) -> None:
         super().__init__("Timeline")
         self.setObjectName("timeline")
         self.setMovable(False)
         self.setIconSize(QSize(17, 17))
         self.setStyleSheet("QToolBar { padding: 1px 4px 0 4px } QToolButton { padding: 1px 3px }")
-        timeline = self._timeline = link.timeline
+        timeline = self._timeline = client.timeline
         self.replay, self.present = QToolButton(), QToolButton()
         self.replay.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.replay.setMinimumWidth(self.fontMetrics().horizontalAdvance("Replay") + 40)
@@ -151,7 +155,7 @@ class TimelineBar(QToolBar):
         for widget in (self.replay, self.speed, self._start, self.scrubber, self._end, self.present):
             self.addWidget(widget)
         timeline.changed.connect(self._refresh)
-        link.readouts_due.connect(self._refresh)
+        client.readouts_due.connect(self._refresh)
         self._refresh()
 
     def action_records(self) -> list[Action]:

@@ -18,19 +18,21 @@ from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench
 
 _LONGEST = 400
-"""In characters. The problems panel has the whole of a longer message."""
+"""A message is cut at this many characters. The problems panel has all of it."""
 
 
 class AlertBar(QFrame):
+    """Shows the latest error above the view, with a button that recovers a lost connection."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.setObjectName("alert")
-        self._link = bench.link
+        self._client = bench.client
         self.label = Label(wrap=True)
         self.label.setMinimumWidth(1)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.restart = QPushButton("Restart")
-        self.restart.clicked.connect(lambda: bench.link.restart())
+        self.restart.clicked.connect(lambda: bench.client.host.recover())
         self._cause: Problem | None = None
         self.edit = QPushButton("Edit")
         self.edit.setToolTip("Go to that line in the editor")
@@ -48,24 +50,23 @@ class AlertBar(QFrame):
         self.hide()
 
         bench.messages.failed.connect(lambda problem: self._show(str(problem), problem))
-        bench.link.noticed.connect(lambda notice: self._show(str(notice.problem)))
-        bench.link.died.connect(self._on_died)
-        bench.link.replied.connect(self._on_reply)
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.state_changed.connect(self._on_state)
+        bench.client.noticed.connect(lambda notice: self._show(str(notice.problem)))
+        bench.client.died.connect(self._on_died)
+        bench.client.replied.connect(self._on_reply)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.state_changed.connect(self._on_state)
 
     def _on_died(self, reason: str) -> None:
-        remote = bool(self._link.service)
-        remedy = "Reconnect, or choose Simulation > Disconnect." if remote else "Restart brings back what was loaded."
-        self.restart.setText("Reconnect" if remote else "Restart")
-        self._show(f"{reason} {remedy}")
+        outage = self._client.host.outage
+        self.restart.setText(outage.button)
+        self._show(f"{reason} {outage.advice}")
 
     def _show(self, text: str, cause: Problem | None = None) -> None:
         self._cause = cause
         self.edit.setVisible(cause is not None and cause.line > 0)
         self.label.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
-        self.restart.setVisible(not self._link.alive)
-        self._dismiss.setVisible(self._link.alive)
+        self.restart.setVisible(not self._client.alive)
+        self._dismiss.setVisible(self._client.alive)
         self.show()
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
@@ -75,10 +76,10 @@ class AlertBar(QFrame):
             self.hide()
 
     def _on_loaded(self) -> None:
-        if not self._link.model.empty:
+        if not self._client.model.empty:
             self.hide()
 
     def _on_state(self) -> None:
-        if self._link.alive and not self.restart.isHidden():
+        if self._client.alive and not self.restart.isHidden():
             self.restart.hide()
             self.hide()

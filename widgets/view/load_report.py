@@ -29,21 +29,23 @@ from widgets.common.theme import colours, set_icon
 from widgets.core.actions import Action
 from widgets.core.panel import Workbench
 
-_PATIENCE_MS = 200
-"""A load that ends sooner shows no progress, so that nothing flickers."""
+_PROGRESS_DELAY_MS = 200
+"""A load that ends within this time shows no progress, so that nothing flickers."""
 _DETAIL_LINES = 6
 
 
 class LoadReportBar(QWidget):
+    """Shows a load's progress, and then what was assumed or is missing."""
+
     meshes_turned = Signal()
     """A robot was read again with its glTF meshes another way up, and may no longer be in view."""
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self._bench, self._link = bench, bench.link
+        self._bench, self._client = bench, bench.client
         self._shown = ""
         self._known: dict[str, str] = {}
-        """The robots that have a report, each with the up axis of its glTF meshes."""
+        """This maps each robot that has a load report to the up axis of its glTF meshes."""
         self.doing, self.bar = ElidedLabel(), QProgressBar()
         self.bar.setFixedSize(180, 8)
         self.bar.setTextVisible(False)
@@ -77,13 +79,13 @@ class LoadReportBar(QWidget):
         for part in (self._progress_row, self._report_row, self.details, self._gap_row):
             layout.addWidget(part)
             part.hide()
-        self._patience = QTimer(self)
-        self._patience.setSingleShot(True)
-        self._patience.timeout.connect(self._progress_row.show)
+        self._progress_delay = QTimer(self)
+        self._progress_delay.setSingleShot(True)
+        self._progress_delay.timeout.connect(self._progress_row.show)
 
-        bench.link.progressed.connect(self._on_progress)
-        bench.link.loaded.connect(self._on_loaded)
-        for ended in (bench.link.replied, bench.link.died):
+        bench.client.progressed.connect(self._on_progress)
+        bench.client.loaded.connect(self._on_loaded)
+        for ended in (bench.client.replied, bench.client.died):
             ended.connect(self._end_progress)
 
     def action_records(self) -> list[Action]:
@@ -99,25 +101,25 @@ class LoadReportBar(QWidget):
         # fmt: on
 
     def _robot(self) -> Robot | None:
-        return self._link.model.robot.get(self._shown)
+        return self._client.model.robot.get(self._shown)
 
     def _chosen(self) -> Robot | None:
-        robots, paths = self._link.model.robots, self._bench.selection.paths
+        robots, paths = self._client.model.robots, self._bench.selection.paths
         selected = (robot for robot in robots if any(path == robot.name or robot.owns(path) for path in paths))
         return next(selected, self._robot() or next(iter(robots), None))
 
     def _is_free(self, robot: Robot | None) -> bool:
-        return bool(robot and self._link.model.body[robot.root].dynamical)
+        return bool(robot and self._client.model.body[robot.root].dynamical)
 
     def _toggle_base(self, robot: Robot | None) -> None:
         """A scene says in its text how its robots stand. One that was opened alone changes only for this run."""
         if not robot:
             return
         free, documents = not self._is_free(robot), self._bench.documents
-        if not robot.origin.span.file or self._link.service:
-            self._link.send(FreeBase(robot.name, free))
+        if not robot.origin.span.file or not self._client.editable:
+            self._client.send(FreeBase(robot.name, free))
             return
-        editor = SceneEditor(documents, self._link.model)
+        editor = SceneEditor(documents, self._client.model)
         with editor.change("Free Base" if free else "Fix Base") as outline:
             node = outline[robot.name]
             if "mount" in node.written:
@@ -129,21 +131,21 @@ class LoadReportBar(QWidget):
             set_gltf_up(self._bench.documents, Path(robot.file), "z" if robot.report.gltf_up == "y" else "y")
 
     def _on_progress(self, progress: Progress) -> None:
-        if progress.done >= 1 and not self._link.loading:
+        if progress.done >= 1 and not self._client.loading:
             self._end_progress()
             return
         self.doing.setText(f"{progress.doing}…")
         self.bar.setValue(round(100 * progress.done))
-        if self._progress_row.isHidden() and not self._patience.isActive():
+        if self._progress_row.isHidden() and not self._progress_delay.isActive():
             theme = colours()
             self.bar.setStyleSheet(
                 f"QProgressBar {{ background: {theme.line}; border: none; border-radius: 4px; }}"
                 f"QProgressBar::chunk {{ background: {theme.accent}; border-radius: 4px; }}"
             )
-            self._patience.start(_PATIENCE_MS)
+            self._progress_delay.start(_PROGRESS_DELAY_MS)
 
     def _end_progress(self) -> None:
-        self._patience.stop()
+        self._progress_delay.stop()
         self._progress_row.hide()
 
     def _on_loaded(self, loaded: Loaded) -> None:
@@ -178,7 +180,7 @@ class LoadReportBar(QWidget):
             self.assumed.setText(f"{len(report.assumed)} Assumption{'s' * (len(report.assumed) > 1)}")
             self.details.setPlainText("\n".join(f"• {problem.message}" for problem in report.assumed))
             turned = report.gltf_up == "y"
-            self.turn.setVisible(bool(report.gltf_up) and not self._link.service)
+            self.turn.setVisible(bool(report.gltf_up) and self._client.editable)
             self.turn.setText("Turn glTF Back" if turned else "Turn glTF Meshes")
             self.turn.setToolTip(
                 "Its glTF meshes are turned from Y-up to Z-up. Leave them as they are stored"
@@ -191,7 +193,9 @@ class LoadReportBar(QWidget):
             self.free.setVisible(not robot.origin.span.file)
 
     def _gaps(self) -> list[tuple[Robot, MissingMesh]]:
-        return [(robot, gap) for robot in self._link.model.robots if robot.report for gap in robot.report.gaps]
+        return [
+            (robot, gap) for robot in self._client.model.robots if robot.report for gap in robot.report.missing_meshes
+        ]
 
     def _show_gaps(self) -> None:
         """This row cannot be dismissed, since what is in the view is not the whole robot."""
@@ -209,7 +213,7 @@ class LoadReportBar(QWidget):
         name = _file_name(gap.name)
         filters = f"{Path(name).suffix.upper()[1:]} files (*{Path(name).suffix});;All files (*)"
         if file := QFileDialog.getOpenFileName(self, f"Locate {gap.name}", str(Path(robot.file).parent), filters)[0]:
-            self._link.send(Locate(robot.name, gap.name, file))
+            self._client.send(Locate(robot.name, gap.name, file))
 
 
 def _file_name(name: str) -> str:

@@ -11,7 +11,6 @@ from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
 from sim_backend.commands.base import Command
-from sim_backend.commands.console import Console
 from sim_backend.commands.files import Load, Locate
 from sim_backend.commands.run import Run
 from sim_backend.commands.session import GiveWay, WatchContacts
@@ -22,7 +21,7 @@ from widgets.common.theme import DARK, colours
 from widgets.core.actions import Action, literal
 from widgets.core.panel import Panel, Workbench
 from widgets.keys.hints import worded_hints
-from widgets.keys.keyboard import Keyboard
+from widgets.keys.keyboard import KeyboardRouter
 from widgets.keys.mapping import Hint, key_hints, working_controllers
 from widgets.view.alert import AlertBar
 from widgets.view.load_report import LoadReportBar
@@ -44,7 +43,9 @@ _OVERLAYS = (
 _SPIN = math.radians(5)
 
 
-class Stage(Panel):
+class ViewPanel(Panel):
+    """The central panel: the 3D view, with its actions, banner and key hints."""
+
     drawn = Signal()
     """The view has put a picture on the screen."""
 
@@ -54,11 +55,11 @@ class Stage(Panel):
         self.view.setMinimumSize(240, 160)
         self.alert = AlertBar(bench)
         self.report = LoadReportBar(bench)
-        self.welcome = Welcome(bench.link, self)
+        self.welcome = Welcome(bench, self)
         self.banner = ""
         self.hints: list[Hint] = []
         self._by_gamepad = False
-        self._keyboard = Keyboard(bench, self.view)
+        self._keyboard = KeyboardRouter(bench, self.view)
         self._mode = ViewMode.VISUAL
         self._overlays: set[Overlay] = set()
         self._switches: list[bool | str] = []
@@ -78,21 +79,21 @@ class Stage(Panel):
         if isinstance(canvas := self.view.findChild(QOpenGLWidget), QOpenGLWidget):
             canvas.frameSwapped.connect(self.drawn)
         self.view.picked.connect(self._on_picked)
-        self.view.straining.connect(self._ask_for_room)
+        self.view.software_drawing.connect(self._ask_for_processor)
         self.view.camera_changed.connect(self.actions_changed)
         self.view.toolbox.changed.connect(self.actions_changed)
         self.view.failed.connect(lambda text: bench.messages.failed.emit(Problem(text)))
         self._keyboard.focus_moved.connect(self._show_banner)
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.frame_arrived.connect(self._on_frame)
-        bench.link.state_changed.connect(self._show_banner)
-        bench.link.started.connect(self.take_keyboard)
-        bench.link.replied.connect(self._on_reply)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.frame_arrived.connect(self._on_frame)
+        bench.client.state_changed.connect(self._show_banner)
+        bench.client.started.connect(self.take_keyboard)
+        bench.client.replied.connect(self._on_reply)
         bench.inputs.changed.connect(self._on_inputs)
         bench.selection.watch(lambda: self.view.set_selection(bench.selection.paths))
 
     def action_records(self) -> list[Action]:
-        view, link, selection = self.view, self.bench.link, self.bench.selection
+        view, client, selection = self.view, self.bench.client, self.bench.selection
         # fmt: off
         return [
             *(Action(f"tool_{tool.name}", tool.text, partial(self._use, tool), "View", "tools", tool.icon,
@@ -113,7 +114,7 @@ class Stage(Panel):
             Action("turn_clockwise", "Turn the World Clock&wise", partial(view.spin, -_SPIN), "View", "camera",
                    "rotate-right", ("L",), repeats=True),
             Action("look_through", "&Look Through", menu="View", group="camera", icon="video-outline",
-                   help="Look through a robot's camera", enabled=lambda: bool(link.model.cameras),
+                   help="Look through a robot's camera", enabled=lambda: bool(client.model.cameras),
                    choices=self._cameras),
             *(Action(f"mode_{mode.name.lower()}", text, partial(self._set_mode, mode), "View", "mode", icon, (key,),
                      tip, toolbar="icon", checked=partial(self._in_mode, mode))
@@ -170,22 +171,20 @@ class Stage(Panel):
         self.view.set_frame(frame)
         self._show_banner()
         switches: list[bool | str] = [frame.controls, *(controller.enabled for controller in frame.controllers)]
-        if switches != self._switches or any(controller.hints for controller in self.bench.link.model.controllers):
+        if switches != self._switches or any(controller.hints for controller in self.bench.client.model.controllers):
             self._switches = switches
             self._show_hints()
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
-        match command:
-            case Run() | Load(run=True) if reply.ok:  # Even if the simulation was running already.
-                self.take_keyboard()
-            case Console(line=line) if reply.ok and line.strip().lower() == "run":
+        match command.resolved():
+            case Run(seconds=None) | Load(run=True) if reply.ok:  # The simulation may have been running already.
                 self.take_keyboard()
             case Locate() if reply.ok:  # Until now the camera had only the stand-ins to go by.
                 self.view.frame_all()
 
-    def _ask_for_room(self) -> None:
-        if self.bench.link.running and not self.bench.link.service:
-            self.bench.link.send(GiveWay())
+    def _ask_for_processor(self) -> None:
+        if self.bench.client.running:
+            self.bench.client.send(GiveWay())
 
     def _on_picked(self, path: str) -> None:
         self.view.setFocus()
@@ -203,35 +202,35 @@ class Stage(Panel):
         if held := self.bench.inputs.values:
             self._by_gamepad = not any(name.startswith("key.") for name in held)
         self._show_hints()
-        link, view = self.bench.link, self.view
-        if not link.running or not self._may_follow or view.following or view.looking_through:
+        client, view = self.bench.client, self.view
+        if not client.running or not self._may_follow or view.following or view.looking_through:
             return
-        for controller in working_controllers(link.model, link.frame):
-            robot = link.model.robot.get(controller.robot)
-            base = link.model.body.get(robot.root) if robot else None
+        for controller in working_controllers(client.model, client.frame):
+            robot = client.model.robot.get(controller.robot)
+            base = client.model.body.get(robot.root) if robot else None
             if base and base.dynamical and any(port.signal in self.bench.inputs.values for port in controller.inputs):
                 view.follow(base.path)
                 self.actions_changed.emit()
                 return
 
     def _show_hints(self) -> None:
-        link = self.bench.link
-        worded, lit = worded_hints(link.model, link.frame, self._by_gamepad, self.bench.inputs.values)
-        self.hints = worded + key_hints(it for it in working_controllers(link.model, link.frame) if not it.hints)
+        client = self.bench.client
+        worded, lit = worded_hints(client.model, client.frame, self._by_gamepad, self.bench.inputs.values)
+        self.hints = worded + key_hints(it for it in working_controllers(client.model, client.frame) if not it.hints)
         pressed = {name.removeprefix("key.") for name in self.bench.inputs.values if name.startswith("key.")}
         self.view.set_key_hints(self.hints, pressed | lit)
 
     def _show_banner(self) -> None:
-        link = self.bench.link
-        if link.looking_back:
+        client = self.bench.client
+        if client.looking_back:
             banner = "Looking back. Shift+F7 returns to the present."
-        elif not link.alive:
-            banner = link.ending
-        elif link.model.empty:
+        elif not client.alive:
+            banner = client.host.outage.summary
+        elif client.model.empty:
             banner = ""
-        elif link.frame and link.frame.activity:
-            banner = link.frame.activity
-        elif not link.running:
+        elif client.frame and client.frame.activity:
+            banner = client.frame.activity
+        elif not client.running:
             banner = "Stopped. Run with F5."
         else:
             banner = "Press Esc to drive with the keys" if self.hints and self._keyboard.typing else ""
@@ -240,7 +239,7 @@ class Stage(Panel):
             self.view.set_banner(banner)
 
     def _body_to_follow(self) -> str | None:
-        model = self.bench.link.model
+        model = self.bench.client.model
         return self.bench.selection.body(model) or next((robot.root for robot in model.robots if robot.root), None)
 
     def _toggle_following(self) -> None:
@@ -253,7 +252,7 @@ class Stage(Panel):
             look = partial(self.view.look_through, path)
             return Action("look_through", text, look, checked=lambda: self.view.looking_through == path)
 
-        cameras = self.bench.link.model.cameras
+        cameras = self.bench.client.model.cameras
         return [choice("The Free Camera", None), *(choice(literal(camera.path), camera.path) for camera in cameras)]
 
     def _use(self, tool: Tool) -> None:
@@ -274,4 +273,4 @@ class Stage(Panel):
         self._overlays ^= {overlay}
         self.view.set_overlay(overlay, overlay in self._overlays)
         if overlay is Overlay.CONTACTS:
-            self.bench.link.send(WatchContacts(overlay in self._overlays))
+            self.bench.client.send(WatchContacts(overlay in self._overlays))

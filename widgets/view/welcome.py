@@ -6,22 +6,24 @@ from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from sim_backend.formats import library
-from widgets.common.library_cards import Cards
+from widgets.common.library_cards import LibraryCards
 from widgets.common.text import Label
-from widgets.core.client import SimulationLink
+from widgets.core.panel import Workbench
 
 _FIRST = ("rhex", "dominoes", "rope_table", "dress_pack", "jansen", "panda", "tower_crane", "lbr3")
-"""One example of each kind of job, for those who do not scroll."""
+"""One example of each kind of job comes first, for those who do not scroll."""
 _MARGIN = 14
 _SCROLL_BAR = 12
 _NARROWEST_TILE, _WIDEST_TILE = 112, 204
 
 
 class Welcome(QFrame):
-    def __init__(self, link: SimulationLink, parent: QWidget) -> None:
+    """Offers the bundled examples while nothing is loaded."""
+
+    def __init__(self, bench: Workbench, parent: QWidget) -> None:
         super().__init__(parent)
         self.setObjectName("card")
-        self.cards = Cards(link, tiles=True)
+        self.cards = LibraryCards(bench, tiles=True)
         examples = {entry.name: entry for entry in library() if entry.bundled}
         self.cards.show_entries([examples.pop(name) for name in _FIRST if name in examples] + list(examples.values()))
         self.cards.setMinimumHeight(40)

@@ -9,25 +9,27 @@ import numpy as np
 from vispy import gloo
 
 from sim_backend.model.scene import Ground
-from widgets.viewport.buffers import Buffers
-from widgets.viewport.camera import LEVEL_AXES, Lens
+from widgets.viewport.buffers import GpuBuffers
+from widgets.viewport.camera import LEVEL_AXES, CameraView
 from widgets.viewport.lighting import Lighting, ground_shade
-from widgets.viewport.programs import Programs
-from widgets.viewport.scene_state import Stage
-from widgets.viewport.theme import Theme
+from widgets.viewport.programs import ShaderPrograms
+from widgets.viewport.scene_graph import SceneGraph
+from widgets.viewport.theme import ViewTheme
 
 
 class Backdrop:
-    def __init__(self, context: Any, programs: Programs, buffers: Buffers) -> None:
+    """Draws the sky, the ground and the shade on the ground."""
+
+    def __init__(self, context: Any, programs: ShaderPrograms, buffers: GpuBuffers) -> None:
         self._gl, self._programs, self._buffers = context, programs, buffers
-        # A fan from the point under the eye to four points at infinity.
+        # The ground is a fan from the point under the eye to four points at infinity.
         fan = [(0, 0, 1), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0), (1, 0, 0)]
         self._fan = gloo.VertexBuffer(np.array(fan, dtype=np.float32))
         self._occlusion = gloo.Texture2D(shape=(1, 1, 4), interpolation="linear")
 
-    def draw(self, stage: Stage, lens: Lens, light: Lighting, theme: Theme) -> None:
+    def draw(self, graph: SceneGraph, lens: CameraView, light: Lighting, theme: ViewTheme) -> None:
         """From below, the ground is left out, so that the underside of a robot can be seen."""
-        ground, up = stage.model.ground, np.array(stage.model.up_vector)
+        ground, up = graph.model.ground, np.array(graph.model.up_vector)
         self._gl.set_state(cull_face=False)
         has_ground = ground is not None and lens.eye @ up > ground.height
         tilt, upward, backward = lens.axes @ up
@@ -40,12 +42,14 @@ class Backdrop:
         if ground and has_ground:
             # The offsets put the shade over the ground, and a floor that is flush with the ground over both.
             self._gl.set_state(polygon_offset_fill=True, polygon_offset=(0.5, 32.0), depth_mask=True)
-            self._draw_ground(stage, ground, lens, light, theme)
-            self._draw_shade(stage, ground, lens, light)
+            self._draw_ground(graph, ground, lens, light, theme)
+            self._draw_shade(graph, ground, lens, light)
             self._gl.set_state(polygon_offset_fill=False)
 
-    def _draw_ground(self, stage: Stage, ground: Ground, lens: Lens, light: Lighting, theme: Theme) -> None:
-        images, level, appearance = stage.model.images, LEVEL_AXES[stage.model.up], ground.appearance
+    def _draw_ground(
+        self, graph: SceneGraph, ground: Ground, lens: CameraView, light: Lighting, theme: ViewTheme
+    ) -> None:
+        images, level, appearance = graph.model.images, LEVEL_AXES[graph.model.up], ground.appearance
         color, lines = np.array(theme.ground), np.array(theme.grid)
         if appearance:
             color = np.array(appearance.diffuse)
@@ -68,13 +72,13 @@ class Backdrop:
         program["a_spoke"] = self._fan
         program.draw("triangle_fan")
 
-    def _draw_shade(self, stage: Stage, ground: Ground, lens: Lens, light: Lighting) -> None:
+    def _draw_shade(self, graph: SceneGraph, ground: Ground, lens: CameraView, light: Lighting) -> None:
         """Darken the ground in a pass of its own, which covers only the patch that shade can fall on."""
-        shade = ground_shade(stage, lens, light.sun, ground.height)
+        shade = ground_shade(graph, lens, light.sun, ground.height)
         if shade is None:
             return
         self._occlusion.set_data(np.repeat(255 * shade.occlusion[:, :, None], 4, axis=2).astype(np.uint8))
-        level = LEVEL_AXES[stage.model.up]
+        level = LEVEL_AXES[graph.model.up]
         half, middle = (shade.high - shade.low) / 2, np.append((shade.high + shade.low) / 2, ground.height)
         patch = np.column_stack([level[0] * half[0], level[1] * half[1], middle @ level])
         self._programs.set(occlusion=self._occlusion, patch=patch)

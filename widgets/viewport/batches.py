@@ -11,7 +11,7 @@ from widgets.viewport.surfaces import Triangles
 
 Rows = NDArray[np.float32]
 
-# The columns of a row. Each four are one attribute of the shaders.
+# These are the columns of a row. Each four are one attribute of the shaders.
 POSITION, ROUNDING = slice(0, 3), 3
 ROTATION = slice(4, 8)
 SIZE, TINT = slice(8, 11), 11
@@ -25,8 +25,10 @@ COLUMNS = 4 * len(ATTRIBUTES)
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """The instances of one surface that are drawn with a single call."""
+
     surface: Triangles
     rows: Rows
-    """Shape (copies, COLUMNS)."""
+    """The array has shape (instances, COLUMNS)."""
     texture: str | None = None
     projection: str = "mesh"

@@ -20,8 +20,8 @@ _COPY = np.dtype([(name, "f4", 4) for name in batches.ATTRIBUTES])
 _LARGEST_TEXTURE = 4096
 
 
-class Buffers:
-    """Its methods need the context to be current."""
+class GpuBuffers:
+    """Owns the vertex buffers and textures. Its methods need the OpenGL context to be current."""
 
     def __init__(self, context: Any) -> None:
         self._context = context

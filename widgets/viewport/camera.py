@@ -12,18 +12,20 @@ from numpy.typing import ArrayLike
 from sim_backend.model.pose import FloatArray
 
 FIELD_OF_VIEW = 0.36
-"""The tangent of half the vertical angle."""
+"""This is the tangent of half the vertical field of view."""
 TURN_PER_PIXEL = math.radians(0.35)
 DISTANCE_RANGE = (1e-4, 1e5)
 
 LEVEL_AXES: dict[str, FloatArray] = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
-"""For each up axis, rows of a right-handed frame: two directions along the ground, then up."""
+"""Each up axis has the rows of a right-handed frame: two directions along the ground, then up."""
 
 
 class Ray(NamedTuple):
+    """A half-line in the world."""
+
     origin: FloatArray
     direction: FloatArray
-    """Of length 1."""
+    """The direction is a unit vector."""
 
     def at(self, distance: float) -> FloatArray:
         return self.origin + distance * self.direction
@@ -36,21 +38,21 @@ class Ray(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lens:
+class CameraView:
     """One perspective view of the world."""
 
     eye: FloatArray
     axes: FloatArray
-    """Rows: right, up and backwards, in the world."""
+    """The rows are the camera's right, up and backward directions in the world."""
     fov: float
     width: float
     height: float
     focus: float
-    """How far ahead the things of interest are."""
+    """The camera's target is this far ahead."""
 
     @property
     def focal_length(self) -> float:
-        """In pixels: a metre at a depth of one metre looks this long."""
+        """The focal length in pixels: a metre at a depth of one metre looks this long."""
         return self.height / (2 * self.fov)
 
     def depth(self, points: FloatArray) -> FloatArray:
@@ -103,7 +105,7 @@ class Orbit:
     target: FloatArray = field(default_factory=lambda: np.zeros(3))
     distance: float = 3.0
     azimuth: float = math.radians(-55)
-    """Of the eye, counter-clockwise from +x. Robots face +x, so this shows the front and the right side."""
+    """The eye's azimuth is counter-clockwise from +x. Robots face +x, so the default shows their front."""
     elevation: float = math.radians(16)
 
     @property
@@ -113,9 +115,9 @@ class Orbit:
         level: FloatArray = np.array([[-sa, ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]])
         return level @ LEVEL_AXES[self.up]
 
-    def lens(self, width: float, height: float) -> Lens:
+    def lens(self, width: float, height: float) -> CameraView:
         axes = self.axes
-        return Lens(self.target + self.distance * axes[2], axes, FIELD_OF_VIEW, width, height, self.distance)
+        return CameraView(self.target + self.distance * axes[2], axes, FIELD_OF_VIEW, width, height, self.distance)
 
     def look(self, eye: ArrayLike, target: ArrayLike) -> None:
         self.target = np.array(target, dtype=float)
@@ -139,11 +141,11 @@ class Orbit:
         self.target = towards + (self.target - towards) * (distance / self.distance)
         self.distance = distance
 
-    def fit(self, points: FloatArray, aspect: float, room: float) -> None:
-        """Centre the points, shape (n, 3), so that the picture is `room` times as large as they need."""
+    def fit(self, points: FloatArray, aspect: float, margin: float) -> None:
+        """Centre the points, shape (n, 3), so that the picture is `margin` times as large as they need."""
         axes = self.axes
         self.target = (points.min(axis=0) + points.max(axis=0)) / 2
-        slopes = np.array([aspect, 1.0]) * FIELD_OF_VIEW / room
+        slopes = np.array([aspect, 1.0]) * FIELD_OF_VIEW / margin
         local = (points - self.target) @ axes.T
         # The eye must lie behind four planes, each through the outermost point on its side.
         high = (local[:, :2] + slopes * local[:, 2:]).max(axis=0)

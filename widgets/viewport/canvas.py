@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QWidget
 from vispy.gloo import gl
 
 from widgets.viewport import opengl
-from widgets.viewport.renderer import Renderer, Target
+from widgets.viewport.renderer import Renderer, RenderTarget
 
 _SAMPLES = 4
 _REST_SECONDS = 0.2
@@ -22,18 +22,21 @@ _log = logging.getLogger(__name__)
 
 
 class Canvas(QOpenGLWidget):
-    """Multisamples its pictures. In software that doubles their cost, so there a moving picture has its edges
-    smoothed by a filter instead, and is drawn once more when it comes to rest."""
+    """The OpenGL widget that the renderer draws into.
+
+    Multisamples its pictures. In software that doubles their cost, so there a moving picture has its edges smoothed by
+    a filter instead, and is drawn once more when it comes to rest.
+    """
 
     failed = Signal(str)
 
-    def __init__(self, parent: QWidget, paint: Callable[[Renderer, Target], None]) -> None:
+    def __init__(self, parent: QWidget, paint: Callable[[Renderer, RenderTarget], None]) -> None:
         super().__init__(parent)
         self._paint = paint
         self._renderer: Renderer | None = None
         self._samples: QOpenGLFramebufferObject | None = None
         self._painted = math.inf
-        """When the last picture was drawn. The very first counts as moving, so that it comes sooner."""
+        """The last picture was drawn at this time. The first counts as moving, so that it comes sooner."""
         self._rest = QTimer(self)
         self._rest.setSingleShot(True)
         self._rest.timeout.connect(self.refine)
@@ -66,7 +69,7 @@ class Canvas(QOpenGLWidget):
     def _draw(self, renderer: Renderer, size: QSize) -> None:
         width, height, screen = size.width(), size.height(), self.defaultFramebufferObject()
         if renderer.in_software and time.monotonic() - self._painted < _REST_SECONDS:
-            self._paint(renderer, Target(screen, width, height, multisampled=False))
+            self._paint(renderer, RenderTarget(screen, width, height, multisampled=False))
             self._rest.start(round(1000 * _REST_SECONDS))
         else:
             self._rest.stop()
@@ -75,7 +78,9 @@ class Canvas(QOpenGLWidget):
                 layout.setSamples(_SAMPLES)
                 layout.setAttachment(QOpenGLFramebufferObject.Attachment.CombinedDepthStencil)
                 self._samples = QOpenGLFramebufferObject(size, layout)
-            self._paint(renderer, Target(self._samples.handle(), width, height, self._samples.format().samples() > 1))
+            self._paint(
+                renderer, RenderTarget(self._samples.handle(), width, height, self._samples.format().samples() > 1)
+            )
             gl.glBindFramebuffer(opengl.READ_FRAMEBUFFER, self._samples.handle())
             gl.glBindFramebuffer(opengl.DRAW_FRAMEBUFFER, screen)
             gl.glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)

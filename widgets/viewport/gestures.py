@@ -19,7 +19,7 @@ _KEY_NOTCHES = {Qt.Key.Key_Plus: 1, Qt.Key.Key_Equal: 1, Qt.Key.Key_Minus: -1}
 
 
 class Gestures(QObject):
-    """An event filter. It gets what the active tool has not taken."""
+    """An event filter that moves the camera with the events which the active tool has not taken."""
 
     moved = Signal()
     clicked = Signal(QPointF)

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sim_backend.kinematics.relative import turned
+from sim_backend.model.display_units import shown_unit
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, rotation_matrix, vec3, wrap
-from widgets.common.units import shown_unit
-from widgets.viewport.camera import Lens
+from widgets.viewport.camera import CameraView
 from widgets.viewport.sketch import Sketch, ellipse
 from widgets.viewport.theme import AXIS_COLORS, HIGHLIGHT
 from widgets.viewport.tools import Pointer
@@ -24,39 +24,44 @@ _EDGE_ON = 0.25
 """A ring whose axis points at the eye less nearly than this is dragged like a wheel seen from its rim."""
 
 
-class Handle(NamedTuple):
+class GizmoHandle(NamedTuple):
+    """Identifies one arrow or ring of a gizmo."""
+
     kind: Literal["move", "turn"]
     axis: int
 
 
 @dataclass
-class _Grip:
-    handle: Handle
+class _HandleDrag:
+    handle: GizmoHandle
     pose: Pose
     direction: FloatArray
     reading: float
     amount: float = 0.0
-    """Metres or radians so far, before snapping."""
+    """The drag has covered this many metres or radians, before snapping."""
 
 
 class Gizmo:
-    """A tool sets `pose`, passes on its pointer events, and calls `draw`."""
+    """The handles that translate and rotate a pose.
+
+    A tool sets `pose`, passes on its pointer events, and calls `draw`.
+    """
 
     def __init__(self, *, moves: bool = True, turns: bool = True, local: bool = False) -> None:
         self.pose = IDENTITY
         self.moves, self.turns = moves, turns
         self.local = local
-        """Whether the axes are the pose's own, and not the world's."""
+        """A local gizmo uses the pose's own axes, and otherwise the world's."""
         self.snap = {"move": 0.0, "turn": 0.0}
         """A drag goes in whole steps of so many metres or radians."""
-        self._hovered: Handle | None = None
-        self._grip: _Grip | None = None
+        self._hovered: GizmoHandle | None = None
+        self._grip: _HandleDrag | None = None
 
     @property
-    def held(self) -> Handle | None:
+    def held(self) -> GizmoHandle | None:
         return self._grip.handle if self._grip else None
 
-    def handle_at(self, pointer: Pointer) -> Handle | None:
+    def handle_at(self, pointer: Pointer) -> GizmoHandle | None:
         near = [(_distance(pointer, points), handle) for handle, points in self.outlines(pointer.lens)]
         return min(((d, handle) for d, handle in near if d < _GRIP_PIXELS), default=(0.0, None))[1]
 
@@ -67,7 +72,7 @@ class Gizmo:
 
     def press(self, pointer: Pointer) -> bool:
         if handle := self.handle_at(pointer):
-            self._grip = _Grip(handle, self.pose, self._axes()[handle.axis], 0.0)
+            self._grip = _HandleDrag(handle, self.pose, self._axes()[handle.axis], 0.0)
             self._grip.reading = _reading(self._grip, pointer) or 0.0
         return handle is not None
 
@@ -105,7 +110,7 @@ class Gizmo:
             amount = shown_unit("m" if grip.handle.kind == "move" else "rad").text(self._snapped(grip))
             sketch.label(self.pose.trn, f"{'xyz'[grip.handle.axis]}  {amount}", gap=-2 * _RING_PIXELS)
 
-    def outlines(self, lens: Lens) -> Iterator[tuple[Handle, FloatArray]]:
+    def outlines(self, lens: CameraView) -> Iterator[tuple[GizmoHandle, FloatArray]]:
         """Yield each handle that shows, with a line of points in the world."""
         centre, axes = np.array(self.pose.trn), self._axes()
         if lens.depth(centre) <= 0:
@@ -113,20 +118,20 @@ class Gizmo:
         pixel = float(lens.metres_per_pixel(centre))
         for axis in range(3) if self.turns else ():
             first, second = np.roll(axes, -axis, axis=0)[1:] * _RING_PIXELS * pixel
-            yield Handle("turn", axis), ellipse(centre, first, second)
+            yield GizmoHandle("turn", axis), ellipse(centre, first, second)
         for axis in range(3) if self.moves else ():
             if abs(axes[axis] @ _towards_eye(lens, centre)) < _END_ON:
-                yield Handle("move", axis), centre + np.outer(_ARROW_PIXELS, axes[axis]) * pixel
+                yield GizmoHandle("move", axis), centre + np.outer(_ARROW_PIXELS, axes[axis]) * pixel
 
     def _axes(self) -> FloatArray:
         return rotation_matrix(self.pose.rot).T if self.local else np.eye(3)
 
-    def _snapped(self, grip: _Grip) -> float:
+    def _snapped(self, grip: _HandleDrag) -> float:
         step = self.snap[grip.handle.kind]
         return round(grip.amount / step) * step if step else grip.amount
 
 
-def _towards_eye(lens: Lens, point: FloatArray) -> FloatArray:
+def _towards_eye(lens: CameraView, point: FloatArray) -> FloatArray:
     return np.asarray((lens.eye - point) / np.linalg.norm(lens.eye - point))
 
 
@@ -139,7 +144,7 @@ def _distance(pointer: Pointer, points: FloatArray) -> float:
     return float(np.linalg.norm(starts + along[:, None] * spans, axis=1).min()) - (2.0 if len(spans) == 1 else 0.0)
 
 
-def _reading(grip: _Grip, pointer: Pointer) -> float | None:
+def _reading(grip: _HandleDrag, pointer: Pointer) -> float | None:
     """Return how far along the handle's axis the pointer is, or how far round it."""
     centre, axis = np.array(grip.pose.trn), grip.direction
     sight = _towards_eye(pointer.lens, centre)

@@ -21,7 +21,9 @@ def qcolor(color: Vec3, alpha: float = 1.0) -> QColor:
     return QColor.fromRgbF(*color, alpha)
 
 
-class Floating(QWidget):
+class HudWidget(QWidget):
+    """A translucent widget that lies over the view and ignores the mouse."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.theme = LIGHT
@@ -41,7 +43,9 @@ class Floating(QWidget):
         painter.setPen(qcolor(self.theme.text))
 
 
-class Triad(Floating):
+class Triad(HudWidget):
+    """Shows the directions of the world's axes."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._axes: FloatArray = np.eye(3)
@@ -69,7 +73,9 @@ class Triad(Floating):
             painter.drawText(QRectF(tip.x() - 8, tip.y() - 8, 16, 16), _CENTRED, "XYZ"[index])
 
 
-class Pill(Floating):
+class Pill(HudWidget):
+    """Shows a short text over the view."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.text = ""
@@ -88,7 +94,7 @@ class Pill(Floating):
         painter.drawText(self.rect().adjusted(13, 5, -13, -5), _WRAPPED, self.text)
 
 
-class KeyHints(Floating):
+class KeyHints(HudWidget):
     """Rows of key caps, each followed by what those keys drive. A row without caps is a heading."""
 
     _MARGIN, _GAP, _MOST_CAPS = 9, 4, 4
@@ -161,7 +167,7 @@ class KeyHints(Floating):
             painter.drawRoundedRect(outer, 5, 5)
         painter.setBrush(qcolor(theme.key_lit if lit else theme.key))
         painter.drawRoundedRect(face, 4, 4)
-        if key in _ARROW_ANGLES:  # Drawn, since not every font has arrows.
+        if key in _ARROW_ANGLES:  # Arrows are drawn, since not every font has them.
             place = QTransform().translate(face.center().x(), face.center().y()).rotate(_ARROW_ANGLES[key])
             painter.setBrush(ink)
             painter.drawPolygon(place.map(QPolygonF([QPointF(0, -4), QPointF(4.5, 3), QPointF(-4.5, 3)])))

@@ -8,32 +8,34 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.model.pose import FloatArray, rotate
-from widgets.viewport.camera import LEVEL_AXES, Lens
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.camera import LEVEL_AXES, CameraView
+from widgets.viewport.scene_graph import SceneGraph
 
 MOST_LAMPS = 8
 _OCCLUSION_TEXELS = 96
 _SUN = np.array([0.56, 0.02, 0.83])
-"""Towards the sun, in the level axes: high, and to one side of the opening view, so that shadows fall in sight."""
+"""The sun is high and to one side of the opening view, so that shadows fall in sight."""
 _SUNLIGHT = (0.74, 0.71, 0.66)
 
 
 class Lighting(NamedTuple):
+    """The lights of one picture."""
+
     sun: FloatArray
-    """The unit vector towards the light that casts shadows."""
+    """This unit vector points to the light that casts shadows."""
     sunlight: FloatArray
-    """Its colour, in linear light."""
+    """The sun's colour is in linear light."""
     lamps: list[tuple[FloatArray, FloatArray]]
-    """The other lights: a homogeneous position and a linear colour."""
+    """Each other light has a homogeneous position and a linear colour."""
 
 
-def lighting(stage: Stage, lens: Lens) -> Lighting:
+def lighting(graph: SceneGraph, lens: CameraView) -> Lighting:
     """The model's first far light takes the sun's place. Of the others, those nearest to what is in view shine."""
-    sun, sunlight = _SUN / np.linalg.norm(_SUN) @ LEVEL_AXES[stage.model.up], np.array(_SUNLIGHT)
+    sun, sunlight = _SUN / np.linalg.norm(_SUN) @ LEVEL_AXES[graph.model.up], np.array(_SUNLIGHT)
     lamps = []
     has_own_sun = False
-    for light in stage.model.lights:
-        pose, color = stage.pose(light.body) @ light.pose, np.square(light.color)
+    for light in graph.model.lights:
+        pose, color = graph.pose(light.body) @ light.pose, np.square(light.color)
         back = rotate(pose.rot, (0.0, 0.0, 1.0))
         if light.directional and not has_own_sun:
             sun, sunlight, has_own_sun = np.array(back), 0.72 * color, True
@@ -44,7 +46,7 @@ def lighting(stage: Stage, lens: Lens) -> Lighting:
     return Lighting(sun, sunlight, lamps[:MOST_LAMPS])
 
 
-def shadow_matrix(stage: Stage, lens: Lens, sun: FloatArray, texels: int) -> tuple[FloatArray, float]:
+def shadow_matrix(graph: SceneGraph, lens: CameraView, sun: FloatArray, texels: int) -> tuple[FloatArray, float]:
     """Return world to the shadow map's clip space, and the width of one texel in metres.
 
     The map covers the parts, but no more than the surroundings of what is in view, so close-ups stay sharp. Its size
@@ -53,9 +55,9 @@ def shadow_matrix(stage: Stage, lens: Lens, sun: FloatArray, texels: int) -> tup
     across = np.cross(sun, np.eye(3)[np.abs(sun).argmin()])
     across /= np.linalg.norm(across)
     axes = np.array([across, np.cross(sun, across), sun])
-    bulk = stage.bulk
-    middles = bulk.middles @ axes.T
-    reach = np.minimum(bulk.reach @ np.abs(axes.T), bulk.radius[:, None])
+    boxes = graph.boxes
+    middles = boxes.middles @ axes.T
+    reach = np.minimum(boxes.reach @ np.abs(axes.T), boxes.radius[:, None])
     lows, highs = middles - reach, middles + reach
     focus = axes @ (lens.eye - lens.focus * lens.axes[2])
     window = 2.5 * lens.focus
@@ -79,23 +81,25 @@ def _next_step(length: float) -> float:
 
 
 class GroundShade(NamedTuple):
+    """The ambient occlusion of a rectangle of the ground."""
+
     low: FloatArray
     high: FloatArray
-    """Corners of a rectangle in the level axes, outside which the ground is in full light."""
+    """`low` and `high` bound a rectangle in the level axes, outside which the ground is in full light."""
     occlusion: FloatArray
-    """How much of the sky the parts hide, over that rectangle, from 0 to 1. Rows go along the second axis."""
+    """The parts hide this fraction of the sky over the rectangle. Rows go along the second axis."""
 
 
-def ground_shade(stage: Stage, lens: Lens, sun: FloatArray, height: float) -> GroundShade | None:
+def ground_shade(graph: SceneGraph, lens: CameraView, sun: FloatArray, height: float) -> GroundShade | None:
     """Return where the ground is darkened, near what is in view. Each part leaves a blot, wider the higher it is."""
-    level = LEVEL_AXES[stage.model.up]
-    bulk = stage.bulk
-    middles = bulk.middles @ level.T - (0, 0, height)
-    reach = bulk.reach @ np.abs(level.T)
-    above = (middles[:, 2] + reach[:, 2] > 0) & bulk.shades
+    level = LEVEL_AXES[graph.model.up]
+    boxes = graph.boxes
+    middles = boxes.middles @ level.T - (0, 0, height)
+    reach = boxes.reach @ np.abs(level.T)
+    above = (middles[:, 2] + reach[:, 2] > 0) & boxes.shades
     if not above.any():
         return None
-    middles, reach, half = middles[above], reach[above], bulk.half[above]
+    middles, reach, half = middles[above], reach[above], boxes.half[above]
     bottoms, tops = np.maximum(middles[:, 2:] - reach[:, 2:], 0), middles[:, 2:] + reach[:, 2:]
     width = reach[:, :2].min(axis=1, keepdims=True)
     blur = 0.45 * bottoms + 0.4 * np.minimum(width, tops) + 1e-9

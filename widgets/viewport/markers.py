@@ -15,15 +15,15 @@ from sim_backend.model.pose import UNIT_VECTORS, FloatArray, Vec3, axis_angle, m
 from sim_backend.model.rotations import carried, matrices, pointing, pose_row
 from widgets.viewport import batches, theme
 from widgets.viewport.batches import Batch
-from widgets.viewport.camera import Lens
+from widgets.viewport.camera import CameraView
 from widgets.viewport.options import Overlay
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 from widgets.viewport.surfaces import Triangles, joined, primitive, revolved
 
 _AXIS_PIXELS, _SELECTED_AXIS_PIXELS = 48.0, 84.0
 _FRAME_PIXELS, _CONNECTOR_PIXELS, _SELECTED_FRAME_PIXELS = 38.0, 20.0, 66.0
 _CONTACT_PIXELS = 80.0
-"""The length of the arrow of a force that equals the weight of everything that can move."""
+"""A force that equals the weight of all movable bodies has an arrow this long."""
 
 
 def _shaft(start: float, end: float, radius: float) -> Triangles:
@@ -63,7 +63,7 @@ def glyph(name: str) -> Triangles:
     return replace(ball, core=ball.normals, faces=faces)
 
 
-def _signs(name: str, places: FloatArray, turns: ArrayLike, sizes: ArrayLike, color: Vec3) -> Batch:
+def _marker_batch(name: str, places: FloatArray, turns: ArrayLike, sizes: ArrayLike, color: Vec3) -> Batch:
     rows = np.zeros((len(places), batches.COLUMNS), dtype=np.float32)
     rows[:, batches.POSITION], rows[:, batches.ROTATION] = places, turns
     rows[:, batches.SIZE] = np.asarray(sizes)[:, None]
@@ -71,9 +71,9 @@ def _signs(name: str, places: FloatArray, turns: ArrayLike, sizes: ArrayLike, co
     return Batch(glyph(name), rows)
 
 
-def axis_lines(stage: Stage, joint: Joint) -> Iterator[tuple[str, bool, Vec3, Vec3]]:
+def axis_lines(graph: SceneGraph, joint: Joint) -> Iterator[tuple[str, bool, Vec3, Vec3]]:
     """Yield the path of each axis, whether it turns, a point on it and its direction, all in the world."""
-    sock, plug = stage.connector_pose(joint.sock), stage.connector_pose(joint.plug)
+    sock, plug = graph.connector_pose(joint.sock), graph.connector_pose(joint.plug)
     for path, axis in zip(joint.axis_paths, joint.axes, strict=True):
         frame = sock.rot
         if axis.name == "twist" and not joint.ball:
@@ -84,71 +84,71 @@ def axis_lines(stage: Stage, joint: Joint) -> Iterator[tuple[str, bool, Vec3, Ve
         yield path, axis.turns, plug.trn, rotate(frame, UNIT_VECTORS[axis.index % 3])
 
 
-def _axes(stage: Stage, lens: Lens, *, every: bool) -> Iterator[Batch]:
-    selection = stage.selection
-    joints = stage.model.joints if every else [stage.model.joint[path] for path in selection.joints]
+def _axes(graph: SceneGraph, lens: CameraView, *, every: bool) -> Iterator[Batch]:
+    selection = graph.selection
+    joints = graph.model.joints if every else [graph.model.joint[path] for path in selection.joints]
     groups: dict[tuple[bool, bool], list[tuple[Vec3, Vec3]]] = {}
     for joint in joints:
-        for path, turns, point, direction in axis_lines(stage, joint):
+        for path, turns, point, direction in axis_lines(graph, joint):
             if every or path in selection.axes:
                 groups.setdefault((turns, path in selection.axes), []).append((point, direction))
     for (turns, selected), lines in groups.items():
         points, directions = np.array(lines).transpose(1, 0, 2)
         sizes = lens.metres_per_pixel(points) * (_SELECTED_AXIS_PIXELS if selected else _AXIS_PIXELS)
         name, color = ("turning", theme.TURNING) if turns else ("sliding", theme.SLIDING)
-        yield _signs(name, points, pointing(directions), sizes, color)
+        yield _marker_batch(name, points, pointing(directions), sizes, color)
 
 
-def _frames(poses: FloatArray, lens: Lens, pixels: float) -> Iterator[Batch]:
+def _frames(poses: FloatArray, lens: CameraView, pixels: float) -> Iterator[Batch]:
     points, axes = poses[:, :3], matrices(poses[:, 3:])
     for index, color in enumerate(theme.AXIS_COLORS):
-        yield _signs("arrow", points, pointing(axes[:, :, index]), lens.metres_per_pixel(points) * pixels, color)
+        yield _marker_batch("arrow", points, pointing(axes[:, :, index]), lens.metres_per_pixel(points) * pixels, color)
 
 
-def _connector_poses(stage: Stage, paths: Collection[str]) -> FloatArray:
-    return np.array([pose_row(stage.connector_pose(path)) for path in paths]).reshape(-1, 7)
+def _connector_poses(graph: SceneGraph, paths: Collection[str]) -> FloatArray:
+    return np.array([pose_row(graph.connector_pose(path)) for path in paths]).reshape(-1, 7)
 
 
-def _contacts(stage: Stage, lens: Lens) -> Iterator[Batch]:
-    model = stage.model
-    contacts = stage.contacts[np.isfinite(stage.contacts).all(axis=1)]
+def _contacts(graph: SceneGraph, lens: CameraView) -> Iterator[Batch]:
+    model = graph.model
+    contacts = graph.contacts[np.isfinite(graph.contacts).all(axis=1)]
     points, forces = contacts[:, :3], contacts[:, 3:]
     pixel = lens.metres_per_pixel(points)
-    yield _signs("ball", points, (1, 0, 0, 0), 4 * pixel, theme.CONTACT)
+    yield _marker_batch("ball", points, (1, 0, 0, 0), 4 * pixel, theme.CONTACT)
     weight = sum(body.mass for body in model.bodies if body.dynamical) * (math.hypot(*model.gravity) or 1.0)
     newtons = np.linalg.norm(forces, axis=1)
     pressing = newtons > 0
     # By the square root, a light touch and an impact can both be seen.
     lengths = np.clip(np.sqrt(newtons / (weight or 1.0)), 0.25, 2.0) * _CONTACT_PIXELS * pixel
     turns = pointing(forces[pressing] / newtons[pressing, None])
-    yield _signs("arrow", points[pressing], turns, lengths[pressing], theme.CONTACT)
+    yield _marker_batch("arrow", points[pressing], turns, lengths[pressing], theme.CONTACT)
 
 
-def _centres(stage: Stage, lens: Lens) -> Iterator[Batch]:
-    moving = [index for index, body in enumerate(stage.model.bodies) if body.dynamical]
-    poses = stage.poses[moving]
-    points = carried(poses, np.array([stage.model.bodies[index].center for index in moving]).reshape(-1, 3))
+def _centres(graph: SceneGraph, lens: CameraView) -> Iterator[Batch]:
+    moving = [index for index, body in enumerate(graph.model.bodies) if body.dynamical]
+    poses = graph.poses[moving]
+    points = carried(poses, np.array([graph.model.bodies[index].center for index in moving]).reshape(-1, 3))
     for name, color in zip(("even_octants", "odd_octants"), theme.MASS, strict=True):
-        yield _signs(name, points, poses[:, 3:], 7 * lens.metres_per_pixel(points), color)
+        yield _marker_batch(name, points, poses[:, 3:], 7 * lens.metres_per_pixel(points), color)
 
 
-def markers(stage: Stage, lens: Lens, overlays: Collection[Overlay]) -> list[Batch]:
+def markers(graph: SceneGraph, lens: CameraView, overlays: Collection[Overlay]) -> list[Batch]:
     """Return the signs of the overlays that are on, and those of the selection."""
-    model, selection = stage.model, stage.selection
-    signs = list(_axes(stage, lens, every=Overlay.JOINT_AXES in overlays))
+    model, selection = graph.model, graph.selection
+    marker_batches = list(_axes(graph, lens, every=Overlay.JOINT_AXES in overlays))
     # A joint that has no axis to show is marked by its frame.
     marked = selection.connectors | {model.joint[path].plug for path in selection.joints if not model.joint[path].axes}
     if marked:
-        signs += _frames(_connector_poses(stage, marked), lens, _SELECTED_FRAME_PIXELS)
-    if unseen := selection.bodies.difference(stage.parts.body.tolist()):  # Such a body can have no outline.
-        signs += _frames(stage.poses[list(unseen)], lens, _SELECTED_FRAME_PIXELS)
+        marker_batches += _frames(_connector_poses(graph, marked), lens, _SELECTED_FRAME_PIXELS)
+    if unseen := selection.bodies.difference(graph.parts.body.tolist()):  # Such a body can have no outline.
+        marker_batches += _frames(graph.poses[list(unseen)], lens, _SELECTED_FRAME_PIXELS)
     if Overlay.FRAMES in overlays:
-        signs += _frames(stage.poses, lens, _FRAME_PIXELS)
+        marker_batches += _frames(graph.poses, lens, _FRAME_PIXELS)
         # A robot has a connector for every shape, so only those of the selected bodies are worth the clutter.
         own = [each.path for each in model.connectors if model.body_index[each.body] in selection.bodies]
-        signs += _frames(_connector_poses(stage, own), lens, _CONNECTOR_PIXELS)
+        marker_batches += _frames(_connector_poses(graph, own), lens, _CONNECTOR_PIXELS)
     if Overlay.CONTACTS in overlays:
-        signs += _contacts(stage, lens)
+        marker_batches += _contacts(graph, lens)
     if Overlay.CENTRES_OF_MASS in overlays:
-        signs += _centres(stage, lens)
-    return [batch for batch in signs if len(batch.rows)]
+        marker_batches += _centres(graph, lens)
+    return [batch for batch in marker_batches if len(batch.rows)]

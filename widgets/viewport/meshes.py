@@ -17,18 +17,18 @@ CREASE_ANGLE = math.radians(35)
 _MOST_SMOOTHED_FACES = 24
 """A vertex with more faces than this is the hub of a fan, and comparing all pairs of them would take too long."""
 _FEW_FACES = 600
-"""A mesh with no more than this is not worth making coarser."""
+"""A mesh with no more faces than this is not worth simplifying."""
 
 
 class ShadedMesh:
-    """What is worked out from a mesh once, and kept for as long as a model has it."""
+    """A mesh's normals and levels of detail, cached for as long as a model has the mesh."""
 
     def __init__(self, mesh: Mesh) -> None:
         self._mesh = mesh
         self._coarse: dict[int, Triangles] = {}
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self.box = (*((low + high) / 2).tolist(), *((high - low) / 2).tolist())
-        """The middle of its bounds, then half their size."""
+        """The box is the centre of the mesh's bounds, and then their half extents."""
 
     @cached_property
     def surface(self) -> Triangles:

@@ -8,43 +8,45 @@ from collections.abc import Iterable
 import numpy as np
 
 from sim_backend.model.pose import FloatArray, rotation_matrix
-from widgets.viewport.camera import LEVEL_AXES, Lens, Orbit
+from widgets.viewport.camera import LEVEL_AXES, CameraView, Orbit
 from widgets.viewport.picking import cast
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 
-ROOM = 1.25
-ROOM_TO_WALK = 1.9
+FRAMING_MARGIN = 1.25
+MOBILE_FRAMING_MARGIN = 1.9
 _FOLLOW_TIME = 0.25
-"""Seconds in which the camera closes all but 1/e of its gap to a followed body. It hides the bobbing of a gait."""
+"""The camera follows a body with this time constant, in seconds, which hides the bobbing of a gait."""
 _SLACK = 0.16
-"""How far a body may get from its place in the picture, as a part of the camera's distance."""
+"""A followed body may stray from its place by this fraction of the camera's distance."""
 
 
 class Navigator:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    """Moves the camera: it orbits, frames, follows a body or looks through a robot's camera."""
+
+    def __init__(self, graph: SceneGraph) -> None:
+        self._graph = graph
         self.orbit = Orbit()
         self.following: str | None = None
         self.looking_through: str | None = None
         self._size = (640.0, 480.0)
         self._framed: tuple[FloatArray, float] | None = None
-        """What was last framed, until the camera moves: it is framed again if the view changes its shape."""
-        self._walker: str | None = None
+        """These points were last framed. Until the camera moves, resizing the view frames them again."""
+        self._mobile_base: str | None = None
         self._anchor = np.zeros(3)
-        """The place in the world round which the walker may move without drawing the camera along."""
+        """A mobile robot may move round this point without drawing the camera along."""
 
     @property
-    def lens(self) -> Lens:
-        for camera in self._stage.model.cameras:
+    def lens(self) -> CameraView:
+        for camera in self._graph.model.cameras:
             if camera.path == self.looking_through:
-                pose = self._stage.pose(camera.body) @ camera.pose
+                pose = self._graph.pose(camera.body) @ camera.pose
                 axes = rotation_matrix(pose.rot).T
-                return Lens(np.array(pose.trn), axes, max(camera.fov, 1e-4), *self._size, self._stage.size)
+                return CameraView(np.array(pose.trn), axes, max(camera.fov, 1e-4), *self._size, self._graph.size)
         return self.orbit.lens(*self._size)
 
     @property
-    def _walks_alone(self) -> bool:
-        return bool(self._walker) and len(self._stage.model.robots) == 1 and not self._stage.model.file
+    def _only_mobile_robot(self) -> bool:
+        return bool(self._mobile_base) and len(self._graph.model.robots) == 1 and not self._graph.model.file
 
     def resize(self, width: float, height: float) -> None:
         self._size = (max(width, 1.0), max(height, 1.0))
@@ -52,19 +54,19 @@ class Navigator:
             self._fit(*self._framed)
 
     def model_changed(self, *, reframe: bool) -> None:
-        model = self._stage.model
+        model = self._graph.model
         bases = [model.body.get(robot.root) for robot in model.robots]
         mounted = {model.ends(joint)[1] for joint in model.joints}
         free = [base.path for base in bases if base and base.dynamical and base.path not in mounted]
-        walker = free[0] if len(free) == 1 else None
-        if walker and (reframe or walker != self._walker):
-            self._anchor = np.array(model.body[walker].pose.trn)
-        self._walker = walker
+        mobile_base = free[0] if len(free) == 1 else None
+        if mobile_base and (reframe or mobile_base != self._mobile_base):
+            self._anchor = np.array(model.body[mobile_base].pose.trn)
+        self._mobile_base = mobile_base
         self.orbit.up = model.up
         if reframe:
             self.orbit = Orbit(model.up)
-            along_x, across, _ = np.ptp(self._stage.corners() @ LEVEL_AXES[model.up].T, axis=0)
-            if across > 2 * along_x and not walker:  # A long thing is best seen from its side.
+            along_x, across, _ = np.ptp(self._graph.corners() @ LEVEL_AXES[model.up].T, axis=0)
+            if across > 2 * along_x and not mobile_base:  # A long thing is best seen from its side.
                 self.orbit.azimuth = math.radians(-28)
             self.frame_all()
             if model.view and model.view.eye != model.view.target:
@@ -76,41 +78,41 @@ class Navigator:
 
     def frame_all(self) -> None:
         self.following = None
-        self._fit(self._stage.corners(), ROOM_TO_WALK if self._walks_alone else ROOM)
+        self._fit(self._graph.corners(), MOBILE_FRAMING_MARGIN if self._only_mobile_robot else FRAMING_MARGIN)
 
     def frame_selection(self) -> None:
-        stage = self._stage
-        bodies = stage.selection.bodies | {
-            stage.model.body_index[stage.model.connector[path].body] for path in stage.selection.connectors
+        graph = self._graph
+        bodies = graph.selection.bodies | {
+            graph.model.body_index[graph.model.connector[path].body] for path in graph.selection.connectors
         }
-        if bodies or stage.selection.cables:
-            self.frame_bodies(bodies, stage.selection.cables)
+        if bodies or graph.selection.cables:
+            self.frame_bodies(bodies, graph.selection.cables)
         else:
             self.frame_all()
 
     def frame_bodies(self, bodies: set[int], cables: Iterable[str] = ()) -> None:
-        if self._stage.model.body_index.get(self.following or "") not in bodies:
+        if self._graph.model.body_index.get(self.following or "") not in bodies:
             self.following = None
-        self._fit(self._stage.corners(bodies, cables), ROOM_TO_WALK if bodies else ROOM)
+        self._fit(self._graph.corners(bodies, cables), MOBILE_FRAMING_MARGIN if bodies else FRAMING_MARGIN)
 
     def frame_points(self, points: FloatArray) -> None:
         self.following = None
-        self._fit(points, ROOM)
+        self._fit(points, FRAMING_MARGIN)
 
-    def _fit(self, points: FloatArray, room: float) -> None:
+    def _fit(self, points: FloatArray, margin: float) -> None:
         self.looking_through = None
-        self.orbit.fit(points, self._size[0] / self._size[1], room)
-        self._framed = points, room
+        self.orbit.fit(points, self._size[0] / self._size[1], margin)
+        self._framed = points, margin
         self._drop_anchor()
 
     def follow(self, body: str | None) -> None:
-        self.following = body if body in self._stage.model.body else None
+        self.following = body if body in self._graph.model.body else None
         if self.following:
             self.looking_through = self._framed = None
         self._drop_anchor()
 
     def look_through(self, camera: str | None) -> None:
-        self.looking_through = camera if any(each.path == camera for each in self._stage.model.cameras) else None
+        self.looking_through = camera if any(each.path == camera for each in self._graph.model.cameras) else None
         if self.looking_through:
             self.following = None
 
@@ -126,7 +128,7 @@ class Navigator:
     def depth_at(self, x: float, y: float) -> float:
         """Return the depth of what shows at a pixel. Sky and far ground count as the target, or gestures would leap."""
         lens = self.orbit.lens(*self._size)
-        hit = cast(self._stage, lens.ray(x, y))
+        hit = cast(self._graph, lens.ray(x, y))
         if hit is None:
             return lens.focus
         depth = float(lens.depth(hit.point))
@@ -155,18 +157,18 @@ class Navigator:
         self.looking_through = self._framed = None
 
     def _drop_anchor(self) -> None:
-        if self._walker:
-            self._anchor = np.array(self._stage.pose(self._walker).trn)
+        if self._mobile_base:
+            self._anchor = np.array(self._graph.pose(self._mobile_base).trn)
 
-    def escort(self, *, restarted: bool) -> None:
+    def keep_robot_in_view(self, *, restarted: bool) -> None:
         """Draw the camera along when the only free robot is about to walk out of the picture."""
-        if not self._walker or self.following:
+        if not self._mobile_base or self.following:
             return
         if not self.looking_through and not self.lens.sees(self._anchor):
             self._drop_anchor()  # The user is looking at something else.
             return
-        up = np.array(self._stage.model.up_vector)
-        gap = self._stage.pose(self._walker).trn - self._anchor
+        up = np.array(self._graph.model.up_vector)
+        gap = self._graph.pose(self._mobile_base).trn - self._anchor
         gap -= (gap @ up) * up
         length = float(np.linalg.norm(gap))
         slack = _SLACK * self.orbit.distance * min(1.0, self._size[0] / self._size[1])
@@ -174,7 +176,7 @@ class Navigator:
             shift = gap if restarted else gap * (1 - slack / length)
             self._anchor = self._anchor + shift
             # Among other things, the robot has most of the picture to roam in.
-            if self._walks_alone or not self.lens.sees(self._stage.pose(self._walker).trn, within=0.6):
+            if self._only_mobile_robot or not self.lens.sees(self._graph.pose(self._mobile_base).trn, within=0.6):
                 self.orbit.target = self.orbit.target + shift
                 self._framed = None
 
@@ -182,7 +184,7 @@ class Navigator:
         """Move towards the followed body for so long. Return whether there is still a visible way to go."""
         if not self.following:
             return False
-        goal = np.array(self._stage.pose(self.following).apply(self._stage.model.body[self.following].center))
+        goal = np.array(self._graph.pose(self.following).apply(self._graph.model.body[self.following].center))
         gap = (self.orbit.target - goal) * math.exp(-seconds / _FOLLOW_TIME)
         length = float(np.linalg.norm(gap))
         slack = _SLACK * self.orbit.distance

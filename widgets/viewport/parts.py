@@ -21,11 +21,11 @@ _COLLIDER_SWELL = 0.004
 """Over the visual shapes, colliders are drawn larger by this part of their size, or the two would flicker."""
 
 
-class Look(NamedTuple):
+class BatchKey(NamedTuple):
     """What the parts of a group have in common."""
 
     kind: str
-    """A primitive, or `mesh`."""
+    """The kind is the name of a primitive, or `mesh`."""
     mesh: str
     texture: str | None
     projection: str
@@ -33,12 +33,12 @@ class Look(NamedTuple):
     casts_shadow: bool
 
 
-class Parts:
+class DrawnParts:
     """The shapes that one view mode shows. Every array has a row for each part."""
 
     def __init__(self, model: Model, mode: ViewMode, meshes: dict[str, ShadedMesh]) -> None:
         self._meshes = meshes
-        groups: dict[Look, list[tuple[float, ...]]] = {}
+        groups: dict[BatchKey, list[tuple[float, ...]]] = {}
         for body, shape, appearance, mesh, swell in _shown(model, mode):
             kind, size, rounding = _form(shape)
             box = meshes[mesh].box if mesh else (*ZERO, *(half + rounding for half in size))
@@ -46,7 +46,9 @@ class Parts:
             projection = shape.mapping.projection if texture else "mesh"
             if texture and mesh and projection == "mesh" and model.meshes[mesh].uv is None:
                 projection = "box"
-            look = Look(kind, mesh, texture, projection, appearance.alpha < 1, not swell and appearance.alpha >= 0.5)
+            look = BatchKey(
+                kind, mesh, texture, projection, appearance.alpha < 1, not swell and appearance.alpha >= 0.5
+            )
             grow = 1 + swell
             row = (
                 *ZERO, rounding * grow, 1, 0, 0, 0, size[0] * grow, size[1] * grow, size[2] * grow, 0,
@@ -63,14 +65,14 @@ class Parts:
         self.casts_shadow = np.repeat([look.casts_shadow for look in groups], np.diff([0, *ends])).astype(bool)
         self.body = table[:, 0].astype(int)
         self.pose: FloatArray = table[:, 1:8]
-        """In the body's frame."""
+        """Each part's pose is in its body's frame."""
         self.middle: FloatArray = table[:, 8:11]
-        """Of the bounding box, in the part's frame."""
+        """The centre of each bounding box is in the part's frame."""
         self.half: FloatArray = table[:, 11:14]
         self.radius: FloatArray = np.linalg.norm(self.half, axis=1)
         self.rows = table[:, 14:].astype(np.float32)
 
-    def surface(self, look: Look, detail: int, tolerance: float = 0.0) -> Triangles:
+    def surface(self, look: BatchKey, detail: int, tolerance: float = 0.0) -> Triangles:
         """Return a primitive at a level of detail, or a mesh to within `tolerance` metres."""
         if not look.mesh:
             return primitive(look.kind, detail)

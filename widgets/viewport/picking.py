@@ -12,25 +12,27 @@ from sim_backend.model.pose import FloatArray
 from sim_backend.model.rotations import matrices
 from widgets.viewport import batches
 from widgets.viewport.camera import Ray
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 from widgets.viewport.surfaces import FINEST
 
 
-class Hit(NamedTuple):
+class RayHit(NamedTuple):
+    """Where a ray meets a body or the ground."""
+
     body: str
-    """Empty for the ground."""
+    """The body's path is empty for the ground."""
     distance: float
     point: FloatArray
     normal: FloatArray
-    """Of the surface, on the side from which the ray came."""
+    """The surface normal points to the side from which the ray came."""
 
 
-def cast(stage: Stage, ray: Ray, among: NDArray[np.bool_] | bool = True) -> Hit | None:
+def cast(graph: SceneGraph, ray: Ray, among: NDArray[np.bool_] | bool = True) -> RayHit | None:
     """Return the nearest body along the ray, or else the ground, which can only be met from above.
 
-    `among` says which of the stage's parts count.
+    `among` says which of the scene graph's parts count.
     """
-    parts, placed, model = stage.parts, stage.placed, stage.model
+    parts, placed, model = graph.parts, graph.placed, graph.model
     nearest, body = math.inf, ""
     normal = up = np.array(model.up_vector)
     if model.ground and ray.direction @ up < 0:
@@ -55,7 +57,7 @@ def cast(stage: Stage, ray: Ray, among: NDArray[np.bool_] | bool = True) -> Hit 
         if distance < nearest:
             nearest, body = distance, model.bodies[parts.body[part]].path
             normal = axes[part] @ across / np.linalg.norm(across)
-    return Hit(body, nearest, ray.at(nearest), normal) if nearest < math.inf else None
+    return RayHit(body, nearest, ray.at(nearest), normal) if nearest < math.inf else None
 
 
 def _to_triangles(ray: Ray, corners: FloatArray, *, both_sides: bool) -> tuple[float, FloatArray]:

@@ -11,13 +11,15 @@ from vispy import gloo
 from sim_backend.folders import RESOURCES
 
 
-class Programs:
+class ShaderPrograms:
+    """Compiles the shader programs on demand, and gives them their shared uniforms."""
+
     def __init__(self) -> None:
         self._programs: dict[tuple[str, str, tuple[tuple[str, int], ...]], Any] = {}
         self._uniforms: dict[str, Any] = {}
         self._given: dict[int, dict[str, Any]] = {}
         self.draft = False
-        """Whether shaders should save time at some cost in looks."""
+        """In draft mode the shaders save time at some cost in quality."""
         self._square = gloo.VertexBuffer(np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)], dtype=np.float32))
 
     def set(self, **uniforms: Any) -> None:

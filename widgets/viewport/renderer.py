@@ -1,4 +1,4 @@
-"""Draws one picture of a stage: shadow map, solids, ground, sky, translucent parts, outline and markers."""
+"""Draws one picture: shadow map, solids, ground, sky, translucent parts, outline and markers."""
 
 from __future__ import annotations
 
@@ -12,23 +12,23 @@ from vispy.gloo.context import FakeCanvas, set_current_canvas
 from widgets.viewport import theme as colors
 from widgets.viewport.backdrop import Backdrop
 from widgets.viewport.batches import Batch
-from widgets.viewport.buffers import Buffers
-from widgets.viewport.camera import Lens
+from widgets.viewport.buffers import GpuBuffers
+from widgets.viewport.camera import CameraView
 from widgets.viewport.lighting import Lighting, lighting, shadow_matrix
 from widgets.viewport.opengl import extend_vispy
-from widgets.viewport.programs import Programs
-from widgets.viewport.scene_state import Stage
-from widgets.viewport.theme import Theme
+from widgets.viewport.programs import ShaderPrograms
+from widgets.viewport.scene_graph import SceneGraph
+from widgets.viewport.theme import ViewTheme
 from widgets.viewport.tube_drawing import THINNEST_PIXELS, TubeDrawing
 
 _PROJECTIONS = {"mesh": 1, "box": 2, "sphere": 3}
 _OUTLINE_PIXELS = 2.0
 _DRAFT_BLUR = 3.0
-"""Device pixels. Without multisampling, meshes are drawn without details of half to all of this size."""
+"""Without multisampling, meshes lose details of up to this many device pixels."""
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software")
 
 
-class Target(NamedTuple):
+class RenderTarget(NamedTuple):
     """A frame buffer, with its size in device pixels."""
 
     handle: int
@@ -38,14 +38,14 @@ class Target(NamedTuple):
 
 
 class Renderer:
-    """Belongs to the OpenGL context that is current when it is made."""
+    """Draws pictures. It belongs to the OpenGL context that is current when it is made."""
 
     def __init__(self) -> None:
         extend_vispy()
         self._canvas = FakeCanvas()
         self._gl = self._canvas.context
-        self._programs = Programs()
-        self._buffers = Buffers(self._gl)
+        self._programs = ShaderPrograms()
+        self._buffers = GpuBuffers(self._gl)
         self.in_software = any(name in gloo.gl.glGetParameter(gloo.gl.GL_RENDERER).lower() for name in _SOFTWARE)
         self._texels = 1024 if self.in_software else 2048
         self._shadow_depths, self._shadow_target = self._buffers.shadow_map(self._texels)
@@ -57,47 +57,54 @@ class Renderer:
         self._tubes = TubeDrawing(self._gl, self._programs)
         self._lamps = 0
 
-    def draw(self, stage: Stage, lens: Lens, signs: Sequence[Batch], theme: Theme, target: Target) -> None:
+    def draw(
+        self,
+        graph: SceneGraph,
+        lens: CameraView,
+        marker_batches: Sequence[Batch],
+        theme: ViewTheme,
+        target: RenderTarget,
+    ) -> None:
         size = target.width, target.height
         gl = self._gl
         set_current_canvas(self._canvas)
         gl.glir.command("CURRENT", 0, target.handle)
-        self._tubes.keep_only(stage.tubes.values())
-        self._buffers.begin_frame(stage.model.images)
+        self._tubes.keep_only(graph.tubes.values())
+        self._buffers.begin_frame(graph.model.images)
         self._programs.forget("image")  # It may just have been deleted, and a new program would still be given it.
         self._programs.draft = not target.multisampled
-        layers = stage.layers(lens, 0.0 if target.multisampled else _DRAFT_BLUR * lens.height / target.height)
-        light = lighting(stage, lens)
-        self._describe(stage, lens, light, theme)
+        layers = graph.layers(lens, 0.0 if target.multisampled else _DRAFT_BLUR * lens.height / target.height)
+        light = lighting(graph, lens)
+        self._describe(graph, lens, light, theme)
         gl.set_state(depth_test=True, depth_mask=True, depth_func="lequal", blend=False, scissor_test=False)
         gl.set_state(polygon_offset_fill=False)
-        self._draw_shadows(stage, lens, light, layers.casters)
-        self._programs.set(matrix=lens.matrix(stage.near(lens)))
+        self._draw_shadows(graph, lens, light, layers.casters)
+        self._programs.set(matrix=lens.matrix(graph.near(lens)))
         gl.set_viewport(0, 0, *size)
-        if outlined := bool(layers.selected or stage.selection.cables):
-            self._draw_mask(stage, layers.selected, size)
+        if outlined := bool(layers.selected or graph.selection.cables):
+            self._draw_mask(graph, layers.selected, size)
 
         gl.clear(color=False, depth=True)  # The sky and the ground fill the picture.
-        self._draw_tubes(stage, translucent=False)
-        self._draw_bodies(stage, layers.opaque)
-        self._backdrop.draw(stage, lens, light, theme)
+        self._draw_tubes(graph, translucent=False)
+        self._draw_bodies(graph, layers.opaque)
+        self._backdrop.draw(graph, lens, light, theme)
         gl.set_state(blend=True, depth_mask=False)
         gl.set_blend_func("src_alpha", "one_minus_src_alpha", "zero", "one")
-        self._draw_tubes(stage, translucent=True)
-        self._draw_bodies(stage, layers.translucent)
+        self._draw_tubes(graph, translucent=True)
+        self._draw_bodies(graph, layers.translucent)
         if outlined:
-            self._draw_outline(stage, lens)
+            self._draw_outline(graph, lens)
         gl.set_state(blend=False, depth_test=True, depth_mask=True)
-        if signs:
+        if marker_batches:
             gl.clear(color=False, depth=True)
-            self._draw_plain(signs, "marker")
+            self._draw_plain(marker_batches, "marker")
         if not target.multisampled:
-            self._smooth_edges(stage, lens, target)
+            self._smooth_edges(graph, lens, target)
         gl.flush_commands()
         self._buffers.end_frame()
 
-    def _describe(self, stage: Stage, lens: Lens, light: Lighting, theme: Theme) -> None:
-        model = stage.model
+    def _describe(self, graph: SceneGraph, lens: CameraView, light: Lighting, theme: ViewTheme) -> None:
+        model = graph.model
         self._lamps = len(light.lamps)
         for index, (place, color) in enumerate(light.lamps):
             self._programs.set(**{f"lamp_place[{index}]": place, f"lamp_color[{index}]": color})
@@ -108,7 +115,7 @@ class Renderer:
             sun=light.sun,
             sunlight=light.sunlight,
             fill=fill / np.linalg.norm(fill),
-            lamp_reach=stage.size,
+            lamp_reach=graph.size,
             selection=colors.SELECTION,
             zenith=theme.zenith if model.sky else theme.backdrop,
             horizon=theme.horizon,
@@ -117,9 +124,9 @@ class Renderer:
             thinnest=THINNEST_PIXELS / lens.focal_length,
         )
 
-    def _draw_shadows(self, stage: Stage, lens: Lens, light: Lighting, casters: Sequence[Batch]) -> None:
-        matrix, texel = shadow_matrix(stage, lens, light.sun, self._texels)
-        if self._shadow_state != (state := (stage.revision, matrix.tobytes(), self._programs.draft)):
+    def _draw_shadows(self, graph: SceneGraph, lens: CameraView, light: Lighting, casters: Sequence[Batch]) -> None:
+        matrix, texel = shadow_matrix(graph, lens, light.sun, self._texels)
+        if self._shadow_state != (state := (graph.revision, matrix.tobytes(), self._programs.draft)):
             self._shadow_state = state
             self._programs.set(matrix=matrix)
             with self._shadow_target:
@@ -127,7 +134,7 @@ class Renderer:
                 self._gl.clear(color=False, depth=True)
                 self._gl.set_state(polygon_offset_fill=True, polygon_offset=(1.5, 2.0))
                 self._draw_plain(casters, "solid")
-                self._tubes.draw((tube for tube in stage.shown_tubes if tube.bulk.shades.any()), "solid")
+                self._tubes.draw((tube for tube in graph.shown_tubes if tube.boxes.shades.any()), "solid")
                 self._gl.set_state(polygon_offset_fill=False)
         to_texture = np.array([[0.5, 0, 0, 0.5], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5], [0, 0, 0, 1]])
         self._programs.set(
@@ -142,36 +149,36 @@ class Renderer:
             self._gl.set_state(cull_face=batch.surface.closed)
             self._buffers.draw(self._programs.get("plain", fragment), batch)
 
-    def _draw_bodies(self, stage: Stage, batches: Sequence[Batch]) -> None:
+    def _draw_bodies(self, graph: SceneGraph, batches: Sequence[Batch]) -> None:
         for batch in batches:
             surface, projection = batch.surface, 0
             if batch.texture:
                 projection = _PROJECTIONS.get(batch.projection, 1)
-                self._programs.set(image=self._buffers.texture(batch.texture, stage.model.images))
+                self._programs.set(image=self._buffers.texture(batch.texture, graph.model.images))
                 self._programs.set(core_low=surface.bounds[0], core_high=surface.bounds[1])
             self._gl.set_state(cull_face=surface.closed)
             self._buffers.draw(self._programs.get("body", "body", PROJECTION=projection, LAMPS=self._lamps), batch)
 
-    def _draw_tubes(self, stage: Stage, *, translucent: bool) -> None:
-        tubes = (tube for tube in stage.shown_tubes if (tube.cable.appearance.alpha < 1) == translucent)
-        self._tubes.draw(tubes, "body", stage.selection.cables, PROJECTION=0, LAMPS=self._lamps)
+    def _draw_tubes(self, graph: SceneGraph, *, translucent: bool) -> None:
+        tubes = (tube for tube in graph.shown_tubes if (tube.cable.appearance.alpha < 1) == translucent)
+        self._tubes.draw(tubes, "body", graph.selection.cables, PROJECTION=0, LAMPS=self._lamps)
 
-    def _draw_mask(self, stage: Stage, selected: Sequence[Batch], size: tuple[int, int]) -> None:
+    def _draw_mask(self, graph: SceneGraph, selected: Sequence[Batch], size: tuple[int, int]) -> None:
         if self._mask.shape[:2] != size[::-1]:
             self._mask.resize((size[1], size[0], 4))
         with self._mask_target:
             self._gl.clear(color=(0, 0, 0, 0), depth=False)
             self._draw_plain(selected, "solid")
-            self._tubes.draw_mask(stage.tubes[path] for path in stage.selection.cables)
+            self._tubes.draw_mask(graph.tubes[path] for path in graph.selection.cables)
 
-    def _draw_outline(self, stage: Stage, lens: Lens) -> None:
+    def _draw_outline(self, graph: SceneGraph, lens: CameraView) -> None:
         """Trace the edge of the mask, so that the selection shows even behind other bodies."""
-        area = lens.area(stage.corners(stage.selection.bodies, stage.selection.cables), 2 * _OUTLINE_PIXELS)
+        area = lens.area(graph.corners(graph.selection.bodies, graph.selection.cables), 2 * _OUTLINE_PIXELS)
         self._programs.set(mask=self._mask, outline_step=_OUTLINE_PIXELS / np.array([lens.width, lens.height]))
         self._gl.set_state(depth_test=False, cull_face=False)
         self._programs.fill("outline", area)
 
-    def _smooth_edges(self, stage: Stage, lens: Lens, target: Target) -> None:
+    def _smooth_edges(self, graph: SceneGraph, lens: CameraView, target: RenderTarget) -> None:
         """Blur along the edges in the part of the picture where there are bodies."""
         if self._copy.shape[:2] != (target.height, target.width):
             self._copy.resize((target.height, target.width, 4))
@@ -179,4 +186,4 @@ class Renderer:
         gloo.gl.glCopyTexSubImage2D(gloo.gl.GL_TEXTURE_2D, 0, 0, 0, 0, 0, target.width, target.height)
         self._programs.set(picture=self._copy, pixel=(1 / target.width, 1 / target.height))
         self._gl.set_state(depth_test=False, cull_face=False, blend=False)
-        self._programs.fill("smooth", lens.area(stage.corners(), 8))
+        self._programs.fill("smooth", lens.area(graph.corners(), 8))

@@ -10,9 +10,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from sim_backend.model.pose import FloatArray, Vec3
-from widgets.viewport.camera import Lens
+from widgets.viewport.camera import CameraView
 from widgets.viewport.hud import qcolor
-from widgets.viewport.theme import Theme
+from widgets.viewport.theme import ViewTheme
 
 _ANGLES = np.linspace(0, math.tau, 49)[:, None]
 _WIDEST_LABEL = 300
@@ -24,7 +24,9 @@ def ellipse(centre: ArrayLike, first: ArrayLike, second: ArrayLike) -> FloatArra
 
 
 class Sketch:
-    def __init__(self, painter: QPainter, lens: Lens, theme: Theme, covered: QRectF) -> None:
+    """Lets a tool draw lines, dots and labels over the view, in world coordinates."""
+
+    def __init__(self, painter: QPainter, lens: CameraView, theme: ViewTheme, covered: QRectF) -> None:
         self.lens, self.theme = lens, theme
         self._painter, self._covered = painter, covered
 

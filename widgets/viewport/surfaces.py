@@ -18,19 +18,21 @@ from numpy.typing import NDArray
 from sim_backend.model.pose import FloatArray
 
 SEGMENTS = (10, 20, 48)
-"""Round a circle, for each level of detail."""
+"""A circle has this many segments at each level of detail."""
 FINEST = len(SEGMENTS) - 1
 
 
 @dataclass(frozen=True, eq=False)
 class Triangles:
+    """A triangle mesh whose vertices scale with a size and a rounding."""
+
     core: FloatArray
     push: FloatArray
     normals: FloatArray
     uv: FloatArray
     faces: NDArray[np.integer]
     closed: bool = True
-    """If so, back faces never show."""
+    """The back faces of a closed surface never show."""
 
     @cached_property
     def bounds(self) -> FloatArray:

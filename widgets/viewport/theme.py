@@ -24,17 +24,19 @@ MOVING_COLLIDERS = tuple(rgb(code) for code in ("3fb98c", "4aa3df", "9fc54a", "8
 
 
 @dataclass(frozen=True)
-class Theme:
+class ViewTheme:
+    """The colours of the view's sky, ground and overlays."""
+
     zenith: Vec3
-    """Overhead, in a scene that has a sky."""
+    """The zenith has this colour in a scene that has a sky."""
     backdrop: Vec3
-    """Overhead, in one that has none."""
+    """The zenith has this colour in a scene that has no sky."""
     horizon: Vec3
     nadir: Vec3
     ground: Vec3
     grid: Vec3
     shadow: Vec3
-    """What the ground's colour is multiplied by in shade."""
+    """The ground's colour is multiplied by this in shade."""
     panel: Vec3
     text: Vec3
     key: Vec3
@@ -42,7 +44,7 @@ class Theme:
     key_lit: Vec3
 
 
-LIGHT = Theme(
+LIGHT = ViewTheme(
     zenith=rgb("6fa6e3"),
     backdrop=rgb("b9c4d3"),
     horizon=rgb("e9eff6"),
@@ -56,7 +58,7 @@ LIGHT = Theme(
     key_edge=rgb("a3acb9"),
     key_lit=rgb("2f6fed"),
 )
-DARK = Theme(
+DARK = ViewTheme(
     zenith=rgb("101a30"),
     backdrop=rgb("15181e"),
     horizon=rgb("313b4b"),

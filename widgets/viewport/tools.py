@@ -10,11 +10,11 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from sim_backend.model.pose import FloatArray
-from widgets.viewport.camera import Lens, Ray
-from widgets.viewport.hud import Floating
+from widgets.viewport.camera import CameraView, Ray
+from widgets.viewport.hud import HudWidget
 from widgets.viewport.navigator import Navigator
-from widgets.viewport.picking import Hit, cast
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.picking import RayHit, cast
+from widgets.viewport.scene_graph import SceneGraph
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.tubes import CableHit, nearest_hit
 
@@ -23,22 +23,24 @@ _CLICK_PIXELS = 3
 
 @dataclass(frozen=True, eq=False)
 class Pointer:
+    """The mouse pointer's place in the view, with queries for what lies under it."""
+
     pixel: tuple[float, float]
-    lens: Lens
-    stage: Stage
+    lens: CameraView
+    graph: SceneGraph
     modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
 
     @property
     def ray(self) -> Ray:
         return self.lens.ray(*self.pixel)
 
-    def hit(self) -> Hit | None:
+    def hit(self) -> RayHit | None:
         """Return the body, or the ground, that is under the pointer."""
-        return cast(self.stage, self.ray)
+        return cast(self.graph, self.ray)
 
     def cable_hit(self) -> CableHit | None:
         """Return the place of a cable that is under the pointer, unless something hides it."""
-        found = nearest_hit(self.stage.shown_tubes, self.ray, self.lens)
+        found = nearest_hit(self.graph.shown_tubes, self.ray, self.lens)
         return None if found and (hit := self.hit()) and hit.distance < found.distance else found
 
     def on_plane(self, point: FloatArray, normal: FloatArray) -> FloatArray | None:
@@ -49,17 +51,17 @@ class Pointer:
 
 
 class Tool(QObject):
-    """As it stands, this is the Select tool: it takes nothing, so drags move the camera and clicks select."""
+    """The base of the view's tools, and itself the Select tool, which leaves every event to the camera."""
 
     changed = Signal()
-    """What it draws, or its hint, has changed."""
+    """The tool's drawing or its hint has changed."""
 
     name, text, icon, shortcut = "select", "&Select", "cursor-default-outline", "V"
     help = "Click to select, and drag to orbit"
     labelled = True
-    """Whether its button shows its text."""
+    """A labelled tool shows its text on its button."""
     ambient = False
-    """Whether it is offered every press first, without ever being the active tool."""
+    """An ambient tool is offered every press first, and is never the active tool."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -87,7 +89,7 @@ class Tool(QObject):
         return False
 
     def drag(self, pointer: Pointer) -> None:
-        """Called once the pointer has left the place of the press."""
+        """Follow the pointer, once it has left the place of the press."""
 
     def release(self, pointer: Pointer, *, dragged: bool) -> None:
         pass
@@ -106,24 +108,24 @@ class Tool(QObject):
         pass
 
 
-class Toolbox(Floating):
+class Toolbox(HudWidget):
     """Holds the tools, passes the view's events to the active one, and is the sheet on which they draw."""
 
     changed = Signal()
     """Another tool is active, or the active one has another hint."""
 
-    def __init__(self, view: QWidget, stage: Stage, navigator: Navigator) -> None:
+    def __init__(self, view: QWidget, graph: SceneGraph, navigator: Navigator) -> None:
         super().__init__(view)
-        self._view, self._stage, self._navigator = view, stage, navigator
+        self._view, self._graph, self._navigator = view, graph, navigator
         self.tools = [Tool(self)]
         self.active = self.tools[0]
         self._holder = self.active
-        """The tool that took the last press."""
+        """This tool took the last press."""
         self._pressed: tuple[float, float] | None = None
         self._dragged = False
         self._hint = ""
         self.covered = QRectF()
-        """Where the key hints lie over it."""
+        """The key hints cover this rectangle."""
         self.hide()
 
     def add(self, tool: Tool) -> None:
@@ -163,7 +165,7 @@ class Toolbox(Floating):
 
     def _mouse(self, event: QMouseEvent) -> bool:
         x, y, kind = event.position().x(), event.position().y(), event.type()
-        pointer = Pointer((x, y), self._navigator.lens, self._stage, event.modifiers())
+        pointer = Pointer((x, y), self._navigator.lens, self._graph, event.modifiers())
         left = event.button() == Qt.MouseButton.LeftButton
         if left and kind in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick):
             offered = [*(tool for tool in self.tools if tool.ambient), self.active]

@@ -8,11 +8,11 @@ from typing import Any
 
 from vispy import gloo
 
-from widgets.viewport.programs import Programs
+from widgets.viewport.programs import ShaderPrograms
 from widgets.viewport.tubes import VERTEX, Tube
 
 THINNEST_PIXELS = 0.7
-"""The least radius at which a cable is drawn."""
+"""A cable is drawn with at least this radius."""
 _OUTLINE_GAP_PIXELS = 2.5
 
 
@@ -24,9 +24,9 @@ class _Uploaded:
 
 
 class TubeDrawing:
-    """Its methods need the context to be current."""
+    """Draws cables as tubes. Its methods need the OpenGL context to be current."""
 
-    def __init__(self, context: Any, programs: Programs) -> None:
+    def __init__(self, context: Any, programs: ShaderPrograms) -> None:
         self._gl, self._programs = context, programs
         self._uploaded: dict[Tube, _Uploaded] = {}
         programs.set(swell=0.0)

@@ -13,26 +13,26 @@ from numpy.typing import NDArray
 from sim_backend.model.cables import Cable, CrossSection
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.rotations import matrices
-from widgets.viewport.camera import Lens, Ray
+from widgets.viewport.camera import CameraView, Ray
 
 VERTEX = np.dtype([("a_centre", "f4", 4), ("a_offset", "f4", 3), ("a_normal", "f4", 3), ("a_color", "f4", 3)])
 _SIDES = 12
 _STRIPE = math.radians(20)
-"""Half the angle that the stripe covers."""
+"""The stripe covers twice this angle."""
 _MOST_RINGS = 800
 """Segments are divided for smoothness only while a cable has fewer rings than this."""
 _MOST_BOXES = 32
 _PICK_PIXELS = 5.0
 
 
-class Bulk(NamedTuple):
+class BoundingBoxes(NamedTuple):
     """Boxes round what is drawn, a row each, for the lights and the camera."""
 
     middles: FloatArray
     reach: FloatArray
-    """Half the size along the world's axes."""
+    """These are the half extents along the world's axes."""
     half: FloatArray
-    """Half the size along the thing's own axes."""
+    """These are the half extents along each part's own axes."""
     shades: NDArray[np.bool_]
 
     @property
@@ -41,21 +41,26 @@ class Bulk(NamedTuple):
 
 
 class CableHit(NamedTuple):
+    """Where a ray meets a cable."""
+
     cable: str
     at: float
     distance: float
     point: FloatArray
-    """On the centre line."""
+    """The point lies on the cable's centre line."""
 
 
 class Tube:
-    """Rings lie across a curve through the cable's points. Each stretch of one cross-section is a closed solid."""
+    """The triangle mesh of one cable.
+
+    Rings lie across a curve through the cable's points. Each stretch of one cross-section is a closed solid.
+    """
 
     def __init__(self, cable: Cable) -> None:
         self.cable = cable
         count, sections = cable.segments, [section for _, section in cable.makeup]
-        self._girth = np.array([max(it.width, it.height) / 2 for it in sections])
-        steps = int(np.clip(min(cable.rest_length / count / self._girth.min(), _MOST_RINGS / count), 1, 6))
+        self._radius = np.array([max(it.width, it.height) / 2 for it in sections])
+        steps = int(np.clip(min(cable.rest_length / count / self._radius.min(), _MOST_RINGS / count), 1, 6))
         along = np.arange(count * steps + 1) / steps
         self._segment = np.minimum(along.astype(int), count - 1)
         self._share = (along - self._segment)[:, None]
@@ -73,7 +78,7 @@ class Tube:
         self.vertices = np.zeros(used, VERTEX)
         self.vertices["a_centre"][:, 3] = outline[:, 6]
         self.revision = 0
-        """Changes with `vertices`."""
+        """The revision changes whenever `vertices` does."""
         self.points: FloatArray = np.zeros((0, 3))
         self._frames: FloatArray = np.zeros((0, 4))
         self.paint(None)
@@ -95,7 +100,7 @@ class Tube:
         self.vertices["a_centre"][:, :3] = centres[self._ring]
         self.vertices["a_offset"] = np.einsum("nij,nj->ni", axes[:, :, :2], self._offset)
         self.vertices["a_normal"] = np.einsum("nij,nj->ni", axes, self._normal)
-        self.bulk = self._boxes(spans[:, 0])
+        self.boxes = self._boxes(spans[:, 0])
         self.revision += 1
         return True
 
@@ -106,7 +111,7 @@ class Tube:
             colors = np.tile(self.cable.appearance.diffuse, (self.cable.segments + 1, 1))
         rings = colors[self._segment] * (1 - self._share) + colors[self._segment + 1] * self._share
         shown = rings[self._ring]
-        # One choice for the whole stripe, or it would break where the colours pass from light to dark.
+        # The whole stripe is light or dark, or it would break where the colours pass from one to the other.
         shown[self._striped] = shown[self._striped] * 0.4 + (0.0 if colors.max(axis=1).mean() > 0.4 else 0.5)
         self.vertices["a_color"] = shown
         self.revision += 1
@@ -117,16 +122,16 @@ class Tube:
     def corners(self) -> FloatArray:
         """Return points that enclose it."""
         signs = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
-        return np.reshape(self.bulk.middles[:, None] + self.bulk.reach[:, None] * signs, (-1, 3))
+        return np.reshape(self.boxes.middles[:, None] + self.boxes.reach[:, None] * signs, (-1, 3))
 
-    def met_by(self, ray: Ray, lens: Lens) -> CableHit | None:
+    def met_by(self, ray: Ray, lens: CameraView) -> CableHit | None:
         """Return the nearest place that a ray passes through, or misses by only a few pixels."""
         starts, edges = self.points[:-1] - ray.origin, np.diff(self.points, axis=0)
         off, across = (it - np.outer(it @ ray.direction, ray.direction) for it in (starts, edges))
         shares = np.clip(-(off * across).sum(axis=1) / np.maximum((across * across).sum(axis=1), 1e-30), 0, 1)
         misses = np.linalg.norm(off + shares[:, None] * across, axis=1)
         depths = (starts + shares[:, None] * edges) @ ray.direction
-        reach = np.maximum(self._girth, _PICK_PIXELS * depths / lens.focal_length)
+        reach = np.maximum(self._radius, _PICK_PIXELS * depths / lens.focal_length)
         met = np.flatnonzero((misses <= reach) & (depths > 0))
         if not len(met):
             return None
@@ -135,17 +140,17 @@ class Tube:
         at = float(np.interp(best + shares[best], np.arange(len(self.points)), self.cable.places))
         return CableHit(self.cable.path, at, float(depths[best] - reach[best]), self.point_at(at))
 
-    def _boxes(self, spans: FloatArray) -> Bulk:
+    def _boxes(self, spans: FloatArray) -> BoundingBoxes:
         starts = np.arange(0, len(spans), math.ceil(len(spans) / _MOST_BOXES))
         low = np.minimum.reduceat(np.minimum(self.points[:-1], self.points[1:]), starts)
         high = np.maximum.reduceat(np.maximum(self.points[:-1], self.points[1:]), starts)
-        girth = np.maximum.reduceat(self._girth, starts)
+        girth = np.maximum.reduceat(self._radius, starts)
         half = np.column_stack([girth, girth, np.add.reduceat(spans, starts) / 2 + girth])
         shades = np.full(len(starts), self.cable.appearance.alpha >= 0.5)
-        return Bulk((low + high) / 2, (high - low) / 2 + girth[:, None], half, shades)
+        return BoundingBoxes((low + high) / 2, (high - low) / 2 + girth[:, None], half, shades)
 
 
-def nearest_hit(tubes: Iterable[Tube], ray: Ray, lens: Lens) -> CableHit | None:
+def nearest_hit(tubes: Iterable[Tube], ray: Ray, lens: CameraView) -> CableHit | None:
     hits = (hit for tube in tubes if (hit := tube.met_by(ray, lens)))
     return min(hits, key=lambda hit: hit.distance, default=None)
 
@@ -161,7 +166,7 @@ def _outline(section: CrossSection) -> FloatArray:
         angles = np.concatenate([[-_STRIPE, 0, _STRIPE], np.linspace(_STRIPE, math.tau - _STRIPE, _SIDES)])
         out = np.column_stack([-np.sin(angles), np.cos(angles)])  # The stripe is on top of a cable that is laid level.
         return np.column_stack([x * out, out, np.arange(len(angles)) < 3])
-    edge = 0.7 * x  # Along one edge of a flat cable, as on a ribbon.
+    edge = 0.7 * x  # The stripe runs along one edge of a flat cable, as on a ribbon.
     rows = [(x, -y, 1, 0, 1), (x, y, 1, 0, 1), (x, y, 0, 1, 1), (edge, y, 0, 1, 1), (edge, y, 0, 1, 0),
             (-x, y, 0, 1, 0), (-x, y, -1, 0, 0), (-x, -y, -1, 0, 0), (-x, -y, 0, -1, 0), (edge, -y, 0, -1, 0),
             (edge, -y, 0, -1, 1), (x, -y, 0, -1, 1)]  # fmt: skip

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
 from sim_backend.runtime.frames import Frame
-from widgets.viewport.camera import Lens
+from widgets.viewport.camera import CameraView
 from widgets.viewport.canvas import Canvas
 from widgets.viewport.gestures import Gestures
 from widgets.viewport.graphics import graphics_problem
@@ -22,8 +22,8 @@ from widgets.viewport.markers import markers
 from widgets.viewport.navigator import Navigator
 from widgets.viewport.options import Overlay, ViewMode
 from widgets.viewport.picking import cast
-from widgets.viewport.renderer import Renderer, Target
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.renderer import Renderer, RenderTarget
+from widgets.viewport.scene_graph import SceneGraph
 from widgets.viewport.theme import DARK, LIGHT
 from widgets.viewport.tools import Pointer, Toolbox
 from widgets.viewport.tubes import CableHit
@@ -32,13 +32,15 @@ _MARGIN = 10
 
 
 class Viewport(QWidget):
+    """The 3D view, which draws a model and its frames and knows nothing of the simulation."""
+
     picked = Signal(str)
-    """A click without a drag: the path of a body or a cable, or "" for nothing."""
+    """The user has clicked the body or cable with this path, which is empty for nothing."""
     cable_picked = Signal(str, float)
-    """Follows `picked`, with the place along the cable."""
+    """This signal follows `picked` for a cable, and adds the place along it."""
     camera_changed = Signal()
     """`following` or `looking_through` changed."""
-    straining = Signal()
+    software_drawing = Signal()
     """The user is moving the camera, and it is the processor that has to draw."""
     failed = Signal(str)
     """Drawing failed, or there is no usable OpenGL. The view says so too."""
@@ -49,11 +51,11 @@ class Viewport(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
         self.setAccessibleName("3D view")
-        self._stage = Stage()
-        self._navigator = Navigator(self._stage)
+        self._graph = SceneGraph()
+        self._navigator = Navigator(self._graph)
         self._overlays: set[Overlay] = set()
         self.locked: frozenset[str] = frozenset()
-        """Bodies that a click does not pick."""
+        """A click does not pick these bodies."""
         self._theme = LIGHT
         self._announced: tuple[str | None, str | None] = (None, None)
         self._glided = time.monotonic()
@@ -63,7 +65,7 @@ class Viewport(QWidget):
 
         problem = graphics_problem()
         self._canvas = None if problem else Canvas(self, self._paint)
-        self.toolbox = Toolbox(self, self._stage, self._navigator)
+        self.toolbox = Toolbox(self, self._graph, self._navigator)
         self._tool_hint = Pill(self)
         self._triad, self._banner, self._camera_note = Triad(self), Pill(self), Pill(self)
         self._hints = KeyHints(self)
@@ -95,12 +97,12 @@ class Viewport(QWidget):
         return self._navigator.looking_through
 
     @property
-    def lens(self) -> Lens:
+    def lens(self) -> CameraView:
         return self._navigator.lens
 
     def set_model(self, model: Model, *, reframe: bool) -> None:
         """Show the bodies at their model poses. `reframe` takes the model's own view, or else frames everything."""
-        self._stage.set_model(model)
+        self._graph.set_model(model)
         self._navigator.model_changed(reframe=reframe)
         if self._canvas:  # What could not be drawn may have gone.
             self._failure.hide()
@@ -109,53 +111,53 @@ class Viewport(QWidget):
 
     def set_frame(self, frame: Frame) -> None:
         """Show a moment of the simulation. The frame must fit the model."""
-        stage = self._stage
-        if Overlay.CONTACTS in self._overlays and not np.array_equal(frame.contacts, stage.contacts):
+        graph = self._graph
+        if Overlay.CONTACTS in self._overlays and not np.array_equal(frame.contacts, graph.contacts):
             self._redraw()
-        stage.contacts = frame.contacts
-        if frame.colliding != stage.alarmed:
-            stage.alarmed = frame.colliding
+        graph.contacts = frame.contacts
+        if frame.colliding != graph.alarmed:
+            graph.alarmed = frame.colliding
             self._redraw()
-        if stage.set_cables(frame.cables):
+        if graph.set_cables(frame.cables):
             self._camera_moved()
-        if not np.array_equal(frame.poses, stage.poses):
-            stage.set_poses(frame.poses)
-            self._navigator.escort(restarted=frame.time == 0)
+        if not np.array_equal(frame.poses, graph.poses):
+            graph.set_poses(frame.poses)
+            self._navigator.keep_robot_in_view(restarted=frame.time == 0)
             self._camera_moved()
 
     def paint_cables(self, colors: Mapping[str, FloatArray]) -> None:
         """Give some cables a colour for each of their points, and the rest their own."""
-        for path, tube in self._stage.tubes.items():
+        for path, tube in self._graph.tubes.items():
             tube.paint(colors.get(path))
         self._redraw()
 
     def set_selection(self, paths: Sequence[str]) -> None:
         """Highlight bodies, joints, axes, connectors and robots. Unknown paths are ignored."""
-        before = self._stage.selection
-        self._stage.select(paths)
-        if self._stage.selection != before:
+        before = self._graph.selection
+        self._graph.select(paths)
+        if self._graph.selection != before:
             self._redraw()
 
     @property
-    def stage(self) -> Stage:
+    def graph(self) -> SceneGraph:
         """What is drawn, for a tool to look at."""
-        return self._stage
+        return self._graph
 
     def set_hidden(self, bodies: frozenset[str]) -> None:
-        if bodies != self._stage.hidden:
-            self._stage.hidden = bodies
-            self._stage.set_poses(self._stage.poses)
+        if bodies != self._graph.hidden:
+            self._graph.hidden = bodies
+            self._graph.set_poses(self._graph.poses)
             self._redraw()
 
     def set_preview(self, poses: dict[str, Pose]) -> None:
         """Draw some bodies elsewhere. Those that are left out stay as they are drawn until the next frame."""
-        self._stage.preview = poses
-        self._stage.set_poses(self._stage.poses)
+        self._graph.preview = poses
+        self._graph.set_poses(self._graph.poses)
         self._redraw()
 
     def set_mode(self, mode: ViewMode) -> None:
-        if mode is not self._stage.mode:
-            self._stage.set_mode(mode)
+        if mode is not self._graph.mode:
+            self._graph.set_mode(mode)
             self._redraw()
 
     def set_overlay(self, overlay: Overlay, on: bool) -> None:
@@ -272,7 +274,7 @@ class Viewport(QWidget):
     def _steered(self) -> None:
         self._camera_moved()
         if self._canvas and self._canvas.in_software:
-            self.straining.emit()
+            self.software_drawing.emit()
 
     def _camera_moved(self) -> None:
         self._triad.set_axes(self._navigator.lens.axes)
@@ -285,7 +287,7 @@ class Viewport(QWidget):
             self._arrange()
             self.camera_changed.emit()
 
-    def _paint(self, renderer: Renderer, target: Target) -> None:
+    def _paint(self, renderer: Renderer, target: RenderTarget) -> None:
         now = time.monotonic()
         # After a pause the camera sets off gently, as it would one frame later.
         if self._navigator.glide(min(now - self._glided, 0.1)):
@@ -293,18 +295,18 @@ class Viewport(QWidget):
             self.toolbox.update()
         self._glided = now
         lens = self._navigator.lens
-        renderer.draw(self._stage, lens, markers(self._stage, lens, self._overlays), self._theme, target)
+        renderer.draw(self._graph, lens, markers(self._graph, lens, self._overlays), self._theme, target)
 
     def _body_at(self, place: QPointF) -> str:
-        hit = cast(self._stage, self._navigator.lens.ray(place.x(), place.y()))
+        hit = cast(self._graph, self._navigator.lens.ray(place.x(), place.y()))
         return hit.body if hit else ""
 
     def _cable_at(self, place: QPointF) -> CableHit | None:
-        hit = Pointer((place.x(), place.y()), self._navigator.lens, self._stage).cable_hit()
+        hit = Pointer((place.x(), place.y()), self._navigator.lens, self._graph).cable_hit()
         return hit if hit and hit.cable not in self.locked else None
 
     def _pick(self, place: QPointF) -> None:
-        pointer = Pointer((place.x(), place.y()), self.lens, self._stage, QApplication.keyboardModifiers())
+        pointer = Pointer((place.x(), place.y()), self.lens, self._graph, QApplication.keyboardModifiers())
         if self.toolbox.active.click(pointer):
             return
         if hit := self._cable_at(place):
@@ -319,7 +321,7 @@ class Viewport(QWidget):
             self._navigator.frame_bodies(set(), [hit.cable])
             self._camera_moved()
         elif body := self._body_at(place):
-            self._navigator.frame_bodies({self._stage.model.body_index[body]})
+            self._navigator.frame_bodies({self._graph.model.body_index[body]})
             self._camera_moved()
 
     def _fail(self, reason: str) -> None:

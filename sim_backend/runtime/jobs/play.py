@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sim_backend.model.scene import Model
 from sim_backend.model.table import Table
 from sim_backend.runtime.job import Job, StagedJob
 from sim_backend.runtime.jobs.approach import approach
@@ -20,10 +21,10 @@ _CHUNK = 256
 """Steps that are interpolated at a time."""
 
 
-def table_file(host: Host, file: str) -> Path:
+def table_file(model: Model, file: str) -> Path:
     """A table that is not in the working folder is looked for beside the scene."""
     path = Path(file).expanduser()
-    beside = Path(host.model.file).parent / path
+    beside = Path(model.file).parent / path
     only_beside = os.path.exists(beside) and not os.path.exists(path)  # noqa: PTH110 - Path.exists may raise
     return beside if only_beside else path
 

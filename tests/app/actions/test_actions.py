@@ -23,16 +23,16 @@ def test_the_toolbar_steps_runs_stops_and_resets(user):
     user.click_action("run")
     user.wait_simulated(0.1)
     assert user.window.menus.actions["run"].iconText() == "Stop"
-    assert user.window.stage.banner == ""
+    assert user.window.view_panel.banner == ""
     user.click_action("run")
-    user.wait(lambda: user.window.stage.banner.startswith("Stopped"))
+    user.wait(lambda: user.window.view_panel.banner.startswith("Stopped"))
     user.click_action("reset")
     user.wait(lambda: status.time.text() == "t = 0.000 s")
 
     user.press(*["bracketright"] * 6)
     user.wait(lambda: user.window.menus.actions["speed"].iconText() == "Fastest")
     user.press("c", "F5")
-    user.wait(lambda: len(user.link.frame.contacts) > 0)
+    user.wait(lambda: len(user.client.frame.contacts) > 0)
 
 
 def test_an_idle_window_repeats_nothing_but_a_slow_search_for_gamepads(user):
@@ -84,7 +84,7 @@ def test_ctrl_tab_gives_the_keyboard_to_every_panel_in_turn(user):
 
 def test_keys_orbit_pan_and_zoom_without_driving(user):
     user.ask(Load("rhex", run=True))
-    view = user.window.stage.view
+    view = user.window.view_panel.view
     user.wait(view.hasFocus)
     view.spin(0)  # Until the camera is moved, a change of layout frames the robot anew.
     first = view.lens
@@ -101,7 +101,7 @@ def test_keys_orbit_pan_and_zoom_without_driving(user):
 
 def test_the_theme_reaches_the_view_and_is_remembered(user):
     def sky():
-        return user.window.stage.view.grab_image().pixelColor(3, 3).lightness()
+        return user.window.view_panel.view.grab_image().pixelColor(3, 3).lightness()
 
     assert colours() is LIGHT
     light = sky()

@@ -43,9 +43,9 @@ def drop(window, *files, modifiers=Qt.KeyboardModifier.NoModifier):
 
 def test_a_bad_file_gives_one_message_with_file_line_and_cause_and_the_scene_runs_on(user, write):
     user.ask(Load("rhex", run=True))
-    model, problems = user.link.model, user.window.problems
+    model, problems = user.client.model, user.window.problems
     for kind, (text, line, cause) in BAD_FILES.items():
-        user.window.stage.alert.hide()
+        user.window.view_panel.alert.hide()
         drop(user.window, write("bad.xml", text))
         user.wait(lambda: user.alert)
         assert user.alert.startswith(f"bad.xml:{line}: "), kind
@@ -54,12 +54,12 @@ def test_a_bad_file_gives_one_message_with_file_line_and_cause_and_the_scene_run
         assert [each.line for each in problems.problems if each.severity == "error"] == [line], kind
     drop(user.window, write("bad.xml", "").with_name("<b>absent.xml"))
     user.wait(lambda: "<b>absent.xml" in user.alert)
-    assert user.window.stage.alert.label.textFormat() == Qt.TextFormat.PlainText
-    assert user.link.model is model
+    assert user.window.view_panel.alert.label.textFormat() == Qt.TextFormat.PlainText
+    assert user.client.model is model
     user.wait_simulated(0.1)
 
     drop(user.window, write("bad.xml", BRICK))
-    user.wait(lambda: "bad" in user.link.model.robot)
+    user.wait(lambda: "bad" in user.client.model.robot)
     assert not user.alert
     assert not [problem for problem in problems.problems if problem.severity == "error"]
 
@@ -68,16 +68,16 @@ def test_dropped_files_open_stopped_and_come_back_from_the_recent_files(user, wr
     user.ask(Load("rhex", run=True))
     first, second = write("a&b.xml", BRICK), write("second.xml", BRICK)
     drop(user.window, first, second)
-    user.wait(lambda: list(user.link.model.robot) == ["a&b", "second"] and not user.link.running)
+    user.wait(lambda: list(user.client.model.robot) == ["a&b", "second"] and not user.client.running)
     assert read_settings().recent_files == [str(second), str(first)]
 
     menu = user.window.menus.actions["recent"].menu()
     menu.aboutToShow.emit()
     (item,) = (action for action in menu.actions() if action.text().startswith("a&&b.xml"))
     item.trigger()
-    user.wait(lambda: list(user.link.model.robot) == ["a&b"])
+    user.wait(lambda: list(user.client.model.robot) == ["a&b"])
     drop(user.window, second, modifiers=Qt.KeyboardModifier.ControlModifier)
-    user.wait(lambda: list(user.link.model.robot) == ["a&b", "second"])
+    user.wait(lambda: list(user.client.model.robot) == ["a&b", "second"])
 
 
 def test_the_dialog_opens_a_file_and_the_library_adds_a_robot_to_it(user, write):
@@ -94,23 +94,23 @@ def test_the_dialog_opens_a_file_and_the_library_adds_a_robot_to_it(user, write)
     typist = QTimer(interval=20, timeout=answer)
     typist.start()
     user.press("ctrl+o")
-    user.wait(lambda: "brick" in user.link.model.robot and user.window.isActiveWindow())
+    user.wait(lambda: "brick" in user.client.model.robot and user.window.isActiveWindow())
     assert user.window.windowTitle().startswith("brick")
 
     cards = user.window.library.cards
     item = cards.item([entry.name for entry in cards.entries].index("lbr3"))
     cards.scrollToItem(item)
     user.click(cards.viewport(), add_button(cards.visualItemRect(item)).center())
-    user.wait(lambda: list(user.link.model.robot) == ["brick", "lbr3"])
-    assert not user.link.running
-    view = user.window.stage.view
-    arm = [body for body in user.link.model.bodies if body.shapes]
+    user.wait(lambda: list(user.client.model.robot) == ["brick", "lbr3"])
+    assert not user.client.running
+    view = user.window.view_panel.view
+    arm = [body for body in user.client.model.bodies if body.shapes]
     user.wait(lambda: all(view.rect().contains(view.project(body.pose.trn).toPoint()) for body in arm))
 
 
 @pytest.mark.parametrize("name", ["rhex/rhex.xml", "public/dimp/pa10/pa10.xml"])
 def test_other_peoples_robots_open(outside_cases, user, name):
     drop(user.window, outside_cases / name)
-    user.wait(lambda: user.link.model.robots and user.link.frame)
+    user.wait(lambda: user.client.model.robots and user.client.frame)
     assert not user.alert
-    assert len(user.link.model.axis) == 6
+    assert len(user.client.model.axis) == 6

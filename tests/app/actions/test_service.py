@@ -19,14 +19,14 @@ def open_dialog(user, name, kind):
 
 
 def test_connect_drive_lose_the_link_resume_and_return(user):
-    window, link = user.window, user.link
+    window, client = user.window, user.client
     user.ask("load rhex")
     user.ask("step 12")
     with serving("dominoes") as service:
         dialog = open_dialog(user, "connect", ConnectDialog)
         assert dialog.address.currentText() == f"127.0.0.1:{service.port}"
         user.press("Return")
-        user.wait(lambda: "domino9" in link.model.body and link.running and window.isActiveWindow())
+        user.wait(lambda: "domino9" in client.model.body and client.running and window.isActiveWindow())
         assert window.status.service.text() == f"Connected to 127.0.0.1:{service.port}"
         user.ask(SetSpeed(3))
         window.plots.plot(["Joint1.pos"])
@@ -35,25 +35,25 @@ def test_connect_drive_lose_the_link_resume_and_return(user):
         assert service.get("Joint1.pos") == pytest.approx(math.radians(50), abs=0.002)
         assert window.plots.traces.by_name["lbr3/Joint1.pos"].run.values[-1] > 0.87
 
-        window.stage.take_keyboard()
+        window.view_panel.take_keyboard()
         user.hold("a")
         user.wait(lambda: service.get("Joint0.pos") > 0.05)
         user.let_go("a")
-        link.send(Load("rhex"))
+        client.send(Load("rhex"))
         user.wait(lambda: "over the network" in user.alert)
-    user.wait(lambda: not link.alive)
+    user.wait(lambda: not client.alive)
     assert "has dropped" in user.alert
-    assert "has dropped" in window.stage.banner
+    assert "has dropped" in window.view_panel.banner
 
     with serving("lbr3", service.port):  # Its token is another, which the window finds by itself.
-        assert window.stage.alert.restart.text() == "Reconnect"
-        user.click(window.stage.alert.restart)
-        user.wait(lambda: link.running and "domino9" not in link.model.body)
+        assert window.view_panel.alert.restart.text() == "Reconnect"
+        user.click(window.view_panel.alert.restart)
+        user.wait(lambda: client.running and "domino9" not in client.model.body)
         user.wait(lambda: len(window.plots.traces.by_name["lbr3/Joint1.pos"].run) > 10)
         assert not user.alert
         window.menus.actions["disconnect"].trigger()
-        user.wait(lambda: link.frame)
-    assert (list(link.model.robot), link.frame.time, link.service) == (["rhex"], 0.05, "")
+        user.wait(lambda: client.frame)
+    assert (list(client.model.robot), client.frame.time, user.window.remote.place) == (["rhex"], 0.05, "")
 
 
 def test_a_connection_that_fails_says_why_and_changes_nothing(user):
@@ -83,7 +83,7 @@ def test_the_menu_serves_the_windows_simulation_until_it_is_stopped(user):
     service.call("PUT", "joints/Joint1", {"pos": "50deg"})
     user.wait(lambda: user.row("lbr3/Joint1").position.text() == "50.0°")
     dialog.switch.click()
-    user.wait(lambda: not user.link.served)
+    user.wait(lambda: not user.window.recovery.service_url)
     with pytest.raises(ConnectionRefusedError):
         service.get("time")
     dialog.reject()

@@ -34,7 +34,7 @@ def edit(user, source):
     user.ask(Load(str(source), alone=True))
     user.press("F4")
     editor = user.window.editor
-    user.wait(lambda: editor.page and editor.page.hasFocus() and user.window.desk.room.taken)
+    user.wait(lambda: editor.page and editor.page.hasFocus() and user.window.open_documents.editor_layout.widened)
     return editor
 
 
@@ -60,14 +60,14 @@ def answer(user, text):
 
 
 def test_type_a_robot_with_an_error_mend_it_assemble_step_save_and_reopen(user, home):
-    window, editor, link = user.window, user.window.editor, user.link
+    window, editor, client = user.window, user.window.editor, user.client
     user.press("ctrl+n")
     user.wait(lambda: QApplication.activeModalWidget() and QApplication.activeModalWidget().isActiveWindow())
     user.type("press")
     user.press("Return")
-    user.wait(lambda: "press/arm" in link.model.body and editor.page and editor.page.hasFocus())
+    user.wait(lambda: "press/arm" in client.model.body and editor.page and editor.page.hasFocus())
     user.wait(lambda: editor.width() > 0.4 * user.window.width())
-    assert window.stage.view.width() > 450
+    assert window.view_panel.view.width() > 450
     user.click(editor.tabs, editor.tabs.tabRect(1).center())
     user.wait(lambda: editor.current.path.name == "press_conf.xml" and editor.page.hasFocus())
     user.press("ctrl+a")
@@ -83,21 +83,21 @@ def test_type_a_robot_with_an_error_mend_it_assemble_step_save_and_reopen(user, 
     user.wait(lambda: underlined(editor.page) == ["ram/nowhere"])
     assert [line.strip() for line in editor.current.text.splitlines()] == SLIDER_CRANK.splitlines()
     assert editor.current.text.splitlines()[3:6:2] == ['    <connector name="a"/>', "  </body>"]
-    assert "press/arm" in link.model.body
+    assert "press/arm" in client.model.body
     assert not user.alert
 
     user.press("F8", *["Delete"] * len("ram/nowhere"))
     user.type("ram/a")
-    user.wait(lambda: "press/wrist" in link.model.joint and not underlined(editor.page))
+    user.wait(lambda: "press/wrist" in client.model.joint and not underlined(editor.page))
 
     banners = []
-    link.frame_arrived.connect(lambda: banners.append(window.stage.banner))
+    client.frame_arrived.connect(lambda: banners.append(window.view_panel.banner))
     click_button(user, "assemble")
-    user.wait(lambda: "saved state" in window.desk.robots.notice.text and link.frame)
+    user.wait(lambda: "saved state" in window.open_documents.robots.notice.text and client.frame)
     assert any("stage 1 of 1" in banner for banner in banners)
     assert user.axis("press/slide").pos == pytest.approx(REACH, abs=1e-3)
     click_button(user, "step")
-    user.wait(lambda: link.frame.time > 0)
+    user.wait(lambda: client.frame.time > 0)
     click_button(user, "save_file")
     user.wait(lambda: not window.bench.documents.unsaved)
     file = home / "robots" / "press" / "press.xml"
@@ -106,8 +106,8 @@ def test_type_a_robot_with_an_error_mend_it_assemble_step_save_and_reopen(user, 
     user.ask(Load("lbr3", alone=True))
     user.ask(Load("press", alone=True))
     assert user.axis("press/slide").pos == pytest.approx(REACH, abs=1e-3)
-    user.click(window.desk.robots.notice.buttons["Forget"])
-    user.wait(lambda: not window.desk.robots.notice.text and not file.with_name("press_asm.dat").exists())
+    user.click(window.open_documents.robots.notice.buttons["Forget"])
+    user.wait(lambda: not window.open_documents.robots.notice.text and not file.with_name("press_asm.dat").exists())
 
 
 def test_typing_keeps_every_other_byte_and_marks_the_right_characters(user, tmp_path):
@@ -139,7 +139,7 @@ def test_a_file_that_fails_to_load_shows_every_break_and_loads_once_mended(user,
         select(user, f"={mass}")
         user.type(f'="{mass}"')
         user.wait(lambda mass=mass: f'="{mass}"' in editor.current.text)
-    user.wait(lambda: "broken/b" in user.link.model.body)
+    user.wait(lambda: "broken/b" in user.client.model.body)
     assert not user.alert
 
 
@@ -188,7 +188,7 @@ def test_completion_hover_and_replace(user, write):
 
 
 def test_the_view_and_the_cursor_share_the_selection(user):
-    editor, view = edit(user, "rhex"), user.window.stage.view
+    editor, view = edit(user, "rhex"), user.window.view_panel.view
     user.wait(lambda: editor.width() > 0.4 * user.window.width())
     user.click(view, view.project(tuple(user.pose("rhex/body")[:3])).toPoint())
     user.wait(lambda: '<body name="body"' in editor.page.textCursor().block().text())
@@ -197,34 +197,36 @@ def test_the_view_and_the_cursor_share_the_selection(user):
     user.press("Left", "Right")
     user.wait(lambda: user.window.bench.selection.paths == ("rhex/hinge_leg1",))
     user.press("F4")
-    user.wait(lambda: user.window.joints.isVisible() and user.window.stage.view.x() + user.window.stage.x() < 400)
+    user.wait(
+        lambda: user.window.joints.isVisible() and user.window.view_panel.view.x() + user.window.view_panel.x() < 400
+    )
 
 
 def test_editing_a_robot_of_a_bundled_scene_goes_to_copies_and_restore_bundled_goes_back(user, home):
     originals = {
         file: file.read_bytes() for file in (BUNDLED_ROBOTS / "lbr3/lbr3.xml", BUNDLED_SCENES / "dominoes.xml")
     }
-    editor, link = edit(user, "dominoes"), user.link
-    editor.open_file(link.model.robot["lbr3"].file)
+    editor, client = edit(user, "dominoes"), user.client
+    editor.open_file(client.model.robot["lbr3"].file)
     user.press("ctrl+End", "Up", "Home")
     user.type('<body name="extra"/>')
-    user.wait(lambda: "lbr3/extra" in link.model.body)
-    assert link.model.robot["lbr3"].file == str(home / "robots/lbr3/lbr3.xml")
-    assert link.model.file == str(home / "scenes/dominoes.xml")
+    user.wait(lambda: "lbr3/extra" in client.model.body)
+    assert client.model.robot["lbr3"].file == str(home / "robots/lbr3/lbr3.xml")
+    assert client.model.file == str(home / "scenes/dominoes.xml")
 
     user.window.menus.actions["restore_bundled"].trigger()
     answer(user, "Restore")
-    user.wait(lambda: "lbr3/extra" not in link.model.body)
-    assert link.model.robot["lbr3"].file == str(BUNDLED_ROBOTS / "lbr3/lbr3.xml")
+    user.wait(lambda: "lbr3/extra" not in client.model.body)
+    assert client.model.robot["lbr3"].file == str(BUNDLED_ROBOTS / "lbr3/lbr3.xml")
     assert "extra" in next(home.glob("replaced/*/lbr3/lbr3.xml")).read_text()
     assert all(file.read_bytes() == data for file, data in originals.items())
 
 
 def test_a_file_changed_elsewhere_is_reloaded_unless_it_has_unsaved_edits(user, write):
-    editor, notice = edit(user, write("block.xml", BLOCK)), user.window.desk.disk.notice
+    editor, notice = edit(user, write("block.xml", BLOCK)), user.window.open_documents.disk.notice
 
     def masses():
-        return [body.mass for body in user.link.model.bodies]
+        return [body.mass for body in user.client.model.bodies]
 
     write("block.xml", BLOCK.replace("2", "4"))
     user.wait(lambda: masses() == [4, 3])
@@ -246,7 +248,7 @@ def test_closing_asks_and_stays_open_if_saving_fails(user, write, home):
     editor = edit(user, file)
     select(user, "2")
     user.type("7")
-    user.wait(user.window.desk.drafts.file.exists)
+    user.wait(user.window.open_documents.drafts.file.exists)
     file.chmod(0o444)
     for choice in ("Cancel", "Save"):
         user.window.close()
@@ -272,10 +274,10 @@ def test_edits_come_back_after_a_kill(request, write, home, display):
     (left,) = home.glob("recovery/*.json")
     assert json.loads(left.read_text())["format"] == 1
     user = request.getfixturevalue("user")
-    notice = user.window.desk.drafts.notice
+    notice = user.window.open_documents.drafts.notice
     user.wait(lambda: "block.xml" in notice.text)
     user.click(notice.buttons["Restore"])
-    user.wait(lambda: [body.mass for body in user.link.model.bodies] == [9, 3])
+    user.wait(lambda: [body.mass for body in user.client.model.bodies] == [9, 3])
     assert file.read_text() == BLOCK
     assert not left.exists()
 

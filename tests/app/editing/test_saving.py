@@ -15,6 +15,7 @@ from app.actions.video import _encoder
 from app.settings import SettingsStore, settings_file
 from sim_backend.commands.files import Load
 from sim_backend.editing.document import Edit
+from sim_backend.formats.data.tables import read_table, write_table
 from sim_backend.model.source import LinkworkError
 from widgets.common.save_dialogs import save_picture
 
@@ -37,7 +38,7 @@ def edit(user, file):
     documents = user.window.bench.documents
     end = documents.open(file).text.rindex("</")
     documents.apply("Edit", [Edit(documents.open(file).file, end, end, "<!-- edited -->")])
-    user.wait(lambda: user.window.bench.follower.settled)
+    user.wait(lambda: user.window.bench.sync.settled)
 
 
 def modal(user, kind):
@@ -70,7 +71,7 @@ def test_new_asks_about_unsaved_edits_and_the_next_save_leaves_the_old_scene(use
     window.menus.actions["new_scene"].trigger()
     answer(user, "Discard")
     user.wait(lambda: window.windowTitle() == "untitled – Linkwork")
-    edit(user, user.link.model.file)
+    edit(user, user.client.model.file)
     window.menus.actions["save_file"].trigger()
     dialog = modal(user, QFileDialog)
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "b.xml"))
@@ -83,7 +84,7 @@ def test_new_asks_about_unsaved_edits_and_the_next_save_leaves_the_old_scene(use
 def test_a_card_of_the_library_asks_and_saves_before_it_opens(user, edited):
     user.click_card(user.window.library.cards, "dominoes")
     answer(user, "Save")
-    user.wait(lambda: user.link.model.file.endswith("dominoes.xml"))
+    user.wait(lambda: user.client.model.file.endswith("dominoes.xml"))
     assert "edited" in edited.read_text()
 
 
@@ -146,8 +147,8 @@ def test_a_full_disk_leaves_the_old_picture_and_the_old_settings_and_says_so(qap
 
 def test_open_recent_does_not_keep_the_copy_of_a_bundled_scene_that_was_deleted(user, home):
     user.ask(Load("joints", alone=True))
-    edit(user, user.link.model.file)
-    user.wait(lambda: user.link.model.file == str(home / "scenes" / "joints.xml"))
+    edit(user, user.client.model.file)
+    user.wait(lambda: user.client.model.file == str(home / "scenes" / "joints.xml"))
     user.window.bench.documents.undo()
     user.window.close()
     assert not (home / "scenes" / "joints.xml").exists()
@@ -163,3 +164,40 @@ def test_a_video_is_tagged_bt709_and_green_has_that_standards_luma(qapp, tmp_pat
     decoded = subprocess.run(command, capture_output=True, check=True)
     assert b"yuv420p(tv, bt709" in decoded.stderr
     assert decoded.stdout[0] == pytest.approx(16 + 219 * 0.7152, abs=1.5)
+
+
+def test_the_consoles_load_asks_before_a_scene_replaces_unsaved_edits(user, edited, write):
+    other, replies = write("b.xml", SCENE), []
+    user.window.console.execute(f'load "{other}"', replies.append)
+    assert answer(user, "Cancel") == "Save the edits to a.xml?"
+    assert (replies[0].ok, user.client.model.file) == (False, str(edited))
+    user.window.console.execute("load crane", replies.append)  # A robot replaces nothing, so nothing is asked.
+    user.wait(lambda: "crane" in user.client.model.robot)
+    user.window.console.execute("LOAD dominoes", replies.append)
+    answer(user, "Save")
+    user.wait(lambda: user.client.model.file.endswith("dominoes.xml"))
+    assert "edited" in edited.read_text()
+
+
+def test_the_editors_load_asks_about_the_edits_that_it_would_leave_behind(user, edited, write):
+    other = write("b.xml", SCENE)
+    user.window.editor.open_file(other)
+    edit(user, other)
+    user.window.menus.actions["load"].trigger()
+    assert answer(user, "Discard") == "Save the edits to a.xml?"
+    user.wait(lambda: user.client.model.file == str(other))
+    assert [it.path for it in user.window.bench.documents.unsaved] == [other]
+    assert edited.read_text() == SCENE
+
+
+@pytest.mark.parametrize("beside_the_scene", [False, True])
+def test_an_export_never_replaces_a_table_that_the_console_played(user, write, beside_the_scene):
+    table, replies = write("moves.csv", "time,a.trn[0]\n0,0\n0.02,0.1\n"), []
+    before = table.read_text()
+    user.ask(Load(str(write("lab.xml", SCENE))))
+    user.window.console.execute(f'play "{table.name if beside_the_scene else table}"', replies.append)
+    user.wait(lambda: replies)
+    assert replies[0].ok, replies[0].text
+    with pytest.raises(LinkworkError, match=r'would overwrite "moves\.csv"'):
+        write_table(table, read_table(table))
+    assert table.read_text() == before

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from scene_builder import Builder
 
-from widgets.viewport.gizmo import Handle
+from widgets.viewport.gizmo import GizmoHandle
 
 SCENE = """<scene format="1">
   <ground/>
@@ -47,7 +47,7 @@ def at_work(builder, write):
 
 def test_a_scene_is_built_saved_and_run_again_with_mouse_and_keys_alone(user, builder, tmp_path):
     user.click_action("new_scene")
-    builder.settle(lambda: user.link.model.file and builder.parts.move.active)
+    builder.settle(lambda: user.client.model.file and builder.parts.move.active)
 
     builder.tab("Library")
     cards = user.window.library.cards
@@ -56,7 +56,7 @@ def test_a_scene_is_built_saved_and_run_again_with_mouse_and_keys_alone(user, bu
     builder.edit(
         lambda: builder.drag((cards.viewport(), cards.visualItemRect(card).center()), builder.at((0, 0, -0.6)))
     )
-    assert user.link.model.robot["lbr3"].shift.trn == pytest.approx((0, 0, -0.6), abs=0.05)
+    assert user.client.model.robot["lbr3"].shift.trn == pytest.approx((0, 0, -0.6), abs=0.05)
 
     builder.tab("Scene")
     builder.add_box("domino", "0.03 0.3 0.12", "-0.7 0.16 0.6")
@@ -80,16 +80,16 @@ def test_a_scene_is_built_saved_and_run_again_with_mouse_and_keys_alone(user, bu
     user.click(dialog.fix, QPoint(8, dialog.fix.height() // 2))
     user.wait(dialog.fix.isChecked)
     builder.confirm()
-    assert user.link.model.ends(user.link.model.joint["door_hinge"]) == ("post", "door")
+    assert user.client.model.ends(user.client.model.joint["door_hinge"]) == ("post", "door")
 
     user.press("ctrl+s")
     builder.dialog()
     user.type(str(tmp_path / "yard"))
     builder.confirm()
-    assert user.link.model.file == str(tmp_path / "yard.xml")
+    assert user.client.model.file == str(tmp_path / "yard.xml")
     assert not builder.bench.documents.unsaved
     user.press("F5")
-    user.wait(lambda: user.link.frame.time > 0.1)
+    user.wait(lambda: user.client.frame.time > 0.1)
     user.press("F5")
 
     wanted = ("domino_7.trn", "door_hinge.pos", "door.trn", "lbr3/Joint1.pos")
@@ -116,13 +116,13 @@ def test_a_scene_is_built_saved_and_run_again_with_mouse_and_keys_alone(user, bu
 
 def test_a_drag_of_an_arrow_changes_one_number_and_is_one_step_and_escape_cancels(user, at_work):
     at_work.choose("a")
-    arrow = dict(at_work.parts.move.gizmo.outlines(at_work.view.lens))[Handle("move", 1)][1]
+    arrow = dict(at_work.parts.move.gizmo.outlines(at_work.view.lens))[GizmoHandle("move", 1)][1]
     start, end = at_work.at(arrow), at_work.at(arrow + np.array((0, 0.2, 0)))
     at_work.drag(start, end, release=False)
-    user.wait(lambda: at_work.view.stage.pose("a").trn[1] > 0.25)
+    user.wait(lambda: at_work.view.graph.pose("a").trn[1] > 0.25)
     user.press("Escape")
     user.xdotool("mouseup", 1)
-    user.wait(lambda: at_work.view.stage.pose("a").trn[1] == pytest.approx(0.1))
+    user.wait(lambda: at_work.view.graph.pose("a").trn[1] == pytest.approx(0.1))
     assert at_work.scene.text == SCENE
 
     at_work.edit(lambda: at_work.drag(start, end))
@@ -155,24 +155,24 @@ def test_measuring_snaps_to_corners(user, at_work):
 
 def test_a_pull_edits_nothing_an_edit_keeps_the_run_and_the_pose_can_be_kept(user, at_work):
     user.click_action("run")
-    user.wait(lambda: user.link.running)
+    user.wait(lambda: user.client.running)
     at_work.drag(at_work.at((-0.4, 0.1, 0.1)), at_work.at((-0.1, 0.5, 0.1)), release=False)
     user.wait(lambda: user.pose("a")[1] > 0.2)
     user.xdotool("mouseup", 1)
     user.wait(lambda: user.pose("a")[1] < 0.12)
     assert at_work.scene.text == SCENE
 
-    time, angle = user.link.frame.time, user.axis("pin").pos
+    time, angle = user.client.frame.time, user.axis("pin").pos
     at_work.edit(lambda: at_work.button("add_sphere"))
-    assert user.link.running
-    assert user.link.frame.time >= time
+    assert user.client.running
+    assert user.client.frame.time >= time
     assert user.axis("pin").pos >= angle > 0
     user.click_action("run")
-    user.wait(lambda: not user.link.running)
+    user.wait(lambda: not user.client.running)
     place = user.pose("a")[:3].copy()
     at_work.edit(lambda: at_work.button("keep_pose"))
     user.click_action("reset")
-    user.wait(lambda: user.link.frame.time == 0)
+    user.wait(lambda: user.client.frame.time == 0)
     assert user.pose("a")[:3] == pytest.approx(place, abs=1e-4)
 
 
@@ -187,7 +187,7 @@ def test_the_tree_renames_filters_copies_and_says_what_a_deletion_takes(user, at
     user.press("Delete")
     assert 'The hinge "pin" goes too.' in at_work.dialog().text()
     at_work.confirm()
-    assert not user.link.model.joints
+    assert not user.client.model.joints
 
     at_work.choose("b")
     user.press("ctrl+c")
@@ -207,7 +207,7 @@ def test_hiding_and_locking_are_no_edits_and_ctrl_click_adds_to_the_selection(us
     user.let_go("ctrl")
     assert len(at_work.parts.scene.tree.selectedItems()) == 2
     user.click(*at_work.row("a", 1))
-    user.wait(lambda: at_work.view.stage.hidden == {"a"})
+    user.wait(lambda: at_work.view.graph.hidden == {"a"})
     user.click(*at_work.row("b", 2))
     user.wait(lambda: at_work.view.locked == {"b"})
     user.click(*at_work.at((0.48, 0.02, 0.1)))
@@ -218,10 +218,10 @@ def test_hiding_and_locking_are_no_edits_and_ctrl_click_adds_to_the_selection(us
 def test_a_body_from_a_loop_offers_to_be_expanded(user, at_work):
     at_work.choose("d1")
     user.press("Delete")
-    notice = at_work.parts.shop.notice
+    notice = at_work.parts.session.notice
     user.wait(lambda: "comes from the loop on line 11" in notice.text)
     at_work.edit(lambda: user.click(notice.buttons["Expand It"]))
-    assert [path for path in user.link.model.body if path[0] == "d"] == ["d0"]
+    assert [path for path in user.client.model.body if path[0] == "d"] == ["d0"]
     user.press("ctrl+z")
     at_work.settle(lambda: at_work.scene.text == SCENE)
 
@@ -230,7 +230,7 @@ def test_a_joint_is_dragged_from_the_tree_into_a_plot(user, at_work):
     at_work.tab("Plots")
     plots = user.window.plots
     with user.qtbot.waitSignal(
-        user.link.replied,
+        user.client.replied,
         check_params_cb=lambda command, _: "pin.pos" in getattr(command, "signals", ()),
         timeout=30_000,
     ):
@@ -241,7 +241,7 @@ def test_a_box_added_to_a_robot_opened_alone_starts_a_scene_that_holds_both(user
     user.ask("load rover")
     builder.tab("Scene")
     builder.button("add_box")
-    builder.settle(lambda: "box" in user.link.model.body)
+    builder.settle(lambda: "box" in user.client.model.body)
     assert 'source="rover"' in builder.scene.text
 
 
@@ -249,10 +249,10 @@ def test_saving_offers_to_take_in_a_robot_that_the_console_added(user, at_work):
     user.ask("load crane")
     at_work.edit(lambda: at_work.button("add_box"))
     user.press("ctrl+s")
-    notice = at_work.parts.shop.notice
+    notice = at_work.parts.session.notice
     user.wait(lambda: "crane" in notice.text)
     at_work.edit(lambda: user.click(notice.buttons["Add to the Scene"]))
-    assert list(user.link.model.robot) == ["crane"]
+    assert list(user.client.model.robot) == ["crane"]
     assert 'source="crane"' in at_work.scene.text
 
 
@@ -276,13 +276,13 @@ def test_new_things_stand_on_the_table_and_a_buried_one_is_lifted_onto_it(user, 
 def test_a_ring_turns_in_round_steps_and_a_local_arrow_then_moves_along_the_turned_axis(user, at_work):
     at_work.choose("a")
     gizmo, centre = at_work.parts.move.gizmo, np.array((-0.4, 0.1, 0))
-    radius = np.linalg.norm(dict(gizmo.outlines(at_work.view.lens))[Handle("turn", 2)][0] - centre)
+    radius = np.linalg.norm(dict(gizmo.outlines(at_work.view.lens))[GizmoHandle("turn", 2)][0] - centre)
     ends = (at_work.at(centre + radius * np.array((np.cos(it), np.sin(it), 0))) for it in np.radians((130, 160)))
     at_work.edit(lambda: at_work.drag(*ends))
     assert 'rot="30deg@z"' in at_work.scene.text
     at_work.button("local_axes")
     user.wait(lambda: gizmo.local)
-    arrow, along = dict(gizmo.outlines(at_work.view.lens))[Handle("move", 0)][1], np.array((0.75**0.5, 0.5, 0))
+    arrow, along = dict(gizmo.outlines(at_work.view.lens))[GizmoHandle("move", 0)][1], np.array((0.75**0.5, 0.5, 0))
     at_work.edit(lambda: at_work.drag(at_work.at(arrow), at_work.at(arrow + 0.2 * along)))
     assert user.pose("a")[:3] == pytest.approx(centre + 0.2 * along, abs=1e-6)
 
@@ -295,5 +295,5 @@ def test_an_arc_of_a_whole_turn_is_a_regular_polygon(user, at_work):
     user.press("Down")
     user.type("\t\t400\t360")
     at_work.confirm()
-    places = np.array([user.pose(path)[:3] for path in user.link.model.body if path[0] == "b"])
+    places = np.array([user.pose(path)[:3] for path in user.client.model.body if path[0] == "b"])
     assert np.linalg.norm(places - places.mean(axis=0), axis=1) == pytest.approx([0.4] * 6, abs=1e-5)

@@ -41,32 +41,32 @@ def click_then(builder, point, condition):
 
 def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longer(builder, tmp_path):
     user, link, parts = builder.user, builder.link, builder.window.cabling
-    watch, checking = parts.watch, parts.panel.checking
+    inspector, check_pane = parts.inspector, parts.panel.check_pane
     assert not parts.panel.isVisible()
     user.ask(Load("dress_pack", alone=True))
     user.ask(SetSpeed(4))
-    user.click(checking.check)
-    user.wait(lambda: watch.verdicts and not watch.findings.unfinished)
-    assert checking.summary.text().startswith("Fails")
-    assert min(places[0] for _, places in parts.signs.overloaded) > 0.74  # Only about the wrist, from 0.77 m on.
+    user.click(check_pane.check)
+    user.wait(lambda: inspector.verdicts and not inspector.findings.unfinished)
+    assert check_pane.summary.text().startswith("Fails")
+    assert min(places[0] for _, places in parts.markers.overloaded) > 0.74  # Only about the wrist, from 0.77 m on.
 
-    worst, scrubber = watch.verdicts[0].peak, builder.window.timeline.scrubber
+    worst, scrubber = inspector.verdicts[0].peak, builder.window.timeline.scrubber
     eye = builder.view.lens.eye
-    user.click(checking.rows.viewport(), checking.rows.visualItemRect(checking.rows.topLevelItem(0)).center())
+    user.click(check_pane.rows.viewport(), check_pane.rows.visualItemRect(check_pane.rows.topLevelItem(0)).center())
     user.wait(lambda: link.looking_back)
     assert link.frame.time == pytest.approx(worst.time)
-    assert builder.view.lens.sees(builder.view.stage.tubes["pack"].point_at(worst.at), within=0.1)
-    assert "limit 25.0 mm" in parts.signs.reading
+    assert builder.view.lens.sees(builder.view.graph.tubes["pack"].point_at(worst.at), within=0.1)
+    assert "limit 25.0 mm" in parts.markers.reading
     assert parts.panel.plot.now.yData.max() == pytest.approx(worst.value, rel=0.1)
     user.press("shift+F7")
     user.wait(lambda: not link.looking_back)
     assert builder.view.lens.eye == pytest.approx(eye)
     user.click(scrubber, QPoint(round(scrubber.x_of(worst.time)), 10))
-    user.wait(lambda: watch.visited)
+    user.wait(lambda: inspector.visited)
 
-    checking.save_report(tmp_path / "report.html")
+    check_pane.save_report(tmp_path / "report.html")
     user.wait((tmp_path / "report.html").exists)
-    assert watch.findings.summary in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert inspector.findings.summary in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     user.click(parts.panel.spans)
     dialog = builder.dialog()
@@ -75,18 +75,18 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     assert '<var name="wrist" value="200mm"/>' in builder.scene.text
     assert not link.timeline.marks
     user.wait(builder.window.isActiveWindow)
-    user.click(checking.check)
-    user.wait(lambda: watch.verdicts and not watch.findings.unfinished)
-    assert checking.summary.text().startswith("Passes all 3 limits")
-    assert not parts.signs.overloaded
-    bend = checking.rows.topLevelItem(0)
+    user.click(check_pane.check)
+    user.wait(lambda: inspector.verdicts and not inspector.findings.unfinished)
+    assert check_pane.summary.text().startswith("Passes all 3 limits")
+    assert not parts.markers.overloaded
+    bend = check_pane.rows.topLevelItem(0)
     assert (bend.text(4), bend.text(5)) == ("span 3", f"was {1000 / worst.value:.1f} mm")
 
     user.click(parts.panel.data_sheet)
     sheet = builder.dialog().sheet
     builder.edit(lambda: user.enter(sheet["min_bend_radius"], "5cm"))
     assert 'min_bend_radius="50mm"' in builder.scene.text
-    user.wait(lambda: checking.summary.text().startswith("Fails 1 of 3"))
+    user.wait(lambda: check_pane.summary.text().startswith("Fails 1 of 3"))
 
 
 def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_nothing(builder):
@@ -112,7 +112,7 @@ def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_noth
     user.ask("settle 2")
     # Clear of the links, the clamps bear little more than its weight and its wish to straighten.
     user.ask("step")
-    loads = builder.window.cabling.watch
+    loads = builder.window.cabling.inspector
     user.wait(lambda: loads.findings.notes and loads.findings.cables)
     assert max(it.force for it in loads.findings.cables[0].clamps) < 10
 
@@ -123,18 +123,18 @@ def test_a_click_reads_a_cable_colours_follow_its_tension_and_a_drag_pulls_it(bu
     parts = opened(ends + ROPE + cable(fixed("hook") + fixed("load"), radius=0.02, segment_length=0.05))
     user.ask("settle")
     assert not parts.panel.in_sight
-    click_then(builder, (0, 1.25, 0), lambda: parts.watch.at is not None and parts.panel.plot)
+    click_then(builder, (0, 1.25, 0), lambda: parts.inspector.at is not None and parts.panel.plot)
     assert builder.bench.selection.paths == ("rod",)
-    assert parts.watch.at == pytest.approx(0.25, abs=0.01)
+    assert parts.inspector.at == pytest.approx(0.25, abs=0.01)
     weight = 1100 * np.pi * 0.02**2 * G
-    assert float(parts.signs.reading.split()[-2]) == pytest.approx(G + 0.75 * weight, rel=0.02)
+    assert float(parts.markers.reading.split()[-2]) == pytest.approx(G + 0.75 * weight, rel=0.02)
 
-    parts.watch.show("tension", coloured=False)
+    parts.inspector.show("tension", coloured=False)
     user.click(parts.panel.colour, QPoint(8, parts.panel.colour.height() // 2))
     user.wait(parts.colouring.isVisible)
     assert parts.colouring.top == 50
     assert parts.panel.plot.now.yData[[0, -1]] == pytest.approx([G + weight, G], rel=0.05)
-    colours = builder.view.stage.tubes["rod"].vertices["a_color"]
+    colours = builder.view.graph.tubes["rod"].vertices["a_color"]
     assert colours[5, 2] < colours[-40, 2]  # Bluer where it is slacker.
 
     user.ask(Run())
@@ -144,7 +144,7 @@ def test_a_click_reads_a_cable_colours_follow_its_tension_and_a_drag_pulls_it(bu
     user.wait(lambda: not link.frame.cables[0].pull)
     user.ask(Stop())
     link.timeline.seek(0)
-    assert builder.view.stage.tubes["rod"].points[:, 0] == pytest.approx(0)
+    assert builder.view.graph.tubes["rod"].points[:, 0] == pytest.approx(0)
 
 
 def test_a_place_behind_a_body_is_shown_from_a_side_that_sees_it_and_colours_end_at_the_limit(builder, opened):
@@ -152,14 +152,14 @@ def test_a_place_behind_a_body_is_shown_from_a_side_that_sees_it_and_colours_end
     wall = solid("wall", 'box size="0.6 1 0.05"', (0, 1, 0.1))
     parts = opened(wall + ends + material(young="1GPa", max_tension=30) + cable(fixed("hook") + fixed("load")))
     builder.user.ask("run 0.2")
-    builder.user.wait(lambda: parts.watch.findings.cables)
-    parts.watch.go_to(parts.watch.verdicts[0])
+    builder.user.wait(lambda: parts.inspector.findings.cables)
+    parts.inspector.go_to(parts.inspector.verdicts[0])
     assert builder.view.lens.eye[2] < 0.1 or abs(builder.view.lens.eye[0]) > 3 * builder.view.lens.eye[2]
-    parts.watch.show("tension", coloured=True)
+    parts.inspector.show("tension", coloured=True)
     builder.link.timeline.to_present()
     assert parts.colouring.top == 30
-    assert [it.quantity.title for it in parts.panel.checking.rows.listed[:1]] == ["Tension"]
-    assert parts.panel.checking.rows.listed[-1].quantity.title == "Clamp load"
+    assert [it.quantity.title for it in parts.panel.check_pane.rows.listed[:1]] == ["Tension"]
+    assert parts.panel.check_pane.rows.listed[-1].quantity.title == "Clamp load"
 
 
 def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(builder, opened):
@@ -173,7 +173,7 @@ def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(bui
 
     def clamp(at):
         window.menus.actions["add_clamp"].trigger()
-        click_then(builder, builder.view.stage.tubes["rod"].point_at(at), lambda: parts.clamp.place)
+        click_then(builder, builder.view.graph.tubes["rod"].point_at(at), lambda: parts.clamp.place)
         click_then(builder, (0, 0.6, 0.1), lambda: not parts.clamp.active)
 
     builder.edit(lambda: clamp(0.5))
@@ -182,7 +182,7 @@ def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(bui
     clamp(0.8)
     user.wait(lambda: len(link.frame.cables[0].anchors) == 2)
     assert len(link.model.cables[0].clamps) == 1
-    assert [it.at for it in parts.signs.late_clamps] == pytest.approx([0.8], abs=0.02)
+    assert [it.at for it in parts.markers.late_clamps] == pytest.approx([0.8], abs=0.02)
 
     builder.tab("Editor")
     builder.bench.selection.set(["rod"])
@@ -209,7 +209,7 @@ def test_a_gripper_is_added_by_its_jaws_and_its_grip_is_drawn_with_its_force(bui
     for name in ("left", "right"):
         user.ask(f"set {name}_slide.targetpos 0.03")
     user.ask("run 0.5")
-    (grip,) = parts.signs.grips
+    (grip,) = parts.markers.grips
     assert grip.at == pytest.approx(0.2, abs=0.03)
     user.ask(Run())
     press_and_move(builder, (0, 0.8, 0), (0, 0.6, 0))
@@ -232,4 +232,4 @@ def test_a_scene_without_cables_shows_nothing_of_them(user):
     user.ask(Load("lbr3", alone=True))
     assert not user.window.cabling.panel.isVisible()
     assert not user.window.menus.actions["check_cables"].isEnabled()
-    assert not user.window.stage.view.toolbox.isVisible()
+    assert not user.window.view_panel.view.toolbox.isVisible()

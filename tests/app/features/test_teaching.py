@@ -68,7 +68,7 @@ def test_a_released_poses_file_opens_whole_in_a_scene_which_then_changes_only_it
     assert file.read_bytes() == (RELEASED / "panda_poses.json").read_bytes()
     for name, joints in list(json.loads(file.read_text())["poses"].items())[:6]:
         expected = {f"panda/{joint}": value for joint, value in joints.items()}
-        assert user.link.model.target[name.replace(" ", "_")].joints == pytest.approx(expected, abs=1e-6)
+        assert user.client.model.target[name.replace(" ", "_")].joints == pytest.approx(expected, abs=1e-6)
     user.ask("load panda")
     user.window.poses.robots.setCurrentIndex(1)
     user.window.poses.robots.activated.emit(1)
@@ -102,7 +102,7 @@ def test_a_finger_that_grips_is_stored_at_its_target_so_the_sequence_lifts_the_b
     teach()
     user.ask("reset")
     user.click(user.window.poses.buttons[PLAY])
-    user.wait(lambda: user.link.frame.time > 8.5)
+    user.wait(lambda: user.client.frame.time > 8.5)
     assert user.pose("part")[1] > 0.3
 
 
@@ -111,11 +111,11 @@ def test_keep_this_pose_after_scrubbing_back_keeps_the_moment_that_is_shown(user
     user.ask(f'load "{write("scene.xml", PANDA.format(ball))}"')
     for line in ("run 0.5", "set panda_joint1.targetpos 1", "run 1"):
         user.ask(line)
-    user.link.timeline.seek(0.4, snap=True)
-    builder.settle(lambda: user.link.looking_back)
-    shown = user.link.frame
+    user.client.timeline.seek(0.4, snap=True)
+    builder.settle(lambda: user.client.looking_back)
+    shown = user.client.frame
     builder.edit(lambda: user.press("ctrl+shift+k"))
     for line in ("get time", "reset"):
         user.ask(line)
-        assert user.link.frame.poses[:, :3] == pytest.approx(shown.poses[:, :3], abs=1e-3)
-        assert [it.pos for it in user.link.frame.axes] == pytest.approx([it.pos for it in shown.axes], abs=1e-3)
+        assert user.client.frame.poses[:, :3] == pytest.approx(shown.poses[:, :3], abs=1e-3)
+        assert [it.pos for it in user.client.frame.axes] == pytest.approx([it.pos for it in shown.axes], abs=1e-3)

@@ -1,7 +1,10 @@
+import shutil
+from pathlib import Path
+
 from PySide6.QtCore import Qt
 from window_user import User
 
-from app.settings import Layout
+from app.settings import WindowLayout
 
 
 def test_the_window_remembers_its_layout_and_can_reset_it(user, qtbot):
@@ -22,7 +25,29 @@ def test_the_window_remembers_its_layout_and_can_reset_it(user, qtbot):
     assert again.width() == 1200
     again.docks.arrange()
     assert places(again) == first
-    assert not again.docks.restore(Layout(again.docks.layout().panels, b"damaged", b"damaged"))
+    assert not again.docks.restore(WindowLayout(again.docks.layout().panels, b"damaged", b"damaged"))
     assert places(again) == first
     again.close()
     again.deleteLater()
+
+
+def test_a_layout_saved_by_the_first_release_opens_whole(qtbot, home):
+    shutil.copy(Path(__file__).parents[2] / "data" / "released_settings.json", home / "settings.json")
+    window = User(qtbot).window
+    dock, saved = window.docks.dock, window.settings.values.layout
+    assert not window.settings.unreadable
+    assert window.docks.layout().panels == saved.panels
+    for each in dock.values():  # Any panel that the layout failed to place would stay up here.
+        window.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, each)
+    window.show_to_fit()
+
+    def side(name):
+        return {it.objectName() for it in dock.values() if window.dockWidgetArea(it).name.startswith(name)}
+
+    assert side("Left") == {"LibraryPanel", "ScenePanel", "EditorPanel", "ReachPanel"}
+    assert side("Right") == {"JointsPanel", "PropertiesPanel", "TeleopPanel"}
+    assert side("Bottom") == {"ConsolePanel", "PlotsPanel", "PosesPanel", "CablesPanel", "ProblemsPanel"}
+    assert [it.objectName() for it in dock.values() if it.isHidden()] == ["CablesPanel"]
+    qtbot.waitUntil(lambda: window.poses.in_sight and not window.console.in_sight)
+    window.close()
+    window.deleteLater()

@@ -13,23 +13,23 @@ from sim_backend.commands.session import SetSpeed
 
 
 def kill_worker(user):
-    psutil.Process(user.link.pid).kill()
-    user.wait(lambda: not user.link.alive)
+    psutil.Process(user.window.recovery.worker.pid).kill()
+    user.wait(lambda: not user.client.alive)
 
 
 def test_after_the_workers_death_restart_brings_back_what_was_loaded(user):
     for command in (Load("dominoes"), Load("rhex"), "unload lbr3", SetSpeed(0.5), "run"):
         user.ask(command)
-    bodies = set(user.link.model.body)
+    bodies = set(user.client.model.body)
     kill_worker(user)
     assert "Killed" in user.alert
     assert not user.window.menus.actions["run"].isEnabled()
     user.enter(user.window.console.entry, "step")
     user.wait(lambda: "Restart it first" in user.window.console.log.toPlainText())
 
-    with user.qtbot.waitSignal(user.link.loaded, timeout=90_000):
-        user.click(user.window.stage.alert.restart)
-    user.wait(lambda: set(user.link.model.body) == bodies and user.link.frame)
+    with user.qtbot.waitSignal(user.client.loaded, timeout=90_000):
+        user.click(user.window.view_panel.alert.restart)
+    user.wait(lambda: set(user.client.model.body) == bodies and user.client.frame)
     assert not user.alert
     user.click_action("run")
     user.wait_simulated(0.1)
@@ -40,12 +40,12 @@ def test_a_restart_keeps_each_base_as_it_was_freed_or_fixed(user):
         user.ask(command)
 
     def free():
-        return {robot.name: user.link.model.body[robot.root].dynamical for robot in user.link.model.robots}
+        return {robot.name: user.client.model.body[robot.root].dynamical for robot in user.client.model.robots}
 
     before = free()
     assert before == {"rhex": False, "lbr3": True}
     kill_worker(user)
-    user.link.restart()
+    user.window.recovery.recover()
     assert not free()
     user.wait(lambda: free() == before)
 
@@ -54,15 +54,15 @@ def test_robots_come_back_from_a_death_during_the_restart_and_opening_another_is
     user.ask(Load("rhex"))
     user.ask(Load("lbr3"))
     kill_worker(user)
-    user.link.restart()
+    user.window.recovery.recover()
     kill_worker(user)
-    user.link.restart()
-    user.wait(lambda: list(user.link.model.robot) == ["rhex", "lbr3"] and user.link.frame)
+    user.window.recovery.recover()
+    user.wait(lambda: list(user.client.model.robot) == ["rhex", "lbr3"] and user.client.frame)
 
     kill_worker(user)
     user.click_card(user.window.library.cards, "rhex")
-    user.wait(lambda: user.link.running)
-    assert list(user.link.model.robot) == ["rhex"]
+    user.wait(lambda: user.client.running)
+    assert list(user.client.model.robot) == ["rhex"]
 
 
 def test_a_script_waits_for_each_line_and_stops_at_the_first_failure(user, write):
@@ -71,7 +71,7 @@ def test_a_script_waits_for_each_line_and_stops_at_the_first_failure(user, write
     script.start()
     user.wait(lambda: script.finished)
     assert user.alert.startswith("walk.txt:5: ")
-    assert user.link.frame.time == pytest.approx(0.25)
+    assert user.client.frame.time == pytest.approx(0.25)
     assert "reset" not in user.window.console.log.toPlainText()
     assert script.exit_status == 2
 

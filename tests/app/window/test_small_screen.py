@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QApplication
 
-from app.window.focus import Ring
+from app.window.focus import FocusRing
 from sim_backend.commands.files import Load
 
 
@@ -25,15 +25,17 @@ def test_no_panel_pushes_the_window_off_a_small_screen(user):
 def test_tab_visits_each_panel_in_sight_once_and_shows_where_it_is(user):
     window = user.window
     user.ask(Load("fourbar"))
-    panels = (window.stage, *window.docks.panels)
-    window.stage.take_keyboard()
+    panels = (window.view_panel, *window.docks.panels)
+    window.view_panel.take_keyboard()
     visited = []
-    while not visited or not window.stage.view.hasFocus():
+    while not visited or not window.view_panel.view.hasFocus():
         before = QApplication.focusWidget()
         user.press("shift+Tab")  # The console keeps Tab for completing.
         user.wait(lambda before=before: QApplication.focusWidget() is not before)
         owner = next((it for it in panels if it.isAncestorOf(QApplication.focusWidget())), None)
         if owner and owner not in visited[-1:]:
             visited.append(owner)
-    assert visited == [window.console, window.teleop, window.joints, window.library, window.stage]
-    assert [ring.parentWidget() for ring in window.findChildren(Ring) if ring.isVisible()] == [window.stage.view]
+    assert visited == [window.console, window.teleop, window.joints, window.library, window.view_panel]
+    assert [ring.parentWidget() for ring in window.findChildren(FocusRing) if ring.isVisible()] == [
+        window.view_panel.view
+    ]

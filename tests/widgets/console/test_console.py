@@ -14,7 +14,7 @@ def test_tab_completes_commands_robots_and_signals_and_up_recalls(user):
     user.press(*["BackSpace"] * len("_wave "))
     user.type(" ")
     user.press("Return")
-    user.wait(lambda: user.link.model.robots)
+    user.wait(lambda: user.client.model.robots)
     user.type("get Joint1.target\t")
     user.wait(entry.chooser.popup().isVisible)
     assert entry.text() == "get lbr3/Joint1.target"

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint
-from urdf_text import inertial, joint, link, pendulum, robot
+from urdf_text import client, inertial, joint, pendulum, robot
 
 from sim_backend.commands.files import Load
 from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError
-from widgets.common.joint_lines import Scale
+from widgets.common.joint_lines import AxisScale
 
 RIG = """<scene format="1">
   <body name="base" dynamical="false"><connector name="c"/></body>
@@ -56,13 +56,13 @@ def rig(user, write):
     ],
 )
 def test_a_bare_number_is_in_the_shown_unit_and_any_other_can_be_typed(axis, what, text, expected):
-    assert Scale(Axis(axis), what).parse(text) == pytest.approx(expected)
+    assert AxisScale(Axis(axis), what).parse(text) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("text", ["fifty", "5mm", "1/0", "1e999", "nan", "pi/2", "1,5"])
 def test_what_is_no_angle_is_refused(text):
     with pytest.raises(LinkworkError):
-        Scale(Axis("twist"), "pos").parse(text)
+        AxisScale(Axis("twist"), "pos").parse(text)
 
 
 @given(
@@ -72,7 +72,7 @@ def test_what_is_no_angle_is_refused(text):
     st.floats(-50, 50),
 )
 def test_a_slider_has_finite_ends_within_the_limits(name, low, high, start):
-    scale = Scale(Axis(name, range=(low, high), pos=start), "pos")
+    scale = AxisScale(Axis(name, range=(low, high), pos=start), "pos")
     first, last = scale.ends
     assert low <= first <= last <= high
     assert max(abs(first), abs(last)) / scale.tick < 2**31
@@ -89,8 +89,8 @@ def test_every_joint_shows_its_state_and_an_entry_poses_a_stopped_robot(rig):
     rig.click(rail.apply)
     rig.wait(lambda: rail.position.text() == "250.0 mm")
     assert rig.pose("carriage")[2] == pytest.approx(0.25)
-    assert rig.link.frame.time == 0
-    assert rig.window.stage.banner.startswith("Stopped")
+    assert rig.client.frame.time == 0
+    assert rig.window.view_panel.banner.startswith("Stopped")
     assert rig.window.bench.selection.paths == ("rail",)
 
     rig.enter(rail.entry, "3kg")
@@ -143,18 +143,18 @@ def test_a_number_typed_with_a_row_selected_is_its_target(rig):
 
 def test_picking_a_body_marks_the_joint_that_moves_it(user):
     user.ask(Load("lbr3"))
-    view = user.window.stage.view
+    view = user.window.view_panel.view
     user.click(view, view.project(tuple(user.pose("lbr3/Segment3")[:3])).toPoint())
     user.wait(lambda: user.window.bench.selection.paths)
     (body,) = user.window.bench.selection.paths
     marked = [row.line.joint for row in user.window.joints.rows.made.values() if row.selected]
-    assert [user.link.model.ends(joint)[1] for joint in marked] == [body]
+    assert [user.client.model.ends(joint)[1] for joint in marked] == [body]
 
 
 def test_hundreds_of_joints_cost_only_the_rows_in_sight(user, write):
     user.ask(Load(str(write("many.xml", MANY))))
     panel = user.window.joints
-    assert len(user.link.model.axis) == 300
+    assert len(user.client.model.axis) == 300
     assert len(panel.rows.made) < 20
     user.enter(user.row("pin299").entry, "12")
     user.wait(lambda: user.row("pin299").position.text() == "12.0°")
@@ -166,7 +166,7 @@ def test_hundreds_of_joints_cost_only_the_rows_in_sight(user, write):
 def test_a_follower_has_its_leaders_limits_through_the_gear_and_is_moved_through_it(user, write):
     limit = '<limit lower="0" upper="0.04" effort="20" velocity="1"/>'
     mimic = limit + '<mimic joint="j" multiplier="-2" offset="0.01"/>'
-    text = robot(pendulum("prismatic", limit), link("c", inertial()), joint("k", "prismatic", "a", "c", mimic))
+    text = robot(pendulum("prismatic", limit), client("c", inertial()), joint("k", "prismatic", "a", "c", mimic))
     user.ask(Load(str(write("hand.urdf", text))))
     row = user.row("hand/k")
     assert (row.low.text(), row.high.text()) == ("−70 mm", "10 mm")

@@ -12,30 +12,30 @@ plug_in = pytest.fixture(sockets)
 
 def test_a_gamepad_picks_the_rope_up_and_changes_arms_and_the_view_says_how(user, plug_in):
     user.ask(Load("rope_table", alone=True, run=True))
-    stage = user.window.stage
-    user.wait(lambda: user.link.running and (("space",), "Change arms") in stage.hints)
+    view_panel = user.window.view_panel
+    user.wait(lambda: user.client.running and (("space",), "Change arms") in view_panel.hints)
     pad = plug_in()
-    user.wait(lambda: (("Right trigger", "Left trigger"), "Close, open") in stage.hints)
-    assert stage.hints[:2] == [((), "Driving the left arm"), (("Left stick",), "Move over the table")]
+    user.wait(lambda: (("Right trigger", "Left trigger"), "Close, open") in view_panel.hints)
+    assert view_panel.hints[:2] == [((), "Driving the left arm"), (("Left stick",), "Move over the table")]
 
     pad.move(sdl.SDL_CONTROLLER_AXIS_RIGHTY, 1)
     user.wait(lambda: user.pose("left_hand/palm")[1] < 0.8135)  # Its fingers are 112 mm long, and the table at 0.7 m.
     pad.move(sdl.SDL_CONTROLLER_AXIS_TRIGGERRIGHT, 1)
-    user.wait(lambda: stage.hints[0][1] == "Driving the left arm, which has the rope")
+    user.wait(lambda: view_panel.hints[0][1] == "Driving the left arm, which has the rope")
     pad.move(sdl.SDL_CONTROLLER_AXIS_TRIGGERRIGHT, -1)
     pad.move(sdl.SDL_CONTROLLER_AXIS_RIGHTY, -1)
-    user.wait(lambda: user.link.frame.cables[0].points[:, 1].max() > 0.75)
+    user.wait(lambda: user.client.frame.cables[0].points[:, 1].max() > 0.75)
     pad.move(sdl.SDL_CONTROLLER_AXIS_RIGHTY, 0)
 
     pad.press(sdl.SDL_CONTROLLER_BUTTON_A)
     user.wait(lambda: "joy.a" in user.inputs)
     pad.press(sdl.SDL_CONTROLLER_BUTTON_A, False)
-    user.wait(lambda: stage.hints[0][1] == "Driving the right arm")
+    user.wait(lambda: view_panel.hints[0][1] == "Driving the right arm")
     left, right = user.pose("left_hand/palm")[0], user.pose("right_hand/palm")[0]
     pad.move(sdl.SDL_CONTROLLER_AXIS_LEFTX, 1)
     user.wait(lambda: user.pose("right_hand/palm")[0] > right + 0.03)
     assert user.pose("left_hand/palm")[0] == pytest.approx(left, abs=1e-3)
-    assert [grip.cable for grip in user.link.frame.grips] == ["rope", ""]
+    assert [grip.cable for grip in user.client.frame.grips] == ["rope", ""]
 
 
 def hinted(write, hints):

@@ -47,7 +47,7 @@ plug_in = pytest.fixture(sockets)
 
 def start(user, source):
     user.ask(Load(str(source), alone=True, run=True))
-    user.wait(lambda: user.link.running and user.link.frame)
+    user.wait(lambda: user.client.running and user.client.frame)
     return user.window.teleop
 
 
@@ -60,7 +60,7 @@ def open_dialog(user, button):
 def confirm(user):
     user.press("Return")
     bench = user.window.bench
-    user.wait(lambda: not user.window.teleop.dialog and bench.follower.settled and user.link.frame)
+    user.wait(lambda: not user.window.teleop.dialog and bench.sync.settled and user.client.frame)
     user.wait(user.window.isActiveWindow)
 
 
@@ -92,7 +92,7 @@ def test_a_held_stick_counts_for_nothing_without_the_focus_or_while_the_window_i
     # The question reaches the worker before the window, which has just woken, renews the inputs.
     time.sleep(2 * INPUT_LIFETIME)
     replies = []
-    user.link.send(Console(f"get {LEG}.targetvel"), replies.append)
+    user.client.send(Console(f"get {LEG}.targetvel"), replies.append)
     user.wait(lambda: replies)
     assert replies[0].text == f"{LEG}.targetvel = 0 rad/s"
 
@@ -103,8 +103,8 @@ def test_an_on_screen_stick_drives_only_the_robot_that_has_the_controls(user):
     user.click(panel.holder)
     user.wait(panel.holder.view().isVisible)
     user.press("End", "Return")
-    user.wait(lambda: user.link.frame.controls == "rhex_2")
-    user.wait(lambda: user.window.stage.hints[0][1].startswith("rhex_2:"))
+    user.wait(lambda: user.client.frame.controls == "rhex_2")
+    user.wait(lambda: user.window.view_panel.hints[0][1].startswith("rhex_2:"))
     stick = panel.devices.sticks[0]
     user.point_at(stick, QPoint(stick.width() // 2, 1))
     user.xdotool("mousedown", 1)
@@ -155,7 +155,7 @@ def test_moving_a_stick_binds_both_its_halves_and_reverse_turns_them_round(user,
     confirm(user)
 
     def target_is(angle):
-        return user.link.frame and user.axis("arm/shoulder").targetpos == pytest.approx(angle)
+        return user.client.frame and user.axis("arm/shoulder").targetpos == pytest.approx(angle)
 
     user.wait(lambda: target_is(math.pi / 2))
     user.click(panel.cards["arm/through"].flow.reverse_buttons[0])
@@ -198,7 +198,7 @@ def test_a_plugin_waits_for_consent_and_again_after_an_edit_unless_that_is_saved
     card = start(user, write("arm.xml", ARM)).cards["arm/law"]
 
     def target():
-        return user.link.frame and user.axis("arm/elbow").targetpos
+        return user.client.frame and user.axis("arm/elbow").targetpos
 
     user.wait(card.allow.isVisible)
     assert "law.py" in card.reason.text()
@@ -222,7 +222,7 @@ def test_a_plugin_waits_for_consent_and_again_after_an_edit_unless_that_is_saved
     user.wait(card.allow.isVisible)
     user.click(card.allow)
     user.wait(lambda: card.reason.text().startswith("law.py:4: ZeroDivisionError"))
-    assert user.link.running
+    assert user.client.running
 
 
 def test_the_dead_zone_is_set_with_a_slider_and_remembered(user):
@@ -238,10 +238,10 @@ def test_one_dialog_maps_joint_after_joint(user, write):
     start(user, write("arm.xml", ARM))
     dialog = open_dialog(user, "map_joint")
     user.press("q", "w", "alt+n")
-    user.wait(lambda: user.link.model.controllers and user.window.bench.follower.settled and dialog.plus.hasFocus())
+    user.wait(lambda: user.client.model.controllers and user.window.bench.sync.settled and dialog.plus.hasFocus())
     user.press("e", "r")
     confirm(user)
-    (controller,) = user.link.model.controllers
+    (controller,) = user.client.model.controllers
     joints = {port.channel: port.signal for port in controller.outputs}
     ties = {port.signal: joints[port.channel] for port in controller.inputs if port.gain > 0}
     assert ties == {"key.q": "arm/shoulder.targetpos", "key.e": "arm/elbow.targetpos"}

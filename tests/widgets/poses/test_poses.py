@@ -34,7 +34,7 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     user.ask(SetSpeed(10))
     user.window.plots.plot(["Joint1.targetpos"])
     replies = []
-    user.link.replied.connect(lambda command, reply: isinstance(command, RunProgram) and replies.append(reply))
+    user.client.replied.connect(lambda command, reply: isinstance(command, RunProgram) and replies.append(reply))
     panel.buttons["playlist-play"].click()
     user.wait(lambda: replies)
     run = user.window.plots.traces.by_name["lbr3/Joint1.targetpos"].run

@@ -24,7 +24,7 @@ WHEEL_CONF = """<conf><controllers><controller name="through">
 @pytest.fixture
 def driver(user):
     user.ask(Load("rhex", run=True))
-    user.wait(lambda: user.link.running)
+    user.wait(lambda: user.client.running)
     return user
 
 
@@ -46,14 +46,14 @@ def test_typing_never_drives_and_escape_hands_the_keyboard_back(driver):
     for field in (driver.window.console.entry, driver.row(LEG).entry):
         driver.click(field)
         driver.wait(field.hasFocus)
-        assert "Esc" in driver.window.stage.banner
+        assert "Esc" in driver.window.view_panel.banner
         driver.hold("Left")
         driver.type("x")
         driver.wait(lambda: field.text() == "x")  # noqa: B023
         assert not driver.inputs
         driver.let_go("Left")
         driver.press("Escape")
-        driver.wait(driver.window.stage.view.hasFocus)
+        driver.wait(driver.window.view_panel.view.hasFocus)
     driver.hold("Left")
     driver.wait(lambda: driver.inputs == {"key.left": 1.0})
 
@@ -68,12 +68,12 @@ def test_losing_the_focus_releases_every_key(driver):
     for steal in thieves:
         for _ in range(3):  # Out of a menu, then out of the menu bar.
             driver.press("Escape")
-        driver.wait(driver.window.stage.view.hasFocus)
+        driver.wait(driver.window.view_panel.view.hasFocus)
         driver.hold("Up")
         driver.hold("Left")
-        driver.wait(lambda: len(driver.inputs) == 2 and any(driver.link.frame.controllers[0].inputs.values()))
+        driver.wait(lambda: len(driver.inputs) == 2 and any(driver.client.frame.controllers[0].inputs.values()))
         steal()
-        driver.wait(lambda: not driver.inputs and not any(driver.link.frame.controllers[0].inputs.values()))
+        driver.wait(lambda: not driver.inputs and not any(driver.client.frame.controllers[0].inputs.values()))
         driver.let_go("Up")
         driver.let_go("Left")
     other.close()
@@ -92,7 +92,7 @@ def test_mapped_keys_win_over_sliders_and_lists_only_while_running(driver):
     assert cards.currentRow() == 0
     assert not driver.axis(LEG).held
     driver.ask("stop")
-    driver.wait(lambda: not driver.link.running)
+    driver.wait(lambda: not driver.client.running)
     driver.press("Down")
     driver.wait(lambda: driver.axis(LEG).held == "pos")
 
@@ -101,8 +101,8 @@ def test_a_mapped_letter_wins_over_its_shortcut_until_its_controller_is_off(user
     write("wheel_conf.xml", WHEEL_CONF)
     user.ask(Load(str(write("wheel.xml", WHEEL)), run=True))
     axes = user.window.menus.actions["show_joint_axes"]
-    user.wait(lambda: user.link.running)
-    assert user.window.stage.hints == [(("j", "1"), "wheel: axle")]
+    user.wait(lambda: user.client.running)
+    assert user.window.view_panel.hints == [(("j", "1"), "wheel: axle")]
     user.hold("j")
     user.wait(lambda: user.axis("wheel/axle").targetvel == 2)
     user.let_go("j")
@@ -116,8 +116,8 @@ def test_a_mapped_letter_wins_over_its_shortcut_until_its_controller_is_off(user
     user.wait(lambda: not user.inputs)
 
     user.click(user.window.teleop.cards["wheel/through"].switch, QPoint(8, 8))
-    user.wait(lambda: not user.link.frame.controllers[0].enabled)
-    assert user.window.stage.hints == []
+    user.wait(lambda: not user.client.frame.controllers[0].enabled)
+    assert user.window.view_panel.hints == []
     user.press("j")
     user.wait(axes.isChecked)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QProgressDialog
 from app.actions.video import Clip, ClipDialog, save_video
 from sim_backend.editing.document import Edit
 from sim_backend.model.source import LinkworkError
-from widgets.core.timeline import Mark
+from widgets.core.timeline import TimelineMark
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def swung(user):
 
 
 def test_scrubbing_shows_that_moment_in_the_view_the_joint_list_and_the_plot(swung):
-    user, window, timeline = swung, swung.window, swung.link.timeline
-    present, picture = user.link.frame, window.stage.view.grab_scene()
+    user, window, timeline = swung, swung.window, swung.client.timeline
+    present, picture = user.client.frame, window.view_panel.view.grab_scene()
     scrubber, chart = window.timeline.scrubber, window.plots.charts[0]
     user.click(scrubber, QPoint(round(scrubber.x_of(0.3)), 10))
     user.wait(lambda: timeline.moment is not None)
@@ -34,29 +34,29 @@ def test_scrubbing_shows_that_moment_in_the_view_the_joint_list_and_the_plot(swu
     assert angle < present.axes[1].pos - 0.1
     user.wait(lambda: user.row("lbr3/Joint1").position.text() == f"{math.degrees(angle):.1f}°")
     user.wait(lambda: chart.cursor_line.isVisible() and chart.cursor_line.value() == timeline.moment)
-    assert window.stage.view.grab_scene() != picture
-    assert "Looking back" in window.stage.banner
+    assert window.view_panel.view.grab_scene() != picture
+    assert "Looking back" in window.view_panel.banner
 
     user.press("End")
-    user.wait(lambda: not user.link.looking_back)
-    assert np.array_equal(user.link.frame.poses, present.poses)
+    user.wait(lambda: not user.client.looking_back)
+    assert np.array_equal(user.client.frame.poses, present.poses)
 
 
 def test_looking_back_stops_the_run_and_running_carries_on_from_the_present(swung):
-    user, timeline = swung, swung.link.timeline
+    user, timeline = swung, swung.client.timeline
     user.ask("run")
     timeline.seek(0.25)
-    user.wait(lambda: not user.link.running)
-    assert user.link.frame.time == 0.25
+    user.wait(lambda: not user.client.running)
+    assert user.client.frame.time == 0.25
     end = timeline.span[1]
     user.ask("step")
-    assert user.link.frame.time == pytest.approx(end + 1 / 240)
+    assert user.client.frame.time == pytest.approx(end + 1 / 240)
 
 
 def test_a_replay_goes_forward_through_the_run_and_ends_in_the_present(swung):
-    user, timeline, seen = swung, swung.link.timeline, []
+    user, timeline, seen = swung, swung.client.timeline, []
     user.window.timeline.speed.setValue(2)
-    user.link.frame_arrived.connect(lambda frame: seen.append(frame.time))
+    user.client.frame_arrived.connect(lambda frame: seen.append(frame.time))
     user.click(user.window.timeline.replay)
     user.wait(lambda: seen and not timeline.replaying)
     assert (seen[0], seen[-1]) == (0, 1)
@@ -65,14 +65,14 @@ def test_a_replay_goes_forward_through_the_run_and_ends_in_the_present(swung):
 
 
 def test_a_click_on_a_mark_goes_to_its_moment_and_tells_its_owner(swung):
-    timeline, scrubber, chosen = swung.link.timeline, swung.window.timeline.scrubber, []
-    timeline.set_marks("check", [Mark(0.437, "Too tight", chosen=lambda: chosen.append(timeline.moment))])
+    timeline, scrubber, chosen = swung.client.timeline, swung.window.timeline.scrubber, []
+    timeline.set_marks("check", [TimelineMark(0.437, "Too tight", chosen=lambda: chosen.append(timeline.moment))])
     swung.click(scrubber, QPoint(round(scrubber.x_of(0.437)) + 3, 10))
     swung.wait(lambda: chosen)
     assert chosen == [0.437]
     swung.ask("reset")
     assert not timeline.marks
-    assert not swung.link.looking_back
+    assert not swung.client.looking_back
     assert not timeline.has_past
 
 
@@ -80,16 +80,16 @@ def test_the_recording_outlasts_an_edit_and_a_save_but_not_a_new_body(user, writ
     file = write("fall.xml", '<scene format="1"><body name="stone" mass="1"/></scene>')
     user.ask(f"load {file}")
     user.ask("step 120")
-    bench, timeline = user.window.bench, user.link.timeline
+    bench, timeline = user.window.bench, user.client.timeline
 
     def change(old, new):
         start = bench.documents.open(file).text.index(old)
         bench.documents.apply("Change", [Edit(str(file), start, start + len(old), new)])
-        user.wait(lambda: bench.follower.settled and user.link.frame)
+        user.wait(lambda: bench.sync.settled and user.client.frame)
 
     change('mass="1"', 'mass="2"')
     user.window.menus.actions["save_file"].trigger()
-    user.wait(lambda: 'mass="2"' in file.read_text() and bench.follower.settled and user.link.frame)
+    user.wait(lambda: 'mass="2"' in file.read_text() and bench.sync.settled and user.client.frame)
     assert timeline.span == pytest.approx((0, 0.5))
     timeline.seek(0)
     assert user.pose("stone")[1] == 0
@@ -107,7 +107,7 @@ def test_a_video_has_a_frame_for_each_interval_and_shows_the_motion(swung, tmp_p
         dialog.speed.setValue(0.5)
         dialog.accept()
 
-    view = swung.window.stage.view
+    view = swung.window.view_panel.view
     size = view.size()
     QTimer.singleShot(0, fill_in)
     swung.window.menus.actions["video"].trigger()
@@ -117,12 +117,12 @@ def test_a_video_has_a_frame_for_each_interval_and_shows_the_motion(swung, tmp_p
     assert (view.size(), view.updatesEnabled()) == (size, True)
     first, last = (np.frombuffer(frame, np.uint8).astype(int) for frame in (frames[0], frames[-1]))
     assert (np.abs(first - last) > 40).mean() > 0.002
-    assert not swung.link.looking_back
+    assert not swung.client.looking_back
     assert not isinstance(QApplication.activeModalWidget(), QProgressDialog)
 
 
 def test_a_video_that_is_cancelled_or_fails_leaves_what_was_there(swung, tmp_path):
-    view, timeline, file = swung.window.stage.view, swung.link.timeline, tmp_path / "run.mp4"
+    view, timeline, file = swung.window.view_panel.view, swung.client.timeline, tmp_path / "run.mp4"
     file.write_text("earlier")
     assert not save_video(view, timeline, Clip(0, 1), file, lambda done: done < 2)
     assert list(tmp_path.iterdir()) == [file]

@@ -4,7 +4,7 @@ from urdf_text import inertial, pendulum, robot, shape
 
 
 def test_the_report_says_what_was_assumed_and_one_click_frees_the_base(user, write):
-    bar = user.window.stage.report
+    bar = user.window.view_panel.report
     user.window.files.open([str(write("arm.urdf", robot(pendulum(mass=shape('box size="0.1 0.1 0.1"')))))])
     user.wait(bar.free.isVisible)
     assert (bar.summary.text(), bar.assumed.text()) == ("arm: 2 links, 1 moving joint, 1 kg", "1 Assumption")
@@ -12,13 +12,13 @@ def test_the_report_says_what_was_assumed_and_one_click_frees_the_base(user, wri
     user.wait(bar.details.isVisible)
     assert "b (1 kg)" in bar.details.toPlainText()
     user.click(bar.free)
-    user.wait(lambda: user.link.model.body["arm/a"].dynamical)
+    user.wait(lambda: user.client.model.body["arm/a"].dynamical)
     assert bar.free.text() == "Fix Base"
 
 
 def test_a_missing_mesh_stays_in_sight_until_it_is_located(user, write, tmp_path, monkeypatch):
-    bar, told = user.window.stage.report, []
-    user.link.progressed.connect(told.append)
+    bar, told = user.window.view_panel.report, []
+    user.client.progressed.connect(told.append)
     text = robot(pendulum(mass=inertial() + shape('mesh filename="package://gone/meshes/m.stl"')))
     user.window.files.open([str(write("a/b/c/arm.urdf", text))])
     user.wait(bar.locate.isVisible)
@@ -29,20 +29,20 @@ def test_a_missing_mesh_stays_in_sight_until_it_is_located(user, write, tmp_path
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(found), ""))
     user.click(bar.locate)
     user.wait(lambda: not bar.locate.isVisible())
-    assert user.link.model.body["arm/b"].shapes[0].collision
+    assert user.client.model.body["arm/b"].shapes[0].collision
     assert told[0].doing == "Reading m.stl"
     assert not bar.bar.isVisible()
 
 
 def test_the_report_says_which_way_up_gltf_was_taken_and_one_click_turns_it(user, write, tmp_path):
     def height():
-        (mesh,) = user.link.model.meshes.values()
+        (mesh,) = user.client.model.meshes.values()
         return round(float(mesh.vertices[:, 2].max()), 3)
 
     trimesh.creation.box(bounds=[(-0.05, 0, -0.05), (0.05, 1, 0.05)]).export(tmp_path / "post.glb")
-    link = '<link name="l"><visual><geometry><mesh filename="post.glb"/></geometry></visual></link>'
-    bar = user.window.stage.report
-    user.window.files.open([str(write("post.urdf", robot(link)))])
+    client = '<link name="l"><visual><geometry><mesh filename="post.glb"/></geometry></visual></link>'
+    bar = user.window.view_panel.report
+    user.window.files.open([str(write("post.urdf", robot(client)))])
     user.wait(bar.turn.isVisible)
     assert "taken to be Z-up" in bar.details.toPlainText()
     assert height() == 0.05

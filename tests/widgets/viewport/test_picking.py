@@ -13,14 +13,14 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, MeshShape, Shape, S
 from widgets.viewport import ViewMode
 from widgets.viewport.camera import Ray
 from widgets.viewport.picking import cast
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 
 
 def shoot(model, origin, direction=(0, 0, -1), mode=ViewMode.VISUAL):
-    stage = Stage()
-    stage.set_mode(mode)
-    stage.set_model(model)
-    return cast(stage, Ray(np.array(origin, dtype=float), np.array(direction, dtype=float)))
+    graph = SceneGraph()
+    graph.set_mode(mode)
+    graph.set_model(model)
+    return cast(graph, Ray(np.array(origin, dtype=float), np.array(direction, dtype=float)))
 
 
 @pytest.mark.parametrize(

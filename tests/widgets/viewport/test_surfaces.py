@@ -9,7 +9,7 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, Mesh, MeshShape, Sp
 from widgets.viewport import batches
 from widgets.viewport.camera import Orbit
 from widgets.viewport.meshes import coarsened, creased
-from widgets.viewport.scene_state import Stage
+from widgets.viewport.scene_graph import SceneGraph
 
 
 @pytest.mark.parametrize(
@@ -22,9 +22,9 @@ from widgets.viewport.scene_state import Stage
     ],
 )
 def test_primitives_are_drawn_at_their_true_size_and_face_outwards(block, geometry, volume, size):
-    stage = Stage()
-    stage.set_model(Model(bodies=(block(geometry=geometry),)))
-    (batch,) = stage.layers(Orbit(distance=2).lens(800, 600)).opaque
+    graph = SceneGraph()
+    graph.set_model(Model(bodies=(block(geometry=geometry),)))
+    (batch,) = graph.layers(Orbit(distance=2).lens(800, 600)).opaque
     points = batch.surface.points(batch.rows[0, batches.SIZE], batch.rows[0, batches.ROUNDING])
     assert np.linalg.det(points[batch.surface.faces]).sum() / 6 == pytest.approx(volume, rel=0.01)
     assert np.ptp(points, axis=0) == pytest.approx(size)
@@ -46,18 +46,18 @@ def test_faces_without_area_leave_the_normals_finite():
 
 
 def test_boxes_of_every_size_and_colour_are_one_batch(block):
-    stage = Stage()
+    graph = SceneGraph()
     sizes = np.linspace(0.5, 0.9, 50).tolist()
-    stage.set_model(Model(bodies=tuple(block(str(s), geometry=Box((s, 1, 1)), color=(s, 0, 0)) for s in sizes)))
-    assert [len(batch.rows) for batch in stage.layers(Orbit().lens(800, 600)).opaque] == [50]
+    graph.set_model(Model(bodies=tuple(block(str(s), geometry=Box((s, 1, 1)), color=(s, 0, 0)) for s in sizes)))
+    assert [len(batch.rows) for batch in graph.layers(Orbit().lens(800, 600)).opaque] == [50]
 
 
 def test_a_mesh_is_shaded_once_however_often_the_model_is_read(block, as_mesh):
-    stage, surfaces = Stage(), []
+    graph, surfaces = SceneGraph(), []
     for height in (0, 1):
         body = block(at=(0, height, 0), geometry=MeshShape("digest"))
-        stage.set_model(Model(bodies=(body,), meshes={"digest": as_mesh(trimesh.creation.box())}))
-        surfaces.append(stage.layers(Orbit().lens(800, 600)).opaque[0].surface)
+        graph.set_model(Model(bodies=(body,), meshes={"digest": as_mesh(trimesh.creation.box())}))
+        surfaces.append(graph.layers(Orbit().lens(800, 600)).opaque[0].surface)
     assert surfaces[0] is surfaces[1]
 
 

@@ -72,7 +72,7 @@ def test_the_stripe_turns_with_the_cable_and_paint_replaces_its_colour(view):
     plain = seen(view, (0, 0, 0.15))
     assert plain.red() > 120 > 3 * plain.green()
     turned = [multiply(axis_angle((1, 0, 0), math.pi / 2), it) for it in cable.route.frames]
-    view.stage.tubes["rod"].lay(np.array(cable.route.points), np.array(turned))
+    view.graph.tubes["rod"].lay(np.array(cable.route.points), np.array(turned))
     assert seen(view, (0, 0, 0.15)).red() < 0.6 * plain.red()
     view.paint_cables({"rod": np.tile((0.0, 1.0, 0.0), (11, 1))})
     assert seen(view, (0, 0.09, 0.12)).green() > 120

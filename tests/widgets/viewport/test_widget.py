@@ -1,7 +1,7 @@
 """The real widget under the mouse and the keys."""
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtTest import QTest
@@ -105,25 +105,24 @@ def test_a_click_takes_the_keyboard_but_keys_and_drops_pass_on(view):
     assert not view.acceptDrops()
 
 
-def test_nothing_is_drawn_while_nothing_changes(view, qtbot, frame):
-    view.grab_image()
-    qtbot.wait(50)
-    swaps = []
-    view.findChild(QOpenGLWidget).frameSwapped.connect(lambda: swaps.append(1))
-
-    def is_quiet():
-        swaps.clear()
+def test_nothing_is_drawn_while_nothing_changes(view, qtbot, frame, monkeypatch):
+    view.set_frame(frame((-0.5, 0, 0), (0.5, 0, 0)))
+    canvas, requests = view.findChild(QOpenGLWidget), []
+    with monkeypatch.context() as patch:  # The requests are counted, since the window manager also causes paints.
+        patch.setattr(canvas, "update", lambda: requests.append(1))
         view.set_frame(frame((-0.5, 0, 0), (0.5, 0, 0)))
         view.set_selection([])
         view.set_overlay(Overlay.FRAMES, False)
         view.set_banner("")
         view.set_key_hints([])
-        qtbot.wait(300)
-        return not swaps
+        assert not requests
+        view.set_frame(frame((0, 0, 0), (0.5, 0, 0)))
+        assert len(requests) == 1
 
-    qtbot.waitUntil(is_quiet, timeout=30000)
-    view.set_frame(frame((0, 0, 0), (0.5, 0, 0)))
-    qtbot.waitUntil(lambda: bool(swaps), timeout=30000)
+
+def test_the_view_does_not_redraw_by_itself_once_it_has_drawn_at_its_best(view):
+    view.grab_image()
+    assert not [timer for timer in view.findChildren(QTimer) if timer.isActive()]
 
 
 def test_a_failure_to_draw_is_said_in_the_view_until_a_new_model_is_drawn(view, qtbot, monkeypatch):

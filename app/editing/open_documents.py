@@ -9,45 +9,45 @@ from PySide6.QtWidgets import QMainWindow
 
 from app.editing.disk_watch import DiskWatch
 from app.editing.drafts import Drafts
-from app.editing.editor_layout import Room
+from app.editing.editor_layout import EditorLayout
 from app.editing.robot_actions import RobotActions
-from app.editing.saving import Saving
+from app.editing.saving import DocumentSaver
 from widgets.core.actions import Action
 from widgets.core.panel import Workbench
 from widgets.editor.panel import EditorPanel
 
 
-class Desk:
-    """Make it once the editor is in its dock."""
+class OpenDocuments:
+    """Wires up saving, crash drafts and the watch on changed files. Make it once the editor is in its dock."""
 
     def __init__(
         self, window: QMainWindow, bench: Workbench, editor: EditorPanel, load: Callable[[Sequence[str]], None]
     ) -> None:
         self._window, self._documents, self._editor = window, bench.documents, editor
-        self.saving = Saving(window, bench, editor)
+        self.saving = DocumentSaver(window, bench, editor)
         self.robots = RobotActions(window, bench, editor, self.saving)
-        self.disk = DiskWatch(bench, editor.findings, window)
+        self.disk = DiskWatch(bench, editor.diagnostics, window)
         self.drafts = Drafts(bench, editor, load)
-        self.room = Room(window, editor)
+        self.editor_layout = EditorLayout(window, editor)
         self.notices = (self.drafts.notice, self.disk.notice, self.robots.notice)
 
     def file_actions(self) -> list[Action]:
         return [*self.saving.action_records(), *(it for it in self.robots.action_records() if it.menu == "File")]
 
     def other_actions(self) -> list[Action]:
-        return [*(it for it in self.robots.action_records() if it.menu != "File"), *self.room.action_records()]
+        return [*(it for it in self.robots.action_records() if it.menu != "File"), *self.editor_layout.action_records()]
 
-    def hand_out(self, actions: Mapping[str, QAction]) -> None:
+    def distribute_actions(self, actions: Mapping[str, QAction]) -> None:
         buttons = ("load", "assemble", "step", "save_file", "save_state", "find")
         self._editor.offer_actions([actions[name] for name in buttons], [actions["undo"], actions["redo"]])
 
     def may_close(self) -> bool:
         """Whether the window may close now. If not, the user is asked, and the answer may close it."""
         if self._documents.unsaved:
-            self.saving.settle(self._documents.unsaved, self._window.close)
+            self.saving.ask_to_save(self._documents.unsaved, self._window.close)
             return False
-        if self.room.taken:  # The layout that is remembered is the one with every panel in it.
-            self.room.put_away()
+        if self.editor_layout.widened:  # The layout that is remembered is the one with every panel in it.
+            self.editor_layout.put_away()
         self.drafts.close()
         self._documents.drop_unused_copies()
         return True

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from sim_backend.commands.base import Command
 from sim_backend.commands.cables import AskFindings
 from sim_backend.model.cables import Cable, CableFrame
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
 from sim_backend.model.pose import FloatArray, Vec3, conjugate, multiply, rotation_vector, unit_quat
 from sim_backend.model.spans import MOST_SPANS
@@ -19,17 +20,19 @@ from sim_backend.runtime.frames import Frame
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.cables.closeup import CloseUp
 from widgets.core.panel import Workbench
-from widgets.core.timeline import Mark
+from widgets.core.timeline import TimelineMark
 from widgets.viewport import Viewport
 
 _ASK_EVERY_MS = 400
 _SURROUNDINGS = 20.0
-"""How much is shown round a place that is gone to, in thicknesses of the cable."""
+"""A close-up shows this many cable diameters round its place."""
 
 
-class Watch(QObject):
+class CableInspector(QObject):
+    """Holds the chosen cable, place and quantity, and fetches the findings of the run."""
+
     changed = Signal()
-    """The cable, the place, the quantity or `coloured` is another."""
+    """The cable, the place, the quantity or `coloured` has changed."""
     found = Signal()
     """There are new `findings`."""
 
@@ -43,19 +46,19 @@ class Watch(QObject):
         self.findings = Findings()
         self.verdicts: list[Verdict] = []
         self.visited: tuple[Verdict, Peak] | None = None
-        """What was last gone to, for as long as that moment is shown."""
+        """This is the peak that the user last went to, for as long as its moment is shown."""
         self.span_middles: Sequence[Vec3] = ()
-        """Where the view shows the numbers of spans, while a dialog asks for their lengths."""
+        """The view numbers the spans at these points, while a dialog asks for their lengths."""
         self._close_up, self._looked_back = CloseUp(view), False
         self._asking = self._due = False
         self._asked_at = -1.0
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(lambda: self._ask() if self._due else None)
-        link = bench.link
-        link.loaded.connect(self._on_loaded)
-        link.frame_arrived.connect(self._on_frame)
-        link.replied.connect(self._on_reply)
+        client = bench.client
+        client.loaded.connect(self._on_loaded)
+        client.frame_arrived.connect(self._on_frame)
+        client.replied.connect(self._on_reply)
         view.cable_picked.connect(self.choose)
         bench.selection.watch(self._on_selection)
 
@@ -66,8 +69,8 @@ class Watch(QObject):
 
     @property
     def frame(self) -> CableFrame | None:
-        link = self.bench.link
-        pairs = zip(link.model.cables, link.frame.cables if link.frame else (), strict=False)
+        client = self.bench.client
+        pairs = zip(client.model.cables, client.frame.cables if client.frame else (), strict=False)
         return next((frame for cable, frame in pairs if cable is self.cable), None)
 
     def along(self, quantity: Quantity, cable: Cable, frame: CableFrame) -> FloatArray:
@@ -75,9 +78,9 @@ class Watch(QObject):
         values: FloatArray = getattr(frame, quantity.name)
         if quantity.on_segments:
             return values
-        values, stage = np.pad(values, 1), self.view.stage
+        values, graph = np.pad(values, 1), self.view.graph
         for anchor in (it for it in frame.anchors if it.joint == "lock"):
-            back = conjugate((stage.pose(anchor.body) @ anchor.pose).rot)
+            back = conjugate((graph.pose(anchor.body) @ anchor.pose).rot)
             point = int(np.abs(cable.places - anchor.at).argmin())
             for segment in range(max(point - 1, 0), min(point + 1, cable.segments)):
                 turn = multiply(back, unit_quat(frame.frames[segment]))
@@ -91,7 +94,7 @@ class Watch(QObject):
         return next((it for it in self.findings.cables if it.cable == path), None)
 
     def choose(self, path: str, at: float | None = None) -> None:
-        self.cable, self.at, self.visited = self.bench.link.model.cable.get(path), at, None
+        self.cable, self.at, self.visited = self.bench.client.model.cable.get(path), at, None
         self.changed.emit()
 
     def show(self, quantity: str, *, coloured: bool) -> None:
@@ -104,13 +107,13 @@ class Watch(QObject):
 
     def go_to(self, verdict: Verdict, peak: Peak | None = None) -> None:
         """Show the moment and the place of a verdict's worst, or of another of its peaks."""
-        peak, link = peak or verdict.peak, self.bench.link
-        if not (tube := self.view.stage.tubes.get(verdict.cable)):
+        peak, client = peak or verdict.peak, self.bench.client
+        if not (tube := self.view.graph.tubes.get(verdict.cable)):
             return
-        if peak.time < link.timeline.span[0] - self.findings.timestep:
+        if peak.time < client.timeline.span[0] - self.findings.timestep:
             self.bench.messages.said.emit(f"The timeline no longer reaches back to {peak.time:.2f} s.")
         else:
-            link.timeline.seek(peak.time)
+            client.timeline.seek(peak.time)
         self.cable, self.at, self.visited = tube.cable, peak.at, (verdict, peak)
         self.quantity = QUANTITIES.get(verdict.quantity.name, self.quantity)
         reach = max(_SURROUNDINGS * tube.cable.section.width, 0.05 * tube.cable.rest_length)
@@ -118,7 +121,7 @@ class Watch(QObject):
         self.changed.emit()
 
     def _selected_cable(self) -> Cable | None:
-        cables, paths = self.bench.link.model.cable, self.bench.selection.paths
+        cables, paths = self.bench.client.model.cable, self.bench.selection.paths
         named = {node.connector: cable for cable in cables.values() for node in cable.nodes if node.connector} | cables
         return next(filter(None, (named.get(it) or cables.get(it.rpartition("/")[0]) for it in paths)), None)
 
@@ -138,9 +141,9 @@ class Watch(QObject):
         self._ask()
 
     def _on_frame(self, frame: Frame) -> None:
-        if self.visited and self.bench.link.timeline.moment != self.visited[1].time:
+        if self.visited and self.bench.client.timeline.moment != self.visited[1].time:
             self.visited = None
-        looked_back, self._looked_back = self._looked_back, self.bench.link.timeline.moment is not None
+        looked_back, self._looked_back = self._looked_back, self.bench.client.timeline.moment is not None
         if looked_back and not self._looked_back:
             self._close_up.leave()
         if frame.time != self._asked_at and not self._looked_back:
@@ -151,13 +154,13 @@ class Watch(QObject):
             self._ask()
 
     def _ask(self) -> None:
-        link = self.bench.link
-        if not (link.model.cables and link.alive):
+        client = self.bench.client
+        if not (client.model.cables and client.alive):
             return
         self._due = self._asking or self._pause.isActive()
         if not self._due:
-            self._asking, self._asked_at = True, link.timeline.span[1]
-            link.send(AskFindings(), self._on_findings)
+            self._asking, self._asked_at = True, client.timeline.span[1]
+            client.send(AskFindings(), self._on_findings)
 
     def _on_findings(self, reply: Reply) -> None:
         self._asking = False
@@ -168,15 +171,18 @@ class Watch(QObject):
     def _take(self, findings: Findings) -> None:
         self.findings, self.verdicts = findings, findings.verdicts
         marks = [
-            Mark(it.peak.time, describe(of, it.peak), it.end, since=it.start, chosen=partial(self.go_to, of, it.peak))
+            TimelineMark(
+                it.peak.time, describe(of, it.peak), it.end, since=it.start, chosen=partial(self.go_to, of, it.peak)
+            )
             for of in self.verdicts
-            for it in of.breaches
+            for it in of.violations
         ]
-        self.bench.link.timeline.set_marks("cables", marks)
+        self.bench.client.timeline.set_marks("cables", marks)
         self.found.emit()
 
 
 def describe(verdict: Verdict, peak: Peak) -> str:
     text = verdict.quantity.text
     limit = f", limit {text(verdict.limit)}" if math.isfinite(verdict.limit) else ""
-    return f"{verdict.cable}, {1000 * peak.at:.0f} mm along\n{verdict.quantity.rated_title} {text(peak.value)}{limit}"
+    place = f"{verdict.cable}, {MILLIMETRE.text(peak.at, 0)} along"
+    return f"{place}\n{verdict.quantity.rated_title} {text(peak.value)}{limit}"

@@ -24,47 +24,49 @@ from widgets.core.panel import Workbench
 from widgets.viewport import Viewport
 
 _SAG = 2e-3
-"""Radians or metres. A drive gives by less than this under its load."""
+"""A drive yields by less than this under its load, in radians or metres."""
 
 
-class Workshop(QObject):
+class EditSession(QObject):
+    """What every tool that edits a scene shares: the scene's editor, and the hidden and locked paths."""
+
     changed = Signal()
-    """The outline, or what is hidden or locked, is another."""
-    ghosts_changed = Signal()
+    """The outline has changed, or what is hidden or locked has."""
+    preview_changed = Signal()
     added = Signal()
     """Something new has been made, and is selected."""
 
     def __init__(self, bench: Workbench, view: Viewport) -> None:
         super().__init__(view)
         self.bench, self.view = bench, view
-        self.editor = SceneEditor(bench.documents, bench.link.model)
+        self.editor = SceneEditor(bench.documents, bench.client.model)
         self.notice = NoticeBar()
         self.hidden: set[str] = set()
         self.locked: set[str] = set()
-        """Paths, each standing for all that is below it. Like `hidden`, they are no part of any document."""
+        """Each path stands for all that is below it. Neither these nor `hidden` are saved in a document."""
         self.snapping = True
         self.local_axes = False
-        self.ghosts: list[FloatArray] = []
-        """Lines that show what an open dialog would make."""
+        self.preview_lines: list[FloatArray] = []
+        """These lines preview what an open dialog would make."""
         self._outline = self.editor.outline
         self._soon = QTimer(self)
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self.changed)
-        bench.link.loaded.connect(self._on_loaded)
-        bench.follower.read.connect(self._on_read)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.sync.read.connect(self._on_read)
         bench.selection.in_text = lambda path: path in self.outline.nodes
 
     @property
     def outline(self) -> Outline:
-        """The last that could be made, which is out of date while a text is not XML."""
+        """The last outline that could be made, which is out of date while a text is not valid XML."""
         with contextlib.suppress(LinkworkError):
-            if not self.bench.link.service:
+            if self.bench.client.editable:
                 self._outline = self.editor.outline
         return self._outline
 
     @property
     def usable(self) -> bool:
-        return self.bench.link.alive and not self.bench.link.service
+        return self.bench.client.alive and self.bench.client.editable
 
     @property
     def selected(self) -> list[Node]:
@@ -81,8 +83,8 @@ class Workshop(QObject):
 
     def poses(self) -> dict[str, Pose]:
         """Return where bodies are now, except those whose newest edit the simulation has yet to hear of."""
-        link, written = self.bench.link, self.editor.model.body
-        rows = zip(link.model.bodies, link.frame.poses if link.frame else (), strict=False)
+        client, written = self.bench.client, self.editor.model.body
+        rows = zip(client.model.bodies, client.frame.poses if client.frame else (), strict=False)
         return {it.path: row_pose(row) for it, row in rows if it.path in written and written[it.path].pose == it.pose}
 
     def attempt(self, edit: Callable[[], object], *, selects: bool = False) -> bool:
@@ -117,7 +119,7 @@ class Workshop(QObject):
 
     def in_scene(self, then: Callable[[], object]) -> None:
         """Go on once a scene is open. Robots that were opened by themselves are placed in a new one."""
-        link, selection = self.bench.link, self.bench.selection
+        client, selection = self.bench.client, self.bench.selection
         paths = selection.paths
 
         def carry_on(reply: Reply) -> None:
@@ -126,17 +128,17 @@ class Workshop(QObject):
                 then()
 
         def start() -> None:
-            scene = files.new_scene(self.bench.documents, link.model, self._posed_axes())
-            link.send(Load(str(scene), alone=True), carry_on)
+            scene = files.new_scene(self.bench.documents, client.model, self._posed_axes())
+            client.send(Load(str(scene), alone=True), carry_on)
 
-        if link.model.file:
+        if client.model.file:
             then()
         else:
             self.attempt(start)
 
     def _posed_axes(self) -> dict[str, float]:
         """Return the positions of the axes that have been moved, but not those of a robot that has walked off."""
-        model, frame = self.bench.link.model, self.bench.link.frame
+        model, frame = self.bench.client.model, self.bench.client.frame
         if not frame:
             return {}
         standing = [it for it in model.robots if not (frame.time and model.body[it.root].dynamical)]
@@ -164,7 +166,7 @@ class Workshop(QObject):
         self.changed.emit()
 
     def show_marks(self) -> None:
-        bodies = (*self.bench.link.model.body, *self.bench.link.model.cable)
+        bodies = (*self.bench.client.model.body, *self.bench.client.model.cable)
         self.view.set_hidden(frozenset(filter(self.is_hidden, bodies if self.hidden else ())))
         self.view.locked = frozenset(filter(self.is_locked, bodies if self.locked else ()))
 
@@ -174,9 +176,9 @@ class Workshop(QObject):
             marks.difference_update(moved)
             marks.update(new + mark[len(old) :] for mark in moved)
 
-    def show_ghosts(self, lines: list[FloatArray]) -> None:
-        self.ghosts = lines
-        self.ghosts_changed.emit()
+    def show_preview(self, lines: list[FloatArray]) -> None:
+        self.preview_lines = lines
+        self.preview_changed.emit()
 
     def go_to_source(self, node: Node) -> None:
         source = self.outline.source(node)
@@ -209,13 +211,13 @@ class Workshop(QObject):
             self.hidden.clear()
             self.locked.clear()
         self.show_marks()
-        if loaded.fresh or self.bench.follower.settled or loaded.model.file != self.editor.model.file:
+        if loaded.fresh or self.bench.sync.settled or loaded.model.file != self.editor.model.file:
             self.editor.adopt(loaded.model)
             self._soon.start(0)
 
     def _on_read(self, reply: Reply) -> None:
-        if reply.ok and self.bench.follower.settled:
-            self.editor.adopt(self.bench.link.model)
+        if reply.ok and self.bench.sync.settled:
+            self.editor.adopt(self.bench.client.model)
             self._soon.start(0)
 
 

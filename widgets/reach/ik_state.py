@@ -1,4 +1,4 @@
-"""What the Reach tool and its panel share: the end, its goal, and the user's choices."""
+"""What the Reach tool and its panel share: the end effector, its goal, and the user's options."""
 
 from __future__ import annotations
 
@@ -20,25 +20,25 @@ _TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "tool", "hand")
 _STRIDE_MS = 16
 
 
-def axes_above(model: Model) -> dict[str, int]:
-    """Return how many axes move each connector, and each body that hangs on a joint."""
+def degrees_of_freedom(model: Model) -> dict[str, int]:
+    """Return the degrees of freedom between the root and each connector or jointed body."""
     depth: dict[str, int] = {}
     for child, branch in Forest(model, [joint.path for joint in model.joints if not joint.enabled]).branch_to.items():
         depth[child] = depth.get(branch.parent, 0) + len(branch.joint.axes)
     return depth | {path: depth.get(connector.body, 0) for path, connector in model.connector.items()}
 
 
-def likely_end(model: Model) -> str:
-    """Return what is named as a robot's tool point, or else the body that has the most axes above it."""
-    ends = axes_above(model)
+def likely_end_effector(model: Model) -> str:
+    """Return what is named as a robot's tool point, or else the body with the most degrees of freedom."""
+    ends = degrees_of_freedom(model)
     connectors_first = sorted(ends, key=model.body.__contains__)
     moved = [path for path in connectors_first if ends[path]]
     named = (path for name in _TOOL_POINTS for path in moved if path.lower().endswith((f"/{name}", f"_{name}")))
     return next(named, "") or max((path for path in ends if path in model.body), key=ends.__getitem__, default="")
 
 
-class Aim(QObject):
-    """Only one goal is on its way to the worker at a time, and the newest waits, so a drag never builds a queue."""
+class IkState(QObject):
+    """Holds the end effector and its goal. Only one goal is in flight at a time, so a drag builds no queue."""
 
     changed = Signal()
 
@@ -47,7 +47,7 @@ class Aim(QObject):
         self.bench = bench
         self.end = ""
         self.watching = False
-        self.full_pose = self.through_hand = self.ellipsoid = False
+        self.full_pose = self.through_end = self.ellipsoid = False
         self.support: Support | None = None
         self.ends: tuple[EndFrame, ...] = ()
         self._sent: Reach | None = None
@@ -55,8 +55,8 @@ class Aim(QObject):
         self._stride = QTimer(self)
         self._stride.setSingleShot(True)
         self._stride.timeout.connect(self._go_on)
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.frame_arrived.connect(self._on_frame)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.frame_arrived.connect(self._on_frame)
         bench.selection.watch(self._on_selection)
 
     @property
@@ -77,7 +77,7 @@ class Aim(QObject):
 
     @property
     def goal_pose(self) -> Pose | None:
-        """What the goal leaves open is as the end has it."""
+        """The goal as a full pose. If it fixes no orientation, the end effector's own is used."""
         state, goal = self.state, self.goal
         if state is None:
             return None
@@ -88,15 +88,15 @@ class Aim(QObject):
         self.choose(self._selected(self.bench.selection.paths) or self.end if on else self.end)
 
     def choose(self, end: str) -> None:
-        model = self.bench.link.model
+        model = self.bench.client.model
         known = end in model.body or end in model.connector
-        self.end = end if known else likely_end(model) if self.watching else ""
+        self.end = end if known else likely_end_effector(model) if self.watching else ""
         self._tell_worker()
         self.changed.emit()
 
     def _tell_worker(self) -> None:
-        if self.bench.link.alive:
-            self.bench.link.send(WatchEnd(self.end if self.watching else "", self.full_pose))
+        if self.bench.client.alive:
+            self.bench.client.send(WatchEnd(self.end if self.watching else "", self.full_pose))
 
     def hold_orientation(self, on: bool) -> None:
         """The worker is told too, so that the choice also holds for `reach` and for the goal signals."""
@@ -123,7 +123,7 @@ class Aim(QObject):
             self._waiting = Reach(command.end, command.target, dragged=False) if leap else command
         else:
             self._sent = command
-            self.bench.link.send(command, self._on_reply)
+            self.bench.client.send(command, self._on_reply)
         self.changed.emit()
 
     def _on_reply(self, reply: Reply) -> None:
@@ -137,7 +137,7 @@ class Aim(QObject):
 
     def _go_on(self) -> None:
         state = self.state
-        if state and state.goal and state.on_its_way and not self._sent and not self.bench.link.running:
+        if state and state.goal and state.on_its_way and not self._sent and not self.bench.client.running:
             self._send(Reach(self.end, state.goal, dragged=True))
 
     def _on_frame(self, frame: Frame) -> None:
@@ -158,6 +158,6 @@ class Aim(QObject):
             self.choose(end)
 
     def _selected(self, paths: Iterable[str]) -> str:
-        """A loose body that happens to be selected is no end: no joint could bring it anywhere."""
-        ends = axes_above(self.bench.link.model)
+        """Return the first path that a joint can move, since a loose body cannot be an end effector."""
+        ends = degrees_of_freedom(self.bench.client.model)
         return next((path for path in paths if ends.get(path)), "")

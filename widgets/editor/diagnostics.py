@@ -14,7 +14,6 @@ from sim_backend import formats
 from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
 from sim_backend.commands.files import Check, Load
-from sim_backend.commands.syntax import split_line
 from sim_backend.editing import source_locations
 from sim_backend.editing.document import Document
 from sim_backend.model.source import LinkworkError, Problem
@@ -24,10 +23,12 @@ from widgets.core.panel import Workbench
 
 _BROKEN = "Broken XML"
 _Found = tuple[Problem, Document, int]
-"""A problem, its document, and the version of the text in which it was found."""
+"""Each entry is a problem, its document, and the version of the text in which it was found."""
 
 
-class Findings(QObject):
+class Diagnostics(QObject):
+    """Tracks the errors and warnings of every open document as its text changes."""
+
     changed = Signal()
     refused = Signal(Path)
     """A load has failed, for errors in this robot or scene."""
@@ -37,16 +38,16 @@ class Findings(QObject):
         self._bench = bench
         self.loaded_files: list[Path] = []
         self.waiting: Load | None = None
-        """The load that failed last. It is tried again as soon as an edit has mended its files."""
+        """This is the load that failed last. It is retried as soon as an edit has mended its files."""
         self.on_show: Document | None = None
         self._waiting_files: list[Path] = []
         self._of_loaded: list[_Found] = []
         self._of_others: list[_Found] = []
         self._warnings: tuple[Problem, ...] = ()
         self._checking = False
-        bench.link.loaded.connect(self._on_loaded)
-        bench.link.replied.connect(self._on_reply)
-        bench.follower.read.connect(self._on_read)
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.replied.connect(self._on_reply)
+        bench.sync.read.connect(self._on_read)
 
     @property
     def stale(self) -> bool:
@@ -75,16 +76,24 @@ class Findings(QObject):
             return self.waiting
         return Load(document.file, alone=True)
 
+    def loaded_with(self, document: Document) -> list[Document]:
+        """Return the open documents that are known to belong to the same robot or scene as this one."""
+        documents = self._bench.documents
+        if self.is_loaded(document):
+            return list(filter(self.is_loaded, documents))
+        files = self._waiting_files if self.load_for(document) is self.waiting else [formats.conf_file(document.path)]
+        return [document, *filter(None, map(documents.get, files))]
+
     def check(self) -> None:
         """Have the worker read the document on show, if that is no part of what is loaded."""
-        document, link = self.on_show, self._bench.link
-        usable = link.alive and not link.service
+        document, client = self.on_show, self._bench.client
+        usable = client.alive and client.editable
         if document and not self.is_loaded(document) and document.exists and usable and not self._checking:
             load = self.load_for(document)
             if load is self.waiting or document.path.suffix.lower() == ".xml":
                 documents, self._checking = self._bench.documents, True
                 versions = {each: each.version for each in documents}
-                link.send(Check(load.source, documents.texts()), partial(self._on_checked, load, versions))
+                client.send(Check(load.source, documents.texts()), partial(self._on_checked, load, versions))
 
     def _on_checked(self, load: Load, versions: Versions, reply: Reply) -> None:
         self._checking = False
@@ -93,13 +102,13 @@ class Findings(QObject):
         if any(document.version != version for document, version in versions.items()):
             self.check()
         elif reply.ok and load is self.waiting:
-            self._bench.follower.flush()
-            self._bench.link.send(load)
+            self._bench.sync.flush()
+            self._bench.client.send(load)
 
     def _on_loaded(self, loaded: Loaded) -> None:
         self.loaded_files = (
-            [] if self._bench.link.service else source_locations.all_files(loaded.model)
-        )  # Another machine's.
+            [] if not self._bench.client.editable else source_locations.all_files(loaded.model)
+        )  # A service's files are on another machine.
         self._warnings = loaded.problems
         self._of_loaded = self._placed(loaded.problems, {}, [])
         self.changed.emit()
@@ -111,8 +120,7 @@ class Findings(QObject):
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
         if isinstance(command, Console) and (reply.ok or any(problem.file for problem in reply.problems)):
-            words = split_line(command.line)
-            command = Load(words[1]) if len(words) == 2 and words[0].lower() == "load" else command
+            command = command.resolved()
         if not isinstance(command, Load):
             return
         self.waiting, self._waiting_files = None, []

@@ -9,12 +9,12 @@ from PySide6.QtCore import Signal as QtSignal
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from sim_backend.model.display_units import Unit, shown_unit
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
 from sim_backend.runtime.frames import ControllerFrame
 from widgets.common.text import tooltip
 from widgets.common.theme import colours, set_icon
-from widgets.common.units import Unit, shown_unit
 from widgets.keys.caps import cap_width, draw_cap
 from widgets.keys.mapping import BY_HAND
 
@@ -22,7 +22,9 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class Flow(QWidget):
+class ChannelMeters(QWidget):
+    """Draws a controller's inputs and outputs as meters."""
+
     reverse_wanted = QtSignal(Port)
     removal_wanted = QtSignal(Port)
 
@@ -135,7 +137,7 @@ def _draw_meter(painter: QPainter, area: QRectF, value: float, channel: str, sig
     painter.setPen(QColor(theme.text))
     painter.drawText(inner, _RIGHT, reading)
     inner.adjust(metrics.horizontalAdvance(channel) + 4, 0, 0, 0)
-    if metrics.horizontalAdvance(f"{signal} −000 mm/s") >= inner.width():  # Not by the reading, or it would flicker.
+    if metrics.horizontalAdvance(f"{signal} −000 mm/s") >= inner.width():  # The reading's own width would flicker.
         signal = signal.rpartition(".")[0]
     inner.adjust(0, 0, -metrics.horizontalAdvance(reading) - 4, 0)
     painter.drawText(inner, _LEFT, metrics.elidedText(signal, Qt.TextElideMode.ElideLeft, int(inner.width())))

@@ -1,16 +1,30 @@
-"""Numbers on screen, where angles are in degrees and a joint's travel is in millimetres."""
+"""The one table of display units. Users see angles in degrees and lengths in millimetres."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+Number = TypeVar("Number", float, NDArray[Any])
 
 
 @dataclass(frozen=True)
 class Unit:
+    """A display unit: its symbol and its size in SI."""
+
     symbol: str
     size: float = 1.0
-    """In SI."""
+    """One of this unit is this much in SI."""
+
+    def from_si(self, value: Number) -> Number:
+        converted: Number = value / self.size
+        return converted
+
+    def to_si(self, value: float) -> float:
+        return value * self.size
 
     def text(self, value: float, decimals: int = 1) -> str:
         """Return an SI value in this unit, with the symbol."""
@@ -29,11 +43,13 @@ class Unit:
         return number.replace("inf", "∞").replace("-", "−") + space + self.symbol
 
 
+DEGREE = Unit("°", math.pi / 180)
+MILLIMETRE = Unit("mm", 1e-3)
 _SHOWN = {
-    "rad": Unit("°", math.pi / 180),
-    "rad/s": Unit("°/s", math.pi / 180),
-    "m": Unit("mm", 1e-3),
-    "m/s": Unit("mm/s", 1e-3),
+    "rad": DEGREE,
+    "rad/s": Unit("°/s", DEGREE.size),
+    "m": MILLIMETRE,
+    "m/s": Unit("mm/s", MILLIMETRE.size),
 }
 
 

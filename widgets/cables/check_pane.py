@@ -17,12 +17,12 @@ from sim_backend.formats.storage.files import absolute
 from sim_backend.model.findings import Findings
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Reply
-from widgets.cables.results import Results
-from widgets.cables.watch import Watch
+from widgets.cables.inspector import CableInspector
+from widgets.cables.results import FindingsList
 from widgets.common.text import ElidedLabel, restyle, tooltip
 from widgets.common.theme import set_icon
-from widgets.scene_tools.context import Workshop
 from widgets.scene_tools.dialogs import ask_for_file
+from widgets.scene_tools.session import EditSession
 
 
 def button(text: str, tip: str, pressed: Callable[[], object]) -> QPushButton:
@@ -33,10 +33,12 @@ def button(text: str, tip: str, pressed: Callable[[], object]) -> QPushButton:
     return made
 
 
-class Checking(QWidget):
-    def __init__(self, watch: Watch, shop: Workshop) -> None:
+class CableCheckPane(QWidget):
+    """The controls that run the cable check and save its report, above the list of findings."""
+
+    def __init__(self, inspector: CableInspector, session: EditSession) -> None:
         super().__init__()
-        self._watch, self._shop, self._bench = watch, shop, watch.bench
+        self._inspector, self._session, self._bench = inspector, session, inspector.bench
         self.check = button("Check", "Reset, let the cables settle, and play the program", self.start)
         set_icon(self.check, "clipboard-check-outline")
         self.finer = QCheckBox("Finer too")
@@ -44,9 +46,9 @@ class Checking(QWidget):
         self.program = button("Program…", "", self.ask_for_program)
         self.report = button("Report…", "Save the findings of this run as one HTML file", self.ask_for_report)
         self.summary = ElidedLabel()
-        self.rows = Results(watch)
+        self.rows = FindingsList(inspector)
         self._last = Findings()
-        """Of the last check that ran to its end."""
+        """These are the findings of the last check that ran to its end."""
         top = QHBoxLayout()
         for widget in (self.check, self.finer, self.program, self.report):
             top.addWidget(widget)
@@ -57,39 +59,39 @@ class Checking(QWidget):
         layout.addLayout(top)
         layout.addWidget(self.summary)
         layout.addWidget(self.rows, 1)
-        watch.found.connect(self.refresh)
-        watch.changed.connect(self.rows.refresh)
-        self._bench.link.loaded.connect(self._on_loaded)
-        self._bench.link.state_changed.connect(self.refresh)
+        inspector.found.connect(self.refresh)
+        inspector.changed.connect(self.rows.refresh)
+        self._bench.client.loaded.connect(self._on_loaded)
+        self._bench.client.state_changed.connect(self.refresh)
 
     def start(self) -> None:
-        if self._bench.link.model.program:
+        if self._bench.client.model.program:
             self.rows.earlier = self._last
             self._bench.selection.set([])  # An outline would hide the marks on the cable.
-            self._bench.link.send(CheckCables(self.finer.isChecked()), self._on_checked)
+            self._bench.client.send(CheckCables(self.finer.isChecked()), self._on_checked)
         else:
             self.ask_for_program(then_check=True)
 
     def ask_for_program(self, *, then_check: bool = False) -> None:
         take = partial(self.set_program, then_check=then_check)
-        ask_for_file(self, "The Program to Play", [".csv"], files.folder_for(self._bench.link.model), take)
+        ask_for_file(self, "The Program to Play", [".csv"], files.folder_for(self._bench.client.model), take)
 
     def set_program(self, file: Path, *, then_check: bool = False) -> None:
-        shop = self._shop
+        session = self._session
 
         def edit() -> None:
             read_table(file)
-            with shop.editor.change("Change Program") as outline:
-                folder = shop.editor.document(outline.own(outline.root)).path.parent
+            with session.editor.change("Change Program") as outline:
+                folder = session.editor.document(outline.own(outline.root)).path.parent
                 name = value_text.relative_name(absolute(file), folder)
-                properties.set_scene_element(shop.editor, "program", {"filename": name})
+                properties.set_scene_element(session.editor, "program", {"filename": name})
             if then_check:
-                self._bench.follower.flush(self.start)
+                self._bench.sync.flush(self.start)
 
-        shop.in_scene(partial(shop.attempt, edit))
+        session.in_scene(partial(session.attempt, edit))
 
     def ask_for_report(self) -> None:
-        model = self._bench.link.model
+        model = self._bench.client.model
         start = files.folder_for(model) / f"{Path(model.file).stem or 'cables'}.html"
         ask_for_file(self, "Save the Report", [".html"], start, self.save_report, saving=True)
 
@@ -103,19 +105,21 @@ class Checking(QWidget):
                 if not reply.findings:
                     raise LinkworkError(reply.text)
                 unsaved = ", ".join(document.path.name for document in bench.documents.unsaved)
-                write_report(file, bench.link.model, reply.findings, [("With unsaved edits", unsaved)] * bool(unsaved))
+                write_report(
+                    file, bench.client.model, reply.findings, [("With unsaved edits", unsaved)] * bool(unsaved)
+                )
             except LinkworkError as error:
                 bench.messages.failed.emit(error.problems[0])
                 return
             show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(file))
-            self._shop.notice.offer(f"Saved {file.name} in {file.parent}.", {"Open It": show, "Close": lambda: None})
+            self._session.notice.offer(f"Saved {file.name} in {file.parent}.", {"Open It": show, "Close": lambda: None})
 
-        bench.link.send(AskFindings(), write)
+        bench.client.send(AskFindings(), write)
 
     def refresh(self) -> None:
-        findings, verdicts, model = self._watch.findings, self._watch.verdicts, self._bench.link.model
+        findings, verdicts, model = self._inspector.findings, self._inspector.verdicts, self._bench.client.model
         for widget in (self.check, self.finer, self.program):
-            widget.setEnabled(self._shop.usable)
+            widget.setEnabled(self._session.usable)
         self.report.setEnabled(bool(findings.cables))
         self.program.setToolTip(tooltip(Path(model.program).name or "Choose the table that the check plays"))
         if findings.program:
@@ -124,12 +128,12 @@ class Checking(QWidget):
         if not (findings.cables or findings.settling):
             plays = Path(model.program).name or "a program that you choose"
             text = f"Check lets the cables settle, then plays {plays}."
-        elif findings.cables and not (verdicts or findings.astray):
+        elif findings.cables and not (verdicts or findings.following_error):
             text = "The worst of this run. For a verdict, give Data Sheet some limits."
         elif not (findings.passed or findings.failed or findings.program or findings.unfinished):
             text += ". Use Check, or a shorter timestep."
         elif findings.cables and not findings.unfinished:
-            text += ". " + (findings.astray or ("Counted from the start, unsettled.", *findings.notes)[-1])
+            text += ". " + (findings.following_error or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)
         self.summary.setToolTip(tooltip(" ".join([f"{findings.summary}.", *findings.notes])))
         restyle(self.summary, "tone", "error" if findings.failed else "" if verdicts else "faint")

@@ -23,7 +23,7 @@ from sim_backend.editing.document import Document, Edit
 from widgets.common.text import tooltip
 from widgets.common.theme import colours
 from widgets.core.panel import Workbench
-from widgets.editor.page import Page
+from widgets.editor.page import DocumentPage
 
 _Key = Qt.Key
 _ENTER = (_Key.Key_Return, _Key.Key_Enter)
@@ -32,7 +32,9 @@ _LONGEST_COMPLETED = 200_000
 """In a longer text, finding the choices would slow every key, so they are offered only on Ctrl+Space."""
 
 
-class TypingPage(Page):
+class TypingPage(DocumentPage):
+    """A page with automatic indentation, completion and help on hover."""
+
     def __init__(self, bench: Workbench, source: Document) -> None:
         super().__init__(bench, source)
         self.menu_actions: Sequence[QAction] = ()
@@ -58,7 +60,7 @@ class TypingPage(Page):
         """Show what may be typed at the cursor."""
         found, caret = None, self.caret
         if asked or len(self.source.text) < _LONGEST_COMPLETED:
-            found = assist.complete(self.outline, self.source.path, caret, self.bench.link.model)
+            found = assist.complete(self.outline, self.source.path, caret, self.bench.client.model)
         self._completion = found
         if not found or found.choices[0].text == self.source.text[found.start : caret]:
             self.popup.hide()

@@ -10,14 +10,14 @@ from PySide6.QtGui import QLinearGradient, QPainter
 
 from sim_backend.model.findings import QUANTITIES, Quantity
 from sim_backend.model.pose import FloatArray, vec3
-from widgets.cables.watch import Watch
-from widgets.viewport.hud import Floating, qcolor
+from widgets.cables.inspector import CableInspector
+from widgets.viewport.hud import HudWidget, qcolor
 from widgets.viewport.theme import rgb
 
 _RISING = np.array([rgb(code) for code in ("2c4fd8", "1fb5d6", "4fc95c", "f5d327", "e62e1f")])
 _SIGNED = np.array([rgb(code) for code in ("2446d0", "78b0f0", "e4e4e4", "f5a36c", "d6231a")])
 _LEAST_TOP = 0.01
-"""In the unit that is shown, so that rounding noise is not given all the colours."""
+"""The scale reaches at least this far, in the display unit, so that rounding noise gets no colours."""
 _MARGIN, _BAR = 10, 90
 
 
@@ -27,24 +27,26 @@ def scale_end(value: float) -> float:
     return next(step * power for step in (1, 2, 5, 10) if step * power >= value)
 
 
-class Colouring(Floating):
-    """The scale only grows during a run, so that a colour keeps its meaning. This widget is its legend.
+class CableColourMap(HudWidget):
+    """Colours the cables in the view by one quantity.
+
+    The scale only grows during a run, so that a colour keeps its meaning. This widget is its legend.
 
     It stops at the limit if all the cables have the same, so that one kink does not leave the rest all of one colour.
     """
 
-    def __init__(self, watch: Watch) -> None:
-        super().__init__(watch.view)
-        self._watch = watch
+    def __init__(self, inspector: CableInspector) -> None:
+        super().__init__(inspector.view)
+        self._inspector = inspector
         self.quantity: Quantity | None = None
         self.top = 0.0
-        """The end of the scale, in the quantity's unit."""
+        """The scale ends at this value, in the quantity's unit."""
         self._signed = self._at_limit = False
         self.hide()
-        watch.changed.connect(self._follow)
-        watch.bench.link.frame_arrived.connect(self._follow)
-        watch.bench.link.loaded.connect(self._start_over)
-        watch.view.installEventFilter(self)
+        inspector.changed.connect(self._follow)
+        inspector.bench.client.frame_arrived.connect(self._follow)
+        inspector.bench.client.loaded.connect(self._start_over)
+        inspector.view.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -52,7 +54,7 @@ class Colouring(Floating):
         return False
 
     def paint(self, painter: QPainter) -> None:
-        self.theme = self._watch.view.toolbox.theme
+        self.theme = self._inspector.view.toolbox.theme
         super().paint(painter)
         if not self.quantity:
             return
@@ -76,25 +78,25 @@ class Colouring(Floating):
         self._follow()
 
     def _follow(self) -> None:
-        watch, link = self._watch, self._watch.bench.link
-        quantity = watch.quantity if watch.coloured and link.model.cables else None
+        inspector, client = self._inspector, self._inspector.bench.client
+        quantity = inspector.quantity if inspector.coloured and client.model.cables else None
         if quantity is not self.quantity:
             self.quantity, self.top, self._signed = quantity, 0.0, quantity is QUANTITIES["twist"]
-            watch.view.paint_cables({})
+            inspector.view.paint_cables({})
         self.setVisible(quantity is not None)
-        if not (quantity and link.frame and link.frame.cables):
+        if not (quantity and client.frame and client.frame.cables):
             return
-        pairs = list(zip(link.model.cables, link.frame.cables, strict=True))
-        values = {cable.path: watch.along(quantity, cable, frame) / quantity.size for cable, frame in pairs}
+        pairs = list(zip(client.model.cables, client.frame.cables, strict=True))
+        values = {cable.path: inspector.along(quantity, cable, frame) / quantity.size for cable, frame in pairs}
         most = max(float((np.abs(it) if self._signed else it).max()) for it in values.values())
-        materials = link.model.cable_material | watch.findings.materials
-        limits = {quantity.limit(materials[name]) for it in link.model.cables for name in {m for m, _ in it.makeup}}
+        materials = client.model.cable_material | inspector.findings.materials
+        limits = {quantity.limit(materials[name]) for it in client.model.cables for name in {m for m, _ in it.makeup}}
         limit = limits.pop() / quantity.size if len(limits) == 1 else math.inf
         if (top := min(scale_end(max(most, self.top, _LEAST_TOP)), limit)) != self.top:
             self.top, self._at_limit = top, top == limit
             self._place()
         at_points = {it.path: np.interp(it.places, quantity.places(it), values[it.path]) for it, _ in pairs}
-        watch.view.paint_cables({path: self._colours(it) for path, it in at_points.items()})
+        inspector.view.paint_cables({path: self._colours(it) for path, it in at_points.items()})
 
     def _colours(self, values: FloatArray) -> FloatArray:
         stops = _SIGNED if self._signed else _RISING
@@ -106,5 +108,5 @@ class Colouring(Floating):
         title = measure(self.quantity.title) if self.quantity else 0
         width = max(title, *(17 + measure(text) for _, text in self._ticks())) + 2 * _MARGIN
         line = self.fontMetrics().height()
-        self.setGeometry(self._watch.view.width() - width - _MARGIN, _MARGIN, width, 2 * line + _BAR + 18)
+        self.setGeometry(self._inspector.view.width() - width - _MARGIN, _MARGIN, width, 2 * line + _BAR + 18)
         self.update()

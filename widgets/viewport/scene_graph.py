@@ -15,24 +15,26 @@ from sim_backend.model.rotations import carried, composed, matrices, pose_row, r
 from sim_backend.model.scene import Model
 from widgets.viewport import batches
 from widgets.viewport.batches import Batch
-from widgets.viewport.camera import Lens
+from widgets.viewport.camera import CameraView
 from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
-from widgets.viewport.parts import Parts
+from widgets.viewport.parts import DrawnParts
 from widgets.viewport.theme import ALARM
-from widgets.viewport.tubes import Bulk, Tube
+from widgets.viewport.tubes import BoundingBoxes, Tube
 
 _CORNERS: FloatArray = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _DETAIL_RADII = (9.0, 30.0)
-"""The radii in pixels above which a primitive gets its next level of detail."""
+"""A primitive gets its next level of detail above each of these radii, in pixels."""
 _CROWD = 150
 """In a batch of more copies than this, those radii grow, which bounds the number of triangles."""
 _FARTHEST = 1e6
-"""Metres. A body that has been flung further is not drawn."""
+"""A body that has been flung further than this many metres is not drawn."""
 
 
 @dataclass
-class Selection:
+class HighlightedParts:
+    """The parts of a model that the view highlights for the selected paths."""
+
     bodies: set[int] = field(default_factory=set)
     axes: set[str] = field(default_factory=set)
     joints: set[str] = field(default_factory=set)
@@ -40,7 +42,7 @@ class Selection:
     cables: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, model: Model, paths: Iterable[str]) -> Selection:
+    def of(cls, model: Model, paths: Iterable[str]) -> HighlightedParts:
         found = cls()
         for path in paths:
             if joint := model.joint.get(path) or model.joint_of_axis.get(path):
@@ -59,38 +61,42 @@ class Selection:
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class PlacedParts:
     """The parts in the world, a row each."""
 
     poses: FloatArray
     middles: FloatArray
     reach: FloatArray
-    """Half the size of each part's bounds along the world's axes."""
+    """These are the half extents of each part's bounds along the world's axes."""
     sane: NDArray[np.bool_]
 
 
 @dataclass
-class Layers:
+class RenderPasses:
+    """The batches of one picture, sorted by render pass."""
+
     opaque: list[Batch] = field(default_factory=list)
     translucent: list[Batch] = field(default_factory=list)
-    """The farthest first."""
+    """Translucent batches are sorted with the farthest first."""
     casters: list[Batch] = field(default_factory=list)
     selected: list[Batch] = field(default_factory=list)
 
 
-class Stage:
+class SceneGraph:
+    """Holds what the view draws: the model's parts and cables, at their present poses."""
+
     def __init__(self) -> None:
         self.mode = ViewMode.VISUAL
         self.meshes: dict[str, ShadedMesh] = {}
         self._paths: Sequence[str] = ()
         self.alarmed: Sequence[str] = ()
-        """Bodies that are drawn red."""
+        """These bodies are drawn red."""
         self.hidden: frozenset[str] = frozenset()
-        """Bodies that are neither drawn nor met by a ray."""
+        """These bodies are neither drawn nor met by a ray."""
         self.preview: dict[str, Pose] = {}
-        """Where bodies are drawn during a drag, whatever the frames say."""
+        """Bodies are drawn at these poses during a drag, whatever the frames say."""
         self.revision = 0
-        """Changes whenever any part moves, comes or goes."""
+        """The revision changes whenever any part moves, comes or goes."""
         self.set_model(Model())
 
     def set_model(self, model: Model) -> None:
@@ -103,11 +109,11 @@ class Stage:
         self.set_mode(self.mode)
         corners = self.corners()
         self.size = max(float(np.linalg.norm(np.ptp(corners, axis=0))), 1e-3)
-        """The diagonal of the scene as it starts."""
+        """The size is the diagonal of the scene as it starts."""
 
     def set_mode(self, mode: ViewMode) -> None:
         self.mode = mode
-        self.parts = Parts(self.model, mode, self.meshes)
+        self.parts = DrawnParts(self.model, mode, self.meshes)
         self.set_poses(self.poses)
 
     def set_poses(self, poses: FloatArray) -> None:
@@ -120,7 +126,7 @@ class Stage:
             self.poses[index[path]] = pose_row(self.preview[path])
         world = composed(self.poses[parts.body], parts.pose)
         reach = np.einsum("nij,nj->ni", np.abs(matrices(world[:, 3:])), parts.half)
-        self.placed = Placed(world, carried(world, parts.middle), reach, sane[parts.body])
+        self.placed = PlacedParts(world, carried(world, parts.middle), reach, sane[parts.body])
         self.revision += 1
 
     def set_cables(self, frames: Sequence[CableFrame]) -> bool:
@@ -134,14 +140,14 @@ class Stage:
         return [tube for path, tube in self.tubes.items() if path not in self.hidden]
 
     @property
-    def bulk(self) -> Bulk:
+    def boxes(self) -> BoundingBoxes:
         placed = self.placed
-        parts = Bulk(placed.middles, placed.reach, self.parts.half, placed.sane & self.parts.casts_shadow)
-        return Bulk(*map(np.concatenate, zip(parts, *(tube.bulk for tube in self.shown_tubes), strict=True)))
+        parts = BoundingBoxes(placed.middles, placed.reach, self.parts.half, placed.sane & self.parts.casts_shadow)
+        return BoundingBoxes(*map(np.concatenate, zip(parts, *(tube.boxes for tube in self.shown_tubes), strict=True)))
 
     def select(self, paths: Sequence[str]) -> None:
         self._paths = tuple(paths)
-        self.selection = Selection.of(self.model, paths)
+        self.selection = HighlightedParts.of(self.model, paths)
 
     def pose(self, body: str) -> Pose:
         return row_pose(self.poses[self.model.body_index[body]])
@@ -159,7 +165,7 @@ class Stage:
         return np.concatenate(around)
 
     def _body_corners(self, chosen: list[int]) -> FloatArray:
-        """Where nothing shows, there is room round it."""
+        """Return the corners of the bodies' bounds, or of a small box round bodies that have no shape."""
         shown = np.isin(self.parts.body, np.array(chosen, dtype=int))
         if not shown.any():
             origins: FloatArray = self.poses[chosen, :3] if chosen else np.zeros((1, 3))
@@ -168,16 +174,16 @@ class Stage:
         points: FloatArray = self.placed.middles[shown, None] + offsets
         return points.reshape(-1, 3)
 
-    def near(self, lens: Lens) -> float:
+    def near(self, lens: CameraView) -> float:
         """Return the farthest near plane that cuts nothing, since depth is the finer the farther that is."""
-        bulk = self.bulk
-        depths, radius = lens.depth(bulk.middles), bulk.radius
+        boxes = self.boxes
+        depths, radius = lens.depth(boxes.middles), boxes.radius
         nearest = float((depths - radius)[depths + radius > 0].min(initial=np.inf))
         if self.model.ground:
             nearest = min(nearest, abs(float(lens.eye @ self.model.up_vector) - self.model.ground.height) / 2)
         return float(np.clip(0.9 * nearest, 0.004 * lens.focus, 0.2 * lens.focus))
 
-    def layers(self, lens: Lens, blur: float = 0.0) -> Layers:
+    def layers(self, lens: CameraView, blur: float = 0.0) -> RenderPasses:
         """Sort the parts into batches. Surfaces may lose details that look smaller than `blur` pixels."""
         parts, placed = self.parts, self.placed
         rows = parts.rows.copy()
@@ -189,7 +195,7 @@ class Stage:
             rows[alarmed, batches.COLOR], rows[alarmed, batches.EMISSIVE] = ALARM, (0.6, 0.0, 0.0)
         depths = lens.depth(placed.middles)
         pixels = np.sort(parts.half, axis=1)[:, 1] * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
-        layers = Layers()
+        layers = RenderPasses()
         translucent: list[tuple[float, Batch]] = []
         for look, span in parts.groups.items():
             members = np.arange(span.start, span.stop)[placed.sane[span]]
