@@ -69,7 +69,7 @@ class DocumentSync(QObject):
             self._in_flight.append(versions)
             command = Reread(self._documents.texts(), {str(old): str(new) for old, new in moves.items()})
             self._client.send(command, partial(self._on_reply, versions, moves, self._typed and not then, then))
-            if not self._client.alive:  # The link keeps it for the next worker, and nothing answers.
+            if not self._client.alive:  # The client keeps it for the next worker, and nothing answers.
                 self._in_flight.clear()
 
     def _on_documents(self) -> None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint
-from urdf_text import client, inertial, joint, pendulum, robot
+from urdf_text import inertial, joint, link, pendulum, robot
 
 from sim_backend.commands.files import Load
 from sim_backend.model.joints import Axis
@@ -166,7 +166,7 @@ def test_hundreds_of_joints_cost_only_the_rows_in_sight(user, write):
 def test_a_follower_has_its_leaders_limits_through_the_gear_and_is_moved_through_it(user, write):
     limit = '<limit lower="0" upper="0.04" effort="20" velocity="1"/>'
     mimic = limit + '<mimic joint="j" multiplier="-2" offset="0.01"/>'
-    text = robot(pendulum("prismatic", limit), client("c", inertial()), joint("k", "prismatic", "a", "c", mimic))
+    text = robot(pendulum("prismatic", limit), link("c", inertial()), joint("k", "prismatic", "a", "c", mimic))
     user.ask(Load(str(write("hand.urdf", text))))
     row = user.row("hand/k")
     assert (row.low.text(), row.high.text()) == ("−70 mm", "10 mm")

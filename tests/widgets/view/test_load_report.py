@@ -40,9 +40,9 @@ def test_the_report_says_which_way_up_gltf_was_taken_and_one_click_turns_it(user
         return round(float(mesh.vertices[:, 2].max()), 3)
 
     trimesh.creation.box(bounds=[(-0.05, 0, -0.05), (0.05, 1, 0.05)]).export(tmp_path / "post.glb")
-    client = '<link name="l"><visual><geometry><mesh filename="post.glb"/></geometry></visual></link>'
+    link = '<link name="l"><visual><geometry><mesh filename="post.glb"/></geometry></visual></link>'
     bar = user.window.view_panel.report
-    user.window.files.open([str(write("post.urdf", robot(client)))])
+    user.window.files.open([str(write("post.urdf", robot(link)))])
     user.wait(bar.turn.isVisible)
     assert "taken to be Z-up" in bar.details.toPlainText()
     assert height() == 0.05
