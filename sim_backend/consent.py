@@ -21,7 +21,7 @@ _LOCK_SECONDS = 20
 class _ConsentFile(msgspec.Struct):
     format: Literal[1]
     agreed: dict[str, str]
-    """The SHA-256 of the content that was agreed to, by the file's path."""
+    """This maps each file's path to the SHA-256 of the content that the user agreed to."""
 
 
 def consent_file() -> Path:
@@ -29,13 +29,14 @@ def consent_file() -> Path:
 
 
 def digest_of(code: bytes) -> str:
+    """Return the SHA-256 that identifies a plug-in's content."""
     return hashlib.sha256(code).hexdigest()
 
 
 def may_run(file: Path, digest: str) -> bool:
-    """Whether this is bundled code, wherever it lies, or what the user has agreed to for this very file.
+    """Return whether the code is a bundled plug-in, or is the content that the user has agreed to for this file.
 
-    The path counts because code may load whatever lies beside it. Ours does not.
+    Consent is tied to the path because code can import its neighbours. Bundled plug-ins import none.
     """
     bundled = (*folders.BUNDLED_ROBOTS.glob("*/*.py"), *folders.BUNDLED_SCENES.glob("*.py"))
     if any(digest_of(it.read_bytes()) == digest for it in bundled):

@@ -1,4 +1,4 @@
-"""Where the bundled data and the user's own files lie. `LINKWORK_HOME` relocates all of the latter."""
+"""The locations of the bundled data and of the user's files. `LINKWORK_HOME` relocates the user's files."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-# Found by position and never imported, since a user's working folder may well hold a `robots` of its own.
+# The folder is found by its path, not imported, because the user's working folder may hold another `robots`.
 BUNDLED_ROBOTS = Path(__file__).resolve().parent.parent / "robots"
 RESOURCES = BUNDLED_ROBOTS.parent / "resources"
 BUNDLED_SCENES = RESOURCES / "scenes"

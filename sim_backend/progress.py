@@ -1,4 +1,4 @@
-"""Telling whoever waits for a load or a compilation how far it is."""
+"""Progress reports for whoever waits for a load or a compilation."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
 Listener = Callable[[str, float], None]
-"""Takes what is being done, and the share of the whole that is done."""
+"""A listener takes the current activity, and the fraction of the whole that is done."""
 
 _INTERVAL = 0.1
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -16,6 +16,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextlib.contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Send every progress report of the enclosed block to `listener`."""
     token = _listener.set(listener)
     try:
         yield
@@ -37,11 +38,12 @@ def reporting(report: Callable[[str, float], object]) -> contextlib.AbstractCont
 
 
 def tell(doing: str, done: float) -> None:
+    """Report progress to the current listener, if there is one."""
     if listener := _listener.get():
         listener(doing, done)
 
 
 def stretch(index: int, count: int) -> contextlib.AbstractContextManager[None]:
-    """Make what is told inside count as one of `count` equal parts of the whole."""
+    """Count the enclosed block's progress as part `index` of `count` equal parts of the whole."""
     outer = _listener.get()
     return listening(lambda doing, done: outer(doing, (index + done) / count)) if outer else contextlib.nullcontext()

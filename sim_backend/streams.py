@@ -1,4 +1,4 @@
-"""Control over what compiled libraries print, which bypasses `sys.stdout` and `sys.stderr`."""
+"""Redirection of what compiled libraries print, which bypasses `sys.stdout` and `sys.stderr`."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def silenced(descriptor: int) -> Iterator[None]:
 
 
 def claim_stdout() -> IO[bytes]:
-    """Return the only way left to write to standard output. Everything else that prints goes to standard error."""
+    """Return a private handle on standard output, and redirect all other printing to standard error."""
     if sys.stdout:
         sys.stdout.flush()
     claimed = os.fdopen(os.dup(1), "wb")

@@ -1,4 +1,4 @@
-"""A controller at work: its channels, and its ports bound to live signals."""
+"""One running controller: its channels, and its ports bound to live signals."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, Problem
 
-_KEEP_IT_MOVING = ("targetvel", "vel", "angvel", "force", "torque")
+_MOTION_COMMANDS = ("targetvel", "vel", "angvel", "force", "torque")
 
 
 class Scalar(Protocol):
@@ -28,21 +28,24 @@ class Scalar(Protocol):
 
 def zero_motion_output(sink: Scalar) -> None:
     """Zero an output that nothing commands any more, if the robot would otherwise drive away."""
-    if sink.signal.attribute.name in _KEEP_IT_MOVING or sink.signal.owner == "input":
+    if sink.signal.attribute.name in _MOTION_COMMANDS or sink.signal.owner == "input":
         sink.write(0.0)
 
 
-class RunningController:
-    """Without a `law` it cannot be switched on, and `fault` says why."""
+class ActiveController:
+    """Holds the state of one controller during a run.
+
+    Without a `law` it cannot be switched on, and `fault` says why.
+    """
 
     def __init__(self, controller: Controller, law: Law | None) -> None:
         self.controller = controller
         self.law = law
         self.enabled = law is not None
         self.wanted = True
-        """False once the user has switched it off."""
+        """This is false once the user has switched the controller off."""
         self.listening = True
-        """False while another robot has the controls."""
+        """This is false while keys and gamepads go to another robot."""
         self.fault: Problem | None = None
         self.plugin: Plugin | None = None
         self.awaits_consent = False
@@ -63,6 +66,7 @@ class RunningController:
         self._sinks = [(port, sink) for port, sink in sinks if sink.signal.path not in overridden]
 
     def sense(self) -> None:
+        """Read the input signals into the input channels."""
         inputs = self.inputs
         for channel in self._channels:
             inputs[channel] = 0.0
@@ -70,13 +74,13 @@ class RunningController:
             inputs[channel] += gain * read()
 
     def step(self, timestep: float) -> None:
-        """Raises `LinkworkError` if the law fails, or gives what its signal cannot take."""
+        """Run the law once. Raise `LinkworkError` if it fails, or if a signal refuses its output."""
         if not (self.enabled and self.law):
             return
         self.sense()
         outputs = self.outputs
         self.law(self.inputs, outputs, timestep)
-        for port, _ in self._sinks:  # All before any, so that a step that fails commands nothing.
+        for port, _ in self._sinks:  # All outputs are checked first, so a failed step commands nothing.
             if not math.isfinite(value := port.gain * outputs[port.channel]):
                 raise LinkworkError(Problem.at(port.origin.span, f"Output {port.channel} is not finite ({value})."))
         for port, sink in self._sinks:
@@ -90,7 +94,7 @@ class RunningController:
                 raise LinkworkError(Problem.at(port.origin.span, str(error))) from error
 
     def switch(self, on: bool) -> None:
-        """Switching it on after it has failed starts it afresh."""
+        """Switch the controller on or off. Switching it on after a failure restarts it."""
         self.wanted = on
         if on and self.law:
             self.enabled, self.fault = True, None
@@ -98,7 +102,7 @@ class RunningController:
             self._stop()
 
     def take(self, law: Law | None, fault: Problem | None = None) -> None:
-        """Drop the present law's state, and go on with `law` unless there is a `fault`."""
+        """Discard the current law's state, and continue with `law` unless there is a `fault`."""
         self._stop()
         self.close()
         self.law, self.fault = law, fault

@@ -1,4 +1,4 @@
-"""All the controllers of one simulation: their laws, the consent that those need, and who has the controls."""
+"""The controllers of one simulation: their control laws, consent for plug-ins, and which robot gets the input."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from sim_backend import consent
-from sim_backend.control.active_controller import RunningController, Scalar, zero_motion_output
+from sim_backend.control.active_controller import ActiveController, Scalar, zero_motion_output
 from sim_backend.control.laws import BUILT_IN
 from sim_backend.control.plugins import PluginInstance, compile_plugin, read_plugin
 from sim_backend.control.watchdog import Watchdog
@@ -21,23 +21,28 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 
 Host = Literal["python", "command", "window", "check"]
-"""Only a window can ask for consent, so elsewhere a step without it is an error. A check runs no plug-in at all."""
+"""The kind of program that runs the simulation.
+
+Only a window can ask for consent, so elsewhere a step without consent is an error. A check runs no plug-in.
+"""
 
 
 class Controllers:
+    """Runs every controller of a model once a step, and reloads plug-ins when their files change."""
+
     def __init__(self, events: list[Problem]) -> None:
-        self.running: dict[str, RunningController] = {}
+        self.running: dict[str, ActiveController] = {}
         self.host: Host = "python"
         self.trust_all = False
         self.watchdog = Watchdog()
         self.holder = ""
-        """The robot that alone hears keys and gamepads, if any does."""
+        """If this names a robot, only that robot's controllers receive keys and gamepads."""
         self.failures = 0
-        self._told: set[Problem] = set()
+        self._reported: set[Problem] = set()
         self._events = events
         self._trusted: Collection[str] = ()
         self._stamps: dict[str, object] = {}
-        """For each plug-in, what its files looked like when they were last read."""
+        """This holds the size and times of each plug-in's files when they were last read."""
         self._numbers: dict[str, int] = {}
         self._dropped: set[str] = set()
 
@@ -53,7 +58,7 @@ class Controllers:
         self._numbers.clear()
 
     def adopt(self, model: Model, trusted: Collection[str]) -> None:
-        """Go over to a model's controllers, which `connect` must follow. One that stays keeps its state.
+        """Switch to a model's controllers; call `connect` next. A controller that stays keeps its state.
 
         Those whose paths are in `trusted` need no consent.
         """
@@ -70,7 +75,7 @@ class Controllers:
                 if running.enabled:
                     self._dropped -= {port.signal for port in controller.outputs}
             else:
-                running = RunningController(controller, BUILT_IN.get(controller.law))
+                running = ActiveController(controller, BUILT_IN.get(controller.law))
             self.running[controller.path] = running
             if controller.law not in BUILT_IN:
                 self._stamps[controller.path] = None
@@ -79,6 +84,7 @@ class Controllers:
             self._numbers.pop(path, None)
 
     def connect(self, bind: Callable[[str], Scalar], overridden: Collection[str]) -> None:
+        """Bind every port to its signal, except the outputs to `overridden` paths."""
         while self._dropped:
             with contextlib.suppress(LinkworkError):  # The signal may have gone with its output.
                 if (sink := bind(self._dropped.pop())).signal.path not in overridden:
@@ -90,7 +96,7 @@ class Controllers:
             self.refresh()
 
     def refresh(self) -> bool:
-        """Take up plug-ins that have been edited, added or agreed to. Return whether any was."""
+        """Reload the plug-ins that have been edited, added or agreed to, and return whether there were any."""
         changed = False
         for path, stamp in self._stamps.items():
             running = self.running[path]
@@ -100,7 +106,7 @@ class Controllers:
         return changed
 
     def require_consent(self) -> None:
-        """Without a window there is nobody to ask, and a run that left a controller out would be wrong."""
+        """Raise if a plug-in lacks consent and there is no window to ask in, since a run without it would be wrong."""
         for path in self._stamps if self.host in ("python", "command") else ():
             running = self.running[path]
             if running.awaits_consent and running.wanted and running.fault:
@@ -109,8 +115,8 @@ class Controllers:
     def step(self, timestep: float) -> None:
         self.require_consent()
         for running in self.running.values():
-            if not running.law and running.wanted and running.fault and running.fault not in self._told:
-                self._told.add(running.fault)  # It could not start, and this run goes on without it.
+            if not running.law and running.wanted and running.fault and running.fault not in self._reported:
+                self._reported.add(running.fault)  # It could not start, and this run goes on without it.
                 self._count(running.fault)
             try:
                 running.step(timestep)
@@ -126,14 +132,18 @@ class Controllers:
         if self.host == "python":
             logging.getLogger("linkwork").error("%s", fault)
 
-    def _stamp(self, running: RunningController) -> object:
-        """The folder is there for files that appear. Taken before a file is read, it misses no later change."""
+    def _stamp(self, running: ActiveController) -> object:
+        """Return a value that changes when a plug-in's files do.
+
+        It includes the folder, so that a new file is noticed. Take it before reading the file, so that no later change
+        is missed.
+        """
         files = [Path(running.controller.origin.span.file).parent]
         files += [running.plugin.file] if running.plugin else []
         files += [consent.consent_file()] if running.awaits_consent else []
-        return [_stamp_of(file) for file in files]
+        return [_file_stamp(file) for file in files]
 
-    def _reload(self, running: RunningController) -> bool:
+    def _reload(self, running: ActiveController) -> bool:
         controller, before = running.controller, (running.plugin, running.awaits_consent, running.fault)
         span = controller.origin.span
         try:
@@ -148,7 +158,7 @@ class Controllers:
         running.plugin = plugin
         running.awaits_consent = not (trusted or consent.may_run(plugin.file, plugin.digest))
         if running.awaits_consent:
-            running.take(None, Problem.at(span, self._refusal(controller.path, plugin.file), "warning"))
+            running.take(None, Problem.at(span, self._consent_message(controller.path, plugin.file), "warning"))
         else:
             try:
                 if plugin.is_python:
@@ -160,18 +170,18 @@ class Controllers:
         return before != (running.plugin, running.awaits_consent, running.fault)
 
     def _number(self, controller: Controller) -> int:
-        """Return the `id` for `Step`: the lowest that no other instance of that plug-in has, so it suits an array."""
+        """Return the `id` argument of a native `Step`: the lowest number that no other instance of the plug-in has."""
         taken = {n for path, n in self._numbers.items() if self.running[path].controller.law == controller.law}
         return self._numbers.setdefault(controller.path, next(n for n in itertools.count() if n not in taken))
 
-    def _refusal(self, path: str, file: Path) -> str:
+    def _consent_message(self, path: str, file: Path) -> str:
         reason = f'The controller "{path}" is off: {file.name} is code, and you have not agreed to its present content.'
         if self.host == "window":
             return f"{reason} Allow it in the Teleoperation panel."
         return f"{reason} To run it, give --trust, or trust=True in Python; to do without, set {path}.enabled to 0."
 
 
-def _stamp_of(file: Path) -> object:
+def _file_stamp(file: Path) -> object:
     try:
         status = file.stat()
     except OSError:

@@ -13,10 +13,10 @@ from sim_backend.model.signals import JOYSTICK_AXES, JOYSTICK_BUTTONS, PADS
 from sim_backend.model.source import LinkworkError
 
 _FULL = 32767
-_AT_AN_END = 0.9 * _FULL
-"""An axis that is found beyond this rests there, as a pedal does."""
+_END_OF_TRAVEL = 0.9 * _FULL
+"""An axis that starts beyond this value is taken to rest there, as a pedal does."""
 _STICKS = (("left1", "right1"), ("up1", "down1"), ("left2", "right2"), ("up2", "down2"))
-"""The negative and the positive half of SDL's first four axes."""
+"""These name the negative and the positive half of each of SDL's first four axes."""
 _TRIGGERS = {4: "l2", 5: "r2"}
 _BUTTONS = {
     0: "a", 1: "b", 2: "x", 3: "y", 4: "back", 6: "start", 7: "l3", 8: "r3", 9: "l1", 10: "r1",
@@ -26,12 +26,12 @@ _HAT = {1: "dpad_up", 2: "dpad_right", 4: "dpad_down", 8: "dpad_left"}
 
 
 class ResponseCurve(Struct, frozen=True):
-    """How an axis's travel becomes an input. Each axis has its own dead zone, so that straight ahead is easy."""
+    """Maps an axis's travel to an input. Each axis has its own dead zone, which makes it easy to drive straight."""
 
     dead_zone: Annotated[float, Meta(ge=0, le=0.9)] = 0.25
     """SDL promises only that a stick at rest is within about 8000 of zero."""
     curve: Annotated[float, Meta(ge=1, le=4)] = 1.5
-    """An exponent. Above 1, control is finer near the middle."""
+    """This is the exponent of the curve. Above 1, control is finer near the middle."""
 
     def shape(self, travel: float) -> float:
         beyond = (min(travel, 1.0) - self.dead_zone) / (1 - self.dead_zone)
@@ -40,26 +40,31 @@ class ResponseCurve(Struct, frozen=True):
 
 @dataclass
 class Pad:
+    """One open gamepad or joystick."""
+
     name: str
     instance: int
     joystick: Any
     controller: Any
-    """None unless SDL knows the layout."""
-    found: list[int]
-    """Where each axis stood when the device was opened."""
+    """This is SDL's game controller handle, or None if SDL does not know the layout."""
+    initial_positions: list[int]
+    """These are the positions of the axes when the device was opened."""
     moved: set[int] = field(default_factory=set)
-    """The axes that have left the position in which they were found. A throttle may be found anywhere."""
+    """These axes have left their initial position. Until then an axis reads 0, since a throttle can start anywhere."""
 
 
 class Gamepads:
-    """Use it from one thread. A pad takes the first free name of `PADS`, and keeps it until it is unplugged."""
+    """Polls all connected gamepads.
+
+    Use it from one thread. A pad takes the first free name of `PADS`, and keeps it until it is unplugged.
+    """
 
     def __init__(self) -> None:
         self.response = ResponseCurve()
         self.pads: dict[str, Pad] = {}
         sdl = self._sdl = load_sdl()
         sdl.SDL_SetHint(sdl.SDL_HINT_NO_SIGNAL_HANDLERS, b"1")
-        sdl.SDL_SetHint(sdl.SDL_HINT_JOYSTICK_ALLOW_BACKGROUND_EVENTS, b"1")  # No window is SDL's.
+        sdl.SDL_SetHint(sdl.SDL_HINT_JOYSTICK_ALLOW_BACKGROUND_EVENTS, b"1")  # SDL owns no window.
         sdl.SDL_SetHint(b"SDL_JOYSTICK_THREAD", b"1")
         if sdl.SDL_InitSubSystem(sdl.SDL_INIT_GAMECONTROLLER):
             raise LinkworkError(f"Gamepads cannot be read: {os.fsdecode(sdl.SDL_GetError())}.")
@@ -96,8 +101,10 @@ class Gamepads:
         controller = sdl.SDL_GameControllerOpen(index) if sdl.SDL_IsGameController(index) else None
         sdl.SDL_JoystickUpdate()
         name = (sdl.SDL_JoystickName(joystick) or b"Joystick").decode(errors="replace")
-        found = [sdl.SDL_JoystickGetAxis(joystick, number) for number in range(sdl.SDL_JoystickNumAxes(joystick))]
-        return Pad(name, instance, joystick, controller or None, found)
+        initial_positions = [
+            sdl.SDL_JoystickGetAxis(joystick, number) for number in range(sdl.SDL_JoystickNumAxes(joystick))
+        ]
+        return Pad(name, instance, joystick, controller or None, initial_positions)
 
     def _drop(self, slot: str) -> None:
         pad = self.pads.pop(slot)
@@ -118,14 +125,17 @@ class Gamepads:
     def _deflection(self, pad: Pad, number: int) -> int:
         """Return an axis's position, or 0 if it has never moved or is in the half in which a pedal rests."""
         position: int = self._sdl.SDL_JoystickGetAxis(pad.joystick, number)
-        found = pad.found[number]
-        if abs(position - found) >= _FULL / 20:
+        initial_positions = pad.initial_positions[number]
+        if abs(position - initial_positions) >= _FULL / 20:
             pad.moved.add(number)
-        resting = abs(found) > _AT_AN_END and position * found > 0
+        resting = abs(initial_positions) > _END_OF_TRAVEL and position * initial_positions > 0
         return position if number in pad.moved and not resting else 0
 
     def _read_numbered(self, pad: Pad) -> dict[str, float]:
-        """The first two axes and the hat also go by the standard names, so that it drives robots as they come."""
+        """Read a joystick of unknown layout.
+
+        Its first two axes and its hat also get the standard gamepad names, so that it drives the bundled robots.
+        """
         sdl, joystick = self._sdl, pad.joystick
         buttons = range(min(sdl.SDL_JoystickNumButtons(joystick), JOYSTICK_BUTTONS))
         values = {f"button{number}": float(sdl.SDL_JoystickGetButton(joystick, number)) for number in buttons}

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 Channels: TypeAlias = "array[float]"
-"""Python reads plain floats from these, and numpy and C share their memory."""
+"""An `array` gives Python plain floats, and numpy and C can share its memory."""
 Law: TypeAlias = Callable[[Channels, Channels, float], None]
-"""Reads the input channels, writes the output channels, and is told the step in seconds."""
+"""A control law reads the input channels and writes the output channels. Its third argument is the step in seconds."""
 
 CHANNELS = 256
 
@@ -19,12 +19,13 @@ def zeroed_channels() -> Channels:
 
 
 def tank(inputs: Channels, outputs: Channels, _timestep: float) -> None:
-    """Left, right, forward and back in; the speeds of the left and the right side out."""
+    """Mix the inputs left, right, forward and back into the speeds of the left and the right side."""
     turn, forward = inputs[0] - inputs[1], inputs[2] - inputs[3]
     outputs[0], outputs[1] = forward - turn, forward + turn
 
 
 def through(inputs: Channels, outputs: Channels, _timestep: float) -> None:
+    """Copy the first 16 inputs to the outputs."""
     outputs[:16] = inputs[:16]
 
 

@@ -29,13 +29,15 @@ from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 LIBRARY_ENDING = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 STEP_TIMEOUT = 3
 START_TIMEOUT = 60
-"""Seconds, after which a window takes a call for an endless loop. The first may well import a large library."""
+"""After these many seconds the window treats a call as hung. The first call may import a large library."""
 
 _Step = Callable[[float], object]
 _module_numbers = itertools.count()
 
 
 class Plugin(Struct, frozen=True):
+    """A plug-in file with the bytes that were read from it, and their digest."""
+
     file: Path
     code: bytes
     digest: str
@@ -73,20 +75,20 @@ def compile_plugin(plugin: Plugin) -> types.CodeType:
 
 
 class PluginInstance:
-    """A law with a module, or a copy of the library, all to itself. Nothing of it runs before the first step."""
+    """A control law that runs a private copy of a plug-in's module or library. No code runs before the first step."""
 
     def __init__(self, plugin: Plugin, path: str, number: int, watchdog: Watchdog) -> None:
         self._plugin, self._number, self._watchdog = plugin, number, watchdog
-        self._who = f'"{path}" ({plugin.file.name})'.encode(errors="replace")
+        self._label = f'"{path}" ({plugin.file.name})'.encode(errors="replace")
         self._step: _Step | None = None
         self._cleanup = contextlib.ExitStack()
 
     def __call__(self, inputs: Channels, outputs: Channels, timestep: float) -> None:
-        self._watchdog.enter(self._who, STEP_TIMEOUT if self._step else START_TIMEOUT)
+        self._watchdog.enter(self._label, STEP_TIMEOUT if self._step else START_TIMEOUT)
         try:
             if not self._step:
                 self._step = (self._start_python if self._plugin.is_python else self._start_native)(inputs, outputs)
-                self._watchdog.enter(self._who, STEP_TIMEOUT)
+                self._watchdog.enter(self._label, STEP_TIMEOUT)
             self._step(timestep)
         except (Exception, SystemExit) as error:
             raise LinkworkError(self._explain(error)) from error
@@ -94,8 +96,8 @@ class PluginInstance:
             self._watchdog.leave()
 
     def close(self) -> None:
-        """Forget all its state. Another step starts it afresh."""
-        self._watchdog.enter(self._who, STEP_TIMEOUT)  # A library's destructors are its code too.
+        """Discard the plug-in's state. The next step starts it again."""
+        self._watchdog.enter(self._label, STEP_TIMEOUT)  # A library's destructors are its code too.
         self._step = None
         self._cleanup.close()
         self._watchdog.leave()
@@ -103,7 +105,7 @@ class PluginInstance:
     def _start_python(self, inputs: Channels, outputs: Channels) -> _Step:
         module = types.ModuleType(f"linkwork_controller_{next(_module_numbers)}")
         module.__file__ = str(self._plugin.file)
-        sys.modules[module.__name__] = module  # Where dataclasses and pickle look for it.
+        sys.modules[module.__name__] = module  # dataclasses and pickle look the module up there.
         self._cleanup.callback(sys.modules.pop, module.__name__, None)
         exec(compile_plugin(self._plugin), module.__dict__)
         if not hasattr(getattr(module, "Controller", None), "step"):
@@ -118,7 +120,10 @@ class PluginInstance:
         return checked
 
     def _start_native(self, inputs: Channels, outputs: Channels) -> _Step:
-        """The system loads a file only once, so it takes a copy to get global variables of one's own."""
+        """Load a copy of the library.
+
+        The system loads each file only once, so instances would otherwise share globals.
+        """
         copy = self._cleanup.enter_context(scratch_folder(folders.cache())) / self._plugin.file.name
         copy.write_bytes(self._plugin.code)
         try:
@@ -129,7 +134,7 @@ class PluginInstance:
         unload = getattr(_ctypes, "FreeLibrary" if sys.platform == "win32" else "dlclose")
         self._cleanup.callback(unload, library._handle)
         if sys.platform != "win32":
-            shutil.rmtree(copy.parent, ignore_errors=True)  # Now, so that a crash leaves nothing behind.
+            shutil.rmtree(copy.parent, ignore_errors=True)  # A crash then leaves no copy behind.
         if not hasattr(library, "Step"):
             raise LinkworkError('It exports no function Step. In C++, declare it extern "C".')
         buffer = ctypes.c_double * CHANNELS

@@ -1,4 +1,4 @@
-"""Shared memory in which the worker notes whose code it is in, so that its client can name one that never returns."""
+"""Shared memory in which the worker records the plug-in that it is running, so that its client can name a hung one."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import tempfile
 from pathlib import Path
 
 _PAGE = struct.Struct("=QB1015p")
-"""The count of calls, the seconds that the present one may take (0 outside any), and its controller."""
-_PATIENCE_AT = 8
+"""The page holds the number of calls, the current call's timeout in seconds (0 between calls), and its controller."""
+_TIMEOUT_OFFSET = 8
 
 
 class Watchdog:
-    """Without a `file` nobody else can read it, which suits a simulation that runs in its caller's process."""
+    """Records each call into a plug-in. Without a `file`, no other process can read the record."""
 
     def __init__(self, file: Path | None = None) -> None:
         self.file = file
@@ -33,20 +33,20 @@ class Watchdog:
         os.close(descriptor)
         return cls(Path(name))
 
-    def enter(self, who: bytes, patience: int) -> None:
+    def enter(self, label: bytes, timeout: int) -> None:
         self._calls += 1
-        _PAGE.pack_into(self._page, 0, self._calls, patience, who)
+        _PAGE.pack_into(self._page, 0, self._calls, timeout, label)
 
     def leave(self) -> None:
-        self._page[_PATIENCE_AT] = 0
+        self._page[_TIMEOUT_OFFSET] = 0
 
     def read(self) -> tuple[int, int, str]:
-        """Return the number of the present call, the seconds that it may take, and who makes it, if anyone."""
-        calls, patience, who = _PAGE.unpack_from(self._page)
-        return calls, patience, who.decode(errors="replace") if patience else ""
+        """Return the current call's number, timeout in seconds, and controller, which is empty between calls."""
+        calls, timeout, label = _PAGE.unpack_from(self._page)
+        return calls, timeout, label.decode(errors="replace") if timeout else ""
 
     def unlink(self) -> None:
-        """Call once both sides have the page. Windows refuses until both have let go of it."""
+        """Delete the file once both processes have mapped it. On Windows this fails until both have unmapped it."""
         if self.file:
             with contextlib.suppress(OSError):
                 self.file.unlink()

@@ -1,4 +1,4 @@
-"""What may be typed at a place in a robot, conf or scene file, and what stands there. All from the element table."""
+"""Completion and hover help for robot, conf and scene files, drawn from the table of elements."""
 
 from __future__ import annotations
 
@@ -20,18 +20,20 @@ from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
 
 CURSOR = "\0"
-"""Where the cursor goes in a choice's text."""
+"""This character marks where the cursor goes in a choice's text."""
 _WORD_BEFORE = re.compile(r"[\w.:-]{0,80}\Z")
 
 
 class Choice(Struct, frozen=True):
+    """One completion: its name in the list, the text that it inserts, and its help."""
+
     name: str
     text: str
     help: str = ""
 
 
 class CompletionList(Struct, frozen=True):
-    """Each choice takes the place of the text from `start` to the cursor."""
+    """The completions at the cursor. Each replaces the text from `start` to the cursor."""
 
     start: int
     choices: tuple[Choice, ...]
@@ -43,6 +45,7 @@ def is_linkwork_xml(outline: TagScan, file: Path) -> bool:
 
 
 def complete(outline: TagScan, file: Path, offset: int, model: Model) -> CompletionList | None:
+    """Return what may be typed at `offset`, or None if there is nothing to offer."""
     tag = outline.around(offset)
     if not tag:
         return None
@@ -73,7 +76,7 @@ def complete(outline: TagScan, file: Path, offset: int, model: Model) -> Complet
 
 
 def help_at(outline: TagScan, file: Path, offset: int) -> str:
-    """Return what the element or attribute is that holds the character at `offset`."""
+    """Return the help for the element or attribute that holds the character at `offset`."""
     tag = outline.around(offset + 1) or outline.around(offset)
     if not tag or tag.closing or not is_linkwork_xml(outline, file) or not (element := _spec(tag, file)):
         return ""

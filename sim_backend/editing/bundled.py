@@ -1,9 +1,8 @@
-"""Bundled files are never written to. Changing one makes a copy of the user's; a robot's copy hides the original."""
+"""Copy-on-write for bundled files. An edit goes to a user's copy, and a robot's copy then hides the original."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
 import shutil
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ from sim_backend.editing import storage
 from sim_backend.formats import conf_file, read
 from sim_backend.formats.storage import output
 from sim_backend.formats.storage.installed import EXTRAS, own_extras
+from sim_backend.model.names import numbered_names
 from sim_backend.model.source import LinkworkError, Problem
 
 _TEXT_ENDINGS = (".xml", ".urdf", ".xacro", ".txt", ".arm", ".py", ".c")
@@ -50,9 +50,9 @@ def user_copy(file: Path) -> Path:
     folder = folders.user_robots() / name
     try:
         if not folder.exists():
-            with output.scratch_folder(folder.parent) as scratch:  # So that no half copy is found.
+            with output.scratch_folder(folder.parent) as scratch:  # The library never sees a partial copy.
                 for source in (folders.BUNDLED_ROBOTS / name).rglob("*"):
-                    if source.is_file():  # Content only: an installed file may be read-only.
+                    if source.is_file():  # Only content is copied, since an installed file may be read-only.
                         copy = Path(scratch, source.relative_to(folders.BUNDLED_ROBOTS))
                         copy.parent.mkdir(parents=True, exist_ok=True)
                         shutil.copyfile(source, copy)
@@ -117,7 +117,7 @@ def robot_folder(file: Path) -> Path:
 
 
 def _unused(folder: Path, stem: str, ending: str) -> Path:
-    names = itertools.chain([stem], (f"{stem}_{count}" for count in itertools.count(2)))
+    names = numbered_names(stem)
     return next(path for name in names if not (path := folder / (name + ending)).exists())
 
 

@@ -1,4 +1,4 @@
-"""The dry run of the cable that is written at a place in a text."""
+"""The summary of the cable whose element is under the cursor."""
 
 from __future__ import annotations
 

@@ -28,17 +28,20 @@ class Edit(Struct, frozen=True):
 
 
 class Document:
-    """Only `Documents` changes one. A file that does not exist has an empty text, so an edit there creates it."""
+    """The text of one open file, with its saved state.
+
+    Only `Documents` changes it. A file that does not exist has an empty text, so an edit there creates it.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.data = storage.read(path)
-        """What the disk held when it was last read or written; None if there was no file."""
+        """These are the file's bytes when it was last read or written, or None if there was no file."""
         self.text = self.saved_text = storage.to_text(self.data or b"", path)
         self.created = self.data is None
-        """Whether there was no file at first. Then undoing everything means that there is none again."""
+        """This is true if the file did not exist at first. Undoing every edit then removes it again."""
         self.version = 0
-        """Counts the replacements made."""
+        """This counts the replacements that have been made."""
         self._shifts: list[tuple[int, int, int]] = []
         self._loaded_version = 0
         self._tree: Element | None = None
@@ -57,13 +60,13 @@ class Document:
 
     @property
     def line_end(self) -> str:
-        """What a new line ends with: as the first one does."""
+        """Return the line ending for new lines, which is that of the first line."""
         found = LINE_END.search(self.text) or LINE_END.search(self.saved_text)
         return found[0] if found else "\n"
 
     @property
     def root(self) -> Element:
-        """The present text as a tree. Raises `LinkworkError` while it is not XML."""
+        """Return the parsed text, or raise `LinkworkError` if it is not XML. Each version is parsed once."""
         if self._tree is None or self._tree.span.file != self.file:
             self._tree = xmltree.parse(self.text, self.file)
         return self._tree
@@ -113,5 +116,5 @@ def difference(old: str, new: str) -> tuple[int, int, str]:
 
 
 def _shared(one: str, other: str) -> int:
-    """Return the length of their common start."""
+    """Return the length of the common prefix of two texts."""
     return bisect_left(range(1, min(len(one), len(other)) + 1), True, key=lambda count: one[:count] != other[:count])

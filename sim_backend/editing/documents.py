@@ -24,12 +24,13 @@ from sim_backend.formats.scenebuilder.conf import CONF_ENDING
 from sim_backend.formats.storage.files import absolute
 from sim_backend.formats.storage.installed import installed
 from sim_backend.formats.storage.output import leads_outside
+from sim_backend.formats.syntax import xmltree
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span
 
-_NO_CHARACTER = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_FILE = "<conf/>"
-"""What a reader gets for a saved file whose making has been undone."""
+"""A reader gets this text for a saved file whose creation has been undone."""
 
 
 @dataclass(frozen=True)
@@ -47,21 +48,25 @@ class Change:
 
 @dataclass
 class UndoStep:
+    """The changes that one Undo takes back. Consecutive steps with the same `merge` key become one."""
+
     label: str
     merge: Hashable = None
     changes: list[Change] = field(default_factory=list)
 
 
 class Documents:
+    """Holds the open documents, applies edits to them, and undoes, redoes and saves those edits."""
+
     def __init__(self) -> None:
         self.moves: dict[Path, Path] = {}
-        """Bundled files to the user's copies, until the simulation has gone over to those."""
+        """This maps each moved file to its new path, until the simulation has switched to that path."""
         self.copies: list[Path] = []
-        """The copies of bundled robots and scenes that editing has made."""
+        """Editing has made these copies of bundled robots and scenes."""
         self.linked: set[Path] = set()
-        """Files that were reached by a link out of a robot's or a scene's folder. They are not saved while listed."""
+        """A symbolic link leads out of a robot's or scene's folder to these files. They are not saved while listed."""
         self.revision = 0
-        """Grows with everything after which a reader could find something else."""
+        """This grows with every change that could alter the result of reading the files."""
         self.on_save: list[Callable[[Document], None]] = []
         self._watchers: list[Callable[[], None]] = []
         self._open: dict[Path, Document] = {}
@@ -102,8 +107,13 @@ class Documents:
         return [document for document in self if document.modified]
 
     def texts(self) -> dict[str, str]:
-        """Return the unsaved texts as readers take them. A byte that is no character becomes one that XML refuses."""
-        return {it.file: _NO_CHARACTER.sub("\x1a", it.text) if it.exists else _NO_FILE for it in self.unsaved}
+        """Return the unsaved texts by file. An undecodable byte becomes a character that XML refuses."""
+        return {it.file: _LONE_SURROGATE.sub("\x1a", it.text) if it.exists else _NO_FILE for it in self.unsaved}
+
+    def parse(self, text: str, file: str) -> Element:
+        """Return the tree of a text. If an open document has that text, share its tree, so an edit is parsed once."""
+        document = self._open.get(Path(file))
+        return document.root if document and document.text == text else xmltree.parse(text, file)
 
     def apply(self, label: str, edits: Iterable[Edit], merge: Hashable = None) -> None:
         """Make edits as one step, all or none. Steps in a row with the same `merge` become one, until `seal`."""

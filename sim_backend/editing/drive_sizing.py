@@ -1,4 +1,4 @@
-"""What mapping works out from a robot's build: which axes are its wheels, which way they roll, and their drives."""
+"""Estimates from a robot's geometry and mass: which axes are its wheels, which way they roll, and their drive gains."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from sim_backend.model.robots import Robot
 from sim_backend.model.scene import STANDARD_GRAVITY, Model
 
 _SAG = 1e-3
-"""How far a servo gives under the robot's whole weight, in radians or in lengths of the robot."""
+"""A servo deflects this far under the robot's whole weight, in radians or in lengths of the robot."""
 _LAG = 0.05
-"""A servo's damper over its spring, in seconds."""
+"""This is the ratio of a servo's damper to its spring, in seconds."""
 _SLIP = 0.2
-"""The speed in rad/s that a wheel loses when it lifts the robot's whole weight."""
+"""A wheel loses this much speed, in rad/s, when it lifts the robot's whole weight."""
 
 
 def drivable_axes(model: Model, robot: Robot) -> list[str]:

@@ -17,7 +17,7 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
 _UNITS = {"spring": ("[N/m]", "[Nm/rad]"), "damper": ("[N*s/m]", "[Nm*s/rad]"), "flim": ("N", "Nm")}
-"""For an axis that slides, and for one that turns."""
+"""Each pair holds the unit for a sliding axis and the unit for a turning one."""
 
 
 def tunable(model: Model, axis: str) -> bool:
@@ -26,7 +26,7 @@ def tunable(model: Model, axis: str) -> bool:
 
 
 def set_gain(documents: Documents, model: Model, axis: str, name: str, value: float | None) -> Document:
-    """Give an axis its `spring`, `damper` or `flim`, in SI, and return the document that holds it. None unstates it."""
+    """Give an axis its `spring`, `damper` or `flim`, in SI, and return the document that holds it. None removes it."""
     editor, texts = SceneEditor(documents, model), gain_texts({name: value}, turns=model.axis[axis].turns)
     robot = next((it for it in model.robots if it.owns(axis)), None)
     with editor.change(f"Change {name}") as outline:

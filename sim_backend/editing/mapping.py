@@ -1,4 +1,4 @@
-"""Tying inputs to joints, as edits of a robot's conf file. Each function is one step of the undo stack."""
+"""Mapping keys and gamepads to joints, as edits of a robot's conf file. Each function is one undo step."""
 
 from __future__ import annotations
 
@@ -27,12 +27,14 @@ _NEGATED = re.compile(r"-\(([^()]*)\)")
 
 
 class InputBinding(Struct, frozen=True):
+    """The keys or gamepad controls that should move one axis, and how far."""
+
     axis: str
     inputs: Mapping[str, int]
-    """Signals such as `key.q`, each with the way in which it moves the axis: 1 or -1."""
+    """This maps signals such as `key.q` to the direction in which they move the axis: 1 or -1."""
     what: Literal["speed", "position"]
     gain: float
-    """The speed or the position at full input, in SI units."""
+    """This is the speed or the position at full input, in SI units."""
 
 
 def outputs_to(model: Model, axes: Collection[str]) -> list[tuple[Controller, Port]]:
@@ -50,7 +52,10 @@ def own_channel(model: Model, axis: str) -> tuple[Controller, Port] | None:
 
 
 def bind(documents: Documents, model: Model, robot: Robot, binding: InputBinding) -> None:
-    """Inputs that the axis has for itself stay. Any other output to it goes, since only the last would count."""
+    """Map inputs to an axis.
+
+    Its own earlier inputs stay; other outputs to it are removed, since only the last counts.
+    """
     axis, name = model.axis[binding.axis], _within(robot, binding.axis)
     # A joint that holds its position keeps doing so: a bare speed drive would let an arm sink.
     by_speed = binding.what == "speed" and axis.damper > 0 and not axis.spring
@@ -135,7 +140,7 @@ def _within(robot: Robot, path: str) -> str:
 
 
 def _port(tag: str, channel: int, **attributes: str) -> str:
-    """Callers state every attribute, since an `attr` further up may have changed its default."""
+    """Return a port's element. Callers state every attribute, since an earlier `attr` may have changed its default."""
     return markup.tag(tag, {"channel": str(channel), **attributes})
 
 

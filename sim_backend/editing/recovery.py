@@ -1,4 +1,4 @@
-"""Unsaved edits on disk, so that a window which is killed loses none."""
+"""Crash recovery: unsaved edits are kept on disk, so that a window which is killed loses none."""
 
 from __future__ import annotations
 
@@ -18,17 +18,21 @@ from sim_backend.model.source import LinkworkError, Problem
 
 
 class Draft(Struct, frozen=True):
+    """The unsaved text of one file."""
+
     file: str
     text: str
     base: str
-    """A digest of the file from which the edits started."""
+    """This is a digest of the file from which the edits started."""
 
 
 class RecoveryFile(Struct, frozen=True):
+    """The unsaved edits of one window, as they are stored on disk."""
+
     format: Literal[1]
     drafts: list[Draft]
     loaded: list[str]
-    """The robots or the scene that were open."""
+    """These robots, or this scene, were open."""
 
 
 def folder() -> Path:
@@ -39,7 +43,7 @@ def write(file: Path, documents: Documents, loaded: list[Path]) -> None:
     """Keep what is unsaved in `file`, or delete that if nothing is."""
     drafts = [Draft(it.file, it.text, _digest(it)) for it in documents.unsaved]
     snapshot = RecoveryFile(1, drafts, [str(documents.moves.get(path, path)) for path in loaded])
-    # The standard encoder, since it can write the stand-ins for bytes that are no characters.
+    # Unlike msgspec, the json module can write the lone surrogates that stand for undecodable bytes.
     storage.write(file, json.dumps(msgspec.to_builtins(snapshot)).encode() if drafts else None)
 
 

@@ -41,8 +41,8 @@ def name_error(name: str) -> str:
 
 def new_robot(name: str) -> Path:
     """Write a small working robot into the user's robots folder, and return its file."""
-    if fault := name_error(name):
-        raise LinkworkError(fault)
+    if reason := name_error(name):
+        raise LinkworkError(reason)
     file = folders.user_robots() / name / f"{name}.xml"
     for template, target in (("robot_conf.xml", formats.conf_file(file)), ("robot.xml", file)):
         text = Template((_TEMPLATES / template).read_text(encoding="utf-8")).safe_substitute(robot=name)
@@ -95,7 +95,7 @@ def set_up_axis(documents: Documents, robot_file: Path, up: Vec3) -> None:
         write("up", " ".join(f"{component:g}" for component in up))
         write("offset", "0")
         file = documents.open(robot_file).path
-        reading = formats.read(file, up="y", texts=documents.texts(), saved_state=False)
+        reading = formats.read(file, up="y", texts=documents.texts(), parse=documents.parse, saved_state=False)
         if not (model := reading.model):
             raise LinkworkError(reading.problems)
         lowest = bounds(((body, body.pose) for body in model.bodies), model.meshes)[0][1]

@@ -1,4 +1,4 @@
-"""From a part of the model to its place in the text, and back."""
+"""Finding the text that made a part of the model, and the parts that a place in the text made."""
 
 from __future__ import annotations
 

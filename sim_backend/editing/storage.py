@@ -37,7 +37,10 @@ def write(path: Path, data: bytes | None) -> None:
 
 
 def to_text(data: bytes, path: Path) -> str:
-    """Return the text that spans count in. A byte that is no character stays, as a lone surrogate, to be mended."""
+    """Return the text that spans count in.
+
+    An undecodable byte becomes a lone surrogate, so that it is saved unchanged.
+    """
     mark, codec = _codec(data)
     try:
         return data[len(mark) :].decode(codec, "surrogateescape")

@@ -21,9 +21,9 @@ from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt")
-"""Of the files that hold a robot or a scene."""
+"""A file that holds a robot or a scene has one of these endings."""
 _URDF_FOLDERS = ("", "urdf", "robots", "xacro")
-"""Where a ROS package keeps its robots."""
+"""A ROS package keeps its robots in these folders."""
 _MANIFEST = "linkwork-bundle.json"
 
 
@@ -35,17 +35,22 @@ class _Manifest(Struct):
 
 
 class LibraryEntry(Struct, frozen=True):
+    """One robot or scene that the library lists."""
+
     name: str
     file: Path
     kind: Literal["scene", "robot"]
     bundled: bool
     picture: Path | None
     stamps: object
-    """Changes whenever the file or its conf file does."""
+    """This value changes whenever the file or its conf file does."""
 
     @property
     def description(self) -> str:
-        """Read only when it is wanted, since parsing the whole library would hold up the window's start."""
+        """Return the `desc` text.
+
+        It is read on demand, since parsing the whole library would slow the window's start.
+        """
         return _described(conf_file(self.file), self.stamps)[1] or _described(self.file, self.stamps)[1]
 
 
@@ -179,7 +184,7 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 
 @functools.lru_cache(maxsize=1024)
 def _described(file: Path, _stamps: object) -> tuple[str, str]:
-    """Return a file's root tag and its `desc`. The library is listed at every load, so this goes by the stamps."""
+    """Return a file's root tag and its `desc`. `_stamps` is part of the cache key, so an edited file is read again."""
     if file.suffix.lower() != ".xml" or not (root := LoadContext({}, {}).document(file)):
         return "", ""
     return root.tag, next((" ".join(it.text.split()) for it in root.children if it.tag == "desc"), "")

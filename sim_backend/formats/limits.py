@@ -3,40 +3,40 @@
 from sim_backend.model.source import LinkworkError
 
 TEXT_BYTES = 16 * 2**20
-"""Of one XML or saved state file."""
+"""This limits the size of one XML or saved state file."""
 ASSET_BYTES = 256 * 2**20
-"""Of one mesh or texture file."""
+"""This limits the size of one mesh or texture file."""
 NESTING = 64
-"""Of elements, counted through imports and loops; and of parentheses in an expression."""
+"""This limits the depth of elements, counted through imports and loops, and of parentheses in an expression."""
 LOOP_COUNT = 100_000
 ELEMENTS = 200_000
-"""In one file, and in everything that one load expands to. A turn of a loop counts as one."""
+"""This limits the elements in one file, and in all that one load expands to. A loop iteration counts as one."""
 VALUE_LENGTH = 2_000
-"""Characters in an attribute, once its variables are replaced."""
+"""This limits the characters in an attribute, once its variables are replaced."""
 EXPANDED_CHARACTERS = 8 * 2**20
-"""In all the attributes that one load expands to."""
+"""This limits the characters in all the attributes that one load expands to."""
 MAGNITUDE = 1e30
-"""Of any number, in SI units, so that products of a few of them stay finite."""
+"""This limits any number, in SI units, so that products of a few numbers stay finite."""
 TRIANGLES = 5_000_000
-"""In all the distinct meshes of one load."""
+"""This limits the triangles in all the distinct meshes of one load."""
 LEAST_TRIANGLES = 1_000
-"""What even the smallest mesh counts as, since each takes some time to read."""
+"""Even the smallest mesh counts as this many triangles, since each takes some time to read."""
 TEXTURE_SIDE = 16_384
 PROBLEMS = 200
-"""Of each severity. Further ones are not listed."""
+"""This many problems of each severity are listed."""
 MACRO_DEPTH = 2_000
-"""Of xacro macros and includes within one another. Recursion is how xacro writes a loop."""
+"""This limits the depth of xacro macros and includes. It is high because xacro writes loops as recursion."""
 OPERATIONS = 1_000_000
-"""In all the xacro expressions of one robot."""
+"""This limits the operations in all the xacro expressions of one robot."""
 XACRO_VALUE_SIZE = 100_000
-"""Characters and items in one value of a xacro expression, or in one YAML file with its aliases written out."""
+"""This limits the characters and items in one xacro value, or in one YAML file with its aliases expanded."""
 YAML_BYTES = 256 * 2**10
 PACKAGES = 200
-"""That one URDF robot names."""
+"""One URDF robot may name this many packages."""
 MISSING_FILES = 500
-"""That one URDF robot names. Each is searched for in many places."""
+"""One URDF robot may name this many missing files, each of which is searched for in many places."""
 LINKS = 10_000
-"""In one URDF robot."""
+"""One URDF robot may have this many links."""
 
 
 class LimitError(LinkworkError):

@@ -1,4 +1,4 @@
-"""The way in: a file of any kind to a model, with every problem that it has."""
+"""The entry point of the readers: a file of any kind to a model, with every problem that it has."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
 from sim_backend.formats.storage.output import leads_outside
-from sim_backend.formats.syntax.context import LoadContext
+from sim_backend.formats.syntax import xmltree
+from sim_backend.formats.syntax.context import LoadContext, Parse
 from sim_backend.formats.urdf import is_urdf, with_speed_drives
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
@@ -36,21 +37,23 @@ _FOREIGN = {
     "package": "a ROS package's manifest",
     "html": "a web page, perhaps saved in place of the file that it shows",
 }
-"""By root element."""
+"""This describes files of other programs, by their root element."""
 PLUGIN_ENDINGS = (".py", ".so", ".dll", ".dylib")
 
 
 class ReadResult(Struct, frozen=True):
+    """The model that was read from a file, with the problems that were found."""
+
     model: Model | None
-    """None if any problem is an error."""
+    """The model is None if any problem is an error."""
     problems: tuple[Problem, ...]
     kind: Literal["scene", "robot"]
     name: str
     file: str
     files: tuple[str, ...]
-    """Every XML file that was read or tried, the main one first. A robot's conf file is here even if it has none."""
+    """These XML files were read or tried, the main one first. A robot's conf file is listed even if it is absent."""
     dependencies: tuple[str, ...] = ()
-    """The model's `files`. After an error, those that were met."""
+    """These are the model's `files` or, after an error, those that were reached."""
 
 
 def read(
@@ -62,17 +65,19 @@ def read(
     texts: Mapping[str, str] = _NOTHING,
     variables: Mapping[str, str] = _NOTHING,
     saved_state: bool = True,
+    parse: Parse = xmltree.parse,
 ) -> ReadResult:
     """Read a robot or a scene. Bad input gives problems, never an exception.
 
     A robot is opened alone, with sky and ground, unless `up` is given: then it stands bare at the origin of a scene
-    with that up axis. `texts` is unsaved text by resolved path, and `variables` override the files' own.
+    with that up axis. `texts` is unsaved text by resolved path, and `variables` override the files' own. `parse`
+    lets an editor supply the trees that it already has.
     """
     name = name or robot_name(file)
     if "\0" in str(file):
         return ReadResult(None, (Problem("A file's name cannot hold a null character."),), "robot", name, str(file), ())
     with collecting() as found:
-        reading = _read(LoadContext(texts, variables), absolute(file), name, free, up, saved_state)
+        reading = _read(LoadContext(texts, variables, parse), absolute(file), name, free, up, saved_state)
     model = reading.model
     read_files = {it for it in (*found.files, *(plugin_files(model) if model else ())) if os.path.isfile(it)}  # noqa: PTH113
     documents = {Path(it) for it in (reading.file, *reading.files) if it in texts or Path(it) in read_files}

@@ -29,7 +29,7 @@ from sim_backend.model.scene import STANDARD_GRAVITY, Ground, Model
 from sim_backend.model.source import LinkworkError, Span
 
 _RESTING_DEPTH = 0.005
-"""How far a robot that was saved at rest may reach into the ground before the ground is lowered for it."""
+"""A robot that was saved at rest may sink this far into the ground before the ground is lowered for it."""
 
 
 def downward(up: Up) -> Vec3:
@@ -66,7 +66,7 @@ def read_robot(
         conf = _read_conf(context, file, via)
     free = not fixed and (free or conf_reader.frees_base(conf))
     model = conf_reader.with_drives(conf, tree, model)
-    stance = conf_reader.upright(conf, up, "z" if urdf else "y" if document.tag == LIMBS else up)
+    upright_pose = conf_reader.upright(conf, up, "z" if urdf else "y" if document.tag == LIMBS else up)
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)
     base = named_base if named_base and not urdf else _likely_base(model) if whole else ""
@@ -81,8 +81,8 @@ def read_robot(
         bodies = tuple(replace(body, dynamical=False) if body.path == base else body for body in bodies)
     if named_base or free:
         bodies = tuple(replace(body, root=body.path == base) for body in bodies)
-    gravity = rotate(stance.rot, gravity) if gravity else downward(up)
-    model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), stance)
+    gravity = rotate(upright_pose.rot, gravity) if gravity else downward(up)
+    model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), upright_pose)
     model = posed(model)
     if alone:
         model = replace(model, sky=True, ground=_ground_under(model, Ground(), 1e-9))

@@ -134,7 +134,7 @@ def _with_mounts(model: Model, nodes: list[Node]) -> Model:
             carriers[node] = carrier
         base = bodies[robots[node.path].root]
         base_node = node.follow(base.path.removeprefix(node.path + "/"))
-        assert base_node, "every body of a placed robot has a stand-in"
+        assert base_node, "every body of a placed robot has a placeholder node"
         plug, joint = Node("connector", node.context), Node("fixjoint", node.context)
         base_node.adopt(plug, "mount")
         node.adopt(joint, "mount")

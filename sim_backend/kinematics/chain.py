@@ -1,4 +1,4 @@
-"""The part of a model that bears on where one body or connector is, laid out as arrays for the solver."""
+"""The kinematic chain that places one end effector, laid out as arrays for the IK solver."""
 
 from __future__ import annotations
 
@@ -16,17 +16,17 @@ from sim_backend.model.joints import Interval, Joint
 from sim_backend.model.pose import IDENTITY, Pose
 from sim_backend.model.scene import Model
 
-_STRIDE = 0.5
-"""Radians, or lengths of the mechanism, that a joint moves in one step of the solver."""
+_MAX_STEP = 0.5
+"""A joint moves at most this far in one solver step, in radians or in lengths of the mechanism."""
 
 
 def end_frame(model: Model, end: str) -> Connector:
-    """Return a connector, or the frame of a body as one."""
+    """Return the connector of that path, or a connector at the origin of the body of that path."""
     return model.connector.get(end) or Connector(end, end)
 
 
 def balanced_bodies(forest: Forest, body: str) -> list[Body]:
-    """Return the bodies whose centre of mass a body's balance is about: its robot's, or else those of its tree."""
+    """Return the bodies whose centre of mass a balance constraint uses: the body's robot, or else its tree."""
     model = forest.model
     robot = next((robot for robot in model.robots if robot.owns(body)), None)
     root = forest.root_of[body]
@@ -34,53 +34,54 @@ def balanced_bodies(forest: Forest, body: str) -> list[Body]:
 
 
 class Chain:
-    """`moving` are the axes between the end and its root, with all that gears and loops tie to them.
+    """The joints, gear trains and loop constraints that determine the pose of one end effector.
 
-    Each gear train is one variable. `axes` starts with `moving`, and goes on with those that only carry mass.
+    `moving` lists the axes from the root to the end effector, and those that gears and loops couple to them. Each gear
+    train is one variable. `axes` starts with `moving`, and goes on with those that only carry mass.
     """
 
     def __init__(self, forest: Forest, end: str, *, balanced: bool = False) -> None:
         model = forest.model
         self.forest, self.end, self.frame = forest, end, end_frame(model, end)
         self.roots: dict[str, int] = {}
-        """The node of each body whose pose is given."""
+        """This maps each root body, whose pose is an input, to its node."""
         self.slack: list[Interval] = []
-        """The bounds of distances and cones, which follow the trains as variables. Those of balance come last."""
+        """These bound the slack variables of distance and cone limits, which follow the gear trains' variables."""
         self.looped: set[str] = set()
         self.offsets: list[tuple[int, int, float, float]] = []
-        """Follower, leader, ratio and offset of each position gear."""
+        """Each entry is the follower, leader, ratio and offset of a position gear."""
         self._nodes: list[tuple[int, int, int, int]] = []
-        self._before: list[Pose] = []
+        self._offset_poses: list[Pose] = []
         self._placed: dict[str, tuple[int, Pose]] = {}
 
-        loops = self._gather()
+        loops = self._collect_moving_axes()
         self.axes = list(self.moving)
         self.index = {path: index for index, path in enumerate(self.axes)}
         self.trains: list[list[tuple[int, float]]] = []
-        """For each variable, its axes with their ratios."""
-        self._gear_up()
+        """Each entry lists the axes of one variable, with their ratios."""
+        self._find_gear_trains()
         driven = {path for path in self.looped if model.axis[path].spring or model.axis[path].damper}
         self.passive = self.looped - driven if driven else set()
-        """The axes that the drives of a loop carry along."""
-        ties, rows = self._tie(loops)
-        weighed = balanced_bodies(forest, self.frame.body) if balanced else []
-        centres = [(self._body(body.path), body) for body in weighed if body.mass]
-        carriers = [(self._add(node, pose @ Pose(body.center)), body.mass) for (node, pose), body in centres]
-        self.ground_axes = [i for i in range(3) if "xyz"[i] != model.up] if carriers else []
+        """These axes of a loop have no drive, and follow its driven axes."""
+        constraints, rows = self._add_loop_constraints(loops)
+        balanced_parts = balanced_bodies(forest, self.frame.body) if balanced else []
+        centres = [(self._body(body.path), body) for body in balanced_parts if body.mass]
+        point_masses = [(self._add(node, pose @ Pose(body.center)), body.mass) for (node, pose), body in centres]
+        self.ground_axes = [i for i in range(3) if "xyz"[i] != model.up] if point_masses else []
         for place, direction in enumerate(self.ground_axes):
-            ties.append((arrays.BALANCE, direction, 0, rows, len(self.trains) + len(self.slack) + place))
+            constraints.append((arrays.BALANCE, direction, 0, rows, len(self.trains) + len(self.slack) + place))
             rows += 1
         self._add(*self._connector(self.frame))
         self.length = self._length()
         self._add(-1, IDENTITY)
-        self.tree = self._arrays(ties, rows, carriers, bool(loops))
+        self.tree = self._arrays(constraints, rows, point_masses, bool(loops))
 
-    def _gather(self) -> list[Joint]:
+    def _collect_moving_axes(self) -> list[Joint]:
         forest = self.forest
         branches = reversed(list(forest.to_root(self.frame.body)))
         moving = dict.fromkeys(path for branch in branches for path in branch.joint.axis_paths)
         self.own = set(moving)
-        """The axes between the end and its root."""
+        """These axes lie between the end effector and its root."""
         groups = loop_groups(forest)
         loops: list[Joint] = []
         while True:
@@ -94,7 +95,7 @@ class Chain:
             moving |= dict.fromkeys(group.axes)
             self.looped.update(group.axes)
 
-    def _gear_up(self) -> None:
+    def _find_gear_trains(self) -> None:
         gears = self.forest.model.gears
         taken: set[str] = set()
         driven = {gear.down for gear in gears}
@@ -110,21 +111,21 @@ class Chain:
             taken.update(ratios)
             self.trains.append([(self.index[path], ratio) for path, ratio in ratios.items() if ratio])
 
-    def _tie(self, loops: Iterable[Joint]) -> tuple[list[tuple[int, int, int, int, int]], int]:
-        ties, rows = [], 0
+    def _add_loop_constraints(self, loops: Iterable[Joint]) -> tuple[list[tuple[int, int, int, int, int]], int]:
+        constraints, rows = [], 0
         for joint in loops:
             sock, plug = (self._connector(self.forest.model.connector[end]) for end in (joint.sock, joint.plug))
             a, b = self._add(*self._across(joint, *sock, 1)), self._add(*plug)
             kind = arrays.CLOSURE if joint.places else arrays.DISTANCE if joint.distance else arrays.CONE
-            ties.append((kind, a, b, rows, len(self.trains) + len(self.slack)))
+            constraints.append((kind, a, b, rows, len(self.trains) + len(self.slack)))
             rows += 6 if joint.places else 1
             if not joint.places:
                 self.slack.append(joint.distance or (-math.inf, joint.cone or 0.0))
-        return ties, rows
+        return constraints, rows
 
-    def _add(self, parent: int, before: Pose, kind: int = -1, axis: int = 0, sign: int = 1) -> int:
+    def _add(self, parent: int, offset_pose: Pose, kind: int = -1, axis: int = 0, sign: int = 1) -> int:
         self._nodes.append((parent, kind, axis, sign))
-        self._before.append(before)
+        self._offset_poses.append(offset_pose)
         return len(self._nodes) - 1
 
     def _across(self, joint: Joint, node: int, pose: Pose, sign: int) -> tuple[int, Pose]:
@@ -155,11 +156,11 @@ class Chain:
         return node, pose @ connector.pose
 
     def _length(self) -> float:
-        """Return how far the end can be from its first joint, leaving out slides that have no limit."""
+        """Return the end effector's greatest distance from its first joint, ignoring unlimited sliders."""
         node, total = len(self._nodes) - 1, 0.0
         while (parent := self._nodes[node][0]) >= 0:
             _, kind, axis, _ = self._nodes[node]
-            total += math.hypot(*self._before[node].trn) * (self._nodes[parent][0] >= 0)
+            total += math.hypot(*self._offset_poses[node].trn) * (self._nodes[parent][0] >= 0)
             if 0 <= kind < 3:
                 low, high = self.forest.model.axis[self.axes[axis]].range
                 total += high - low if high - low < 100 else 0.0
@@ -167,37 +168,41 @@ class Chain:
         return total if total > 1e-6 else 1.0
 
     def _arrays(
-        self, ties: list[tuple[int, int, int, int, int]], tied: int, carriers: list[tuple[int, float]], looped: bool
+        self,
+        constraints: list[tuple[int, int, int, int, int]],
+        constraint_rows: int,
+        point_masses: list[tuple[int, float]],
+        looped: bool,
     ) -> arrays.ChainArrays:
         specs = [self.forest.model.axis[path] for path in self.axes]
-        count, rows = max(len(self.trains) + len(self.slack) + len(self.ground_axes), 1), tied + 6
+        count, rows = max(len(self.trains) + len(self.slack) + len(self.ground_axes), 1), constraint_rows + 6
         variable, ratios = np.zeros(len(specs), np.int64), np.zeros(len(specs))
-        stride, periodic = np.full(count, math.inf), np.zeros(count, np.bool_)
+        max_step, periodic = np.full(count, math.inf), np.zeros(count, np.bool_)
         for index, train in enumerate(self.trains):
             for axis, ratio in train:
                 variable[axis], ratios[axis] = index, ratio
-            stride[index] = min(_STRIDE * (1 if specs[a].turns else self.length) / abs(ratio) for a, ratio in train)
+            max_step[index] = min(_MAX_STEP * (1 if specs[a].turns else self.length) / abs(ratio) for a, ratio in train)
             periodic[index] = len(train) == 1 and specs[train[0][0]].turns
-        masses, whole = np.zeros(len(self._nodes)), sum(mass for _, mass in carriers)
-        for node, mass in carriers:
+        masses, whole = np.zeros(len(self._nodes)), sum(mass for _, mass in point_masses)
+        for node, mass in point_masses:
             masses[node] = mass / whole
         return arrays.ChainArrays(
             nodes=np.array(self._nodes, np.int64),
-            before=np.array([pose.matrix()[:3] for pose in self._before]),
+            offset_pose=np.array([pose.matrix()[:3] for pose in self._offset_poses]),
             masses=masses,
             variable=variable,
             ratio=ratios,
-            stride=stride,
+            max_step=max_step,
             periodic=periodic,
-            ties=np.array(ties, np.int64).reshape(-1, 5),
-            tied=tied,
+            constraints=np.array(constraints, np.int64).reshape(-1, 5),
+            constraint_rows=constraint_rows,
             looped=looped,
             length=self.length,
-            even=np.array([np.zeros(count), np.ones(count)]),
+            uniform_bias=np.array([np.zeros(count), np.ones(count)]),
             frames=np.zeros((len(self._nodes), 3, 4)),
             error=np.zeros(rows),
             jacobian=np.zeros((rows, count)),
             matrix=np.zeros((rows, rows)),
-            pull=np.zeros((2, count)),
-            spare=np.zeros((arrays.SCRATCH_ROWS, max(count, rows))),
+            bias=np.zeros((2, count)),
+            scratch=np.zeros((arrays.SCRATCH_ROWS, max(count, rows))),
         )

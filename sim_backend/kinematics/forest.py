@@ -31,7 +31,7 @@ class Partition:
 
 
 class Branch(Struct, frozen=True):
-    """A joint of a tree. It is `reversed` if its plug is on the parent."""
+    """One joint of a tree, from a parent body to a child. It is `reversed` if its plug is on the parent."""
 
     joint: Joint
     parent: str
@@ -40,13 +40,16 @@ class Branch(Struct, frozen=True):
 
 
 class Forest:
-    """Every fixed body is a root. Joints join trees in the order written, so the last one of a loop closes it."""
+    """A spanning forest of the joint graph.
+
+    Every fixed body is a root. Joints are added in the order written, so the last joint of a loop closes it.
+    """
 
     def __init__(self, model: Model, loose: Collection[str]) -> None:
         self.model = model
         self.loops: list[Joint] = []
         self.branch_to: dict[str, Branch] = {}
-        """By child, each after its parent's."""
+        """This maps each child to its branch. A parent's entry comes before its children's."""
         self.root_of: dict[str, str] = {}
 
         trees = Partition()
@@ -78,6 +81,7 @@ class Forest:
                 waiting += [onward for onward in outward[branch.child][::-1] if onward.child != branch.parent]
 
     def to_root(self, body: str) -> Iterator[Branch]:
+        """Yield the branches from a body up to its root."""
         while branch := self.branch_to.get(body):
             yield branch
             body = branch.parent

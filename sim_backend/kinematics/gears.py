@@ -10,18 +10,18 @@ from sim_backend.model.joints import Gear
 def followers(gears: Iterable[Gear], leaders: Iterable[str]) -> Iterator[tuple[str, str, float, float | None]]:
     """Yield (follower, leader, ratio, offset) for each axis geared to the leaders, a leader before its followers.
 
-    The follower is at `ratio * leader + offset`. The offset is None where a gear ties only speeds.
+    The follower is at `ratio * leader + offset`. The offset is None where a gear couples only speeds.
     """
-    ties: dict[str, list[tuple[str, float, float | None]]] = {}
+    couplings: dict[str, list[tuple[str, float, float | None]]] = {}
     for gear in gears:
-        ties.setdefault(gear.up, []).append((gear.down, gear.ratio, gear.offset if gear.positional else None))
+        couplings.setdefault(gear.up, []).append((gear.down, gear.ratio, gear.offset if gear.positional else None))
         if gear.ratio:
             back = -gear.offset / gear.ratio if gear.positional else None
-            ties.setdefault(gear.down, []).append((gear.up, 1 / gear.ratio, back))
+            couplings.setdefault(gear.down, []).append((gear.up, 1 / gear.ratio, back))
     reached = list(leaders)
     seen = set(reached)
     for leader in reached:
-        for follower, ratio, offset in ties.get(leader, ()):
+        for follower, ratio, offset in couplings.get(leader, ()):
             if follower not in seen:
                 seen.add(follower)
                 reached.append(follower)

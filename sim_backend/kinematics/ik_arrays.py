@@ -1,4 +1,4 @@
-"""What the compiled solver is given. Errors are in lengths of the mechanism, and variables count from the start."""
+"""The inputs of the IK kernel. Errors are in lengths of the mechanism, and variables are offsets from the start."""
 
 from __future__ import annotations
 
@@ -11,54 +11,57 @@ from sim_backend.model.pose import FloatArray
 
 CLOSURE, DISTANCE, CONE, BALANCE = range(4)
 ROTATION_WEIGHT = 0.3
-"""The lengths of the mechanism that a radian of error counts as."""
+"""One radian of error counts as this many lengths of the mechanism."""
 SLACK_UNIT = 100.0
-"""So large that a step would rather change a slack variable than any joint."""
+"""Slack variables are scaled by this, so that a step changes them in preference to any joint."""
 PERTURBATIONS = 2
-"""Attempts that start a hair from the first, to get off a singular pose where no small step helps."""
+"""This many attempts start very near the first, to escape a singular pose in which no small step helps."""
 SCRATCH_ROWS = 11
 
 
 class ChainArrays(NamedTuple):
-    """Frames that each move along or about one axis of their own. The last two are the end and the goal."""
+    """A tree of frames that each move along or about one axis. The last two are the end effector and the goal."""
 
     nodes: NDArray[np.int64]
-    """Rows of: parent or -1; index in `AXIS_NAMES`, or -1 if it is fixed; axis; sign."""
-    before: FloatArray
-    """Shape (nodes, 3, 4): each frame in its parent's, or in the world, before it moves."""
+    """Each row holds the parent (or -1), the index in `AXIS_NAMES` (or -1 if fixed), the axis, and the sign."""
+    offset_pose: FloatArray
+    """This is each frame's pose in its parent, or in the world, with its axis at zero. Its shape is (nodes, 3, 4)."""
     masses: FloatArray
-    """The share of the whole mass that lies at each node's origin."""
+    """This is the fraction of the total mass that lies at each node's origin."""
     variable: NDArray[np.int64]
     ratio: FloatArray
     """An axis is at `start + ratio * x[variable]`."""
-    stride: FloatArray
-    """The most that each variable changes in one step."""
+    max_step: FloatArray
+    """Each variable changes by at most this much in one step."""
     periodic: NDArray[np.bool_]
-    """Whether a whole turn of a variable changes nothing."""
-    ties: NDArray[np.int64]
-    """Rows of: kind; two nodes, or for balance a world axis; first row of the Jacobian; slack variable."""
-    tied: int
-    """The rows that the ties take. The goal's six follow."""
+    """This is true for a variable whose whole turn changes nothing."""
+    constraints: NDArray[np.int64]
+    """Each row holds the kind, two nodes (for balance, a world axis), the first Jacobian row, and the slack variable.
+    """
+    constraint_rows: int
+    """The constraints take this many rows of the Jacobian. The goal's six rows follow."""
     looped: bool
     length: float
-    even: FloatArray
-    """A row of zeros and a row of ones, as long as the variables."""
+    uniform_bias: FloatArray
+    """A row of zeros and a row of ones make a step prefer no direction and no variable."""
     frames: FloatArray
-    """This and the rest are room to work in."""
+    """This array and those below it are the kernel's workspace."""
     error: FloatArray
     jacobian: FloatArray
     matrix: FloatArray
-    pull: FloatArray
-    spare: FloatArray
+    bias: FloatArray
+    scratch: FloatArray
 
 
 class TaskArrays(NamedTuple):
+    """The start, bounds and posture cost of one solve."""
+
     start: FloatArray
-    """By axis. The others are by variable."""
+    """This has one position for each axis. The other arrays have one value for each variable."""
     low: FloatArray
     high: FloatArray
     weight: FloatArray
     rest: FloatArray
-    """H is `Σ weight * (x - rest)²`, but for a factor and a constant."""
+    """The posture cost H is `Σ weight * (x - rest)²`, up to a factor and a constant."""
     rows: int
-    """Those of the ties, and three or six of the goal."""
+    """The solve uses this many rows: those of the constraints, and three or six of the goal."""

@@ -16,15 +16,17 @@ from sim_backend.model.joints import Joint
 from sim_backend.model.pose import FloatArray, Pose, rotate, wrap
 
 CLOSED = 1e-9
-"""The misfit, in radians or in lengths of the mechanism, below which a loop counts as closed."""
+"""A loop counts as closed when its residual is below this, in radians or in lengths of the mechanism."""
 _DRIVEN_FREEDOM = 0.03
-"""How readily an axis with a drive is moved, against one without."""
+"""A driven axis moves this much as readily as a passive one."""
 _MOVING_FREEDOM = 0.003
-"""How readily the speed of an axis that has been given one is changed, against that of one at rest."""
+"""A speed that was set changes this much as readily as that of an axis at rest."""
 _RESTARTS = 6
 
 
 class Closure(Struct, frozen=True):
+    """The axis positions that best close a group of loops, and the residual that remains."""
+
     positions: dict[str, float]
     misfit: float
 
@@ -38,17 +40,17 @@ def joints_in_loop(forest: Forest, joint: Joint) -> list[Joint]:
     plug_side, sock_side = (
         {branch.joint.path: branch.joint for branch in forest.to_root(end)} for end in forest.model.ends(joint)[::-1]
     )
-    ring = [*plug_side.values(), *reversed(sock_side.values())]
-    return [*(other for other in ring if not (other.path in plug_side and other.path in sock_side)), joint]
+    members = [*plug_side.values(), *reversed(sock_side.values())]
+    return [*(other for other in members if not (other.path in plug_side and other.path in sock_side)), joint]
 
 
 def loop_groups(forest: Forest) -> list[LoopGroup]:
     """Return the forest's loops, in groups that share no axis and so can be closed one by one."""
     model, sharing = forest.model, Partition()
-    rings: dict[str, list[Joint]] = {}
+    members_of: dict[str, list[Joint]] = {}
     for joint in forest.loops:
-        rings[joint.path] = joints_in_loop(forest, joint)
-        for member in rings[joint.path]:
+        members_of[joint.path] = joints_in_loop(forest, joint)
+        for member in members_of[joint.path]:
             for path in member.axis_paths:
                 sharing.join(joint.path, path)
     for gear in model.gears:
@@ -56,7 +58,7 @@ def loop_groups(forest: Forest) -> list[LoopGroup]:
     groups: dict[str, list[Joint]] = {}
     for joint in forest.loops:
         groups.setdefault(sharing.find(joint.path), []).append(joint)
-    return [LoopGroup(forest, loops, [j for loop in loops for j in rings[loop.path]]) for loops in groups.values()]
+    return [LoopGroup(forest, loops, [j for loop in loops for j in members_of[loop.path]]) for loops in groups.values()]
 
 
 class LoopGroup:
@@ -71,8 +73,8 @@ class LoopGroup:
         ]
         self._joints = list({joint.path: joint for joint in (*joints, *geared)}.values())
         self.axes = [path for joint in self._joints for path in joint.axis_paths]
-        self.ring_axes = {path for joint in joints for path in joint.axis_paths}
-        """The axes that lie on a loop. The others are only geared to one."""
+        self.loop_axes = {path for joint in joints for path in joint.axis_paths}
+        """These axes lie on a loop. The other `axes` are only geared to one."""
         self._column = {path: index for index, path in enumerate(self.axes)}
         self._gears = [gear for gear in model.gears if gear.up in self._column and gear.down in self._column]
         moved = {branch.child for loop in loops for end in model.ends(loop) for branch in forest.to_root(end)}
@@ -86,7 +88,7 @@ class LoopGroup:
     ) -> Closure:
         """Return the positions nearest to `start` that close the loops with the `held` axes where they are.
 
-        Of `poses` only the roots' are read. With `restart`, a singular start is tried again from seeded nudges.
+        Only the roots' `poses` are read. With `restart`, a singular start is retried from seeded perturbations.
         """
         model = self._forest.model
         placed, start = dict(poses), dict(start)
@@ -94,8 +96,8 @@ class LoopGroup:
         for loop in self.loops:  # A closing joint's own axes are wherever the trees leave them.
             plug = connector_pose(model, placed, loop.sock).inverse() @ connector_pose(model, placed, loop.plug)
             found = nearest_positions(loop, plug, [start[path] for path in loop.axis_paths])
-            tied = {*held, *(axis for gear in self._gears for axis in (gear.up, gear.down))}
-            start |= {path: value for path, value in zip(loop.axis_paths, found, strict=True) if path not in tied}
+            coupled = {*held, *(axis for gear in self._gears for axis in (gear.up, gear.down))}
+            start |= {path: value for path, value in zip(loop.axis_paths, found, strict=True) if path not in coupled}
         freedom = self._freedom(held)
         best = self._descend(placed, start, start, freedom)
         if best.closed or not restart or not freedom.any():
@@ -103,8 +105,8 @@ class LoopGroup:
         random = np.random.default_rng(0)
         tries = [best]
         for attempt in range(_RESTARTS):
-            nudge = freedom * random.normal(size=len(freedom)) * 0.1 * 2 ** (attempt // 2 * 2)
-            tries.append(self._descend(placed, start, self._moved(start, nudge), freedom))
+            perturbation = freedom * random.normal(size=len(freedom)) * 0.1 * 2 ** (attempt // 2 * 2)
+            tries.append(self._descend(placed, start, self._moved(start, perturbation), freedom))
             if attempt % 2 and any(closure.closed for closure in tries):
                 break
         return min(tries, key=lambda c: (0.0 if c.closed else round(c.misfit, 6), round(self._cost(start, c), 6)))
@@ -125,8 +127,10 @@ class LoopGroup:
 
     def _freedom(self, held: Collection[str]) -> FloatArray:
         axes = self._forest.model.axis
-        ease = [0.0 if p in held else _DRIVEN_FREEDOM if axes[p].spring or axes[p].damper else 1.0 for p in self.axes]
-        return np.asarray(ease * self._unit)
+        weights = [
+            0.0 if p in held else _DRIVEN_FREEDOM if axes[p].spring or axes[p].damper else 1.0 for p in self.axes
+        ]
+        return np.asarray(weights * self._unit)
 
     def _cost(self, start: Mapping[str, float], closure: Closure) -> float:
         change = np.array([closure.positions[path] - start[path] for path in self.axes])
@@ -178,7 +182,7 @@ class LoopGroup:
     def _linearise(
         self, poses: dict[str, Pose], start: Mapping[str, float], positions: Mapping[str, float]
     ) -> tuple[FloatArray, FloatArray]:
-        """Return the misfits, six for each loop and one for each gear, and their derivatives by the axes."""
+        """Return the residuals, six for each loop and one for each gear, and their derivatives by the axes."""
         forest, model = self._forest, self._forest.model
         place_children(model, self._branches, poses, positions)
         residual = np.zeros(6 * len(self.loops) + len(self._gears))

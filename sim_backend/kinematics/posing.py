@@ -58,7 +58,7 @@ def posed(model: Model, positions: Mapping[str, float] | None = None) -> Model:
 
 
 def close_loops(forest: Forest, state: State, held: Collection[str] = ()) -> None:
-    """Close the loops of `state` by the least motion, if it can be with the `held` axes still, and place the bodies."""
+    """Close the loops of `state` by the least motion, with `held` axes still if possible, and place the bodies."""
     for group in loop_groups(forest):
         poses, positions = _poses(state), {path: axis.pos for path, axis in state.axes.items()}
         closure = group.close(poses, positions, held, restart=True)
@@ -67,19 +67,19 @@ def close_loops(forest: Forest, state: State, held: Collection[str] = ()) -> Non
         for path, position in closure.positions.items():
             state.axes[path].pos = position
     place_speeds(forest, state, {})
-    _draw_in_free_trees(forest, state)
+    _move_free_trees_within_limits(forest, state)
 
 
 def place_positions(forest: Forest, state: State, wanted: Mapping[str, float]) -> None:
     """Move axes, and their targets, as far towards `wanted` as ranges, gears and loops allow."""
     model = forest.model
-    ties = list(followers(model.gears, wanted))
+    couplings = list(followers(model.gears, wanted))
     change = {path: clamp(value, model.axis[path].range) - state.axes[path].pos for path, value in wanted.items()}
-    for follower, leader, ratio, offset in ties:
+    for follower, leader, ratio, offset in couplings:
         slip = 0.0 if offset is None else ratio * state.axes[leader].pos + offset - state.axes[follower].pos
         change[follower] = ratio * change[leader] + slip
     share = 1.0
-    for follower, *_ in ties:
+    for follower, *_ in couplings:
         if abs(change[follower]) > 1e-9:
             before = state.axes[follower].pos
             room = clamp(before + change[follower], model.axis[follower].range) - before
@@ -96,7 +96,7 @@ def place_positions(forest: Forest, state: State, wanted: Mapping[str, float]) -
 
 
 def place_speeds(forest: Forest, state: State, wanted: Mapping[str, float]) -> None:
-    """Set the speeds of axes and of what gears and loops tie to them, and place the bodies."""
+    """Set the speeds of axes and of those that gears and loops couple to them, and place the bodies."""
     model = forest.model
     held = {path: clamp(speed, model.axis[path].vrange) for path, speed in wanted.items()}
     for follower, leader, ratio, _ in followers(model.gears, wanted):
@@ -115,7 +115,7 @@ def _poses(state: State) -> dict[str, Pose]:
     return {path: motion.pose for path, motion in state.bodies.items()}
 
 
-def _draw_in_free_trees(forest: Forest, state: State) -> None:
+def _move_free_trees_within_limits(forest: Forest, state: State) -> None:
     """Carry a free tree that starts beyond a distance or cone limit back within it, so that nothing snaps."""
     model = forest.model
     for joint in forest.loops:

@@ -1,4 +1,4 @@
-"""One joint's axes against the motion of its two frames, in both directions."""
+"""Conversions between a joint's axis values and the relative motion of its two frames."""
 
 from __future__ import annotations
 

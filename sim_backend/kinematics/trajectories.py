@@ -23,7 +23,7 @@ def cubic_move(start: FloatArray, end: FloatArray, seconds: float) -> tuple[Floa
 
 
 def first_positions(model: Model, program: Program, targets: Mapping[str, Target]) -> dict[str, float]:
-    """Return each axis that a program moves, with the first position that it is given. Raises if it cannot run."""
+    """Return each axis that a program moves, with its first target position. Raise if the program cannot run."""
     if not program.instructions:
         raise LinkworkError(f'"{program.path}" is empty. Add a move to it first.')
     durations = [instruction.seconds for instruction in program.instructions]

@@ -9,7 +9,7 @@ import numpy as np
 from sim_backend.model.pose import FloatArray
 
 _LOGGED = 0.25
-"""Rows that are no more than this many seconds apart were sampled, and are not waypoints that someone typed."""
+"""Rows at most this many seconds apart are taken for logged samples, not for typed waypoints."""
 _ROUNDING = 0.01
 
 

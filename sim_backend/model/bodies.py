@@ -1,4 +1,4 @@
-"""Rigid bodies and what rides on them."""
+"""Rigid bodies, and the connectors, cameras and lights that are attached to them."""
 
 from __future__ import annotations
 
@@ -10,23 +10,25 @@ from sim_backend.model.source import NOWHERE, Origin
 
 
 class Body(Struct, frozen=True):
+    """A rigid body: its initial motion, its mass properties and its shapes."""
+
     path: str
     pose: Pose = IDENTITY
-    """Where it starts, in the world."""
+    """This is the initial pose, in the world frame."""
     mass: float = 1.0
     center: Vec3 = ZERO
-    """The centre of mass, in the body's frame."""
+    """This is the centre of mass, in the body's frame."""
     inertia: Mat3 = UNIT_VECTORS
-    """About the centre of mass, in the body's axes."""
+    """The inertia is about the centre of mass, in the body's axes."""
     dynamical: bool = True
     """If false, forces do not move it and it keeps its velocity."""
     root: bool = False
-    """Preferred as the root of its tree, where no body of the tree is fixed."""
+    """If true, the body is preferred as the root of a tree that has no fixed body."""
     vel: Vec3 = ZERO
-    """Of the body's origin, in the world frame."""
+    """This is the initial velocity of the body's origin, in the world frame."""
     angvel: Vec3 = ZERO
     linear_damping: float = 0.0
-    """Per second."""
+    """Both damping rates are in 1/s."""
     angular_damping: float = 0.0
     shapes: tuple[Shape, ...] = ()
     origin: Origin = NOWHERE
@@ -40,18 +42,18 @@ class Connector(Struct, frozen=True):
     path: str
     body: str
     pose: Pose = IDENTITY
-    """In the body's frame."""
+    """The pose is in the body's frame."""
     origin: Origin = NOWHERE
 
 
 class Camera(Struct, frozen=True):
-    """Looks along its frame's -z, with +y up."""
+    """A camera on a body. It looks along its frame's -z, with +y up."""
 
     path: str
     body: str
     pose: Pose = IDENTITY
     fov: float = 0.3
-    """The tangent of half the vertical angle of view."""
+    """This is the tangent of half the vertical angle of view."""
     origin: Origin = NOWHERE
 
 

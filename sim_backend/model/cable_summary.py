@@ -1,4 +1,4 @@
-"""The dry run of a cable: what its routing came to, before anything is simulated."""
+"""A cable's length, mass and segments as routed, before anything is simulated."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from sim_backend.model.scene import Model
 
 
 class CableSummary(Struct, frozen=True):
+    """The figures that `linkwork check` and the editor show for a routed cable."""
+
     path: str
     segments: int
     segment_length: float
-    """Their mean."""
+    """This is the mean length of the segments."""
     largest_error: float
     length: float
     mass: float

@@ -20,7 +20,7 @@ from sim_backend.model.source import NOWHERE, Origin
 
 USUAL_DAMPING = 0.01
 _MOST_VISCOSITY = 1e6
-"""In Pa·s, of stretch whose damping is not stated. The usual damping would treble the force of a jerk on steel rope."""
+"""This caps the default stretch viscosity, in Pa·s. The usual damping would triple a shock load on steel rope."""
 DIRECTIONS = ("bend", "twist", "stretch")
 Fixing = Literal["ball", "lock"]
 
@@ -38,13 +38,13 @@ class CrossSection(Struct, frozen=True):
 
     @property
     def second_moments(self) -> tuple[float, float]:
-        """Of its area, for bending about x and about y, in m⁴."""
+        """Return the second moments of area for bending about x and about y, in m⁴."""
         share = self.area / (16 if self.round else 12)
         return share * self.height**2, share * self.width**2
 
     @property
     def torsion_constant(self) -> float:
-        """In m⁴. A rectangle warps, so this is less than its polar moment: Saint-Venant's series gives it."""
+        """Return J in m⁴. A rectangle warps, so its J is below its polar moment; Saint-Venant's series gives it."""
         if self.round:
             return sum(self.second_moments)
         short, long = sorted((self.width, self.height))
@@ -53,14 +53,17 @@ class CrossSection(Struct, frozen=True):
 
 
 class CableMaterial(Struct, frozen=True):
-    """As it was stated: None leaves a value to the more general one. A data sheet's figure overrules a modulus."""
+    """A cable's material as the file states it.
+
+    None falls back to the more general value, and a data sheet's stiffness overrides a modulus.
+    """
 
     path: str
     density: float = 1000.0
     young: float | None = None
     poisson: float = 0.3
     damping: float | None = None
-    """In seconds: viscous stress is damping times modulus times the rate of strain."""
+    """Damping is in seconds: viscous stress is damping times modulus times strain rate."""
     young_bend: float | None = None
     young_twist: float | None = None
     young_stretch: float | None = None
@@ -68,16 +71,16 @@ class CableMaterial(Struct, frozen=True):
     damping_twist: float | None = None
     damping_stretch: float | None = None
     yield_bend: float | None = None
-    """The torque past which it deforms for good."""
+    """Beyond this torque the cable deforms plastically."""
     yield_twist: float | None = None
     mass_per_length: float | None = None
     bend_stiffness: float | None = None
-    """EI. Of a rectangle, in the direction in which it bends more easily."""
+    """This is EI. For a rectangle it is that of the direction in which it bends more easily."""
     twist_stiffness: float | None = None
     stretch_stiffness: float | None = None
     min_bend_radius: float | None = None
     max_twist: float | None = None
-    """In radians a metre."""
+    """The limit is in rad/m."""
     max_tension: float | None = None
     origin: Origin = NOWHERE
 
@@ -94,7 +97,10 @@ class CableMaterial(Struct, frozen=True):
         return min(USUAL_DAMPING, most)
 
     def young_in(self, direction: str, section: CrossSection) -> float:
-        """Return Young's modulus for one of `DIRECTIONS`. One that nothing states is that of the first that is."""
+        """Return Young's modulus for one of `DIRECTIONS`.
+
+        If none is stated for it, use the first direction that has one.
+        """
         shear = section.torsion_constant / (2 * (1 + self.poisson))
         shapes = dict(zip(DIRECTIONS, (min(section.second_moments), shear, section.area), strict=True))
         stated = {
@@ -115,20 +121,20 @@ class CableNode(Struct, frozen=True):
     """A point that the cable starts out through or, with a `connector`, is fixed to."""
 
     pose: Pose = IDENTITY
-    """In the world, where it has no connector."""
+    """The pose is in the world frame, and counts only without a connector."""
     connector: str = ""
     joint: Fixing = "ball"
     length: float | None = None
-    """Of the cable since the previous node."""
+    """This is the length of cable from the previous node."""
     oriented: bool = False
-    """Whether the rotation of `pose` was stated."""
+    """This is true if the file states the rotation of `pose`."""
     origin: Origin = NOWHERE
     bulge: Vec3 | None = None
-    """The side to which the slack since the previous node is laid, in the axes of its connector or pose."""
+    """The slack from the previous node is laid towards this side, in the axes of the connector or pose."""
 
 
 class Clamp(Struct, frozen=True):
-    """Ties a connector's body to a place on the cable, as both lie."""
+    """Attaches a connector's body to a place on the cable, without moving either."""
 
     at: float
     connector: str
@@ -137,7 +143,10 @@ class Clamp(Struct, frozen=True):
 
 
 class CableSection(Struct, frozen=True):
-    """A stretch that differs from the rest. It takes the segments whose middles lie in it; a later one overrules."""
+    """A length of cable with its own material or cross-section.
+
+    It takes the segments whose middles lie in it, and a later section overrides an earlier one.
+    """
 
     start: float
     end: float
@@ -147,13 +156,13 @@ class CableSection(Struct, frozen=True):
 
 
 class Anchor(Struct, frozen=True):
-    """Where a cable is fixed to a body."""
+    """A place at which a cable is fixed to a body."""
 
     at: float
     connector: str
     body: str
     pose: Pose
-    """Of the cable at that place, in the body's frame."""
+    """This is the cable's pose at that place, in the body's frame."""
     joint: Fixing = "ball"
 
 
@@ -163,16 +172,18 @@ class Route(Struct, frozen=True):
     points: tuple[Vec3, ...] = ()
     frames: tuple[Quat, ...] = ()
     lengths: tuple[float, ...] = ()
-    """The rest length of each segment."""
+    """These are the rest lengths of the segments."""
     node_at: tuple[float, ...] = ()
-    """The place of each of the cable's nodes."""
+    """These are the places of the cable's nodes."""
     anchors: tuple[Anchor, ...] = ()
-    """Its fixed nodes, and then its clamps."""
+    """The anchors of fixed nodes come first, and then those of clamps."""
     error: float = 0.0
-    """The furthest, in metres, that a segment is from the length asked for, or a node from the cable."""
+    """This is the largest error in metres, of a segment's length or of a node's distance from the cable."""
 
 
 class Cable(Struct, frozen=True, dict=True):
+    """A cable as its file describes it, with the route along which it starts."""
+
     path: str
     material: str
     section: CrossSection
@@ -189,9 +200,9 @@ class Cable(Struct, frozen=True, dict=True):
     clamps: tuple[Clamp, ...] = ()
     sections: tuple[CableSection, ...] = ()
     apart: tuple[str, ...] = ()
-    """The bodies and cables with which it makes no contact."""
+    """The cable does not collide with these bodies and cables."""
     route: Route = Route()
-    """Empty only while its file is being read."""
+    """The route is empty only while the file is being read."""
     origin: Origin = NOWHERE
 
     @property
@@ -200,7 +211,7 @@ class Cable(Struct, frozen=True, dict=True):
 
     @cached_property
     def places(self) -> FloatArray:
-        """The place of each point, shape (n + 1,)."""
+        """Return the place of each point, shape (n + 1,)."""
         return np.concatenate([[0.0], np.cumsum(self.route.lengths)])
 
     @property
@@ -209,7 +220,7 @@ class Cable(Struct, frozen=True, dict=True):
 
     @cached_property
     def makeup(self) -> tuple[tuple[str, CrossSection], ...]:
-        """The material and the cross-section of each segment."""
+        """Return the material and the cross-section of each segment."""
         kinds = [(self.material, self.section), *((it.material, it.section) for it in self.sections)]
         middles, chosen = (self.places[:-1] + self.places[1:]) / 2, np.zeros(self.segments, dtype=int)
         for index, it in enumerate(self.sections, 1):
@@ -222,7 +233,7 @@ class Cable(Struct, frozen=True, dict=True):
         return replace(self, nodes=tuple(replace(node, pose=pose @ node.pose) for node in self.nodes), route=route)
 
     def without(self, bodies: set[str], connectors: set[str]) -> Cable:
-        """Return it as it lies, no longer fixed to these bodies, whose connectors those are."""
+        """Return the cable in the same shape, detached from these bodies and their connectors."""
         nodes = tuple(
             CableNode(Pose(self.route.points[int(np.abs(self.places - at).argmin())]), origin=node.origin)
             if node.connector in connectors
@@ -241,16 +252,16 @@ class Fluid(Struct, frozen=True):
     density: float
     velocity: Vec3 = ZERO
     level: float = math.inf
-    """The height of its surface."""
+    """This is the height of the fluid's surface."""
     origin: Origin = NOWHERE
 
 
 class Gripper(Struct, frozen=True):
-    """Takes hold of a cable that both jaws press on."""
+    """Two jaws that hold a cable when both press on it."""
 
     path: str
     frame: str
-    """A connector between the jaws, whose y is the direction in which they close."""
+    """This names a connector between the jaws, whose y is the direction in which they close."""
     jaw_a: str
     jaw_b: str
     stiffness: float = 1e5
@@ -260,7 +271,7 @@ class Gripper(Struct, frozen=True):
 
 
 class CableFrame(Struct, frozen=True, eq=False):
-    """A cable at one moment. What has n − 1 values belongs to the points between segments."""
+    """A cable's shape and loads at one moment. An array of n − 1 values belongs to the points between segments."""
 
     points: np.ndarray[Any, np.dtype[np.float64]]
     """Shape (n + 1, 3)."""
@@ -277,18 +288,20 @@ class CableFrame(Struct, frozen=True, eq=False):
     contact_force: np.ndarray[Any, np.dtype[np.float64]]
     """Shape (n,): the sum of the normal forces on each segment, in N."""
     anchors: tuple[Anchor, ...] = ()
-    """Those of its route, and then the clamps that were added during the run."""
+    """The route's anchors come first, and then the clamps that were added during the run."""
     pull: tuple[Vec3, Vec3] | None = None
-    """The point that is being pulled, and where to."""
+    """This holds the point that the user is pulling, and its target."""
 
 
 class GripFrame(Struct, frozen=True):
+    """The state of a gripper at one moment."""
+
     cable: str = ""
-    """Empty while it holds nothing."""
+    """This is empty while the gripper holds nothing."""
     at: float = 0.0
     point: Vec3 = ZERO
     force: Vec3 = ZERO
-    """The cable's on the gripper, in world axes."""
+    """This is the cable's force on the gripper, in world axes."""
     slipping: bool = False
 
 

@@ -6,7 +6,10 @@ from sim_backend.model.scene import Model
 
 
 class ContactTable:
-    """Two bodies collide unless they share a joint, or the last contact group that holds both turns it off."""
+    """Says which pairs of bodies collide.
+
+    Two bodies collide unless they share a joint, or the last contact group that holds both turns it off.
+    """
 
     def __init__(self, model: Model) -> None:
         self._groups = model.contact_groups

@@ -1,4 +1,4 @@
-"""How much room shapes and bodies take."""
+"""Axis-aligned bounding boxes of shapes and bodies."""
 
 from __future__ import annotations
 

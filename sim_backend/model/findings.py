@@ -1,4 +1,4 @@
-"""The worst that cables went through in a run, and the verdict on that by the limits of their materials."""
+"""The peak loads on cables during a run, and the verdict on them by the limits of their materials."""
 
 from __future__ import annotations
 
@@ -13,23 +13,23 @@ from sim_backend.model.cables import Anchor, Cable, CableMaterial
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.scene import STANDARD_GRAVITY
 
-_MOST_BREACHES = 40
-"""Of one limit. The worst are kept."""
+_MAX_VIOLATIONS = 40
+"""Only this many of the worst violations of one limit are kept."""
 _CLOSE_ENOUGH, _SLIGHT = 0.05, 5 * STANDARD_GRAVITY
 """A force is known well enough if its ceiling is within this share of it, or this many times the cable's mass."""
 
 
 class Quantity(NamedTuple):
-    """Something that is watched along a cable, where more is worse."""
+    """A load that is monitored along a cable, such as tension. A larger value is worse."""
 
     name: str
     title: str
     unit: str
     size: float
-    """Of that unit, in SI."""
+    """This is the size of `unit` in SI."""
     limit_name: str = ""
     on_segments: bool = True
-    """Otherwise it belongs to the points."""
+    """If false, the quantity has a value at each point instead of each segment."""
 
     @property
     def rated_title(self) -> str:
@@ -83,6 +83,8 @@ def figure(value: float) -> str:
 
 
 class Peak(Struct, frozen=True):
+    """The largest value of a quantity, with its time and its place along the cable."""
+
     value: float
     time: float
     at: float
@@ -94,9 +96,9 @@ class PeakHistory(Struct, frozen=True, eq=False):
     quantity: str
     material: str
     peaks: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n, 3): the value, time and place of the worst in each of n equal stretches of the run."""
+    """Each row is the value, time and place of the peak in one of n equal intervals of the run, shape (n, 3)."""
     ceiling: float = 0.0
-    """The most that a tension may have been in truth, since a jerk of few steps reads low."""
+    """The most that a tension may have been in truth, since a shock load of few steps reads low."""
 
     def peak(self, rows: slice = slice(None)) -> Peak:
         peaks = self.peaks[rows]
@@ -104,36 +106,42 @@ class PeakHistory(Struct, frozen=True, eq=False):
 
 
 class Rubbing(Struct, frozen=True):
+    """The sliding contact of a cable with one other object, summed over the run."""
+
     against: str
     distance: float
-    """How far the cable slid over it."""
+    """The cable slid this far over the object."""
     force: float
-    """The most with which it pressed on a segment."""
+    """This is the peak normal force on any segment."""
     rubbed: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n,): how far it slid over each segment."""
+    """This is the sliding distance on each segment, shape (n,)."""
     start: float
     end: float
-    """The stretch of cable that it touched."""
+    """`start` and `end` bound the length of cable that the object touched."""
 
 
 class ClampLoad(Struct, frozen=True):
+    """The peak force and torque of a cable on one of its anchors."""
+
     anchor: Anchor
     force: float
     time: float
-    """Of that force."""
+    """This is the time of the peak force."""
     torque: float
     ceiling: float = 0.0
 
 
 class CableFindings(Struct, frozen=True, eq=False):
+    """The peak loads, permanent set and contacts of one cable over a run."""
+
     cable: str
     since: float
     until: float
     worst: dict[str, np.ndarray[Any, np.dtype[np.float64]]]
-    """For each quantity, shape (2, its places): the greatest size at each place, and when that was."""
+    """This holds each quantity's peak at each place, and the time of that peak, shape (2, places)."""
     traces: tuple[PeakHistory, ...]
     set_bend: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n + 1,): the curvature that it has taken on for good."""
+    """This is the permanent curvature at each point, shape (n + 1,)."""
     set_twist: np.ndarray[Any, np.dtype[np.float64]]
     rubbings: tuple[Rubbing, ...]
     clamps: tuple[ClampLoad, ...]
@@ -161,20 +169,22 @@ class CableFindings(Struct, frozen=True, eq=False):
 
 
 class Violation(Struct, frozen=True):
+    """An interval of time during which a limit was exceeded."""
+
     start: float
     end: float
     peak: Peak
 
 
 class Verdict(Struct, frozen=True):
-    """On one limit of one material of a cable."""
+    """The comparison of a peak with one limit of one material of a cable."""
 
     cable: str
     material: str
     quantity: Quantity
     limit: float
     peak: Peak
-    breaches: tuple[Violation, ...]
+    violations: tuple[Violation, ...]
     ceiling: float = 0.0
     reads_low: bool = False
     """The peak was too brief for the step, so the truth is higher."""
@@ -198,7 +208,7 @@ class Verdict(Struct, frozen=True):
 
     @property
     def margin(self) -> float:
-        """The room that is left, as a share of the limit as a data sheet gives it. Negative if it failed."""
+        """Return the margin as a fraction of the data sheet's limit. It is negative if the limit was exceeded."""
         worst = self.ceiling if self.reads_low and self.passed else self.peak.value
         share = self.quantity.rated(worst) / self.quantity.rated(self.limit) - 1
         return share if self.quantity.name == "curvature" else -share
@@ -221,26 +231,28 @@ class Verdict(Struct, frozen=True):
 
 
 class Findings(Struct, frozen=True, eq=False):
+    """The result of a cable check: each cable's peak loads, and the verdicts on them."""
+
     cables: tuple[CableFindings, ...] = ()
-    """Those that have been through a step."""
+    """Only cables that have been through a step are listed."""
     materials: dict[str, CableMaterial] = {}
-    """As they are now."""
+    """These are the materials with their current values."""
     timestep: float = 0.0
     segments: dict[str, int] = {}
     variables: dict[str, str] = {}
-    """The scene's that were overridden."""
+    """These are the scene's variables that were overridden."""
     notes: tuple[str, ...] = ()
-    """What was done in the run."""
+    """These sentences say what was done in the run."""
     unfinished: bool = False
-    """A program has been begun and has not reached its end, so to have kept the limits means nothing yet."""
+    """This is true while a program is under way, when staying within the limits is not yet a pass."""
     finer: Findings | None = None
-    """Of the same run with half the segment length and half the step."""
+    """These are the findings of the same run with half the segment length and half the step."""
     settling: bool = False
-    """Nothing counts yet."""
+    """This is true while the cables settle, when no load is recorded yet."""
     program: str = ""
-    """The name of the table that has been played to its end."""
-    astray: str = ""
-    """Which joint did not follow that. The cables have then not been through the motion that was meant."""
+    """This names the table that was played to its end."""
+    following_error: str = ""
+    """This says which joint did not follow the program, in which case the cables missed the intended motion."""
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -258,7 +270,9 @@ class Findings(Struct, frozen=True, eq=False):
 
     @property
     def failed(self) -> bool:
-        return bool(self.astray or any(it.failed for it in self.verdicts) or (self.finer and self.finer.failed))
+        return bool(
+            self.following_error or any(it.failed for it in self.verdicts) or (self.finer and self.finer.failed)
+        )
 
     @property
     def doubt(self) -> float:
@@ -274,12 +288,12 @@ class Findings(Struct, frozen=True, eq=False):
         failed, limits = sum(it.failed for it in verdicts), f"{len(verdicts)} limit{'s' * (len(verdicts) > 1)}"
         if failed:
             return f"Fails {failed} of {limits}"
-        if self.astray:
+        if self.following_error:
             return "No verdict: the program was not followed"
         if self.failed:
             return "Fails in the finer run"
         if not self.passed:
-            return "No verdict: a jerk was too brief for the step"
+            return "No verdict: a shock load was too brief for the step"
         if self.settling:
             return "No verdict yet: the cables are settling"
         if not verdicts:
@@ -297,13 +311,13 @@ def _verdict(cable: CableFindings, trace: PeakHistory, limit: float) -> Verdict:
     quantity, peak = QUANTITIES[trace.quantity], trace.peak()
     reads_low = cable.doubt(peak.value, trace.ceiling) > 1
     return Verdict(
-        cable.cable, trace.material, quantity, limit, peak, _breaches(trace, limit), trace.ceiling, reads_low
+        cable.cable, trace.material, quantity, limit, peak, _violations(trace, limit), trace.ceiling, reads_low
     )
 
 
-def _breaches(trace: PeakHistory, limit: float) -> tuple[Violation, ...]:
+def _violations(trace: PeakHistory, limit: float) -> tuple[Violation, ...]:
     times = trace.peaks[:, 1].tolist()
     found = [
         Violation(times[it.start], times[it.stop - 1], trace.peak(it)) for it in true_runs(trace.peaks[:, 0] > limit)
     ]
-    return tuple(sorted(found, key=lambda it: -it.peak.value)[:_MOST_BREACHES])
+    return tuple(sorted(found, key=lambda it: -it.peak.value)[:_MAX_VIOLATIONS])

@@ -13,14 +13,14 @@ from sim_backend.model.source import NOWHERE, Origin
 
 AxisName = Literal["x", "y", "z", "swing1", "swing2", "twist"]
 AXIS_NAMES: tuple[AxisName, ...] = ("x", "y", "z", "swing1", "swing2", "twist")
-"""In the order in which they act: along the socket's x, y and z, then about the moving x, y and z."""
+"""The axes act in this order: along the socket's x, y and z, then about the moving x, y and z."""
 
 Interval = tuple[float, float]
 UNLIMITED: Interval = (-math.inf, math.inf)
 
 
 class Axis(Struct, frozen=True):
-    """One way in which a joint moves, in metres or radians.
+    """One degree of freedom of a joint, in metres or radians.
 
     Its drive exerts `spring * (targetpos - pos) + damper * (targetvel - vel)`, capped at `flim`.
     """
@@ -36,14 +36,14 @@ class Axis(Struct, frozen=True):
     targetpos: float = 0.0
     targetvel: float = 0.0
     cyclic: bool = True
-    """A turning axis with no range then takes the shorter way to its target."""
+    """If true, a turning axis with no range takes the shorter way to its target."""
     rest: float = 0.0
     ik_stiffness: float = 0.0
     ik_locked: bool = False
     damping: float = 0.0
-    """The joint's own resistance, per unit of speed. Like `friction`, it acts whatever the drive does."""
+    """This is the joint's passive viscous damping. Like `friction`, it acts whatever the drive does."""
     friction: float = 0.0
-    """The force or torque that it takes to move the joint at all."""
+    """This is the Coulomb friction: the force or torque that it takes to move the joint at all."""
 
     @property
     def index(self) -> int:
@@ -63,11 +63,11 @@ class Joint(Struct, frozen=True):
 
     path: str
     kind: str
-    """How the file spelled it, for display only."""
+    """This is the file's name for the type of joint, and is only for display."""
     sock: str
     plug: str
     axes: tuple[Axis, ...] = ()
-    """Those that are not locked, in the order of `AXIS_NAMES`."""
+    """These are the free axes, in the order of `AXIS_NAMES`."""
     ball: bool = False
     """The three turning axes, all present and unlimited, act as one orientation drive with no gimbal lock.
 
@@ -75,9 +75,9 @@ class Joint(Struct, frozen=True):
     between the two, and `vel`, `targetvel` and effort are components along the socket's x, y and z.
     """
     distance: Interval | None = None
-    """Bounds on the distance between the two origins. Such a joint locks nothing, and lists no axes."""
+    """These bound the distance between the two origins. Such a joint locks nothing, and lists no axes."""
     cone: float | None = None
-    """The greatest angle between the two z axes. Such a joint locks nothing, and lists no axes."""
+    """This bounds the angle between the two z axes. Such a joint locks nothing, and lists no axes."""
     enabled: bool = True
     collide: bool = False
     break_force: float = math.inf
@@ -91,7 +91,7 @@ class Joint(Struct, frozen=True):
 
     @property
     def axis_paths(self) -> tuple[str, ...]:
-        """A joint with one axis answers for it; otherwise each axis is a child."""
+        """Return the path of each axis. A single axis has the joint's own path; several axes are its children."""
         if len(self.axes) == 1:
             return (self.path,)
         return tuple(f"{self.path}/{axis.name}" for axis in self.axes)
@@ -105,7 +105,7 @@ class Joint(Struct, frozen=True):
 
 
 class Gear(Struct, frozen=True):
-    """Ties two axes, named by path: `down = ratio * up + offset`, in position or only in speed."""
+    """Couples two axes, named by path: `down = ratio * up + offset`, in position or only in speed."""
 
     up: str
     down: str

@@ -8,28 +8,30 @@ from sim_backend.model.shapes import Appearance
 from sim_backend.model.source import Problem
 
 MISSING_MESH_APPEARANCE = Appearance((1.0, 0.0, 0.8), emissive=(0.35, 0.0, 0.3), alpha=0.75)
-"""Of the cube that stands for a missing mesh."""
+"""The placeholder cube for a missing mesh is drawn like this."""
 
 
 class MissingMesh(Struct, frozen=True):
-    """A mesh that is nowhere, or cannot be read."""
+    """A mesh file that cannot be found or read."""
 
     name: str
-    """As the file writes it."""
+    """The name is as the robot's file writes it."""
     problem: Problem
     needed: bool
-    """For collision or mass, so that a run without it gives wrong answers."""
+    """This is true if collision or mass depends on the mesh, so that a run without it gives wrong answers."""
 
 
 class LoadReport(Struct, frozen=True):
+    """The summary of a URDF import: its size, the assumptions made, and the missing meshes."""
+
     links: int
     joints: int
-    """Those that move."""
+    """Only joints that move are counted."""
     mass: float
     assumed: tuple[Problem, ...] = ()
-    gaps: tuple[MissingMesh, ...] = ()
+    missing_meshes: tuple[MissingMesh, ...] = ()
     gltf_up: str = ""
-    """The axis of its glTF meshes that was taken to be up, "y" or "z". It is empty if the robot has none."""
+    """This is the up axis assumed for glTF meshes, "y" or "z". It is empty if the robot has none."""
 
     def __str__(self) -> str:
         links, joints = ("" if count == 1 else "s" for count in (self.links, self.joints))

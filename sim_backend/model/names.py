@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, did_you_mean
 
 _INDEXED = re.compile(r"(.*)\[(\d{1,6})\]")
+
+
+def numbered_names(stem: str) -> Iterator[str]:
+    """Yield `stem`, `stem_2`, `stem_3` and so on without end, for the caller to take the first that is free."""
+    yield stem
+    yield from (f"{stem}_{count}" for count in itertools.count(2))
 
 
 def full_name(name: str, known: Collection[str], what: str) -> str:

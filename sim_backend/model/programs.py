@@ -7,10 +7,10 @@ from msgspec import Struct
 from sim_backend.model.source import NOWHERE, Origin
 
 LONGEST_SECONDS = 3600.0
-"""The limit on the duration of one program."""
+"""One program may last at most this many seconds."""
 SHORTEST_MOVE = 0.01
 USUAL_MOVE = 2.0
-"""The seconds that a move takes unless it states a time."""
+"""A move takes this many seconds unless it states a time."""
 
 
 class Target(Struct, frozen=True):
@@ -18,9 +18,9 @@ class Target(Struct, frozen=True):
 
     path: str
     robot: str = ""
-    """Empty if it names joints by their paths in the scene."""
+    """This is empty if the target names joints by their paths in the scene."""
     joints: dict[str, float] = {}
-    """Positions in SI, by the full path of each axis. An axis that is left out stays where it is."""
+    """These are positions in SI, by the full path of each axis. An axis that is left out stays where it is."""
     origin: Origin = NOWHERE
 
 
@@ -28,12 +28,14 @@ class JointMove(Struct, frozen=True, tag=True):
     """A move to a target along a straight line in joint space, from rest to rest."""
 
     to: str
-    """The path of the target."""
+    """This is the path of the target."""
     seconds: float = USUAL_MOVE
     origin: Origin = NOWHERE
 
 
 class Wait(Struct, frozen=True, tag=True):
+    """A pause during which every drive keeps its target."""
+
     seconds: float
     origin: Origin = NOWHERE
 

@@ -12,13 +12,13 @@ from sim_backend.model.source import NOWHERE, Origin
 
 
 class Port(Struct, frozen=True):
-    """Ties a controller's channel to a signal, which is named in full (`key.up`, `rhex/hinge_leg1.targetvel`)."""
+    """Connects a controller's channel to a signal, which is named in full (`key.up`, `rhex/hinge_leg1.targetvel`)."""
 
     channel: int
     signal: str
     gain: float = 1.0
     integrates: bool = False
-    """For an output: add `gain * output * dt` to the signal, instead of writing `gain * output`."""
+    """If true, an output adds `gain * output * dt` to its signal, instead of writing `gain * output`."""
     origin: Origin = NOWHERE
 
 
@@ -32,58 +32,66 @@ class Hint(Struct, frozen=True):
 
 
 class Controller(Struct, frozen=True):
+    """A control law with the ports that connect it to signals."""
+
     path: str
-    """Such as `rhex/tank`, or `rhex/tank_2` for a second one."""
+    """A path looks like `rhex/tank`, or `rhex/tank_2` for a second one."""
     law: str
-    """`tank`, `through`, or the name of a plug-in."""
+    """The law is `tank`, `through`, or the name of a plug-in."""
     robot: str = ""
-    """Empty for a scene's own."""
+    """This is empty for a controller of the scene."""
     inputs: tuple[Port, ...] = ()
     outputs: tuple[Port, ...] = ()
     origin: Origin = NOWHERE
     hints: tuple[Hint, ...] = ()
 
     def drives(self, robot: str) -> bool:
-        """Whether it is that robot's own, or a scene's with an output to it."""
+        """Return whether the controller belongs to that robot, or has an output to it."""
         return self.robot == robot or any(port.signal.startswith(robot + "/") for port in self.outputs)
 
 
 class StageAction(Struct, frozen=True):
+    """One change that an assembly stage makes to a joint or an axis."""
+
     verb: Literal["enable", "disable", "lock", "free"]
     path: str
-    """A joint, to enable or disable; an axis, to lock or free."""
+    """This names a joint to enable or disable, or an axis to lock or free."""
     position: float = 0.0
     origin: Origin = NOWHERE
 
 
 class AssemblyStage(Struct, frozen=True):
+    """One stage of assembly: its actions, followed by at most `max_count` steps."""
+
     max_count: int
     actions: tuple[StageAction, ...] = ()
 
 
 class Assembly(Struct, frozen=True):
+    """The stages that close a robot's loops, and the gains of the axes that they lock."""
+
     spring: float = 50.0
     damper: float = 5.0
     stages: tuple[AssemblyStage, ...] = ()
 
 
 class Robot(Struct, frozen=True):
-    """Its parts are those whose paths start with `name` and a slash."""
+    """One robot of a model. Its parts are those whose paths start with `name` and a slash."""
 
     name: str
     file: str
     description: str = ""
     root: str = ""
-    """The path of its base body."""
+    """This is the path of the base body."""
     assembly: Assembly = Assembly()
     state_file: str = ""
-    """The saved state that it starts from, if any."""
+    """This is the saved state that the robot starts from, if any."""
     shift: Pose = IDENTITY
-    """How it was moved from where it would stand alone: by a scene, or onto clear ground."""
+    """This is how far a scene, or the search for free ground, moved the robot from where it would stand alone."""
     origin: Origin = NOWHERE
-    """The element that places it in a scene."""
+    """This is the element that places the robot in a scene."""
     report: LoadReport | None = None
-    """Of a URDF robot."""
+    """Only a URDF robot has a load report."""
 
     def owns(self, path: str) -> bool:
         return path.startswith(self.name + "/")

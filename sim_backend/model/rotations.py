@@ -1,4 +1,4 @@
-"""Quaternions (`w x y z`) and poses (`x y z w x y z`) in bulk, one a row."""
+"""Batched quaternions (`w x y z`) and poses (`x y z w x y z`), one in each row. `pose.py` has the single ones."""
 
 from __future__ import annotations
 

@@ -21,16 +21,18 @@ DEFAULT_TIMESTEP = 1 / 240
 
 
 class Ground(Struct, frozen=True):
-    """An endless plane across the up axis."""
+    """An infinite plane normal to the up axis."""
 
     height: float = 0.0
     surface: Surface = Surface(static_friction=1.0, dynamic_friction=1.0)
     appearance: Appearance | None = None
-    """Without one, the view uses its theme's."""
+    """If this is None, the viewport's theme decides how the ground looks."""
     origin: Origin = NOWHERE
 
 
 class View(Struct, frozen=True):
+    """The camera position with which a scene opens."""
+
     eye: Vec3
     target: Vec3
 
@@ -43,14 +45,17 @@ class ContactGroup(Struct, frozen=True):
 
 
 class Model(Struct, frozen=True, dict=True):
-    """Paths are unique, and each names one body, connector, joint, camera, light or controller."""
+    """The immutable description of everything that is loaded.
+
+    Paths are unique, and each names one body, connector, joint, camera, light or controller.
+    """
 
     file: str = ""
-    """The scene file; empty where robots stand in the default scene."""
+    """This is the scene's file. It is empty where robots stand in the default scene."""
     files: tuple[str, ...] = ()
-    """Every file that it depends on: texts, meshes, materials, textures, saved states, tables and plug-ins."""
+    """The model depends on these files: texts, meshes, materials, textures, saved states, tables and plug-ins."""
     linked_files: tuple[str, ...] = ()
-    """Those of `files` that a link places outside the folder in which they are named."""
+    """These `files` are reached through a symbolic link that leads out of the folder in which they are named."""
     description: str = ""
     up: Literal["y", "z"] = "y"
     gravity: Vec3 = (0.0, -STANDARD_GRAVITY, 0.0)
@@ -69,7 +74,7 @@ class Model(Struct, frozen=True, dict=True):
     controllers: tuple[Controller, ...] = ()
     meshes: dict[str, Mesh] = {}
     images: dict[str, bytes] = {}
-    """Texture files as they are on disk, by a digest of their content."""
+    """This holds the bytes of each texture file, by a digest of its content."""
     cable_materials: tuple[CableMaterial, ...] = ()
     cables: tuple[Cable, ...] = ()
     fluids: tuple[Fluid, ...] = ()
@@ -77,7 +82,7 @@ class Model(Struct, frozen=True, dict=True):
     targets: tuple[Target, ...] = ()
     programs: tuple[Program, ...] = ()
     program: str = ""
-    """The file of the table that a check of its cables plays."""
+    """This is the file of the table that a cable check plays."""
 
     @property
     def empty(self) -> bool:
@@ -110,7 +115,7 @@ class Model(Struct, frozen=True, dict=True):
 
     @cached_property
     def axis(self) -> dict[str, Axis]:
-        """Every moving axis by path, in the order that frames use."""
+        """Return every moving axis by path, in the order that frames use."""
         return {path: axis for joint in self.joints for path, axis in zip(joint.axis_paths, joint.axes, strict=True)}
 
     @cached_property

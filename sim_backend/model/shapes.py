@@ -19,27 +19,31 @@ class Mesh(Struct, frozen=True, eq=False):
     faces: np.ndarray[Any, np.dtype[np.int32]]
     """Shape (m, 3)."""
     uv: np.ndarray[Any, np.dtype[np.float64]] | None = None
-    """Texture coordinates, shape (n, 2), if the file has them."""
+    """These are the texture coordinates, shape (n, 2), if the file has them."""
 
 
 class Box(Struct, frozen=True, tag=True):
+    """A box that is aligned with its frame."""
+
     size: Vec3
-    """Full edge lengths."""
+    """These are the full edge lengths."""
 
 
 class Sphere(Struct, frozen=True, tag=True):
+    """A sphere about its frame's origin."""
+
     radius: float
 
 
 class Cylinder(Struct, frozen=True, tag=True):
-    """Along z."""
+    """A cylinder along z."""
 
     radius: float
     height: float
 
 
 class Capsule(Struct, frozen=True, tag=True):
-    """Along z. The height leaves out the caps."""
+    """A capsule along z. The height leaves out the caps."""
 
     radius: float
     height: float
@@ -50,14 +54,14 @@ class MeshShape(Struct, frozen=True, tag=True):
 
     mesh: str
     hulls: tuple[str, ...] = ()
-    """The convex pieces that it collides as. With none, it collides as its own triangles, and must not move."""
+    """The shape collides as these convex pieces. With none, it collides as its triangles, and must not move."""
 
 
 Geometry = Box | Sphere | Cylinder | Capsule | MeshShape
 
 
 class Appearance(Struct, frozen=True):
-    """Colours are sRGB, from 0 to 1."""
+    """A visual material. Colours are sRGB, from 0 to 1."""
 
     diffuse: Vec3 = (0.8, 0.8, 0.8)
     specular: Vec3 = (0.3, 0.3, 0.3)
@@ -65,7 +69,7 @@ class Appearance(Struct, frozen=True):
     shininess: float = 40.0
     alpha: float = 1.0
     texture: str | None = None
-    """A key of `Model.images`."""
+    """This is a key of `Model.images`."""
 
 
 class TextureMapping(Struct, frozen=True):
@@ -82,13 +86,13 @@ class Surface(Struct, frozen=True):
     static_friction: float = 0.3
     dynamic_friction: float = 0.3
     rolling_friction: float = 0.0
-    """In metres: the torque that resists rolling, per newton of normal force."""
+    """This is the torque that resists rolling, per newton of normal force, in metres."""
     restitution: float = 0.3
     spring: float = 0.0
-    """In N/m. Zero is rigid."""
+    """This is the contact stiffness in N/m. Zero is rigid."""
     damper: float = 0.0
     friction_rule: Literal["mean", "product", "lesser"] = "mean"
-    """How the coefficients of two surfaces combine.
+    """This says how the coefficients of two surfaces combine.
 
     A pair takes the lesser if either has that rule, else the product if either has that, else the geometric mean.
     """
@@ -99,12 +103,12 @@ class Shape(Struct, frozen=True):
 
     geometry: Geometry
     pose: Pose = IDENTITY
-    """In the body's frame."""
+    """The pose is in the body's frame."""
     collision: bool = True
     visual: bool = True
     appearance: Appearance = Appearance()
     mapping: TextureMapping = TextureMapping()
     surface: Surface = Surface()
     origin: Origin = NOWHERE
-    """The element that attaches it."""
+    """This is the element that attaches the shape."""
     geometry_origin: Origin = NOWHERE

@@ -1,4 +1,4 @@
-"""Where in the text a thing was written, and what is wrong there."""
+"""Source locations of the parts of a model, and the errors and warnings that refer to them."""
 
 from __future__ import annotations
 
@@ -23,18 +23,18 @@ class Origin(Struct, frozen=True, array_like=True):
     """The element that made a part of the model."""
 
     span: Span
-    """From the `<` of its start tag to the end of its end tag."""
+    """The span runs from the `<` of the start tag to the end of the end tag."""
     attributes: dict[str, Span] = {}
-    """The value of each attribute that it states itself, inside the quotes."""
+    """These spans cover the value, inside the quotes, of each attribute that the element states itself."""
     via: tuple[Span, ...] = ()
-    """The imports, loops and robot placements that produced it, outermost first."""
+    """These are the imports, loops and robot placements that produced the element, outermost first."""
 
 
 NOWHERE = Origin(Span("", 0))
 
 
 class Problem(Struct, frozen=True):
-    """One finding. An error stops a load and a warning does not. `file` is empty and `line` 0 where none applies."""
+    """An error, which stops a load, or a warning. `file` is empty and `line` is 0 where none applies."""
 
     message: str
     file: str = ""
@@ -53,7 +53,7 @@ class Problem(Struct, frozen=True):
 
 
 class LinkworkError(Exception):
-    """Something that a user can put right. The text is the first of `problems`, which holds them all."""
+    """An error that the user can correct. Its text is the first of `problems`, which holds them all."""
 
     def __init__(self, cause: str | Problem | Iterable[Problem]) -> None:
         if isinstance(cause, str):

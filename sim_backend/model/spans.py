@@ -12,14 +12,16 @@ from sim_backend.model.cables import Cable, CableMaterial
 from sim_backend.model.findings import QUANTITIES, CableFindings, Quantity
 
 MOST_SPANS = 30
-"""With more, the nodes only draw a curve."""
+"""A cable with more spans than this uses its nodes only to draw a curve, and gets no table of spans."""
 
 
 class SpanFindings(Struct, frozen=True):
+    """The peak loads in one span, which is the length of cable between two nodes."""
+
     start: float
     length: float
     worst: dict[str, float]
-    """By the name of each quantity."""
+    """This maps the name of each quantity to its peak."""
     failed: tuple[Quantity, ...]
 
 

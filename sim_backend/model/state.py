@@ -10,7 +10,7 @@ from sim_backend.model.scene import Model
 
 
 class Motion(Struct, frozen=True):
-    """Where a frame is and how it moves. `vel` is of its origin."""
+    """The pose and velocity of a frame. `vel` is the velocity of its origin."""
 
     pose: Pose
     vel: Vec3 = ZERO
@@ -26,6 +26,8 @@ class Motion(Struct, frozen=True):
 
 
 class AxisState(Struct):
+    """The position, speed and drive settings of one axis during a run."""
+
     pos: float
     vel: float
     targetpos: float
@@ -51,14 +53,14 @@ class Push(Struct, frozen=True):
 
 
 class State(Struct):
-    """In a tree, the root's motion and the axes settle where the other bodies are."""
+    """The state of all bodies and joints. In a tree, the root's motion and the axes determine the other bodies."""
 
     bodies: dict[str, Motion] = {}
     axes: dict[str, AxisState] = {}
     pushes: dict[str, Push] = {}
-    """Only for the bodies that have one."""
+    """Only bodies with an applied force or torque have an entry."""
     loose: set[str] = set()
-    """The joints that do not hold, being disabled or broken."""
+    """These joints are disabled or broken, and so constrain nothing."""
     broken: set[str] = set()
 
     @classmethod

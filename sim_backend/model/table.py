@@ -9,18 +9,22 @@ from msgspec import Struct
 
 
 class Column(Struct, frozen=True):
+    """The heading of one column of a table."""
+
     name: str
-    """A signal, or a joint, which stands for its target position."""
+    """This names a signal, or a joint, which stands for its target position."""
     unit: str = ""
-    """As written. Empty means SI."""
+    """The unit is as the file writes it. Empty means SI."""
 
 
 class Table(Struct, frozen=True, eq=False):
+    """The values of some signals over time."""
+
     columns: tuple[Column, ...]
     times: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (rows,), in seconds, never falling."""
+    """The times are in seconds and never decrease, shape (rows,)."""
     values: np.ndarray[Any, np.dtype[np.float64]]
     """Shape (rows, columns), in each column's unit. A blank cell is NaN."""
     file: str = ""
     lines: tuple[int, ...] = ()
-    """The line of the header and then of each row, where it came from a file."""
+    """For a table from a file, these are the line numbers of the header and then of each row."""

@@ -7,11 +7,12 @@ import csv
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import TracebackType
 from typing import IO, Self
 
 from sim_backend.formats.data.tables import cells, heading
 from sim_backend.formats.storage.files import absolute
-from sim_backend.formats.storage.output import check_output, replacing
+from sim_backend.formats.storage.output import check_output, growing
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column
 from sim_backend.runtime.sampling import Sampler, components
@@ -24,7 +25,7 @@ _FLUSH_SECONDS = 0.2
 class Recording:
     """A row a step: the time, the `wanted` signals, and the state and targets of every axis.
 
-    The file is left alone until the first step or a good end, so a command that is refused costs no earlier recording.
+    The rows are on disk as the run goes. If the run fails or the disk fills, an earlier file of that name is put back.
     It may be none of the files of the model, and none of the other `inputs` of the run.
     """
 
@@ -36,24 +37,31 @@ class Recording:
             raise LinkworkError(
                 f'The recording would overwrite "{file.name}", a table to be played. Name another file.'
             )
-        self._target = check_output(file, inputs)
+        check_output(file, inputs)
         self._sim, self._file, self._wanted = sim, file, wanted
         self._stream: IO[str] | None = None
         self._sampler = Sampler(sim, ())
         self._due = 0.0
+        self._output = contextlib.ExitStack()
         self.start_over()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, failure: BaseException | None, traceback: TracebackType | None
+    ) -> None:
         self._sim.observers.pop(self._after_step, None)
-        if self._stream or not failure:
-            self._flush()
-        self._sampler.close()
-        if self._stream:
+        try:
+            if self._stream or not failure:
+                self._flush()
+        except BaseException as error:
+            kind, failure, traceback = type(error), error, error.__traceback__
+            raise
+        finally:
+            self._sampler.close()
             with self._writing():
-                self._stream.close()
+                self._output.__exit__(kind, failure, traceback)
 
     def start_over(self) -> None:
         """Until the first step, choose the columns and take the first row again: a script may load and set things."""
@@ -77,9 +85,9 @@ class Recording:
     def _flush(self) -> None:
         with self._writing():
             if not self._stream:
-                with replacing(self._file) as partial, partial.open("w", encoding="utf-8", newline="") as start:
-                    csv.writer(start).writerow(heading(Column(name)) for name in ("time", *self._sampler.names))
-                self._stream = self._target.open("a", encoding="utf-8", newline="")
+                target = self._output.enter_context(growing(self._file))
+                self._stream = self._output.enter_context(target.open("w", encoding="utf-8", newline=""))
+                csv.writer(self._stream).writerow(heading(Column(name)) for name in ("time", *self._sampler.names))
             csv.writer(self._stream).writerows(map(cells, self._sampler.take().tolist()))
             self._stream.flush()
         self._due = time.monotonic() + _FLUSH_SECONDS

@@ -17,7 +17,7 @@ from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.loading.contents import Contents
-from sim_backend.runtime.loading.sources import refuse_gaps, requested, with_base
+from sim_backend.runtime.loading.sources import refuse_missing_meshes, requested, with_base
 from sim_backend.runtime.signal_registry import Bound, SignalRegistry
 from sim_backend.runtime.subsystem import Change, Part, Subsystem
 from sim_backend.runtime.subsystems.dynamics import Dynamics
@@ -133,7 +133,7 @@ class Simulator:
         present = ((body, world.motion(body.path).pose) for body in self.model.bodies)
         contents = (Contents() if alone else self.contents).with_file(wanted, self._texts, present)
         if not self.allow_gaps:
-            refuse_gaps(contents.sources[-1].model)
+            refuse_missing_meshes(contents.sources[-1].model)
         if contents.added:
             self._change_to(contents, added=True)
         else:

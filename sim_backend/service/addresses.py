@@ -1,4 +1,7 @@
-"""Where a service is. Each leaves a note that only its user can read, by which a window finds it and its token."""
+"""The addresses of services.
+
+Each service writes a private address file, from which a window gets its port and token.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,8 @@ from sim_backend.service import DEFAULT_PORT, LOOPBACK
 
 
 class Address(msgspec.Struct, frozen=True):
+    """The host, port and access token of a service."""
+
     host: str
     port: int
     token: str
@@ -36,7 +41,7 @@ def _folder() -> Path:
 
 
 def write_address_file(address: Address) -> Path:
-    """Leave the note, and return its file."""
+    """Write the address to a file that only this user can read, and return that file."""
     file = _folder() / f"{address.port}.json"
     try:
         _folder().mkdir(parents=True, exist_ok=True)
@@ -51,25 +56,25 @@ def write_address_file(address: Address) -> Path:
 def _saved_addresses() -> list[Address]:
     found = []
     for file in sorted(_folder().glob("*.json")):
-        with contextlib.suppress(OSError, msgspec.DecodeError):  # Just ended, or a newer version's.
+        with contextlib.suppress(OSError, msgspec.DecodeError):  # The service has just ended, or is newer.
             found.append(msgspec.json.decode(file.read_bytes(), type=Address))
     return found
 
 
 def stable_name(address: Address) -> str:
-    """Return what will find a service again. One of the user's own has another token after each start."""
+    """Return text that finds the service again after a restart, which gives one of the user's own a new token."""
     return next((noted.place for noted in _saved_addresses() if noted.token == address.token), address.link)
 
 
 def remove_address_file(link: str) -> None:
-    """Take away the note of a service whose process has ended."""
+    """Delete the address file of a service whose process has ended."""
     for address in _saved_addresses():
         if address.token in link:
             (_folder() / f"{address.port}.json").unlink(missing_ok=True)
 
 
 def running_services() -> list[Address]:
-    """Return this user's services on this computer. One that was killed leaves its note, which is cleared away."""
+    """Return this user's services on this computer, and delete the address files of those that were killed."""
     found = []
     for address in _saved_addresses():
         try:
@@ -94,7 +99,7 @@ def resolve(text: str) -> Address:
         raise LinkworkError(f'"{text}" is not an address. Give a port, HOST:PORT, or the link that a service printed.')
     if token := parse_qs(url.query).get("token"):
         return Address(host, port, token[0])
-    for noted in _saved_addresses():  # A note's token goes only to the place in that note.
+    for noted in _saved_addresses():  # A saved token is sent only to the host and port saved with it.
         if noted.port == port and noted.host == (LOOPBACK if host == "localhost" else host):
             return noted
     raise LinkworkError(

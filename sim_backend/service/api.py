@@ -32,7 +32,7 @@ class _EmptyBody(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def to_json(data: object) -> bytes:
-    """A number that is not finite, such as the limit of a joint that has none, becomes null."""
+    """Encode data as JSON. A number that is not finite, such as an absent joint limit, becomes null."""
     return msgspec.json.encode(data, enc_hook=lambda array: array.tolist())
 
 
@@ -48,6 +48,8 @@ def _answer(data: object) -> web.Response:
 
 
 class Api:
+    """The routes under `/api` that read and command the simulation with JSON."""
+
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
 

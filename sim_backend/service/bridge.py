@@ -1,4 +1,4 @@
-"""The way from the service's thread to the simulation's. The simulation never waits for the other side."""
+"""The bridge from the service's thread to the simulation's thread. The simulation never waits for the service."""
 
 from __future__ import annotations
 
@@ -24,21 +24,23 @@ class NetworkClient:
     """One client on the network. Its events wait in a bounded mailbox for as long as it is slow to take them."""
 
     def __init__(self, *, draws: bool) -> None:
-        self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
+        self._loop, self._events_ready = asyncio.get_running_loop(), asyncio.Event()
         self.mailbox = Mailbox(self._wake)
         self.peer = Peer(self.mailbox.post, draws=draws)
 
     async def events(self) -> list[m.Event]:
-        await self._news.wait()
-        self._news.clear()
+        await self._events_ready.wait()
+        self._events_ready.clear()
         return self.mailbox.take()
 
     def _wake(self) -> None:
         with contextlib.suppress(RuntimeError):  # The service has ended, and this client is about to leave.
-            self._loop.call_soon_threadsafe(self._news.set)
+            self._loop.call_soon_threadsafe(self._events_ready.set)
 
 
 class Bridge:
+    """Lets the service's coroutines call into the simulation's thread, between steps."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
 
@@ -59,29 +61,29 @@ class Bridge:
         self._server.requests.put(call)
         return await asyncio.wrap_future(future)
 
-    async def submit(self, visitor: NetworkClient, request: m.Request) -> None:
+    async def submit(self, client: NetworkClient, request: m.Request) -> None:
         """Pass on a command, if the network may give it. The reply goes to the visitor's mailbox."""
         try:
             check_command(request.command)
         except LinkworkError as error:
-            visitor.mailbox.post(m.Reply(request.id, False, str(error), error.problems))
+            client.mailbox.post(m.Reply(request.id, False, str(error), error.problems))
         else:
-            await self.ask(lambda _: self._server.handle(visitor.peer, request))
+            await self.ask(lambda _: self._server.handle(client.peer, request))
 
     async def command(self, command: Command) -> m.Reply:
         """Carry out one command to its end."""
-        visitor = NetworkClient(draws=False)
-        await self.submit(visitor, m.Request(0, command))
+        client = NetworkClient(draws=False)
+        await self.submit(client, m.Request(0, command))
         while True:
-            for event in await visitor.events():
+            for event in await client.events():
                 if isinstance(event, m.Reply):
                     return event
 
     @contextlib.asynccontextmanager
     async def visit(self, *, draws: bool) -> AsyncIterator[NetworkClient]:
-        server, visitor = self._server, NetworkClient(draws=draws)
-        server.requests.put(lambda: server.join(visitor.peer))
+        server, client = self._server, NetworkClient(draws=draws)
+        server.requests.put(lambda: server.join(client.peer))
         try:
-            yield visitor
+            yield client
         finally:
-            server.requests.put(lambda: server.leave(visitor.peer))
+            server.requests.put(lambda: server.leave(client.peer))

@@ -1,4 +1,4 @@
-"""What the network may ask for, and who may ask."""
+"""Access control: which commands the network may give, and who may call the service."""
 
 from __future__ import annotations
 
@@ -36,6 +36,8 @@ HEADERS = {
 
 
 class RefusalError(Exception):
+    """A refused request, with the HTTP status to answer it with."""
+
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
         self.status = status

@@ -1,4 +1,4 @@
-"""The service's life: its socket, its token and its thread."""
+"""Starting and stopping the service: its socket, its token and its thread."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from sim_backend.service.sockets import Sockets
 from sim_backend.worker.server import Server
 
 _LOG = logging.getLogger(__name__)
-# A malformed request is told its cause. Its traceback would only alarm whoever runs the service.
+# A malformed request gets its cause in the response, so its traceback is kept out of the log.
 _LOG.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
 
 
@@ -46,7 +46,7 @@ def _listening_socket(listen: str, port: int) -> socket.socket:
 
 
 class ServiceHost:
-    """Serves from when it is made until `close`."""
+    """Runs the web server on a thread of its own, from construction until `close`."""
 
     def __init__(self, server: Server, port: int, listen: str) -> None:
         listen = LOOPBACK if listen == "localhost" else listen
@@ -58,7 +58,7 @@ class ServiceHost:
         local = Address(("::1" if ":" in listen else LOOPBACK) if everywhere else listen, port, token)
         self.link = Address(socket.gethostname(), port, token).link if everywhere else local.link
         try:
-            self._note = write_address_file(local)
+            self._address_file = write_address_file(local)
         except LinkworkError:
             listener.close()
             raise
@@ -71,7 +71,7 @@ class ServiceHost:
         self._thread.start()
 
     def close(self) -> None:
-        self._note.unlink(missing_ok=True)
+        self._address_file.unlink(missing_ok=True)
         self._loop.call_soon_threadsafe(self._ending.set)
         self._thread.join(timeout=5)
 

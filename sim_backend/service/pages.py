@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from html import escape
-from string import Template
-from urllib.parse import quote
-
 from aiohttp import web
 
 from sim_backend.folders import RESOURCES
 from sim_backend.service import state
 from sim_backend.service.bridge import Bridge
+from sim_backend.templates import render
 
 _ASSETS = {"style.css": "text/css", "robot.js": "text/javascript"}
 
 
 class Pages:
-    """Its files are read once, at the start. No request leads to the disk."""
+    """The routes of the HTML pages and their assets. No part of a request is ever used as a file name."""
 
     def __init__(self, bridge: Bridge, token: str) -> None:
         self._bridge, self._token = bridge, token
-        self._files = {file.name: file.read_text(encoding="utf-8") for file in (RESOURCES / "service").iterdir()}
+        self._assets = {name: (RESOURCES / "service" / name).read_text(encoding="utf-8") for name in _ASSETS}
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -30,25 +27,17 @@ class Pages:
             *(web.get(f"/{name}", self._asset) for name in _ASSETS),
         ]
 
-    def _filled(self, file: str, markup: str = "", **texts: object) -> str:
-        escaped = {name: escape(str(text)) for name, text in texts.items()}
-        return Template(self._files[file]).substitute(escaped, token=self._token, markup=markup)
-
-    def _page(self, title: str, body: str) -> web.Response:
-        return web.Response(text=self._filled("page.html", body, title=title), content_type="text/html")
+    def _page(self, template: str, **values: object) -> web.Response:
+        return web.Response(text=render(template, token=self._token, **values), content_type="text/html")
 
     async def _directory(self, _request: web.Request) -> web.Response:
         listing = await self._bridge.ask(state.directory)
-        entries = [self._filled("entry.html", path=quote(r["name"], safe=""), **r) for r in listing["robots"]]
-        title = listing["scene"] or "Robots"
-        return self._page(title, self._filled("directory.html", "".join(entries) or "No robot is loaded.", title=title))
+        return self._page("service/directory.html", title=listing["scene"] or "Robots", robots=listing["robots"])
 
     async def _robot(self, request: web.Request) -> web.Response:
         robot = await self._bridge.ask(lambda sim: state.robot_state(sim, request.match_info["name"]))
-        return self._page(
-            robot["name"], self._filled("robot.html", name=robot["name"], description=robot["description"])
-        )
+        return self._page("service/robot.html", title=robot["name"], robot=robot)
 
     async def _asset(self, request: web.Request) -> web.Response:
         name = request.path.lstrip("/")
-        return web.Response(text=self._files[name], content_type=_ASSETS[name])
+        return web.Response(text=self._assets[name], content_type=_ASSETS[name])

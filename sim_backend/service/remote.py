@@ -31,7 +31,7 @@ _MODEL_BYTES = 2**30
 
 
 class RemoteClient:
-    """One connection's life. Its first event is `Loaded`, or `Died` with the reason why it could not connect."""
+    """One connection to a service. Its first event is `Loaded`, or `Died` with the reason why it could not connect."""
 
     pid = None
 
@@ -41,7 +41,7 @@ class RemoteClient:
         self._ids = itertools.count(1)
         self._outbox: asyncio.Queue[m.Request] = asyncio.Queue()
         self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(self._live())
+        self._task = self._loop.create_task(self._receive())
         self._thread = threading.Thread(target=self._run, name="link", daemon=True)
         self._thread.start()
 
@@ -65,8 +65,8 @@ class RemoteClient:
         with asyncio.Runner(loop_factory=lambda: self._loop), contextlib.suppress(asyncio.CancelledError):
             self.mailbox.post(m.Died(self._loop.run_until_complete(self._task)))
 
-    async def _live(self) -> str:
-        """Return why it ended."""
+    async def _receive(self) -> str:
+        """Connect, post the service's events until the connection ends, and return why it ended."""
         place = self.address.place
         try:
             async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_CONNECT_SECONDS)) as session:

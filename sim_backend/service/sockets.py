@@ -22,7 +22,7 @@ from sim_backend.worker.requests import ReceivedRequest
 from sim_backend.worker.server import MOST_WATCHED
 
 _UNREAD_REPLIES = 1000
-"""A client that leaves more than this many unread is dropped."""
+"""A client that leaves more than this many replies unread is dropped."""
 _HEARTBEAT = 20.0
 
 
@@ -31,11 +31,11 @@ class _Choice(msgspec.Struct, forbid_unknown_fields=True):
 
 
 @contextlib.asynccontextmanager
-async def _forwarding(visitor: NetworkClient, send: Callable[[m.Event], Awaitable[None]]) -> AsyncIterator[None]:
+async def _forwarding(client: NetworkClient, send: Callable[[m.Event], Awaitable[None]]) -> AsyncIterator[None]:
     async def forward() -> None:
         with contextlib.suppress(ConnectionError):
             while True:
-                for event in await visitor.events():
+                for event in await client.events():
                     await send(event)
 
     task = asyncio.create_task(forward())
@@ -46,6 +46,8 @@ async def _forwarding(visitor: NetworkClient, send: Callable[[m.Event], Awaitabl
 
 
 class Sockets:
+    """The WebSocket routes: `/api/stream` for programs, and `/api/link` for windows."""
+
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
 
@@ -68,14 +70,14 @@ class Sockets:
                 columns = dict(zip(("time", *event.signals), event.rows.T, strict=True))
                 await socket.send_frame(to_json(columns), WSMsgType.TEXT)
 
-        async with self._bridge.visit(draws=False) as visitor, _forwarding(visitor, send):
-            await self._bridge.submit(visitor, watch)
+        async with self._bridge.visit(draws=False) as client, _forwarding(client, send):
+            await self._bridge.submit(client, watch)
             async for message in socket:
-                if message.type is WSMsgType.ERROR or visitor.mailbox.others_waiting > _UNREAD_REPLIES:
+                if message.type is WSMsgType.ERROR or client.mailbox.others_waiting > _UNREAD_REPLIES:
                     break
                 try:
                     choice = from_json(message.data, _Choice, '{"signals": ["Joint1.pos"]}')
-                    await self._bridge.submit(visitor, await self._watch(choice.signals))
+                    await self._bridge.submit(client, await self._watch(choice.signals))
                 except (LinkworkError, RefusalError) as error:
                     await socket.send_json({"error": str(error)})
         return socket
@@ -88,12 +90,12 @@ class Sockets:
             raise LinkworkError(f"This is for a Linkwork window that speaks {PROTOCOL}. Use the same version for both.")
         await socket.prepare(request)
         async with (
-            self._bridge.visit(draws=True) as visitor,
-            _forwarding(visitor, lambda event: socket.send_bytes(wire.encode(event))),
+            self._bridge.visit(draws=True) as client,
+            _forwarding(client, lambda event: socket.send_bytes(wire.encode(event))),
         ):
-            visitor.mailbox.frames_kept = 8
+            client.mailbox.frames_kept = 8
             async for message in socket:
-                if message.type is WSMsgType.ERROR or visitor.mailbox.others_waiting > _UNREAD_REPLIES:
+                if message.type is WSMsgType.ERROR or client.mailbox.others_waiting > _UNREAD_REPLIES:
                     break
                 try:
                     wanted = wire.decode(message.data, ReceivedRequest)
@@ -101,6 +103,6 @@ class Sockets:
                     cause = f"That is no request: {error}".encode("ascii", "replace")[:120]
                     await socket.close(code=WSCloseCode.INVALID_TEXT, message=cause)
                     break
-                # Waiting for each to be taken keeps a hasty client's requests in its own socket, and out of memory.
-                await self._bridge.submit(visitor, wanted)
+                # Awaiting each request applies back pressure, so a fast client cannot fill the memory.
+                await self._bridge.submit(client, wanted)
         return socket

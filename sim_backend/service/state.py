@@ -104,7 +104,7 @@ def read_signals(sim: Simulator, names: Iterable[str]) -> Json:
 
 
 def write_signals(sim: Simulator, values: Mapping[str, Value]) -> Json:
-    """Names, sizes and numbers are all checked before the first is written."""
+    """Write several signals. All names, sizes and values are checked before the first is written."""
     checked = []
     for name, value in values.items():
         bound = bind(sim, name)
@@ -126,7 +126,7 @@ def _joint_and_axes(sim: Simulator, name: str) -> tuple[Joint, tuple[str, ...]]:
 
 
 def hold_joint(sim: Simulator, name: str, what: Literal["pos", "vel"], value: Value) -> Json:
-    """Take one number for each axis, or a quaternion for a ball joint's position."""
+    """Hold a joint at a position or speed: one number for each axis, or a quaternion for a ball joint's position."""
     joint, axes = _joint_and_axes(sim, name)
     oriented = joint.ball and what == "pos" and len(axes) > 1
     units = {sim.bind(f"{axis}.{what}").signal.unit for axis in axes}

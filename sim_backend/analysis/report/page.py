@@ -1,4 +1,4 @@
-"""What the report says."""
+"""The rows and charts of the cable check's report. `resources/report/page.html` holds its layout and prose."""
 
 from __future__ import annotations
 
@@ -8,13 +8,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
-from string import Template
+from typing import NamedTuple
 
 import numpy as np
 
-from sim_backend.analysis.report.charts import Line, chart
-from sim_backend.analysis.report.markup import Html, joined, table, tag
-from sim_backend.folders import RESOURCES
+from sim_backend.analysis.report.charts import Line, LineChart, chart
 from sim_backend.formats.storage.output import check_output, write_output
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict, figure
@@ -22,8 +20,18 @@ from sim_backend.model.pose import FloatArray
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.spans import has_spans, spans
+from sim_backend.templates import render
 
 _ALONG = "Along the cable, mm"
+
+Row = tuple[object, ...]
+
+
+class _Emphasis(NamedTuple):
+    """A table cell in bold, with a CSS class."""
+
+    text: str
+    style: str
 
 
 def check_name(file: Path) -> None:
@@ -41,24 +49,29 @@ def write_report(file: Path, model: Model, findings: Findings, inputs: Sequence[
 
 
 def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> str:
-    """`inputs` are names and texts of whatever else set the run up."""
+    """Return the report. `inputs` are the names and texts of any other settings of the run."""
     if not findings.cables:
         raise LinkworkError("No cable has been through a step, so there is nothing to report.")
     name = Path(model.file).stem or ", ".join(model.robot)
-    tone = "pass" if findings.passed and findings.verdicts and not findings.unfinished else "open"
-    tone = "fail" if findings.failed else tone
-    body = [
-        tag("h1", f"Cable check: {name}"),
-        tag("p", findings.summary, class_=f"verdict {tone}"),
-        tag("p", " ".join(findings.notes + ("The program did not run to its end.",) * findings.unfinished)),
-        _verdicts(findings),
-        *(_convergence(findings, findings.finer) if findings.finer else ()),
-        *(part for found in findings.cables for part in _cable(model, found, findings)),
-        *_cut_list(model, findings),
-        *_inputs(model, findings, inputs),
-    ]
-    page = Template((RESOURCES / "report" / "page.html").read_text(encoding="utf-8"))
-    return page.substitute(title=joined([f"{name}: {findings.summary}"]), body=joined(body))
+    passed = findings.passed and findings.verdicts and not findings.unfinished
+    return render(
+        "report/page.html",
+        name=name,
+        findings=findings,
+        outcome="fail" if findings.failed else "pass" if passed else "open",
+        notes=findings.notes + ("The program did not run to its end.",) * findings.unfinished,
+        verdicts=_verdicts(findings),
+        convergence=findings.finer and _convergence(findings, findings.finer),
+        quantities=[it.rated_title for it in QUANTITIES.values()],
+        cables=[_cable(model, found, findings) for found in findings.cables],
+        cuts=list(_cuts(model, findings)),
+        marks=list(_clamp_marks(findings)),
+        inputs=_inputs(model, findings, inputs),
+        materials=[
+            _material(findings.materials[material], section)
+            for material, section in dict.fromkeys(kind for cable in model.cables for kind in cable.makeup)
+        ],
+    )
 
 
 def _mm(length: float) -> str:
@@ -69,22 +82,21 @@ def _where_and_when(peak: Peak) -> tuple[str, str]:
     return (_mm(peak.at), f"{peak.time:.2f} s") if peak.value else ("", "")
 
 
-def _result(verdict: Verdict) -> Html:
+def _result(verdict: Verdict) -> _Emphasis:
     word = "Pass" if verdict.passed else "Fail" if verdict.failed else "Open"
-    return tag("b", word, class_=word.lower())
+    return _Emphasis(word, word.lower())
 
 
-def _verdicts(findings: Findings) -> Html:
-    rows = (
+def _verdicts(findings: Findings) -> list[Row]:
+    return [
         (_result(it), it.cable, it.material, it.quantity.rated_title, it.quantity.text(it.limit),
          it.worst_text, it.margin_text, *_where_and_when(it.peak))
         for it in findings.verdicts
-    )  # fmt: skip
-    return table(("Result", "Cable", "Material", "Limit on", "Limit", "Worst", "Margin", "Where", "When"), rows, 4)
+    ]  # fmt: skip
 
 
-def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, ...]]:
-    """Yield a cable, a figure's title, its text in both runs, and how far it moved: of itself, and of its limit."""
+def _changes_in_finer_run(findings: Findings, finer: Findings) -> Iterator[tuple[str, ...]]:
+    """Yield a row for each peak: its value in both runs, and the change relative to itself and to its limit."""
 
     def change(before: float, after: float) -> str:
         if figure(before) == figure(after):
@@ -113,29 +125,26 @@ def moved_figures(findings: Findings, finer: Findings) -> Iterator[tuple[str, ..
                 yield found.cable, title, f"{figure(a)} {unit}", f"{figure(b)} {unit}", change(a, b), ""
 
 
-def _convergence(findings: Findings, finer: Findings) -> Iterator[Html]:
-    yield tag("h2", "With half the segment length and half the step")
-    counts = ", ".join(f"{path} in {count} segments" for path, count in finer.segments.items())
-    yield tag("p", f"The run was repeated with a step of {figure(1000 * finer.timestep)} ms, and {counts}. ",
-              "A margin that is smaller than the last column cannot be relied on.")  # fmt: skip
-    heads = ("Cable", "Worst", "First run", "Finer run", "Moved by", "Share of the limit")
-    yield table(heads, moved_figures(findings, finer), 2)
-    if [it.failed for it in finer.verdicts] != [it.failed for it in findings.verdicts]:
-        yield tag("p", "The finer run comes to another verdict:", class_="fail")
-        yield _verdicts(finer)
+def _convergence(findings: Findings, finer: Findings) -> dict[str, object]:
+    differs = [it.failed for it in finer.verdicts] != [it.failed for it in findings.verdicts]
+    return {
+        "step": f"{figure(1000 * finer.timestep)} ms",
+        "segments": [f"{path} in {count} segments" for path, count in finer.segments.items()],
+        "changes": list(_changes_in_finer_run(findings, finer)),
+        "other_verdicts": _verdicts(finer) if differs else [],
+    }
 
 
-def _spans(cable: Cable, found: CableFindings, findings: Findings) -> Html:
-    rows = (
+def _spans(cable: Cable, found: CableFindings, findings: Findings) -> list[Row]:
+    return [
         (number, _mm(span.start), _mm(span.length),
-         *(tag("b", text, class_="fail") if it in span.failed else text
+         *(_Emphasis(text, "fail") if it in span.failed else text
            for it in QUANTITIES.values() for text in [it.text(span.worst[it.name])]))
         for number, span in enumerate(spans(cable, found, findings.materials), 1)
-    )  # fmt: skip
-    return table(("Span", "From", "Length", *(it.rated_title for it in QUANTITIES.values())), rows)
+    ]  # fmt: skip
 
 
-def _carrier(model: Model, anchor: Anchor) -> str:
+def _clamp_body(model: Model, anchor: Anchor) -> str:
     """Return the body that a clamp is on: for a bracket that is only bolted to another, that one."""
     ends = [(model.ends(joint), joint) for joint in model.joints if anchor.body in model.ends(joint)]
     if len(ends) == 1 and not ends[0][1].axes:
@@ -143,13 +152,35 @@ def _carrier(model: Model, anchor: Anchor) -> str:
     return anchor.body
 
 
-def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[Html]:
+def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, object]:
     cable = model.cable[found.cable]
-    yield tag("h2", cable.path)
-    yield tag("p", f"Watched at every step from {found.since:z.2f} s to {found.until:.2f} s. ",
-              "In the plots a dashed line is a limit, and an upright one a clamp.")  # fmt: skip
+    middles = 1000 * QUANTITIES["tension"].places(cable)
+    contacts = [
+        (it.against, f"{_mm(it.start)} to {_mm(it.end)}", f"{figure(it.force)} N", _mm(it.distance),
+         _mm(float(it.rubbed.max())), f"{middles[it.rubbed.argmax()]:.0f} mm" if it.rubbed.any() else "")
+        for it in found.rubbings
+    ]  # fmt: skip
+    clamps = [
+        (it.anchor.connector, _clamp_body(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
+         "≥ " * (found.doubt(it.force, it.ceiling) > 1) + f"{figure(it.force)} N", f"{it.time:.2f} s",
+         f"{figure(it.torque)} N·m")
+        for it in found.clamps
+    ]  # fmt: skip
+    return {
+        "path": cable.path,
+        "since": f"{found.since:z.2f} s",
+        "until": f"{found.until:.2f} s",
+        "peaks": _peaks(cable, found),
+        "spans": _spans(cable, found, findings) if has_spans(cable) else [],
+        "charts": _cable_charts(cable, found, findings),
+        "contacts": contacts,
+        "clamps": clamps,
+    }
+
+
+def _peaks(cable: Cable, found: CableFindings) -> list[Row]:
     peaks = ((it, found.peak(it.name)) for it in QUANTITIES.values())
-    rows = [
+    rows: list[Row] = [
         (it.rated_title, "≥ " * found.reads_low(it.name) + it.text(peak.value), *_where_and_when(peak))
         for it, peak in peaks
     ]
@@ -159,10 +190,10 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[H
             rows.append((f"Permanent {title}", QUANTITIES[unit].text(float(values.max())), where, "at the end"))
         else:
             rows.append((f"Permanent {title}", "none", "", ""))
-    yield table(("Worst", "", "Where", "When"), rows)
-    if has_spans(cable):
-        yield tag("h3", "The worst in each span")
-        yield _spans(cable, found, findings)
+    return rows
+
+
+def _cable_charts(cable: Cable, found: CableFindings, findings: Findings) -> list[LineChart]:
     posts = [1000 * it.anchor.at for it in found.clamps]
     charts = [part for it in QUANTITIES.values() for part in _charts(it, cable, found, findings, posts)]
     middles = 1000 * QUANTITIES["tension"].places(cable)
@@ -174,27 +205,12 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> Iterator[H
     ):
         if values.max() > 1e-4:
             charts.append(chart(title, _ALONG, [(places, values)], [], float(values.max()), posts))
-    yield tag("div", *charts, class_="charts")
-    yield tag("h3", "What it touched")
-    touched = (
-        (it.against, f"{_mm(it.start)} to {_mm(it.end)}", f"{figure(it.force)} N", _mm(it.distance),
-         _mm(float(it.rubbed.max())), f"{middles[it.rubbed.argmax()]:.0f} mm" if it.rubbed.any() else "")
-        for it in found.rubbings
-    )  # fmt: skip
-    heads = ("Against", "Stretch", "Peak force", "Slid over it", "Most at one place", "That place")
-    yield table(heads, touched) or tag("p", "Nothing.")
-    if found.clamps:
-        yield tag("h3", "Clamp loads")
-        loads = (
-            (it.anchor.connector, _carrier(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
-             "≥ " * (found.doubt(it.force, it.ceiling) > 1) + f"{figure(it.force)} N", f"{it.time:.2f} s",
-             f"{figure(it.torque)} N·m")
-            for it in found.clamps
-        )  # fmt: skip
-        yield table(("Clamp", "On", "Joint", "Where", "Peak force", "When", "Peak torque"), loads, 3)
+    return charts
 
 
-def _charts(it: Quantity, cable: Cable, found: CableFindings, findings: Findings, posts: list[float]) -> Iterator[Html]:
+def _charts(
+    it: Quantity, cable: Cable, found: CableFindings, findings: Findings, posts: list[float]
+) -> Iterator[LineChart]:
     def rated(x: FloatArray, values: FloatArray) -> Line:
         return x, np.array([it.rated(value) if math.isfinite(value) else math.inf for value in values.tolist()])
 
@@ -223,23 +239,20 @@ def _section(section: CrossSection) -> str:
     )
 
 
-def _cut_list(model: Model, findings: Findings) -> Iterator[Html]:
-    pieces, marks = [], []
+def _cuts(model: Model, findings: Findings) -> Iterator[Row]:
     for found in findings.cables:
         cable, first = model.cable[found.cable], 0
         for (material, section), alike in itertools.groupby(cable.makeup):
             start, end = cable.places[first], cable.places[first := first + len(list(alike))]
             mass = findings.materials[material].line_density(section) * (end - start)
-            pieces.append((cable.path, material, _section(section), _mm(start), _mm(end - start), f"{figure(mass)} kg"))
+            yield cable.path, material, _section(section), _mm(start), _mm(end - start), f"{figure(mass)} kg"
+
+
+def _clamp_marks(findings: Findings) -> Iterator[Row]:
+    for found in findings.cables:
         places = [0.0, *(it.anchor.at for it in found.clamps)]
-        marks += [
-            (cable.path, it.anchor.connector, _mm(it.anchor.at), _mm(it.anchor.at - before))
-            for it, before in zip(found.clamps, places, strict=False)
-        ]
-    yield tag("h2", "Cut list")
-    yield tag("p", "Lengths are without tension, and with no allowance for terminations.")
-    yield table(("Cable", "Material", "Section", "From", "Cut", "Mass"), pieces, 3)
-    yield table(("Cable", "Clamp", "Mark at", "Span before it"), marks, 2)
+        for it, before in zip(found.clamps, places, strict=False):
+            yield found.cable, it.anchor.connector, _mm(it.anchor.at), _mm(it.anchor.at - before)
 
 
 def _material(material: CableMaterial, section: CrossSection) -> tuple[str, ...]:
@@ -253,9 +266,8 @@ def _material(material: CableMaterial, section: CrossSection) -> tuple[str, ...]
     )  # fmt: skip
 
 
-def _inputs(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]]) -> Iterator[Html]:
-    yield tag("h2", "Inputs")
-    rows = [
+def _inputs(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]]) -> list[Row]:
+    return [
         *([("Scene", Path(model.file).name)] if model.file else []),
         *((f"Robot {robot.name}", Path(robot.file).name) for robot in model.robots),
         *([("Program", findings.program)] if findings.program else []),
@@ -269,7 +281,3 @@ def _inputs(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]])
         ),
         ("Made", f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}, by Linkwork {metadata.version('linkwork')}"),
     ]
-    yield table((), rows, 2)
-    kinds = dict.fromkeys(kind for cable in model.cables for kind in cable.makeup)
-    heads = ("Material", "Section", "Mass", "EI", "GJ", "EA", "Damping", "Yields at")
-    yield table(heads, (_material(findings.materials[name], section) for name, section in kinds), 2)

@@ -30,9 +30,9 @@ MATERIALS = {
     "steel": ("7850[kg/m^3]", "0.5", "0.42", "0.4"),
     "rubber": ("1100[kg/m^3]", "1", "0.9", "0.7"),
 }
-"""Density, friction at rest and sliding, and restitution: round figures for dry surfaces."""
+"""Each entry is density, static friction, dynamic friction and restitution, as round figures for dry surfaces."""
 _ROLLING = {"wood": 0.02, "steel": 0.005, "rubber": 0.04}
-"""The drag on a rolling ball of the scene's usual size, as a share of its weight."""
+"""This is the rolling resistance of a ball of the scene's usual size, as a fraction of its weight."""
 _COLOURS = {"box": "#d9a05b", "sphere": "#e2574c", "cylinder": "#4a90d9", "capsule": "#55b685", "mesh": "#a9b2c0"}
 _SPARE_COLOURS = ("#3b6fb6", "#8e6bbf", "#f0d04a", "#2fa8a0", "#d9719f")
 _FIRST_SIZE = 0.2
@@ -55,7 +55,7 @@ def usual_size(model: Model) -> float:
 
 
 def clear_spots(model: Model, feet: Iterable[Vec3], width: float) -> Iterator[Vec3]:
-    """Yield those of the points where something so wide can stand clear of every body."""
+    """Yield those of the points at which an object of this width touches no body."""
     boxes = np.array([bounds([(it, it.pose)], model.meshes) for it in model.bodies if it.shapes]).reshape(-1, 2, 3)
     up = np.array(model.up_vector)
     for foot in feet:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import filecmp
-import itertools
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -24,6 +23,7 @@ from sim_backend.formats.storage import output
 from sim_backend.formats.storage.files import absolute
 from sim_backend.formats.storage.installed import installed, own_extras
 from sim_backend.model.extent import bounds
+from sim_backend.model.names import numbered_names
 from sim_backend.model.pose import Pose, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
@@ -72,8 +72,8 @@ def _check_copy(model: Model, layout: BundleLayout, top: Path, scene: Path) -> N
     used = read_model(top / layout.places[scene], {})[1]
     found = {file for file, place in (*layout.places.items(), *layout.second_places) if top / place in used}
     lost = {it for it in map(Path, model.files) if it not in found and it.name != "package.xml"}
-    if faults := {it for it in used if not it.is_relative_to(top)} or lost:
-        raise LinkworkError(f'"{min(faults)}" is named in a way that cannot be bundled. Give it a relative path.')
+    if unbundled := {it for it in used if not it.is_relative_to(top)} or lost:
+        raise LinkworkError(f'"{min(unbundled)}" is named in a way that cannot be bundled. Give it a relative path.')
 
 
 def unpack_bundle(archive: Path) -> Path:
@@ -96,7 +96,7 @@ def unpack_bundle(archive: Path) -> Path:
                     main = formats.locate(top).relative_to(top)
                 except LinkworkError as error:
                     raise LinkworkError(str(error).replace(str(top), top.name)) from error
-                names = itertools.chain([top.name], (f"{top.name}_{count}" for count in itertools.count(2)))
+                names = numbered_names(top.name)
                 folder = next(it for name in names if not (it := user_scenes() / name).exists() or _holds(it, top))
                 return (folder if folder.exists() else top.rename(folder)) / main
     except (LinkworkError, OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
@@ -112,8 +112,8 @@ def _holds(folder: Path, original: Path) -> bool:
 
 def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
     """Put the selected bodies, with all that is joined to them, in the user's library. Return the robot's file."""
-    if fault := name_error(name):
-        raise LinkworkError(fault)
+    if reason := name_error(name):
+        raise LinkworkError(reason)
     model, chosen = outline.model, outline.outermost(paths)
     bodies = {body for node in chosen for body in outline.bodies_in(outline.body_of(node) or node)}
     ends = [set(model.ends(joint)) for joint in model.joints]
@@ -131,11 +131,11 @@ def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
     folder = folders.user_robots() / name
     with _scratch(folder) as scratch:
         file = scratch / name / f"{name}.xml"
-        transcriber = NodeSerializer(lambda it: it.as_posix())
-        parts = copying.self_contained(outline, nodes, Pose(vec3(foot)).inverse(), transcriber)
+        serializer = NodeSerializer(lambda it: it.as_posix())
+        parts = copying.self_contained(outline, nodes, Pose(vec3(foot)).inverse(), serializer)
         storage.write(file, _file_text(markup.tag("namespace", {"name": name}, parts)))
         conf = [
-            markup.tag("root", {"path": transcriber.path_of(outline[base])}),
+            markup.tag("root", {"path": serializer.path_of(outline[base])}),
             markup.tag("orientation", {"front": "1 0 0", "up": " ".join(f"{it:g}" for it in up)}),
         ]
         storage.write(formats.conf_file(file), _file_text(markup.tag("conf", {}, conf)))
@@ -152,7 +152,7 @@ def _file_text(xml: str) -> bytes:
 
 @contextmanager
 def _scratch(target: Path) -> Iterator[Path]:
-    """Yield a folder beside `target` to work in, so that a failure leaves no half of a copy."""
+    """Yield a temporary folder beside `target`, so that a failure leaves no partial copy."""
     try:
         with output.scratch_folder(target.parent) as scratch:
             yield scratch

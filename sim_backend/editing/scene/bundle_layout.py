@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import shutil
 from collections.abc import Iterable, Mapping
@@ -23,20 +22,23 @@ from sim_backend.formats.reading import PLUGIN_ENDINGS
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING
 from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
 from sim_backend.formats.syntax.xmltree import Element
+from sim_backend.model.names import numbered_names
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
 _NAMED_BY_TEXTS = (".xml", ".csv", ".dat", *PLUGIN_ENDINGS)
-"""The endings of files that no mesh names."""
+"""Only text files refer to files with these endings; meshes never do."""
 Places = dict[Path, Path]
-"""Where each file goes, relative to the top of the copy."""
+"""This maps each file to its path relative to the top of the copy."""
 
 
 @dataclass
 class BundleLayout:
+    """The path that each of a model's files gets in a bundle."""
+
     places: Places
     second_places: list[tuple[Path, Path]] = field(default_factory=list)
-    """Files that are copied once more, with where to: the meshes that two URDFs share."""
+    """These files are copied to a second path too, because two URDFs share them."""
 
 
 def read_model(file: Path, texts: Mapping[str, str]) -> tuple[Model, set[Path]]:
@@ -67,9 +69,9 @@ def scene_layout(scene: Path, model: Model, texts: Mapping[str, str], name: str)
 
 
 def _free_name(stem: str, taken: Iterable[str], ending: str = "") -> str:
-    """Letter case does not count, since the copy may be opened on Windows or macOS."""
+    """Return a name that is not taken, ignoring case, since the copy may be opened on Windows or macOS."""
     folded = {it.casefold() for it in taken}
-    names = itertools.chain([stem + ending], (f"{stem}_{count}{ending}" for count in itertools.count(2)))
+    names = (name + ending for name in numbered_names(stem))
     return next(it for it in names if it.casefold() not in folded)
 
 
@@ -96,7 +98,7 @@ def _add_robot(layout: BundleLayout, file: Path, used: set[Path], texts: Mapping
 
 
 def gathered(files: set[Path], main: Path, home: Path, elsewhere: str) -> Places:
-    """Files below `main` keep their places beside it. The rest keep theirs among themselves, in one more folder."""
+    """Return paths for the copy. Files below `main` keep their relative paths, and the rest go into one more folder."""
     inside = {it for it in (main, *files) if it.is_relative_to(main.parent)}
     material_outside = any(it.suffix.lower() not in (*_NAMED_BY_TEXTS, *MESH_ENDINGS) for it in files - inside)
     if material_outside and any(it.suffix.lower() in {*MESH_ENDINGS} - {".stl"} for it in inside):
@@ -129,7 +131,7 @@ def copy_files(documents: Documents, layout: BundleLayout, top: Path, model: Mod
 
 
 def _with_robots_named(document: Document, text: str) -> str:
-    """A robot without a name takes its file's, and that may differ from the name by which the library knew it."""
+    """Return the text with a `name` for each robot whose default name would change along with its source."""
     renamed = Document(document.path)
     renamed.replace(0, len(renamed.text), text)
     pairs = list(zip(document.root.walk(), renamed.root.walk(), strict=True))

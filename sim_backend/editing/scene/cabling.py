@@ -30,12 +30,12 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
 _SEGMENTS = (24, 300)
-"""The fewest and the most that a new cable is given. Between them a segment is as long as the cable is thick."""
+"""A new cable gets a number of segments in this range. Within it, a segment is as long as the cable is thick."""
 _COLOURS = ("#22a884", "#e8b820", "#9a62d8", "#2f7fe0")
-_SQUARE_ON = 0.8
-"""A cable that meets a surface with more than this cosine to its normal is plugged in, and otherwise runs along it."""
-_WITH_THE_GRAIN = 0.5
-"""A clamp on the side of a long body points along it, if the cable has more than this cosine to that anyway."""
+_HEAD_ON_COSINE = 0.8
+"""Above this cosine to a surface's normal, a cable's end is plugged in; otherwise it runs along the surface."""
+_ALIGNED_COSINE = 0.5
+"""A clamp on the side of a long body points along that body if the cable's cosine to it is above this."""
 
 
 class Waypoint(NamedTuple):
@@ -43,24 +43,26 @@ class Waypoint(NamedTuple):
 
     spot: SurfacePoint
     fixed: bool
-    grain: Vec3 | None = None
-    """The direction in which its body is long, if it is."""
+    long_direction: Vec3 | None = None
+    """This is the long axis of the body under the point, if it has one."""
 
 
 class PlannedNode(NamedTuple):
-    """Where a node of a new cable lies now."""
+    """The current pose of one node of a cable that is being laid."""
 
     pose: Pose
     body: str | None
-    """None if it is free, and empty on the ground."""
+    """The node is fixed to this body. It is None for a free node, and empty for one on the ground."""
     bulge: Vec3 | None
-    """The side, in the world, to which the slack before it is laid."""
+    """The slack before the node is laid towards this side, in world axes."""
 
 
 class CablePlan(NamedTuple):
+    """A cable that is being laid, before it is written into the scene."""
+
     seats: Sequence[PlannedNode]
     lengths: Sequence[float | None]
-    """Of each span. None is straight."""
+    """These are the lengths of the spans. None makes a span straight."""
     section: CrossSection
     joint: Fixing
 
@@ -81,19 +83,21 @@ def long_axis(model: Model, body: str, pose: Pose) -> Vec3 | None:
     return rotate(pose.rot, vec3(np.eye(3)[sizes.argmax()])) if sizes.max() > 2 * np.median(sizes) else None
 
 
-def plan_nodes(stops: Sequence[Waypoint], radius: float) -> list[PlannedNode]:
-    """Lift each stop off its surface, and aim it along the cable."""
-    normals = np.array([it.spot.normal for it in stops], dtype=float)
-    points = np.array([it.spot.point for it in stops], dtype=float)
-    points += normals * [[stand_off(radius) if it.fixed else radius] for it in stops]
+def plan_nodes(waypoints: Sequence[Waypoint], radius: float) -> list[PlannedNode]:
+    """Return a node for each waypoint, lifted off its surface and aimed along the cable."""
+    normals = np.array([it.spot.normal for it in waypoints], dtype=float)
+    points = np.array([it.spot.point for it in waypoints], dtype=float)
+    points += normals * [[stand_off(radius) if it.fixed else radius] for it in waypoints]
     ways = [_unit(edge) for edge in np.diff(points, axis=0)]
     found = []
-    for index, (stop, point, normal) in enumerate(zip(stops, points, normals, strict=True)):
+    for index, (waypoint, point, normal) in enumerate(zip(waypoints, points, normals, strict=True)):
         along = _unit(ways[max(index - 1, 0)] + ways[min(index, len(ways) - 1)])
-        if stop.grain and abs(along @ stop.grain) > _WITH_THE_GRAIN > abs(normal @ stop.grain):
-            along = np.sign(along @ stop.grain) * np.array(stop.grain)
-        square_on = index in (0, len(ways)) and abs(along @ normal) > _SQUARE_ON
-        axis = vec3(normal * np.sign(along @ normal) if square_on else along - normal * (along @ normal))
+        if waypoint.long_direction and abs(along @ waypoint.long_direction) > _ALIGNED_COSINE > abs(
+            normal @ waypoint.long_direction
+        ):
+            along = np.sign(along @ waypoint.long_direction) * np.array(waypoint.long_direction)
+        head_on = index in (0, len(ways)) and abs(along @ normal) > _HEAD_ON_COSINE
+        axis = vec3(normal * np.sign(along @ normal) if head_on else along - normal * (along @ normal))
         rot = next(
             filter(None, (rotation_from_axes(axis, it) for it in (vec3(normal), (1, 0, 0), (0, 1, 0)))), NO_ROTATION
         )
@@ -102,10 +106,10 @@ def plan_nodes(stops: Sequence[Waypoint], radius: float) -> list[PlannedNode]:
             way, outward = ways[index - 1], normal + normals[index - 1]
             across = outward - way * (outward @ way)
             if np.linalg.norm(across) > 0.5:
-                lying = not (stop.spot.body or stops[index - 1].spot.body)
+                lying = not (waypoint.spot.body or waypoints[index - 1].spot.body)
                 bulge = vec3(_unit(np.cross(across, way) if lying else across))
-        pose = Pose(vec3(point), rot if stop.fixed else NO_ROTATION)
-        found.append(PlannedNode(pose, stop.spot.body if stop.fixed else None, bulge))
+        pose = Pose(vec3(point), rot if waypoint.fixed else NO_ROTATION)
+        found.append(PlannedNode(pose, waypoint.spot.body if waypoint.fixed else None, bulge))
     return found
 
 
@@ -114,55 +118,65 @@ def distances(row: Sequence[PlannedNode]) -> list[float]:
 
 
 def at_start(row: Sequence[PlannedNode], model: Model, poses: Poses) -> list[PlannedNode]:
-    """Return the seats as they lie when their bodies are where they start, since that is where a cable is laid."""
+    """Return the nodes as they lie with their bodies at the initial poses, in which a cable is routed."""
 
-    def back(seat: PlannedNode) -> PlannedNode:
+    def back(planned_node: PlannedNode) -> PlannedNode:
         motion = (
-            model.body[seat.body].pose @ poses[seat.body].inverse() if seat.body and seat.body in poses else IDENTITY
+            model.body[planned_node.body].pose @ poses[planned_node.body].inverse()
+            if planned_node.body and planned_node.body in poses
+            else IDENTITY
         )
-        return PlannedNode(motion @ seat.pose, seat.body, seat.bulge and rotate(motion.rot, seat.bulge))
+        return PlannedNode(
+            motion @ planned_node.pose, planned_node.body, planned_node.bulge and rotate(motion.rot, planned_node.bulge)
+        )
 
-    return [back(seat) for seat in row]
+    return [back(planned_node) for planned_node in row]
 
 
 def planned(plan: CablePlan, model: Model) -> Cable:
     """Return the cable as it would be laid, or raise why it cannot be."""
     nodes, connectors = [], []
-    for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True)):
-        path, joint = ("", "ball") if seat.body is None else (f"clamp {index + 1}", plan.joint)
-        connectors.append(Connector(path, "", seat.pose))
-        nodes.append(CableNode(seat.pose, path, "lock" if joint == "lock" else "ball", length, bulge=_bulge(seat)))
-    stage = Model(up=model.up, gravity=model.gravity, bodies=(Body(""),), connectors=tuple(connectors))
-    return routed(stage, Cable("cable", "", plan.section, plan.segment_length, tuple(nodes)))
+    for index, (planned_node, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True)):
+        path, joint = ("", "ball") if planned_node.body is None else (f"clamp {index + 1}", plan.joint)
+        connectors.append(Connector(path, "", planned_node.pose))
+        nodes.append(
+            CableNode(
+                planned_node.pose, path, "lock" if joint == "lock" else "ball", length, bulge=_bulge(planned_node)
+            )
+        )
+    scratch_model = Model(up=model.up, gravity=model.gravity, bodies=(Body(""),), connectors=tuple(connectors))
+    return routed(scratch_model, Cable("cable", "", plan.section, plan.segment_length, tuple(nodes)))
 
 
 def add_cable(editor: SceneEditor, name: str, plan: CablePlan, material: str | Mapping[str, str], poses: Poses,
               positions: Mapping[str, float] | None = None) -> str:  # fmt: skip
-    """`material` is the path of one, or the attributes of a new one. Return the cable's path.
+    """Add a cable and return its path. `material` is the path of a material, or the attributes of a new one.
 
-    With the present `positions` of the axes, what it is clamped to starts as it is now, and so the cable as it is laid.
+    Given the current `positions` of the axes, the bodies that it is clamped to get their current pose as their start.
     Each span's length is a variable, which the command line can override.
     """
     with editor.change("Add Cable") as outline:
         if positions is not None:
-            _start_here(editor, {seat.body for seat in plan.seats if seat.body}, poses, positions)
+            _start_here(
+                editor, {planned_node.body for planned_node in plan.seats if planned_node.body}, poses, positions
+            )
             outline = editor.outline
         now, units, radius = _present(outline, poses), outline.root.units, plan.section.width / 2
         name = outline.unused_name(outline.root, re.sub(r"[^\w-]", "_", name))
         if not isinstance(material, str):
             material = add_element(editor, "cable_material", material, name=f"{name}_sheet")
         variables, nodes, clamps = [], [], []
-        for index, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
-            if seat.body is None:
-                stated = {"trn": value_text.numbers(np.round(seat.pose.trn, 5).tolist(), LENGTH, units)}
+        for index, (planned_node, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
+            if planned_node.body is None:
+                stated = {"trn": value_text.numbers(np.round(planned_node.pose.trn, 5).tolist(), LENGTH, units)}
             else:
-                clamps.append(add_connector(editor, seat.body, f"{name}{index}", seat.pose, now))
+                clamps.append(add_connector(editor, planned_node.body, f"{name}{index}", planned_node.pose, now))
                 stated = {"connector": clamps[-1], "joint": plan.joint}
             if length:
                 variable = re.sub(r"\W|^(?=\d)", "_", f"{name}_span{index - 1}", flags=re.ASCII)
                 variables.append(markup.tag("var", {"name": variable, "value": _mm(length)}))
                 stated["length"] = f"${variable}"
-            if bulge := _bulge(seat):
+            if bulge := _bulge(planned_node):
                 stated["bulge"] = " ".join(f"{round(part, 2):zg}" for part in bulge)
             nodes.append(markup.tag("node", stated))
         if clamps:
@@ -178,7 +192,7 @@ def add_cable(editor: SceneEditor, name: str, plan: CablePlan, material: str | M
 
 
 def set_spans(editor: SceneEditor, cable: str, lengths: Mapping[int, float | None]) -> None:
-    """Give the spans of these numbers, from 0, their lengths. One that is a variable's has the variable changed."""
+    """Set the lengths of spans, numbered from 0. If a length comes from a variable, change the variable."""
     with editor.change("Change Spans") as outline:
         nodes, edits = outline[cable].each("node")[1:], []
         for index, length in lengths.items():
@@ -235,7 +249,7 @@ def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: st
 
 
 def add_clamp(editor: SceneEditor, cable: str, at: float, body: str, joint: Fixing) -> str:
-    """Tie a body, or the ground if that is empty, to a place on a cable as both lie at the start."""
+    """Attach a body, or the ground if `body` is empty, to a place on a cable as both lie at the start."""
     with editor.change("Add Clamp") as outline:
         laid, node = outline.model.cable[cable], outline[cable]
         outline.own(node)
@@ -288,7 +302,7 @@ def _middle(model: Model, body: str, pose: Pose) -> FloatArray:
 
 
 def _repoint(editor: SceneEditor, old: str, new: str, node: str) -> None:
-    """Fix a node to another connector. The old one's collar goes along, and its bracket, if now idle, goes."""
+    """Fix a node to another connector. Its collar moves too, and the old bracket is removed if nothing else uses it."""
     outline = editor.outline
     holders: list[Node] = [outline[node]]
     for holder, _, target in outline.references:
@@ -303,7 +317,7 @@ def _repoint(editor: SceneEditor, old: str, new: str, node: str) -> None:
 
 
 def _rigid_with(outline: Outline, body: str) -> set[str]:
-    """Return a body and those that no moving joint parts it from."""
+    """Return a body and all those that are rigidly attached to it."""
     tops: dict[str, str] = {}
     for child, branch in outline.forest.branch_to.items():
         tops[child] = child if branch.joint.axes else tops.get(branch.parent, branch.parent)
@@ -314,8 +328,8 @@ def _present(outline: Outline, poses: Poses) -> dict[str, Pose]:
     return {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
 
 
-def _bulge(seat: PlannedNode) -> Vec3 | None:
-    return seat.bulge and rotate(conjugate(seat.pose.rot), seat.bulge)
+def _bulge(planned_node: PlannedNode) -> Vec3 | None:
+    return planned_node.bulge and rotate(conjugate(planned_node.pose.rot), planned_node.bulge)
 
 
 def _mm(length: float) -> str:

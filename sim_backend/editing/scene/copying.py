@@ -28,7 +28,7 @@ from sim_backend.model.source import LinkworkError
 
 MOST_COPIES = 1000
 DEFINITIONS = (*SHAPES, "pmat", "vmat", "cable_material", "camera", "light")
-"""What makes nothing until something names it, and can be shared."""
+"""These elements make nothing until another element refers to them, so copies can share them."""
 _CONNECTIONS = (*JOINTS, "gear", "attach", "gripper")
 Changes = dict[Node, dict[str, str | None]]
 
@@ -38,7 +38,7 @@ def along_line(step: Vec3, count: int) -> list[Pose]:
 
 
 def along_arc(centre: Vec3, axis: Vec3, angle: float, count: int) -> list[Pose]:
-    """`angle` lies between one copy and the next."""
+    """Return the motions of `count` copies about an axis, with `angle` between one copy and the next."""
     turns = (axis_angle(axis, angle * index) for index in range(1, count + 1))
     return [Pose(subtract(centre, rotate(turn, centre)), turn) for turn in turns]
 
@@ -79,8 +79,8 @@ def copy(outline: Outline, paths: Iterable[str]) -> str:
     return markup.tag("scene", {"format": "1", "up": outline.model.up}, parts).expandtabs(2) + "\n"
 
 
-def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcriber: NodeSerializer) -> list[str]:
-    """Return the text of nodes, their ties and the definitions that they use, to stand side by side in a new file."""
+def self_contained(outline: Outline, chosen: list[Node], motion: Pose, serializer: NodeSerializer) -> list[str]:
+    """Return the text of nodes, their joints and the definitions that they use, to stand side by side in a new file."""
     nodes = with_connections(outline, chosen)
     inside = {part for node in nodes for part in node.walk()}
     used = (it.target for part in inside if not outline.is_foreign(part) for it in references_of(part))
@@ -88,22 +88,22 @@ def self_contained(outline: Outline, chosen: list[Node], motion: Pose, transcrib
     changes: Changes = {}
     for node in (*nodes, *needed):
         name = outline.unused_name(
-            Node("scene", node.context), node.path.rpartition("/")[2], {*transcriber.paths.values()}
+            Node("scene", node.context), node.path.rpartition("/")[2], {*serializer.paths.values()}
         )
-        transcriber.paths[node] = name
+        serializer.paths[node] = name
         changes |= placed(outline, node, motion, nodes)
-    transcriber.changes = changes
-    return [*(transcriber.xml(node, SI) for node in (*needed, *nodes)), *_contact_groups(outline, transcriber)]
+    serializer.changes = changes
+    return [*(serializer.xml(node, SI) for node in (*needed, *nodes)), *_contact_groups(outline, serializer)]
 
 
-def _contact_groups(outline: Outline, transcriber: NodeSerializer, *, in_place: bool = False) -> list[str]:
+def _contact_groups(outline: Outline, serializer: NodeSerializer, *, in_place: bool = False) -> list[str]:
     """Return the contact groups among the copies, in their order, as text for the top level of a file.
 
     None is needed if each is copied itself or, for copies `in_place` in the same scene, takes in all bodies.
     """
 
     def is_copied(node: Node) -> bool:
-        return any(it in transcriber.paths for it in node.outward())
+        return any(it in serializer.paths for it in node.outward())
 
     texts, needed = [], False
     for group in (it for it in outline.root.walk() if it.tag == "contact_group" and not outline.is_foreign(it)):
@@ -111,7 +111,7 @@ def _contact_groups(outline: Outline, transcriber: NodeSerializer, *, in_place: 
         if group["all_bodies"] and group.parent:
             members += [node for node in group.parent.walk() if node.tag == "body"]
         if len(kept := list(filter(is_copied, dict.fromkeys(members)))) > 1:
-            links = [markup.tag("link", {"path": transcriber.path_of(node)}) for node in kept]
+            links = [markup.tag("link", {"path": serializer.path_of(node)}) for node in kept]
             texts.append(markup.tag("contact_group", {"enable": str(group["enable"]).lower()}, links))
             needed |= not (is_copied(group) or (in_place and group["all_bodies"] and group.parent is outline.root))
     return texts if needed else []
@@ -139,19 +139,19 @@ def paste(editor: SceneEditor, text: str, into: str = "") -> list[str]:
         quarters = "yz".index(outline.model.up) - "yz".index(source["up"])
         motion = IDENTITY if in_body else Pose(ZERO, axis_angle((1, 0, 0), quarters * math.pi / 2))
         used = {it.target for part in source.walk() for it in references_of(part)}
-        transcriber, changes, new = NodeSerializer(in_folder(file.parent)), Changes(), []
+        serializer, changes, new = NodeSerializer(in_folder(file.parent)), Changes(), []
         for node in nodes:
             twin = outline.nodes.get(node.path)
             if node in used and node.tag in DEFINITIONS and twin and _alike(twin, node, file.parent):
                 continue
-            name = outline.unused_name(home, node.path, {it.rpartition("/")[2] for it in transcriber.paths.values()})
-            transcriber.paths[node] = f"{home.path}/{name}".lstrip("/")
+            name = outline.unused_name(home, node.path, {it.rpartition("/")[2] for it in serializer.paths.values()})
+            serializer.paths[node] = f"{home.path}/{name}".lstrip("/")
             changes |= _carried(node, motion)
             new.append(node)
-        transcriber.changes = changes
-        editor.apply([editor.inserting(home, [transcriber.xml(node, home.units) for node in new])])
+        serializer.changes = changes
+        editor.apply([editor.inserting(home, [serializer.xml(node, home.units) for node in new])])
     shown = [node for node in new if node.tag not in (*DEFINITIONS, *_CONNECTIONS, "contact_group")] or new
-    return [transcriber.paths[node] for node in shown]
+    return [serializer.paths[node] for node in shown]
 
 
 def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
@@ -178,10 +178,10 @@ def with_connections(outline: Outline, chosen: list[Node]) -> list[Node]:
     for holder, _, target in outline.references:
         if holder.tag in _CONNECTIONS and target.tag not in DEFINITIONS:
             ends.setdefault(holder, []).append(target)
-    for tie in sorted(ends, key=lambda node: node.tag == "gear"):
-        if tie not in inside and inside.issuperset(ends[tie]):
-            nodes.append(tie)
-            inside.update(tie.walk())
+    for connection in sorted(ends, key=lambda node: node.tag == "gear"):
+        if connection not in inside and inside.issuperset(ends[connection]):
+            nodes.append(connection)
+            inside.update(connection.walk())
     return nodes
 
 
@@ -229,5 +229,5 @@ def _home(outline: Outline, node: Node) -> Node:
 
 
 def _alike(one: Node, other: Node, folder: Path) -> bool:
-    transcriber = NodeSerializer(in_folder(folder))
-    return transcriber.xml(one, SI) == transcriber.xml(other, SI)
+    serializer = NodeSerializer(in_folder(folder))
+    return serializer.xml(one, SI) == serializer.xml(other, SI)

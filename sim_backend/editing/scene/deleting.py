@@ -1,4 +1,4 @@
-"""Deleting, together with whatever cannot do without what goes."""
+"""Deleting elements, together with the elements that depend on them."""
 
 from __future__ import annotations
 
@@ -15,17 +15,19 @@ from sim_backend.editing.scene.outline import Outline, Reference
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.source import LinkworkError
 
-_DISPENSABLE = ("vmat", "pmat", "mount")
+_OPTIONAL_REFERENCES = ("vmat", "pmat", "mount")
 _HOLDERS = ("scene", "namespace", "body", "connector", "import", "robot", "conf")
 
 
 @dataclass
 class Deletion:
+    """Everything that one Delete removes or changes."""
+
     chosen: list[Node]
     dependents: list[Node]
-    """They go too."""
+    """These nodes need a deleted one, and are deleted too."""
     cut: list[Reference]
-    """These stay, without the attribute."""
+    """The nodes of these references stay, and lose the attribute."""
 
     def consequences(self) -> list[str]:
         """Return a sentence for each thing besides the chosen ones that is affected."""
@@ -50,7 +52,7 @@ def plan(editor: SceneEditor, paths: Iterable[str]) -> Deletion:
 
 
 def delete(editor: SceneEditor, paths: Iterable[str]) -> None:
-    """What was joined to the deleted things stays where it is."""
+    """Delete the things at these paths. Bodies that were joined to them stay where they are."""
     with editor.change("Delete") as outline:
         edits = _edits(editor, plan(editor, paths))
         with references_kept(editor):
@@ -64,12 +66,12 @@ def _closure(outline: Outline, chosen: list[Node], also: list[Node]) -> Deletion
     gone = {part for node in tops for part in node.walk()}
     while True:
         broken = [it for it in outline.references if it.target in gone and it.node not in gone]
-        needy = [it.node for it in broken if it.attribute not in _DISPENSABLE]
-        if not needy:
+        dependent = [it.node for it in broken if it.attribute not in _OPTIONAL_REFERENCES]
+        if not dependent:
             outer = [node for node in tops if node.parent not in gone]
             return Deletion([it for it in outer if it in chosen], [it for it in outer if it not in chosen], broken)
-        tops |= dict.fromkeys(needy)
-        gone.update(part for node in needy for part in node.walk())
+        tops |= dict.fromkeys(dependent)
+        gone.update(part for node in dependent for part in node.walk())
 
 
 def _edits(editor: SceneEditor, deletion: Deletion) -> list[Edit]:

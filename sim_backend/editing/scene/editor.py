@@ -1,4 +1,4 @@
-"""What every edit of a scene goes through, so that none leaves a text that cannot be read."""
+"""The transaction through which every edit of a scene goes, so that none leaves a text with errors."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ from sim_backend.model.source import LinkworkError
 
 
 class SceneEditor:
-    """Nodes are stale after `apply`, so functions take paths, and ask for `outline` again."""
+    """Applies edits to a scene's text, and keeps the model and the outline in step with it.
+
+    Nodes are stale after `apply`, so functions take paths, and ask for `outline` again.
+    """
 
     def __init__(self, documents: Documents, model: Model) -> None:
         self.documents = documents
@@ -32,13 +35,13 @@ class SceneEditor:
         old = self.model
         if (old.file, old.robots, old.bodies, old.joints) != (model.file, model.robots, model.bodies, model.joints):
             self._outline = None
-        elif self._outline:  # It takes a while to make, and the same model comes twice: from here and from the worker.
+        elif self._outline:  # An outline is slow to build, so it is kept when the worker sends the same model.
             self._outline[1].model = model
         self.model, self._model_revision = model, self.documents.revision
 
     @property
     def outline(self) -> Outline:
-        """Raises `LinkworkError` while a text is not XML."""
+        """Return the outline of the current texts, or raise `LinkworkError` if one is not XML."""
         if not self._outline or self._outline[0] != self.documents.revision:
             outline = Outline(self.documents, self.model)
             self._outline = self.documents.revision, outline
@@ -66,14 +69,14 @@ class SceneEditor:
         """Bring `model` up to date with the texts, or raise their errors."""
         if self._model_revision == self.documents.revision:
             return
-        model, texts = self.model, self.documents.texts()
+        model = self.model
         lone = [robot for robot in model.robots if not robot.origin.span.file]
         alone = not model.file and len(lone) == 1
         for robot in lone:
             if document := self.documents.get(robot.file):
-                read = _read(document.path, texts, robot.name)
+                read = _read(self.documents, document.path, robot.name)
                 model = read if alone else model
-        self.adopt(_read(self.documents.open(model.file).path, texts) if model.file else model)
+        self.adopt(_read(self.documents, self.documents.open(model.file).path) if model.file else model)
 
     def apply(self, edits: Iterable[Edit]) -> None:
         self.documents.apply("", list(edits))
@@ -109,8 +112,8 @@ class SceneEditor:
         return Edit(document.file, at, at, markup.insert_after(document, first, xml).text.lstrip() + gap)
 
 
-def _read(file: Path, texts: Mapping[str, str], name: str | None = None) -> Model:
-    reading = formats.read(file, name=name, texts=texts)
+def _read(documents: Documents, file: Path, name: str | None = None) -> Model:
+    reading = formats.read(file, name=name, texts=documents.texts(), parse=documents.parse)
     if reading.model is None:
         raise LinkworkError(problem for problem in reading.problems if problem.severity == "error")
     return reading.model

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -25,6 +24,7 @@ from sim_backend.formats.storage import output
 from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative
 from sim_backend.formats.syntax.units import ANGLE, LENGTH, SI
 from sim_backend.formats.syntax.xmltree import Element
+from sim_backend.model.names import numbered_names
 from sim_backend.model.pose import Pose, scale
 from sim_backend.model.scene import Model, View
 from sim_backend.model.source import LinkworkError
@@ -52,7 +52,7 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
 
     `holding` has robots that were opened alone, for it to place, and `positions` the axes that the user has posed.
     """
-    names = itertools.chain(["untitled"], (f"untitled_{count}" for count in itertools.count(2)))
+    names = numbered_names("untitled")
     model, folder = holding or Model(), folders.home() / "untitled"
     view = _FIRST_VIEW[model.up]
     camera = {
@@ -63,7 +63,9 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
     lift = Pose(scale(model.up_vector, -model.ground.height if model.ground else 0.0))
     for robot in model.robots:
         file = documents.open(robot.file).path
-        bare = formats.read(file, name=robot.name, up=model.up, texts=documents.texts(), saved_state=False)
+        bare = formats.read(
+            file, name=robot.name, up=model.up, texts=documents.texts(), parse=documents.parse, saved_state=False
+        )
         if not bare.model:
             raise LinkworkError(bare.problems)
         pose = lift @ model.body[robot.root].pose @ bare.model.body[robot.root].pose.inverse()
@@ -99,7 +101,7 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
         return
     if (other := documents.get(file)) and other.modified:
         raise LinkworkError(f"{file.name} is open with unsaved edits. Save or close it first.")
-    reading = formats.read(document.path, texts=documents.texts())
+    reading = formats.read(document.path, texts=documents.texts(), parse=documents.parse)
     output.check_output(named, reading.dependencies)
     if file.parent == document.path.parent:
         documents.save_as(document, file, document.text)
@@ -141,7 +143,7 @@ def _copy_plugins(model: Model, scene: Document, folder: Path) -> None:
 
 
 def with_folder_written_out(element: Element, name: str) -> str:
-    """Return an attribute's text, less any variable at its start that its file sets just once, to a folder."""
+    """Return an attribute's text with a leading folder variable replaced, if its file sets that variable only once."""
     text, root = element.get(name), element
     if not (found := _FOLDER_VARIABLE.match(text)):
         return text

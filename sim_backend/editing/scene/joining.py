@@ -30,15 +30,17 @@ from sim_backend.model.pose import (
 from sim_backend.model.source import LinkworkError
 
 Alignment = Literal["slide", "face", "stay", "close"]
-"""The first body slides until the points meet, also turns to lie face to face, or stays where it is. Or the joint
-closes a loop, and the other joints move until the points meet."""
+"""This says how the two points of a new joint come together.
+
+The first body slides, also turns face to face, or stays; or the joint closes a loop, and the other joints move.
+"""
 
 
 class SurfacePoint(NamedTuple):
     """A point of a surface and its outward normal, in the world as it is now."""
 
     body: str
-    """Empty for the ground."""
+    """This is empty for the ground."""
     point: Vec3
     normal: Vec3
 
@@ -50,7 +52,7 @@ def can_move(outline: Outline, body: str, other: str) -> bool:
 
 
 def closes_loop(outline: Outline, body: str, other: str) -> bool:
-    """Whether two bodies are tied already, by joints or through the world, and joints could bring them together."""
+    """Whether two bodies are connected by joints or through the world, and joints could bring them together."""
     forest, model = outline.forest, outline.model
     roots = [forest.root_of.get(it, "") for it in (body, other)]
     tied = roots[0] == roots[1] or not any(it and model.body[it].dynamical for it in roots)
@@ -66,7 +68,7 @@ def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint,
         now = {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
         motion = IDENTITY
         if meeting in ("slide", "face") and can_move(outline, part.body, base.body):
-            turn = _turning(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
+            turn = _rotation_between(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
             motion = Pose(base.point, turn) @ Pose(scale(part.point, -1))
             transforms.move(editor, [part.body], motion, now)
         short = part.body.rpartition("/")[2]
@@ -101,14 +103,14 @@ def mount(editor: SceneEditor, robot: str, base: SurfacePoint, poses: Poses) -> 
             raise LinkworkError("A robot cannot be mounted on itself.")
         now = {body.path: poses.get(body.path, body.pose) for body in model.bodies}
         heading = transforms.present_frame(outline, node, now).rot
-        tilt = _turning(Pose(rot=heading).apply(model.up_vector), base.normal)
+        tilt = _rotation_between(Pose(rot=heading).apply(model.up_vector), base.normal)
         where = Pose(base.point, tilt) @ Pose(rot=heading)
         connector = add_connector(editor, base.body, f"{robot.rpartition('/')[2]}_mount", where, now)
         editor.apply(editor.setting(editor.outline[robot], {"mount": connector, "trn": None, "rot": None}))
 
 
 def _gains(outline: Outline, kind: str, body: str) -> dict[str, str]:
-    """A spring without stiffness would join nothing. This one bounces the body about twice a second."""
+    """Return the gains for a new spring, at which the body bounces about twice a second. Other joints get none."""
     mass = outline.model.body[body].mass
     return {"spring": f"{150 * mass:.3g}[N/m]", "damper": f"{2.5 * mass:.3g}[N*s/m]"} if kind == "spring" else {}
 
@@ -131,11 +133,11 @@ def add_connector(editor: SceneEditor, body: str, name: str, where: Pose, now: P
         markup.tag("connector", {"name": "foot", **foot}),
         markup.tag("fixjoint", {"sock": held.path, "plug": "foot"}),
     ]
-    slight = {"mass": "1g", "inertia": "1e-9[kg*m^2]"}
-    return add_element(editor, "body", attributes | slight, parts, name=f"{name}_bracket") + "/point"
+    negligible_mass = {"mass": "1g", "inertia": "1e-9[kg*m^2]"}
+    return add_element(editor, "body", attributes | negligible_mass, parts, name=f"{name}_bracket") + "/point"
 
 
-def _turning(start: Vec3, end: Vec3) -> Quat:
+def _rotation_between(start: Vec3, end: Vec3) -> Quat:
     """Return the least rotation from one unit vector to another."""
     axis = cross(start, end)
     if math.hypot(*axis) < 1e-9:

@@ -16,7 +16,7 @@ from sim_backend.model.source import LinkworkError, Span
 
 _NAME = re.compile(r"\w[\w-]{0,63}")
 _Key = tuple[str, int, int, str]
-"""A node, whatever its name: its element's file and offset, which turn of a loop it is, and a path inside a robot."""
+"""A key identifies a node whatever its name: by its file, offset, loop iteration, and path inside a robot."""
 
 
 def is_named(node: Node) -> bool:
@@ -26,7 +26,7 @@ def is_named(node: Node) -> bool:
 
 
 def rename(editor: SceneEditor, path: str, name: str) -> str:
-    """Return the new path."""
+    """Rename a thing, update every reference to it, and return its new path."""
     name = name.strip()
     with editor.change("Rename") as outline:
         node, old = outline[path], path.rpartition("/")[2]
@@ -59,7 +59,7 @@ def _with_step_renamed(editor: SceneEditor, span: Span, tail: str, old: str, new
 
 @contextmanager
 def references_kept(editor: SceneEditor) -> Iterator[None]:
-    """Mend each path that the edits inside have turned to something else, as when a new name hides an old one."""
+    """Repair each reference whose meaning the enclosed edits change, as when a new name hides an old one."""
     before = editor.outline
     versions = {document: document.version for document in editor.documents}
     keys = _keys(before)

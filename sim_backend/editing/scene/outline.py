@@ -27,28 +27,33 @@ from sim_backend.model.source import LinkworkError, Problem, Span
 
 
 class Reference(NamedTuple):
+    """A path or signal attribute of one node, and the node that it names."""
+
     node: Node
     attribute: str
     target: Node
 
 
 class NodeSource(NamedTuple):
-    """What made a node that has no text of its own to change."""
+    """The loop, import or robot file that made a node which has no element of its own to edit."""
 
     kind: str
-    """`loop`, `import` or `robot`."""
+    """The kind is `loop`, `import` or `robot`."""
     span: Span
     sentence: str
 
 
 class MadeElsewhereError(LinkworkError):
-    """Its first problem lies at the source. If `expandable` is a path, expanding that would let the edit be made."""
+    """The refusal to edit a generated node.
+
+    Its first problem points at the source. If `expandable` is a path, expanding that path would allow the edit.
+    """
 
     expandable = ""
 
 
 class Outline:
-    """It holds for the texts as they were when it was made. `model` says which robots there are, and where things lie.
+    """The tree of everything that is loaded, for the texts as they were when it was made.
 
     A robot that was opened by itself is a namespace below the root. Parts of a URDF or limb file have no element.
     """
@@ -56,7 +61,7 @@ class Outline:
     def __init__(self, documents: Documents, model: Model) -> None:
         self.model = model
         self._documents = documents
-        self._context = LoadContext(documents.texts(), {})
+        self._context = LoadContext(documents.texts(), {}, documents.parse)
         self._confs: dict[Node, Node] = {}
         self._foreign: set[Node] = set()
         scene = documents.open(model.file).root if model.file else None
@@ -158,7 +163,7 @@ class Outline:
 
     @cached_property
     def references(self) -> list[Reference]:
-        """Every path and signal in the texts that can be edited, with the node that it names."""
+        """Return every path and signal attribute in the editable texts, with the node that it names."""
         holders: list[tuple[Node, Node | None]] = [(it, None) for it in self.root.walk() if not self.is_foreign(it)]
         holders += [(node, robot) for robot, conf in self._confs.items() for node in conf.walk()]
         return [reference for node, start in holders for reference in references_of(node, start)]

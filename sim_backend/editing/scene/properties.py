@@ -143,7 +143,7 @@ def set_value(editor: SceneEditor, paths: Iterable[str], name: str, texts: Seque
                 raise LinkworkError(f"{name}: {error}") from error
             values = {name: text} | {other: None for other in _EXCLUDES.get(name, ()) if text and other in node.written}
             if name == "mass" and node.tag == "body" and node["auto_mass"] and text:
-                values |= _weighed_by_hand(outline, node, convert(spec, text, node.units))
+                values |= _manual_mass_attributes(outline, node, convert(spec, text, node.units))
             edits += editor.setting(node, values)
         editor.apply(edits)
         if name in ("size", "radius", "height", "scale"):
@@ -227,8 +227,8 @@ def set_view(editor: SceneEditor, eye: Vec3, target: Vec3) -> None:
     set_scene_element(editor, "view", texts)
 
 
-def _weighed_by_hand(outline: Outline, node: Node, mass: float) -> dict[str, str | None]:
-    """A stated mass counts only without `auto_mass`. The centre stays, and the inertia is scaled with the mass."""
+def _manual_mass_attributes(outline: Outline, node: Node, mass: float) -> dict[str, str | None]:
+    """Return the attributes that replace `auto_mass`: the same centre, and the inertia scaled to the new mass."""
     body = outline.model.body[node.path]
     inertia = np.array(body.inertia) * mass / body.mass / node.units.factor(Dimension(length=2, mass=1))
     diagonal = np.allclose(inertia, np.diag(np.diag(inertia)), rtol=0, atol=1e-9 * inertia.max())

@@ -24,12 +24,14 @@ def is_library_name(source: str) -> bool:
 
 @dataclass
 class NodeSerializer:
+    """Writes nodes as plain XML, with their references and file names adjusted to a new place."""
+
     name_file: Callable[[Path], str]
-    """Gives the text for a file that a node names."""
+    """This returns the text to write for a file that a node names."""
     paths: dict[Node, str] = field(default_factory=dict)
-    """The new path of each node that is written or stood in for. What lies below one follows it."""
+    """This holds the new path of each node. Descendants follow their ancestor."""
     changes: Mapping[Node, Mapping[str, str | None]] = field(default_factory=dict)
-    """Attributes to state in place of a node's own. None leaves one out."""
+    """These attributes override a node's own. None leaves an attribute out."""
 
     def path_of(self, node: Node) -> str:
         top = next((it for it in node.outward() if it in self.paths), None)

@@ -21,10 +21,10 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
 Poses = Mapping[str, Pose]
-"""Where bodies are now, by path. One that is left out is where it starts."""
+"""These are the current poses of bodies, by path. A body that is left out is at its initial pose."""
 
-_AT_REST = 1e-4
-"""Metres or radians. Settling by less than this is not worth a changed line."""
+_NEGLIGIBLE_MOTION = 1e-4
+"""A motion below this, in metres or radians, is not written to the text."""
 
 
 def placing_node(outline: Outline, node: Node) -> Node | None:
@@ -67,11 +67,11 @@ def present_frame(outline: Outline, node: Node, poses: Poses) -> Pose:
 
 
 def move(editor: SceneEditor, paths: Iterable[str], motion: Pose, poses: Poses, label: str = "Move") -> None:
-    """Have things start where `motion`, which acts in the world, takes them from where they are now."""
+    """Set the initial poses of things to their current poses moved by `motion`, which is in the world frame."""
     with editor.change(label) as outline:
         edits = []
         for node in placing_nodes(outline, paths):
-            edits += _placing(editor, node, motion @ present_frame(outline, node, poses), poses)
+            edits += _placement_edits(editor, node, motion @ present_frame(outline, node, poses), poses)
         editor.apply(edits)
 
 
@@ -91,7 +91,7 @@ def hold_in_place(editor: SceneEditor, before: Outline) -> None:
         if path in before.forest.branch_to and outline.forest.root_of.get(path) == path:
             node = placing_node(outline, outline[path])
             if node and not outline.source(node) and node.path not in _lone(outline):
-                edits += _placing(editor, node, present_frame(outline, node, {path: body.pose}), {})
+                edits += _placement_edits(editor, node, present_frame(outline, node, {path: body.pose}), {})
     editor.apply(edits)
 
 
@@ -105,7 +105,7 @@ def keep_standing(editor: SceneEditor, before: Model, but: str = "") -> None:
         resized = old and [it.geometry for it in old.shapes] != [it.geometry for it in body.shapes]
         if old and resized and body.path not in joined and not outline.source(node):
             was, now = bounds([(old, old.pose)], before.meshes)[0], bounds([(body, body.pose)], model.meshes)[0]
-            edits += _placing(editor, node, Pose(vec3((was - now) * model.up_vector)) @ body.pose, {})
+            edits += _placement_edits(editor, node, Pose(vec3((was - now) * model.up_vector)) @ body.pose, {})
     editor.apply(edits)
 
 
@@ -114,11 +114,15 @@ def keep_pose(editor: SceneEditor, poses: Poses, positions: Mapping[str, float])
     with editor.change("Keep This Pose") as outline:
         model = outline.model
         roots = [body.path for body in model.bodies if outline.forest.root_of[body.path] == body.path]
-        drifted = [it for it in roots if any(value_text.differs(_drift(outline, it, poses), IDENTITY, _AT_REST))]
-        bent = [
-            path for path, it in positions.items() if path in model.axis and abs(it - model.axis[path].pos) > _AT_REST
+        drifted = [
+            it for it in roots if any(value_text.differs(_drift(outline, it, poses), IDENTITY, _NEGLIGIBLE_MOTION))
         ]
-        joints = list({(joint := model.joint_of_axis[path]).path: joint for path in bent}.values())
+        moved_axes = [
+            path
+            for path, it in positions.items()
+            if path in model.axis and abs(it - model.axis[path].pos) > _NEGLIGIBLE_MOTION
+        ]
+        joints = list({(joint := model.joint_of_axis[path]).path: joint for path in moved_axes}.values())
         touched = [node.path for node in placing_nodes(outline, drifted)]
         touched += [(_robot(outline, outline[joint.path]) or joint).path for joint in joints]
         for path in touched:
@@ -126,15 +130,17 @@ def keep_pose(editor: SceneEditor, poses: Poses, positions: Mapping[str, float])
                 unroll(editor, path)
         outline, edits = editor.outline, []
         for node in placing_nodes(outline, drifted):
-            edits += _placing(editor, node, present_frame(outline, node, poses), poses)
+            edits += _placement_edits(editor, node, present_frame(outline, node, poses), poses)
         of_robots: dict[Node, list[str]] = {}
         for joint in joints:
             if robot := _robot(outline, outline[joint.path]):
                 of_robots.setdefault(robot, []).extend(joint.axis_paths)
             else:
-                edits += _bending(editor, outline[joint.path], joint, [positions[it] for it in joint.axis_paths])
+                edits += _joint_position_edits(
+                    editor, outline[joint.path], joint, [positions[it] for it in joint.axis_paths]
+                )
         for robot, axes in of_robots.items():
-            edits += _posing(editor, robot, {axis: positions[axis] for axis in axes})
+            edits += _robot_pose_edits(editor, robot, {axis: positions[axis] for axis in axes})
         editor.apply(edits)
 
 
@@ -170,7 +176,7 @@ def _start_frame(outline: Outline, node: Node) -> Pose:
     return outline.frame(node) @ (Pose(node["trn"], node["rot"]) if node.tag == "node" else IDENTITY)
 
 
-def _placing(editor: SceneEditor, node: Node, world: Pose, poses: Poses) -> list[Edit]:
+def _placement_edits(editor: SceneEditor, node: Node, world: Pose, poses: Poses) -> list[Edit]:
     outline = editor.outline
     _refuse_lone(outline, node)
     if mount := _mount(node):
@@ -188,12 +194,12 @@ def _refuse_lone(outline: Outline, node: Node) -> None:
 
 
 def within_range(model: Model, axis: str, position: float) -> float:
-    """A joint that rests on its limit is a little past it, and rounding must not leave it so."""
+    """Return a position just inside the axis's range. A joint that rests on its limit is slightly past it."""
     low, high = model.axis[axis].range
     return min(max(position, low + 1e-7), high - 1e-7) if high - low > 1e-6 else low
 
 
-def _bending(editor: SceneEditor, node: Node, joint: Joint, values: list[float]) -> list[Edit]:
+def _joint_position_edits(editor: SceneEditor, node: Node, joint: Joint, values: list[float]) -> list[Edit]:
     """Return the edits that start a joint at these positions. A mate, such as point_to_line, cannot state any."""
     if node.tag in ("hinge", "slider", "joint6"):
         edits = []
@@ -215,7 +221,7 @@ def _bending(editor: SceneEditor, node: Node, joint: Joint, values: list[float])
     return editor.setting(node, texts)
 
 
-def _posing(editor: SceneEditor, robot: Node, positions: Mapping[str, float]) -> list[Edit]:
+def _robot_pose_edits(editor: SceneEditor, robot: Node, positions: Mapping[str, float]) -> list[Edit]:
     _refuse_lone(editor.outline, robot)
     stated = {f"{robot.path}/{pose['joint']}": pose for pose in robot.each("pose")}
     edits, new = [], []

@@ -34,8 +34,8 @@ def unroll(editor: SceneEditor, path: str) -> None:
         element = next(it for it in siblings if it.span == span)
         document = editor.document(element)
         units = _units_after(holder, siblings[: siblings.index(element)])
-        transcriber = NodeSerializer(in_folder(document.path.parent), {it: it.path for it in made})
-        xml = "\n".join(transcriber.xml(it, units) for it in made)
+        serializer = NodeSerializer(in_folder(document.path.parent), {it: it.path for it in made})
+        xml = "\n".join(serializer.xml(it, units) for it in made)
         editor.apply([Edit.at(span, markup.insert_after(document, element, xml).text.lstrip())])
 
 

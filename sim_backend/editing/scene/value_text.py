@@ -1,4 +1,4 @@
-"""Values as text, in the units and the manner that a line already uses."""
+"""Formatting values for a file, in the units and the style that the attribute already uses."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from sim_backend.kinematics.relative import pose_error
 from sim_backend.model.pose import IDENTITY, Pose, Quat, Vec3, swing_twist_angles, wrap
 
 _SAME = 5e-8
-"""Metres or radians. A value that changes by less keeps its text, which may be an expression."""
+"""A value that changes by less than this, in metres or radians, keeps its text, which may be an expression."""
 _SUFFIX = re.compile(r"[\d.)]([A-Za-z°]+)$")
 
 
@@ -51,7 +51,7 @@ def restated(node: Node, name: str, values: Sequence[float], dimension: Dimensio
 
 
 def turn_angles(rot: Quat) -> Vec3:
-    """Return the turns about x, the new y and the new z: of the two sets that give a rotation, the plainer."""
+    """Return the intrinsic x-y-z Euler angles. Of the two equivalent sets, choose the one with more zeros."""
     x, y, z = swing_twist_angles(rot)
     if abs(abs(y) - math.pi / 2) < 1e-7:
         x, z = wrap(x + math.copysign(1, y) * z), 0.0

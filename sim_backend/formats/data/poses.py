@@ -25,25 +25,29 @@ from sim_backend.model.programs import (
 from sim_backend.model.source import LinkworkError, Problem
 
 JointPositions = dict[str, float]
-"""Positions in SI, by the path of each axis within its robot."""
+"""These are positions in SI, by the path of each axis within its robot."""
 
 
 class Move(msgspec.Struct, forbid_unknown_fields=True):
+    """One step of a sequence: a move to a named pose, and a wait there."""
+
     pose: str
     seconds: Annotated[float, msgspec.Meta(ge=SHORTEST_MOVE, le=LONGEST_SECONDS)] = USUAL_MOVE
-    """The time that it takes to get there."""
+    """The move takes this long."""
     wait: Annotated[float, msgspec.Meta(ge=0, le=LONGEST_SECONDS)] = 0.0
-    """The time that it then stays."""
+    """The robot then stays for this long."""
 
 
 class PoseBook(msgspec.Struct, forbid_unknown_fields=True):
+    """The content of a poses file."""
+
     format: Literal[1]
     poses: dict[str, JointPositions] = {}
     sequences: dict[str, list[Move]] = {}
 
 
 def poses_file(robot_file: Path) -> Path:
-    """It lies beside the robot. For a bundled or installed robot, or one on another computer, it is the user's."""
+    """Return a robot's poses file: beside it, or in the user's folder for a bundled, installed or remote robot."""
     provided = robot_file in installed() or any(
         map(robot_file.is_relative_to, (folders.BUNDLED_ROBOTS, folders.RESOURCES))
     )

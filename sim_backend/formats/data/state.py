@@ -34,13 +34,15 @@ class _Root(Struct):
 
 
 class SavedState(_Version):
+    """The content of a saved state file."""
+
     root: _Root
     joints: dict[str, _Number]
-    """By the path of each axis within the robot."""
+    """These are positions in SI, by the path of each axis within the robot."""
     up: Up = "y"
-    """Of the scene in which `root` was measured."""
+    """This is the up axis of the scene in which `root` was measured."""
     enabled: dict[str, bool] = {}
-    """Only for the joints that differ in this from how they are written."""
+    """Only joints whose state differs from the robot's file are listed."""
 
     def root_pose(self, up: Up) -> Pose:
         """Return the base's pose in a scene with this up axis: as high, as tilted, and facing the same way."""

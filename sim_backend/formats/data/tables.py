@@ -24,7 +24,7 @@ Row = tuple[int, list[str]]
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
-"""Lines from the top."""
+"""The header must lie within this many lines of the top."""
 _HEADING = re.compile(r"(.*?)\s*(?:\[\s*([^\]\d\s][^\]]*|1/[^\]]+|)\]|\(([^)]*)\))?", re.DOTALL)
 _TIME_NAMES = ("time", "t", "timestamp")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -102,7 +102,7 @@ class _Reader:
         self._lines = io.StringIO(text, newline="").readlines()
         self._file = file
         self._words: dict[int, LinkworkError] = {}
-        """By column, the first cell of text. That is an error unless the column holds nothing else, as remarks do."""
+        """This holds an error for each column's first text cell. It is not raised for a column of text only."""
         self._delimiter, self._start, self._columns, self._time = self._find_header()
 
     def read(self) -> Table:
@@ -146,7 +146,7 @@ class _Reader:
 
     def _body(self) -> Iterator[Row]:
         rows = self._rows(self._delimiter, self._start)
-        return ((line, row) for line, row in rows if not re.match("#(?![A-Z/#]{3})", row[0]))  # Not Excel's #N/A.
+        return ((line, row) for line, row in rows if not re.match("#(?![A-Z/#]{3})", row[0]))  # #N/A is no comment.
 
     def _find_header(self) -> tuple[str, int, list[Column], int]:
         """The header is the last row above the numbers that names a time. Anything before it is a title."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from sim_backend.formats.elements.common import path
 from sim_backend.formats.syntax import units as u
 from sim_backend.formats.syntax.schema import AttributeSpec as A
 from sim_backend.formats.syntax.schema import Bound, ElementSpec
 
-CABLE_PARTS = ("cable_material", "cable", "fluid", "gripper")
 _RIGIDITY = u.TORQUE.times(u.LENGTH)
 _NAME = A("name", "name", "Its name in paths.")
 _WAYS = {"bend": "bending", "twist": "twisting", "stretch": "stretching"}
@@ -14,10 +14,6 @@ _WAYS = {"bend": "bending", "twist": "twisting", "stretch": "stretching"}
 
 def _figure(name: str, help: str, dimension: u.Dimension, default: str = "", bound: Bound = "positive") -> A:
     return A(name, "real", help, default, dimension, bound=bound)
-
-
-def _names(name: str, help: str, target: str, required: bool = False) -> A:
-    return A(name, "path", help, options=(target,), required=required)
 
 
 _DAMPING = "Viscous stress is damping × modulus × rate of strain. Left out, 0.01 s; less in a stiff stretch."
@@ -28,15 +24,15 @@ MATERIAL_FIGURES = (
     _figure("damping", _DAMPING, u.TIME, "", "not negative"),
     *(_figure(f"young_{name}", f"Young's modulus for {way}.", u.PRESSURE) for name, way in _WAYS.items()),
     *(_figure(f"damping_{name}", f"The damping of {way}.", u.TIME, "", "not negative") for name, way in _WAYS.items()),
-    _figure("yield_bend", "The torque past which it bends for good.", u.TORQUE),
-    _figure("yield_twist", "The torque past which it twists for good.", u.TORQUE),
+    _figure("yield_bend", "The torque past which it bends permanently.", u.TORQUE),
+    _figure("yield_twist", "The torque past which it twists permanently.", u.TORQUE),
     _figure("mass_per_length", "From a data sheet, in place of density.", u.MASS.times(u.LENGTH, -1)),
     _figure("bend_stiffness", "EI, from a data sheet. Of a flat cable, the lesser one.", _RIGIDITY),
     _figure("twist_stiffness", "GJ, from a data sheet.", _RIGIDITY),
     _figure("stretch_stiffness", "EA, from a data sheet.", u.FORCE),
-    _figure("min_bend_radius", "The tightest bend that it is rated for.", u.LENGTH),
-    _figure("max_twist", "The most twist per length that it is rated for.", u.ANGLE.times(u.LENGTH, -1)),
-    _figure("max_tension", "The most tension that it is rated for.", u.FORCE),
+    _figure("min_bend_radius", "The minimum bend radius that it is rated for.", u.LENGTH),
+    _figure("max_twist", "The maximum twist per length that it is rated for.", u.ANGLE.times(u.LENGTH, -1)),
+    _figure("max_tension", "The maximum tension that it is rated for.", u.FORCE),
 )
 _CROSS_SECTION = (
     _figure("radius", "The radius of a round section.", u.LENGTH),
@@ -54,7 +50,7 @@ CABLE_ELEMENTS = (
         "A cable, hose, rope or rod, laid through its nodes in order. It needs a radius or a size.",
         (
             _NAME,
-            _names("material", "What it is made of.", "cable_material", required=True),
+            path("material", "What it is made of.", "cable_material", required=True),
             *_CROSS_SECTION,
             _figure("segment_length", "About how long each segment is. Unstated, twice its thickness.", u.LENGTH),
             A(
@@ -69,8 +65,8 @@ CABLE_ELEMENTS = (
             _figure("linear_damping", "The rate at which its velocity dies away.", u.RATE, "0", "not negative"),
             _figure("angular_damping", "The rate at which its spin dies away.", u.RATE, "0", "not negative"),
             _figure("drag", "Its coefficient of drag across a flow.", u.NUMBER, "1.2", "not negative"),
-            _names("vmat", "How it looks.", "vmat"),
-            _names("pmat", "Its friction.", "pmat"),
+            path("vmat", "How it looks.", "vmat"),
+            path("pmat", "Its friction.", "pmat"),
         ),
         ("node", "clamp", "section", "link"),
     ),
@@ -81,7 +77,7 @@ CABLE_ELEMENTS = (
             _NAME,
             A("trn", "vector", "The point, in the element that encloses the cable.", "", u.LENGTH),
             A("rot", "rotation", "For direct routing, its segment's orientation: z runs along.", "1 0 0 0", u.ANGLE),
-            _names("connector", "Where it is fixed. Locked, the cable runs along the connector's +z.", "connector"),
+            path("connector", "Where it is fixed. Locked, the cable runs along the connector's +z.", "connector"),
             _JOINT,
             _figure("length", "The cable since the previous node. Slack is laid in a smooth curve.", u.LENGTH),
             A("bulge", "vector", "The side to which that slack is laid, in the node's axes. Otherwise it hangs down."),
@@ -90,11 +86,11 @@ CABLE_ELEMENTS = (
     ),
     ElementSpec(
         "clamp",
-        "Ties a body to a cable as both lie, moving neither.",
+        "Attaches a body to a cable where both lie, and moves neither.",
         (
             _NAME,
             A("at", "real", "The length along the cable.", "", u.LENGTH, bound="not negative", required=True),
-            _names("connector", "A connector of the body.", "connector", required=True),
+            path("connector", "A connector of the body.", "connector", required=True),
             _JOINT,
         ),
         ("link",),
@@ -106,7 +102,7 @@ CABLE_ELEMENTS = (
             _NAME,
             _figure("from", "The length along the cable at which it starts.", u.LENGTH, "0", "not negative"),
             _figure("to", "Where it ends. Unstated, at the cable's end.", u.LENGTH),
-            _names("material", "What it is made of.", "cable_material"),
+            path("material", "What it is made of.", "cable_material"),
             *_CROSS_SECTION,
         ),
         ("link",),
@@ -127,9 +123,9 @@ CABLE_ELEMENTS = (
         "Takes hold of a cable when both jaws close on it, and lets go when they open.",
         (
             _NAME,
-            _names("frame", "A connector between the jaws, whose y is the way they close.", "connector", required=True),
-            _names("jaw_a", "One jaw.", "body", required=True),
-            _names("jaw_b", "The other jaw.", "body", required=True),
+            path("frame", "A connector between the jaws, whose y is the way they close.", "connector", required=True),
+            path("jaw_a", "One jaw.", "body", required=True),
+            path("jaw_b", "The other jaw.", "body", required=True),
             _figure("stiffness", "Of the spring that holds the cable's place.", u.STIFFNESS, "100000"),
             _figure("angular_stiffness", "Of the spring that holds its orientation.", u.ANGULAR_STIFFNESS, "50"),
             _figure("slip_force", "The pull past which the cable slides through. Unstated, it never does.", u.FORCE),

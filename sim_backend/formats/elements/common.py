@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from sim_backend.formats.elements.cables import CABLE_PARTS
 from sim_backend.formats.syntax import units as u
 from sim_backend.formats.syntax.schema import AttributeSpec as A
 from sim_backend.formats.syntax.schema import Bound, ElementSpec
@@ -18,7 +17,7 @@ MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb")
 PARTS = (
     *("namespace", "body", "connector", "pmat", "vmat", *SHAPES, "camera", "light", "attach", *JOINTS, "gear"),
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
-    *("target", "program", *CABLE_PARTS),
+    *("target", "program", "cable_material", "cable", "fluid", "gripper"),
 )
 UNIT_ATTRIBUTES = (
     A("unit_length", "unit", "The unit of bare lengths.", "m", u.LENGTH),
@@ -26,7 +25,7 @@ UNIT_ATTRIBUTES = (
     A("unit_mass", "unit", "The unit of bare masses.", "kg", u.MASS),
     A("unit_time", "unit", "The unit of bare times.", "s", u.TIME),
 )
-"""Any element may state these, for itself and its children."""
+"""Any element may state these units, for itself and its children."""
 
 
 def path(name: str, help: str, *targets: str, required: bool = False) -> A:

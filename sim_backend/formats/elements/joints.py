@@ -14,12 +14,12 @@ _JOINT = (
     path("plug", "The connector that moves. At zero it coincides with the socket.", "connector", required=True),
     flag("enabled", "Whether it holds at the start.", True),
     flag("collide", "Whether its two bodies make contact with each other.", False),
-    amount("break_force", "Past this force it lets go for good.", "", u.FORCE, "positive"),
-    amount("break_torque", "Past this torque it lets go for good.", "", u.TORQUE, "positive"),
+    amount("break_force", "Past this force it breaks permanently.", "", u.FORCE, "positive"),
+    amount("break_torque", "Past this torque it breaks permanently.", "", u.TORQUE, "positive"),
 )
 SPRING = A("spring", "real", "The drive's stiffness.", "0", u.ANGULAR_STIFFNESS, u.STIFFNESS, bound="not negative")
 DAMPER = A("damper", "real", "The drive's damping.", "0", u.ANGULAR_DAMPING, u.DAMPING, bound="not negative")
-FLIM = A("flim", "real", "The most that the drive exerts.", "", u.TORQUE, u.FORCE, bound="not negative")
+FLIM = A("flim", "real", "The maximum force or torque of the drive.", "", u.TORQUE, u.FORCE, bound="not negative")
 AXIS_ATTRIBUTES = (
     A("range", "interval", "The least and the greatest position.", "", u.ANGLE, u.LENGTH),
     A("vrange", "interval", "The least and the greatest speed.", "", u.ANGULAR_SPEED, u.SPEED),
@@ -68,7 +68,7 @@ JOINT_ELEMENTS = (
     part("fixjoint", "Locks the two frames together.", *_JOINT),
     part(
         "freejoint",
-        "Moves in all six ways.",
+        "Has all six degrees of freedom.",
         *_JOINT,
         A("pos", "vector", "The plug's position in the socket at the start.", "0 0 0", u.LENGTH),
         A("ori", "rotation", "Its orientation.", "1 0 0 0", u.ANGLE),
@@ -108,11 +108,11 @@ JOINT_ELEMENTS = (
     ),
     part(
         "gear",
-        "Ties two axes, both ways: down = ratio × up + offset.",
+        "Couples two axes, both ways: down = ratio × up + offset.",
         path("up", "A joint with one axis, or an axis.", *AXES, required=True),
         path("down", "A joint with one axis, or an axis.", *AXES, required=True),
         A("ratio", "real", "How far down moves for each unit of up, in SI.", "1", None, bound="not zero"),
         A("offset", "real", "Where down is when up is at zero.", "0", u.ANGLE, u.LENGTH),
-        A("type", "choice", "Whether it ties positions, or only speeds.", "vel", options=("vel", "pos")),
+        A("type", "choice", "Whether it couples positions, or only speeds.", "vel", options=("vel", "pos")),
     ),
 )

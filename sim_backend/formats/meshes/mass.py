@@ -14,10 +14,12 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, Sphere
 
 
 class MassProperties(NamedTuple):
+    """The mass, centre of mass and inertia of a shape or a body."""
+
     mass: float
     center: FloatArray
     inertia: FloatArray
-    """About the centre."""
+    """The inertia is about the centre of mass."""
 
     @property
     def possible(self) -> bool:

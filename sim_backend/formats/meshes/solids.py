@@ -19,12 +19,12 @@ from sim_backend.model.shapes import Mesh
 Indices = NDArray[np.integer[Any]]
 MAX_PIECES = 48
 _MOST_CORNERS = 4096
-"""Of a hull. One with more is rounded, and stands on its outermost points in `_DIRECTIONS` directions."""
+"""A hull with more vertices than this is reduced to its extreme points in `_DIRECTIONS` directions."""
 _DIRECTIONS = 2000
 _MOST_SHELLS = 3000
-"""That are compared two by two. Past it, all follow the largest."""
+"""Up to this many shells are tested for nesting. With more, all follow the winding of the largest."""
 _PIECE_TOLERANCE = 0.01
-"""How deep a hollow a convex piece may bridge, as a share of the mesh's diagonal."""
+"""A convex piece may bridge a hollow of this depth, as a fraction of the mesh's diagonal."""
 
 
 class Solid:
@@ -44,14 +44,14 @@ class Solid:
             progress.tell("Finding a convex hull", 0.9)
             return [convex_hull(self.mesh.vertices)]
 
-        return self._kept("hull", wrap)[0]
+        return self._disk_cached("hull", wrap)[0]
 
     @cached_property
     def pieces(self) -> list[Solid]:
-        """Convex pieces that cover the surface and leave its larger hollows open."""
-        return self._kept("pieces", self._split)
+        """Return a convex decomposition that covers the surface and leaves its larger hollows open."""
+        return self._disk_cached("pieces", self._split)
 
-    def _kept(self, what: str, make: Callable[[], list[Solid]]) -> list[Solid]:
+    def _disk_cached(self, what: str, make: Callable[[], list[Solid]]) -> list[Solid]:
         def arrays() -> Arrays:
             made: Arrays = {}
             for index, solid in enumerate(make()):
@@ -73,7 +73,7 @@ class Solid:
 
     @cached_property
     def mass(self) -> tuple[MassProperties, bool]:
-        """Its mass properties at a density of 1, and whether they had to be taken from its hull."""
+        """Return the mass properties at a density of 1, and whether they had to be taken from the hull."""
         points, faces = weld(self.mesh.vertices, self.mesh.faces)
         caps = _caps(points, faces)
         own = mass_of_triangles(np.concatenate([points[faces], caps]))

@@ -27,13 +27,13 @@ from sim_backend.model.shapes import Mesh
 from sim_backend.model.source import LinkworkError
 
 _READERS_VERSION = 1
-"""Raise it whenever a reader changes what it makes of a file, so that the cache on disk is passed over."""
+"""Raise this number whenever a reader's result changes, so that old entries of the disk cache are ignored."""
 _MOST_WARNINGS = 10
-_KEPT_TRIANGLES = 3_000_000
+_RECENT_TRIANGLES = 3_000_000
 _Y_TO_Z = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]])
 _MOST_OBJECTS = 256
-"""That collide each as its own hull. A file with more was not split for that purpose."""
-_kept: OrderedDict[tuple[object, ...], MeshFile] = OrderedDict()
+"""Up to this many objects of a file collide as separate hulls. A file with more is no convex decomposition."""
+_recent: OrderedDict[tuple[object, ...], MeshFile] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -41,22 +41,27 @@ class MeshFile(Solid):
     """All the triangles of a file, which also knows them by material and by object."""
 
     def __init__(
-        self, mesh: Mesh, looks: list[MeshMaterial], look_of_face: Indices, part_of_face: Indices, warnings: list[str]
+        self,
+        mesh: Mesh,
+        mesh_materials: list[MeshMaterial],
+        material_of_face: Indices,
+        part_of_face: Indices,
+        warnings: list[str],
     ) -> None:
         super().__init__(mesh)
-        self.looks = looks
+        self.mesh_materials = mesh_materials
         self.warnings = warnings
-        """What was left out or guessed. Each is a sentence that lacks only its subject, the file's name."""
-        self._look_of_face, self._part_of_face = look_of_face, part_of_face
+        """These say what was left out or guessed. Each is a sentence whose subject, the file's name, is omitted."""
+        self._material_of_face, self._part_of_face = material_of_face, part_of_face
 
     @cached_property
-    def by_look(self) -> list[Solid]:
-        """The triangles of each of `looks`."""
-        return self._divided(self._look_of_face)
+    def by_material(self) -> list[Solid]:
+        """Return the triangles of each material in `mesh_materials`."""
+        return self._divided(self._material_of_face)
 
     @cached_property
     def hulls(self) -> list[Solid]:
-        """One for each object of an OBJ file, which is how convex decompositions are passed around."""
+        """Return one hull for each object of an OBJ file, which is the usual way to store a convex decomposition."""
         few = len(np.unique(self._part_of_face)) <= _MOST_OBJECTS
         return [part.hull for part in (self._divided(self._part_of_face) if few else [self])]
 
@@ -87,13 +92,13 @@ def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None,
     digest = hashlib.sha256(b"".join(hashlib.sha256(it).digest() for it in (ending.encode(), data, *files.values())))
     key = (digest.digest(), scale, mirror, y_to_z)
     with _lock:
-        if not (solid := _kept.pop(key, None)):
+        if not (solid := _recent.pop(key, None)):
             progress.tell(f"Reading {path.name}", 0.0)
             arrays = cached(f"{digest.hexdigest()[:32]}-{_READERS_VERSION}", lambda: _converted(data, path, files))
             solid = _transformed(arrays, scale, mirror, y_to_z)
-        _kept[key] = solid
-        while len(_kept) > 1 and sum(len(it.mesh.faces) + 1000 for it in _kept.values()) > _KEPT_TRIANGLES:
-            _kept.popitem(last=False)
+        _recent[key] = solid
+        while len(_recent) > 1 and sum(len(it.mesh.faces) + 1000 for it in _recent.values()) > _RECENT_TRIANGLES:
+            _recent.popitem(last=False)
     return solid
 
 
@@ -125,25 +130,28 @@ def keyed_image(data: bytes) -> tuple[str, bytes]:
 def _converted(data: bytes, path: Path, files: dict[str, bytes]) -> Arrays:
     """Return a file's pieces as one mesh, wound outward."""
     warnings: dict[str, None] = {}
-    pieces, name = parse_mesh(data, path, files, warnings.setdefault), path.name
+    submeshes, name = parse_mesh(data, path, files, warnings.setdefault), path.name
     progress.tell(f"Joining the triangles of {name}", 0.6)
-    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
-    vertices = np.concatenate([piece.vertices for piece in pieces])
-    faces = np.concatenate([piece.faces + start for piece, start in zip(pieces, starts, strict=False)])
+    starts = np.cumsum([0, *(len(submesh.vertices) for submesh in submeshes)])
+    vertices = np.concatenate([submesh.vertices for submesh in submeshes])
+    faces = np.concatenate([submesh.faces + start for submesh, start in zip(submeshes, starts, strict=False)])
     arrays: Arrays = {}
-    if any(piece.uv is not None for piece in pieces):
-        arrays["uv"] = np.concatenate([np.zeros((len(it.vertices), 2)) if it.uv is None else it.uv for it in pieces])
+    if any(submesh.uv is not None for submesh in submeshes):
+        arrays["uv"] = np.concatenate([np.zeros((len(it.vertices), 2)) if it.uv is None else it.uv for it in submeshes])
     else:
         vertices, faces = weld(vertices, faces)
     progress.tell(f"Turning the triangles of {name} outward", 0.75)
-    looks = {look: index for index, look in enumerate(dict.fromkeys(piece.look for piece in pieces))}
-    sizes = [len(piece.faces) for piece in pieces]
+    mesh_materials = {
+        mesh_material: index
+        for index, mesh_material in enumerate(dict.fromkeys(submesh.mesh_material for submesh in submeshes))
+    }
+    sizes = [len(submesh.faces) for submesh in submeshes]
     return arrays | {
         "vertices": vertices,
         "faces": wound_outward(vertices, faces, is_welded="uv" not in arrays).astype(np.int32),
-        "look": np.repeat([looks[piece.look] for piece in pieces], sizes).astype(np.int32),
-        "part": np.repeat([piece.part for piece in pieces], sizes).astype(np.int32),
-        "looks": np.frombuffer(msgspec.msgpack.encode(list(looks)), dtype=np.uint8),
+        "look": np.repeat([mesh_materials[submesh.mesh_material] for submesh in submeshes], sizes).astype(np.int32),
+        "part": np.repeat([submesh.part for submesh in submeshes], sizes).astype(np.int32),
+        "looks": np.frombuffer(msgspec.msgpack.encode(list(mesh_materials)), dtype=np.uint8),
         "warnings": np.array(list(warnings)[:_MOST_WARNINGS], dtype=str),
     }
 
@@ -156,7 +164,11 @@ def _transformed(arrays: Arrays, scale: float | Vec3, mirror: Vec3 | None, y_to_
         vertices = vertices - 2 * np.outer(vertices @ mirror, mirror)
     reflections = int((np.broadcast_to(scale, 3) < 0).sum()) + bool(mirror)
     faces = np.ascontiguousarray(arrays["faces"][:, ::-1]) if reflections % 2 else arrays["faces"]
-    looks = msgspec.msgpack.decode(arrays["looks"].tobytes(), type=list[MeshMaterial])
+    mesh_materials = msgspec.msgpack.decode(arrays["looks"].tobytes(), type=list[MeshMaterial])
     return MeshFile(
-        Mesh(vertices, faces, arrays.get("uv")), looks, arrays["look"], arrays["part"], arrays["warnings"].tolist()
+        Mesh(vertices, faces, arrays.get("uv")),
+        mesh_materials,
+        arrays["look"],
+        arrays["part"],
+        arrays["warnings"].tolist(),
     )

@@ -78,9 +78,9 @@ def _root(rising: Callable[[float], float], low: float, high: float) -> float:
     return high if rising(high) <= 0 else float(brentq(rising, low, high, xtol=1e-11))
 
 
-def _across(axis: FloatArray, *wishes: FloatArray) -> FloatArray:
-    """Return a unit vector at right angles to a unit `axis`, towards the first of `wishes` that allows one."""
-    parts = (wish - axis * (wish @ axis) for wish in (*wishes, *np.eye(3)))
+def _across(axis: FloatArray, *preferred: FloatArray) -> FloatArray:
+    """Return a unit vector normal to a unit `axis`, towards the first of `preferred` that is not parallel to it."""
+    parts = (direction - axis * (direction @ axis) for direction in (*preferred, *np.eye(3)))
     part = next(part for part in parts if np.linalg.norm(part) > 0.05)
     return np.asarray(part / np.linalg.norm(part))
 
@@ -94,7 +94,7 @@ def aimed(frame: Quat, direction: Vec3) -> Quat:
 
 
 def transported(first: Quat, points: FloatArray) -> list[Quat]:
-    """Return a frame for each segment, carried on from `first` without twisting."""
+    """Return a frame for each segment, by parallel transport from `first`."""
     frames = [first]
     for direction in np.diff(points, axis=0) / chords(points)[:, None]:
         frames.append(aimed(frames[-1], vec3(direction)))

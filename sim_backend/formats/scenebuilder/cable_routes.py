@@ -18,9 +18,9 @@ from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Origin, Problem
 
 MOST_SEGMENTS = 20_000
-"""In all the cables of one load."""
+"""All the cables of one load may have this many segments in total."""
 _ROUNDING = 1e-4
-"""By this share a stated length may fall short of the distance that it spans."""
+"""A stated length may fall short of the distance between its nodes by this fraction."""
 _TOUCHING = 1e-7
 
 
@@ -48,21 +48,26 @@ def with_routes(context: LoadContext, model: Model) -> Model:
 def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
     """Return the cable laid out in at most `room` segments, or raise `LinkworkError` with the line at fault."""
     poses = [_connector_pose(model, node.connector) if node.connector else node.pose for node in cable.nodes]
-    spans = chords(np.array([pose.trn for pose in poses]))
-    for node, span in zip(cable.nodes[1:], spans, strict=True):
+    distances = chords(np.array([pose.trn for pose in poses]))
+    for node, distance in zip(cable.nodes[1:], distances, strict=True):
         if node.length and cable.routing == "direct":
             raise _refusal(cable, node.origin, 'direct routing lays no slack, so a node takes no "length".', "length")
-        if node.length and node.length < span * (1 - _ROUNDING):
-            message = f"{node.length:.6g} m of cable cannot reach this node, which is {span:.6g} m from the one before."
+        if node.length and node.length < distance * (1 - _ROUNDING):
+            message = (
+                f"{node.length:.6g} m of cable cannot reach this node, which is {distance:.6g} m from the one before."
+            )
             raise _refusal(cable, node.origin, message, "length")
-        if (node.length or span) < _TOUCHING:
+        if (node.length or distance) < _TOUCHING:
             raise _refusal(cable, node.origin, 'this node lies on the one before. Move it, or give it a "length".')
-    legs = [node.length or float(span) for node, span in zip(cable.nodes[1:], spans, strict=True)]
+    span_lengths = [node.length or float(distance) for node, distance in zip(cable.nodes[1:], distances, strict=True)]
     counts = [
-        max(round(leg / cable.segment_length), 3 if leg > span * (1 + _ROUNDING) else 2 if len(legs) == 1 else 1)
-        for leg, span in zip(legs, spans, strict=True)
+        max(
+            round(span_length / cable.segment_length),
+            3 if span_length > distance * (1 + _ROUNDING) else 2 if len(span_lengths) == 1 else 1,
+        )
+        for span_length, distance in zip(span_lengths, distances, strict=True)
     ]
-    whole = max(2, round(sum(legs) / cable.segment_length))
+    whole = max(2, round(sum(span_lengths) / cable.segment_length))
     count = {"nodes": sum(counts), "path": whole, "direct": len(poses)}[cable.routing]
     if count > room:
         message = f"its {count:,} segments pass the limit of {MOST_SEGMENTS:,} for all cables. Make them longer."
@@ -78,14 +83,14 @@ def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
             rotate(pose.rot, Z) if it.joint == "lock" else None for it, pose in zip(cable.nodes, poses, strict=True)
         ]
         pieces = [np.array([poses[0].trn])]
-        for i, (leg, span, parts) in enumerate(zip(legs, spans, counts, strict=True)):
+        for i, (span_length, distance, parts) in enumerate(zip(span_lengths, distances, counts, strict=True)):
             ends = np.array([poses[i].trn, poses[i + 1].trn])
-            if leg > span * (1 + 1e-9) and parts > 1:
+            if span_length > distance * (1 + 1e-9) and parts > 1:
                 side = rotate(poses[i + 1].rot, cable.nodes[i + 1].bulge or ZERO)
-                pieces.append(slack_span(ends, (locks[i], locks[i + 1]), leg, parts, down, side)[1:])
+                pieces.append(slack_span(ends, (locks[i], locks[i + 1]), span_length, parts, down, side)[1:])
             else:
                 pieces.append(divided(ends, parts)[0][1:])
-        route = _through(model, cable, poses, np.concatenate(pieces), legs, counts, count)
+        route = _through(model, cable, poses, np.concatenate(pieces), span_lengths, counts, count)
     cable = replace(cable, route=route)
     _check_places(cable)
     return replace(cable, route=replace(route, anchors=_anchors(model, cable, poses)))
@@ -102,12 +107,20 @@ def _connector_pose(model: Model, path: str) -> Pose:
 
 
 def _through(
-    model: Model, cable: Cable, poses: list[Pose], points: FloatArray, legs: list[float], counts: list[int], count: int
+    model: Model,
+    cable: Cable,
+    poses: list[Pose],
+    points: FloatArray,
+    span_lengths: list[float],
+    counts: list[int],
+    count: int,
 ) -> Route:
-    """Return the route along `points`, which divide each leg into its `counts`."""
+    """Return the route along `points`, which divide each span into its `counts`."""
     pieces = np.split(chords(points), np.cumsum(counts)[:-1])
-    lengths = np.concatenate([piece * (leg / piece.sum()) for piece, leg in zip(pieces, legs, strict=True)])
-    node_at = np.concatenate([[0.0], np.cumsum(legs)])
+    lengths = np.concatenate(
+        [piece * (span_length / piece.sum()) for piece, span_length in zip(pieces, span_lengths, strict=True)]
+    )
+    node_at = np.concatenate([[0.0], np.cumsum(span_lengths)])
     if cable.routing == "path":
         points, reached = divided(points, count)
         lengths = chords(points)
@@ -159,7 +172,7 @@ def _direct(cable: Cable, poses: list[Pose]) -> Route:
         frames.append(aimed(start, vec3(edge / length)))
         if given:
             error = max(error, math.dist(scale(rotate(pose.rot, Z), reach), edge))
-    for i in range(1, len(frames)):  # Of a rotation's two quaternions, the one that is no whole turn from the last.
+    for i in range(1, len(frames)):  # q and -q are one rotation, so take the sign nearer the last frame.
         if np.dot(frames[i - 1], frames[i]) < 0:
             frames[i] = multiply(frames[i], (-1.0, 0.0, 0.0, 0.0))
     node_at = tuple(places[:-1].tolist())
@@ -191,7 +204,7 @@ def _check_places(cable: Cable) -> None:
 def _anchors(model: Model, cable: Cable, poses: list[Pose]) -> tuple[Anchor, ...]:
     points, frames = np.array(cable.route.points), np.array(cable.route.frames)
 
-    def tied(at: float, connector: str, lock: bool) -> tuple[Anchor, Pose]:
+    def anchored(at: float, connector: str, lock: bool) -> tuple[Anchor, Pose]:
         body = model.body[model.connector[connector].body]
         laid = anchor_as_it_lies(cable.places, points, frames, at)
         pose = body.pose.inverse() @ laid
@@ -200,7 +213,7 @@ def _anchors(model: Model, cable: Cable, poses: list[Pose]) -> tuple[Anchor, ...
     anchors = []
     for node, pose, at in zip(cable.nodes, poses, cable.route.node_at, strict=True):
         if node.connector:
-            anchor, laid = tied(at, node.connector, node.joint == "lock")
+            anchor, laid = anchored(at, node.connector, node.joint == "lock")
             direction = rotate(pose.rot, Z)
             if node.joint == "lock" and np.dot(direction, rotate(laid.rot, Z)) < -0.95:
                 message = (
@@ -210,4 +223,4 @@ def _anchors(model: Model, cable: Cable, poses: list[Pose]) -> tuple[Anchor, ...
                 raise _refusal(cable, node.origin, message)
             rot = multiply(conjugate(model.body[anchor.body].pose.rot), aimed(laid.rot, direction))
             anchors.append(replace(anchor, pose=Pose(anchor.pose.trn, rot)))
-    return (*anchors, *(tied(clamp.at, clamp.connector, clamp.joint == "lock")[0] for clamp in cable.clamps))
+    return (*anchors, *(anchored(clamp.at, clamp.connector, clamp.joint == "lock")[0] for clamp in cable.clamps))

@@ -22,8 +22,8 @@ from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 _VARIABLE = re.compile(r"\$(?:\{([^{}]*)\}|([^\W\d]\w*))")
-_FORECAST_AFTER = 2000
-"""Elements. A file that expands to more is counted before the rest is made."""
+_ESTIMATE_AFTER = 2000
+"""Once a file has expanded to this many elements, its final size is estimated before the rest is made."""
 _UNIT_SPECS = {spec.name: spec for spec in UNIT_ATTRIBUTES}
 _TAKE_NO_DEFAULTS = (*ANYWHERE, "import", "link")
 _SPECS_NAMED: dict[str, list[AttributeSpec]] = defaultdict(list)
@@ -40,20 +40,20 @@ class _Scope:
     importing: tuple[Element, ...]
     defaults: dict[str, AttributeText] = field(default_factory=dict)
     variables: dict[str, str | None] = field(default_factory=dict)
-    """None for one whose value had an error."""
+    """A variable whose value had an error is None."""
     units: Units = SI
     nesting: int = 0
     depth: int = 0
 
 
-class _SpoiledError(BadValueError):
+class _FailedVariableError(BadValueError):
     """A value uses a variable whose own error has been reported."""
 
 
 def expand(context: LoadContext, root: Element, tag: str, path: str = "", via: tuple[Span, ...] = ()) -> Node:
     """Return the nodes of a file whose root acts as a `tag`, with paths that start with `path`."""
     expander = _Expander(context, scene_elements=tag != "namespace")
-    expander.unforecast = root, tag
+    expander.unestimated_root = root, tag
     scope = _Scope(via, (root,), variables=dict(context.variables))
     node = expander.node(root, tag, scope)
     node.path = path
@@ -67,9 +67,9 @@ class _Expander:
         self._scene_elements = scene_elements
         self._named: dict[Element, dict[str, Element]] = {}
         self._imported: dict[Node, Element] = {}
-        self._forecast_at = context.elements + _FORECAST_AFTER
-        self.unforecast: tuple[Element, str] | None = None
-        """The root and what it acts as, until it has been counted."""
+        self._estimate_at = context.elements + _ESTIMATE_AFTER
+        self.unestimated_root: tuple[Element, str] | None = None
+        """This holds the root element and its tag until the expansion's size has been estimated."""
 
     def node(self, element: Element, tag: str, scope: _Scope) -> Node:
         spec = ELEMENTS[tag]
@@ -82,14 +82,14 @@ class _Expander:
             elif tag != "conf" and not name.startswith(("xmlns", "xsi:")):
                 self._ignore(attribute.name_span, f"<{element.tag}>: the attribute", name, tag)
         self._context.spend(element.head, characters=len(element.attributes) + len(element.children))
-        spoiled = self._substitute_all(node, scope)
+        failed_names = self._substitute_all(node, scope)
         self._read_units(node)
         for name in list(node.written) if tag != "attr" else ():
             if spec.attribute[name].sliding is None:
                 node.read(name)
         linked = {child.get("name") for child in element.children if child.tag == "link"}
         for needed in spec.attributes:
-            if needed.required and needed.name not in (*node.written, *spoiled, *linked):
+            if needed.required and needed.name not in (*node.written, *failed_names, *linked):
                 node.report(f'the attribute "{needed.name}" is missing.', needed.name)
         return node
 
@@ -98,8 +98,8 @@ class _Expander:
         if scope.nesting >= limits.NESTING:
             message = f"Elements, loops and imports are nested deeper than the limit of {limits.NESTING}."
             raise LinkworkError(Problem.at(source.head, message))
-        if self.unforecast and self._context.elements > self._forecast_at:
-            self._forecast(*self.unforecast)
+        if self.unestimated_root and self._context.elements > self._estimate_at:
+            self._refuse_runaway(*self.unestimated_root)
         if source.tag != "for":
             node.reserved |= set(_stated_names(source))
         for element in source.children:
@@ -116,9 +116,12 @@ class _Expander:
             else:
                 self._enter(child, element, node, scope)
 
-    def _forecast(self, root: Element, tag: str) -> None:
-        """Refuse a runaway now. A context of its own keeps the counting from reporting or spending anything."""
-        self.unforecast = None
+    def _refuse_runaway(self, root: Element, tag: str) -> None:
+        """Raise if the expansion will pass the limit.
+
+        A separate context keeps the estimate from reporting or spending.
+        """
+        self.unestimated_root = None
         context = LoadContext(self._context.texts, self._context.variables)
         context.documents.update(self._context.documents)
         scratch = _Expander(context, self._scene_elements)
@@ -186,21 +189,21 @@ class _Expander:
 
     def _substitute_all(self, node: Node, scope: _Scope) -> list[str]:
         """Replace the variables in a node's attributes, and drop those left empty. Return the names that failed."""
-        spoiled = []
+        failed_names = []
         for name, written in list(node.written.items()):
             try:
                 text = self._substitute(written.text, written.span, scope, keep_unknown=node.tag == "attr").strip()
             except BadValueError as error:
-                if not isinstance(error, _SpoiledError):
+                if not isinstance(error, _FailedVariableError):
                     node.report(f": {error}", name)
                 node.failed, text = True, ""
-                spoiled.append(name)
+                failed_names.append(name)
             self._context.spend(written.span, characters=min(len(written.text), limits.VALUE_LENGTH))
             if text or (node.tag == "attr" and name not in _UNIT_SPECS):
                 node.written[name] = AttributeText(text, written.span, written.source)
             else:
                 del node.written[name]
-        return spoiled
+        return failed_names
 
     def _substitute(self, text: str, span: Span, scope: _Scope, keep_unknown: bool) -> str:
         def value(match: re.Match[str]) -> str:
@@ -218,7 +221,7 @@ class _Expander:
                 raise BadValueError(f'there is no variable "{missing}".{did_you_mean(missing, scope.variables)}')
             self._context.used_variables.add(name)
             if (replacement := scope.variables[name]) is None:
-                raise _SpoiledError(name)
+                raise _FailedVariableError(name)
             self._context.spend(span, characters=len(replacement))
             return replacement + (word or name)[len(name) :]
 
@@ -244,7 +247,7 @@ class _Expander:
         scope.units = node.units
         scope.defaults = dict(scope.defaults)
         for name, (text, span, _) in node.written.items():
-            if text and "$" not in text and (reason := _suits_nothing(name, text, node.units)):
+            if text and "$" not in text and (reason := _invalid_default_reason(name, text, node.units)):
                 node.report(f": {reason}", name)
             scope.defaults[name] = AttributeText(text, span, "attr")
 
@@ -348,7 +351,7 @@ def _stated_names(source: Element) -> Iterator[str]:
             yield child.get("name")
 
 
-def _suits_nothing(name: str, text: str, units: Units) -> str:
+def _invalid_default_reason(name: str, text: str, units: Units) -> str:
     """Return why a default suits no element's attribute of that name, or nothing if it suits one."""
     reasons = []
     for spec in _SPECS_NAMED[name]:

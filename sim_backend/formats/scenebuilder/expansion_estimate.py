@@ -11,11 +11,11 @@ from sim_backend.formats.syntax.xmltree import Element
 
 Variables = dict[str, str | None]
 Substitute = Callable[[str, Variables], str]
-"""Returns text with its variables replaced, or raises `BadValueError`."""
+"""Such a function returns text with its variables replaced, or raises `BadValueError`."""
 
 
 class ExpansionEstimate:
-    """Never counts too many: whatever is in doubt counts as nothing, and is left to the expansion to report."""
+    """A lower bound on the number of elements that a file expands to. Anything uncertain counts as nothing."""
 
     def __init__(
         self, substitute: Substitute, source: Callable[[Element], Element | None], overridden: Mapping[str, str]

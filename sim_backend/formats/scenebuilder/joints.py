@@ -59,11 +59,11 @@ def read_gear(node: Node, joints: dict[str, Joint]) -> Gear | None:
     if not up or not down:
         return None
     if up == down:
-        node.report("is the same axis as up. A gear ties two axes.", "down")
+        node.report("is the same axis as up. A gear couples two axes.", "down")
     for name, (path, _) in (("up", up), ("down", down)):
         owner, _, axis = path.rpartition("/")
         if path not in joints and joints[owner].ball and axis in _TURNS:
-            node.report("is one angle of a free rotation, which a gear cannot tie. Use a <joint6>.", name)
+            node.report("is one angle of a free rotation, which a gear cannot couple. Use a <joint6>.", name)
     offset = node.read("offset", slides=down[1])
     return None if node.failed else Gear(up[0], down[0], node["ratio"], offset, node["type"] == "pos", node.origin)
 

@@ -26,13 +26,13 @@ from sim_backend.model.source import LinkworkError, Origin, Problem, Span
 
 LIMB_ENDINGS = (".arm", ".txt")
 LIMBS = "limb file"
-"""The tag of the one element that stands for a limb file. No XML tag can be the same."""
+"""One element with this tag stands for a whole limb file. It is not a valid XML tag, so it cannot clash."""
 MOST_JOINTS = 120
-"""And as many limbs."""
+"""A limb file may have this many joints, and as many limbs."""
 _LARGEST = 1e6
 _MASS_PER_METRE = 1.0
 _SAG = 1e-4
-"""How far a drive gives under the whole weight at full stretch, in radians or in lengths of the arm."""
+"""A drive deflects this far under the whole weight at full stretch, in radians or in lengths of the arm."""
 _LAG = 0.05
 _LIMB_COLOURS = (Appearance((0.93, 0.56, 0.2)), Appearance((0.9, 0.9, 0.88)))
 _TURNING, _SLIDING = Appearance((0.22, 0.25, 0.3)), Appearance((0.1, 0.68, 0.6))
@@ -191,7 +191,10 @@ def _joint(line: _Line) -> tuple[Vec3, Axis]:
 
 
 def _model(limbs: list[_Limb], name: str) -> Model:
-    """Each joint carries a body. The last of a limb's is the limb, and the others weigh next to nothing."""
+    """Return the model, with one body for each joint.
+
+    A limb's last body is the limb; the others are almost massless.
+    """
     total = sum(limb.length for limb in limbs) or 1.0
     radius = min(0.03 * total, 0.3 * total / len(limbs))
     spring = _MASS_PER_METRE * total * STANDARD_GRAVITY / _SAG
@@ -236,7 +239,7 @@ def _model(limbs: list[_Limb], name: str) -> Model:
     connectors.append(Connector(f"{name}/tip", bodies[-1].path, Pose(end), Origin(limbs[-1].span)))
     reach = total + slides
     return Model(
-        # Square on to the x-y plane, in which such arms are usually laid out, with room for all that they reach.
+        # The view faces the x-y plane, in which such arms usually lie, and covers their whole reach.
         view=View(scale((0.0, 0.75, 1.9), reach), scale((0.0, 0.45, 0.0), reach)),
         bodies=tuple(bodies),
         connectors=tuple(connectors),

@@ -1,4 +1,4 @@
-"""Warnings for parts that are legal as written, but most likely not as meant."""
+"""Lint: warnings for parts that are valid as written, but probably not what was meant."""
 
 from __future__ import annotations
 
@@ -19,29 +19,30 @@ from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Mesh
 from sim_backend.model.source import Span
 
-_SPECK = 1e-3
-"""In metres. A shape this small, on a body a hundred times its size, was written in the wrong unit."""
+_TINY_SIZE = 1e-3
+"""A shape below this size in metres, on a body a hundred times larger, was probably written in the wrong unit."""
 _GREATEST_DENSITY = 22_600.0
-"""In kg/m³, that of osmium."""
+"""This is the density of osmium, in kg/m³."""
 
 
 def lint_gravity(node: Node) -> None:
+    """Warn of a gravity that is one number, which applies along all three axes."""
     if any(node["accel"]) and len(node.written["accel"].text.split()) == 1:
         node.report("pulls along x, y and z alike. Give three numbers.", "accel", "warning")
 
 
 def lint_size(shape: Node, reach: float) -> None:
-    """`reach` is how far the connectors of the shape's body lie from its origin."""
+    """Warn of a tiny collision shape. `reach` is how far the body's connectors lie from its origin."""
     name = {"box": "size", "sphere": "radius", "cylinder": "radius", "capsule": "radius"}.get(shape.tag)
     if name and shape["collision"]:
         size = max(np.max(shape[name]), shape["height"] if shape.tag in ("cylinder", "capsule") else 0.0)
-        if size < min(_SPECK, reach / 100):
+        if size < min(_TINY_SIZE, reach / 100):
             message = f"makes it only {size * 1000:.3g} mm, on a body of {reach * 1000:.3g} mm. Is the unit right?"
             shape.report(message, name, "warning")
 
 
 def lint_mass(node: Node, body: Body, densities: Sequence[float | None], reach: float) -> None:
-    """`densities` are those of the shapes that count towards its mass: None where there is no `pmat`."""
+    """Warn of an ignored or implausible mass or inertia. `densities` has None for a shape without a `pmat`."""
     if not (body.dynamical and densities):
         return
     weight = f"{body.mass * 1000:.3g} g" if body.mass < 1 else f"{body.mass:.3g} kg"
@@ -82,8 +83,8 @@ def lint_support(context: LoadContext, model: Model) -> None:
     if not any(model.gravity):
         return
     group = {body.path: {body.path} for body in model.bodies}
-    ties = [model.ends(joint) for joint in model.joints if joint.enabled and len(joint.axes) < 6]
-    for first, second in ties:
+    joined_pairs = [model.ends(joint) for joint in model.joints if joint.enabled and len(joint.axes) < 6]
+    for first, second in joined_pairs:
         smaller, larger = sorted((group[first], group[second]), key=len)
         if smaller is not larger:
             larger |= smaller

@@ -18,7 +18,7 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import NOWHERE, Origin, Span, did_you_mean
 
 _MOST_CANDIDATES = 5000
-"""For a suggestion, which would otherwise be the slowest part of refusing a large file."""
+"""A spelling suggestion looks at this many nodes, or it would be the slowest part of refusing a large file."""
 _KIND_NAMES: dict[tuple[str, ...], str] = {SHAPES: "shape", JOINTS: "joint", AXES: "joint"}
 
 
@@ -28,31 +28,33 @@ class AttributeText(NamedTuple):
     text: str
     span: Span
     source: str = "element"
-    """What gave it: the element itself, an `attr`, or a `link`."""
+    """The text came from the element itself, an `attr`, or a `link`."""
 
 
 @dataclass(eq=False, slots=True)
 class Node:
+    """One element after expansion, with its path, its children and its values in SI."""
+
     tag: str
     context: LoadContext
     element: Element | None = None
-    """None for a stand-in for part of a finished model."""
+    """This is None for a placeholder that stands for part of a finished model."""
     parent: Node | None = None
     path: str = ""
     via: tuple[Span, ...] = ()
     units: Units = SI
     depth: int = 0
-    """How many imported files deep it lies."""
+    """The node lies this many imported files deep."""
     written: dict[str, AttributeText] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     children: dict[str, Node] = field(default_factory=dict)
     repeats: dict[str, int] = field(default_factory=dict)
     reserved: frozenset[str] = frozenset()
-    """The names that its children state, which no made-up name may take first."""
+    """The children state these names, so no generated name may take one first."""
     failed: bool = False
-    """It has an error, so whatever depends on it should keep quiet."""
+    """The node has an error, so nodes that depend on it report no further errors."""
     incomplete: bool = False
-    """An error kept some of its children from being made."""
+    """An error kept some of the node's children from being made."""
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name] if name in self.values else ELEMENTS[self.tag].defaults[name]
@@ -103,7 +105,7 @@ class Node:
         self.context.report(self.span(name), f"{label}: {message}", severity, "" if name in self.written else name)
 
     def read(self, name: str, slides: bool = False) -> Any:
-        """Convert an attribute and return its value. One that an `attr` gave and that does not suit passes it by."""
+        """Convert an attribute and return its value. A default from an `attr` is ignored if it does not suit."""
         if name in self.written:
             try:
                 spec = ELEMENTS[self.tag].attribute[name]
@@ -185,7 +187,7 @@ def _paths_of(kinds: tuple[str, ...], starts: list[Node]) -> Iterable[str]:
 
 
 def add_placeholders(root: Node, model: Model) -> None:
-    """Add stand-ins for a model's parts below `root`, so that paths find them whatever file they came from."""
+    """Add placeholders for a model's parts below `root`, so that paths find them whatever file they came from."""
     parts = [(body.path, "body") for body in model.bodies]
     parts += [(connector.path, "connector") for connector in model.connectors]
     for joint in model.joints:

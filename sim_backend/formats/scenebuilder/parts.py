@@ -85,7 +85,7 @@ class _Parts:
         self._attached: dict[str, list[Shape]] = defaultdict(list)
         self._massive: dict[str, list[tuple[Node, Pose, float | None]]] = defaultdict(list)
         self._reach: dict[str, float] = defaultdict(float)
-        """By body: how far from its origin its connectors lie."""
+        """This holds how far each body's connectors lie from its origin."""
         self._cameras: list[Camera] = []
         self._lights: list[Light] = []
         self._mounted: set[Node] = set()
@@ -115,7 +115,7 @@ class _Parts:
         for node in self._nodes["attach"]:
             self._attach(node)
         for node in self._nodes["body"]:
-            self._weigh(node)
+            self._set_mass_properties(node)
         self._shapes.warn_of_unread()
         joints = dict(self._placed.joint)
         for node in self._nodes["joint"]:
@@ -168,7 +168,7 @@ class _Parts:
         self._mounted.add(node)
         return node.path
 
-    def _weigh(self, node: Node) -> None:
+    def _set_mass_properties(self, node: Node) -> None:
         body = self._bodies[node.path]
         parts: list[MassProperties] = []
         massive = self._massive[body.path]
@@ -183,8 +183,8 @@ class _Parts:
             return
         elif body.dynamical and not body.mass:
             node.report('must be positive, unless the body has dynamical="false".', "mass")
-        elif "inertia" in node.written and body.mass and (fault := inertia_error(body.inertia)):
-            node.report(f"is impossible: {fault}.", "inertia")
+        elif "inertia" in node.written and body.mass and (reason := inertia_error(body.inertia)):
+            node.report(f"is impossible: {reason}.", "inertia")
         elif node["auto_mass"] and body.dynamical:
             message = f"auto_mass finds no shape with mass, so the body weighs {body.mass:g} kg. Attach one to it."
             node.report(message, severity="warning")

@@ -38,8 +38,8 @@ from sim_backend.model.shapes import (
 from sim_backend.model.source import LinkworkError, did_you_mean
 
 T = TypeVar("T")
-_STAND_IN_EDGE = 0.05
-"""In metres, of the cube that stands for a missing mesh."""
+_PLACEHOLDER_EDGE = 0.05
+"""The placeholder cube for a missing mesh has this edge, in metres."""
 
 
 def color(node: Node, name: str) -> Vec3:
@@ -75,9 +75,9 @@ class ShapeReader:
         self._context = context
         self._solids: dict[Node, MeshFile] = {}
         self._unread: dict[Node, LinkworkError] = {}
-        """The meshes that do not collide and could not be read, with the cause."""
-        self._skins = MaterialResolver(self.images)
-        self._own_looks: dict[Node, list[Appearance | None]] = {}
+        """This holds the error of each visual-only mesh that could not be read."""
+        self._mesh_materials = MaterialResolver(self.images)
+        self._own_appearances: dict[Node, list[Appearance | None]] = {}
         self._appearances: dict[Node, tuple[Appearance, dict[str, bytes]]] = {}
 
     def declare(self, node: Node) -> None:
@@ -131,7 +131,7 @@ class ShapeReader:
         if node.failed:
             return []
         if node in self._unread:
-            cube = Shape(Box((_STAND_IN_EDGE,) * 3), pose, False, True, MISSING_MESH_APPEARANCE)
+            cube = Shape(Box((_PLACEHOLDER_EDGE,) * 3), pose, False, True, MISSING_MESH_APPEARANCE)
             return [replace(cube, origin=attach.origin, geometry_origin=node.origin)] if node["visual"] else []
         shape = Shape(
             self._geometry(node),
@@ -157,14 +157,18 @@ class ShapeReader:
     def _in_own_colors(self, node: Node, shape: Shape) -> list[Shape]:
         """Return a shape for each material of a mesh file, or nothing if it has none."""
         mesh = self._solids[node]
-        if node not in self._own_looks and any(look != MeshMaterial() for look in mesh.looks):
+        if node not in self._own_appearances and any(
+            mesh_material != MeshMaterial() for mesh_material in mesh.mesh_materials
+        ):
             file = resolve_relative(node.span("filename").file, node["filename"])
-            self._own_looks[node] = self._skins.of(mesh, file, lambda text: node.report(text, severity="warning"))
-        if not any(looks := self._own_looks.get(node, [])):
+            self._own_appearances[node] = self._mesh_materials.of(
+                mesh, file, lambda text: node.report(text, severity="warning")
+            )
+        if not any(mesh_materials := self._own_appearances.get(node, [])):
             return []
         return [
-            replace(shape, geometry=MeshShape(self._use(part)), appearance=look or Appearance())
-            for part, look in zip(mesh.by_look, looks, strict=True)
+            replace(shape, geometry=MeshShape(self._use(part)), appearance=mesh_material or Appearance())
+            for part, mesh_material in zip(mesh.by_material, mesh_materials, strict=True)
         ]
 
     def mass(self, node: Node) -> MassProperties:

@@ -19,7 +19,7 @@ from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError
 
 FORMAT = 2
-"""Raise it whenever a change of code alters what would be stored."""
+"""Raise this number whenever a change of code alters what would be stored."""
 MOST_BYTES = 2**30
 _DIGEST_BYTES = 32
 
@@ -32,7 +32,7 @@ def cached(key: str, make: Callable[[], Arrays]) -> Arrays:
     with contextlib.suppress(OSError):
         data = file.read_bytes()
         digest, content = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
-        if digest == _seal(file, content):
+        if digest == _checksum(file, content):
             with contextlib.suppress(OSError):
                 os.utime(file)
             return dict(np.load(io.BytesIO(content), allow_pickle=False))
@@ -42,7 +42,7 @@ def cached(key: str, make: Callable[[], Arrays]) -> Arrays:
     return arrays
 
 
-def _seal(file: Path, content: bytes) -> bytes:
+def _checksum(file: Path, content: bytes) -> bytes:
     return hashlib.sha256(file.name.encode() + content).digest()
 
 
@@ -50,12 +50,12 @@ def _store(file: Path, arrays: dict[str, Any]) -> None:
     stream = io.BytesIO()
     np.savez(stream, **arrays)
     file.parent.mkdir(parents=True, exist_ok=True)
-    _make_room(file.parent)
-    write_back(file, _seal(file, stream.getvalue()) + stream.getvalue())
+    _evict(file.parent)
+    write_back(file, _checksum(file, stream.getvalue()) + stream.getvalue())
 
 
 @functools.cache
-def _make_room(folder: Path) -> None:
+def _evict(folder: Path) -> None:
     """Drop the entries that have gone unused the longest, once in the life of a process."""
     total = 0
     for status, file in sorted(((it.stat(), it) for it in folder.iterdir()), key=lambda it: -it[0].st_mtime):

@@ -15,9 +15,11 @@ from pathlib import Path
 
 @dataclass
 class Dependencies:
+    """The files that were read during one `collecting` block."""
+
     files: set[Path] = field(default_factory=set)
     linked: set[Path] = field(default_factory=set)
-    """The files that were named as lying in a folder, and that a link there places outside it."""
+    """These files were named inside a folder, but a symbolic link leads out of it."""
 
 
 _collected: ContextVar[Dependencies | None] = ContextVar("dependencies", default=None)

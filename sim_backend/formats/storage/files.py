@@ -58,7 +58,7 @@ def _spelt_inside(path: Path, folder: Path) -> bool:
 
 
 def _folded(name: str) -> str:
-    """macOS stores an accent apart from its letter."""
+    """Normalise case and accents, since macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFC", name).casefold()
 
 

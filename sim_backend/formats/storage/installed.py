@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sim_backend import folders
 
 EXTRAS = folders.RESOURCES / "installed"
-"""Their conf files and pictures."""
+"""This folder holds the conf files and pictures of those robots."""
 
 
 def own_extras() -> Path:
@@ -19,6 +19,8 @@ def own_extras() -> Path:
 
 
 class Installed(NamedTuple):
+    """The library name of one of pybullet's robots, and its file within `pybullet_data`."""
+
     name: str
     file: str
 

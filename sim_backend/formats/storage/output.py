@@ -4,6 +4,7 @@ Content goes to a partial file beside the target, which then takes the target's 
 point leaves the old file whole. A read-only file is never replaced. There are two kinds of target:
 
 - An output, whose name the user gave: `write_output`, `replacing`. It never replaces an input (see `protecting`).
+  `growing` is for one that must be readable while it is written.
 - A file that Linkwork reads and writes back, such as a document or a saved state: `write_back`.
 """
 
@@ -29,7 +30,7 @@ Inputs = Iterable[str | Path]
 _HOST = f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
 _PARTIAL = re.compile(r"\.(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{32}\.partial")
 _ABANDONED_SECONDS = 24 * 3600
-"""The age at which a partial file is cleared, if it does not name a process of this computer."""
+"""A partial file of another computer is removed at this age."""
 _protected: list[Callable[[], Inputs]] = []
 
 
@@ -63,6 +64,33 @@ def replacing(path: Path, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield an empty file to fill, which becomes the output `path` if the block ends without an exception."""
     with _replacing(check_output(path, inputs)) as partial:
         yield partial
+
+
+@contextlib.contextmanager
+def growing(path: Path, inputs: Inputs = ()) -> Iterator[Path]:
+    """Yield an empty file at the output's own path, so that what is written stays there if the process is killed.
+
+    An earlier file waits under a hidden name meanwhile. It is put back if the block fails, and is otherwise deleted.
+    Ctrl+C is no failure.
+    """
+    target = check_output(path, inputs)
+    with _explained(path):
+        earlier = target.rename(_new_partial(target.parent)) if target.exists() else None
+    try:
+        with _explained(path):
+            target.touch(exist_ok=False)
+            if earlier:
+                shutil.copymode(earlier, target)
+        yield target
+    except Exception:
+        restored, earlier = earlier, None  # Even if it cannot be put back, it must not be deleted below.
+        if restored:
+            with _explained(path):
+                restored.replace(target)
+        raise
+    finally:
+        if earlier:
+            earlier.unlink(missing_ok=True)
 
 
 def write_output(path: Path, data: bytes, inputs: Inputs = ()) -> None:

@@ -1,9 +1,9 @@
-"""What one load shares among all its files: their texts, its problems, and its budgets."""
+"""The state that one load shares among all its files: their texts, its problems, and its budgets."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -14,23 +14,28 @@ from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span
 
 Severity = Literal["error", "warning"]
+Parse = Callable[[str, str], Element]
+"""Such a function takes a text and its file, and returns the root element. Readers never change the tree."""
 
 
 class LoadContext:
-    def __init__(self, texts: Mapping[str, str], variables: Mapping[str, str]) -> None:
+    """Collects the problems of one load, reads each of its files once, and enforces its size limits."""
+
+    def __init__(self, texts: Mapping[str, str], variables: Mapping[str, str], parse: Parse = xmltree.parse) -> None:
         self.variables = variables
-        """They override any `var` of the same name."""
+        """These values override any `var` of the same name."""
         self.used_variables: set[str] = set()
         self.declared_variables: set[str] = set()
         self.problems: list[Problem] = []
         self.errors = 0
-        """How many were met, with those that are not listed again."""
+        """This counts all errors, including repeats that are not listed."""
         self.documents: dict[str, Element | None] = {}
-        """Every XML file that was tried, with its root if it could be read."""
+        """This holds every XML file that was tried, with its root if it could be read."""
         self.assets: dict[object, object] = {}
-        """Meshes and images that were read, or the errors that they gave."""
+        """This holds the meshes and images that were read, or the errors that they gave."""
         self.texts = texts
-        """Unsaved content, by resolved path."""
+        """This holds unsaved content, by resolved path."""
+        self._parse = parse
         self._seen: set[tuple[Span, str]] = set()
         self._listed: Counter[Severity] = Counter()
         self.elements = self._characters = self._triangles = 0
@@ -66,7 +71,7 @@ class LoadContext:
                 text = self.texts.get(file)
                 if text is None:
                     text = xmltree.decode(read_bytes(path, limits.TEXT_BYTES), file)
-                self.documents[file] = xmltree.parse(text, file)
+                self.documents[file] = self._parse(text, file)
             except LinkworkError as error:
                 self.report_error(error, named_at or Span(file, 0))
         elif self.documents[file] is None:

@@ -1,4 +1,4 @@
-"""Reads XML that is being typed. Where a parser stops at the first slip, this notes it and carries on."""
+"""A tolerant scanner for XML that is being typed. It records each syntax error and continues."""
 
 from __future__ import annotations
 
@@ -26,23 +26,27 @@ _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
 
 @dataclass(frozen=True)
 class ScannedAttribute:
+    """An attribute as far as it has been typed."""
+
     name: str
     start: int
     value: str
     value_start: int | None
-    """None until it has an opening quote."""
+    """This is None until the value has its opening quote."""
 
 
 @dataclass(eq=False)
 class ScannedTag:
+    """A start or end tag as far as it has been typed."""
+
     name: str
     start: int
     end: int
     parent: ScannedTag | None
-    """The element that is open where it stands. For an end tag, that is the one that it should close."""
+    """This is the enclosing open element. For an end tag, it is the element that the tag should close."""
     closing: bool
     finished: bool
-    """Whether it has its `>`."""
+    """This is true if the tag has its `>`."""
     attributes: dict[str, ScannedAttribute] = field(default_factory=dict)
     opens: bool = False
     open_after: ScannedTag | None = None
@@ -58,10 +62,12 @@ class ScannedTag:
 
 
 class TagScan:
+    """The tags and syntax errors of a text that need not be well-formed XML."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.tags: list[ScannedTag] = []
-        self._slips: list[tuple[int, int, str]] = []
+        self._errors: list[tuple[int, int, str]] = []
         current, depth = None, 0
         for match in _MARKUP.finditer(text):
             if match["skipped"]:
@@ -69,7 +75,7 @@ class TagScan:
             tag = ScannedTag(match["name"] or "", *match.span(), current, bool(match["slash"]), bool(match["end"]))
             self.tags.append(tag)
             if not tag.name:
-                self._slip(tag.start, tag.start + 1, "a < must be followed by a name. In text, write &lt;")
+                self._add_error(tag.start, tag.start + 1, "a < must be followed by a name. In text, write &lt;")
             elif tag.closing:
                 current = self._close(tag)
                 depth = sum(1 for _ in current.outward()) if current else 0
@@ -78,7 +84,7 @@ class TagScan:
                 # A tag that is cut short is most often an empty one, and taking it so blames no end tag for it.
                 tag.opens = tag.finished and not match["inside"].endswith("/") and depth < limits.NESTING
                 if whole and not tag.finished:
-                    self._slip(tag.start, tag.start + 1 + len(tag.name), f"<{tag.name}> lacks its > or />")
+                    self._add_error(tag.start, tag.start + 1 + len(tag.name), f"<{tag.name}> lacks its > or />")
                 if tag.opens:
                     current, depth = tag, depth + 1
             tag.open_after = current
@@ -99,15 +105,15 @@ class TagScan:
         starts = [0, *(match.end() for match in LINE_END.finditer(self.text))]
         return [
             Problem(f"Broken XML: {cause}.", file, bisect_right(starts, start), "error", start, end)
-            for start, end, cause in sorted(self._slips)
+            for start, end, cause in sorted(self._errors)
         ]
 
-    def _slip(self, start: int, end: int, cause: str) -> None:
-        if len(self._slips) < limits.PROBLEMS:
-            self._slips.append((start, end, cause))
+    def _add_error(self, start: int, end: int, cause: str) -> None:
+        if len(self._errors) < limits.PROBLEMS:
+            self._errors.append((start, end, cause))
 
     def _never_closed(self, tag: ScannedTag) -> None:
-        self._slip(tag.start, tag.start + 1 + len(tag.name), f"<{tag.name}> is never closed")
+        self._add_error(tag.start, tag.start + 1 + len(tag.name), f"<{tag.name}> is never closed")
 
     def _close(self, tag: ScannedTag) -> ScannedTag | None:
         """Return the element that is open after an end tag."""
@@ -117,13 +123,16 @@ class TagScan:
                 for skipped in enclosing[:index]:
                     self._never_closed(skipped)
                 if not tag.finished:
-                    self._slip(tag.start, tag.start + 2 + len(tag.name), f"</{tag.name}> lacks its >")
+                    self._add_error(tag.start, tag.start + 2 + len(tag.name), f"</{tag.name}> lacks its >")
                 return candidate.parent
-        self._slip(tag.start, tag.start + 2 + len(tag.name), f"</{tag.name}> closes nothing")
+        self._add_error(tag.start, tag.start + 2 + len(tag.name), f"</{tag.name}> closes nothing")
         return enclosing[1] if len(enclosing) > 1 else tag.parent
 
     def _read_attributes(self, tag: ScannedTag, start: int, end: int) -> bool:
-        """Return whether they are well written. Only a tag's first slip is noted, since it may cause the others."""
+        """Return whether a tag's attributes are well formed.
+
+        Only the first error is kept, since it may cause others.
+        """
         first = None
         for match in _ATTRIBUTE.finditer(self.text, start, end):
             name, value, cause = match["name"], match["value"] or "", ""
@@ -145,5 +154,5 @@ class TagScan:
             if cause and not first:
                 first = (match.start(), match.start() + len(match[0].splitlines()[0]), cause)
         if first:
-            self._slip(*first)
+            self._add_error(*first)
         return not first

@@ -37,29 +37,33 @@ Bound = Literal["", "positive", "not negative", "not zero", "from 0 to 1"]
 
 
 class AttributeSpec(Struct, frozen=True):
+    """The description of one attribute, which the reader, the property form, completion and the manual all use."""
+
     name: str
     type: ValueType
     help: str
     default: str = ""
-    """As a file would write it, in SI. Empty where there is none."""
+    """The default is text as a file would write it, in SI. It is empty if there is none."""
     dimension: Dimension | None = NUMBER
-    """None where any unit will do, and a bare number is in SI."""
+    """This is None where any unit is accepted, and a bare number is in SI."""
     sliding: Dimension | None = None
-    """Replaces `dimension` where the axis in question slides."""
+    """This replaces `dimension` for a sliding axis."""
     size: int = 3
-    """Of a vector."""
+    """A vector has this many components."""
     bound: Bound = ""
     options: tuple[str, ...] = ()
-    """The words of a choice, the elements that a path may name, or the endings of a file."""
+    """These are the words of a choice, the elements that a path may name, or the endings of a file."""
     required: bool = False
 
 
 class ElementSpec(Struct, frozen=True, dict=True):
+    """The description of one element: its help, its attributes and its allowed children."""
+
     tag: str
     help: str
     attributes: tuple[AttributeSpec, ...] = ()
     children: tuple[str, ...] = ()
-    """Besides `attr`, `var` and `for`, which may stand anywhere."""
+    """`attr`, `var` and `for` are not listed, since they may stand anywhere."""
     scene_only: bool = False
 
     @cached_property

@@ -20,7 +20,7 @@ class Dimension(NamedTuple):
         return Dimension(*(mine + theirs * power for mine, theirs in zip(self, other, strict=True)))
 
     def suits(self, other: Dimension) -> bool:
-        """Radians may come and go, as in N·m for N·m/rad, or a radius times an angle for a length."""
+        """Return whether two dimensions match apart from angle, as N·m and N·m/rad do."""
         return (self.length, self.mass, self.time) == (other.length, other.mass, other.time)
 
     def stands_for(self, needed: Dimension) -> bool:
@@ -31,7 +31,7 @@ class Dimension(NamedTuple):
 
     @property
     def symbol(self) -> str:
-        """Its SI unit, such as `N·m/rad`."""
+        """Return the SI unit, such as `N·m/rad`."""
         if self in _SYMBOLS:
             return _SYMBOLS[self]
         powers = (("kg", self.mass), ("m", self.length), ("rad", self.angle), ("s", self.time))
@@ -84,16 +84,16 @@ _FACTORS = {
     NUMBER: {"%": 1e-2},
 }
 UNITS = {name: (factor, dimension) for dimension, factors in _FACTORS.items() for name, factor in factors.items()}
-"""Each unit's size in SI, and what it measures."""
+"""This gives each unit's size in SI, and its dimension."""
 
 
 _MEASURED = (LENGTH, ANGLE, MASS, TIME, SPEED, ANGULAR_SPEED, DENSITY, STIFFNESS, DAMPING, *_SYMBOLS)
 DIMENSION_OF = {dimension.symbol: dimension for dimension in _MEASURED}
-"""By the symbol of its SI unit."""
+"""This finds a dimension by the symbol of its SI unit."""
 
 
 class Units(NamedTuple):
-    """What a bare 1 stands for, in SI, in the order of `Dimension`."""
+    """The units of a file's bare numbers, as their sizes in SI, in the order of `Dimension`."""
 
     length: float = 1.0
     rotation: float = 1.0

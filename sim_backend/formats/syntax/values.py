@@ -28,11 +28,11 @@ _COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight
 _ROTATION_FORMS = 'a rotation is "90deg@x", "90deg@1 1 0", a quaternion "w x y z", or nine numbers'
 
 _ValueWithDimension = tuple[float, Dimension | None]
-"""A value in SI and its dimension, which is None where no unit was written."""
+"""The value is in SI. The dimension is None where no unit was written."""
 
 
 class BadValueError(LinkworkError):
-    """Its text is a phrase, for the caller to set in a sentence that says where the value stands."""
+    """A value cannot be parsed. The text is a phrase, which the caller puts in a sentence that locates the value."""
 
 
 def parse_quantity(text: str, dimension: Dimension | None = None) -> float:

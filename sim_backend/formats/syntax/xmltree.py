@@ -28,7 +28,7 @@ _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _URDF_ENDINGS = (".urdf", ".xacro")
 _URDF_CONTENT = re.compile(r"<link\s+name|<xacro:")
 _LONGEST_SCANNED = 1_000_000
-"""In a longer text only the first break is reported."""
+"""In a text longer than this, only the first syntax error is reported."""
 _CAUSES = {
     expat.errors.XML_ERROR_INVALID_TOKEN: (
         "a character that cannot stand here. Look for a missing quote, space or >, a bare & or <, or -- in a comment"
@@ -43,28 +43,32 @@ _CAUSES = {
 
 @dataclass(frozen=True, slots=True)
 class XmlAttribute:
+    """An attribute's value, with the places of its name and value in the text."""
+
     value: str
     span: Span
-    """Of the value, inside the quotes."""
+    """The span covers the value, inside the quotes."""
     name_span: Span
 
 
 @dataclass(eq=False, slots=True)
 class Element:
+    """An XML element, with its place in the text."""
+
     tag: str
     attributes: dict[str, XmlAttribute]
     head: Span
-    """The start tag."""
+    """This span covers the start tag."""
     span: Span
-    """From the start tag to the end of the end tag."""
+    """This span runs from the start tag to the end of the end tag."""
     parent: Element | None = field(repr=False)
     children: list[Element] = field(default_factory=list)
     text: str = ""
-    """All the character data directly inside it."""
+    """This is all the character data directly inside the element."""
     runs: dict[int, tuple[Span, str]] | None = None
-    """If there is a `$` in `text`: its pieces by how many children come before them, each with its first `$`."""
+    """If `text` has a `$`, this holds its pieces by the number of children before them, each with its first `$`."""
     skipped: tuple[Span, ...] = ()
-    """Of the root of a URDF: the elements and text outside it, which were not read."""
+    """For the root of a URDF, these are the elements and text outside it, which were not read."""
 
     @property
     def tag_span(self) -> Span:
@@ -85,8 +89,8 @@ def encoding_of(data: bytes) -> str:
     # A declaration that reads as ASCII is not in UTF-16, whatever it says.
     named = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else None
     encoding = named or json.detect_encoding(data)
-    doubtful = named or (encoding == "utf-8" and not data.isascii())
-    if doubtful and b"<robot" in data and _URDF_CONTENT.search(data.decode("latin-1")):
+    uncertain = named or (encoding == "utf-8" and not data.isascii())
+    if uncertain and b"<robot" in data and _URDF_CONTENT.search(data.decode("latin-1")):
         from bs4.dammit import UnicodeDammit
 
         # Other readers of URDF take any bytes, so many files have a comment in some undeclared encoding.
@@ -160,9 +164,11 @@ class _Parser:
             elif reason == expat.errors.XML_ERROR_NO_ELEMENTS:
                 span, cause = element.head, f"<{element.tag}> is never closed"
         first = Problem.at(span, f"Broken XML: {cause}.")
-        slips = TagScan(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
-        # Expat notices a slip at or after its place, so if the scan has one up to there, it is the same, better told.
-        return _NotXmlError(slips if slips and slips[0].line <= first.line else [first, *slips])
+        scanned_errors = TagScan(self._text).problems(self._file) if len(self._text) < _LONGEST_SCANNED else []
+        # Expat reports an error at or after its cause, so an earlier error of the scan explains the same one better.
+        return _NotXmlError(
+            scanned_errors if scanned_errors and scanned_errors[0].line <= first.line else [first, *scanned_errors]
+        )
 
     def _span(self, start: int, end: int) -> Span:
         return Span(self._file, bisect_right(self._line_starts, start), start, end)

@@ -16,11 +16,11 @@ from sim_backend.model.pose import Vec3
 from sim_backend.model.scene import STANDARD_GRAVITY, Model
 
 _SAG = 1e-3
-"""Under the robot's whole weight at its whole length, in radians or in lengths of the robot."""
+"""A drive deflects this far under the robot's weight at full length, in radians or in lengths of the robot."""
 _FINGER_SAG = 5e-3
-"""Under the weight of the fingers alone."""
+"""A finger's drive deflects this far under the weight of the fingers alone."""
 _LAG = 0.05
-"""The damper over the spring, in seconds."""
+"""This is the ratio of the damper to the spring, in seconds."""
 
 
 def with_holding_drives(model: Model, length: float) -> Model:
@@ -49,7 +49,7 @@ def _finger_springs(model: Model) -> dict[str, float]:
     for follower, leader, _, _ in followers(model.gears, list(head_of)):
         head_of[follower] = head_of[leader]
     pivots: dict[str, dict[str, Vec3]] = defaultdict(dict)
-    """For each body, by the head of each train that moves it: where the first joint of that train lies."""
+    # For each body, `pivots` holds the position of the first joint of each gear train that moves it.
     springs: dict[str, float] = defaultdict(float)
     for child, branch in Forest(model, ()).branch_to.items():
         body, head = model.body[child], head_of.get(branch.joint.path)

@@ -16,11 +16,11 @@ from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axi
 from sim_backend.model.source import Problem, Span, did_you_mean
 
 MOST_HINTS = 10
-"""Errors that get a suggestion from among all the names of a robot, which is slow for a large one."""
+"""Only this many errors get a spelling suggestion, which is slow for a large robot."""
 _SINGLE = ("origin", "inertial", "mass", "inertia", "geometry", "parent", "child", "axis", "limit", "dynamics", "mimic")
 _PARTS = ("link", "visual", "collision", "inertial")
 _FOR_OTHERS = ("mujoco", "sensor", "webots", "self_collision_checking", "collision_checking", "contact_coefficients")
-"""Well-known extensions, which say nothing about the mechanism itself."""
+"""These well-known extensions say nothing about the mechanism, and are ignored without a warning."""
 _STRAY_ENDING = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+))[.f;]")
 """pybullet reads a number up to the first character that does not fit. A unit, as in "5cm", is still refused."""
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -42,7 +42,10 @@ def label(element: Element) -> str:
 
 
 class FieldReader:
-    """A value that is wrong is reported, and its default returned, so that reading goes on to find every problem."""
+    """Reads the attributes of URDF elements.
+
+    A value that is wrong is reported, and its default returned, so that reading goes on to find every problem.
+    """
 
     def __init__(self, context: LoadContext) -> None:
         self.context = context
@@ -55,7 +58,7 @@ class FieldReader:
         self.context.report(_span(element, attribute), f"{label(element)}: {message}", "warning")
 
     def assume(self, element: Element, sentence: str, name: str) -> None:
-        """Note an assumption. All of one sentence become one, with their names in place of its `{}`."""
+        """Record an assumption. Assumptions with the same sentence are merged, and their names replace its `{}`."""
         self._assumed.setdefault(sentence, (element.head, []))[1].append(name)
 
     def assumptions(self) -> tuple[Problem, ...]:

@@ -30,15 +30,17 @@ _CHILDREN = ("origin", "parent", "child", "axis", "limit", "dynamics", "mimic", 
 
 @dataclass(eq=False)
 class UrdfJoint:
+    """A `<joint>` as it was read, before it becomes a joint of the model."""
+
     element: ExpandedElement
     name: str
     kind: str
     parent: str
     child: str
     pose: Pose
-    """Of the child in the parent, with the joint at zero."""
+    """This is the child's pose in the parent, with the joint at zero."""
     turn: Pose
-    """The frame in the child whose z is the joint's axis."""
+    """This is the frame in the child whose z is the joint's axis."""
     axes: tuple[Axis, ...]
 
 
@@ -86,7 +88,7 @@ def _limited(fields: FieldReader, element: ExpandedElement, kind: str, axis: Axi
 
 
 def _range(fields: FieldReader, element: ExpandedElement, blank: bool) -> Interval:
-    """A CAD exporter whose form was left `blank` writes zero for all four limits."""
+    """Return a joint's range. `blank` means zero effort and speed limits, as from an empty form of a CAD exporter."""
     limit = first(element, "limit")
     low, high = (fields.number(limit, name, endless=True) for name in ("lower", "upper"))
     unstated = not limit or not (limit.get("lower") or limit.get("upper"))

@@ -37,28 +37,32 @@ _GLTF_ASSUMED = (
     'If they lie on their side, click Turn glTF Meshes, or put <gltf up="y"/> in the conf file.'
 )
 _SLAB = (1000.0, 1000.0, 1.0)
-"""The box that stands for pybullet's endless `plane`, in metres."""
+"""A box of this size, in metres, stands for pybullet's infinite `plane`."""
 
 
 @dataclass(eq=False)
 class UrdfLink:
+    """A `<link>` as it was read, before it becomes a body of the model."""
+
     element: ExpandedElement
     name: str
     shapes: list[Shape] = field(default_factory=list)
     solids: dict[bool, list[Shape]] = field(default_factory=lambda: {True: [], False: []})
-    """Each geometry whole, by whether it collides."""
-    gaps: list[tuple[MissingMesh, Shape]] = field(default_factory=list)
-    """With the shape that each would have been."""
+    """This holds the unsplit geometries: those that collide under True, and the visual ones under False."""
+    missing_meshes: list[tuple[MissingMesh, Shape]] = field(default_factory=list)
+    """Each missing mesh is paired with the shape that it would have been."""
 
 
 class LinkReader:
+    """Reads the shapes, materials and friction of a robot's links, and collects their meshes and images."""
+
     def __init__(self, fields: FieldReader, packages: PackageFinder, robot: ExpandedElement, gltf_up: str) -> None:
         """`gltf_up` is the up axis of glTF meshes as the conf file states it, and is empty if it states none."""
         self.has_gltf, self._gltf_up = False, gltf_up
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
         self.solids: dict[str, Solid] = {}
-        self._fields, self._packages, self._skins = fields, packages, MaterialResolver(self.images)
+        self._fields, self._packages, self._mesh_materials = fields, packages, MaterialResolver(self.images)
         self._loaded: dict[tuple[Path, Vec3], MeshFile | LinkworkError] = {}
         self._gazebo: dict[str, list[Element]] = defaultdict(list)
         for extension in each(robot, "gazebo"):
@@ -150,7 +154,7 @@ class LinkReader:
             raise limits.LimitError(Problem.at(element.head, error.problems[0].message)) from error
         except LinkworkError as error:
             problem = Problem.at(element.attributes["filename"].span, f"{label(element)}: {error}", "warning")
-            link.gaps.append((MissingMesh(name, problem, shape.collision), shape))
+            link.missing_meshes.append((MissingMesh(name, problem, shape.collision), shape))
             return
         if mesh.warnings:
             sentences = " ".join(f'"{file.name}" {it}' for it in mesh.warnings)
@@ -166,11 +170,13 @@ class LinkReader:
             hulls = () if concave else tuple(map(self.use, mesh.hulls))
             link.shapes.append(replace(shape, geometry=MeshShape(self.use(mesh), hulls)))
             return
-        own = self._skins.of(mesh, file, lambda text: fields.warn(element, text, "filename"), has_material=bool(stated))
+        own = self._mesh_materials.of(
+            mesh, file, lambda text: fields.warn(element, text, "filename"), has_material=bool(stated)
+        )
         # Exporters give every mesh some one plain colour, which the robot's author then overrides.
         if stated and len(set(own)) == 1 and not (own[0] and own[0].texture):
             own = [None]
-        parts = mesh.by_look if len(set(own)) > 1 else [mesh]
+        parts = mesh.by_material if len(set(own)) > 1 else [mesh]
         for part, appearance in zip(parts, own, strict=False):
             link.shapes.append(
                 replace(shape, geometry=MeshShape(self.use(part)), appearance=appearance or shape.appearance)
@@ -208,7 +214,7 @@ class LinkReader:
             try:
                 if not (found := self._packages.find(name, element.span.file)):
                     raise LinkworkError(f'"{name[:400]}" is nowhere to be found.')
-                texture = self._skins.texture(found.file)
+                texture = self._mesh_materials.texture(found.file)
             except limits.LimitError:
                 raise
             except LinkworkError as error:

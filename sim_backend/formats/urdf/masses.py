@@ -1,4 +1,4 @@
-"""What each link weighs: as stated, as repaired, or as estimated."""
+"""The mass properties of each link: as stated, as repaired, or as estimated."""
 
 from __future__ import annotations
 
@@ -15,21 +15,25 @@ from sim_backend.model.pose import FloatArray
 from sim_backend.model.shapes import MeshShape
 
 DENSITY = 1000.0
-"""Of an estimate, in kg/m³."""
-_TOKEN_SHARE = 0.01
-"""Of the lightest link: the mass of one that moves, and has neither an inertial nor a shape."""
+"""An estimate uses this density, in kg/m³."""
+_NOMINAL_MASS_FRACTION = 0.01
+"""A moving link with no inertial and no shape gets this fraction of the lightest link's mass."""
 _LEAST_MASS = 1e-12
 WEIGHTLESS = MassProperties(0.0, np.zeros(3), np.zeros((3, 3)))
 
 
 class MassEstimator:
+    """Reads each link's `<inertial>`, repairs an impossible one, and estimates a missing one from the shapes."""
+
     def __init__(self, fields: FieldReader, solids: Mapping[str, Solid]) -> None:
         self.from_shapes: set[UrdfLink] = set()
-        """The links whose mass or inertia had to come from their shapes."""
+        """The mass or inertia of these links had to come from their shapes."""
         self._fields, self._solids = fields, solids
 
-    def weigh(self, links: Sequence[UrdfLink], moving: Sequence[Sequence[UrdfLink]]) -> dict[UrdfLink, MassProperties]:
-        """`moving` holds each set of links that move as one, which must have some mass between them."""
+    def mass_properties(
+        self, links: Sequence[UrdfLink], moving: Sequence[Sequence[UrdfLink]]
+    ) -> dict[UrdfLink, MassProperties]:
+        """Return each link's mass properties. Each set in `moving` is one rigid body, which must have some mass."""
         masses = {link: self._stated(link) for link in links}
         empty = [body for body in moving if not any(masses[link].mass for link in body)]
         for link in (link for body in empty for link in body):
@@ -38,10 +42,10 @@ class MassEstimator:
                 masses[link] = estimate
                 sentence = f"With no mass stated, it is estimated from the shapes at {DENSITY:g} kg/m³: {{}}."
                 self._fields.assume(link.element, sentence, f"{link.name} ({estimate.mass:.3g} kg)")
-        token = _TOKEN_SHARE * min((it.mass for it in masses.values() if it.mass > 1e-3), default=1.0)
+        nominal_mass = _NOMINAL_MASS_FRACTION * min((it.mass for it in masses.values() if it.mass > 1e-3), default=1.0)
         for link, *_ in (body for body in empty if not any(masses[link].mass for link in body)):
-            masses[link] = MassProperties(token, np.zeros(3), _ball(token))
-            sentence = f"With no mass and no shape, what moves is estimated at {token:.3g} kg: {{}}."
+            masses[link] = MassProperties(nominal_mass, np.zeros(3), _ball(nominal_mass))
+            sentence = f"With no mass and no shape, what moves is estimated at {nominal_mass:.3g} kg: {{}}."
             self._fields.assume(link.element, sentence, link.name)
         return masses
 

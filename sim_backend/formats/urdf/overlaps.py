@@ -17,7 +17,7 @@ from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape
 TOUCHING = 0.001
 """Shapes this near count as overlapping, since the physics pads them."""
 _MOST_PAIRS = 20_000
-"""Of shapes whose boxes meet."""
+"""At most this many pairs of shapes with overlapping bounding boxes are tested."""
 _MOST_ROUNDS = 40
 
 
@@ -84,7 +84,7 @@ def overlapping_links(model: Model, solids: dict[str, Solid]) -> list[tuple[str,
 
 
 def _touch(a: _Convex, b: _Convex) -> bool:
-    """Walk to the point of the two cores' difference that is nearest the origin, until it is near or surely far."""
+    """Return whether two convex shapes are within `TOUCHING` of each other, by the GJK algorithm."""
     reach = a.radius + b.radius + TOUCHING
     corners = (a.furthest(np.ones(3)) - b.furthest(-np.ones(3)))[None]
     weights = np.ones(1)

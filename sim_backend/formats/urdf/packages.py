@@ -21,20 +21,25 @@ from sim_backend.model.source import LinkworkError
 _IN_PACKAGE = re.compile(r"(?i)(?:package|model):/+([^/]+)/*(.*)", re.DOTALL)
 _FILE_SCHEME = re.compile(r"(?i)^file:(//localhost|//)?")
 _LEVELS = 5
-"""How many folders above the robot's file are searched."""
+"""This many folders above the robot's file are searched."""
 _MOST_FOLDERS = 3000
-"""That one search looks into."""
+"""One search looks into at most this many folders."""
 _LONGEST_TAIL = 8
 
 
 class FoundFile(NamedTuple):
+    """The file that a name in a URDF was resolved to."""
+
     file: Path
     guessed: bool
-    """It is not where its name says, but has the same last steps."""
+    """This is true if the file is not where its name says, and only the end of its path matches."""
 
 
 class PackageFinder:
-    """`located` are the folders that the user has pointed out for this robot."""
+    """Resolves `package://` and relative names.
+
+    `located` are the folders that the user has pointed out for this robot.
+    """
 
     def __init__(self, robot_file: Path, located: Sequence[Path] = ()) -> None:
         self._robot_file, self._located = robot_file, located

@@ -36,9 +36,9 @@ from sim_backend.model.shapes import Box, Shape
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 FRAME = "frame"
-"""The name of the connector at each link's origin."""
-_GAP_SHARE = 0.08
-"""The edge of the cube that stands for a missing mesh, in lengths of the robot."""
+"""The connector at each link's origin has this name."""
+_PLACEHOLDER_FRACTION = 0.08
+"""The placeholder cube for a missing mesh has this edge, in lengths of the robot."""
 
 
 def read_urdf(
@@ -78,8 +78,8 @@ def _read(
     joint_paths, link_paths = _paths(name, joints, links)
     gears = read_mimics(fields, joints, joint_paths)
     rigid = _rigid_sets(fields, links, joints)
-    scales = MassEstimator(fields, reader.solids)
-    masses = scales.weigh(list(links.values()), rigid if free else rigid[1:])
+    estimator = MassEstimator(fields, reader.solids)
+    masses = estimator.mass_properties(list(links.values()), rigid if free else rigid[1:])
     if context.errors > errors:
         return None
 
@@ -99,12 +99,14 @@ def _read(
     model = posed(replace(model, up="z", meshes=reader.meshes, images=reader.images))
 
     length = math.dist(*bounds(((body, body.pose) for body in model.bodies), model.meshes)) or 1.0
-    model = _without_fights(fields, robot, with_holding_drives(model, length), reader)
-    gaps = [gap for link in links.values() for gap in _gaps(context, link, link in scales.from_shapes)]
-    marked = (_with_gaps_shown(body, link, length) for body, link in zip(model.bodies, links.values(), strict=True))
+    model = _with_overlaps_ignored(fields, robot, with_holding_drives(model, length), reader)
+    missing_meshes = [
+        missing for link in links.values() for missing in _missing_meshes(context, link, link in estimator.from_shapes)
+    ]
+    marked = (_with_placeholders(body, link, length) for body, link in zip(model.bodies, links.values(), strict=True))
     moving, mass = sum(bool(joint.axes) for joint in built), sum(body.mass for body in bodies)
     taken_up = (gltf_up or "z") if reader.has_gltf else ""
-    report = LoadReport(len(links), moving, mass, fields.assumptions(), tuple(gaps), taken_up)
+    report = LoadReport(len(links), moving, mass, fields.assumptions(), tuple(missing_meshes), taken_up)
     return replace(model, bodies=tuple(marked)), report
 
 
@@ -180,7 +182,7 @@ def _body(link: UrdfLink, path: str, mass: MassProperties, root: bool, free: boo
     return replace(body, dynamical=free or not root, root=root, shapes=tuple(link.shapes), origin=link.element.origin)
 
 
-def _without_fights(fields: FieldReader, robot: ExpandedElement, model: Model, reader: LinkReader) -> Model:
+def _with_overlaps_ignored(fields: FieldReader, robot: ExpandedElement, model: Model, reader: LinkReader) -> Model:
     pairs = overlapping_links(model, reader.solids)
     if pairs is None:
         fields.assume(robot, "So many links overlap that {} collides with another.", "no link")
@@ -188,21 +190,21 @@ def _without_fights(fields: FieldReader, robot: ExpandedElement, model: Model, r
     return replace(model, contact_groups=tuple(ContactGroup(group, enable=False) for group in groups))
 
 
-def _gaps(context: LoadContext, link: UrdfLink, weighs_by_shapes: bool) -> Iterable[MissingMesh]:
-    collides = link.solids[True] or any(shape.collision for _, shape in link.gaps)
-    for gap, _ in link.gaps:
-        problem = gap.problem
+def _missing_meshes(context: LoadContext, link: UrdfLink, weighs_by_shapes: bool) -> Iterable[MissingMesh]:
+    collides = link.solids[True] or any(shape.collision for _, shape in link.missing_meshes)
+    for missing, _ in link.missing_meshes:
+        problem = missing.problem
         context.report(
-            Span(problem.file, problem.line, problem.start, problem.end), problem.message, "warning", gap.name
+            Span(problem.file, problem.line, problem.start, problem.end), problem.message, "warning", missing.name
         )
-        yield replace(gap, needed=gap.needed or (weighs_by_shapes and not collides))
+        yield replace(missing, needed=missing.needed or (weighs_by_shapes and not collides))
 
 
-def _with_gaps_shown(body: Body, link: UrdfLink, length: float) -> Body:
+def _with_placeholders(body: Body, link: UrdfLink, length: float) -> Body:
     """Return the body with a glaring cube where each missing mesh would be."""
     cubes: dict[object, Shape] = {}
-    for _, shape in link.gaps:
-        cube = Box(vec3([_GAP_SHARE * length] * 3))
+    for _, shape in link.missing_meshes:
+        cube = Box(vec3([_PLACEHOLDER_FRACTION * length] * 3))
         cubes[shape.pose] = replace(
             shape, geometry=cube, collision=False, visual=True, appearance=MISSING_MESH_APPEARANCE
         )

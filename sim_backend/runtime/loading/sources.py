@@ -32,9 +32,9 @@ def requested(source: object, name: object, free: object, trust: object, variabl
     return Source(file, name, bool(free) or None, {str(k): str(v) for k, v in (variables or {}).items()}, bool(trust))
 
 
-def refuse_gaps(model: Model) -> None:
+def refuse_missing_meshes(model: Model) -> None:
     """Raise if a mesh is missing without which a run would give wrong answers."""
-    gaps = [gap for robot in model.robots if robot.report for gap in robot.report.gaps if gap.needed]
+    gaps = [gap for robot in model.robots if robot.report for gap in robot.report.missing_meshes if gap.needed]
     advice = " It is needed for collision or mass. Mend its name, or open the robot in the window to locate it."
     if gaps:
         problems = (replace(gap.problem, severity="error", message=gap.problem.message + advice) for gap in gaps)

@@ -66,7 +66,7 @@ class CableLoads(Subsystem):
             finer=record.finer and replace(record.finer, materials=materials),
             settling=record.settling,
             program=record.program,
-            astray=record.following_error,
+            following_error=record.following_error,
         )
 
     def take_over(self, repeat: CableLoads) -> None:

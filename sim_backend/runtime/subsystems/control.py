@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from sim_backend.control.active_controller import RunningController
+from sim_backend.control.active_controller import ActiveController
 from sim_backend.control.controllers import Controllers
 from sim_backend.model.signals import control
 from sim_backend.model.source import LinkworkError, Problem
@@ -74,7 +74,7 @@ class Control(Subsystem):
         running.switch(on)
 
 
-def _controller_frame(running: RunningController) -> ControllerFrame:
+def _controller_frame(running: ActiveController) -> ControllerFrame:
     running.sense()  # So that the inputs show while stopped, too.
     inputs = {port.channel: running.inputs[port.channel] for port in running.controller.inputs}
     outputs = {port.channel: running.outputs[port.channel] for port in running.controller.outputs}

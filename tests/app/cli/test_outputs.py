@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,37 @@ def test_the_cable_check_of_a_bundle_gives_the_verdicts_of_the_original(linkwork
     assert runs[0].returncode == runs[1].returncode == 1
     assert runs[0].stdout == runs[1].stdout
     assert verdicts[0][-3:] == verdicts[1][-3:]
+
+
+def test_a_run_that_is_refused_after_its_first_step_leaves_the_earlier_recording(linkwork, write, tmp_path):
+    earlier = write("out/run.csv", MOVES)
+    write("script.txt", "step\nstep\njump\n")
+    done = linkwork("run", "lbr3", "--script", "script.txt", "--record", "out/run.csv")
+    assert (done.returncode, earlier.read_text(), list(earlier.parent.iterdir())) == (2, MOVES, [earlier])
+    assert linkwork("run", "lbr3", "--seconds", "0.1", "--record", "out/run.csv").returncode == 0
+    assert (len(earlier.read_text().splitlines()), list(earlier.parent.iterdir())) == (26, [earlier])
+
+
+@pytest.mark.parametrize("room", [100, 20_000], ids=["in the header", "in the rows"])
+def test_a_recording_that_runs_out_of_room_leaves_the_earlier_one(write, room):
+    resource = pytest.importorskip("resource")
+    earlier = write("out/run.csv", MOVES)
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "app", "run", "lbr3", "--seconds", "2", "--record", earlier],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        check=False,
+    )
+    assert (done.returncode, earlier.read_text(), list(earlier.parent.iterdir())) == (2, MOVES, [earlier])
+    assert b"The recording cannot be written" in done.stderr
+
+
+def test_a_run_that_is_killed_leaves_its_rows_under_the_name_that_was_given(write):
+    file = write("out/run.csv", MOVES)
+    command = [sys.executable, "-m", "app", "run", "lbr3", "--seconds", "3000", "--record", file]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (file.exists() and file.stat().st_size > 5000):
+            time.sleep(0.05)
+        process.kill()
+    times = [float(line.partition(",")[0]) for line in file.read_text().splitlines()[1:3]]
+    assert times == pytest.approx([0, 1 / 240])

@@ -36,7 +36,7 @@ def checked(sim):
 def test_a_slow_drive_reaches_the_corners_of_the_program(chuck):
     findings = checked(chuck("0,0\n0.5,90\n1,0\n"))
     assert findings.cables[0].peak("twist").value == pytest.approx(math.pi / 2 / 0.5, rel=0.03)
-    assert (findings.summary, findings.program, findings.astray) == ("Passes all 2 limits", "moves.csv", "")
+    assert (findings.summary, findings.program, findings.following_error) == ("Passes all 2 limits", "moves.csv", "")
 
 
 def test_a_joint_that_cannot_follow_gets_no_pass(chuck):
@@ -44,8 +44,8 @@ def test_a_joint_that_cannot_follow_gets_no_pass(chuck):
     findings = checked(sim)
     assert all(it.passed for it in findings.verdicts)
     assert (findings.passed, findings.summary) == (False, "No verdict: the program was not followed")
-    assert findings.astray.startswith("spindle was 90° off")
-    assert findings.astray in report_html(sim.model, findings)
+    assert findings.following_error.startswith("spindle was 90° off")
+    assert findings.following_error in report_html(sim.model, findings)
 
 
 def test_the_way_to_the_first_row_is_gentle_and_counts_for_nothing(chuck):
@@ -56,7 +56,7 @@ def test_the_way_to_the_first_row_is_gentle_and_counts_for_nothing(chuck):
     assert max(speeds) < math.radians(45) * math.pi / 2  # The peak of half a cosine with that mean.
     assert (early[0].settling, early[0].verdicts) == (True, [])
     assert sim.findings().cables[0].since > 2
-    assert not sim.findings().astray
+    assert not sim.findings().following_error
     assert sim.get("spindle.targetvel") == 0
 
 

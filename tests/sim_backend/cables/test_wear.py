@@ -159,7 +159,7 @@ def test_a_limit_fails_exactly_when_it_has_a_breach_and_a_negative_margin(curvat
         "rod", 0, 1, {}, (PeakHistory("curvature", "stuff", peaks),), np.zeros(1), np.zeros(1), (), ()
     )
     (verdict,) = Findings((found,), {"stuff": CableMaterial("stuff", min_bend_radius=1 / limit)}).verdicts
-    assert verdict.passed == (not verdict.breaches)
+    assert verdict.passed == (not verdict.violations)
     assert verdict.margin >= -1e-12 if verdict.passed else verdict.margin <= 1e-12
     for time in np.flatnonzero(peaks[:, 0] > verdict.limit):
-        assert any(it.start <= time <= it.end for it in verdict.breaches)
+        assert any(it.start <= time <= it.end for it in verdict.violations)

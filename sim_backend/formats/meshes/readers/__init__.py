@@ -46,13 +46,13 @@ def parse_mesh(data: bytes, path: Path, files: Mapping[str, bytes], warn: Warn) 
     reader = _READERS.get(path.suffix.lower())
     _refuse_pointer(data, path)
     with _explained(path), np.errstate(all="ignore"):
-        pieces = reader(data, path.name, warn) if reader else read_gltf(data, path.name, warn, files)
-    pieces = [piece for piece in pieces if len(piece.faces)]
-    if not pieces:
+        submeshes = reader(data, path.name, warn) if reader else read_gltf(data, path.name, warn, files)
+    submeshes = [submesh for submesh in submeshes if len(submesh.faces)]
+    if not submeshes:
         kind = path.suffix.upper()[1:]
         raise LinkworkError(f'"{path.name}" holds no triangles. It may be cut short, or not {kind} at all.')
-    check_triangle_limit(sum(len(piece.faces) for piece in pieces), path.name)
-    return [_checked(piece, path.name) for piece in pieces]
+    check_triangle_limit(sum(len(submesh.faces) for submesh in submeshes), path.name)
+    return [_checked(submesh, path.name) for submesh in submeshes]
 
 
 def _refuse_pointer(data: bytes, path: Path) -> None:
@@ -73,9 +73,9 @@ def _explained(path: Path) -> Iterator[None]:
         raise LinkworkError(f'"{path.name}" is damaged, cut short, or not in the {kind} format.') from error
 
 
-def _checked(piece: Submesh, name: str) -> Submesh:
+def _checked(submesh: Submesh, name: str) -> Submesh:
     """Return the piece with only the vertices that it uses."""
-    vertices, faces, uv = piece[:3]
+    vertices, faces, uv = submesh[:3]
     shaped = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind in "iu"
     if not shaped or faces.min() < 0 or faces.max() >= len(vertices):
         raise LinkworkError(f'"{name}" is damaged: its faces and vertices do not match.')
@@ -84,4 +84,4 @@ def _checked(piece: Submesh, name: str) -> Submesh:
     if not np.abs(vertices[used]).max() <= limits.MAGNITUDE:
         raise LinkworkError(f'"{name}" is damaged: a vertex is not a finite number, or is too large.')
     uv = uv[used] if uv is not None and uv.shape == (len(vertices), 2) and np.isfinite(uv).all() else None
-    return piece._replace(vertices=vertices[used], faces=(np.cumsum(used) - 1)[faces], uv=uv)
+    return submesh._replace(vertices=vertices[used], faces=(np.cumsum(used) - 1)[faces], uv=uv)

@@ -32,7 +32,7 @@ _Placed = list[tuple[Element, FloatArray]]
 
 
 def read_dae(data: bytes, name: str, warn: Warn) -> list[Submesh]:
-    return _Collada(_parsed(data), name, warn).pieces()
+    return _Collada(_parsed(data), name, warn).submeshes()
 
 
 def _parsed(data: bytes) -> Element:
@@ -60,13 +60,13 @@ class _Collada:
         # Exporters give one id to things of different kinds, so a reference is looked up among those of its own.
         self._named = {(tag, it.get("id", "")): it for tag in _NAMED for it in reversed(list(root.iter(tag)))}
         self._geometries: dict[Element, list[tuple[Submesh, str]]] = {}
-        self._looks: dict[str, MeshMaterial] = {}
+        self._materials: dict[str, MeshMaterial] = {}
 
-    def pieces(self) -> list[Submesh]:
+    def submeshes(self) -> list[Submesh]:
         unit = _unit(self._root.find("asset/unit"))
         if any(_unit(it) != unit for it in self._root.iterfind("*//asset/unit")):
             self._warn(f"gives some of its parts a unit of their own. All are read in units of {unit:g} m.")
-        placed, pieces, triangles = self._placed(), [], 0
+        placed, submeshes, triangles = self._placed(), [], 0
         joints = {it.get(key): matrix for key in ("name", "id", "sid") for it, matrix in placed if it.tag == "node"}
         for instance, matrix in placed:
             geometry = None
@@ -79,11 +79,13 @@ class _Collada:
             if geometry not in self._geometries:
                 self._geometries[geometry] = read_geometry(geometry, self._name, self._warn)
             bound = {it.get("symbol"): it.get("target", "") for it in instance.iter("instance_material")}
-            for piece, symbol in self._geometries[geometry]:
-                check_triangle_limit(triangles := triangles + max(len(piece.faces), 25), self._name)
-                look = self._look(bound[symbol]) if symbol in bound else MeshMaterial()
-                pieces.append(piece.transformed(np.diag([unit, unit, unit, 1.0]) @ matrix)._replace(look=look))
-        return pieces
+            for submesh, symbol in self._geometries[geometry]:
+                check_triangle_limit(triangles := triangles + max(len(submesh.faces), 25), self._name)
+                mesh_material = self._cached_material(bound[symbol]) if symbol in bound else MeshMaterial()
+                submeshes.append(
+                    submesh.transformed(np.diag([unit, unit, unit, 1.0]) @ matrix)._replace(mesh_material=mesh_material)
+                )
+        return submeshes
 
     def _placed(self) -> _Placed:
         """Return the scene's nodes and instances, each with its place in the scene."""
@@ -138,14 +140,14 @@ class _Collada:
                 return self._part("geometry", url), matrix
         raise MeshError("is damaged: its controllers form a loop.")
 
-    def _look(self, url: str) -> MeshMaterial:
-        if url not in self._looks:
-            self._looks[url] = MeshMaterial()
+    def _cached_material(self, url: str) -> MeshMaterial:
+        if url not in self._materials:
+            self._materials[url] = MeshMaterial()
             try:
-                self._looks[url] = self._material(url)
+                self._materials[url] = self._material(url)
             except (LookupError, ValueError):
                 self._warn(f'lacks the material "{url.lstrip("#")[:60]}" or its image, so that part has no colour.')
-        return self._looks[url]
+        return self._materials[url]
 
     def _needed(self, tag: str, url: str) -> Element:
         if (found := self._find(tag, url)) is None:

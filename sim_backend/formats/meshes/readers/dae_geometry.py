@@ -24,7 +24,7 @@ _SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
 
 
 def numbers(text: str | None) -> FloatArray:
-    """Some exporters write the decimal comma of their locale. COLLADA has no other use for a comma."""
+    """Parse a list of numbers. A comma is a decimal mark, as some exporters write; COLLADA has no other use for it."""
     return np.array((text or "").replace(",", ".").split(), dtype=float)
 
 
@@ -50,8 +50,8 @@ def read_geometry(geometry: Element, name: str, warn: Warn) -> list[tuple[Submes
     if any(it.tag in ("lines", "linestrips") and it.findtext("p", "").strip() for it in mesh):
         warn(NO_SURFACE)
     reader = _Mesh(mesh, name, warn)
-    found = ((reader.piece(it), it.get("material", "")) for it in mesh if it.tag in _SURFACES)
-    return [(piece, symbol) for piece, symbol in found if piece]
+    found = ((reader.submesh(it), it.get("material", "")) for it in mesh if it.tag in _SURFACES)
+    return [(submesh, symbol) for submesh, symbol in found if submesh]
 
 
 def _integers(element: Element) -> Indices:
@@ -65,7 +65,7 @@ class _Mesh:
         self._shared = mesh.findall("vertices/input")
         self._rows: dict[str, FloatArray] = {}
 
-    def piece(self, primitive: Element) -> Submesh | None:
+    def submesh(self, primitive: Element) -> Submesh | None:
         lists = [_integers(it) for it in primitive.findall("p")]
         if not any(map(len, lists)) and primitive.find("ph") is None:
             self._compare(primitive, 0)

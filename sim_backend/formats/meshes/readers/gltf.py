@@ -29,7 +29,7 @@ _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
 def read_gltf(data: bytes, name: str, warn: Warn, files: Mapping[str, bytes]) -> list[Submesh]:
-    return _Gltf(GltfBuffers(data, name, files), name, warn).pieces()
+    return _Gltf(GltfBuffers(data, name, files), name, warn).submeshes()
 
 
 class _Gltf:
@@ -37,10 +37,10 @@ class _Gltf:
         self._buffers, self._header, self._name, self._warn = buffers, buffers.header, name, warn
         # A file without nodes is a library of meshes, each of which stands at the origin.
         self._nodes = self._header.get("nodes") or [{"mesh": it} for it in range(len(self._header.get("meshes", ())))]
-        self._looks: dict[int, MeshMaterial] = {}
+        self._materials: dict[int, MeshMaterial] = {}
         self._triangles = 0
 
-    def pieces(self) -> list[Submesh]:
+    def submeshes(self) -> list[Submesh]:
         if len(self._nodes) > limits.ELEMENTS:
             raise limits.LimitError(f'"{self._name}" has more nodes than the limit of {limits.ELEMENTS:,}.')
         children = {child for node in self._nodes for child in node.get("children", ())}
@@ -50,15 +50,15 @@ class _Gltf:
         if {it["mesh"] for it in self._nodes if "mesh" in it} - {self._nodes[it].get("mesh") for it, _ in placed}:
             self._warn("has meshes outside its default scene, which are left out.")
         world = dict(self._placed(roots)) if "skins" in self._header else {}
-        pieces: list[Submesh] = []
+        submeshes: list[Submesh] = []
         for index, matrix in placed:
             if "mesh" in (node := self._nodes[index]):
                 own = self._mesh(node, world)
                 # A skin's joints place its vertices, and its own node has no say.
                 matrices = [np.eye(4)] if "skin" in node else [matrix @ it for it in self._instances(node)]
                 self._spend(sum(len(it.faces) for it in own) * (len(matrices) - 1))
-                pieces += [piece.transformed(it) for it in matrices for piece in own]
-        return pieces
+                submeshes += [submesh.transformed(it) for it in matrices for submesh in own]
+        return submeshes
 
     def _spend(self, triangles: int) -> None:
         self._triangles += triangles
@@ -86,7 +86,7 @@ class _Gltf:
         return [_matrix(dict(zip(columns, row, strict=True))) for row in rows] or [np.eye(4)]
 
     def _mesh(self, node: Any, world: Mapping[int, FloatArray]) -> list[Submesh]:
-        mesh, pieces = self._header["meshes"][node["mesh"]], list[Submesh]()
+        mesh, submeshes = self._header["meshes"][node["mesh"]], list[Submesh]()
         for primitive in mesh["primitives"]:
             mode = primitive.get("mode", _TRIANGLES)
             if mode not in (_TRIANGLES, _STRIP, _FAN) or "POSITION" not in primitive["attributes"]:
@@ -105,8 +105,8 @@ class _Gltf:
                     points = points + weight * self._buffers.array(target["POSITION"])
             if "skin" in node and "JOINTS_0" in attributes:
                 points = self._skinned(points, attributes, self._header["skins"][node["skin"]], world)
-            pieces += self._painted(Submesh(points, faces), attributes, primitive.get("material"))
-        return pieces
+            submeshes += self._painted(Submesh(points, faces), attributes, primitive.get("material"))
+        return submeshes
 
     def _skinned(
         self, points: FloatArray, attributes: Mapping[str, NDArray[Any]], skin: Any, world: Mapping[int, FloatArray]
@@ -124,25 +124,29 @@ class _Gltf:
                 total += weight
         return np.where(total[:, None] > 0, moved / total[:, None], points)
 
-    def _painted(self, piece: Submesh, attributes: Mapping[str, NDArray[Any]], index: int | None) -> list[Submesh]:
+    def _painted(self, submesh: Submesh, attributes: Mapping[str, NDArray[Any]], index: int | None) -> list[Submesh]:
         materials = self._header.get("materials", ())
         if index is not None and index >= len(materials):
             self._warn("names a material that it does not define, so that part has no colour.")
         if index is None or index >= len(materials):
-            piece = piece._replace(uv=_uv(attributes, {}))
+            submesh = submesh._replace(uv=_uv(attributes, {}))
             if "COLOR_0" not in attributes:
-                return [piece]
+                return [submesh]
             colors = attributes["COLOR_0"][:, :3]
-            return by_color(piece, (colors * 255.0 if colors.dtype.kind == "f" else colors)[piece.faces].mean(axis=1))
+            return by_color(
+                submesh, (colors * 255.0 if colors.dtype.kind == "f" else colors)[submesh.faces].mean(axis=1)
+            )
         material = materials[index]
         glossy = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness")
         values, prefix = (glossy, "diffuse") if glossy else (material.get("pbrMetallicRoughness", {}), "baseColor")
         texture = values.get(f"{prefix}Texture", {})
-        if index not in self._looks:
+        if index not in self._materials:
             linear = np.array(values.get(f"{prefix}Factor", (1, 1, 1, 1)), dtype=float)
             color = rgba([*linear[:3] ** (1 / 2.2), linear[3] if material.get("alphaMode") == "BLEND" else 1.0])
-            self._looks[index] = MeshMaterial(color, *self._image(texture["index"])) if texture else MeshMaterial(color)
-        return [piece._replace(uv=_uv(attributes, texture), look=self._looks[index])]
+            self._materials[index] = (
+                MeshMaterial(color, *self._image(texture["index"])) if texture else MeshMaterial(color)
+            )
+        return [submesh._replace(uv=_uv(attributes, texture), mesh_material=self._materials[index])]
 
     def _image(self, index: int) -> tuple[str, bytes]:
         """Return the name of a texture's file, or else the image that the glTF file holds itself, as a PNG."""

@@ -18,7 +18,7 @@ _EXTENSIONS = (
     *(DRACO, "KHR_mesh_quantization", "EXT_mesh_gpu_instancing"),
     *("KHR_texture_transform", "EXT_texture_webp", "KHR_materials_pbrSpecularGlossiness"),
 )
-"""Those that are implemented, and that a file may therefore require."""
+"""These extensions are implemented, so a file may require them."""
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 

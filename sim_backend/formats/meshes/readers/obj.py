@@ -28,7 +28,7 @@ from sim_backend.model.pose import FloatArray
 
 _MAP_OPTIONS = re.compile(r"(?:-[a-z]+(?:\s+(?:[-+.\d]+|on|off)(?=\s))*\s+)*")
 _NEAR = 0.02
-"""How far a loose edge may end from the vertices of faces, as a share of the mesh's diagonal."""
+"""A loose edge may end this far from the vertices of faces, as a fraction of the mesh's diagonal."""
 _WITHOUT_GEOMETRY = frozenset(
     (
         *("", "vn", "vp", "vc", "s", "mg", "lod", "bevel", "c_interp", "d_interp", "usemap", "maplib", "shadow_obj"),
@@ -36,7 +36,7 @@ _WITHOUT_GEOMETRY = frozenset(
         "con",
     )
 )
-"""The statements that add no geometry by themselves."""
+"""These statements add no geometry by themselves."""
 
 
 def read_obj(data: bytes, name: str, warn: Warn) -> list[Submesh]:
@@ -91,28 +91,30 @@ def read_obj(data: bytes, name: str, warn: Warn) -> list[Submesh]:
             raise MeshError(f'is damaged: line {number} is not a valid "{kind}" line.') from error
     if unknown:
         warn(f"has lines of text that are not understood, and are left out. The first is line {unknown}.")
-    vertices, coordinates, pieces = np.array(points).reshape(-1, 3), np.array(uv).reshape(-1, 2), []
+    vertices, coordinates, submeshes = np.array(points).reshape(-1, 3), np.array(uv).reshape(-1, 2), []
     files = tuple(dict.fromkeys(libraries))[:16]
     for (part, material), (corners, at, sizes) in polygons.items():
         mapped = min(at) >= 0 and max(at) < len(coordinates)
         if max(corners) >= len(vertices):
             raise MeshError(f"is damaged or cut short: a face names vertex {max(corners) + 1} of {len(vertices)}.")
-        piece = from_polygons(
+        submesh = from_polygons(
             vertices, np.array(corners), np.array(sizes), coordinates if mapped else None, np.array(at)
         )
-        pieces.append(
-            piece._replace(look=MeshMaterial(name=material, libraries=files) if material else MeshMaterial(), part=part)
+        submeshes.append(
+            submesh._replace(
+                mesh_material=MeshMaterial(name=material, libraries=files) if material else MeshMaterial(), part=part
+            )
         )
-    if loose and pieces and (max(loose) >= len(vertices) or _stand_clear(vertices[loose], pieces)):
+    if loose and submeshes and (max(loose) >= len(vertices) or _stand_clear(vertices[loose], submeshes)):
         warn(NO_SURFACE)
-    return pieces
+    return submeshes
 
 
-def _stand_clear(points: FloatArray, pieces: list[Submesh]) -> bool:
+def _stand_clear(points: FloatArray, submeshes: list[Submesh]) -> bool:
     """Whether any point lies away from the surface. Decimating a mesh leaves loose edges on it, which add no shape."""
     from scipy.spatial import KDTree
 
-    surface = np.concatenate([piece.vertices for piece in pieces])
+    surface = np.concatenate([submesh.vertices for submesh in submeshes])
     return bool(KDTree(surface).query(points)[0].max() > _NEAR * np.linalg.norm(np.ptp(surface, axis=0)))
 
 
@@ -134,7 +136,7 @@ def read_materials(data: bytes) -> dict[str, MeshMaterial]:
             entry = entries[" ".join(rest.split())] = {}
         else:
             entry[kind.lower()] = rest.strip()
-    looks = {}
+    mesh_materials = {}
     for name, entry in entries.items():
         texture = _MAP_OPTIONS.sub("", entry.get("map_kd", ""), count=1)
         try:
@@ -142,5 +144,5 @@ def read_materials(data: bytes) -> dict[str, MeshMaterial]:
             color = rgba([float(red), float(green), float(blue), float(entry.get("d", "1").split()[0]) or 1.0])
         except (ValueError, IndexError):
             continue
-        looks[name] = MeshMaterial(color, texture)
-    return looks
+        mesh_materials[name] = MeshMaterial(color, texture)
+    return mesh_materials

@@ -29,7 +29,7 @@ _TYPES = {
     **{"int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I", "float32": "f"},
     **{"int64": "q", "uint64": "Q", "float16": "e", "float64": "d"},
 }
-"""The code by which both `struct` and numpy know each type."""
+"""Both `struct` and numpy know each type by this code."""
 _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
 _UV_NAMES = (("texture_u", "texture_v"), ("u", "v"), ("s", "t"))
 
@@ -38,7 +38,7 @@ class _Property(NamedTuple):
     name: str
     code: str
     length_code: str
-    """The type of a list's length. It is empty for a single value."""
+    """This is the type of a list's length. It is empty for a single value."""
 
 
 class _Element(NamedTuple):
@@ -65,17 +65,17 @@ def read_ply(data: bytes, name: str, warn: Warn) -> list[Submesh]:
         return []
     if "edge" in tables:
         warn(NO_SURFACE)
-    points, pieces = np.column_stack([vertex[axis].values for axis in "xyz"]).astype(float), []
+    points, submeshes = np.column_stack([vertex[axis].values for axis in "xyz"]).astype(float), []
     names = next((it for it in _UV_NAMES if set(it) <= vertex.keys()), ())
     uv = np.column_stack([vertex[it].values for it in names]).astype(float) if names else None
-    look, vertex_colors = MeshMaterial(WHITE, texture) if texture else MeshMaterial(), _colors(vertex)
+    mesh_material, vertex_colors = MeshMaterial(WHITE, texture) if texture else MeshMaterial(), _colors(vertex)
 
-    def colored(piece: Submesh, face_colors: NDArray[Any] | None = None) -> list[Submesh]:
+    def colored(submesh: Submesh, face_colors: NDArray[Any] | None = None) -> list[Submesh]:
         if texture and uv is not None:
-            return [piece._replace(look=look)]
+            return [submesh._replace(mesh_material=mesh_material)]
         if face_colors is None and vertex_colors is not None:
-            face_colors = vertex_colors[piece.faces].mean(axis=1)
-        return [piece] if face_colors is None else by_color(piece, face_colors)
+            face_colors = vertex_colors[submesh.faces].mean(axis=1)
+        return [submesh] if face_colors is None else by_color(submesh, face_colors)
 
     if face:
         corners, sizes = _corners(face, len(points))
@@ -88,17 +88,21 @@ def read_ply(data: bytes, name: str, warn: Warn) -> list[Submesh]:
             and (texture or not _colors_in(face))
         ):
             own, at = np.unique(face["texcoord"].values.reshape(-1, 2).astype(float), axis=0, return_inverse=True)
-            pieces.append(from_polygons(points, corners, sizes, own, at.ravel())._replace(look=look))
+            submeshes.append(
+                from_polygons(points, corners, sizes, own, at.ravel())._replace(mesh_material=mesh_material)
+            )
         else:
             triangles, colors = triangulated(points[corners], sizes), _colors(face)
             polygon_of = np.repeat(np.arange(len(sizes)), sizes)[triangles[:, 0]]
-            pieces += colored(Submesh(points, corners[triangles], uv), None if colors is None else colors[polygon_of])
+            submeshes += colored(
+                Submesh(points, corners[triangles], uv), None if colors is None else colors[polygon_of]
+            )
     if "tristrips" in tables:
         corners, sizes = _corners(tables["tristrips"], len(points), least=-1)
         corners = np.insert(corners, np.cumsum(sizes), -1)  # An index of -1 ends a strip.
         strips = [strip_triangles(it[it >= 0]) for it in np.split(corners, np.flatnonzero(corners < 0))]
-        pieces += colored(Submesh(points, np.concatenate(strips), uv))
-    return pieces
+        submeshes += colored(Submesh(points, np.concatenate(strips), uv))
+    return submeshes
 
 
 def _corners(table: _Table, vertices: int, least: int = 0) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -23,7 +23,7 @@ _VERTEX = re.compile(r"vertex\s+(\S+\s+\S+\s+\S+)")
 
 
 def read_stl(data: bytes, name: str, warn: Warn) -> list[Submesh]:
-    """In a text file, what stands where a binary one counts its facets is a number far too large for its length."""
+    """Read either kind of STL. A file is text if it is too short for the facet count in its binary header."""
     stated = int.from_bytes(data[_HEAD - 4 : _HEAD], "little")
     end = _HEAD + stated * _FACET.itemsize
     if end > len(data):

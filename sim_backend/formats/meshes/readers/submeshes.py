@@ -1,4 +1,4 @@
-"""What every mesh format is read into: triangles, in pieces of one material each."""
+"""The common result of every mesh reader: triangles, in submeshes of one material each."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from sim_backend.model.pose import FloatArray
 Indices = NDArray[np.integer[Any]]
 Rgba = tuple[float, float, float, float]
 Warn = Callable[[str], None]
-"""Takes what a reader left out or guessed, as a sentence that lacks only its subject, the file's name."""
+"""Such a function takes what a reader left out or guessed, as a sentence whose subject, the file's name, is omitted."""
 WHITE = (1.0, 1.0, 1.0, 1.0)
 NO_SURFACE = "has lines, points or faces of fewer than three corners. They have no surface, and are left out."
 _MOST_COLORS = 64
 
 
 class MeshError(Exception):
-    """Why a file cannot be read, as a sentence that lacks only its subject, the file's name."""
+    """A mesh file cannot be read. The text is a sentence whose subject, the file's name, is omitted."""
 
 
 class MeshMaterial(Struct, frozen=True):
@@ -31,21 +31,23 @@ class MeshMaterial(Struct, frozen=True):
 
     color: Rgba | None = None
     texture: str = ""
-    """The name of an image file."""
+    """This names an image file."""
     image: bytes = b""
-    """An image that the mesh file holds itself."""
+    """This is an image that is embedded in the mesh file."""
     name: str = ""
-    """Of a material in one of the `libraries`."""
+    """This names a material in one of the `libraries`."""
     libraries: tuple[str, ...] = ()
 
 
 class Submesh(NamedTuple):
+    """The triangles of a mesh file that share one material."""
+
     vertices: FloatArray
     faces: Indices
     uv: FloatArray | None = None
-    look: MeshMaterial = MeshMaterial()
+    mesh_material: MeshMaterial = MeshMaterial()
     part: int = 0
-    """Which of an OBJ file's objects it belongs to."""
+    """This numbers the object of an OBJ file that the triangles belong to."""
 
     def transformed(self, matrix: FloatArray) -> Submesh:
         faces = self.faces[:, ::-1] if np.linalg.det(matrix[:3, :3]) < 0 else self.faces
@@ -59,7 +61,7 @@ def rgba(values: Any) -> Rgba:
 
 
 def lines_of(data: bytes) -> list[str]:
-    """Only names and comments can be other than ASCII."""
+    """Decode a text mesh. Bad bytes are replaced, since only names and comments can be other than ASCII."""
     return data.decode(json.detect_encoding(data), "replace").splitlines()
 
 
@@ -69,7 +71,7 @@ def check_triangle_limit(triangles: int, name: str) -> None:
 
 
 def from_polygons(points: FloatArray, corners: Indices, sizes: Indices, uv: FloatArray | None, at: Indices) -> Submesh:
-    """Return polygons as a piece. Each has `sizes` corners in turn, which index `points`, and through `at`, `uv`."""
+    """Triangulate polygons of `sizes` corners each. `corners` indexes `points`, and `at` indexes `uv`."""
     if corners.min() < 0 or corners.max() >= len(points):
         raise ValueError("a corner is no vertex")
     triangles = triangulated(points[corners], sizes)
@@ -100,12 +102,16 @@ def by_color(whole: Submesh, face_colors: NDArray[Any]) -> list[Submesh]:
             break
     chosen = (shade_of == shade for shade in range(len(shades)))
     return [
-        whole._replace(faces=whole.faces[it], look=MeshMaterial(rgba(colors[it].mean(axis=0) / 255))) for it in chosen
+        whole._replace(faces=whole.faces[it], mesh_material=MeshMaterial(rgba(colors[it].mean(axis=0) / 255)))
+        for it in chosen
     ]
 
 
 def triangulated(corners: FloatArray, sizes: Indices) -> Indices:
-    """Return triangles as indices of corners. A fan serves wherever none of its blades is turned over."""
+    """Return triangles as indices of corners.
+
+    A polygon is fanned unless that flips a triangle, and is then ear-clipped.
+    """
     starts, found = np.cumsum(sizes) - sizes, [np.zeros((0, 3), dtype=np.int64)]
     for size in np.unique(sizes[sizes >= 3]).tolist():
         first = starts[sizes == size]
@@ -114,9 +120,9 @@ def triangulated(corners: FloatArray, sizes: Indices) -> Indices:
         )
         if size > 3:
             points = corners[fans]
-            blades = np.cross(points[:, :, 1] - points[:, :, 0], points[:, :, 2] - points[:, :, 0])
-            normals = blades.sum(axis=1)
-            concave = (np.einsum("ijk,ik->ij", blades, normals) < 0).any(axis=1)
+            fan_normals = np.cross(points[:, :, 1] - points[:, :, 0], points[:, :, 2] - points[:, :, 0])
+            normals = fan_normals.sum(axis=1)
+            concave = (np.einsum("ijk,ik->ij", fan_normals, normals) < 0).any(axis=1)
             for start, normal in zip(first[concave], normals[concave], strict=True):
                 found.append(start + ear_clip(corners[start : start + size], normal, np.array([size])))
             fans = fans[~concave]

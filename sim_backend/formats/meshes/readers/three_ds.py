@@ -19,14 +19,14 @@ _KEYFRAMES, _OBJECT_NODE, _NODE_HEAD = 0xB000, 0xB002, 0xB010
 def read_3ds(data: bytes, _name: str, warn: Warn) -> list[Submesh]:
     main = list(_chunks(next(it for kind, it in _chunks(data) if kind == _MAIN)))
     editor = [chunk for kind, content in main if kind == _EDITOR for chunk in _chunks(content)]
-    looks = dict(_material(content) for kind, content in editor if kind == _MATERIAL)
+    mesh_materials = dict(_material(content) for kind, content in editor if kind == _MATERIAL)
     objects = [content.partition(b"\0") for kind, content in editor if kind == _OBJECT]
     nodes = (it for kind, part in main if kind == _KEYFRAMES for key, it in _chunks(part) if key == _OBJECT_NODE)
     placed = Counter(dict(_chunks(node)).get(_NODE_HEAD, b"").partition(b"\0")[0] for node in nodes)
     if (placed - Counter(name for name, _, _ in objects)).keys() & {name for name, _, _ in objects}:
         warn("repeats objects as instances, and only the first of each is read. Export it as OBJ or glTF.")
     meshes = (it for _, _, content in objects for kind, it in _chunks(content) if kind == _MESH)
-    return [piece for mesh in meshes for piece in _pieces(dict(_chunks(mesh)), looks, warn)]
+    return [submesh for mesh in meshes for submesh in _pieces(dict(_chunks(mesh)), mesh_materials, warn)]
 
 
 def _chunks(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -55,7 +55,7 @@ def _material(data: bytes) -> tuple[bytes, MeshMaterial]:
     return chunks.get(_NAME, b"").partition(b"\0")[0], MeshMaterial(WHITE if texture else color, texture)
 
 
-def _pieces(chunks: dict[int, bytes], looks: dict[bytes, MeshMaterial], warn: Warn) -> Iterator[Submesh]:
+def _pieces(chunks: dict[int, bytes], mesh_materials: dict[bytes, MeshMaterial], warn: Warn) -> Iterator[Submesh]:
     if _VERTICES not in chunks or _FACES not in chunks:
         if _VERTICES in chunks or _FACES in chunks:
             warn(NO_SURFACE)
@@ -67,6 +67,6 @@ def _pieces(chunks: dict[int, bytes], looks: dict[bytes, MeshMaterial], warn: Wa
         if kind == _FACES_OF_MATERIAL:
             name, _, listed = content.partition(b"\0")
             chosen = _rows(listed, "<u2", 1).ravel()
-            yield Submesh(vertices, faces[chosen[plain[chosen]], :3], uv, looks.get(name, MeshMaterial()))
+            yield Submesh(vertices, faces[chosen[plain[chosen]], :3], uv, mesh_materials.get(name, MeshMaterial()))
             plain[chosen] = False
     yield Submesh(vertices, faces[plain, :3], uv)

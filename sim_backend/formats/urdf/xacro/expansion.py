@@ -34,13 +34,15 @@ _MOST_SELF_INCLUDES = 300
 _LONGEST_VIA = 16
 
 Work: TypeAlias = Generator["Work", None, None]
-"""Yields the work inside it instead of calling it, so that deep recursion in a file is none in Python."""
+"""A task yields its subtasks instead of calling them, so that deep recursion in a file does not recurse in Python."""
 
 
 @dataclass(eq=False, slots=True)
 class ExpandedElement(Element):
+    """A plain URDF element that the expansion produced."""
+
     via: tuple[Span, ...] = field(default=())
-    """The includes and macro calls that produced it, outermost first."""
+    """These includes and macro calls produced the element, outermost first."""
 
     @property
     def origin(self) -> Origin:
@@ -48,7 +50,7 @@ class ExpandedElement(Element):
 
 
 class _Place(NamedTuple):
-    """Where the expansion stands."""
+    """The current position of the expansion: the element being filled, its scope, and its depth."""
 
     into: Element
     scope: Scope
@@ -56,9 +58,9 @@ class _Place(NamedTuple):
     nesting: int = 0
     calls: int = 0
     direct: bool = True
-    """Whether the parent in the text is `into` itself, and not a condition, a macro or an include."""
+    """This is true if the parent in the text is `into` itself, and not a condition, a macro or an include."""
     for_ros: bool = False
-    """Whether it lies within one of `FOR_ROS`."""
+    """This is true within one of the elements in `FOR_ROS`."""
 
     def through(self, element: Element, scope: Scope) -> _Place:
         if self.calls >= limits.MACRO_DEPTH:
@@ -95,7 +97,7 @@ class _XacroExpander:
         self._substitution = Substitution(context, packages, root.span.file)
         self.top = Scope(self._substitution, self._substitution.globals)
         self._lacks_plugins = False
-        """Whether an include for ROS was left out because its package is not installed."""
+        """This is true once an include for ROS has been left out because its package is not installed."""
         self._report_skipped(root)
 
     def children(self, holder: Element, place: _Place) -> Work:

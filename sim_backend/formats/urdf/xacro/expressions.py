@@ -54,7 +54,7 @@ def _parsed(text: str) -> ast.expr:
 
 
 class Evaluator:
-    """Counts the work of all the expressions of one robot."""
+    """Evaluates the expressions of one robot, and limits their total work."""
 
     def __init__(self) -> None:
         self._operations = 0
@@ -191,7 +191,7 @@ class Evaluator:
 
 
 def _looks_up(node: ast.expr) -> bool:
-    """Such a node makes nothing new, so a large table of settings need not be measured at each use."""
+    """Return whether a node only reads an existing value, whose size then need not be measured again."""
     return isinstance(node, ast.Name | ast.Subscript | ast.Attribute)
 
 

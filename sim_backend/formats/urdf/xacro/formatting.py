@@ -23,7 +23,7 @@ def formatted(value: Any, spec: str = "") -> str:
 
 
 class SafeFormatter(string.Formatter):
-    """Serves one call. `member` gives what a dot in a field reaches."""
+    """Formats one string within the size limits. `member` resolves a dot in a field."""
 
     def __init__(self, member: Callable[[Any, str], Any]) -> None:
         self._member = member

@@ -114,12 +114,12 @@ def _round(number: float, ndigits: int | None = None) -> float:
 
 
 def _sum(items: Iterable[Any], start: Any = 0) -> Any:
-    """Python's own takes quadratic time to join lists."""
+    """Add the items. Lists are chained instead, since Python's `sum` takes quadratic time over them."""
     return type(start)(itertools.chain(start, *items)) if type(start) in (list, tuple) else sum(items, start)
 
 
 def _type(value: Any) -> type:
-    """The type of a function or of a type could make new ones."""
+    """Return a value's type, but not that of a function or a type, with which a file could make new ones."""
     return type(None if callable(value) or isinstance(value, Namespace) else value)
 
 

@@ -28,9 +28,9 @@ _PARAMETER = re.compile(
 
 class _Parameter(NamedTuple):
     name: str
-    """With its stars, if it is a block. So a block and a value may have the same name."""
+    """A block's name keeps its stars, so a block and a value may have the same name."""
     inherits: bool
-    """Whether it defaults to the caller's property of the same name."""
+    """If true, the parameter defaults to the caller's property of the same name."""
     default: str | None
 
 

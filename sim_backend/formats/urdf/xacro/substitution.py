@@ -35,7 +35,7 @@ _QUOTED_OR_BRACKET = re.compile(r"""'[^']*'|"[^"]*"|[(){}]""")
 _BRACKET = re.compile(r"[(){}]")
 _FIND = re.compile(r"\$\((find [^()$]*)\)")
 _PREDEFINED = (*MATH, *"math python list dict map len str float int bool min max round sorted range".split())  # noqa: SIM905
-"""The standard names that xacro counts as properties, so that a `default` yields to them and a `^` inherits them."""
+"""xacro counts these standard names as properties, so a `default` yields to them and a `^` inherits them."""
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -65,7 +65,7 @@ class Scope(Mapping[str, Any]):
     def __init__(self, substitution: Substitution, outer: Scope | None = None, *, namespace: bool = False) -> None:
         self.outer = outer
         self.namespace = namespace
-        """Whether it belongs to an include with `ns`."""
+        """This is true if the scope belongs to an include with `ns`."""
         self.properties: dict[str, Any] = {}
         self.macros: dict[str, Any] = {}
         self._substitution = substitution
@@ -117,12 +117,14 @@ def literal(value: Any) -> Any:
 
 
 class Substitution:
+    """Replaces the expressions and commands in the text of one robot, and holds its arguments and global scope."""
+
     def __init__(self, context: LoadContext, packages: PackageFinder, file: str) -> None:
         self.evaluator = Evaluator()
         self.arguments = dict(context.variables)
         self.globals = Scope(self)
         self.files = [file]
-        """The main file, and the includes that are under way. A relative name starts from the last one's folder."""
+        """These are the main file and the includes under way. A relative name starts from the last one's folder."""
         self._context, self._packages = context, packages
         self._span = Span("", 0)
         self._tables: dict[Path, Any] = {}

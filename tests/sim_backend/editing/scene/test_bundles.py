@@ -111,7 +111,7 @@ def test_two_urdfs_that_share_a_mesh_both_keep_it(opened, write, tmp_path):
         write(f"ros/urdf/{name}.urdf", f'<robot name="{name}"><link name="base">{visual}</link></robot>')
     editor = opened('<robot source="ros/urdf/a.urdf"/><robot source="ros/urdf/b.urdf"/>')
     bundle.export_bundle(editor.documents, editor.scene.path, tmp_path / "out")
-    assert [it.report.gaps for it in formats.read(tmp_path / "out" / "out.xml").model.robots] == [(), ()]
+    assert [it.report.missing_meshes for it in formats.read(tmp_path / "out" / "out.xml").model.robots] == [(), ()]
 
 
 def test_a_read_only_zip_is_not_replaced(opened, write):

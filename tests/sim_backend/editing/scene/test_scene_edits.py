@@ -13,6 +13,7 @@ from sim_backend.editing.scene.outline import MadeElsewhereError
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.editing.source_locations import start_of
 from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.syntax import xmltree
 from sim_backend.model.pose import Pose, axis_angle
 from sim_backend.model.source import LinkworkError
 
@@ -360,3 +361,12 @@ def test_a_joint_that_closes_a_loop_brings_the_two_points_together(opened):
     with InspectedSimulation() as sim:
         sim.load(editor.scene.path)
         assert sim.get("pin.pos") == pytest.approx(math.atan2(0.3, 0.4), abs=1e-4)
+
+
+def test_the_editor_the_model_and_the_outline_share_one_parse_of_an_edit(opened, monkeypatch):
+    editor, parsed, run = opened(GATE), [], xmltree._Parser.run
+    assert editor.outline["door"]
+    monkeypatch.setattr(xmltree._Parser, "run", lambda parser: parsed.append(parser) or run(parser))
+    properties.set_value(editor, ["door"], "mass", ["3"])
+    assert editor.model.body["door"].mass == editor.outline["door"]["mass"] == 3
+    assert len(parsed) == 1

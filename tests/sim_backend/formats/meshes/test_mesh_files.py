@@ -82,9 +82,9 @@ def test_collada_gives_its_colour_or_its_texture(drawn, write, tmp_path):
     Image.new("RGB", (2, 2)).save(tmp_path / "skin 1.png")
     write("plain.dae", collada())
     write("skin.dae", collada(diffuse='<texture texture="t" texcoord="uv"/>'))
-    assert [look.diffuse for look in drawn("plain.dae")[0]] == [(1, 0.5, 0)]
-    (look,), found = drawn("skin.dae")
-    assert found.images[look.texture] == (tmp_path / "skin 1.png").read_bytes()
+    assert [mesh_material.diffuse for mesh_material in drawn("plain.dae")[0]] == [(1, 0.5, 0)]
+    (mesh_material,), found = drawn("skin.dae")
+    assert found.images[mesh_material.texture] == (tmp_path / "skin 1.png").read_bytes()
 
 
 def test_collada_with_an_entity_or_endless_nodes_is_refused(write, monkeypatch):
@@ -113,7 +113,7 @@ def test_ply_gltf_and_3ds_give_their_colours(drawn, tmp_path):
     box = trimesh.creation.box()
     box.visual.face_colors = [(255, 0, 0, 255)] * 6 + [(0, 0, 255, 255)] * 6
     box.export(tmp_path / "m.ply")
-    assert {look.diffuse for look in drawn("m.ply")[0]} == {(1, 0, 0), (0, 0, 1)}
+    assert {mesh_material.diffuse for mesh_material in drawn("m.ply")[0]} == {(1, 0, 0), (0, 0, 1)}
 
     material = trimesh.visual.material.PBRMaterial(
         baseColorFactor=(0, 255, 0, 255), baseColorTexture=Image.new("RGB", (2, 2))
@@ -122,8 +122,8 @@ def test_ply_gltf_and_3ds_give_their_colours(drawn, tmp_path):
     scene = trimesh.Scene()
     scene.add_geometry(box, transform=trimesh.transformations.translation_matrix((0, 5, 0)))
     scene.export(tmp_path / "m.glb")
-    (look,), found = drawn("m.glb")
-    assert (look.diffuse, look.texture in found.images) == ((0, 1, 0), True)
+    (mesh_material,), found = drawn("m.glb")
+    assert (mesh_material.diffuse, mesh_material.texture in found.images) == ((0, 1, 0), True)
     assert load_mesh(tmp_path / "m.glb").mass[0].center == pytest.approx((0, 5, 0))
 
     def chunk(kind, *data):
@@ -133,7 +133,7 @@ def test_ply_gltf_and_3ds_give_their_colours(drawn, tmp_path):
     faces = chunk(0x4120, struct.pack("<5H", 1, 0, 1, 2, 0), chunk(0x4130, b"p\0", struct.pack("<2H", 1, 0)))
     part = chunk(0x4000, b"o\0", chunk(0x4100, chunk(0x4110, struct.pack("<H9f", 3, *np.eye(3).ravel())), faces))
     (tmp_path / "m.3ds").write_bytes(chunk(0x4D4D, chunk(0x3D3D, paint, part)))
-    assert [look.diffuse for look in drawn("m.3ds")[0]] == [(1, 1, 0)]
+    assert [mesh_material.diffuse for mesh_material in drawn("m.3ds")[0]] == [(1, 1, 0)]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])

@@ -80,7 +80,7 @@ def test_a_mesh_of_the_same_name_does_not_stand_in_for_a_missing_one(reading, cu
     cube("ws/checkout/meshes/visual/m.stl")
     package("ws/checkout", "arm")
     (robot,) = reading(naming(other, "package://arm/meshes/visual/m.stl"), file=FILE).model.robots
-    assert [gap.name for gap in robot.report.gaps] == [other]
+    assert [gap.name for gap in robot.report.missing_meshes] == [other]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_mesh_of_the_same_name_does_not_stand_in_for_a_missing_one(reading, cu
 def test_a_missing_mesh_is_shown_and_refused_only_where_it_changes_the_run(sim, write, inside, needed):
     file = write("r.urdf", robot(link("a"), link("b", inside), joint("j", "continuous", "a", "b")))
     model = read(file).model
-    (gap,) = model.robots[0].report.gaps
+    (gap,) = model.robots[0].report.missing_meshes
     assert (gap.needed, gap.problem.line, model.body["r/b"].shapes[-1].appearance.diffuse) == (needed, 2, (1, 0, 0.8))
     if needed:
         with pytest.raises(linkwork.LinkworkError, match=r'r\.urdf:2: .*"m\.stl" is nowhere'):

@@ -19,7 +19,7 @@ def test_a_real_robot_matches_its_reference_poses_and_holds_them(sim, cases, nam
     case = cases[name]
     sim.load(case["file"], name="r")
     report = sim.model.robots[0].report
-    assert not report.gaps
+    assert not report.missing_meshes
     assert name == "robotiq_2f85" or report.mass == pytest.approx(case["stated_mass"], abs=1e-3)
     start = {axis: sim.get(f"{axis}.pos") for axis in sim.model.axis}
     sim.advance(10)
