@@ -7,6 +7,7 @@ from pathlib import Path
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import one_name
 from sim_backend.formats import locate, state_file
+from sim_backend.formats.reading import ReadResult
 from sim_backend.formats.urdf import remember_location
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job
@@ -103,9 +104,11 @@ class Reread(Command, frozen=True):
     texts: dict[str, str]
     moves: dict[str, str] = {}
     """Files to read in place of those that were loaded, such as the user's copy of a bundled robot."""
+    parsed: ReadResult | None = None
+    """The sender has already read this scene from `texts`, so the simulation need not."""
 
     def execute(self, sim: Simulator) -> str:
-        sim.reread(self.texts, {Path(old): Path(new) for old, new in self.moves.items()})
+        sim.reread(self.texts, {Path(old): Path(new) for old, new in self.moves.items()}, self.parsed)
         return ""
 
 

@@ -20,6 +20,7 @@ from pathlib import Path
 
 from sim_backend.editing import bundled, storage
 from sim_backend.editing.document import Document, Edit
+from sim_backend.formats.reading import ReadResult
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING
 from sim_backend.formats.storage.files import absolute
 from sim_backend.formats.storage.installed import installed
@@ -73,6 +74,16 @@ class Documents:
         self._done: list[UndoStep] = []
         self._undone: list[UndoStep] = []
         self._step: UndoStep | None = None
+        self._read_scene: tuple[dict[str, str], ReadResult] | None = None
+
+    def keep_read_scene(self, scene: ReadResult) -> None:
+        """Keep the scene that an edit has just read from the present texts, so that nobody need read it again."""
+        self._read_scene = self.texts(), scene
+
+    def take_read_scene(self) -> ReadResult | None:
+        """Return the kept scene if the texts are still those that it was read from, and forget it."""
+        kept, self._read_scene = self._read_scene, None
+        return kept[1] if kept and kept[0] == self.texts() else None
 
     def __iter__(self) -> Iterator[Document]:
         return iter(list(self._open.values()))

@@ -11,6 +11,7 @@ from typing import Any, Self, cast
 from msgspec.structs import replace
 
 from sim_backend.formats import limits
+from sim_backend.formats.reading import ReadResult
 from sim_backend.model.names import full_name
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
@@ -149,14 +150,19 @@ class Simulator:
     def unload(self, name: str) -> None:
         self._change_to(self.contents.without(self.robot(name).name))
 
-    def reread(self, texts: Mapping[str, str] | None = None, moves: Mapping[Path, Path] | None = None) -> None:
+    def reread(
+        self,
+        texts: Mapping[str, str] | None = None,
+        moves: Mapping[Path, Path] | None = None,
+        parsed: ReadResult | None = None,
+    ) -> None:
         """Read what is loaded again, keeping the state of whatever is written as it was.
 
         `texts` is unsaved content by absolute path, which holds from now on. `moves` gives files to read in place
-        of those that were loaded.
+        of those that were loaded. `parsed` is a scene that the caller has already read from those texts.
         """
         self._texts = self._texts if texts is None else texts
-        contents = self.contents.reread(self._texts, moves or {})
+        contents = self.contents.reread(self._texts, moves or {}, parsed)
         restart = self._timestep_for(contents.model) != self.timestep
         self._change_to(contents, restart=restart, moved=contents.model.body)
 

@@ -67,7 +67,10 @@ class DocumentSync(QObject):
             self._sent, moves = self._documents.revision, dict(self._documents.moves)
             versions = {document: document.version for document in self._documents}
             self._in_flight.append(versions)
-            command = Reread(self._documents.texts(), {str(old): str(new) for old, new in moves.items()})
+            parsed = self._documents.take_read_scene()
+            moved = {str(old): str(new) for old, new in moves.items()}
+            # A reread that is asked for must see the files on disk too, so it takes nothing ready-made.
+            command = Reread(self._documents.texts(), moved, None if then else parsed)
             self._client.send(command, partial(self._on_reply, versions, moves, self._typed and not then, then))
             if not self._client.alive:  # The client keeps it for the next worker, and nothing answers.
                 self._in_flight.clear()

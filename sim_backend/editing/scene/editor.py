@@ -116,4 +116,6 @@ def _read(documents: Documents, file: Path, name: str | None = None) -> Model:
     reading = formats.read(file, name=name, texts=documents.texts(), parse=documents.parse)
     if reading.model is None:
         raise LinkworkError(problem for problem in reading.problems if problem.severity == "error")
+    if reading.kind == "scene":
+        documents.keep_read_scene(reading)
     return reading.model

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend import formats
+from sim_backend.formats.reading import ReadResult
 from sim_backend.model.bodies import Body
 from sim_backend.model.compose import merged, moved, without_robot
 from sim_backend.model.extent import bounds
@@ -41,10 +42,19 @@ class Source(Struct, frozen=True, dict=True):
     model: Model = _EMPTY
     problems: tuple[Problem, ...] = ()
 
-    def read(self, texts: Mapping[str, str], into: Model | None = None) -> Source:
-        """Read the file, for a scene that exists if `into` is given. Raises if it has errors."""
+    def read(self, texts: Mapping[str, str], into: Model | None = None, parsed: ReadResult | None = None) -> Source:
+        """Read the file, for a scene that exists if `into` is given. Raises if it has errors.
+
+        `parsed` is taken instead, if it is the result of reading this very file with no options.
+        """
         up = into.up if into else None
-        reading = formats.read(self.file, name=self.name, free=self.free, up=up, texts=texts, variables=self.variables)
+        plain = not (up or self.variables) and self.free is None
+        if parsed and plain and (Path(parsed.file), parsed.name) == (self.file, self.name):
+            reading = parsed
+        else:
+            reading = formats.read(
+                self.file, name=self.name, free=self.free, up=up, texts=texts, variables=self.variables
+            )
         if reading.model is None:
             raise LinkworkError(reading.problems)
         return replace(self, name=reading.name, model=reading.model, problems=reading.problems)
@@ -131,13 +141,15 @@ class Contents(Struct, frozen=True, dict=True):
             return replace(self, added=tuple(source for source in self.added if source.name != robot))
         return replace(self, unloaded=(*self.unloaded, robot))
 
-    def reread(self, texts: Mapping[str, str], moves: Mapping[Path, Path]) -> Contents:
+    def reread(
+        self, texts: Mapping[str, str], moves: Mapping[Path, Path], parsed: ReadResult | None = None
+    ) -> Contents:
         """Read every file again, or the one that `moves` gives in its place. Raises with the problems of them all."""
         problems: list[Problem] = []
 
         def again(source: Source, into: Model | None) -> Source:
             try:
-                source = replace(source, file=moves.get(source.file, source.file)).read(texts, into)
+                source = replace(source, file=moves.get(source.file, source.file)).read(texts, into, parsed)
                 problems.extend(source.problems)
             except LinkworkError as error:
                 problems.extend(error.problems)
