@@ -35,16 +35,16 @@ _NO_FILE = "<conf/>"
 
 
 @dataclass(frozen=True)
-class Change:
-    """One replacement that has been made."""
+class Replacement:
+    """One replacement of text that has been made, with the old text for undoing it."""
 
     document: Document
     start: int
     old: str
     new: str
 
-    def reversed(self) -> Change:
-        return Change(self.document, self.start, self.new, self.old)
+    def reversed(self) -> Replacement:
+        return Replacement(self.document, self.start, self.new, self.old)
 
 
 @dataclass
@@ -53,7 +53,7 @@ class UndoStep:
 
     label: str
     merge: Hashable = None
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Replacement] = field(default_factory=list)
 
 
 class Documents:
@@ -139,7 +139,7 @@ class Documents:
                     raise ValueError(f"the edit is outside the text: {edit}")
                 if (old := document.text[edit.start : edit.end]) != edit.text:
                     document = self.own(document.path)
-                    step.changes.append(Change(document, edit.start, old, edit.text))
+                    step.changes.append(Replacement(document, edit.start, old, edit.text))
                     self._make(step.changes[-1])
 
     @contextmanager
@@ -184,7 +184,7 @@ class Documents:
     def next_redo(self) -> UndoStep | None:
         return self._undone[-1] if self._undone else None
 
-    def undo(self) -> Change | None:
+    def undo(self) -> Replacement | None:
         """Take back the last step, and return the last replacement that this made."""
         if not self._done:
             return None
@@ -195,7 +195,7 @@ class Documents:
         self._notify()
         return step.changes[0].reversed()
 
-    def redo(self) -> Change | None:
+    def redo(self) -> Replacement | None:
         if not self._undone:
             return None
         self._done.append(step := self._undone.pop())
@@ -275,7 +275,7 @@ class Documents:
         with self.step(f"Reload {document.path.name}") as step:
             edit = document.replacing_all(document.saved_text)
             if document.modified and data is not None and not keep_text:
-                step.changes.append(Change(document, edit.start, document.text[edit.start : edit.end], edit.text))
+                step.changes.append(Replacement(document, edit.start, document.text[edit.start : edit.end], edit.text))
                 self._make(step.changes[-1])
 
     def close(self, document: Document) -> None:
@@ -318,7 +318,7 @@ class Documents:
         path = Path(file) if Path(file) in self._open else absolute(file)
         return self.moves.get(path, path)
 
-    def _make(self, change: Change) -> None:
+    def _make(self, change: Replacement) -> None:
         change.document.replace(change.start, change.start + len(change.old), change.new)
         self.revision += 1
 

@@ -274,19 +274,19 @@ class CableFrame(Struct, frozen=True, eq=False):
     """A cable's shape and loads at one moment. An array of n − 1 values belongs to the points between segments."""
 
     points: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n + 1, 3)."""
+    """These are the ends of the segments in the world frame, shape (n + 1, 3)."""
     frames: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n, 4): each segment's orientation, `w x y z`. A stripe along their x shows the twist."""
+    """These are the segments' orientations as `w x y z`, shape (n, 4). A stripe along their x shows the twist."""
     tension: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n,), in N."""
+    """The tension is in N, shape (n,)."""
     curvature: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n − 1,), in 1/m."""
+    """The curvature is in 1/m, shape (n − 1,)."""
     twist: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n − 1,), in rad/m."""
+    """The twist is in rad/m, shape (n − 1,)."""
     bend_torque: np.ndarray[Any, np.dtype[np.float64]]
     twist_torque: np.ndarray[Any, np.dtype[np.float64]]
     contact_force: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n,): the sum of the normal forces on each segment, in N."""
+    """This is the sum of the normal forces on each segment in N, shape (n,)."""
     anchors: tuple[Anchor, ...] = ()
     """The route's anchors come first, and then the clamps that were added during the run."""
     pull: tuple[Vec3, Vec3] | None = None

@@ -67,7 +67,7 @@ class AssemblyStage(Struct, frozen=True):
     actions: tuple[StageAction, ...] = ()
 
 
-class Assembly(Struct, frozen=True):
+class AssemblyPlan(Struct, frozen=True):
     """The stages that close a robot's loops, and the gains of the axes that they lock."""
 
     spring: float = 50.0
@@ -83,7 +83,7 @@ class Robot(Struct, frozen=True):
     description: str = ""
     root: str = ""
     """This is the path of the base body."""
-    assembly: Assembly = Assembly()
+    assembly: AssemblyPlan = AssemblyPlan()
     state_file: str = ""
     """This is the saved state that the robot starts from, if any."""
     shift: Pose = IDENTITY

@@ -15,9 +15,9 @@ class Mesh(Struct, frozen=True, eq=False):
     """Triangles, wound counter-clockwise seen from outside, already scaled to metres and mirrored."""
 
     vertices: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (n, 3)."""
+    """The vertices have the shape (n, 3)."""
     faces: np.ndarray[Any, np.dtype[np.int32]]
-    """Shape (m, 3)."""
+    """Each face is three indices of vertices, shape (m, 3)."""
     uv: np.ndarray[Any, np.dtype[np.float64]] | None = None
     """These are the texture coordinates, shape (n, 2), if the file has them."""
 

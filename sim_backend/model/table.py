@@ -24,7 +24,7 @@ class Table(Struct, frozen=True, eq=False):
     times: np.ndarray[Any, np.dtype[np.float64]]
     """The times are in seconds and never decrease, shape (rows,)."""
     values: np.ndarray[Any, np.dtype[np.float64]]
-    """Shape (rows, columns), in each column's unit. A blank cell is NaN."""
+    """The values are in each column's unit, shape (rows, columns). A blank cell is NaN."""
     file: str = ""
     lines: tuple[int, ...] = ()
     """For a table from a file, these are the line numbers of the header and then of each row."""

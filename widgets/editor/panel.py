@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QTabBar, QToolBar, QT
 from sim_backend.editing import bundled, source_locations
 from sim_backend.editing.cable_summaries import cable_summary_at
 from sim_backend.editing.document import Document
-from sim_backend.editing.documents import Change
+from sim_backend.editing.documents import Replacement
 from sim_backend.formats import conf_file
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING
 from sim_backend.model.source import LinkworkError, Problem
@@ -292,7 +292,7 @@ class EditorPanel(Panel):
             for file in files
         ]
 
-    def _travel(self, way: Callable[[], Change | None]) -> None:
+    def _travel(self, way: Callable[[], Replacement | None]) -> None:
         """Undo or redo, and show where."""
         with self.bench.sync.typing() if self.page and self.page.hasFocus() else contextlib.nullcontext():
             change = way()

@@ -55,8 +55,8 @@ def closes_loop(outline: Outline, body: str, other: str) -> bool:
     """Whether two bodies are connected by joints or through the world, and joints could bring them together."""
     forest, model = outline.forest, outline.model
     roots = [forest.root_of.get(it, "") for it in (body, other)]
-    tied = roots[0] == roots[1] or not any(it and model.body[it].dynamical for it in roots)
-    return tied and (body in forest.branch_to or other in forest.branch_to)
+    connected = roots[0] == roots[1] or not any(it and model.body[it].dynamical for it in roots)
+    return connected and (body in forest.branch_to or other in forest.branch_to)
 
 
 def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint, axis: Vec3, poses: Poses,

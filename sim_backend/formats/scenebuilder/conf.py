@@ -12,7 +12,7 @@ from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.formats.storage.files import companion
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, conjugate, multiply, scale, unit_quat
-from sim_backend.model.robots import Assembly, AssemblyStage, StageAction
+from sim_backend.model.robots import AssemblyPlan, AssemblyStage, StageAction
 from sim_backend.model.scene import Model
 
 CONF_ENDING = "_conf.xml"
@@ -73,14 +73,14 @@ def with_drives(conf: Node, robot: Node, model: Model) -> Model:
     return replace(model, joints=tuple(map(driven, model.joints))) if gains else model
 
 
-def assembly(conf: Node, robot: Node, joints: dict[str, Joint]) -> Assembly:
+def assembly(conf: Node, robot: Node, joints: dict[str, Joint]) -> AssemblyPlan:
     for node in conf.each("assembly")[-1:]:
         stages = []
         for stage in node.each("stage"):
             actions = (_action(child, robot, joints) for child in stage.children.values())
             stages.append(AssemblyStage(stage["max_count"], tuple(filter(None, actions))))
-        return Assembly(node["spring"], node["damper"], tuple(stages))
-    return Assembly()
+        return AssemblyPlan(node["spring"], node["damper"], tuple(stages))
+    return AssemblyPlan()
 
 
 def _action(node: Node, robot: Node, joints: dict[str, Joint]) -> StageAction | None:

@@ -385,7 +385,7 @@ def test_a_warning_reaches_every_kind_of_robot_also_from_the_cache(drawn, readin
 
     write("m.obj", OBJ + "f 1 2\n")
     for again in (lambda: drawn("m.obj"), lambda: reading('<mesh filename="m.obj"/><body/>')):
-        store._kept.clear()
+        store._recent.clear()
         (problem,) = again().problems
         assert (problem.severity, '"m.obj" has lines' in problem.message) == ("warning", True)
 

@@ -146,7 +146,7 @@ def test_a_text_ply_file_reads_whatever_its_line_ends_and_comments(tmp_path, lin
 @pytest.mark.parametrize("damage", ["none", "empty", "cut", "flipped"])
 def test_a_converted_mesh_comes_from_the_disk_unless_that_is_damaged(write, monkeypatch, damage):
     def load_anew():
-        store._kept.clear()
+        store._recent.clear()
         solid = load_mesh(file)
         return solid.key, solid.hull.key
 
