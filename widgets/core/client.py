@@ -45,13 +45,13 @@ class Outage(NamedTuple):
 
     summary: str
     button: str
-    """The button that calls `Host.recover` has this label."""
+    """The button that calls `SimulationHost.recover` has this label."""
     advice: str
     refusal: str
     """This advice follows the summary when a command is refused."""
 
 
-class Host(Protocol):
+class SimulationHost(Protocol):
     """All that depends on where the simulation runs: in the window's own worker, or in a remote service."""
 
     editable: bool
@@ -104,7 +104,7 @@ class SimulationClient(QObject):
     closing = Signal()
     _woken = Signal()
 
-    host: Host
+    host: SimulationHost
     """The first call of `attach` sets the host, and must come before any other use of the client."""
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -165,7 +165,7 @@ class SimulationClient(QObject):
 
     # The next five methods are for hosts. No panel calls them.
 
-    def attach(self, transport: Transport, host: Host) -> None:
+    def attach(self, transport: Transport, host: SimulationHost) -> None:
         """Start to use a transport. Any earlier one must have been detached or disconnected."""
         self._transport, self.host = transport, host
         transport.mailbox.frames_kept = _FRAMES_KEPT

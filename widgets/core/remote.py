@@ -14,7 +14,7 @@ from sim_backend.commands.session import GiveWay, Watch, WatchContacts
 from sim_backend.model.source import LinkworkError
 from sim_backend.service.addresses import resolve, stable_name
 from sim_backend.worker.messages import Died, Loaded, Reply
-from widgets.core.client import Host, Outage, SimulationClient, Then, Transport
+from widgets.core.client import Outage, SimulationClient, SimulationHost, Then, Transport
 
 if TYPE_CHECKING:
     from sim_backend.service.remote import RemoteClient
@@ -31,7 +31,7 @@ class _Attempt(NamedTuple):
 class _Suspended(NamedTuple):
     """The window's own simulation, as it was left. Its transport is None if its worker had died."""
 
-    host: Host
+    host: SimulationHost
     transport: Transport | None
     loaded: Loaded
     persistent: dict[type, Command]
