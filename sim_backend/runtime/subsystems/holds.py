@@ -91,17 +91,17 @@ class Holds(Subsystem):
         """Return the paths that controllers must leave alone: held axes, their balls, and what is geared to them."""
         model = self._world.model
         balls = (model.joint_of_axis[path].path for path in self.by_axis if model.joint_of_axis[path].ball)
-        return {*self.by_axis, *balls, *(tie[0] for tie in followers(model.gears, self.by_axis))}
+        return {*self.by_axis, *balls, *(follower for follower, *_ in followers(model.gears, self.by_axis))}
 
     def drive(self, path: str, what: Literal["pos", "vel"], value: float, *, pose_now: bool) -> None:
         """Hold an axis, given its full path and a sound value, without telling the controllers."""
         world, spec = self._world, self._world.model.axis[path]
         value = clamp(value, spec.range if what == "pos" else spec.vrange)
-        ties = list(followers(world.model.gears, [path]))
+        geared = list(followers(world.model.gears, [path]))
         if what == "pos" and pose_now:
             placement.place_axes(world, {path: value})
             value = world.axis(path).pos
-        for follower, *_ in ties:
+        for follower, *_ in geared:
             self._let_go(follower)
         axis = world.axis(path)
         earlier = next((self.by_axis[other] for other in sharing_gains(world, path) if other in self.by_axis), None)

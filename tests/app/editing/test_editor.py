@@ -287,8 +287,8 @@ import sys
 from widgets.viewport import prepare_graphics
 prepare_graphics()
 from PySide6.QtWidgets import QApplication
-from app.main_window import MainWindow
-from widgets.worker import EarlyWorker
+from app.window.main_window import MainWindow
+from widgets.core.early_worker import EarlyWorker
 application = QApplication([])
 window = MainWindow(EarlyWorker())
 def type_nine(_loaded):

@@ -83,7 +83,7 @@ def test_a_script_waits_for_each_line_and_stops_at_the_first_failure(user, write
 
 def start_window(files, script):
     call = f"open_window({files!r}, Path({str(script)!r}))"
-    code = f"import sys; from pathlib import Path; from app.gui import open_window; sys.exit({call})"
+    code = f"import sys; from pathlib import Path; from app.window.startup import open_window; sys.exit({call})"
     return psutil.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True)
 
 
