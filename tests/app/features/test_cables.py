@@ -40,7 +40,7 @@ def click_then(builder, point, condition):
 
 
 def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longer(builder, tmp_path):
-    user, link, parts = builder.user, builder.link, builder.window.cabling
+    user, client, parts = builder.user, builder.client, builder.window.cabling
     inspector, check_pane = parts.inspector, parts.panel.check_pane
     assert not parts.panel.isVisible()
     user.ask(Load("dress_pack", alone=True))
@@ -53,13 +53,13 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     worst, scrubber = inspector.verdicts[0].peak, builder.window.timeline.scrubber
     eye = builder.view.lens.eye
     user.click(check_pane.rows.viewport(), check_pane.rows.visualItemRect(check_pane.rows.topLevelItem(0)).center())
-    user.wait(lambda: link.looking_back)
-    assert link.frame.time == pytest.approx(worst.time)
+    user.wait(lambda: client.looking_back)
+    assert client.frame.time == pytest.approx(worst.time)
     assert builder.view.lens.sees(builder.view.graph.tubes["pack"].point_at(worst.at), within=0.1)
     assert "limit 25.0 mm" in parts.markers.reading
     assert parts.panel.plot.now.yData.max() == pytest.approx(worst.value, rel=0.1)
     user.press("shift+F7")
-    user.wait(lambda: not link.looking_back)
+    user.wait(lambda: not client.looking_back)
     assert builder.view.lens.eye == pytest.approx(eye)
     user.click(scrubber, QPoint(round(scrubber.x_of(worst.time)), 10))
     user.wait(lambda: inspector.visited)
@@ -73,7 +73,7 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     assert [it.text().partition(":")[0] for it in dialog.remarks] == ["passes", "passes", "fails"]
     builder.edit(lambda: user.enter(dialog.spans[2], "200"))
     assert '<var name="wrist" value="200mm"/>' in builder.scene.text
-    assert not link.timeline.marks
+    assert not client.timeline.marks
     user.wait(builder.window.isActiveWindow)
     user.click(check_pane.check)
     user.wait(lambda: inspector.verdicts and not inspector.findings.unfinished)
@@ -90,7 +90,7 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
 
 
 def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_nothing(builder):
-    user, link, lay = builder.user, builder.link, builder.window.cabling.lay
+    user, client, lay = builder.user, builder.client, builder.window.cabling.lay
     user.ask(Load("lbr3", alone=True))
     builder.window.menus.actions["add_cable"].trigger()
     builder.settle(lambda: lay.active)
@@ -103,8 +103,8 @@ def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_noth
     user.enter(dialog.sheet["min_bend_radius"], "3cm")
     user.enter(dialog.sheet["mass_per_length"], "70")
     builder.edit(lambda: user.enter(dialog.spans[0], "330"))
-    (laid,) = link.model.cables
-    material = link.model.cable_material[laid.material]
+    (laid,) = client.model.cables
+    material = client.model.cable_material[laid.material]
     assert (material.min_bend_radius, material.mass_per_length, laid.nodes[1].length) == pytest.approx(
         (0.03, 0.07, 0.33)
     )
@@ -118,7 +118,7 @@ def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_noth
 
 
 def test_a_click_reads_a_cable_colours_follow_its_tension_and_a_drag_pulls_it(builder, opened):
-    user, link = builder.user, builder.link
+    user, client = builder.user, builder.client
     ends = body("hook", (0, 1.5, 0)) + body("load", (0, 0.5, 0), 1)
     parts = opened(ends + ROPE + cable(fixed("hook") + fixed("load"), radius=0.02, segment_length=0.05))
     user.ask("settle")
@@ -139,11 +139,11 @@ def test_a_click_reads_a_cable_colours_follow_its_tension_and_a_drag_pulls_it(bu
 
     user.ask(Run())
     press_and_move(builder, (0, 0.6, 0), (0.4, 0.8, 0))
-    user.wait(lambda: link.frame.cables[0].pull and user.pose("load")[0] > 0.3)
+    user.wait(lambda: client.frame.cables[0].pull and user.pose("load")[0] > 0.3)
     user.xdotool("mouseup", 1)
-    user.wait(lambda: not link.frame.cables[0].pull)
+    user.wait(lambda: not client.frame.cables[0].pull)
     user.ask(Stop())
-    link.timeline.seek(0)
+    client.timeline.seek(0)
     assert builder.view.graph.tubes["rod"].points[:, 0] == pytest.approx(0)
 
 
@@ -156,20 +156,20 @@ def test_a_place_behind_a_body_is_shown_from_a_side_that_sees_it_and_colours_end
     parts.inspector.go_to(parts.inspector.verdicts[0])
     assert builder.view.lens.eye[2] < 0.1 or abs(builder.view.lens.eye[0]) > 3 * builder.view.lens.eye[2]
     parts.inspector.show("tension", coloured=True)
-    builder.link.timeline.to_present()
+    builder.client.timeline.to_present()
     assert parts.colouring.top == 30
     assert [it.quantity.title for it in parts.panel.check_pane.rows.listed[:1]] == ["Tension"]
     assert parts.panel.check_pane.rows.listed[-1].quantity.title == "Clamp load"
 
 
 def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(builder, opened):
-    user, link, window = builder.user, builder.link, builder.window
+    user, client, window = builder.user, builder.client, builder.window
     post = solid("post", 'box size="0.2 0.2 0.2"', (0, 0.6, 0))
     parts = opened(post + ROPE + "\n" + cable(through([(-0.5, 1, 0), (0.5, 1, 0)]), segment_length=0.05))
     click_then(builder, (0.2, 1, 0), lambda: parts.handles.points)
     press_and_move(builder, (0.5, 1, 0), (0.3, 1.6, 0))
     builder.edit(lambda: user.xdotool("mouseup", 1))
-    assert link.model.cables[0].nodes[1].pose.trn == pytest.approx((0.3, 1.6, 0), abs=0.015)
+    assert client.model.cables[0].nodes[1].pose.trn == pytest.approx((0.3, 1.6, 0), abs=0.015)
 
     def clamp(at):
         window.menus.actions["add_clamp"].trigger()
@@ -177,11 +177,11 @@ def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(bui
         click_then(builder, (0, 0.6, 0.1), lambda: not parts.clamp.active)
 
     builder.edit(lambda: clamp(0.5))
-    assert link.model.cables[0].clamps[0].at == pytest.approx(0.5, abs=0.02)
+    assert client.model.cables[0].clamps[0].at == pytest.approx(0.5, abs=0.02)
     user.ask("step")
     clamp(0.8)
-    user.wait(lambda: len(link.frame.cables[0].anchors) == 2)
-    assert len(link.model.cables[0].clamps) == 1
+    user.wait(lambda: len(client.frame.cables[0].anchors) == 2)
+    assert len(client.model.cables[0].clamps) == 1
     assert [it.at for it in parts.markers.late_clamps] == pytest.approx([0.8], abs=0.02)
 
     builder.tab("Editor")
@@ -190,7 +190,7 @@ def test_nodes_are_dragged_clamps_are_added_and_the_editor_shows_the_dry_run(bui
 
 
 def test_a_gripper_is_added_by_its_jaws_and_its_grip_is_drawn_with_its_force(builder, opened):
-    user, link = builder.user, builder.link
+    user, client = builder.user, builder.client
     jaws = "".join(
         f'<body name="{name}" mass="0.1" inertia="1e-4"><connector name="middle" axis="{side} 0 0"/>'
         f'<attach connector="middle" shape="pad"/></body><slider name="{name}_slide" sock="palm/{name}" '
@@ -213,17 +213,17 @@ def test_a_gripper_is_added_by_its_jaws_and_its_grip_is_drawn_with_its_force(bui
     assert grip.at == pytest.approx(0.2, abs=0.03)
     user.ask(Run())
     press_and_move(builder, (0, 0.8, 0), (0, 0.6, 0))
-    user.wait(lambda: link.frame.grips[0].force[1] < -1)
+    user.wait(lambda: client.frame.grips[0].force[1] < -1)
     user.xdotool("mouseup", 1)
     user.ask(Stop())
-    marker = builder.view.grab_image().pixelColor(builder.at(link.frame.grips[0].point)[1])
+    marker = builder.view.grab_image().pixelColor(builder.at(client.frame.grips[0].point)[1])
     assert marker.green() > 150 > 3 * marker.red()
 
 
 def test_a_cable_with_no_body_beside_it_runs_from_the_toolbar(builder, opened):
     opened(ROPE + cable(through([(-0.5, 1, 0), (0.5, 1, 0)]), segment_length=0.1))
     builder.user.click_action("run")
-    builder.user.wait(lambda: builder.link.frame.cables and builder.link.frame.cables[0].points[0][1] < 0.9)
+    builder.user.wait(lambda: builder.client.frame.cables and builder.client.frame.cables[0].points[0][1] < 0.9)
 
 
 def test_a_scene_without_cables_shows_nothing_of_them(user):
