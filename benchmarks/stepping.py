@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psutil
 from _figures import report
+from sim_backend.physics.engine import pybullet
 
 import linkwork
-from sim_backend.physics.engine import pybullet
 
 ROUNDS = 5
 BOXES = """<scene format="1" up="y">

@@ -6,11 +6,12 @@ import numbers
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from sim_backend.commands import files
 from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
+from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.kinematics.ik_records import Solution
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.jobs.programs import ProgramResult, ProgramRun, find_program
@@ -22,19 +23,17 @@ from sim_backend.runtime.subsystems.ik import queries
 from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
 from sim_backend.runtime.subsystems.job_runner import JobRunner
 
-if TYPE_CHECKING:
-    from sim_backend.runtime.subsystems.cables import Cables
-
 
 class Simulation:
     """Robots and scenes in motion, with no window. Several may exist at once.
 
     The step is `timestep` seconds if that is given, else the scene's, else 1/240. Values are in SI units and radians,
-    and quaternions are `w x y z`. Every mistake raises `LinkworkError`.
+    and quaternions are `w x y z`. Every mistake raises `LinkworkError`. Without `sleeping`, loose bodies that have come
+    to rest go on being stepped.
     """
 
-    def __init__(self, timestep: float | None = None) -> None:
-        self._simulator = Simulator(timestep)
+    def __init__(self, timestep: float | None = None, *, sleeping: bool = True) -> None:
+        self._simulator = Simulator(timestep, sleeping=sleeping)
 
     def __enter__(self) -> Self:
         return self

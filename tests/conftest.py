@@ -12,6 +12,13 @@ settings.load_profile("quick")
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).resolve().parents[1] / ".pytest_cache" / "numba"))
 
 
+def pytest_sessionstart():
+    """Compile the solver before any test has to wait for it."""
+    from sim_backend.dynamics.libraries import compile_all
+
+    compile_all()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's own robots and settings."""

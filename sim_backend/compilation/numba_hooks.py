@@ -20,8 +20,6 @@ from sim_backend import progress
 from sim_backend.compilation.sources import source_digest
 
 _TITLES = {
-    "sim_backend.cables": "the cable solver",
-    "sim_backend.dynamics": "the solver",
     "sim_backend.kinematics": "inverse kinematics",
 }
 _LINKING = 0.15

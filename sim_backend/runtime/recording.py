@@ -51,7 +51,7 @@ class Recording:
     def __exit__(
         self, kind: type[BaseException] | None, failure: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        self._sim.observers.pop(self._after_step, None)
+        self._stop_observing()
         try:
             if self._stream or not failure:
                 self._flush()
@@ -74,9 +74,13 @@ class Recording:
             except LinkworkError:  # It may be loaded later.
                 names.append(name)
         self._sampler.close()
-        sim.observers.pop(self._after_step, None)
+        self._stop_observing()
         self._sampler = Sampler(sim, [name for name in dict.fromkeys(names) if name != "time"])
-        sim.observers[self._after_step] = False
+        sim.observers.append(self._after_step)
+
+    def _stop_observing(self) -> None:
+        if self._after_step in self._sim.observers:
+            self._sim.observers.remove(self._after_step)
 
     def _after_step(self) -> None:
         if time.monotonic() >= self._due:

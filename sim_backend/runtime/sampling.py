@@ -28,12 +28,14 @@ class Sampler:
         self.names = tuple(names)
         self._sim = sim
         self._numbers: list[float] = []
+        sim.observers.append(self._sample)
         self._bind()
         self._sample()
         self._start = (self._revision, self._numbers[:])
 
     def close(self) -> None:
-        self._sim.observers.pop(self._sample, None)
+        if self._sample in self._sim.observers:
+            self._sim.observers.remove(self._sample)
 
     def take(self) -> np.ndarray:
         """Return the rows since the last call, shape (steps, 1 + names), with the time first."""
@@ -50,7 +52,7 @@ class Sampler:
         sim = self._sim
         self._revision = sim.revision
         self._reads: list[Callable[[], float]] = []
-        axes, reactions = set(), False
+        axes = set()
         for name in ("time", *self.names):
             try:
                 bound = sim.bind(name)
@@ -66,9 +68,7 @@ class Sampler:
                 self._reads.append(partial(getattr, sim.world.state.axes[path], attribute))
             else:
                 self._reads.append(bound.read)
-                reactions |= bound.signal.attribute.needs_reactions
         self._axes, self._refresh = tuple(axes), sim.world.axis
-        sim.observers[self._sample] = reactions
 
     def _sample(self) -> None:
         if self._revision != self._sim.revision:

@@ -10,6 +10,7 @@ from typing import Any, Self, cast
 
 from msgspec.structs import replace
 
+from sim_backend.dynamics.world import World
 from sim_backend.formats import limits
 from sim_backend.formats.reading import ReadResult
 from sim_backend.model.names import full_name
@@ -23,7 +24,6 @@ from sim_backend.runtime.signal_registry import Bound, SignalRegistry
 from sim_backend.runtime.subsystem import Change, Part, Subsystem
 from sim_backend.runtime.subsystems.dynamics import Dynamics
 from sim_backend.runtime.subsystems.order import SUBSYSTEMS
-from sim_backend.runtime.world import World
 
 
 class Simulator:
@@ -32,7 +32,9 @@ class Simulator:
     The step is `timestep` seconds if that is given, else the scene's, else 1/240.
     """
 
-    def __init__(self, timestep: float | None = None, subsystems: Sequence[type[Subsystem]] = SUBSYSTEMS) -> None:
+    def __init__(
+        self, timestep: float | None = None, subsystems: Sequence[type[Subsystem]] = SUBSYSTEMS, sleeping: bool = True
+    ) -> None:
         if timestep is not None and not (isinstance(timestep, numbers.Real) and 1e-6 <= timestep <= 1):
             raise LinkworkError(f"The time step must be between 1e-6 and 1 s, not {timestep!r}.")
         self.fixed_timestep = timestep and float(timestep)
@@ -48,8 +50,10 @@ class Simulator:
         """Whether a robot may load without a mesh that its collisions or its mass need, as a window can show."""
         self.events: list[Problem] = []
         """What has happened by itself during the run, such as a joint breaking."""
-        self.observers: dict[Callable[[], None], bool] = {}
-        """What to call after every step, and whether it reads joints' reactions."""
+        self.observers: list[Callable[[], None]] = []
+        """What to call after every step."""
+        self.sleeping = sleeping
+        """Whether loose bodies that have come to rest stop being stepped."""
         self.on_activity: Callable[[str], None] = lambda _activity: None
         self._texts: Mapping[str, str] = {}
         self._closed = False
@@ -177,7 +181,7 @@ class Simulator:
         self, contents: Contents, *, restart: bool = False, moved: Collection[str] = (), added: bool = False
     ) -> None:
         self.require_open()
-        restart = restart or bool(self._dynamics.runaway)  # A state that is not finite cannot be carried over.
+        restart = restart or bool(self.world.runaway)  # A state that is not finite cannot be carried over.
         addition = contents.added[-1].placed if added else None
         change = Change(self.model, contents, self._timestep_for(contents.model), restart, moved, addition)
         self._dynamics.adopt(change)
@@ -203,13 +207,12 @@ class Simulator:
         return round(float(seconds) / self.timestep)
 
     def tick(self, *, last: bool) -> None:
-        """Take one step. After a `last` one, the state has been checked and joints' reactions can be read."""
+        """Take one step. `last` says that a caller is about to read the result."""
         self.require_open()
         for hook in self._before_step:
             hook()
-        measure = last or True in self.observers.values()
         for hook in self._step:
-            hook(measure)
+            hook()
         self.steps += 1
         for observe in self.observers:
             observe()

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from msgspec import Struct
 
+from sim_backend.dynamics.world import World
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import Attribute
@@ -15,7 +16,6 @@ from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.loading.contents import Contents
 from sim_backend.runtime.signal_registry import Bound
-from sim_backend.runtime.world import World
 
 Part = TypeVar("Part", bound="Subsystem")
 
@@ -42,6 +42,7 @@ class Host(Protocol):
     """What a subsystem or a job may ask of the simulation in which it runs."""
 
     running: bool
+    sleeping: bool
     revision: int
     contents: Contents
     events: list[Problem]
@@ -83,8 +84,8 @@ class Subsystem:
     def before_step(self) -> None:
         """Set the targets and forces for the coming step."""
 
-    def step(self, measure: bool) -> None:
-        """Advance by one step. With `measure`, the joints' reactions will be read afterwards."""
+    def step(self) -> None:
+        """Advance by one step."""
 
     def after_step(self, last: bool) -> None:
         """Look at the result. Raising `LinkworkError` stops the run. `last` says that a caller is about to read."""

@@ -33,8 +33,6 @@ class Attribute(Struct, Generic[Source], frozen=True):
     typed_range: tuple[float, float] | None = None
     """The values that a user may give. A controller is not held to it."""
     may_be_infinite: bool = False
-    needs_reactions: bool = False
-    """Reading it after a step needs the joints' reactions to have been measured in that step."""
     size_of: Callable[[Model, str], int] | None = None
     """Gives the size where that depends on the thing. `size_text` then describes it for the manual."""
     size_text: str = ""

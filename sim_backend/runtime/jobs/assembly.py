@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from sim_backend.dynamics.world import World
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import joint_motion
 from sim_backend.kinematics.posing import clamp, close_loops, place_speeds
@@ -22,10 +23,9 @@ from sim_backend.runtime.job import Job
 from sim_backend.runtime.loading import saved_state
 from sim_backend.runtime.loading.open_loops import open_loops
 from sim_backend.runtime.subsystem import Host
-from sim_backend.runtime.subsystems.dynamics import axis_frame, finite_poses, joint_frame
+from sim_backend.runtime.subsystems.dynamics import axis_frame, joint_frame
 from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.placement import set_gain, take_over
-from sim_backend.runtime.world import new_world
 
 _AT_REST = 1e-5
 """A stage ends early once no axis has been faster than this for `_RESTING_STEPS`."""
@@ -52,7 +52,7 @@ class Assembly(Job):
             axis.pos = axis.targetpos = present.axes[path].pos
             axis.vel = axis.targetvel = 0.0
         self._loose = set(state.loose)
-        self.world = new_world(scene.timestep)
+        self.world = World(scene.timestep)
         place_speeds(Forest(model, state.loose), state, {})
         self.world.load(model, state)
         self._stage = -1
@@ -73,14 +73,11 @@ class Assembly(Job):
         self._describe()
         return None
 
-    def close(self, host: Host) -> None:
-        self.world.close()
-
     def extend_frame(self, frame: Frame) -> Frame:
         """Show the robot as it stands in the assembly's own world."""
         scene, world, model = self._scene, self.world, self.world.model
         poses = frame.poses.copy()
-        poses[[scene.body_index[body.path] for body in model.bodies]] = finite_poses(world)
+        poses[[scene.body_index[body.path] for body in model.bodies]] = world.poses()
         axes = tuple(
             replace(axis_frame(world, path), held=shown.held) if path in model.axis else shown
             for path, shown in zip(scene.axis, frame.axes, strict=True)
@@ -125,7 +122,7 @@ class Assembly(Job):
     def _step(self) -> None:
         world = self.world
         world.step()
-        if body := world.runaway():
+        if body := world.runaway:
             raise LinkworkError(f'Assembly stopped: the state of "{body}" is no longer finite. Nothing was saved.')
         moving = any(abs(world.axis(path).vel) > _AT_REST for path in world.model.axis)
         self._resting = 0 if moving else self._resting + 1

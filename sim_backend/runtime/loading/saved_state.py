@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from sim_backend import formats
+from sim_backend.dynamics.world import World
 from sim_backend.editing.bundled import user_copy, user_path
 from sim_backend.formats.data.state import read_saved_state
 from sim_backend.formats.storage import output
@@ -16,7 +17,6 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import State
 from sim_backend.runtime.loading.contents import Contents
 from sim_backend.runtime.loading.open_loops import starting_state
-from sim_backend.runtime.world import World
 
 
 def save(world: World, contents: Contents, robot: Robot) -> Path:

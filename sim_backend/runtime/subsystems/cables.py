@@ -1,61 +1,48 @@
-"""The subsystem that moves cables. Only this module names the package that solves them."""
+"""The subsystem of cables and grippers. The world steps them together with the bodies."""
 
 from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from msgspec.structs import replace
 
+from sim_backend.dynamics.cabling.cable_state import CableState
+from sim_backend.dynamics.cabling.fitting import let_roll
+from sim_backend.dynamics.cabling.peak_loads import PeakLoads
+from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.model.cables import USUAL_DAMPING, CableMaterial, CrossSection, GripFrame
 from sim_backend.model.signals import cables as rows
-from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
-from sim_backend.runtime.subsystems.dynamics import Dynamics
-
-if TYPE_CHECKING:
-    from sim_backend.cables.running import Cables as Cables
-    from sim_backend.cables.wear import Wear
 
 
 class Cabling(Subsystem):
-    """Steps the cables with the bodies, and keeps the peak loads that they have been through."""
+    """Lays the cables, works the grippers, and keeps the peak loads that the cables have been through."""
 
     signals = {"cable": rows.CABLE, "cable_material": rows.MATERIAL, "gripper": rows.GRIPPER}
     cables: Cables
-    peak_loads: Wear
+    peak_loads: PeakLoads
 
     def adopt(self, change: Change) -> None:
         if change.restart:
-            # The window imports the commands, and must not load the solver with them.
-            from sim_backend.cables.running import Cables
-            from sim_backend.cables.wear import Wear
-
-            self.cables = Cables(cast(Any, self.host.world), self.host.announce)
-            self.peak_loads = Wear(self.cables)
+            self.cables = Cables(self.host.world)
+            self.peak_loads = PeakLoads(self.cables)
         self.cables.adopt()
         self.peak_loads.adopt()
-        self.host.subsystem(Dynamics).after_substep = self.cables.after_part if self.cables.strands else None
 
     def before_step(self) -> None:
         if self.cables.strands:
             self.cables.before_step()
 
-    def step(self, measure: bool) -> None:
+    def step(self) -> None:
         if self.cables.strands:
+            self.cables.after_step()
             self.peak_loads.step(self.host.time + self.host.timestep)
-
-    def after_step(self, last: bool) -> None:
-        if self.cables.failure:
-            self.host.running = False
-            raise LinkworkError(self.cables.failure)
 
     def extend_frame(self, frame: Frame) -> Frame:
         cables = self.cables.frames(running=frame.running)
         return replace(frame, cables=cables, grips=tuple(self.grip(it.path) for it in self.host.model.grippers))
 
-    def state_of(self, cable: str) -> Any:
+    def state_of(self, cable: str) -> CableState:
         return self.cables.strand(cable)
 
     def grip(self, gripper: str) -> GripFrame:
@@ -81,10 +68,8 @@ class Cabling(Subsystem):
 
     def untwist(self) -> None:
         """Let round cables roll in their clamps, as they do while the clamps are still open."""
-        from sim_backend.cables.fitting import let_roll
-
         for cable in self.cables.strands.values():
-            let_roll(cable, cast(Any, self.host.world))
+            let_roll(cable, self.host.world)
 
     def add_damping(self) -> None:
         """Damp stretch for settling, since a load would bob on a lightly damped rope for ever."""
@@ -93,4 +78,4 @@ class Cabling(Subsystem):
 
     def restore_damping(self) -> None:
         for cable in self.cables.strands.values():
-            cable.furnish(self.cables.materials, self.host.timestep)
+            cable.set_materials(self.cables.materials, self.host.timestep)

@@ -33,8 +33,6 @@ class Control(Subsystem):
     def connect(self) -> None:
         host = self.host
         self.controllers.connect(host.bind, {*host.subsystem(Holds).overridden(), *self._taken})
-        sensed = (host.bind(port.signal) for controller in host.model.controllers for port in controller.inputs)
-        host.world.measuring = any(bound.signal.attribute.needs_reactions for bound in sensed)
 
     def before_step(self) -> None:
         if self.controllers.running:

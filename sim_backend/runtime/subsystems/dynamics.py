@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-import numpy as np
 from msgspec.structs import replace
 
+from sim_backend.dynamics.world import World
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.posing import close_loops
 from sim_backend.model.bodies import Body
 from sim_backend.model.joints import Joint
-from sim_backend.model.pose import FloatArray
+from sim_backend.model.scene import DEFAULT_TIMESTEP
 from sim_backend.model.signals import mechanics
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.state import Motion
@@ -21,10 +20,6 @@ from sim_backend.runtime.loading.carry_over import carried_over, with_addition
 from sim_backend.runtime.loading.open_loops import starting_state
 from sim_backend.runtime.subsystem import Change, Host, Subsystem
 from sim_backend.runtime.subsystems import placement
-from sim_backend.runtime.world import World, new_world
-
-_CHECK_EVERY = 32
-"""Steps between two checks that the state is finite. A `last` step is checked too."""
 
 
 class Dynamics(Subsystem):
@@ -39,33 +34,23 @@ class Dynamics(Subsystem):
         "joint": mechanics.JOINT,
         "robot": mechanics.ROBOT,
     }
-    world: World
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self.runaway = ""
-        """The body whose state is no longer finite, if the run has stopped for that."""
+        self.world = World(DEFAULT_TIMESTEP)
         self.rewritten_axes: set[str] = set()
         """The axes that the last change of model took away or gave other values."""
-        self.after_substep: Callable[[float, int], None] | None = None
-        self._steps = 0
         self._broken: list[Joint] = []
         self._bodies_of: dict[str, list[Body]] = {}
+        self._told = 0
 
     def adopt(self, change: Change) -> None:
         if change.restart:
-            self._restart(change)
+            self.world, self._told = World(change.timestep, sleeping=self.host.sleeping), 0
+            self.world.load(change.model, starting_state(change.model)[0])
         else:
             self._carry_on(change)
         self._bodies_of = {}
-
-    def _restart(self, change: Change) -> None:
-        """Only a new world makes a run repeat bit for bit."""
-        world = new_world(change.timestep)
-        world.load(change.model, starting_state(change.model)[0])
-        if hasattr(self, "world"):
-            self.world.close()
-        self.world, self.runaway, self._steps = world, "", 0
 
     def _carry_on(self, change: Change) -> None:
         model, present = change.model, self.world.read_all()
@@ -75,41 +60,37 @@ class Dynamics(Subsystem):
             state = carried_over(change.before, present, model)
         if change.moved:
             close_loops(Forest(model, state.loose), state)
-        rewritten = {path for path, axis in present.axes.items() if state.axes.get(path) is not axis}
+        self.rewritten_axes = {path for path, axis in present.axes.items() if state.axes.get(path) is not axis}
         self.world.load(model, state, change.moved)
-        self.rewritten_axes = rewritten
 
-    def close(self) -> None:
-        self.world.close()
-
-    def before_step(self) -> None:
-        if self.runaway:
-            self._halt(self.runaway)
-
-    def step(self, measure: bool) -> None:
-        self._broken = self.world.step(measure=measure, after_part=self.after_substep)
-        self._steps += 1
+    def step(self) -> None:
+        if self.world.runaway:
+            self._halt()
+        self._broken = self.world.step()
 
     def after_step(self, last: bool) -> None:
         for joint in self._broken:
             message = f'"{joint.path}" broke at {self.time:.3f} s.'
             self.host.events.append(Problem.at(joint.origin.span, message, "warning"))
-        if (last or not self._steps % _CHECK_EVERY) and (body := self.world.runaway()):
-            self._halt(body)
+        if len(notices := self.world.watch.notices) != self._told:
+            self.host.events += [notice.problem for notice in notices[self._told :]]
+            self._told = len(notices)
+        if self.world.runaway:
+            self._halt()
 
-    def _halt(self, body: str) -> None:
-        self.host.running, self.runaway = False, body
+    def _halt(self) -> None:
+        self.host.running, path, model = False, self.world.runaway, self.world.model
         message = (
-            f'The state of "{body}" is no longer finite, so the run stopped at {self.time:.3f} s. Look for an extreme '
-            "force, gain or ratio of masses, or try a shorter time step; then reset."
+            f'The state of "{path}" is no longer finite, so the run stopped at {self.time:.3f} s. Look for an extreme '
+            "force, speed, gain or stiffness; then reset."
         )
-        raise LinkworkError(Problem.at(self.world.model.body[body].origin.span, message))
+        raise LinkworkError(Problem.at((model.body | model.cable)[path].origin.span, message))
 
     def extend_frame(self, frame: Frame) -> Frame:
         world = self.world
         axes = tuple(axis_frame(world, path) for path in world.model.axis)
         joints = tuple(joint_frame(world, joint) for joint in world.model.joints)
-        return replace(frame, poses=finite_poses(world), axes=axes, joints=joints)
+        return replace(frame, poses=world.poses(), axes=axes, joints=joints)
 
     @property
     def time(self) -> float:
@@ -137,18 +118,9 @@ class Dynamics(Subsystem):
         placement.set_gain(self.world, path, gain, value)
 
 
-def finite_poses(world: World) -> FloatArray:
-    """Return the poses of a frame. A body whose state is no longer finite is shown where it started."""
-    poses, bodies = world.poses(), world.model.bodies
-    for row in np.flatnonzero(~(np.abs(poses) < 1e6).all(axis=1)):
-        poses[row] = (*bodies[row].pose.trn, *bodies[row].pose.rot)
-    return poses
-
-
 def axis_frame(world: World, path: str) -> AxisFrame:
     axis = world.axis(path)
-    pos, vel, effort = (value if math.isfinite(value) else 0.0 for value in (axis.pos, axis.vel, axis.effort))
-    return AxisFrame(pos, vel, effort, axis.targetpos, axis.targetvel, "")
+    return AxisFrame(axis.pos, axis.vel, axis.effort, axis.targetpos, axis.targetvel, "")
 
 
 def joint_frame(world: World, joint: Joint) -> JointFrame:

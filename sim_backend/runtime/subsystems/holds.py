@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sim_backend.dynamics.world import World
 from sim_backend.kinematics.gears import followers
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.extent import bounds
@@ -20,7 +21,6 @@ from sim_backend.runtime.subsystem import Change, Host, Subsystem
 from sim_backend.runtime.subsystems import placement
 from sim_backend.runtime.subsystems.dynamics import Dynamics
 from sim_backend.runtime.subsystems.placement import set_gain, sharing_gains
-from sim_backend.runtime.world import World
 
 _SERVO_SAG = 1e-3
 """How far a servo gives under the whole weight of its tree, in radians or in lengths of the tree."""
@@ -152,7 +152,7 @@ class Holds(Subsystem):
                 stride = clamp(left, (-hold.ramp * world.timestep, hold.ramp * world.timestep))
                 axis.targetpos += stride
             elif hold.what == "vel":
-                axis.targetpos = axis.pos
+                axis.targetpos = world.axis(path).pos
         for follower, leader, ratio, _ in followers(world.model.gears, self.by_axis):
             axes[follower].targetpos = world.axis(follower).pos + ratio * (
                 axes[leader].targetpos - world.axis(leader).pos

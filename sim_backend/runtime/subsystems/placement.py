@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Collection, Mapping, Sequence
 
+from sim_backend.dynamics.world import World
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.posing import close_loops, place_positions, place_speeds
 from sim_backend.model.joints import Joint
@@ -12,7 +13,6 @@ from sim_backend.model.pose import add, cross, rotate, subtract
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Motion, State
 from sim_backend.runtime.loading.open_loops import open_loops
-from sim_backend.runtime.world import World
 
 
 def place_axes(world: World, positions: Mapping[str, float]) -> None:

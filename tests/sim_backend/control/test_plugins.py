@@ -168,7 +168,7 @@ def test_an_input_takes_effect_within_two_steps_of_reaching_the_worker():
         if len(speeds) >= 22:
             server.end()
 
-    server.sim.observers[observe] = False
+    server.sim.observers.append(observe)
     server.requests.put(m.Request(1, Load("rhex", run=True)))
     server.serve()
     server.sim.close()

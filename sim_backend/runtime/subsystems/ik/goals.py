@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from sim_backend.dynamics.world import World
 from sim_backend.kinematics.chain import Chain, end_frame
 from sim_backend.kinematics.ik_records import IkAxisSettings, IkGoal, Solution
 from sim_backend.kinematics.posing import clamp, place_speeds
@@ -16,7 +17,6 @@ from sim_backend.kinematics.relative import pose_error, turned
 from sim_backend.model.pose import Pose, add, scale
 from sim_backend.runtime.frames import EndAxis
 from sim_backend.runtime.subsystems.holds import Holds
-from sim_backend.runtime.world import World
 
 if TYPE_CHECKING:
     from sim_backend.kinematics.ik import IkSolver

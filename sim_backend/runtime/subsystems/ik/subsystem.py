@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from sim_backend.dynamics.world import World
 from sim_backend.kinematics.ik_records import IkGoal, Solution
 from sim_backend.kinematics.relative import turned
 from sim_backend.model.pose import Quat, Vec3, vec3
@@ -16,7 +17,6 @@ from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.ik.end_frames import colliding, end_frames
 from sim_backend.runtime.subsystems.ik.goals import Goals
 from sim_backend.runtime.subsystems.ik.queries import checked_target, find_end
-from sim_backend.runtime.world import World
 
 
 class InverseKinematics(Subsystem):

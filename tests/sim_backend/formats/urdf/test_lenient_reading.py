@@ -7,8 +7,8 @@ import pytest
 from urdf_text import inertial, joint, link, pendulum, robot, shape
 
 from app.cli.check import check
+from sim_backend.collision import overlaps
 from sim_backend.formats import read
-from sim_backend.physics.engine import pybullet
 
 DECLARATION = b'<?xml version="1.0"?>'
 CLEAN = robot(pendulum("continuous", '<origin xyz="1 2 3" rpy="0 0 0"/>')).encode()
@@ -19,6 +19,7 @@ def within(text):
 
 
 def pybullet_opens(file):
+    pybullet = overlaps.pybullet()
     client = pybullet.connect(pybullet.DIRECT)
     try:
         return pybullet.loadURDF(str(file), physicsClientId=client) >= 0

@@ -1,0 +1,156 @@
+"""The tables of cables. A point has four unknowns: its velocity, and the spin of the segment that starts at it."""
+
+from __future__ import annotations
+
+from sim_backend.collision.records import BOUNDS
+from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, array, record
+
+BALL, LOCK, GRIP, PULL = range(4)
+"""Kinds of fixing."""
+TOUCHES = 8
+"""Each point has this many rows of `touches`, for the contacts of its segment."""
+
+CABLE = record(
+    first=INT,
+    points=INT,
+    first_box=INT,  # The tree of boxes round its segments starts at this row of `segment_boxes`.
+    leaves=INT,
+    friction_rule=INT,
+    mass=REAL,
+    length=REAL,
+    damping=VEC2,
+    drag=REAL,
+    friction=VEC2,
+    calm=INT,  # Its tension has changed smoothly for this many substeps.
+    last_h=REAL,
+    peak_tension=REAL,  # The peaks fade with time, and are the scale against which errors are judged.
+    peak_energy=REAL,
+    bounds=BOUNDS,
+    node=INT,
+    weight=REAL,  # The rod's force at the end of the substep has this weight in the one that acts.
+    least_slack=REAL,
+    rough=INT,
+    trial_peaks=VEC2,
+)
+POINT = record(
+    # The following are its state. `strain` and `rest` are rotation vectors from the previous segment's frame.
+    x=VEC3,
+    vel=QUAT,
+    q=QUAT,
+    strain=VEC3,
+    rest=VEC3,
+    strain_step=VEC3,
+    # The rod's force on it, and its segment's tension, are kept as `rod.py` needs them.
+    force=QUAT,
+    earlier_force=QUAT,
+    force_memory=QUAT,
+    pull=VEC3,
+    # The following describe the segment that starts here. A cable's last point has none, and a `length` of 0.
+    mass=REAL,
+    spin=REAL,
+    length=REAL,
+    stiffness=QUAT,  # These are EI about x, EI about y, GJ and EA.
+    lag=VEC3,  # These are the damping times of bend, twist and stretch.
+    # The hinge between the previous segment and this one is zero at the ends and within a lock.
+    hinge=VEC3,
+    hinge_lag=VEC3,
+    hinge_yields=VEC2,
+    # The following hold within a substep.
+    trial_q=QUAT,
+    tangent=VEC3,
+    span=REAL,
+    start_span=REAL,
+    trial_tension=REAL,
+    trial_strain=VEC3,
+    known_force=QUAT,
+    planned=VEC3,  # Contacts were sought for this displacement, give or take `slack`.
+    slack=REAL,
+    # The last step found the following.
+    tension=REAL,
+    moment=VEC3,
+    contact_force=REAL,
+    hardest=REAL,
+    slip=REAL,
+    substep_slip=REAL,
+    touched=INT,
+    touches=INT,
+    trial_touches=INT,
+    start=VEC3,
+    cable=INT,
+    round=INT,
+    clear_a=INT,  # The segment passes through these two bodies.
+    clear_b=INT,
+    sunk=INT,  # It has been laid or posed, and has overlapped something ever since.
+    still_sunk=INT,
+    place=REAL,
+    half=VEC2,
+    radius=REAL,
+    area=REAL,
+    contact_stiffness=REAL,
+    squash=REAL,
+    yields=VEC2,
+)
+TOUCH = record(
+    segment=INT,
+    other=INT,  # This is a shape, or -1 - the other segment.
+    key=INT,
+    body=INT,
+    share=REAL,
+    normal=VEC3,
+    load=REAL,
+    friction=VEC3,
+    slipping=INT,  # This is 1 for a creep, and 2 for a slide that has dynamic friction.
+    slip=REAL,
+    row=INT,
+)
+"""A contact of a cable's segment."""
+FIXING = record(
+    kind=INT,
+    on=INT,
+    body=INT,
+    segment=INT,  # It lies `share` of the way along this segment, and nearest to `point`.
+    share=REAL,
+    point=INT,
+    trn=VEC3,  # Its pose is in its body's frame.
+    rot=QUAT,
+    trail=VEC3,  # Its body was placed by hand, and the cable starts the step this far behind.
+    stiffness=REAL,
+    angular_stiffness=REAL,
+    slip_force=REAL,
+    rest=array(VEC3, 2),  # A lock has half a hinge before it and half a hinge after it.
+    strain=array(VEC3, 2),
+    moment=array(VEC3, 2),
+    force=VEC3,  # The force and the torque are the cable's on the body.
+    torque=VEC3,
+    peak_force=REAL,  # This is the greatest in any substep of the last step.
+    slid=REAL,
+    first_row=INT,
+    rows=INT,
+    arm=VEC3,
+)
+FLUID = record(density=REAL, velocity=VEC3, level=REAL)
+
+RUBBED_BY = 8
+"""A segment remembers up to this many of the things that have rubbed it furthest."""
+PLACE_PEAKS = record(
+    zone=INT,  # This numbers its segment's material.
+    against=array(INT, RUBBED_BY),
+    rubbed=array(REAL, RUBBED_BY),
+    worst=QUAT,  # These are its greatest curvature, twist, tension and contact force, and when each was.
+    when=QUAT,
+)
+"""The worst that a point, and the segment that starts at it, have been through."""
+RUBBING = record(step=INT, slip=REAL, distance=REAL, force=REAL, start=REAL, end=REAL)
+CLAMP_PEAKS = record(force=REAL, time=REAL, torque=REAL)
+PEAKS_CONTROL = record(time=REAL, steps=INT, stretch=INT, stretches=INT, first=INT)
+PEAKS_LAYOUT = {
+    "control": PEAKS_CONTROL,
+    "points": POINT,
+    "fixings": FIXING,
+    "places": PLACE_PEAKS,
+    "peaks": VEC3,  # For each zone, quantity and stretch of time, these are the worst value, its time and its place.
+    "rubbings": RUBBING,
+    "rubbing_rows": INT,
+    "clamps": CLAMP_PEAKS,
+}
+"""The tables of the library that keeps one cable's peak loads."""

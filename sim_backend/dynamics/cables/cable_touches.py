@@ -1,0 +1,89 @@
+"""The contacts of a cable with itself or with another cable."""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.collision.box_trees import overlapping
+from sim_backend.collision.segments import between_segments
+from sim_backend.dynamics.cables.segment_rows import add_place
+from sim_backend.dynamics.cables.touch_rows import open_touch
+from sim_backend.model.pose import Vec3
+from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.layout import Row, Tables
+from sim_backend.native.vectors import axes_of, basis, between, cross, dot, negated, norm, normalised, scale, sub
+
+
+@kernel
+def may_touch_itself(s: Tables, cable: Row) -> bool:
+    """A cable that bends through less than half a turn in all cannot meet itself."""
+    total = 0.0
+    for index in range(cable.first + 1, cable.first + cable.points - 1):
+        now, trial = s.points[index].strain, s.points[index].trial_strain
+        total += math.sqrt(max(now[0] ** 2 + now[1] ** 2, trial[0] ** 2 + trial[1] ** 2))
+    return total > 2.5
+
+
+@inlined
+def _thickness(p: Row, normal: Vec3) -> float:
+    if p.round:
+        return float(p.radius)
+    x, y, _ = axes_of(p.q)
+    return float(p.half[0] * abs(dot(x, normal)) + p.half[1] * abs(dot(y, normal)))
+
+
+@kernel
+def _nearer_beyond(s: Tables, segment: int, share: float, normal: Vec3) -> bool:
+    """Whether that place is an end of its segment, past which the cable runs clearly against `normal`."""
+    points = s.points
+    if share >= 1 and points[segment + 1].length > 0:
+        return bool(dot(sub(points[segment + 2].x, points[segment + 1].x), normal) < -0.1 * points[segment + 1].length)
+    if share <= 0 and segment > 0 and points[segment - 1].length > 0:
+        return bool(dot(sub(points[segment - 1].x, points[segment].x), normal) < -0.1 * points[segment - 1].length)
+    return False
+
+
+@kernel
+def touch_cable(s: Tables, cable: Row, other: Row) -> None:
+    """Add the contacts of two cables, or of one with itself. Their trees of boxes must have been fitted."""
+    for index in range(cable.points - 1):
+        box = s.segment_boxes[cable.first_box + cable.leaves + index]
+        for hit in range(overlapping(s.segment_boxes, other.first_box, other.leaves, box.low, box.high, s.hits)):
+            if cable.first != other.first or s.hits[hit] > index + 1:
+                _meet(s, cable.first + index, other.first + s.hits[hit])
+
+
+@kernel
+def _meet(s: Tables, mine: int, theirs: int) -> None:
+    p, n, o, m = s.points[mine], s.points[mine + 1], s.points[theirs], s.points[theirs + 1]
+    same = o.cable == p.cable
+    if same and o.place - n.place < 1.5 * (p.radius + o.radius):
+        return
+    a, b = between_segments(p.x, n.x, o.x, m.x)
+    away = sub(between(p.x, n.x, a), between(o.x, m.x, b))
+    distance = norm(away)
+    if same and distance > 0.9 * (o.place - n.place):
+        return
+    if p.clear_a >= 0 and p.clear_a == o.clear_a and distance < 0.9 * (p.radius + o.radius):
+        return  # Both run into the same body's fixings.
+    if distance < 1e-9 * p.radius:
+        away = cross(p.tangent, o.tangent)
+        away = away if norm(away) > 1e-6 else basis(p.tangent)[1]
+    normal = normalised(away)
+    near, far = _thickness(p, normal), _thickness(o, normal)
+    gap = distance - near - far
+    planned = gap + dot(sub(between(p.planned, n.planned, a), between(o.planned, m.planned, b)), normal)
+    if min(gap, planned) > max(p.slack, n.slack) + max(o.slack, m.slack):
+        return
+    # A neighbour that is nearer speaks for it. Its own slanting plane would only trip a cable that slides by.
+    if planned > -0.25 * (near + far) and (
+        _nearer_beyond(s, mine, a, normal) or _nearer_beyond(s, theirs, b, negated(normal))
+    ):
+        return
+    other, stiffness = s.cables[o.cable], min(p.contact_stiffness, o.contact_stiffness)
+    touch = open_touch(s, mine, -1 - theirs, 0, normal, gap, stiffness, other.friction, other.friction_rule)
+    touch.share = a
+    for at in range(touch.row, touch.row + 3):
+        row = s.rows[at]
+        add_place(s, row, mine, a, row.direction, scale(cross(p.tangent, normal), -near))
+        add_place(s, row, theirs, b, negated(row.direction), scale(cross(o.tangent, normal), far))

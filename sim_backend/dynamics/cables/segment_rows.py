@@ -1,0 +1,33 @@
+"""Letting a row measure the motion of a cable's segment."""
+
+from __future__ import annotations
+
+from sim_backend.dynamics.cables.rod import node_of
+from sim_backend.dynamics.constraints.rows import add_node
+from sim_backend.model.pose import Vec3
+from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.layout import Row, Tables
+from sim_backend.native.vectors import cross, dot, scale, stacked, sub
+
+
+@inlined
+def start_tangent(s: Tables, segment: int) -> Vec3:
+    return scale(sub(s.points[segment + 1].x, s.points[segment].x), 1 / s.points[segment].start_span)
+
+
+@kernel
+def add_place(s: Tables, row: Row, segment: int, share: float, direction: Vec3, rim: Vec3) -> None:
+    """Measure the speed along `direction` of a place on a segment, which a radian of roll moves by `rim`."""
+    node, mass = node_of(s, segment), s.points[segment].mass
+    add_node(row, node, stacked(scale(direction, 1 - share), (dot(direction, rim), 0.0, 0.0)), mass)
+    if share > 0:
+        add_node(row, node + 1, stacked(scale(direction, share), (0.0, 0.0, 0.0)), mass)
+
+
+@kernel
+def add_turn(s: Tables, row: Row, segment: int, axis: Vec3) -> None:
+    """Measure a segment's angular velocity about `axis`."""
+    node, p, tangent = node_of(s, segment), s.points[segment], start_tangent(s, segment)
+    sideways = scale(cross(axis, tangent), 1 / p.start_span)
+    add_node(row, node, stacked(scale(sideways, -1.0), (dot(axis, tangent), 0.0, 0.0)), p.spin)
+    add_node(row, node + 1, stacked(sideways, (0.0, 0.0, 0.0)), p.spin)

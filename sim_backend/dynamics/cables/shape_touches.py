@@ -1,0 +1,169 @@
+"""The contacts of a cable's segments with a shape.
+
+Whatever a segment could reach in the substep gives a plane that it may not cross, on the side where it started. So
+nothing passes through anything, however thin.
+"""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.collision.box_trees import overlapping, turned_extent
+from sim_backend.collision.records import HULL, PLANE
+from sim_backend.collision.segments import probe_again, probe_mesh, probe_primitive
+from sim_backend.dynamics.cables.segment_rows import add_place, start_tangent
+from sim_backend.dynamics.cables.touch_rows import open_touch
+from sim_backend.dynamics.constraints.rows import add_body
+from sim_backend.dynamics.inertia import trial_velocity
+from sim_backend.model.pose import Quat, Vec3
+from sim_backend.native.kernels import kernel
+from sim_backend.native.layout import Row, Tables
+from sim_backend.native.vectors import (
+    add,
+    axes_of,
+    between,
+    clip,
+    cross,
+    dot,
+    exponential,
+    inverse,
+    magnitudes,
+    negated,
+    norm,
+    plus,
+    product,
+    rotated,
+    scale,
+    sub,
+)
+
+_STILL = 1e-4
+"""A motion of fewer radii than this in a substep leaves a contact's plane as it is."""
+_TAUT = 30.0
+"""A force equal to a cable's tension presses it in by no more than its radius over this."""
+_ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
+"""The first is a margin on how far a bent cable stands off its segment. The others limit that and a dent, in radii."""
+_ENDLESS = 1e7
+
+
+@kernel
+def touch_shape(s: Tables, cable: Row, index: int) -> None:
+    """Add the contacts of a cable, whose tree of boxes has been fitted round its planned motion."""
+    shape, h = s.shapes[index], s.control[0].h
+    body = s.bodies[shape.body]
+    trn, rot = add(body.x, rotated(body.q, shape.trn)), product(body.q, shape.rot)
+    vel, spin = trial_velocity(s, body)
+    yielding, back = 0.0 if body.fixed else cable.least_slack, inverse(rot)
+    sweep = h * (norm(vel) + norm(spin) * body.radius) + yielding
+    middle, extent = add(trn, rotated(rot, shape.middle)), turned_extent(rot, shape.extent, sweep)
+    if shape.kind == PLANE:
+        middle, extent = plus(trn, s.control[0].up, -_ENDLESS), (_ENDLESS, _ENDLESS, _ENDLESS)
+    hits = overlapping(s.segment_boxes, cable.first_box, cable.leaves, sub(middle, extent), add(middle, extent), s.hits)
+    turn = exponential(scale(spin, h))
+    ahead = add(plus(body.x, vel, h), rotated(turn, sub(trn, body.x))), product(turn, rot)
+    for hit in range(hits):
+        segment = cable.first + s.hits[hit]
+        p, n = s.points[segment], s.points[segment + 1]
+        if shape.body == p.clear_a or shape.body == p.clear_b:
+            continue
+        start, end = rotated(back, sub(p.x, trn)), rotated(back, sub(n.x, trn))
+        slack, near = max(p.slack, n.slack) + yielding, 0
+        if shape.kind >= HULL:
+            room = p.radius + slack + sweep + max(norm(p.planned), norm(n.planned))
+            centre, half = between(start, end, 0.5), plus((room, room, room), magnitudes(sub(end, start)), 0.5)
+            low, high = sub(centre, half), add(centre, half)
+            near = overlapping(s.triangle_boxes, 2 * shape.first_triangle, shape.leaves, low, high, s.near_triangles)
+            count = probe_mesh(s, shape, near, start, end)
+        else:
+            count = probe_primitive(shape, start, end, s.probes)
+        _meet(s, segment, index, count, rot, ahead, slack, near)
+
+
+@kernel
+def _meet(
+    s: Tables, segment: int, index: int, count: int, rot: Quat, ahead: tuple[Vec3, Quat], slack: float, near: int
+) -> None:
+    """Open a segment's contacts from its first `count` probes. The shape is turned by `rot`, and will be at `ahead`."""
+    p, n, shape, h = s.points[segment], s.points[segment + 1], s.shapes[index], s.control[0].h
+    body = s.bodies[shape.body]
+    vel, spin = trial_velocity(s, body)
+    # The next segment answers for the point that the two share, unless it is thinner or makes no contact.
+    covered = n.length > 0 and n.radius >= p.radius and shape.body != n.clear_a and shape.body != n.clear_b
+    x, y, along = axes_of(p.q)
+    friction = (0.0, 0.0) if body.holding == p.cable else shape.friction
+    stiffness, nearest_end = p.contact_stiffness, math.inf
+    if not body.fixed:  # Between driven links, a cable that did not squash would jam them.
+        stiffness = min(stiffness, max(p.squash, _TAUT * abs(p.pull[0]) / p.radius))
+    # A plane is taken at the moment at which the rod's force acts, which under backward Euler is the substep's end.
+    # Any other would brake or drive a rope that runs over a pulley, by the angle that it goes round in a substep.
+    at_end = s.cables[p.cable].weight == 1
+    for which in range(count):
+        probe = s.probes[which]
+        share, distance, on_point = probe.share, probe.distance, probe.key % 3 < 2
+        nearest_end = min(nearest_end, distance) if on_point else nearest_end
+        if share == 1 and covered:
+            continue
+        normal, point = rotated(rot, probe.normal), between(p.x, n.x, share)
+        lever, planned = sub(point, body.x), between(p.planned, n.planned, share)
+        swept = plus(planned, vel, -h)
+        midway = plus(lever, swept, 0.5)  # What a turning body carries then goes round, and not in a spiral.
+        motion = plus(swept, cross(spin, midway), -h)
+        closing, detour = dot(motion, normal), 0.0
+        if distance + min(closing, 0.0) - p.radius > slack:
+            continue
+        if norm(motion) < 0.1 * norm(swept):
+            if at_end:
+                normal, lever = rotated(ahead[1], probe.normal), add(lever, swept)
+        elif on_point and shape.kind != PLANE and norm(motion) > _STILL * p.radius:
+            back = inverse(ahead[1])
+            later, way = probe_again(
+                s, shape, near, rotated(back, sub(add(point, planned), ahead[0])), rotated(back, normal)
+            )
+            if 0 < later < math.inf:
+                if at_end:
+                    normal, lever = rotated(ahead[1], way), add(lever, swept)
+                closing = later - distance
+                detour = closing - dot(motion, normal)
+        curve = plus(cross(spin, sub(lever, midway)), normal, detour / h)
+        for corner in range(1 if p.round else 4):
+            arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
+            arm = scale(normal, -p.radius) if p.round else arm
+            gap = distance + dot(arm, normal)
+            if not on_point:
+                gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion)
+            if gap + min(closing, 0.0) > slack:
+                continue
+            key, rim = 4 * probe.key + corner, cross(along, arm)
+            touch = open_touch(s, segment, index, key, normal, gap, stiffness, friction, shape.friction_rule)
+            touch.share, touch.body = share, shape.body
+            for at in range(touch.row, touch.row + 3):
+                # A contact acts on the cable's centre line, but for the couple that rolls it, as in the capstan
+                # equation.
+                row = s.rows[at]
+                add_place(s, row, segment, share, row.direction, rim)
+                add_body(
+                    row,
+                    body,
+                    negated(row.direction),
+                    plus(cross(row.direction, lever), along, -dot(rim, row.direction)),
+                )
+                row.curve = dot(curve, row.direction)
+
+
+@kernel
+def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float, motion: Vec3) -> float:
+    """Return how far a place between a segment's ends may sink into a shape.
+
+    A bent cable arches over its chord, and its `motion` follows that arch. So on a drum it rests on its points, rather
+    than rocking on the segments between them. And where an end is pressed in, the rest may follow, or else a contact
+    that came and went would kick.
+    """
+    p = s.points[segment]
+    tangent = before = after = start_tangent(s, segment)
+    if segment > 0 and s.points[segment - 1].length > 0:
+        before = start_tangent(s, segment - 1)
+    if s.points[segment + 1].length > 0:
+        after = start_tangent(s, segment + 1)
+    curvature, thin = dot(sub(before, after), normal) / (2 * p.start_span), min(p.half)
+    arch = _ARCH * curvature * (share * (1 - share) * p.start_span**2 + dot(motion, tangent) ** 2) / 2
+    return clip(arch, 0.0, _MOST_ARCH * thin) + clip(-end_gap, 0.0, _MOST_DENT * thin)

@@ -1,0 +1,108 @@
+"""A cable's contact is a stiff one-sided spring with Coulomb friction.
+
+    normal:    f = max(0, −k·(gap + h·u))
+    friction:  f_t = (the last f_t) − k·h·u_t,  shortened to μ·f
+
+Friction is a spring that remembers its stretch, so it does not creep.
+"""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.dynamics.cable_records import TOUCHES
+from sim_backend.dynamics.constraints.contacts import SLIDING, combined_friction
+from sim_backend.dynamics.constraints.laws import unlimited_pair
+from sim_backend.dynamics.constraints.rows import make_friction, open_row
+from sim_backend.dynamics.records import AT_HIGH, NEEDS_ROWS, WITHIN
+from sim_backend.model.pose import Vec3
+from sim_backend.native.kernels import kernel
+from sim_backend.native.layout import Row, Table, Tables
+from sim_backend.native.vectors import basis, components, plus, scale
+
+_EASING = 0.2
+"""A step removes this share of an overlap that no force accounts for, such as one at the start."""
+_SUNK = 0.25
+"""A cable that is laid with a deeper overlap than this, in radii, is pushed out by a soft spring."""
+_AIMLESS_SLIP = 5e-6
+"""A slip of less than this, in metres a step, is too slight for its direction to matter."""
+
+
+@kernel
+def open_touch(
+    s: Tables, segment: int, other: int, key: int, normal: Vec3, gap: float, stiffness: float,
+    friction: tuple[float, float], rule: int,
+) -> Row:  # fmt: skip
+    """Return a new contact with its three rows, which start from the forces that it last bore.
+
+    They measure nothing yet.
+    """
+    control, p = s.control[0], s.points[segment]
+    cable, axes = s.cables[p.cable], basis(normal)
+    if control.rows + 3 > len(s.rows):
+        control.status, control.rows, control.touches = NEEDS_ROWS, control.first_touch, 0
+    touch, control.touches = s.found_touches[control.touches], control.touches + 1
+    touch.segment, touch.other, touch.key, touch.normal, touch.row, touch.body = (
+        segment,
+        other,
+        key,
+        normal,
+        control.rows,
+        -1,
+    )
+    known = s.trial_touches if control.searches > 1 else s.touches
+    load, held, slipping = 0.0, (0.0, 0.0, 0.0), 0
+    for index in range(TOUCHES * segment, TOUCHES * segment + (p.trial_touches if control.searches > 1 else p.touches)):
+        if known[index].other == other and known[index].key == key:
+            load, held, slipping = known[index].load, components(axes, known[index].friction), known[index].slipping
+    which = 1 if slipping > 1 else 0
+    mu = combined_friction(max(rule, cable.friction_rule), cable.friction[which], friction[which])
+    if p.sunk and -gap - load / stiffness > _SUNK * p.radius:
+        # It may have been laid where it cannot get out, as between two links. A hard contact would tear those apart.
+        # This one just outweighs the cable's inertia, its tension, and its bending over a few diameters.
+        bending = 3 * max(p.stiffness[0], p.stiffness[1]) / (10 * p.radius) ** 3
+        stiffness = min(stiffness, 10 * (p.mass / control.step**2 + abs(p.pull[0]) / p.radius) + bending)
+        p.still_sunk, mu = 1, 0.0
+    unexplained = max(0.0, -gap - load / stiffness)
+    eased = min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius) * control.h / control.step
+    for k in range(3):
+        row = open_row(s, control.kick * control.h * stiffness, 0.0)
+        row.direction, row.base = axes[k], control.kick * held[k] if k else 0.0
+        row.faint = control.kick * (0.1 * p.mass + 5e-4 * abs(p.pull[0]) + (0.007 * mu * load if k else 0.0))
+        row.play = (_AIMLESS_SLIP if k else 2e-4 * p.radius) / control.step
+    row, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
+    row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
+    make_friction(first, second, touch.row, 1, mu)
+    first.high = mu * load * control.kick
+    size = max(first.high, math.sqrt(first.base**2 + second.base**2)) + 1e-300
+    first.dual, second.dual = first.base / size, second.base / size
+    if load > 0:
+        row.piece, first.piece = WITHIN, first.piece if slipping else WITHIN
+    return touch
+
+
+@kernel
+def keep_touches(s: Tables, kept: Table, final: bool) -> None:
+    """Store the contacts that bear load under their segments, whose counts must have been cleared."""
+    control = s.control[0]
+    for index in range(control.touches):
+        touch = s.found_touches[index]
+        normal, first, second, p = (
+            s.rows[touch.row],
+            s.rows[touch.row + 1],
+            s.rows[touch.row + 2],
+            s.points[touch.segment],
+        )
+        touch.load, count = normal.impulse / control.kick, p.touches if final else p.trial_touches
+        if not touch.load > 0:
+            continue
+        touch.friction = scale(
+            plus(scale(first.direction, first.impulse), second.direction, second.impulse), 1 / control.kick
+        )
+        x, y = unlimited_pair(first, second, 0.0)
+        speed = math.sqrt((x - first.impulse) ** 2 + (y - second.impulse) ** 2) / first.penalty
+        touch.slipping = 0 if first.piece != AT_HIGH else 2 if speed > SLIDING else 1
+        touch.slip = control.h * speed if touch.slipping else 0.0
+        if count < TOUCHES:
+            kept[TOUCHES * touch.segment + count] = touch
+            p.touches, p.trial_touches = p.touches + final, p.trial_touches + (not final)

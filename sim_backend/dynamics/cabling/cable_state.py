@@ -1,0 +1,229 @@
+"""One cable while it runs: its rows of the tables, filled from the model, and what can be read from them."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec import Struct
+
+from sim_backend.collision.shapes import FRICTION_RULES
+from sim_backend.dynamics.cable_records import BALL, CABLE, FIXING, LOCK, POINT, PULL, TOUCH, TOUCHES
+from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableFrame, CableMaterial, anchor_as_it_lies
+from sim_backend.model.pose import FloatArray, Pose, conjugate, multiply, rotation_vector, unit_quat, vec3
+from sim_backend.native.layout import Row, Table
+
+_RIGID = 1e3
+"""A contact is at least this many times as stiff as a segment's inertia is over a step, and at most its square."""
+_SOFTEST = 1e7
+"""A cable resists being squashed with its modulus of bending, but with no less than this, in Pa."""
+_ANCHORED = 100.0
+"""An anchor is this many times as stiff as a segment."""
+
+
+class Touches(Struct, frozen=True, eq=False):
+    """What pressed on each segment in the last step. These are views, which the next step overwrites."""
+
+    force: FloatArray
+    """The sum of the normal forces, in N."""
+    touched: Table
+    """What pressed hardest, as an index of `Cables.touchable`, or -1 for nothing."""
+    slip: FloatArray
+    """How far that slid over the segment, in metres."""
+
+
+class CableState:
+    """Its four tables are its whole state. They become views when they are gathered into the solver's tables."""
+
+    def __init__(self, cable: Cable, start: Mapping[str, Pose]) -> None:
+        """Lay the cable along its route, with its anchors' bodies at `start`."""
+        self.cable = cable
+        self.anchors: list[Anchor] = []
+        self.clearances: list[tuple[float, float]] = []
+        """For each anchor, the stretch of cable that makes no contact with its body."""
+        self.first = 0
+        """The row of its first point in the solver's table."""
+        self.summary, self.contacts = np.zeros(1, CABLE), np.zeros(TOUCHES * (cable.segments + 1), TOUCH)
+        self.fixings = np.zeros(1, FIXING)
+        """The first is the pull, and then each anchor has one."""
+        self.fixings["kind"], self.fixings["rot"] = PULL, (1.0, 0.0, 0.0, 0.0)
+        self.points = points = np.zeros(cable.segments + 1, POINT)
+        frames = [*cable.route.frames, cable.route.frames[-1]]
+        points["x"], points["q"], points["place"] = cable.route.points, frames, cable.places
+        points["length"][:-1] = cable.route.lengths
+        points["strain"][1:-1] = [
+            rotation_vector(multiply(conjugate(a), b)) for a, b in itertools.pairwise(frames[:-1])
+        ]
+        points["touched"], points["sunk"] = -1, 1
+        for anchor in cable.route.anchors:
+            self.add_anchor(anchor)
+        if cable.rebind:
+            self.rebind(start)
+
+    def add_anchor(self, anchor: Anchor) -> None:
+        """Fix it to a body. A lock parts a hinge in two, which share the rest angles that the hinge had."""
+        self.anchors.append(anchor)
+        self.fixings = np.concatenate([self.fixings, np.zeros(1, FIXING)])
+        fixing = self.fixings[-1]
+        fixing["kind"], fixing["on"] = LOCK if anchor.joint == "lock" else BALL, 1
+        fixing["trn"], fixing["rot"] = anchor.pose.trn, anchor.pose.rot
+        self.place(fixing, anchor.at)
+        fixing["rest"] = np.outer([-0.5, 0.5], self.points["rest"][fixing["point"] - self.first])
+
+    def place(self, fixing: Row, at: float) -> None:
+        places = self.cable.places
+        segment = min(max(int(places.searchsorted(at)) - 1, 0), len(places) - 2)
+        share = min(max((at - places[segment]) / (places[segment + 1] - places[segment]), 0.0), 1.0)
+        fixing["segment"], fixing["share"] = self.first + segment, share
+        fixing["point"] = self.first + segment + (share > 0.5)
+
+    def rebind(self, bodies: Mapping[str, Pose]) -> None:
+        """Make the present bends and twists those of rest."""
+        self.points["rest"] = self.points["strain"]
+        self.points["moment"] = self.fixings["moment"] = 0.0
+        self.summary["calm"] = 0
+        for anchor, fixing in zip(self.anchors, self.fixings[1:], strict=True):
+            back, point = conjugate((bodies[anchor.body] @ anchor.pose).rot), fixing["point"] - self.first
+            for side, segment in enumerate((max(point - 1, 0), min(point, self.cable.segments - 1))):
+                fixing["rest"][side] = rotation_vector(multiply(back, unit_quat(self.points["q"][segment])))
+
+    def set_materials(self, materials: Mapping[str, CableMaterial], timestep: float) -> None:
+        """Fill in everything that depends on its materials and cross-sections."""
+        cable, points, segments = self.cable, self.points, self.points[:-1]
+        kinds = {kind: index for index, kind in enumerate(dict.fromkeys(cable.makeup))}
+        table = np.zeros(len(kinds), POINT)
+        for row, (name, section) in zip(table, kinds, strict=True):
+            material, half = materials[name], (section.width / 2, section.height / 2)
+            row["round"], row["half"], row["area"] = section.round, half, section.area
+            row["radius"] = half[0] if section.round else math.hypot(*half)
+            row["stiffness"], row["lag"] = (
+                material.stiffnesses(section),
+                [material.damping_in(it, section) for it in DIRECTIONS],
+            )
+            row["yields"] = material.yield_bend or math.inf, material.yield_twist or math.inf
+            row["squash"] = material.young_in("bend", section)
+            row["mass"] = material.line_density(section)
+            row["spin"] = row["mass"] * sum(section.second_moments) / section.area
+        chosen, lengths = table[[kinds[kind] for kind in cable.makeup]], segments["length"]
+        for name in ("round", "half", "area", "radius", "stiffness", "lag", "yields"):
+            segments[name], points[name][-1] = chosen[name], chosen[name][-1]
+        masses = chosen["mass"] * lengths
+        points["mass"] = (np.append(masses, 0.0) + np.append(0.0, masses)) / 2
+        points["spin"] = np.append(chosen["spin"] * lengths, 1.0)
+        summary, surface = self.summary, cable.surface
+        summary["damping"], summary["drag"] = (cable.linear_damping, cable.angular_damping), cable.drag
+        summary["friction"] = surface.static_friction, surface.dynamic_friction
+        summary["friction_rule"], summary["mass"] = FRICTION_RULES[surface.friction_rule], masses.sum()
+        summary["length"] = cable.rest_length
+        inertial, axial = masses / timestep**2, chosen["stiffness"][:, 3]
+        segments["contact_stiffness"] = np.clip(
+            axial / chosen["half"].min(axis=1), _RIGID * inertial, _RIGID**2 * inertial
+        )
+        across = np.maximum(chosen["squash"], _SOFTEST) * math.pi * chosen["half"].min(axis=1)
+        segments["squash"] = np.maximum(across, _RIGID * inertial)
+
+        # A hinge is the halves of two segments in series.
+        give = lengths[:, None] / 2 / chosen["stiffness"][:, :3]
+        hinges, lag = points[1:-1], give * chosen["lag"][:, [0, 0, 1]]
+        hinges["hinge"] = 1 / (give[:-1] + give[1:])
+        hinges["hinge_lag"] = (lag[:-1] + lag[1:]) * hinges["hinge"]
+        points["hinge_yields"] = math.inf
+        hinges["hinge_yields"] = np.minimum(chosen["yields"][:-1], chosen["yields"][1:])
+        for fixing in self.fixings[1:]:
+            segment = fixing["segment"] - self.first
+            fixing["stiffness"] = _ANCHORED * max(axial[segment] / lengths[segment], inertial[segment])
+            if fixing["kind"] == LOCK:
+                points["hinge"][fixing["point"] - self.first] = 0.0
+
+    def pose_at(self, at: float) -> Pose:
+        return anchor_as_it_lies(self.cable.places, self.points["x"], self.points["q"][:-1], at)
+
+    def points_at(self, places: FloatArray | tuple[float, ...]) -> FloatArray:
+        return np.column_stack([np.interp(places, self.cable.places, column) for column in self.points["x"].T])
+
+    @property
+    def spans(self) -> FloatArray:
+        """The present length of each segment."""
+        return np.asarray(np.linalg.norm(np.diff(self.points["x"], axis=0), axis=1))
+
+    @property
+    def tension(self) -> FloatArray:
+        return np.array(self.points["tension"][:-1])
+
+    @property
+    def curvature(self) -> FloatArray:
+        return self._curvatures[1:-1]
+
+    @property
+    def min_bend_radius(self) -> float:
+        """This counts the bends at locked ends, which are often the tightest."""
+        most = float(self._curvatures.max())
+        return 1 / most if most else math.inf
+
+    @property
+    def twist(self) -> FloatArray:
+        return np.asarray(self.points["strain"][1:-1, 2] / self._hinge_spans)
+
+    @property
+    def bend_torque(self) -> FloatArray:
+        moments = self._moments
+        return np.asarray(np.hypot(moments[:, 0], moments[:, 1]))
+
+    @property
+    def twist_torque(self) -> FloatArray:
+        return self._moments[:, 2]
+
+    @property
+    def touches(self) -> Touches:
+        return Touches(*(self.points[name][:-1] for name in ("contact_force", "touched", "slip")))
+
+    @property
+    def anchor_loads(self) -> FloatArray:
+        """The cable's force and torque on each anchor, about the anchor, in world axes. Shape (anchors, 6)."""
+        return np.hstack([self.fixings["force"][1:], self.fixings["torque"][1:]])
+
+    @property
+    def _hinge_spans(self) -> FloatArray:
+        spans = self.spans
+        return (spans[:-1] + spans[1:]) / 2
+
+    @property
+    def _curvatures(self) -> FloatArray:
+        """The curvature at every point. Within a lock it is that of the side that bends more."""
+        strain, halves = self.points["strain"], np.concatenate([[0.0], self.spans / 2, [0.0]])
+        curvatures: FloatArray = np.hypot(strain[:, 0], strain[:, 1]) / (halves[:-1] + halves[1:])
+        for fixing in self.fixings[self.fixings["kind"] == LOCK]:
+            point = fixing["point"] - self.first
+            sides = zip(fixing["strain"].tolist(), halves[point : point + 2].tolist(), strict=True)
+            curvatures[point] = max(curvatures[point], *(math.hypot(x, y) / half for (x, y, _), half in sides if half))
+        return curvatures
+
+    @property
+    def _moments(self) -> FloatArray:
+        """The moment at every inner point. Within a lock it is that of the side that bears more."""
+        moments = np.array(self.points["moment"])
+        for fixing in self.fixings[self.fixings["kind"] == LOCK]:
+            sides = fixing["moment"] * [[-1.0], [1.0]]
+            moments[fixing["point"] - self.first] = sides[np.linalg.norm(sides, axis=1).argmax()]
+        return moments[1:-1]
+
+    def frame(self) -> CableFrame:
+        points, pull = self.points, self.fixings[0]
+        segment = pull["segment"] - self.first
+        held = (
+            (1 - pull["share"]) * points["x"][segment] + pull["share"] * points["x"][segment + 1] if pull["on"] else ()
+        )
+        return CableFrame(
+            np.array(points["x"]),
+            np.array(points["q"][:-1]),
+            self.tension,
+            self.curvature,
+            self.twist,
+            self.bend_torque,
+            self.twist_torque,
+            np.array(self.touches.force),
+            tuple(self.anchors),
+            (vec3(held), vec3(pull["trn"])) if pull["on"] else None,
+        )

@@ -1,0 +1,95 @@
+"""Adds one step to the record of a cable's peak loads."""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.dynamics.cable_records import LOCK, PEAKS_LAYOUT
+from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.layout import Tables
+from sim_backend.native.vectors import norm, sub
+
+LAYOUT = PEAKS_LAYOUT
+_CURVATURE, _TWIST, _TENSION, _CONTACT_FORCE = range(4)
+
+
+def run(s: Tables, _command: int) -> int:
+    before = 0.0
+    for index in range(len(s.points) - 1):
+        p, span = s.points[index], _span(s, index)
+        _note_bend(s, index, p.strain, 2 / (before + span) if index else 0.0)
+        _note(s, index, index, _TENSION, max(p.tension, 0.0), p.place + p.length / 2)
+        _note(s, index, index, _CONTACT_FORCE, p.contact_force, p.place + p.length / 2)
+        before = span
+        if p.touched >= 0 and p.contact_force > 0:
+            _rub(s, index)
+    _note_bend(s, len(s.points) - 1, (0.0, 0.0, 0.0), 0.0)
+    for index in range(1, len(s.fixings)):
+        fixing, clamp = s.fixings[index], s.clamps[index - 1]
+        point = fixing.point - s.control[0].first
+        # A cable bends hardest where it leaves a lock, and the two sides of one may bend opposite ways.
+        for segment in range(max(point - 1, 0), min(point + 1, len(s.points) - 1) if fixing.kind == LOCK else 0):
+            _note_bend(s, point, fixing.strain[segment - point + 1], 2 / _span(s, segment))
+        if fixing.peak_force > clamp.force:
+            clamp.force, clamp.time = fixing.peak_force, s.control[0].time
+        clamp.torque = max(clamp.torque, norm(fixing.torque))
+    return 0
+
+
+@inlined
+def _span(s: Tables, segment: int) -> float:
+    return norm(sub(s.points[segment + 1].x, s.points[segment].x))
+
+
+@inlined
+def _note_bend(s: Tables, point: int, strain: tuple[float, float, float], per_length: float) -> None:
+    """A point lies in the materials of the segments on both sides of it."""
+    before, after, place = max(point - 1, 0), min(point, len(s.points) - 2), s.points[point].place
+    curvature, twist = math.sqrt(strain[0] ** 2 + strain[1] ** 2) * per_length, abs(strain[2]) * per_length
+    for segment in range(before if s.places[before].zone != s.places[after].zone else after, after + 1):
+        _note(s, point, segment, _CURVATURE, curvature, place)
+        _note(s, point, segment, _TWIST, twist, place)
+
+
+@inlined
+def _with(values: tuple[float, float, float, float], which: int, value: float) -> tuple[float, float, float, float]:
+    a, b, c, d = values
+    return (
+        value if which == 0 else a,
+        value if which == 1 else b,
+        value if which == 2 else c,
+        value if which == 3 else d,
+    )
+
+
+@inlined
+def _note(s: Tables, point: int, segment: int, quantity: int, value: float, place: float) -> None:
+    control, here = s.control[0], s.places[point]
+    if value > here.worst[quantity]:
+        here.worst, here.when = _with(here.worst, quantity, value), _with(here.when, quantity, control.time)
+    row = (4 * s.places[segment].zone + quantity) * control.stretches + control.stretch
+    if value > s.peaks[row][0]:
+        s.peaks[row] = value, control.time, place
+
+
+@kernel
+def _rub(s: Tables, segment: int) -> None:
+    p, here = s.points[segment], s.places[segment]
+    row = s.rubbing_rows[p.touched]
+    other = s.rubbings[row]
+    if other.step != s.control[0].steps:
+        other.step, other.slip = s.control[0].steps, 0.0
+    other.distance += max(p.slip - other.slip, 0.0)  # In one step, the furthest that any segment slid counts.
+    other.slip, other.force = max(other.slip, p.slip), max(other.force, p.hardest)
+    other.start, other.end = min(other.start, p.place), max(other.end, p.place + p.length)
+    if p.slip > 0:
+        slot = 0  # The slot is that of the same thing, or else that of the one that has rubbed least.
+        for k in range(len(here.rubbed)):
+            if here.against[k] == row:
+                slot = k
+                break
+            if here.rubbed[k] < here.rubbed[slot]:
+                slot = k
+        if here.against[slot] != row:
+            here.against[slot], here.rubbed[slot] = row, 0.0
+        here.rubbed[slot] += p.slip

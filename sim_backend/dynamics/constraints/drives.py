@@ -1,0 +1,84 @@
+"""A drive exerts  f = spring·(targetpos − pos) + damper·targetvel − D·u,  within ±flim, in N or N·m.
+
+`pos` is taken at the start of the substep, and u is the mean speed over it. That neither adds nor loses energy. D is
+the damper, unless the spring would ring faster than the whole step H can follow. It is then raised to spring·H −
+inertia/H, which leaves the position of rest as it is. Past `vrange` the drive holds the speed instead.
+"""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.dynamics.constraints.joint_frames import add_coordinate, inertia_scale
+from sim_backend.dynamics.constraints.rows import RIGID, open_row
+from sim_backend.dynamics.records import UNKNOWN
+from sim_backend.model.pose import Quat, Vec3
+from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.layout import Row, Tables
+from sim_backend.native.vectors import exponential, inverse, product, rotation_vector, wrap
+
+DRIVE = 1
+"""The role of a drive's row."""
+
+
+@inlined
+def is_driven(coordinate: Row) -> bool:
+    limited = coordinate.vrange[0] > -math.inf or coordinate.vrange[1] < math.inf
+    return bool((coordinate.spring > 0 or coordinate.damper > 0 or limited) and coordinate.flim > 0)
+
+
+@inlined
+def may_ring(coordinate: Row, step: float) -> bool:
+    """Whether its damper is so light that the inertia decides if the step can follow its spring."""
+    return bool(coordinate.spring * step > coordinate.damper)
+
+
+@inlined
+def _orientation(x: float, y: float, z: float) -> Quat:
+    return product(product(exponential((x, 0.0, 0.0)), exponential((0.0, y, 0.0))), exponential((0.0, 0.0, z)))
+
+
+@kernel
+def ball_error(s: Tables, first: int) -> Vec3:
+    """Return the rotation vector, in the socket's axes, from a ball's orientation to its target."""
+    c, targets = s.coordinates, s.targets
+    target = _orientation(targets[first][0], targets[first + 1][0], targets[first + 2][0])
+    return rotation_vector(product(target, inverse(_orientation(c[first].pos, c[first + 1].pos, c[first + 2].pos))))
+
+
+@inlined
+def position_error(s: Tables, index: int) -> float:
+    error: float = s.targets[index][0] - s.coordinates[index].pos
+    return wrap(error) if s.coordinates[index].cyclic else error
+
+
+@kernel
+def add_drive(s: Tables, index: int, error: float) -> float:
+    """Add the row of a drive whose target is `error` away, and return its penalty."""
+    control, c = s.control[0], s.coordinates[index]
+    row = open_row(s, 0.0, 0.0)
+    add_coordinate(s, row, index, 1.0)
+    row.role, row.piece, row.base = (
+        DRIVE,
+        c.drive_piece,
+        control.kick * (c.spring * error + c.damper * s.targets[index][1]),
+    )
+    row.low, row.high, row.slowest, row.fastest = (
+        -control.kick * c.flim,
+        control.kick * c.flim,
+        c.vrange[0],
+        c.vrange[1],
+    )
+    if c.flim == math.inf and abs(row.piece) == 2:
+        row.piece = UNKNOWN
+    set_damping(s, row)
+    control.needs_mobility |= c.probe or (may_ring(c, control.step) and c.inertia_age <= 0)
+    control.powered |= c.damper > 0
+    return float(row.penalty)
+
+
+@kernel
+def set_damping(s: Tables, row: Row) -> None:
+    control, c = s.control[0], s.coordinates[row.source]
+    row.penalty = control.kick * max(c.damper, c.spring * control.step - c.inertia / control.step)
+    row.wall = RIGID * (inertia_scale(s, row.source) + row.penalty / 100)

@@ -1,0 +1,130 @@
+"""A joint as a whole: the rows of its coordinates, and its reaction."""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.dynamics.constraints.drives import DRIVE, add_drive, ball_error, is_driven, position_error
+from sim_backend.dynamics.constraints.joint_frames import measure_joint, relative_velocity
+from sim_backend.dynamics.constraints.joint_friction import FRICTION, add_losses
+from sim_backend.dynamics.constraints.locks import add_lock
+from sim_backend.dynamics.constraints.stops import STOP, add_stop
+from sim_backend.dynamics.inertia import add_geometric_stiffness, trial_velocity
+from sim_backend.dynamics.records import DISTANCE, FRAME, UNKNOWN, WITHIN
+from sim_backend.model.pose import ZERO
+from sim_backend.native.kernels import kernel
+from sim_backend.native.layout import Tables
+from sim_backend.native.vectors import clip, dot, negated, norm, plus, scale
+
+
+@kernel
+def add_joint(s: Tables, index: int) -> None:
+    control, joint = s.control[0], s.joints[index]
+    measure_joint(s, index, True)
+    joint.first_row = control.rows
+    turn = ball_error(s, 6 * index + 3) if joint.ball and s.coordinates[6 * index + 3].spring > 0 else ZERO
+    for at in range(6 * index, 6 * index + 6):
+        c = s.coordinates[at]
+        c.impulse = 0.0
+        if not c.free:
+            if joint.placed:
+                c.misfit = c.pos if joint.closes_loop else 0.0
+            add_lock(s, at)
+            continue
+        drive_penalty = 0.0
+        if is_driven(c):
+            drive_penalty = add_drive(s, at, turn[at % 3] if joint.ball and at % 6 >= 3 else position_error(s, at))
+        if c.range[0] > -math.inf or c.range[1] < math.inf:
+            add_stop(s, at, drive_penalty)
+        if c.damping > 0 or c.friction > 0:
+            add_losses(s, at)
+    joint.rows = control.rows - joint.first_row
+    control.loops |= joint.closes_loop
+    add_geometric_stiffness(s, s.bodies[joint.a], negated(joint.last_force), joint.sock_arm)
+    add_geometric_stiffness(s, s.bodies[joint.b], joint.last_force, joint.plug_arm)
+
+
+@kernel
+def bend_joint(s: Tables, index: int) -> None:
+    """Set the `curve` of a joint's rows from where the trial velocities take its bodies."""
+    joint, rate = s.joints[index], 1 / s.control[0].h
+    measure_joint(s, index, False)
+    vel_a, spin_a = trial_velocity(s, s.bodies[joint.a])
+    vel_b, spin_b = trial_velocity(s, s.bodies[joint.b])
+    vel, spin = relative_velocity(joint, vel_a, spin_a, vel_b, spin_b)
+    for k in range(3):
+        slide, turn = s.coordinates[6 * index + k], s.coordinates[6 * index + 3 + k]
+        slide.curve = (slide.trial - slide.pos) * rate - dot(slide.direction, vel)
+        turn.curve = 0.0 if joint.ball else (turn.trial - turn.pos) * rate - dot(turn.direction, spin)
+    for at in range(joint.first_row, joint.first_row + joint.rows):
+        s.rows[at].curve = s.coordinates[s.rows[at].source].curve
+
+
+@kernel
+def record_joint(s: Tables, index: int) -> None:
+    """Add a substep's impulses to the joint's sums, and remember which piece of its law each row was on."""
+    control, joint = s.control[0], s.joints[index]
+    for at in range(joint.first_row, joint.first_row + joint.rows):
+        row = s.rows[at]
+        c = s.coordinates[row.source]
+        c.impulse += row.impulse
+        if row.role == DRIVE:
+            c.effort, c.drive_piece = c.effort + row.impulse, row.piece
+        elif row.role == STOP:
+            control.impact |= row.piece != WITHIN and row.piece != c.stop_piece
+            c.stop_piece = UNKNOWN if row.piece == WITHIN else row.piece
+        elif row.role == FRICTION:
+            c.friction_piece = row.piece
+    force = torque = ZERO
+    for k in range(3):
+        slide, turn = s.coordinates[6 * index + k], s.coordinates[6 * index + 3 + k]
+        force, torque = plus(force, slide.direction, slide.impulse), plus(torque, turn.direction, turn.impulse)
+        slide.pos, turn.pos = slide.trial, turn.trial
+    joint.force, joint.torque = plus(joint.force, force, 1.0), plus(joint.torque, torque, 1.0)
+    joint.last_force, joint.placed = scale(force, 1 / control.kick), 0
+    # A cable's shock load is resolved in time, so its peak counts. That of a rigid impact depends on the substep.
+    if control.nodes > control.body_nodes and not control.impact:
+        joint.overloaded |= norm(force) > control.kick * joint.break_force
+        joint.overloaded |= norm(torque) > control.kick * joint.break_torque
+
+
+@kernel
+def begin_sums(s: Tables, index: int) -> None:
+    joint = s.joints[index]
+    joint.force, joint.torque, joint.overloaded = ZERO, ZERO, 0
+    for at in range(6 * index, 6 * index + 6):
+        s.coordinates[at].effort = 0.0
+
+
+@kernel
+def end_sums(s: Tables, index: int) -> None:
+    """Turn the step's sums of impulses into mean forces."""
+    joint, rate = s.joints[index], 1 / s.control[0].kicks
+    joint.force, joint.torque = scale(joint.force, rate), scale(joint.torque, rate)
+    joint.overloaded |= norm(joint.force) > joint.break_force or norm(joint.torque) > joint.break_torque
+    for at in range(6 * index, 6 * index + 6):
+        c = s.coordinates[at]
+        c.effort, c.inertia_age = c.effort * rate, c.inertia_age - 1
+
+
+@kernel
+def read_joint(s: Tables, index: int) -> None:
+    """Set the positions and speeds at the end of the step. A joint that does not hold is followed all the same."""
+    control, joint = s.control[0], s.joints[index]
+    a, b = s.bodies[joint.a], s.bodies[joint.b]
+    for at in range(6 * index + 3, 6 * index + (3 if joint.on else 6)):
+        s.coordinates[at].pos += control.step * s.coordinates[at].vel  # This keeps count of whole turns.
+    measure_joint(s, index, True)
+    vel, spin = relative_velocity(joint, a.present_vel, a.present_spin, b.present_vel, b.present_spin)
+    square = 0.0
+    for k in range(6):
+        c = s.coordinates[6 * index + k]
+        c.vel = dot(c.direction, vel if k < 3 else spin)
+        if joint.on and abs(c.effort) < c.flim:
+            c.vel = clip(c.vel, c.vrange[0], c.vrange[1])
+        if k < 3 and joint.kind == FRAME and not c.free:
+            square += c.pos**2
+        elif k == 0 and joint.kind == DISTANCE:
+            square += (c.pos - clip(c.pos, c.range[0], c.range[1])) ** 2
+    joint.gap = math.sqrt(square)
+    control.overloaded |= joint.on and joint.overloaded

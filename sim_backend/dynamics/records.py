@@ -1,0 +1,342 @@
+"""The tables on which the solver works.
+
+Positions are known at the ends of substeps, and velocities at their middles, as in the leapfrog method. A substep of
+length `h` finds the impulses that act at its start, over the `kick` from the last middle to the next.
+"""
+
+from __future__ import annotations
+
+from sim_backend.collision import records as geometry
+from sim_backend.collision.records import BOUNDS, PATCH_POINTS
+from sim_backend.dynamics.cable_records import CABLE, FIXING, FLUID, POINT, TOUCH
+from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, VEC6, array, record
+
+STEP, MAKE_ROWS = range(2)
+"""The commands of the compiled library."""
+DONE, EVENTFUL, NEEDS_ROWS, NEEDS_BLOCKS, NEEDS_PAIRS, NEEDS_NEIGHBOURS = range(6)
+"""How a command ends. After the second, `control` has something to report. After the later ones nothing has moved."""
+FRAME, DISTANCE, CONE = range(3)
+"""Kinds of joint. The first has six coordinates. The others limit one, which stands as their x or their swing1."""
+SCALAR, DISC, DISC_PARTNER = range(3)
+"""The laws of rows, which `constraints/laws.py` states."""
+AT_LOW, BELOW_SLOWEST, WITHIN, ABOVE_FASTEST, AT_HIGH, UNKNOWN = range(-2, 4)
+"""The linear pieces of a law. Friction is `WITHIN` while it sticks, and `AT_HIGH` while it slips."""
+
+MATRIX3 = array(VEC3, 3)
+
+CONTROL = record(
+    step=REAL,
+    gravity=VEC3,
+    up=VEC3,
+    sleeping=INT,  # Loose bodies that have come to rest may stop being stepped.
+    posing=INT,  # Cables are being drawn after bodies that were placed by hand, so accuracy in time is of no account.
+    # The following hold for one step.
+    status=INT,
+    failed=INT,  # This member's state stopped being finite, or else it is -1.
+    unsolved=INT,  # This member's island did not converge in its shortest substep, or else it is -1.
+    crushed=INT,  # The shapes of this pair are pressed deep into each other, or else it is -1.
+    overloaded=INT,  # Some joint has passed its break force or torque.
+    free_pair=INT,
+    neighbours=INT,
+    coasting=INT,
+    # The following hold for one island in one substep.
+    h=REAL,
+    kick=REAL,
+    kicks=REAL,  # This is the sum over the substeps so far.
+    elapsed=REAL,  # This share of the step has been taken.
+    mass=REAL,
+    change=REAL,  # This is the greatest change of speed, to which tolerances are proportional.
+    nodes=INT,
+    body_nodes=INT,  # The first nodes are bodies, and the rest are points of cables.
+    rows=INT,
+    first_direct=INT,  # Earlier rows are contacts within a heap, which are solved by iteration.
+    first_touch=INT,  # Later rows are the contacts of cables.
+    contacts=INT,
+    touches=INT,
+    searches=INT,
+    heap=INT,
+    loops=INT,
+    powered=INT,  # A damper or a contact governs the motion, so a small error of energy does not build up.
+    impact=INT,
+    needs_mobility=INT,
+    # The sparse factor is laid out for this graph.
+    graph_nodes=INT,
+    graph_edges=INT,
+    blocks=INT,
+    # These count the work since the tables were made.
+    substeps=INT,
+    rejections=INT,
+    iterations=INT,
+    factorisations=INT,
+)
+
+MOTION = record(trn=VEC3, rot=QUAT, vel=VEC3, angvel=VEC3)
+"""A body's origin at the end of the last step."""
+BODY = record(
+    fixed=INT,
+    weld=INT,  # Bodies that fixed joints hold together share this number, and do not collide.
+    mechanism=INT,  # Bodies that joints connect share this number. For a loose body it is -1.
+    grounded=INT,  # Its mechanism is joined to a fixed body.
+    meets_ground=INT,
+    first_group=INT,
+    groups=INT,
+    first_shape=INT,
+    shapes=INT,
+    holding=INT,  # It is a jaw that grips this cable, or else this is -1.
+    mass=REAL,
+    inertia=MATRIX3,
+    least_moment=REAL,
+    centre=VEC3,
+    radius=REAL,  # Its shapes lie within this distance of its centre of mass.
+    damping=VEC2,
+    force=VEC3,
+    torque=VEC3,
+    placed=INT,  # Its motion has been written, and its state is to start afresh from that.
+    # The following are its state. `x` is the centre of mass, and the velocities are from `lag` seconds ago.
+    asleep=INT,
+    still=REAL,
+    x=VEC3,
+    q=QUAT,
+    vel=VEC3,
+    spin=VEC3,
+    momentum=VEC3,  # This is the angular momentum.
+    lag=REAL,
+    present_vel=VEC3,
+    present_spin=VEC3,
+    held_force=VEC3,  # The last step's force and torque act until the end of the lag.
+    held_torque=VEC3,
+    # The following hold within a substep.
+    node=INT,
+    trial_x=VEC3,
+    trial_q=QUAT,
+    # Cables pressed on it with this sum of normal forces, and this force in all, at the end of the last step.
+    pressed=REAL,
+    cable_force=VEC3,
+)
+GROUP = record(index=INT, enable=INT)
+
+JOINT = record(
+    kind=INT,
+    a=INT,  # The socket is on body a, and the plug on body b.
+    b=INT,
+    on=INT,
+    ball=INT,
+    closes_loop=INT,
+    turns=INT,  # It turns about this many axes, of which the next two fields are the first and the last.
+    first_turn=INT,
+    last_turn=INT,
+    sock_trn=VEC3,  # Connectors are placed from their body's centre of mass.
+    sock_rot=QUAT,
+    plug_trn=VEC3,
+    plug_rot=QUAT,
+    size=REAL,  # This length of its mechanism turns a mass into a moment of inertia.
+    break_force=REAL,
+    break_torque=REAL,
+    placed=INT,
+    first_row=INT,
+    rows=INT,
+    sock_arm=VEC3,  # The plug lies here from the centre of body a, and at `plug_arm` from that of body b.
+    plug_arm=VEC3,
+    last_force=VEC3,  # This is of the last substep, while `force` and `torque` are means over the step.
+    force=VEC3,
+    torque=VEC3,
+    overloaded=INT,
+    gap=REAL,
+)
+COORDINATE = record(
+    free=INT,
+    cyclic=INT,
+    range=VEC2,
+    vrange=VEC2,
+    damping=REAL,
+    friction=REAL,
+    spring=REAL,
+    damper=REAL,
+    flim=REAL,
+    pos=REAL,
+    vel=REAL,
+    effort=REAL,
+    misfit=REAL,  # The geometry of an overconstrained loop leaves this error, which no force opposes.
+    inertia=REAL,  # The drive moves at least this inertia. It is worked out again when `inertia_age` runs out.
+    inertia_age=INT,
+    probe=INT,  # Its `mobility` is wanted: its change of speed for a unit impulse, with joints and gears alone.
+    mobility=REAL,
+    drive_piece=INT,
+    stop_piece=INT,
+    friction_piece=INT,
+    direction=VEC3,  # Within a substep it is measured along or about this, and reaches `trial`.
+    trial=REAL,
+    curve=REAL,
+    impulse=REAL,
+)
+"""One of a joint's six ways to move. Those of joint j are rows 6j to 6j + 5."""
+GEAR = record(up=INT, down=INT, ratio=REAL, offset=REAL, positional=INT, placed=INT, row=INT)
+
+CONTACT = record(
+    point=VEC3,
+    arm=VEC3,  # The point lies here from the centre of body b.
+    normal=VEC3,
+    gap=REAL,
+    force=VEC3,  # This acted on body b in the last substep.
+    loaded=INT,
+    slipping=INT,
+    bearing=REAL,  # This is the normal force from when it last had no overlap.
+    rebound=REAL,  # It is due to part at this speed.
+    approach=REAL,
+    tested=INT,  # It is known whether joints forbid its normal motion. If they do, `allowance` is added to its gap.
+    allowance=REAL,
+    row=INT,
+)
+PAIR = record(
+    used=INT,
+    a=INT,  # These are shapes. The body of b can move.
+    b=INT,
+    seen=INT,
+    near=INT,
+    axis=VEC3,  # This normal last showed how far apart the shapes are, and `normal` last gave their contacts.
+    normal=VEC3,
+    clearance=REAL,
+    rolling_torque=VEC3,
+    first_found=INT,
+    found=INT,
+    rolling_row=INT,
+    count=INT,
+    contacts=array(CONTACT, PATCH_POINTS),
+)
+
+MEMBER = record(
+    level=INT,  # Its island's step was last divided by two to this power.
+    patience=INT,  # Substeps may not grow for this many more.
+    next_level=INT,
+    next_patience=INT,
+    active=INT,
+    reach=REAL,  # No point of it is expected to move further in this step.
+    travel=REAL,
+    stepped=INT,
+    strayed=INT,
+    redo=INT,
+    parent=INT,
+    next=INT,
+    first_neighbour=INT,
+    first_fixing=INT,
+    # The member that stands for an island heads its lists.
+    first_member=INT,
+    first_joint=INT,
+    first_gear=INT,
+    first_pair=INT,
+)
+"""What belongs to an island: the bodies, and after them the cables."""
+NEIGHBOUR = record(other=INT, next=INT)
+"""A cable may touch the shape `other`, or the cable -1 - `other`."""
+
+NODE = record(
+    body=INT,
+    held=INT,  # It is part of a mechanism or touches one, so its contacts are not left to iteration.
+    iterated=INT,
+    mass=REAL,
+    inertia=MATRIX3,
+    added_inertia=MATRIX3,
+    load=REAL,
+    decay=VEC2,
+    momentum=VEC6,  # It would have this momentum and angular momentum after the kick, with no constraint.
+    before=VEC6,
+    planned=VEC6,
+)
+"""A body as the solve of one substep sees it."""
+ROW = record(
+    law=INT,
+    piece=INT,
+    count=INT,
+    rate=REAL,
+    curve=REAL,
+    offset=REAL,
+    base=REAL,
+    penalty=REAL,
+    low=REAL,
+    high=REAL,
+    impulse=REAL,
+    slope=REAL,
+    coupling=REAL,
+    step=REAL,
+    nodes=array(INT, 4),
+    jacobian=array(VEC6, 4),
+    imposed=REAL,
+    slowest=REAL,
+    fastest=REAL,
+    wall=REAL,
+    dual=REAL,
+    factored_slope=REAL,
+    factored_coupling=REAL,
+    carried=INT,
+    rigid=INT,
+    lands=INT,
+    first_normal=INT,
+    normals=INT,
+    friction=REAL,
+    mass=REAL,
+    slack=REAL,
+    play=REAL,
+    faint=REAL,
+    source=INT,
+    role=INT,
+    direction=VEC3,
+)
+"""One scalar constraint. `constraints/rows.py` says what the fields mean."""
+COLUMN = record(
+    size=INT,
+    rank=INT,
+    first_block=INT,
+    blocks=INT,
+    degree=INT,
+    first_link=INT,
+    mark=INT,
+    earlier=INT,
+    later=INT,
+)
+"""A node in the sparse factor, with the lists that finding an order needs."""
+LINK = record(node=INT, next=INT)
+
+SAVED = {"bodies": BODY, "joints": JOINT, "coordinates": COORDINATE, "gears": GEAR, "pairs": PAIR}
+SAVED |= {"cables": CABLE, "points": POINT, "fixings": FIXING, "touches": TOUCH}
+"""The tables of an island's state. Each has a twin that holds the start of the step, so that it can be taken again."""
+LAYOUT = {
+    "control": CONTROL,
+    **geometry.LAYOUT,
+    **SAVED,
+    **{f"saved_{name}": row for name, row in SAVED.items()},
+    "motions": MOTION,
+    "targets": VEC2,  # These are the target position and speed of each coordinate.
+    "groups": GROUP,
+    "exclusions": INT,  # These are sorted keys of pairs of bodies that never collide.
+    "fluids": FLUID,
+    "apart": INT,  # This has a row for each cable and a column for each member, with 1 where they make no contact.
+    "members": MEMBER,
+    "neighbours": NEIGHBOUR,
+    "coasting": INT,
+    "next_joint": INT,
+    "next_gear": INT,
+    "next_pair": INT,
+    "next_fixing": INT,
+    "pair_siblings": INT,
+    "shape_leaves": INT,
+    "shape_boxes": BOUNDS,
+    "segment_boxes": BOUNDS,
+    "hits": INT,
+    "trial_touches": TOUCH,
+    "found_touches": TOUCH,
+    "contacts": CONTACT,
+    "nodes": NODE,
+    "rows": ROW,
+    # These have six reals a node.
+    "velocity": REAL,
+    "residual": REAL,
+    "direction": REAL,
+    "pivots": REAL,
+    "columns": COLUMN,
+    "order": INT,
+    "buckets": INT,
+    "graph": INT,
+    "links": LINK,
+    "block_nodes": INT,
+    "matrix": REAL,
+}

@@ -1,0 +1,1 @@
+"""Filling the solver's tables from a model and its state."""

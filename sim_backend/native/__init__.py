@@ -1,0 +1,1 @@
+"""Compiled libraries: kernels that numba compiles once, and that later runs load without importing numba."""
