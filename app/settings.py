@@ -36,6 +36,8 @@ class Settings(msgspec.Struct):
     layout: WindowLayout | None = None
     gamepad: ResponseCurve = ResponseCurve()
     launcher_answered: bool = False
+    up_axis: Literal["y", "z"] = "y"
+    """New scenes start with this up axis."""
 
 
 def settings_file() -> Path:

@@ -28,7 +28,7 @@ NARROWEST = 5 / 4
 """The library crops a picture to this shape in its rows."""
 POSES = {"lbr3": (0, 15, 0, 75, 0, 50), "lbr3_wave": (50, 50, 50, 50, 50)}
 """Degrees for the first axes of a robot that starts in a pose which says little about it."""
-POSES |= {"iiwa": (0, 20, 0, -80, 0, 60), "panda": (0, -20, 0, -120, 0, 100, 45)}
+POSES |= {"iiwa": (0, 20, 0, -80, 0, 60)}
 MOMENTS = {"bent_wire": 2.0, "hose_in_current": 8.0, "rope_over_bar": 3.0, "rope_table": 9.0, "spiral_cord": 2.0}
 """Seconds into the run, for a scene whose cables start in a shape that says little. A table beside it is played."""
 CROPPED = {"rope_table": View((-0.2, 1.08, 0.72), (0.0, 0.86, 0.0))}

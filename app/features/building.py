@@ -14,6 +14,7 @@ from app.editing.questions import ask
 from app.editing.save_as import ask_save_as
 from sim_backend.commands.files import Load
 from sim_backend.editing.scene import bundle, files
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Reply
 from widgets.building.add_actions import AddActions
@@ -122,7 +123,8 @@ class SceneEditingFeature:
                 self.scene.wants_showing.emit()
                 self._on_added()
 
-        self._bench.client.send(Load(str(files.new_scene(self._bench.documents)), alone=True), show)
+        scene = files.new_scene(self._bench.documents, Model(up=self.session.up_axis))
+        self._bench.client.send(Load(str(scene), alone=True), show)
 
     def _save_as(self) -> None:
         ask_save_as(self._window, self._bench, self._bench.documents.open(self._bench.client.model.file))

@@ -72,6 +72,7 @@ class MainWindow(QMainWindow):
         self.library = LibraryPanel(bench)
         self.editor = EditorPanel(bench)
         self.building = SceneEditingFeature(self, self.view_panel, self.library)
+        self.building.session.up_axis = self.settings.values.up_axis
         self.files.take_robot = self.building.additions.take_robot
         self.cabling = CableFeature(self.building.session)
         self.reach = ReachPanel(bench)
@@ -173,6 +174,7 @@ class MainWindow(QMainWindow):
         self._until_closed.close()
         self.files.forget_deleted()
         self.settings.values.layout = self.docks.layout()
+        self.settings.values.up_axis = self.building.session.up_axis
         self.settings.save()
         self.client.close()
         super().closeEvent(event)

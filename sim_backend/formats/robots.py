@@ -70,7 +70,9 @@ def read_robot(
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)
     base = named_base if named_base and not urdf else _likely_base(model) if whole else ""
-    robot = Robot(name, str(file), description(conf) or description(tree), base, assembly, report=report)
+    home = conf_reader.home_pose(conf, tree, model)
+    home = {} if saved_state and state_file(file).exists() else home
+    robot = Robot(name, str(file), description(conf) or description(tree), base, assembly, report=report, home=home)
     model = with_controllers(replace(model, robots=(robot,)), conf, tree, name, whole)
     if free and whole and not urdf:
         model = _freed(context, model, base)
@@ -83,7 +85,7 @@ def read_robot(
         bodies = tuple(replace(body, root=body.path == base) for body in bodies)
     gravity = rotate(upright_pose.rot, gravity) if gravity else downward(up)
     model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), upright_pose)
-    model = posed(model)
+    model = posed(model, None if via else home)
     if alone:
         model = replace(model, sky=True, ground=_ground_under(model, Ground(), 1e-9))
     if saved_state and state_file(file).exists():

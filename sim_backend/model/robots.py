@@ -92,6 +92,8 @@ class Robot(Struct, frozen=True):
     """This is the element that places the robot in a scene."""
     report: LoadReport | None = None
     """Only a URDF robot has a load report."""
+    home: dict[str, float] = {}
+    """The robot arrives with these positions, by axis. A scene states them itself, so it never changes with them."""
 
     def owns(self, path: str) -> bool:
         return path.startswith(self.name + "/")

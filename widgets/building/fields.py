@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -25,8 +26,11 @@ from sim_backend.editing.scene.outline import posed_robot
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import color
 from sim_backend.formats.syntax.schema import AttributeSpec
+from sim_backend.model.joints import Axis
 from sim_backend.model.pose import Vec3
+from sim_backend.model.source import LinkworkError
 from widgets.building.tree import rename
+from widgets.common.joint_lines import AxisScale
 from widgets.common.text import Label, restyle
 from widgets.common.theme import set_icon
 from widgets.scene_tools.dialogs import ask_for_file
@@ -110,6 +114,26 @@ class TextField(AttributeField):
         done = self.commit(*(box.text() if cleared or it is box else None for it in self.boxes))
         box.setModified(not done and box.hasFocus())  # What is wrong stays to be mended, until the focus leaves.
         restyle(box, "wrong", box.isModified())
+
+
+class ViewAngleField(TextField):
+    """Edits a camera's vertical angle of view in degrees. The file holds the tangent of half that angle."""
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.unit.setText("°")
+
+    def texts_of(self, node: Node) -> list[str]:
+        return [f"{math.degrees(2 * math.atan(node[self.spec.name])):.4g}"]
+
+    def commit(self, *texts: str | None) -> bool:
+        def edit() -> None:
+            angle = AxisScale(Axis("twist"), "pos").parse(texts[0] or "")
+            if not 0 < angle < math.pi:
+                raise LinkworkError("The field of view must be more than 0° and less than 180°.")
+            properties.set_value(self.session.editor, self.paths, self.spec.name, [f"{math.tan(angle / 2):.6g}"])
+
+        return self.session.attempt(edit)
 
 
 class FileField(TextField):
@@ -252,4 +276,5 @@ _FIELDS: dict[str, Callable[[EditSession, list[str], AttributeSpec], AttributeFi
 
 
 def field_for(session: EditSession, paths: list[str], spec: AttributeSpec) -> AttributeField:
-    return _FIELDS.get(spec.type, TextField)(session, paths, spec)
+    kind = ViewAngleField if spec.name == "fov" else _FIELDS.get(spec.type, TextField)
+    return kind(session, paths, spec)

@@ -35,6 +35,7 @@ _LABELS = {
     "vmat": "Look", "colorname": "Colour", "cor": "Bounce", "sock": "Socket", "flim": "Force limit", "pos": "Start",
     "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
     "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
+    "up": "Up axis",
 }  # fmt: skip
 """Every other attribute is labelled with its name in the file."""
 _RARE = frozenset((
@@ -183,8 +184,9 @@ class PropertiesPanel(LazyPanel):
         spec = field.spec
         label = Label(_LABELS.get(spec.name) or spec.name.replace("_", " ").capitalize())
         turns = " The three angles turn about x, then the new y, then the new z." if spec.type == "rotation" else ""
+        about = "The camera's vertical angle of view." if spec.name == "fov" else spec.help
         for widget in (label, field):
-            widget.setToolTip(tooltip(f"{spec.name}: {spec.help}{turns}"))
+            widget.setToolTip(tooltip(f"{spec.name}: {about}{turns}"))
         form.addRow(label, field)
         self.fields.setdefault(spec.name, field)
         self._all_fields.append(field)

@@ -6,18 +6,20 @@ from functools import partial
 
 from PySide6.QtWidgets import QPushButton
 
-from sim_backend.editing.scene import properties, value_text
+from sim_backend.editing.scene import files, properties, value_text
 from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.scenebuilder.conf import Up
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.schema import AttributeSpec
 from sim_backend.model.pose import vec3
 from sim_backend.model.scene import DEFAULT_TIMESTEP
-from widgets.building.fields import AttributeField, FlagField, TextField
+from widgets.building.fields import AttributeField, ChoiceField, FlagField, TextField
 from widgets.scene_tools.session import EditSession
 
 
 def settings_rows(session: EditSession) -> list[AttributeField]:
     return [
+        _UpAxis(session, [""], ELEMENTS["scene"].attribute["up"]),
         _Gravity(session, [""], ELEMENTS["gravity"].attribute["accel"]),
         _TimeStep(session, [""], ELEMENTS["scene"].attribute["timestep"]),
         *(_Presence(session, [""], AttributeSpec(tag, "boolean", ELEMENTS[tag].help)) for tag in ("ground", "sky")),
@@ -25,6 +27,18 @@ def settings_rows(session: EditSession) -> list[AttributeField]:
             session, [""], AttributeSpec("opening_view", "text", "Where the camera stands when the scene opens.")
         ),
     ]
+
+
+class _UpAxis(ChoiceField):
+    def refresh(self) -> None:
+        super().refresh()
+        self.picker.setEnabled(self.session.outline.model.empty)
+
+    def commit(self, *texts: str | None) -> bool:
+        up: Up = "z" if texts == ("z",) else "y"
+        if done := self.session.attempt(partial(files.set_up_axis, self.session.editor, up)):
+            self.session.up_axis = up
+        return done
 
 
 class _Gravity(TextField):

@@ -14,9 +14,11 @@ from sim_backend.editing.scene import files
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import MadeElsewhereError, Outline
 from sim_backend.editing.scene.unrolling import unroll
+from sim_backend.formats.scenebuilder.conf import Up
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.pose import FloatArray, Pose
 from sim_backend.model.rotations import row_pose
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.notice import NoticeBar
@@ -44,6 +46,8 @@ class EditSession(QObject):
         self.hidden: set[str] = set()
         self.locked: set[str] = set()
         """Each path stands for all that is below it. Neither these nor `hidden` are saved in a document."""
+        self.up_axis: Up = "y"
+        """A new scene has this up axis, which is the one that the user chose last."""
         self.snapping = True
         self.local_axes = False
         self.preview_lines: list[FloatArray] = []
@@ -128,7 +132,8 @@ class EditSession(QObject):
                 then()
 
         def start() -> None:
-            scene = files.new_scene(self.bench.documents, client.model, self._posed_axes())
+            holding = Model(up=self.up_axis) if client.model.empty else client.model
+            scene = files.new_scene(self.bench.documents, holding, self._posed_axes())
             client.send(Load(str(scene), alone=True), carry_on)
 
         if client.model.file:

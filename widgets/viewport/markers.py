@@ -20,7 +20,8 @@ from widgets.viewport.options import Overlay
 from widgets.viewport.scene_graph import SceneGraph
 from widgets.viewport.surfaces import Triangles, joined, primitive, revolved
 
-_AXIS_PIXELS, _SELECTED_AXIS_PIXELS = 48.0, 84.0
+_AXIS_PIXELS, _SELECTED_AXIS_PIXELS = (20.0, 44.0), (40.0, 72.0)
+"""Between these lengths, a joint's arrow shrinks with the links, so that the arrows do not bury a distant model."""
 _FRAME_PIXELS, _CONNECTOR_PIXELS, _SELECTED_FRAME_PIXELS = 38.0, 20.0, 66.0
 _CONTACT_PIXELS = 80.0
 """A force that equals the weight of all movable bodies has an arrow this long."""
@@ -84,6 +85,13 @@ def axis_lines(graph: SceneGraph, joint: Joint) -> Iterator[tuple[str, bool, Vec
         yield path, axis.turns, plug.trn, rotate(frame, UNIT_VECTORS[axis.index % 3])
 
 
+def _usual_link_length(graph: SceneGraph) -> float:
+    """Return the median distance between the first joints, each from the one before. One joint alone has no limit."""
+    points = [graph.connector_pose(joint.plug).trn for joint in graph.model.joints[:30] if joint.axes]
+    lengths = [length for length in map(math.dist, points, points[1:]) if length > 1e-6]
+    return float(np.median(lengths)) if lengths else math.inf
+
+
 def _axes(graph: SceneGraph, lens: CameraView, *, every: bool) -> Iterator[Batch]:
     selection = graph.selection
     joints = graph.model.joints if every else [graph.model.joint[path] for path in selection.joints]
@@ -92,9 +100,11 @@ def _axes(graph: SceneGraph, lens: CameraView, *, every: bool) -> Iterator[Batch
         for path, turns, point, direction in axis_lines(graph, joint):
             if every or path in selection.axes:
                 groups.setdefault((turns, path in selection.axes), []).append((point, direction))
+    link = _usual_link_length(graph) if groups else 0.0
     for (turns, selected), lines in groups.items():
         points, directions = np.array(lines).transpose(1, 0, 2)
-        sizes = lens.metres_per_pixel(points) * (_SELECTED_AXIS_PIXELS if selected else _AXIS_PIXELS)
+        least, most = np.outer(_SELECTED_AXIS_PIXELS if selected else _AXIS_PIXELS, lens.metres_per_pixel(points))
+        sizes = np.clip(link * (1.0 if selected else 0.4), least, most)
         name, color = ("turning", theme.TURNING) if turns else ("sliding", theme.SLIDING)
         yield _marker_batch(name, points, pointing(directions), sizes, color)
 

@@ -62,8 +62,7 @@ class Navigator:
         if mobile_base and (reframe or mobile_base != self._mobile_base):
             self._anchor = np.array(model.body[mobile_base].pose.trn)
         self._mobile_base = mobile_base
-        self.orbit.up = model.up
-        if reframe:
+        if reframe or self.orbit.up != model.up:
             self.orbit = Orbit(model.up)
             along_x, across, _ = np.ptp(self._graph.corners() @ LEVEL_AXES[model.up].T, axis=0)
             if across > 2 * along_x and not mobile_base:  # A long thing is best seen from its side.

@@ -246,26 +246,24 @@ class Viewport(QWidget):
             self._arrange()
 
     def _arrange(self) -> None:
+        """Keep all text to the corners and the bottom edge, which framing leaves free of the model."""
         width, height = self.width(), self.height()
         self._triad.move(4, height - self._triad.height() - 4)
-        banner, note = self._banner, self._camera_note
-        banner.fit(width - 2 * _MARGIN)
-        banner.move((width - banner.width()) // 2, _MARGIN)
-        note.fit(width - 2 * _MARGIN)
-        crowded = banner.text and note.width() + 2 * _MARGIN > banner.x()
-        note.move(_MARGIN, banner.geometry().bottom() + 6 if crowded else _MARGIN)
-        hint, lowest = (
-            self._tool_hint,
-            max(banner.geometry().bottom() * bool(banner.text), note.geometry().bottom() * bool(note.text)),
-        )
+        top = _MARGIN
+        for pill in (self._banner, self._camera_note):
+            pill.fit(width - 2 * _MARGIN)
+            pill.move(_MARGIN, top)
+            top += (pill.height() + 6) * bool(pill.text)
+        hint, keys, left = self._tool_hint, self._hints, self._triad.geometry().right()
         hint.text = self.toolbox.active.hint
-        hint.fit(width - 2 * _MARGIN)
-        hint.move((width - hint.width()) // 2, max(lowest + 6, _MARGIN))
-        self._hints.fit(max(width * 2 // 3, 150), height // 2)
-        self._hints.move(width - self._hints.width() - _MARGIN, height - self._hints.height() - _MARGIN)
-        if self._hints.width() > width // 3 and self.toolbox.active is not self.toolbox.tools[0]:
-            self._hints.hide()  # A small view is needed for the tool.
-        self.toolbox.covered = QRectF() if self._hints.isHidden() else QRectF(self._hints.geometry())
+        hint.fit(width - left - _MARGIN)
+        hint.move(max(left, (width - hint.width()) // 2), height - hint.height() - 4)
+        keys.fit(max(width * 2 // 3, 150), height // 2)
+        keys.move(width - keys.width() - _MARGIN, height - keys.height() - _MARGIN)
+        if self.toolbox.active is not self.toolbox.tools[0] and (hint.text or keys.width() > width // 3):
+            keys.hide()
+        shown = next((it for it in (keys, hint) if not it.isHidden()), None)
+        self.toolbox.covered = QRectF(shown.geometry()) if shown else QRectF()
 
     def _redraw(self) -> None:
         if self._canvas:

@@ -18,7 +18,7 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats.meshes.store import load_mesh
 from sim_backend.formats.storage.files import absolute, robot_name
-from sim_backend.formats.syntax.units import LENGTH
+from sim_backend.formats.syntax.units import ANGLE, LENGTH, Units
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import NO_ROTATION, FloatArray, Pose, Vec3, add, axis_angle, rotation_matrix, scale, vec3
 from sim_backend.model.scene import Model
@@ -129,6 +129,10 @@ def add_robot(editor: SceneEditor, source: str, foot: Vec3) -> str:
         }
         path = add_element(editor, "robot", attributes, name=robot_name(file))
         editor.refresh()
+        if home := editor.model.robot[path].home:
+            node = editor.outline[path]
+            editor.apply([editor.inserting(node, pose_elements(editor.model, path, home, node.units))])
+            editor.refresh()
         model, height = editor.model, float(np.dot(foot, editor.model.up_vector))
         parts = [(body, body.pose) for body in model.bodies if model.robot[path].owns(body.path)]
         sunken = height - float(bounds(parts, model.meshes)[0] @ model.up_vector)
@@ -136,6 +140,16 @@ def add_robot(editor: SceneEditor, source: str, foot: Vec3) -> str:
             node, raised = editor.outline[path], Pose(add(foot, scale(model.up_vector, sunken)))
             editor.apply(editor.setting(node, value_text.pose_changes(node, raised)))
         return path
+
+
+def pose_elements(model: Model, robot: str, positions: Mapping[str, float], units: Units) -> list[str]:
+    """Return a `pose` element for each of these axes of a robot."""
+
+    def element(axis: str, position: float) -> str:
+        value = value_text.numbers([position], ANGLE if model.axis[axis].turns else LENGTH, units)
+        return markup.tag("pose", {"joint": axis.removeprefix(f"{robot}/"), "value": value})
+
+    return [element(axis, position) for axis, position in positions.items()]
 
 
 def robot_source(file: Path, folder: Path) -> str:

@@ -14,7 +14,9 @@ from sim_backend.editing import bundled, markup, storage
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import value_text
-from sim_backend.editing.scene.adding import robot_source
+from sim_backend.editing.scene.adding import pose_elements, robot_source
+from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.properties import set_view
 from sim_backend.editing.scene.serializing import is_library_name
 from sim_backend.editing.scene.transforms import within_range
 from sim_backend.formats import limits
@@ -22,7 +24,7 @@ from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.reading import plugin_files
 from sim_backend.formats.storage import output
 from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative
-from sim_backend.formats.syntax.units import ANGLE, LENGTH, SI
+from sim_backend.formats.syntax.units import SI
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.names import numbered_names
 from sim_backend.model.pose import Pose, scale
@@ -71,7 +73,8 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
         pose = lift @ model.body[robot.root].pose @ bare.model.body[robot.root].pose.inverse()
         loose = model.body[robot.root].dynamical
         free = {} if loose == bare.model.body[robot.root].dynamical else {"free": str(loose).lower()}
-        poses = [_pose(model, robot.name, *item) for item in (positions or {}).items() if robot.owns(item[0])]
+        moved = {axis: within_range(model, axis, at) for axis, at in (positions or {}).items() if robot.owns(axis)}
+        poses = pose_elements(model, robot.name, robot.home | moved, SI)
         attributes = {"name": robot.name, "source": robot_source(file, folder)}
         parts.append(markup.tag("robot", attributes | value_text.pose_attributes(pose, SI) | free, poses))
     scene = markup.tag("scene", {"format": "1", "up": model.up}, parts).expandtabs(2)
@@ -86,9 +89,14 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
     return file
 
 
-def _pose(model: Model, robot: str, axis: str, position: float) -> str:
-    value = value_text.numbers([within_range(model, axis, position)], ANGLE if model.axis[axis].turns else LENGTH, SI)
-    return markup.tag("pose", {"joint": axis.removeprefix(f"{robot}/"), "value": value})
+def set_up_axis(editor: SceneEditor, up: str) -> None:
+    """Choose the up axis of a scene that is still empty, and turn its opening view to suit."""
+    with editor.change("Change Up Axis") as outline:
+        if not outline.model.empty:
+            raise LinkworkError("The up axis can be chosen only while the scene is empty, or all in it would tip over.")
+        editor.apply(editor.setting(outline.root, {"up": up}))
+        if outline.model.view:
+            set_view(editor, _FIRST_VIEW[up].eye, _FIRST_VIEW[up].target)
 
 
 def save_as(documents: Documents, document: Document, file: Path) -> None:

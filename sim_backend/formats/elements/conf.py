@@ -16,7 +16,13 @@ CONF_ELEMENTS = (
     plain(
         "conf",
         "The root of a conf file. It may have any name.",
-        children=("desc", "root", "orientation", "gltf", "drive", "assembly", "controllers"),
+        children=("desc", "root", "orientation", "gltf", "drive", "home", "assembly", "controllers"),
+    ),
+    plain(
+        "home",
+        "A joint's position when the robot is opened by itself or added to a scene. A saved state overrules it.",
+        path("path", "A joint with one axis, or an axis.", *AXES, required=True),
+        A("value", "real", "The position.", "", u.ANGLE, u.LENGTH, required=True),
     ),
     plain(
         "root",

@@ -7,6 +7,7 @@ from typing import Literal, cast
 
 from msgspec.structs import replace
 
+from sim_backend.formats.scenebuilder.joints import within_range
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.formats.storage.files import companion
@@ -71,6 +72,15 @@ def with_drives(conf: Node, robot: Node, model: Model) -> Model:
         return replace(joint, axes=tuple(replace(axis, **gains.get(path, {})) for path, axis in pairs))
 
     return replace(model, joints=tuple(map(driven, model.joints))) if gains else model
+
+
+def home_pose(conf: Node, robot: Node, model: Model) -> dict[str, float]:
+    """Return the positions that the conf file's `home` elements give, by the path of each axis."""
+    positions = {}
+    for node in conf.each("home"):
+        if (axis := node.axis("path", model.joint, robot)) and (value := node.read("value", axis[1])) is not None:
+            positions[axis[0]] = within_range(node, "value", model.axis[axis[0]], value)
+    return positions
 
 
 def assembly(conf: Node, robot: Node, joints: dict[str, Joint]) -> AssemblyPlan:
