@@ -12,10 +12,12 @@ from sim_backend.commands import files
 from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
 from sim_backend.dynamics.cabling.system import Cables
+from sim_backend.dynamics.notices import Notice
 from sim_backend.kinematics.ik_records import Solution
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.jobs.programs import ProgramResult, ProgramRun, find_program
 from sim_backend.runtime.simulator import Simulator
+from sim_backend.runtime.snapshot import Snapshot
 from sim_backend.runtime.subsystems.cables import Cabling
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.holds import Holds
@@ -61,6 +63,11 @@ class Simulation:
         return self._simulator.problems
 
     @property
+    def notices(self) -> list[Notice]:
+        """What has cast doubt on this run so far, oldest first: which bodies, when and why."""
+        return list(self._simulator.world.watch.notices)
+
+    @property
     def cables(self) -> Cables:
         """Rebinds, clamps, pulls and inspects cables."""
         return self._simulator.subsystem(Cabling).cables
@@ -90,6 +97,18 @@ class Simulation:
     def reset(self) -> None:
         """Restore time, inputs and state as loaded."""
         self._simulator.reset()
+
+    def snapshot(self) -> Snapshot:
+        """Return the present moment. It can be pickled to a process of the same version that loaded the same files."""
+        return self._simulator.snapshot()
+
+    def restore(self, moment: Snapshot) -> None:
+        """Go to a snapshot of the same model, time and inputs included. The run then repeats bit for bit.
+
+        A plug-in that is native, or that cannot be copied, starts afresh. `problems` and the log then say so.
+        """
+        self._simulator.subsystem(Control).reload_plugins()
+        self._simulator.restore(moment)
 
     def step(self, count: int = 1) -> None:
         """Take that many steps, after taking up any plug-in that has been edited."""

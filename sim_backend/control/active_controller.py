@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Callable, Collection
 from typing import Protocol
 
+from msgspec import Struct
+
 from sim_backend.control.laws import Law, zeroed_channels
-from sim_backend.control.plugins import Plugin, PluginInstance
+from sim_backend.control.plugins import Plugin, PluginInstance, PluginSnapshot
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, Problem
@@ -30,6 +33,17 @@ def zero_motion_output(sink: Scalar) -> None:
     """Zero an output that nothing commands any more, if the robot would otherwise drive away."""
     if sink.signal.attribute.name in _MOTION_COMMANDS or sink.signal.owner == "input":
         sink.write(0.0)
+
+
+class ControllerSnapshot(Struct, frozen=True):
+    """The state of one controller. `channels` holds the bytes of its inputs and of its outputs."""
+
+    had_law: bool
+    enabled: bool
+    wanted: bool
+    fault: Problem | None
+    channels: tuple[bytes, bytes]
+    plugin: PluginSnapshot | None
 
 
 class ActiveController:
@@ -107,6 +121,25 @@ class ActiveController:
         self.close()
         self.law, self.fault = law, fault
         self.enabled = self.wanted and law is not None and fault is None
+
+    def snapshot(self) -> ControllerSnapshot:
+        plugin = self.law.snapshot() if isinstance(self.law, PluginInstance) else None
+        channels = self.inputs.tobytes(), self.outputs.tobytes()
+        return ControllerSnapshot(bool(self.law), self.enabled, self.wanted, self.fault, channels, plugin)
+
+    def restore(self, moment: ControllerSnapshot) -> str:
+        """Go back to a snapshot. Return why the plug-in starts afresh instead, if it does.
+
+        Consent is no part of a snapshot, so a plug-in that may not run here stays off.
+        """
+        self.wanted = moment.wanted
+        self.inputs[:], self.outputs[:] = (array("d", it) for it in moment.channels)
+        if not self.law:
+            return "it cannot run at present." if moment.enabled else ""
+        self.enabled, self.fault = (moment.enabled, moment.fault) if moment.had_law else (self.wanted, None)
+        if isinstance(self.law, PluginInstance):
+            return self.law.restore(moment.plugin, self.inputs, self.outputs)
+        return ""
 
     def close(self) -> None:
         if isinstance(self.law, PluginInstance):

@@ -9,10 +9,11 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend import consent
-from sim_backend.control.active_controller import ActiveController, Scalar, zero_motion_output
+from sim_backend.control.active_controller import ActiveController, ControllerSnapshot, Scalar, zero_motion_output
 from sim_backend.control.laws import BUILT_IN
 from sim_backend.control.plugins import PluginInstance, compile_plugin, read_plugin
 from sim_backend.control.watchdog import Watchdog
@@ -25,6 +26,15 @@ Host = Literal["python", "command", "window", "check"]
 
 Only a window can ask for consent, so elsewhere a step without consent is an error. A check runs no plug-in.
 """
+
+
+class ControllersSnapshot(Struct, frozen=True):
+    """The state of every controller, by path, and what they have in common."""
+
+    controllers: dict[str, ControllerSnapshot]
+    holder: str
+    failures: int
+    reported: frozenset[Problem]
 
 
 class Controllers:
@@ -45,10 +55,12 @@ class Controllers:
         """This holds the size and times of each plug-in's files when they were last read."""
         self._numbers: dict[str, int] = {}
         self._dropped: set[str] = set()
+        self.restarted: list[Problem] = []
+        """This has a warning for each plug-in whose state the last `restore` could not put back."""
 
     @property
     def problems(self) -> list[Problem]:
-        return list(dict.fromkeys(running.fault for running in self.running.values() if running.fault))
+        return [*dict.fromkeys(it.fault for it in self.running.values() if it.fault), *self.restarted]
 
     def clear(self) -> None:
         for running in self.running.values():
@@ -62,7 +74,7 @@ class Controllers:
 
         Those whose paths are in `trusted` need no consent.
         """
-        self._trusted = trusted
+        self._trusted, self.restarted = trusted, []
         self.holder = self.holder if self.holder in model.robot else ""
         earlier = dict(self.running)
         self._dropped = {port.signal for it in earlier.values() if it.enabled for port in it.controller.outputs}
@@ -126,6 +138,22 @@ class Controllers:
                 running.take(running.law, fault)
                 self._events.append(fault)
                 self._count(fault)
+
+    def snapshot(self) -> ControllersSnapshot:
+        controllers = {path: running.snapshot() for path, running in self.running.items()}
+        return ControllersSnapshot(controllers, self.holder, self.failures, frozenset(self._reported))
+
+    def restore(self, moment: ControllersSnapshot) -> None:
+        """Put every controller back; call `connect` next. A plug-in that cannot be put back starts afresh."""
+        self.holder, self.failures, self._reported = moment.holder, moment.failures, set(moment.reported)
+        self.restarted = []
+        for path, running in self.running.items():
+            if reason := running.restore(moment.controllers[path]):
+                message = f'The controller "{path}" starts afresh, so the run may not repeat: {reason}'
+                self.restarted.append(Problem.at(running.controller.origin.span, message, "warning"))
+        self._events += self.restarted
+        for problem in self.restarted if self.host == "python" else ():
+            logging.getLogger("linkwork").warning("%s", problem)
 
     def _count(self, fault: Problem) -> None:
         self.failures += 1

@@ -13,6 +13,7 @@ import traceback
 import types
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -20,6 +21,7 @@ from msgspec import Struct
 from sim_backend import folders
 from sim_backend.consent import digest_of
 from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
+from sim_backend.control.plugin_state import ModuleState
 from sim_backend.control.watchdog import Watchdog
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_bytes, resolve_relative
@@ -45,6 +47,14 @@ class Plugin(Struct, frozen=True):
     @property
     def is_python(self) -> bool:
         return self.file.suffix.lower() == ".py"
+
+
+class PluginSnapshot(Struct, frozen=True):
+    """The state of a plug-in that has started, or the `obstacle` to copying it."""
+
+    digest: str
+    state: bytes = b""
+    obstacle: str = ""
 
 
 def read_plugin(owner: str, name: str) -> Plugin:
@@ -82,6 +92,8 @@ class PluginInstance:
         self._label = f'"{path}" ({plugin.file.name})'.encode(errors="replace")
         self._step: _Step | None = None
         self._cleanup = contextlib.ExitStack()
+        self._module_state: ModuleState | None = None
+        self._instance: Any = None
 
     def __call__(self, inputs: Channels, outputs: Channels, timestep: float) -> None:
         self._watchdog.enter(self._label, STEP_TIMEOUT if self._step else START_TIMEOUT)
@@ -98,22 +110,56 @@ class PluginInstance:
     def close(self) -> None:
         """Discard the plug-in's state. The next step starts it again."""
         self._watchdog.enter(self._label, STEP_TIMEOUT)  # A library's destructors are its code too.
-        self._step = None
+        self._step = self._module_state = self._instance = None
         self._cleanup.close()
         self._watchdog.leave()
+
+    def snapshot(self) -> PluginSnapshot | None:
+        """Return its state, or None if it has not started."""
+        if not self._step:
+            return None
+        if not self._module_state:
+            return PluginSnapshot(self._plugin.digest, obstacle="the state of a native plug-in cannot be copied.")
+        self._watchdog.enter(self._label, START_TIMEOUT)
+        try:
+            return PluginSnapshot(self._plugin.digest, self._module_state.copy(self._instance))
+        except Exception as error:
+            return PluginSnapshot(self._plugin.digest, obstacle=f"its state cannot be copied ({error}).")
+        finally:
+            self._watchdog.leave()
+
+    def restore(self, moment: PluginSnapshot | None, inputs: Channels, outputs: Channels) -> str:
+        """Go back to a snapshot. Return why it starts afresh instead, if it does."""
+        reason = moment.obstacle if moment else ""
+        if moment and moment.digest != self._plugin.digest:
+            reason = f"{self._plugin.file.name} has been edited."
+        if moment and not reason:
+            self._watchdog.enter(self._label, START_TIMEOUT)
+            try:
+                self._step = self._step or self._start_python(inputs, outputs)
+                assert self._module_state
+                self._instance = self._module_state.restore(moment.state)
+                return ""
+            except (Exception, SystemExit) as error:
+                reason = f"its state cannot be put back ({error})."
+            finally:
+                self._watchdog.leave()
+        self.close()
+        return reason
 
     def _start_python(self, inputs: Channels, outputs: Channels) -> _Step:
         module = types.ModuleType(f"linkwork_controller_{next(_module_numbers)}")
         module.__file__ = str(self._plugin.file)
         sys.modules[module.__name__] = module  # dataclasses and pickle look the module up there.
         self._cleanup.callback(sys.modules.pop, module.__name__, None)
-        exec(compile_plugin(self._plugin), module.__dict__)
+        exec(code := compile_plugin(self._plugin), module.__dict__)
         if not hasattr(getattr(module, "Controller", None), "step"):
             raise LinkworkError("It needs a class Controller with a method step(self, inputs, outputs, dt).")
-        step, read, written = module.Controller().step, np.frombuffer(inputs), np.frombuffer(outputs)
+        self._instance, read, written = module.Controller(), np.frombuffer(inputs), np.frombuffer(outputs)
+        self._module_state = ModuleState(module, code, {"inputs": read, "outputs": written})
 
         def checked(timestep: float) -> None:
-            result = step(read, written, timestep)
+            result = self._instance.step(read, written, timestep)
             if isinstance(result, float | list | tuple | np.ndarray) and not written.any() and np.any(result):
                 raise LinkworkError("What step returns is not used. Write into outputs, as in outputs[0] = 1.")
 

@@ -9,7 +9,10 @@ from sim_backend.runtime.subsystem import Host
 
 
 class Job(ABC):
-    """Whoever runs a job calls `advance` until it gives a text, and then `close`, however it ended."""
+    """Whoever runs a job calls `advance` until it gives a text, and then `close`, however it ended.
+
+    A snapshot holds a deep copy of the job, so its fields must be plain data, and never the host or a bound signal.
+    """
 
     paced = True
     """Whether its steps should take their real time, where somebody watches."""

@@ -21,6 +21,7 @@ from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.loading.contents import Contents
 from sim_backend.runtime.loading.sources import refuse_missing_meshes, requested, with_base
 from sim_backend.runtime.signal_registry import Bound, SignalRegistry
+from sim_backend.runtime.snapshot import Setup, Snapshot, setup_of
 from sim_backend.runtime.subsystem import Change, Part, Subsystem
 from sim_backend.runtime.subsystems.dynamics import Dynamics
 from sim_backend.runtime.subsystems.order import SUBSYSTEMS
@@ -57,6 +58,7 @@ class Simulator:
         self.on_activity: Callable[[str], None] = lambda _activity: None
         self._texts: Mapping[str, str] = {}
         self._closed = False
+        self._setup: Setup | None = None
         self._parts = {kind: kind(self) for kind in subsystems}
         self._dynamics = self.subsystem(Dynamics)
         self._sources = {
@@ -174,6 +176,32 @@ class Simulator:
         """Restore time, inputs and state as loaded."""
         self._change_to(self.contents, restart=True)
 
+    def snapshot(self) -> Snapshot:
+        """Return the present moment. Call this between steps."""
+        if path := self.world.runaway:
+            raise LinkworkError(f'The state of "{path}" is no longer finite, so there is nothing to go on from.')
+        parts = {kind.__name__: part.snapshot() for kind, part in reversed(self._parts.items())}
+        return Snapshot(self._present_setup(), self.steps, parts)
+
+    def restore(self, moment: Snapshot) -> None:
+        """Go back, or forward, to a snapshot of the same model. If it does not fit, nothing changes."""
+        if not isinstance(moment, Snapshot):
+            raise LinkworkError(f"Only what snapshot() returned can be restored, not a {type(moment).__name__}.")
+        self._present_setup().require(moment.setup)
+        states = [(part, moment.parts[kind.__name__]) for kind, part in self._parts.items()]
+        for part, state in reversed(states):
+            part.before_restore(state)
+        self.steps = moment.steps
+        for part, state in states:
+            part.restore(state)
+        self.reconnect()
+
+    def _present_setup(self) -> Setup:
+        self.require_open()
+        if not self._setup:
+            self._setup = setup_of(self.model, self.timestep, self.sleeping)
+        return self._setup
+
     def _timestep_for(self, model: Model) -> float:
         return self.fixed_timestep or model.timestep or DEFAULT_TIMESTEP
 
@@ -185,7 +213,7 @@ class Simulator:
         addition = contents.added[-1].placed if added else None
         change = Change(self.model, contents, self._timestep_for(contents.model), restart, moved, addition)
         self._dynamics.adopt(change)
-        self.contents = contents
+        self.contents, self._setup = contents, None
         self.revision += 1
         if restart:
             self.steps = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -71,6 +72,8 @@ class Subsystem:
 
     signals: ClassVar[Mapping[str, Sequence[Attribute[Any]]]] = {}
     """The rows of the table of signals that it serves, by the kind of their owner."""
+    state_fields: ClassVar[tuple[str, ...]] = ()
+    """The attributes that hold its state as plain data. A snapshot has deep copies of them."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -89,6 +92,20 @@ class Subsystem:
 
     def after_step(self, last: bool) -> None:
         """Look at the result. Raising `LinkworkError` stops the run. `last` says that a caller is about to read."""
+
+    def snapshot(self) -> Any:
+        """Return its state, in a form that later steps leave alone and that can be pickled. The run must not change.
+
+        This hook alone is called in reverse order, so that the world is copied last.
+        """
+        return copy.deepcopy({name: getattr(self, name) for name in self.state_fields})
+
+    def before_restore(self, state: Any) -> None:
+        """Do what must be done before the world is restored, such as giving its tables the sizes that they had."""
+
+    def restore(self, state: Any) -> None:
+        """Go back to what `snapshot` returned for the same model, leaving `state` as it is. `connect` follows."""
+        vars(self).update(copy.deepcopy(state))
 
     def extend_frame(self, frame: Frame) -> Frame:
         """Return the frame with its own part filled in."""

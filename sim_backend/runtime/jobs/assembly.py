@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -40,7 +41,8 @@ class Assembly(Job):
     survives_edits = False
 
     def __init__(self, host: Host, robot: Robot) -> None:
-        scene, self._scene = host.world, host.model
+        scene = host.world
+        self._scene_paths = list(host.model.body), list(host.model.axis), list(host.model.joint)
         self.activity = ""
         self._robot = robot
         self._locked: set[str] = set()
@@ -60,6 +62,16 @@ class Assembly(Job):
         self._drawing_left = self._steps_left = self._resting = 0
         self._begin_stage()
 
+    def __getstate__(self) -> dict[str, Any]:
+        world = self.world
+        return vars(self) | {"world": (world.model, world.timestep, world.snapshot())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        model, timestep, moment = state["world"]
+        vars(self).update(state, world=World(timestep))
+        self.world.load(model, State.of(model))
+        self.world.restore(moment)
+
     def advance(self, host: Host) -> str | None:
         host.running = False
         if not (self._drawing_left or self._steps_left):
@@ -75,16 +87,16 @@ class Assembly(Job):
 
     def extend_frame(self, frame: Frame) -> Frame:
         """Show the robot as it stands in the assembly's own world."""
-        scene, world, model = self._scene, self.world, self.world.model
+        (scene_bodies, scene_axes, scene_joints), world, model = self._scene_paths, self.world, self.world.model
         poses = frame.poses.copy()
-        poses[[scene.body_index[body.path] for body in model.bodies]] = world.poses()
+        poses[[row for row, path in enumerate(scene_bodies) if path in model.body]] = world.poses()
         axes = tuple(
             replace(axis_frame(world, path), held=shown.held) if path in model.axis else shown
-            for path, shown in zip(scene.axis, frame.axes, strict=True)
+            for path, shown in zip(scene_axes, frame.axes, strict=True)
         )
         joints = tuple(
             joint_frame(world, model.joint[path]) if path in model.joint else shown
-            for path, shown in zip(scene.joint, frame.joints, strict=True)
+            for path, shown in zip(scene_joints, frame.joints, strict=True)
         )
         return replace(frame, poses=poses, axes=axes, joints=joints, activity=self.activity)
 

@@ -22,7 +22,7 @@ _PAST_THE_LIMIT = 1e-3
 """In radians or metres: room for a limit that a table has rounded."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Track:
     """The values over time of one signal, or of one component. `values` has shape (rows, components) and is in SI."""
 
@@ -40,6 +40,10 @@ class Track:
         signal = bound.signal
         axis = signal.path if signal.owner == "axis" else ""
         return cls(bound.name, signal.name, axis, signal.attribute.name, times, values)
+
+    def __deepcopy__(self, _memo: object) -> Track:
+        """It never changes, so the snapshots of a long table share it."""
+        return self
 
     @property
     def is_joint_target(self) -> bool:

@@ -36,6 +36,7 @@ class CheckRecord(Struct):
 class CableLoads(Subsystem):
     """Puts the cables' peak loads together with the record of how they came about."""
 
+    state_fields = ("record",)
     record: CheckRecord
 
     def adopt(self, change: Change) -> None:

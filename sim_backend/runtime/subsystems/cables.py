@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from sim_backend.dynamics.cabling.cable_state import CableState
 from sim_backend.dynamics.cabling.fitting import let_roll
-from sim_backend.dynamics.cabling.peak_loads import PeakLoads
-from sim_backend.dynamics.cabling.system import Cables
+from sim_backend.dynamics.cabling.peak_loads import PeakLoads, PeakRecord
+from sim_backend.dynamics.cabling.system import Cables, CablesSnapshot
 from sim_backend.model.cables import USUAL_DAMPING, CableMaterial, CrossSection, GripFrame
 from sim_backend.model.signals import cables as rows
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
+
+_Snapshot = tuple[CablesSnapshot, dict[str, PeakRecord]]
 
 
 class Cabling(Subsystem):
@@ -37,6 +39,16 @@ class Cabling(Subsystem):
         if self.cables.strands:
             self.cables.after_step()
             self.peak_loads.step(self.host.time + self.host.timestep)
+
+    def snapshot(self) -> _Snapshot:
+        return self.cables.snapshot(), self.peak_loads.snapshot()
+
+    def before_restore(self, state: _Snapshot) -> None:
+        self.cables.prepare_to_restore(state[0])
+
+    def restore(self, state: _Snapshot) -> None:
+        self.cables.restore(state[0])
+        self.peak_loads.restore(state[1])
 
     def extend_frame(self, frame: Frame) -> Frame:
         cables = self.cables.frames(running=frame.running)

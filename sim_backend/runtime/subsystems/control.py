@@ -7,7 +7,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from sim_backend.control.active_controller import ActiveController
-from sim_backend.control.controllers import Controllers
+from sim_backend.control.controllers import Controllers, ControllersSnapshot
 from sim_backend.model.signals import control
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import ControllerFrame, Frame
@@ -37,6 +37,13 @@ class Control(Subsystem):
     def before_step(self) -> None:
         if self.controllers.running:
             self.controllers.step(self.host.timestep)
+
+    def snapshot(self) -> tuple[ControllersSnapshot, Collection[str]]:
+        return self.controllers.snapshot(), tuple(self._taken)
+
+    def restore(self, state: tuple[ControllersSnapshot, Collection[str]]) -> None:
+        self.controllers.restore(state[0])
+        self._taken = state[1]
 
     def extend_frame(self, frame: Frame) -> Frame:
         frames = tuple(map(_controller_frame, self.controllers.running.values()))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from sim_backend.dynamics.world import World
+from sim_backend.dynamics.world import World, WorldSnapshot
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.posing import close_loops
 from sim_backend.model.bodies import Body
@@ -77,6 +77,13 @@ class Dynamics(Subsystem):
             self._told = len(notices)
         if self.world.runaway:
             self._halt()
+
+    def snapshot(self) -> WorldSnapshot:
+        return self.world.snapshot()
+
+    def restore(self, state: WorldSnapshot) -> None:
+        self.world.restore(state)
+        self._told = len(self.world.watch.notices)
 
     def _halt(self) -> None:
         self.host.running, path, model = False, self.world.runaway, self.world.model

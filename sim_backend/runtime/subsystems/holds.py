@@ -46,6 +46,7 @@ class HeldAxis(Struct):
 class Holds(Subsystem):
     """Drives held axes, with a servo where an axis has no spring of its own."""
 
+    state_fields = ("by_axis",)
     _world: World
 
     def __init__(self, host: Host) -> None:

@@ -10,6 +10,7 @@ class InputDevices(Subsystem):
     """Keeps each input as it was last set, from 0 to 1, by its signal's name."""
 
     signals = {"input": (*control.KEYBOARD, *control.GAMEPAD)}
+    state_fields = ("values",)
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.job import Job
@@ -11,6 +12,8 @@ from sim_backend.runtime.subsystem import Host, Subsystem
 
 class JobRunner(Subsystem):
     """Runs one job at a time, and closes it however it ends."""
+
+    state_fields = ("job",)
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
@@ -44,6 +47,9 @@ class JobRunner(Subsystem):
         finally:
             self.close()
         return text
+
+    def before_restore(self, state: Any) -> None:
+        self.close()
 
     def extend_frame(self, frame: Frame) -> Frame:
         return self.job.extend_frame(frame) if self.job else frame

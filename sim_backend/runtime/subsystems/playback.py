@@ -19,24 +19,33 @@ class Playback(Subsystem):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._writers: list[Callable[[Any], None]] | None = None
+        self._has_joints = False
 
     def adopt(self, change: Change) -> None:
-        self._writers = None
+        self._writers, self._has_joints = None, False
+
+    def snapshot(self) -> bool:
+        return self._has_joints
+
+    def restore(self, state: bool) -> None:
+        self._writers, self._has_joints = None, state
 
     def write(self, names: Sequence[str], values: Sequence[Any]) -> None:
         """Write one row. The names must stay the same until `release`."""
         if self._writers is None:
-            self._writers = self._take_over([self.host.bind(name) for name in names])
+            bounds = [self.host.bind(name) for name in names]
+            if not self._has_joints:
+                self._take_over([bound for bound in bounds if bound.signal.attribute.name in DRIVE_TARGETS])
+            self._writers, self._has_joints = list(map(self._writer, bounds)), True
         for write, value in zip(self._writers, values, strict=True):
             write(value)
 
     def release(self) -> None:
-        self._writers = None
+        self._writers, self._has_joints = None, False
         self.host.subsystem(Control).take(())
 
-    def _take_over(self, bounds: list[Bound]) -> list[Callable[[Any], None]]:
+    def _take_over(self, targets: list[Bound]) -> None:
         host, holds = self.host, self.host.subsystem(Holds)
-        targets = [bound for bound in bounds if bound.signal.attribute.name in DRIVE_TARGETS]
         paths = [bound.signal.path for bound in targets]
         host.subsystem(Control).take(paths)
         for path in list(holds.by_axis):
@@ -53,15 +62,13 @@ class Playback(Subsystem):
             elif bound.signal.attribute.name == "targetvel" and (axis.spring or not axis.damper):
                 holds.hold(path, "vel", 0.0)
 
-        def writer(bound: Bound) -> Callable[[Any], None]:
-            hold = holds.by_axis.get(bound.signal.path)
-            if not hold or bound not in targets:
-                return bound.write
+    def _writer(self, bound: Bound) -> Callable[[Any], None]:
+        hold = self.host.subsystem(Holds).by_axis.get(bound.signal.path)
+        if not hold or bound.signal.attribute.name not in DRIVE_TARGETS:
+            return bound.write
 
-            def write(value: float) -> None:
-                bound.write(value)
-                hold.value = bound.read()
+        def write(value: float) -> None:
+            bound.write(value)
+            hold.value = bound.read()
 
-            return write
-
-        return [writer(bound) for bound in bounds]
+        return write

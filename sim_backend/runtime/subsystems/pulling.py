@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sim_backend.kinematics.relative import axis_directions
 from sim_backend.model.names import full_name
@@ -45,6 +46,13 @@ class Pulling(Subsystem):
     def adopt(self, change: Change) -> None:
         if change.restart:
             self.spring = Spring()
+
+    def snapshot(self) -> Spring:
+        """The copy lapses after the time that this pull has left, since another process has another clock."""
+        return replace(self.spring, lapses=self.spring.lapses - time.monotonic())
+
+    def restore(self, state: Spring) -> None:
+        self.spring = replace(state, lapses=state.lapses + time.monotonic())
 
     def pull(self, body: str, point: Vec3, target: Vec3 | None, lifetime: float = INPUT_LIFETIME) -> None:
         """Pull `point`, in the body's frame, towards `target` in the world. With no target, let go."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
 from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.ik.end_frames import colliding, end_frames
-from sim_backend.runtime.subsystems.ik.goals import Goals
+from sim_backend.runtime.subsystems.ik.goals import Goal, Goals
 from sim_backend.runtime.subsystems.ik.queries import checked_target, find_end
 
 
@@ -38,6 +39,12 @@ class InverseKinematics(Subsystem):
     def before_step(self) -> None:
         if self.goals.by_end:
             self.goals.step()
+
+    def snapshot(self) -> dict[str, Goal]:
+        return copy.deepcopy(self.goals.by_end)
+
+    def restore(self, state: dict[str, Goal]) -> None:
+        self.goals.by_end = copy.deepcopy(state)
 
     def extend_frame(self, frame: Frame) -> Frame:
         """A frame that already has an activity announces a compilation, and must not wait for it."""
