@@ -44,6 +44,10 @@ class Axis(Struct, frozen=True):
     """This is the joint's passive viscous damping. Like `friction`, it acts whatever the drive does."""
     friction: float = 0.0
     """This is the Coulomb friction: the force or torque that it takes to move the joint at all."""
+    no_load_speed: float = math.inf
+    """The drive's limit falls in a straight line from `flim` at rest to nothing at this speed."""
+    armature: float = 0.0
+    """This is the inertia of the motor's rotor as the joint feels it, in kg·m² or kg: its own times the ratio²."""
 
     @property
     def index(self) -> int:
@@ -113,3 +117,6 @@ class Gear(Struct, frozen=True):
     offset: float = 0.0
     positional: bool = False
     origin: Origin = NOWHERE
+    backlash: float = 0.0
+    """This is the whole of the free play, measured at `down`."""
+    efficiency: float = 1.0
