@@ -68,6 +68,7 @@ def _origins(model: Model) -> Iterator[tuple[str, Origin]]:
     yield from ((part.path, part.origin) for part in model.joints)
     yield from ((part.path, part.origin) for part in model.connectors)
     yield from ((part.path, part.origin) for part in model.cables)
+    yield from ((part.path, part.origin) for part in model.wires)
     for body in model.bodies:
         for shape in body.shapes:
             yield body.path, shape.origin

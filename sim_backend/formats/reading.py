@@ -17,8 +17,9 @@ from sim_backend.formats.robots import read_robot
 from sim_backend.formats.scenebuilder.cable_routes import with_routes
 from sim_backend.formats.scenebuilder.conf import Up, conf_file
 from sim_backend.formats.scenebuilder.limbs import robot_document
-from sim_backend.formats.scenebuilder.lint import lint_support
+from sim_backend.formats.scenebuilder.lint import lint_buoyancy, lint_support
 from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
+from sim_backend.formats.scenebuilder.wires import with_reeving
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
@@ -126,6 +127,9 @@ def _read(
             scene_up = up or ("z" if is_urdf(document) else "y")
             model = read_robot(context, document, name, scene_up, free=free, saved_state=saved_state, alone=not up)
         model = model and with_routes(context, with_convex_pieces(context, with_speed_drives(model)))
+        model = model and with_reeving(context, model)
+        if model:
+            lint_buoyancy(context, model)
         if model and (model.ground or kind == "robot"):
             lint_support(context, model)
     except LinkworkError as error:

@@ -57,6 +57,7 @@ def read_scene(context: LoadContext, document: Element, saved_state: bool) -> Mo
         up=root["up"],
         gravity=stated_gravity(root) or downward(root["up"]),
         timestep=root["timestep"],
+        equilibrate=root["equilibrate"],
         sky=any(node.tag == "sky" for node in nodes),
         view=views[-1] if views else None,
     )

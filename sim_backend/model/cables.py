@@ -22,7 +22,8 @@ USUAL_DAMPING = 0.01
 _MOST_VISCOSITY = 1e6
 """This caps the default stretch viscosity, in Pa·s. The usual damping would triple a shock load on steel rope."""
 DIRECTIONS = ("bend", "twist", "stretch")
-Fixing = Literal["ball", "lock"]
+Fixing = Literal["ball", "lock", "slide"]
+"""A ball holds a place of the cable, a lock also its orientation, and a slide is a guide that it runs through."""
 
 
 class CrossSection(Struct, frozen=True):
@@ -254,6 +255,8 @@ class Fluid(Struct, frozen=True):
     level: float = math.inf
     """This is the height of the fluid's surface."""
     origin: Origin = NOWHERE
+    bodies: bool = True
+    """If false, it acts only on cables and wires."""
 
 
 class Gripper(Struct, frozen=True):

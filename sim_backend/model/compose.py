@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sim_backend.model.pose import Pose, rotate
 from sim_backend.model.scene import ContactGroup, Model
 from sim_backend.model.shapes import MeshShape
+from sim_backend.model.wires import Wire, WireElement, taut_path
 
 
 def moved(model: Model, pose: Pose) -> Model:
@@ -15,7 +16,8 @@ def moved(model: Model, pose: Pose) -> Model:
         replace(body, pose=pose @ body.pose, vel=rotate(pose.rot, body.vel), angvel=rotate(pose.rot, body.angvel))
         for body in model.bodies
     )
-    return replace(model, bodies=bodies, cables=tuple(cable.moved(pose) for cable in model.cables))
+    cables, wires = tuple(it.moved(pose) for it in model.cables), tuple(it.moved(pose) for it in model.wires)
+    return replace(model, bodies=bodies, cables=cables, wires=wires)
 
 
 def merged(scene: Model, addition: Model) -> Model:
@@ -37,11 +39,24 @@ def merged(scene: Model, addition: Model) -> Model:
         images=scene.images | addition.images,
         cable_materials=scene.cable_materials + addition.cable_materials,
         cables=scene.cables + addition.cables,
+        wires=scene.wires + addition.wires,
         fluids=scene.fluids + addition.fluids,
         grippers=scene.grippers + addition.grippers,
         targets=scene.targets + addition.targets,
         programs=scene.programs + addition.programs,
     )
+
+
+def _released(model: Model, wire: Wire, connectors: set[str]) -> Wire:
+    """Return a wire of the same length in which the elements on these connectors are points that it starts through."""
+    path = taut_path(wire.elements, model.wire_poses(wire))
+    elements, legs, arcs = list(wire.elements), list(wire.legs), list(wire.arcs)
+    for i, element in enumerate(wire.elements):
+        if element.connector in connectors:
+            elements[i] = WireElement("node", element.path, point=path.arrivals[i], origin=element.origin)
+            if arcs[i]:
+                legs[i], arcs[i] = legs[i] + arcs[i], 0.0
+    return replace(wire, elements=tuple(elements), legs=tuple(legs), arcs=tuple(arcs))
 
 
 def without_robot(model: Model, name: str) -> Model:
@@ -55,7 +70,9 @@ def without_robot(model: Model, name: str) -> Model:
     gone = {path for path in model.body if owns(path)}
     connectors = {connector.path for connector in model.connectors if connector.body in gone}
     cables = tuple(cable.without(gone, connectors) for cable in model.cables if not owns(cable.path))
-    used = {material for cable in cables for material, _ in cable.makeup}
+    wires = tuple(_released(model, wire, connectors) for wire in model.wires if not owns(wire.path))
+    lost |= model.wire_element.keys() - {it.path for wire in wires for it in wire.elements if it.connector}
+    used = {material for cable in cables for material, _ in cable.makeup} | {wire.material for wire in wires}
     lost |= {it.path for it in model.grippers if it.frame in connectors or {it.jaw_a, it.jaw_b} & gone}
 
     def stays(signal: str) -> bool:
@@ -91,6 +108,7 @@ def without_robot(model: Model, name: str) -> Model:
         images={key: image for key, image in model.images.items() if key in textures},
         cable_materials=tuple(it for it in model.cable_materials if it.path in used or not owns(it.path)),
         cables=cables,
+        wires=wires,
         grippers=tuple(it for it in model.grippers if it.path not in lost and not owns(it.path)),
         targets=tuple(it for it in model.targets if it.robot != name),
         programs=tuple(it for it in model.programs if it.robot != name),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -10,11 +11,12 @@ from msgspec import Struct
 from sim_backend.model.bodies import Body, Camera, Connector, Light
 from sim_backend.model.cables import Cable, CableMaterial, Fluid, Gripper
 from sim_backend.model.joints import Axis, Gear, Joint
-from sim_backend.model.pose import UNIT_VECTORS, Vec3
+from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3
 from sim_backend.model.programs import Program, Target
 from sim_backend.model.robots import Controller, Robot
 from sim_backend.model.shapes import Appearance, Mesh, Surface
 from sim_backend.model.source import NOWHERE, Origin
+from sim_backend.model.wires import Wire, WireElement
 
 STANDARD_GRAVITY = 9.80665
 DEFAULT_TIMESTEP = 1 / 240
@@ -62,6 +64,8 @@ class Model(Struct, frozen=True, dict=True):
     timestep: float | None = None
     ground: Ground | None = None
     sky: bool = False
+    equilibrate: bool = False
+    """If true, a run starts with the cables, the wires and what hangs on them at rest."""
     view: View | None = None
     robots: tuple[Robot, ...] = ()
     bodies: tuple[Body, ...] = ()
@@ -77,6 +81,7 @@ class Model(Struct, frozen=True, dict=True):
     """This holds the bytes of each texture file, by a digest of its content."""
     cable_materials: tuple[CableMaterial, ...] = ()
     cables: tuple[Cable, ...] = ()
+    wires: tuple[Wire, ...] = ()
     fluids: tuple[Fluid, ...] = ()
     grippers: tuple[Gripper, ...] = ()
     targets: tuple[Target, ...] = ()
@@ -87,7 +92,7 @@ class Model(Struct, frozen=True, dict=True):
     @property
     def empty(self) -> bool:
         """Whether there is nothing to simulate."""
-        return not (self.bodies or self.cables)
+        return not (self.bodies or self.cables or self.wires)
 
     @property
     def up_vector(self) -> Vec3:
@@ -125,6 +130,28 @@ class Model(Struct, frozen=True, dict=True):
     @cached_property
     def cable(self) -> dict[str, Cable]:
         return {cable.path: cable for cable in self.cables}
+
+    @cached_property
+    def wire(self) -> dict[str, Wire]:
+        return {wire.path: wire for wire in self.wires}
+
+    @cached_property
+    def wire_element(self) -> dict[str, WireElement]:
+        return {element.path: element for wire in self.wires for element in wire.elements}
+
+    @cached_property
+    def winch(self) -> dict[str, WireElement]:
+        return {path: element for path, element in self.wire_element.items() if element.kind == "winch"}
+
+    def wire_poses(self, wire: Wire, bodies: Mapping[str, Pose] | None = None) -> list[Pose]:
+        """Return the world pose of each of a wire's elements, with the bodies at these poses or else as they start."""
+        poses = []
+        for element in wire.elements:
+            if connector := self.connector.get(element.connector):
+                poses.append((bodies[connector.body] if bodies else self.body[connector.body].pose) @ connector.pose)
+            else:
+                poses.append(Pose(element.point))
+        return poses
 
     @cached_property
     def cable_material(self) -> dict[str, CableMaterial]:

@@ -11,6 +11,7 @@ from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.pose import Mat3, Pose, Vec3
 from sim_backend.model.source import Problem
+from sim_backend.model.wires import WireFrame
 
 
 class EndAxis(Struct, frozen=True, array_like=True):
@@ -103,3 +104,5 @@ class Frame(Struct, frozen=True, eq=False, tag=True):
     """In the order of `Model.cables`. If it is empty, each lies as its route has it."""
     grips: tuple[GripFrame, ...] = ()
     """In the order of `Model.grippers`."""
+    wires: tuple[WireFrame, ...] = ()
+    """Cutting and merging change their number. If it is empty, each of `Model.wires` lies on its taut path."""

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from sim_backend.model.wires import WireFrame
 from sim_backend.runtime.frames import Frame
 from sim_backend.worker import wire
 
@@ -70,10 +71,25 @@ def _blended(earlier: Any, later: Any, share: float) -> Any:
             return earlier + (later - earlier) * share
         case tuple() if isinstance(later, tuple) and len(earlier) == len(later):
             return tuple(_blended(*pair, share) for pair in zip(earlier, later, strict=True))
+        case WireFrame() if isinstance(later, WireFrame):
+            return _blended_wire(earlier, later, share)
         case Struct() if type(earlier) is type(later):
             blend = _blended(astuple(earlier), astuple(later), share)
             return replace(earlier, **dict(zip(earlier.__struct_fields__, blend, strict=True)))
     return earlier
+
+
+def _blended_wire(earlier: WireFrame, later: WireFrame, share: float) -> WireFrame:
+    """Blend a wire's points only while it has as many. Otherwise it keeps the shape of the nearer moment."""
+    if earlier.path != later.path:
+        return earlier
+    winches = _blended(earlier.winches, later.winches, share)
+    if earlier.points.shape != later.points.shape:
+        return replace(earlier if share < 0.5 else later, winches=winches)
+    points, tension, places = (
+        _blended(getattr(earlier, name), getattr(later, name), share) for name in ("points", "tension", "places")
+    )
+    return replace(earlier, points=points, tension=tension, places=places, winches=winches)
 
 
 def _blended_poses(earlier: np.ndarray, later: np.ndarray, share: float) -> np.ndarray:

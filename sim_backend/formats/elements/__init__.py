@@ -7,6 +7,7 @@ from sim_backend.formats.elements.conf import CONF_ELEMENTS
 from sim_backend.formats.elements.joints import AXIS_ATTRIBUTES, JOINT_ELEMENTS
 from sim_backend.formats.elements.reuse import REUSE_ELEMENTS
 from sim_backend.formats.elements.scenes import SCENE_ELEMENTS
+from sim_backend.formats.elements.wires import WIRE_ELEMENTS
 
 __all__ = [
     "ANYWHERE",
@@ -27,5 +28,6 @@ SECTIONS = {
     "Scenes": SCENE_ELEMENTS,
     "Conf files": CONF_ELEMENTS,
     "Cables": CABLE_ELEMENTS,
+    "Wires": WIRE_ELEMENTS,
 }
 ELEMENTS = {spec.tag: spec for section in SECTIONS.values() for spec in section}

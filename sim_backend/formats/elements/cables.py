@@ -39,11 +39,17 @@ _CROSS_SECTION = (
     A("size", "vector", "The width (x) and height (y) of a rectangular one.", "", u.LENGTH, size=2, bound="positive"),
 )
 _JOINT = A(
-    "joint", "choice", "A ball holds the place; a lock also the direction and roll.", "ball", options=("ball", "lock")
+    "joint",
+    "choice",
+    "A ball holds the place; a lock also the direction and roll. A slide is a guide that the cable runs through.",
+    "ball",
+    options=("ball", "lock", "slide"),
 )
 CABLE_ELEMENTS = (
     ElementSpec(
-        "cable_material", "What cables are made of. It needs a modulus or a stiffness.", (_NAME, *MATERIAL_FIGURES)
+        "cable_material",
+        "What cables and wires are made of. It needs a modulus or a stiffness.",
+        (_NAME, *MATERIAL_FIGURES),
     ),
     ElementSpec(
         "cable",
@@ -72,7 +78,7 @@ CABLE_ELEMENTS = (
     ),
     ElementSpec(
         "node",
-        "A point that a cable starts out through, or a connector to which it is fixed.",
+        "A point that a cable or wire starts out through, or a connector to which it is fixed.",
         (
             _NAME,
             A("trn", "vector", "The point, in the element that encloses the cable.", "", u.LENGTH),
@@ -109,12 +115,13 @@ CABLE_ELEMENTS = (
     ),
     ElementSpec(
         "fluid",
-        "Wind or water, which buoys cables up and drags them along.",
+        "Wind or water, which buoys up bodies, cables and wires, and drags them along.",
         (
             _NAME,
             A("density", "real", "1.2 for air, 1000 for water.", "", u.DENSITY, bound="positive", required=True),
             A("velocity", "vector", "Its flow, in the world frame.", "0 0 0", u.SPEED),
             A("level", "real", "The height of its surface. Unstated, it is everywhere.", "", u.LENGTH),
+            A("bodies", "boolean", "Whether it acts on bodies, as well as on cables and wires.", "true"),
         ),
         scene_only=True,
     ),

@@ -38,6 +38,6 @@ REUSE_ELEMENTS = (
         "link",
         "A path attribute of its parent, written as a child; or a member of a contact group.",
         A("name", "name", "The attribute."),
-        path("path", "What it names.", "body", "cable", required=True),
+        path("path", "What it names.", "body", "cable", "wire", required=True),
     ),
 )

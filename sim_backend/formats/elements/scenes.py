@@ -15,6 +15,7 @@ SCENE_ELEMENTS = (
         A("format", "integer", "The version of the file format.", "1", bound="positive"),
         A("up", "choice", "The axis that points up.", "y", options=("y", "z")),
         amount("timestep", "The length of a step of the simulation.", "", u.TIME, "positive"),
+        flag("equilibrate", "Whether cables, wires and what hangs on them start at rest under gravity.", False),
         children=PARTS,
     ),
     plain("desc", "Its text describes the robot or scene in the library."),

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, along, chords, divided, slack_span, transported
 from sim_backend.formats.syntax.context import LoadContext
-from sim_backend.model.cables import Anchor, Cable, Route, anchor_as_it_lies
+from sim_backend.model.cables import Anchor, Cable, Fixing, Route, anchor_as_it_lies
 from sim_backend.model.names import find_signal
 from sim_backend.model.pose import ZERO, FloatArray, Pose, Quat, axis_angle, conjugate, multiply, rotate, scale, vec3
 from sim_backend.model.scene import Model
@@ -204,16 +204,16 @@ def _check_places(cable: Cable) -> None:
 def _anchors(model: Model, cable: Cable, poses: list[Pose]) -> tuple[Anchor, ...]:
     points, frames = np.array(cable.route.points), np.array(cable.route.frames)
 
-    def anchored(at: float, connector: str, lock: bool) -> tuple[Anchor, Pose]:
+    def anchored(at: float, connector: str, joint: Fixing) -> tuple[Anchor, Pose]:
         body = model.body[model.connector[connector].body]
         laid = anchor_as_it_lies(cable.places, points, frames, at)
         pose = body.pose.inverse() @ laid
-        return Anchor(min(at, cable.rest_length), connector, body.path, pose, "lock" if lock else "ball"), laid
+        return Anchor(min(at, cable.rest_length), connector, body.path, pose, joint), laid
 
     anchors = []
     for node, pose, at in zip(cable.nodes, poses, cable.route.node_at, strict=True):
         if node.connector:
-            anchor, laid = anchored(at, node.connector, node.joint == "lock")
+            anchor, laid = anchored(at, node.connector, node.joint)
             direction = rotate(pose.rot, Z)
             if node.joint == "lock" and np.dot(direction, rotate(laid.rot, Z)) < -0.95:
                 message = (
@@ -223,4 +223,4 @@ def _anchors(model: Model, cable: Cable, poses: list[Pose]) -> tuple[Anchor, ...
                 raise _refusal(cable, node.origin, message)
             rot = multiply(conjugate(model.body[anchor.body].pose.rot), aimed(laid.rot, direction))
             anchors.append(replace(anchor, pose=Pose(anchor.pose.trn, rot)))
-    return (*anchors, *(anchored(clamp.at, clamp.connector, clamp.joint == "lock")[0] for clamp in cable.clamps))
+    return (*anchors, *(anchored(clamp.at, clamp.connector, clamp.joint)[0] for clamp in cable.clamps))

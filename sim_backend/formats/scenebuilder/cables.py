@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from sim_backend.formats.elements.cables import MATERIAL_FIGURES
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import ShapeReader, surface
+from sim_backend.formats.scenebuilder.wires import read_wire
 from sim_backend.model.cables import (
     DIRECTIONS,
     Cable,
@@ -25,20 +27,24 @@ from sim_backend.model.cables import (
 from sim_backend.model.pose import IDENTITY, ZERO, Pose
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Appearance, Surface
+from sim_backend.model.wires import Wire
 
 _PLAIN = Appearance((0.9, 0.45, 0.1))
 _THICKNESSES = (1e-6, 100.0)
+_Line = TypeVar("_Line", Cable, Wire)
 
 
 def with_cables(
     model: Model, nodes: Mapping[str, list[Node]], shapes: ShapeReader, local: Callable[[Node], Pose]
 ) -> Model:
     """Return the model with what `nodes`, by tag, say of cables. `local` places an element in its parent."""
-    cables = [*model.cables, *(_cable(node, shapes, local) for node in nodes["cable"])]
+    cables = [*model.cables, *(_cable(node, shapes, _world(node, local)) for node in nodes["cable"])]
+    wires = [*model.wires, *(read_wire(node, shapes, _world(node, local)) for node in nodes["wire"])]
     return replace(
         model,
         cable_materials=(*model.cable_materials, *map(_material, nodes["cable_material"])),
         cables=tuple(_with_contact_groups(cable, nodes["contact_group"]) for cable in cables if cable),
+        wires=tuple(_with_contact_groups(wire, nodes["contact_group"]) for wire in wires if wire),
         fluids=(*model.fluids, *map(_fluid, nodes["fluid"])),
         grippers=(*model.grippers, *filter(None, map(_gripper, nodes["gripper"]))),
         images=model.images | shapes.images,
@@ -48,7 +54,7 @@ def with_cables(
 def _material(node: Node) -> CableMaterial:
     moduli = ["young", *(name for way in DIRECTIONS for name in (f"young_{way}", f"{way}_stiffness"))]
     if not node.failed and not any(node[name] for name in moduli):
-        node.report('it needs "young", or a data sheet\'s "bend_stiffness".')
+        node.report('it needs "young", or a data sheet\'s "bend_stiffness" or "stretch_stiffness".')
     for figure, sheet in (("density", "mass_per_length"), *((f"young_{it}", f"{it}_stiffness") for it in DIRECTIONS)):
         if node.states(figure) and node[sheet]:
             node.report(f'is ignored, since "{sheet}" is given too.', figure, "warning")
@@ -70,18 +76,26 @@ def _cross_section(node: Node) -> CrossSection | None:
     return section
 
 
-def _cable(node: Node, shapes: ShapeReader, local: Callable[[Node], Pose]) -> Cable | None:
-    material, vmat, pmat = map(node.target, ("material", "vmat", "pmat"))
-    section, world = _cross_section(node), IDENTITY
-    if not section and not node.failed:
-        node.report('it needs a "radius" or a "size".')
+def _world(node: Node, local: Callable[[Node], Pose]) -> Pose:
+    world = IDENTITY
     for enclosing in node.outward():
         world = local(enclosing) @ world
+    return world
+
+
+def _cable(node: Node, shapes: ShapeReader, world: Pose) -> Cable | None:
+    material, vmat, pmat = map(node.target, ("material", "vmat", "pmat"))
+    section = _cross_section(node)
+    if not section and not node.failed:
+        node.report('it needs a "radius" or a "size".')
     nodes = tuple(_node(child, world) for child in node.each("node"))
     if len(nodes) < 2 and not node.incomplete:
         node.report(f"it needs two <node> elements or more, and has {len(nodes)}.")
     elif nodes and nodes[0].length:
         node.each("node")[0].report("counts from the previous node, and the first has none.", "length")
+    for end in node.each("node")[:: max(len(nodes) - 1, 1)]:
+        if end["joint"] == "slide" and not end.failed:
+            end.report("cannot be at an end, since the cable would run out of the guide.", "joint")
     clamps = tuple(
         Clamp(child["at"], connector.path, child["joint"], child.origin)
         for child in node.each("clamp")
@@ -130,7 +144,7 @@ def _section(node: Node, material: str, section: CrossSection) -> CableSection:
     return CableSection(node["from"], end, own.path if own else material, _cross_section(node) or section, node.origin)
 
 
-def _with_contact_groups(cable: Cable, groups: list[Node]) -> Cable:
+def _with_contact_groups(cable: _Line, groups: list[Node]) -> _Line:
     apart = dict.fromkeys(cable.apart, True)
     for group in groups:
         members = [it.path for link in group.each("link") if not link.failed and (it := link.target("path"))]
@@ -143,7 +157,7 @@ def _with_contact_groups(cable: Cable, groups: list[Node]) -> Cable:
 
 def _fluid(node: Node) -> Fluid:
     level = math.inf if node["level"] is None else node["level"]
-    return Fluid(node.path, node["density"], node["velocity"], level, node.origin)
+    return Fluid(node.path, node["density"], node["velocity"], level, node.origin, node["bodies"])
 
 
 def _gripper(node: Node) -> Gripper | None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.meshes.mass import mass_of_primitive, mass_of_triangles
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.schema import convert
@@ -16,13 +17,14 @@ from sim_backend.model.bodies import Body
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY
 from sim_backend.model.scene import Model
-from sim_backend.model.shapes import Mesh
+from sim_backend.model.shapes import Mesh, MeshShape, Shape
 from sim_backend.model.source import Span
 
 _TINY_SIZE = 1e-3
 """A shape below this size in metres, on a body a hundred times larger, was probably written in the wrong unit."""
 _GREATEST_DENSITY = 22_600.0
 """This is the density of osmium, in kg/m³."""
+_AIR_DENSITY = 1.2
 
 
 def lint_gravity(node: Node) -> None:
@@ -78,6 +80,26 @@ def lint_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach:
         node.report(message, "inertia", "warning")
 
 
+def lint_buoyancy(context: LoadContext, model: Model) -> None:
+    """Warn of each body that is lighter than air, in a scene whose fluid would carry it away."""
+    fluid = max((it for it in model.fluids if it.bodies), key=lambda it: it.density, default=None)
+    for body in model.bodies if fluid else ():
+        volume = sum(_volume(shape, model.meshes) for shape in body.shapes if shape.collision)
+        if fluid and body.dynamical and 0 < body.mass < min(_AIR_DENSITY, fluid.density) * volume:
+            message = (
+                f'"{body.path}" is lighter than air: {body.mass:.3g} kg in {volume:.3g} m³. The fluid "{fluid.path}" '
+                'will lift it. Give it a mass or a pmat with a density, or write <fluid bodies="false">.'
+            )
+            span = body.origin.span if body.origin.span.file else fluid.origin.span
+            context.report(span, message, "warning", f"buoyancy of {body.path}")
+
+
+def _volume(shape: Shape, meshes: Mapping[str, Mesh]) -> float:
+    if not isinstance(shape.geometry, MeshShape):
+        return mass_of_primitive(shape.geometry).mass
+    return sum(mass_of_triangles(meshes[key].vertices[meshes[key].faces]).mass for key in shape.geometry.hulls)
+
+
 def lint_support(context: LoadContext, model: Model) -> None:
     """Warn of each robot that nothing holds up, and that has nothing with which to touch the ground."""
     if not any(model.gravity):
@@ -91,6 +113,7 @@ def lint_support(context: LoadContext, model: Model) -> None:
             group.update(dict.fromkeys(smaller, larger))
     on_cables = [node.connector for cable in model.cables for node in cable.nodes if node.connector]
     on_cables += (clamp.connector for cable in model.cables for clamp in cable.clamps)
+    on_cables += (element.connector for element in model.wire_element.values() if element.connector)
     held = {model.connector[it].body for it in on_cables}
     held |= {it.path for it in model.bodies if not it.dynamical or any(shape.collision for shape in it.shapes)}
     for robot in model.robots:

@@ -196,6 +196,8 @@ def add_placeholders(root: Node, model: Model) -> None:
     parts += [(camera.path, "camera") for camera in model.cameras]
     parts += [(light.path, "light") for light in model.lights]
     parts += [(cable.path, "cable") for cable in model.cables]
+    parts += [(wire.path, "wire") for wire in model.wires]
+    parts += [(path, element.kind) for path, element in model.wire_element.items()]
     parts += [(material.path, "cable_material") for material in model.cable_materials]
     parts += [(controller.path, "controller") for controller in model.controllers]
     for path, tag in parts:
