@@ -77,6 +77,7 @@ class MainWindow(QMainWindow):
         self.cabling = CableFeature(self.building.session)
         self.reach = ReachPanel(bench)
         self.view_panel.add_tool(self.reach.tool)
+        self.reach.ik.wanted.connect(partial(self.view_panel.view.toolbox.activate, self.reach.tool))
         self.joints = JointsPanel(bench)
         self.teleop = TeleopPanel(bench)
         screenshot = partial(screenshot_command, self.view_panel.view)

@@ -16,7 +16,7 @@ from sim_backend.runtime.frames import EndAxis
 from sim_backend.worker.messages import Reply
 from widgets.common.joint_lines import AxisScale
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
-from widgets.reach.ik_state import IkState
+from widgets.scene_tools.ik_state import IkState
 
 
 class NumberField(QLineEdit):
@@ -32,9 +32,13 @@ class NumberField(QLineEdit):
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.editingFinished.connect(self._enter)
 
-    def show_value(self, value: float) -> None:
-        if not self.isModified() and self.text() != (text := self._unit.brief(value)):
+    def show_value(self, value: float, digits: int = 0) -> None:
+        text = f"{self._unit.from_si(value):z.{digits}g}" if digits else self._unit.brief(value)
+        if not self.isModified() and self.text() != text:
+            whole = self.hasSelectedText() and self.selectedText() == self.text()
             self.setText(text)
+            if whole:  # The user is about to type over it.
+                self.selectAll()
             restyle(self, "wrong", False)
 
     def _enter(self) -> None:

@@ -12,16 +12,18 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QGridLa
 from sim_backend.kinematics.ik_records import Support
 from sim_backend.model.display_units import shown_unit
 from sim_backend.model.joints import Axis
-from sim_backend.model.pose import swing_twist_angles
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.frames import EndFrame
 from widgets.common.joint_lines import AxisScale
 from widgets.common.text import Label, placeholder, restyle, tooltip
+from widgets.core.actions import Action
 from widgets.core.client import READOUT_INTERVAL_MS
 from widgets.core.panel import Panel, Workbench
 from widgets.reach.fields import JointTable, NumberField, short_name
-from widgets.reach.ik_state import IkState
+from widgets.reach.jog import JogPad
 from widgets.reach.tool import ReachTool, error_text
+from widgets.scene_tools.ik_state import IkState
+from widgets.scene_tools.tool_frames import tool_frames
 
 _CHOICES = (
     ("full_pose", "Hold the orientation", "Reach a full pose. Dragging one of the goal's rings switches this on."),
@@ -47,11 +49,12 @@ class ReachPanel(Panel):
         self.tool = ReachTool(self.ik)
         self.ends = QComboBox()
         self.ends.setAccessibleName("End effector")
+        self.ends.setToolTip(tooltip("The end effector. For any other frame, select it in the Scene panel"))
         self.ends.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.ends.view().setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.ends.textActivated.connect(self.ik.choose)
-        self.readouts = {name: Label(wrap=True) for name in ("At", "Turned", "Error", "Limits", "Ellipsoid")}
-        self.readouts["Turned"].setToolTip(tooltip("About x, then the new y, then the new z"))
+        self.readouts = {name: Label(wrap=True) for name in ("Error", "Limits", "Ellipsoid")}
+        self.jog = JogPad(self.ik)
         self.readouts["Ellipsoid"].setToolTip(
             tooltip("Its semi-axes: the end effector's speed for joint speeds of 1 rad/s")
         )
@@ -59,7 +62,9 @@ class ReachPanel(Panel):
         self.choices = {name: QCheckBox(text) for name, text, _ in _CHOICES}
         self.corners: dict[tuple[int, int], NumberField] = {}
         self.table = JointTable(self.ik, ())
-        self._idle = placeholder("Choose the Reach tool (G), then drag in the view, and the arm follows.")
+        self._idle = placeholder(
+            "Choose the Reach tool (G). Then drag, jog or type the tool's pose, and the arm follows."
+        )
         self._support, self._ground_axes = QWidget(), (Label(tone="faint"), Label(tone="faint"))
         self._scroll, self._form = QScrollArea(), QFormLayout()
         self._listed: object = None
@@ -71,6 +76,13 @@ class ReachPanel(Panel):
         self._was_watching = False
         self._show()
 
+    def action_records(self) -> list[Action]:
+        ik = self.ik
+        # fmt: off
+        return [Action("to_face", "Reach to a Face", lambda: ik.aim_at_faces(not (ik.to_faces and ik.watching)), "View",
+                       "tools", "arrow-collapse-down", ("Shift+G",), "Click a face, and the tool goes to it square on")]
+        # fmt: on
+
     def _lay_out(self) -> None:
         sheet = QWidget()
         sheet.setObjectName("sheet")
@@ -78,6 +90,7 @@ class ReachPanel(Panel):
         self._column.setContentsMargins(8, 8, 8, 8)
         self._column.setSpacing(4)
         self._column.addWidget(self.ends)
+        self._column.addWidget(self.jog)
         self._form.setVerticalSpacing(2)
         for name, label in self.readouts.items():
             self._form.addRow(Label(name, "faint"), label)
@@ -119,11 +132,12 @@ class ReachPanel(Panel):
         self._scroll.setVisible(self._idle.isHidden())
         if not ik.watching:
             return
-        if self._listed is not model:
-            self._listed = model
+        if self._listed != (id(model), ik.end):
+            self._listed = id(model), ik.end
             self.ends.clear()
-            self.ends.addItems([*model.body, *model.connector])
+            self.ends.addItems(list(dict.fromkeys([*tool_frames(model), ik.end])))
         self.ends.setCurrentText(ik.end)
+        self.jog.refresh()
         for name, box in self.choices.items():
             box.setChecked(bool(getattr(ik, name)))
         self._support.setVisible(ik.support is not None)
@@ -137,8 +151,6 @@ class ReachPanel(Panel):
     def _show_state(self, state: EndFrame) -> None:
         limited = [short_name(axis.path) for axis in state.axes if axis.at_limit]
         texts = {
-            "At": _triple(state.pose.trn, "m"),
-            "Turned": _triple(swing_twist_angles(state.pose.rot), "rad"),
             "Error": error_text(state) if state.goal else "no goal",
             "Limits": (limited[0] + (f" and {len(limited) - 1} more" if limited[1:] else ""))
             if limited

@@ -1,20 +1,23 @@
-"""The Reach tool: the goal follows the pointer on an upright plane, or its own handles."""
+"""The Reach tool: the goal follows the pointer on an upright plane or its own handles, or goes to a face."""
 
 from __future__ import annotations
 
 import math
 
 import numpy as np
+from PySide6.QtCore import Qt
 
 from sim_backend.kinematics.ik_records import Support
 from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.runtime.frames import EndFrame
-from widgets.reach.ik_state import IkState
+from widgets.reach.faces import Face, face_under, square_on
+from widgets.scene_tools.ik_state import IkState
+from widgets.scene_tools.tool_frames import approach_axis, moved_with
 from widgets.viewport.camera import CameraView
 from widgets.viewport.gizmo import Gizmo
 from widgets.viewport.sketch import Sketch, ellipse
-from widgets.viewport.theme import ALARM, AXIS_COLORS, MASS, SELECTION, SLIDING, TURNING
+from widgets.viewport.theme import ALARM, AXIS_COLORS, HIGHLIGHT, MASS, SELECTION, SLIDING, TURNING
 from widgets.viewport.tools import Pointer, Tool
 
 _GOAL_PIXELS = 12.0
@@ -40,17 +43,17 @@ class ReachTool(Tool):
         self._before: tuple[Pose, bool] | None = None
         """This holds the goal's pose at the press, and whether its orientation was held."""
         self._anchor: FloatArray | None = None
+        self._face: Face | None = None
+        """A click would put the end effector on this face."""
         ik.changed.connect(self._follow_goal)
 
     @property
     def hint(self) -> str:
         if not self.ik.end:
             return "Load a robot that has joints."
-        return (
-            ""
-            if self.ik.goal
-            else "Drag to reach. Ctrl+click picks the end effector. Ctrl+drag, H and L turn the view."
-        )
+        if self.ik.to_faces:
+            return "Click a face, and the tool goes to it. Shift+click does not snap to its middle."
+        return "" if self.ik.goal else "Drag to reach. Ctrl+click picks the end effector. Ctrl+drag turns the view."
 
     @property
     def draws(self) -> bool:
@@ -64,10 +67,25 @@ class ReachTool(Tool):
         ik, pose = self.ik, self.ik.goal_pose
         if pointer.modifiers or pose is None:
             return False
+        if ik.to_faces and not self.gizmo.handle_at(pointer):
+            return False  # A drag orbits the camera, and a click comes back to `click`.
         self._before, self._anchor = (pose, ik.full_pose), self._plane(pointer.lens)[0]
-        on_goal = math.dist(pointer.lens.project(pose.trn) or (math.inf, 0), pointer.pixel) < _GOAL_PIXELS
+        on_goal = (
+            not ik.to_faces and math.dist(pointer.lens.project(pose.trn) or (math.inf, 0), pointer.pixel) < _GOAL_PIXELS
+        )
         if on_goal or not self.gizmo.press(pointer):
             self._to_plane(pointer, dragged=on_goal)
+        return True
+
+    def click(self, pointer: Pointer) -> bool:
+        ik, model = self.ik, self.ik.bench.client.model
+        if not (ik.to_faces and ik.state) or pointer.modifiers & Qt.KeyboardModifier.ControlModifier:
+            return False
+        if face := self._face_under(pointer):
+            ik.reference = face.body
+            ik.hold_orientation(True)
+            pose = square_on(face, approach_axis(model, ik.end), ik.state.pose.rot, ik.stand_off)
+            ik.move_to(pose, dragged=False)
         return True
 
     def drag(self, pointer: Pointer) -> None:
@@ -78,14 +96,16 @@ class ReachTool(Tool):
             self._to_plane(pointer, dragged=True)
 
     def release(self, pointer: Pointer, *, dragged: bool) -> None:
-        if self.gizmo.held and not dragged:  # A mere click means the same on a handle as beside it.
+        # A mere click means the same on a handle as beside it.
+        if self.gizmo.held and not dragged and not self.click(pointer):
             self._to_plane(pointer, dragged=False)
         self.gizmo.release()
         self._before = self._anchor = None
         self._follow_goal()
 
     def hover(self, pointer: Pointer | None) -> None:
-        if self.gizmo.hover(pointer):
+        before, self._face = self._face, self._face_under(pointer) if pointer and self.ik.to_faces else None
+        if self.gizmo.hover(pointer) or before or self._face:
             self.changed.emit()
 
     def cancel(self) -> None:
@@ -104,7 +124,10 @@ class ReachTool(Tool):
     def draw(self, sketch: Sketch) -> None:
         ik, own = self.ik, self.ik.state if self.active else None
         if own:
-            self._draw_plane(sketch, own.length)
+            if not ik.to_faces:
+                self._draw_plane(sketch, own.length)
+            elif self._face:
+                _draw_face(sketch, self._face)
             if ik.ellipsoid and own.ellipsoid:
                 _draw_ellipsoid(sketch, own.pose, np.array(own.ellipsoid) * _ELLIPSOID_SECONDS)
             if ik.support and own.centre_of_mass:
@@ -124,6 +147,10 @@ class ReachTool(Tool):
             sketch.dot(place, color, 6.0)
             if state.reason:
                 sketch.label(place, f"{error_text(state)} to go\n{state.reason}", ALARM, 52 if state is own else 14)
+
+    def _face_under(self, pointer: Pointer) -> Face | None:
+        snapping = not pointer.modifiers & Qt.KeyboardModifier.ShiftModifier
+        return face_under(pointer, moved_with(pointer.graph.model, self.ik.end), snapping=snapping)
 
     def _follow_goal(self) -> None:
         if not self.gizmo.held and (pose := self.ik.goal_pose):
@@ -174,6 +201,14 @@ class ReachTool(Tool):
         sketch.line([centre, shadow], sketch.theme.text, 1.0, dashed=True)
         sketch.dot(shadow, MASS[1], 3.5)
         sketch.dot(centre, MASS[0], 7.0)
+
+
+def _draw_face(sketch: Sketch, face: Face) -> None:
+    pixel = float(sketch.lens.metres_per_pixel(face.point))
+    first, second = np.linalg.svd([face.normal])[2][1:] * 10 * pixel
+    sketch.line(ellipse(face.point, first, second), HIGHLIGHT, 2.0)
+    sketch.arrow(face.point + 40 * pixel * face.normal, face.point + 7 * pixel * face.normal, HIGHLIGHT)
+    sketch.label(face.point, face.body)
 
 
 def _draw_ellipsoid(sketch: Sketch, pose: Pose, half_axes: FloatArray) -> None:

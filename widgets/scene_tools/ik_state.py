@@ -1,4 +1,4 @@
-"""What the Reach tool and its panel share: the end effector, its goal, and the user's options."""
+"""What the Reach tool, its panel and teaching share: the end effector, its goal, and the user's options."""
 
 from __future__ import annotations
 
@@ -7,40 +7,26 @@ from collections.abc import Iterable
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from sim_backend.commands.ik import Reach, WatchEnd
-from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.ik_records import IkGoal, Support
 from sim_backend.model.pose import Pose
-from sim_backend.model.scene import Model
+from sim_backend.model.rotations import row_pose
 from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import EndFrame, Frame
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.core.panel import Workbench
+from widgets.scene_tools.tool_frames import degrees_of_freedom, tool_frames
 
-_TOOL_POINTS = ("tip", "tcp", "tool0", "ee_link", "tool", "hand")
+TOOL_FRAME = "/tool"
+"""As a reference frame, this stands for the end effector's own. No path starts with a slash."""
 _STRIDE_MS = 16
-
-
-def degrees_of_freedom(model: Model) -> dict[str, int]:
-    """Return the degrees of freedom between the root and each connector or jointed body."""
-    depth: dict[str, int] = {}
-    for child, branch in Forest(model, [joint.path for joint in model.joints if not joint.enabled]).branch_to.items():
-        depth[child] = depth.get(branch.parent, 0) + len(branch.joint.axes)
-    return depth | {path: depth.get(connector.body, 0) for path, connector in model.connector.items()}
-
-
-def likely_end_effector(model: Model) -> str:
-    """Return what is named as a robot's tool point, or else the body with the most degrees of freedom."""
-    ends = degrees_of_freedom(model)
-    connectors_first = sorted(ends, key=model.body.__contains__)
-    moved = [path for path in connectors_first if ends[path]]
-    named = (path for name in _TOOL_POINTS for path in moved if path.lower().endswith((f"/{name}", f"_{name}")))
-    return next(named, "") or max((path for path in ends if path in model.body), key=ends.__getitem__, default="")
 
 
 class IkState(QObject):
     """Holds the end effector and its goal. Only one goal is in flight at a time, so a drag builds no queue."""
 
     changed = Signal()
+    wanted = Signal()
+    """The Reach tool is to become the active tool."""
 
     def __init__(self, bench: Workbench, parent: QObject) -> None:
         super().__init__(parent)
@@ -48,6 +34,11 @@ class IkState(QObject):
         self.end = ""
         self.watching = False
         self.full_pose = self.through_end = self.ellipsoid = False
+        self.reference = ""
+        """Poses are shown in the frame of this body. It is empty for the world, or else `TOOL_FRAME`."""
+        self.to_faces = False
+        """Whether a click puts the end effector on a face, and not on the upright plane."""
+        self.stand_off = 0.0
         self.support: Support | None = None
         self.ends: tuple[EndFrame, ...] = ()
         self._sent: Reach | None = None
@@ -83,6 +74,28 @@ class IkState(QObject):
             return None
         return Pose(goal.position, goal.rotation or state.pose.rot) if goal else state.pose
 
+    @property
+    def part(self) -> str:
+        """The body that is the reference frame, if one is."""
+        return self.reference if self.reference in self.bench.client.model.body else ""
+
+    @property
+    def part_pose(self) -> Pose:
+        """Where that body is now, or else the world's frame."""
+        model, frame = self.bench.client.model, self.bench.client.frame
+        if not self.part:
+            return Pose()
+        return row_pose(frame.poses[model.body_index[self.part]]) if frame else model.body[self.part].pose
+
+    def refer_to(self, reference: str) -> None:
+        self.reference = reference
+        self.changed.emit()
+
+    def aim_at_faces(self, on: bool) -> None:
+        self.to_faces = on
+        self.wanted.emit()
+        self.changed.emit()
+
     def watch(self, on: bool) -> None:
         self.watching = on
         self.choose(self._selected(self.bench.selection.paths) or self.end if on else self.end)
@@ -90,7 +103,7 @@ class IkState(QObject):
     def choose(self, end: str) -> None:
         model = self.bench.client.model
         known = end in model.body or end in model.connector
-        self.end = end if known else likely_end_effector(model) if self.watching else ""
+        self.end = end if known else next(iter(tool_frames(model)), "") if self.watching else ""
         self._tell_worker()
         self.changed.emit()
 
@@ -149,6 +162,9 @@ class IkState(QObject):
         self.ends, self._waiting = (), None
         if loaded.fresh:
             self.end, self.support, self.full_pose = "", None, False
+            self.to_faces, self.stand_off = False, 0.0
+        if loaded.fresh or self.reference not in (TOOL_FRAME, *loaded.model.body):
+            self.reference = ""
         if self.watching:
             self.choose(self.end)
         self.changed.emit()
