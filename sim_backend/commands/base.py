@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Protocol, Self
 from msgspec import Struct
 
 from sim_backend.model.findings import Findings
+from sim_backend.model.program_results import Answer
 from sim_backend.model.source import LinkworkError
 
 if TYPE_CHECKING:  # A client sends commands, and should not wait for the runtime to be imported.
@@ -67,7 +68,7 @@ class Command(Struct, frozen=True, tag=True):
         """Carry it out. Return the text for the user, or a job that ends with that text."""
         raise LinkworkError(f"{self.word or type(self).__name__} needs the window.")
 
-    def serve(self, session: Session) -> Job | Findings | str:
+    def serve(self, session: Session) -> Job | Findings | Answer | str:
         """Carry it out for a client. A command that concerns the client, not the simulation, replaces this."""
         return self.execute(session.sim)
 

@@ -42,6 +42,7 @@ def merged(scene: Model, addition: Model) -> Model:
         wires=scene.wires + addition.wires,
         fluids=scene.fluids + addition.fluids,
         grippers=scene.grippers + addition.grippers,
+        suction_cups=scene.suction_cups + addition.suction_cups,
         targets=scene.targets + addition.targets,
         programs=scene.programs + addition.programs,
     )
@@ -110,6 +111,7 @@ def without_robot(model: Model, name: str) -> Model:
         cables=cables,
         wires=wires,
         grippers=tuple(it for it in model.grippers if it.path not in lost and not owns(it.path)),
-        targets=tuple(it for it in model.targets if it.robot != name),
+        suction_cups=tuple(it for it in model.suction_cups if it.path not in connectors),
+        targets=tuple(it for it in model.targets if it.robot != name and it.frame not in gone | connectors),
         programs=tuple(it for it in model.programs if it.robot != name),
     )

@@ -44,6 +44,10 @@ class Axis(Struct, frozen=True):
     """This is the joint's passive viscous damping. Like `friction`, it acts whatever the drive does."""
     friction: float = 0.0
     """This is the Coulomb friction: the force or torque that it takes to move the joint at all."""
+    acceleration: float = math.inf
+    """A program keeps to this acceleration."""
+    soft_range: Interval = UNLIMITED
+    """A program keeps within this as well as within `range`."""
     no_load_speed: float = math.inf
     """The drive's limit falls in a straight line from `flim` at rest to nothing at this speed."""
     armature: float = 0.0

@@ -12,7 +12,7 @@ from sim_backend.model.bodies import Body, Camera, Connector, Light
 from sim_backend.model.cables import Cable, CableMaterial, Fluid, Gripper
 from sim_backend.model.joints import Axis, Gear, Joint
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3
-from sim_backend.model.programs import Program, Target
+from sim_backend.model.programs import Program, SuctionCup, Target
 from sim_backend.model.robots import Controller, Robot
 from sim_backend.model.shapes import Appearance, Mesh, Surface
 from sim_backend.model.source import NOWHERE, Origin
@@ -84,6 +84,7 @@ class Model(Struct, frozen=True, dict=True):
     wires: tuple[Wire, ...] = ()
     fluids: tuple[Fluid, ...] = ()
     grippers: tuple[Gripper, ...] = ()
+    suction_cups: tuple[SuctionCup, ...] = ()
     targets: tuple[Target, ...] = ()
     programs: tuple[Program, ...] = ()
     program: str = ""
@@ -160,6 +161,11 @@ class Model(Struct, frozen=True, dict=True):
     @cached_property
     def target(self) -> dict[str, Target]:
         return {target.path: target for target in self.targets}
+
+    @property
+    def checked_program(self) -> Program | None:
+        """Return the program that a cable check runs unless told otherwise: the last table, or else the last."""
+        return max(reversed(self.programs), key=lambda it: (bool(it.file), bool(it.instructions)), default=None)
 
     def teaches(self, robot: str) -> bool:
         """Whether the scene has targets or programs for a robot. They then take the place of its poses file."""

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.pose import Mat3, Pose, Vec3
+from sim_backend.model.program_results import Collision, RunningStep
 from sim_backend.model.source import Problem
 from sim_backend.model.wires import WireFrame
 
@@ -104,5 +105,9 @@ class Frame(Struct, frozen=True, eq=False, tag=True):
     """In the order of `Model.cables`. If it is empty, each lies as its route has it."""
     grips: tuple[GripFrame, ...] = ()
     """In the order of `Model.grippers`."""
+    steps: tuple[RunningStep, ...] = ()
+    """This has an entry for each program that is running."""
+    collisions: tuple[Collision, ...] = ()
+    """These are the newest since the last reset."""
     wires: tuple[WireFrame, ...] = ()
     """Cutting and merging change their number. If it is empty, each of `Model.wires` lies on its taut path."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sim_backend.commands.base import Command
 from sim_backend.model.findings import Findings
+from sim_backend.model.program_results import Answer
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import Frame
@@ -37,6 +38,7 @@ class Reply(Record, frozen=True):
     findings: Findings | None = None
     unmet: bool = False
     """The command was sound, but what it expected is not so."""
+    answer: Answer | None = None
 
 
 class Loaded(Record, frozen=True):

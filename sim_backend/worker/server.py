@@ -11,6 +11,7 @@ from typing import Protocol
 from sim_backend import progress
 from sim_backend.commands.base import Command, ExpectationError
 from sim_backend.model.findings import Findings
+from sim_backend.model.program_results import Answer
 from sim_backend.model.signals import INPUT_LIFETIME
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.sampling import Sampler
@@ -203,6 +204,8 @@ class Server:
             return
         if isinstance(outcome, Findings):
             peer.send(m.Reply(request.id, True, findings=outcome))
+        elif isinstance(outcome, Answer):
+            peer.send(m.Reply(request.id, True, answer=outcome))
         elif not isinstance(outcome, str):
             self._interrupt()
             self._jobs.start(outcome)

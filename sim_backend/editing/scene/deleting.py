@@ -15,7 +15,7 @@ from sim_backend.editing.scene.outline import Outline, Reference
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.source import LinkworkError
 
-_OPTIONAL_REFERENCES = ("vmat", "pmat", "mount")
+_OPTIONAL_REFERENCES = ("vmat", "pmat", "mount", "tool")
 _HOLDERS = ("scene", "namespace", "body", "connector", "import", "robot", "conf")
 
 

@@ -17,6 +17,7 @@ from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.expand import expand
 from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
 from sim_backend.formats.scenebuilder.parts import local_pose
+from sim_backend.formats.scenebuilder.programs import path_start
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics.forest import Forest
@@ -233,7 +234,7 @@ def references_of(node: Node, start: Node | None = None) -> Iterator[Reference]:
     for name in list(node.written):
         kind = ELEMENTS[node.tag].attribute[name].type
         if kind == "path":
-            begin = posed_robot(node) if node.tag == "pose" else start
+            begin = posed_robot(node) if node.tag == "pose" else path_start(node, name) or start
             target = node.target(name, begin) or _axis_owner(node, name, begin)
         else:
             target = _signal_owner(node, name, start) if kind == "signal" else None

@@ -5,6 +5,7 @@ from sim_backend.formats.elements.cables import CABLE_ELEMENTS
 from sim_backend.formats.elements.common import ANYWHERE, AXES, JOINTS, MESH_ENDINGS, SHAPES, UNIT_ATTRIBUTES
 from sim_backend.formats.elements.conf import CONF_ELEMENTS
 from sim_backend.formats.elements.joints import AXIS_ATTRIBUTES, JOINT_ELEMENTS
+from sim_backend.formats.elements.programs import PROGRAM_ELEMENTS
 from sim_backend.formats.elements.reuse import REUSE_ELEMENTS
 from sim_backend.formats.elements.scenes import SCENE_ELEMENTS
 from sim_backend.formats.elements.wires import WIRE_ELEMENTS
@@ -26,6 +27,7 @@ SECTIONS = {
     "Joints": JOINT_ELEMENTS,
     "Reuse": REUSE_ELEMENTS,
     "Scenes": SCENE_ELEMENTS,
+    "Targets and programs": PROGRAM_ELEMENTS,
     "Conf files": CONF_ELEMENTS,
     "Cables": CABLE_ELEMENTS,
     "Wires": WIRE_ELEMENTS,

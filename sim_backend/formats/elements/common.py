@@ -17,7 +17,8 @@ MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb")
 PARTS = (
     *("namespace", "body", "connector", "pmat", "vmat", *SHAPES, "camera", "light", "attach", *JOINTS, "gear"),
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
-    *("target", "program", "cable_material", "cable", "wire", "fluid", "gripper"),
+    *("target", "program", "suction_cup"),
+    *("cable_material", "cable", "wire", "fluid", "gripper"),
 )
 UNIT_ATTRIBUTES = (
     A("unit_length", "unit", "The unit of bare lengths.", "m", u.LENGTH),

@@ -1,4 +1,4 @@
-"""A scene's root, its surroundings, the robots placed in it, and what they are taught."""
+"""A scene's root, its surroundings, and the robots placed in it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from sim_backend.formats.elements.bodies import MATERIALS
 from sim_backend.formats.elements.common import AXES, PARTS, PLACE, amount, flag, part, path, plain
 from sim_backend.formats.syntax import units as u
 from sim_backend.formats.syntax.schema import AttributeSpec as A
-from sim_backend.model.programs import USUAL_MOVE
 
 SCENE_ELEMENTS = (
     part(
@@ -44,31 +43,5 @@ SCENE_ELEMENTS = (
         "The position of a joint in a target. In a robot, the joint starts there, and its drive holds it there.",
         path("joint", "A joint with one axis, or an axis.", *AXES, required=True),
         A("value", "real", "The position.", "", u.ANGLE, u.LENGTH, required=True),
-    ),
-    part(
-        "target",
-        "A named set of joint positions to move to. A joint that it leaves out stays where it is.",
-        path("robot", "The robot whose joints it names. Without one, they are named by their paths.", "robot"),
-        children=("pose",),
-        scene_only=True,
-    ),
-    part(
-        "program",
-        "Moves and waits that run in order, or a table. The last program with a table plays while cables are checked.",
-        path("robot", "The robot that it moves. Without one, it may move to any target.", "robot"),
-        A("filename", "file", "A table over time, relative to this file, in place of moves.", options=(".csv",)),
-        children=("move", "wait"),
-        scene_only=True,
-    ),
-    plain(
-        "move",
-        "Moves to a target along a straight line in joint space, from rest to rest.",
-        path("to", "The target.", "target", required=True),
-        amount("seconds", "The time that it takes.", f"{USUAL_MOVE:g}", u.TIME, "positive"),
-    ),
-    plain(
-        "wait",
-        "Keeps every target as it is.",
-        A("seconds", "real", "For how long.", "", u.TIME, bound="not negative", required=True),
     ),
 )

@@ -77,14 +77,28 @@ def _limited(fields: FieldReader, element: ExpandedElement, kind: str, axis: Axi
     if dynamics:
         fields.check(dynamics, attributes=("damping", "friction"))
     if limit:
-        fields.check(limit, attributes=("lower", "upper", "effort", "velocity"))
+        fields.check(limit, attributes=("lower", "upper", "effort", "velocity", "acceleration", "deceleration", "jerk"))
         if not effort or not speed:
             fields.assume(limit, "An effort or velocity limit of zero is taken for no limit: {}.", name)
     interval = UNLIMITED if kind == "continuous" else _range(fields, element, blank=not effort and not speed)
     start, speed = clamp(0.0, interval), speed or math.inf
     axis = replace(axis, range=interval, vrange=(-speed, speed), flim=effort or math.inf)
+    axis = replace(axis, acceleration=_acceleration(fields, limit), soft_range=_soft_range(fields, element, interval))
     damping, friction = (fields.amount(dynamics, it, vital=False) for it in ("damping", "friction"))
     return replace(axis, damping=damping, friction=friction, pos=start, targetpos=start, rest=start)
+
+
+def _acceleration(fields: FieldReader, limit: ExpandedElement | None) -> float:
+    names = ("acceleration", "deceleration", "drake:acceleration")
+    return min(abs(fields.number(limit, name, math.inf, endless=True)) or math.inf for name in names)
+
+
+def _soft_range(fields: FieldReader, element: ExpandedElement, hard: Interval) -> Interval:
+    """Return the soft limits. Those that leave no range within the hard ones, as a blank form's do, are none."""
+    safety = first(element, "safety_controller")
+    low = fields.number(safety, "soft_lower_limit", -math.inf, endless=True)
+    high = fields.number(safety, "soft_upper_limit", math.inf, endless=True)
+    return (low, high) if hard != UNLIMITED and max(low, hard[0]) < min(high, hard[1]) else UNLIMITED
 
 
 def _range(fields: FieldReader, element: ExpandedElement, blank: bool) -> Interval:
@@ -124,5 +138,5 @@ def read_mimics(fields: FieldReader, joints: Mapping[str, UrdfJoint], paths: Map
             leaders[joint.name] = above
             ratio, offset = fields.number(mimic, "multiplier", 1.0), fields.number(mimic, "offset")
             gears.append(Gear(paths[name], paths[joint.name], ratio, offset, True, mimic.origin))
-            joint.axes = (replace(joint.axes[0], range=UNLIMITED, vrange=UNLIMITED),)
+            joint.axes = (replace(joint.axes[0], range=UNLIMITED, vrange=UNLIMITED, soft_range=UNLIMITED),)
     return gears
