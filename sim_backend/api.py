@@ -14,6 +14,7 @@ from sim_backend.commands.console import Console
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.notices import Notice
 from sim_backend.kinematics.ik_records import Solution
+from sim_backend.model.sensors import Image
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.jobs.programs import ProgramResult, ProgramRun, find_program
 from sim_backend.runtime.simulator import Simulator
@@ -24,6 +25,7 @@ from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.ik import queries
 from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
 from sim_backend.runtime.subsystems.job_runner import JobRunner
+from sim_backend.runtime.subsystems.sensing import Sensing
 
 
 class Simulation:
@@ -129,6 +131,10 @@ class Simulation:
     def get(self, name: str) -> Any:
         """Return a signal's value: a float, or a numpy array that the caller owns."""
         return self._simulator.get(name)
+
+    def image(self, name: str) -> Image:
+        """Return a camera sensor's newest picture: its `rgb`, `depth` and `body`, which the caller owns."""
+        return self._simulator.subsystem(Sensing).image(name)
 
     def set(self, name: str, value: object) -> None:
         """Write a signal. An input stays as it is set."""

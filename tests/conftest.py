@@ -14,7 +14,7 @@ os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(__file__).resolve().parents[1]
 
 def pytest_sessionstart():
     """Compile the solver before any test has to wait for it."""
-    from sim_backend.dynamics.libraries import compile_all
+    from sim_backend.libraries import compile_all
 
     compile_all()
 

@@ -63,5 +63,5 @@ Set-Location -LiteralPath $Root
 Set-Content -LiteralPath '.venv/constraints.txt' $pins
 Say 'Installing Linkwork and its Python libraries'
 Invoke-Step (Find-OwnPython) @('-m', 'pip', 'install', '-q', '--disable-pip-version-check', '-c', '.venv/constraints.txt', '-e', '.')
-Invoke-Step (Find-OwnPython) @('-m', 'sim_backend.dynamics.libraries')
+Invoke-Step (Find-OwnPython) @('-m', 'sim_backend.libraries')
 Set-Content -LiteralPath $Stamp $wanted -Encoding UTF8

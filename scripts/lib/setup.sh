@@ -89,6 +89,6 @@ install_linkwork() {
     install_pybullet
     say "Installing Linkwork and its Python libraries"
     pip_install -e "$2"
-    (cd "$ROOT" && "$VENV/bin/python" -m sim_backend.dynamics.libraries)
+    (cd "$ROOT" && "$VENV/bin/python" -m sim_backend.libraries)
     printf '%s\n' "$wanted" >"$stamp"
 }

@@ -196,6 +196,20 @@ class World:
         loads = (points["force"] * points["normal"]).sum(axis=1, keepdims=True)
         return np.compress(loads[:, 0] > 0, np.hstack([points["point"], loads * points["normal"]]), axis=0)
 
+    def contact_force(self, body: str) -> Vec3 | None:
+        """Return the sum of the contact forces on a body in the last substep, or None if nothing touches it."""
+        tables = self.tables
+        row, pairs = tables["bodies"][self.model.body_index[body]], tables["pairs"]
+        total, touched = row["cable_force"].copy(), row["pressed"] > 0
+        owners, index = tables["shapes"]["body"], self.model.body_index[body]
+        live = np.flatnonzero(pairs["used"] * pairs["count"])
+        signs = (owners[pairs["b"][live]] == index).astype(int) - (owners[pairs["a"][live]] == index)
+        for pair, sign in zip(live[signs != 0].tolist(), signs[signs != 0].tolist(), strict=True):
+            points = pairs["contacts"][pair, : pairs["count"][pair]]
+            total += sign * points["force"].sum(axis=0)
+            touched = touched or points["force"].any() or points["gap"].min() <= SLOP
+        return vec3(total) if touched else None
+
     def overlapping(self, depth: float) -> set[str]:
         """Return the bodies that reach deeper than that into something with which they collide, as they lie now."""
         return {body for pair in self._overlaps(depth) for body in pair if body}

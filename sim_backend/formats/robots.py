@@ -16,6 +16,7 @@ from sim_backend.formats.scenebuilder.expand import expand
 from sim_backend.formats.scenebuilder.limbs import LIMBS, read_limbs
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.parts import description, read_parts, stated_gravity
+from sim_backend.formats.scenebuilder.sensors import with_sensors
 from sim_backend.formats.storage.files import absolute
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
@@ -65,7 +66,7 @@ def read_robot(
         whole = context.errors == errors
         conf = _read_conf(context, file, via)
     free = not fixed and (free or conf_reader.frees_base(conf))
-    model = conf_reader.with_drives(conf, tree, model)
+    model = with_sensors(conf_reader.with_drives(conf, tree, model), tree, conf)
     upright_pose = conf_reader.upright(conf, up, "z" if urdf else "y" if document.tag == LIMBS else up)
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)

@@ -17,6 +17,7 @@ from sim_backend.formats.scenebuilder.limbs import robot_document
 from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
 from sim_backend.formats.scenebuilder.parts import description, local_pose, read_parts, stated_gravity
 from sim_backend.formats.scenebuilder.programs import with_programs
+from sim_backend.formats.scenebuilder.sensors import with_sensors
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.kinematics import posed
@@ -45,6 +46,7 @@ def read_scene(context: LoadContext, document: Element, saved_state: bool) -> Mo
     robots = [_place(node, root["up"], saved_state, positions) for node in placements]
     model = read_parts(root, _joined([robot for robot in robots if robot]))
     model = _with_mounts(model, [node for node in placements if "mount" in node.written])
+    model = with_sensors(model, root)
     model = with_controllers(model, root, root, "", not context.errors)
     views = [_view(node) for node in nodes if node.tag == "view"]
     model = with_programs(model, nodes)

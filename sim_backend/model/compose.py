@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from sim_backend.model.pose import Pose, rotate
 from sim_backend.model.scene import ContactGroup, Model
+from sim_backend.model.sensors import Encoder
 from sim_backend.model.shapes import MeshShape
 from sim_backend.model.wires import Wire, WireElement, taut_path
 
@@ -33,6 +34,7 @@ def merged(scene: Model, addition: Model) -> Model:
         gears=scene.gears + addition.gears,
         cameras=scene.cameras + addition.cameras,
         lights=scene.lights + addition.lights,
+        sensors=scene.sensors + addition.sensors,
         contact_groups=scene.contact_groups + addition.contact_groups,
         controllers=scene.controllers + addition.controllers,
         meshes=scene.meshes | addition.meshes,
@@ -64,7 +66,7 @@ def without_robot(model: Model, name: str) -> Model:
     """Return the model with neither that robot nor the joints, gears and controller ports that refer to it."""
     owns = model.robot[name].owns
     bodies = tuple(body for body in model.bodies if not owns(body.path))
-    joints = tuple(joint for joint in model.joints if not owns(joint.sock) and not owns(joint.plug))
+    joints = tuple(joint for joint in model.joints if not any(map(owns, model.ends(joint))))
     lost = {joint.path for joint in model.joints} - {joint.path for joint in joints}
     lost |= {path for joint in lost for path in model.joint[joint].axis_paths} | {name}
 
@@ -75,6 +77,7 @@ def without_robot(model: Model, name: str) -> Model:
     lost |= model.wire_element.keys() - {it.path for wire in wires for it in wire.elements if it.connector}
     used = {material for cable in cables for material, _ in cable.makeup} | {wire.material for wire in wires}
     lost |= {it.path for it in model.grippers if it.frame in connectors or {it.jaw_a, it.jaw_b} & gone}
+    lost |= {it.path for it in model.sensors if it.body in gone or (isinstance(it, Encoder) and it.axis in lost)}
 
     def stays(signal: str) -> bool:
         path = signal.rpartition(".")[0]
@@ -95,6 +98,7 @@ def without_robot(model: Model, name: str) -> Model:
         gears=tuple(gear for gear in model.gears if gear.up not in lost and gear.down not in lost),
         cameras=tuple(camera for camera in model.cameras if not owns(camera.body)),
         lights=tuple(light for light in model.lights if not owns(light.body)),
+        sensors=tuple(it for it in model.sensors if it.path not in lost),
         contact_groups=tuple(group for group in groups if group.bodies),
         controllers=tuple(
             replace(

@@ -14,6 +14,7 @@ from sim_backend.model.joints import Axis, Gear, Joint
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3
 from sim_backend.model.programs import Program, SuctionCup, Target
 from sim_backend.model.robots import Controller, Robot
+from sim_backend.model.sensors import Sensor
 from sim_backend.model.shapes import Appearance, Mesh, Surface
 from sim_backend.model.source import NOWHERE, Origin
 from sim_backend.model.wires import Wire, WireElement
@@ -74,6 +75,7 @@ class Model(Struct, frozen=True, dict=True):
     gears: tuple[Gear, ...] = ()
     cameras: tuple[Camera, ...] = ()
     lights: tuple[Light, ...] = ()
+    sensors: tuple[Sensor, ...] = ()
     contact_groups: tuple[ContactGroup, ...] = ()
     controllers: tuple[Controller, ...] = ()
     meshes: dict[str, Mesh] = {}
@@ -114,6 +116,10 @@ class Model(Struct, frozen=True, dict=True):
     @cached_property
     def joint(self) -> dict[str, Joint]:
         return {joint.path: joint for joint in self.joints}
+
+    @cached_property
+    def sensor(self) -> dict[str, Sensor]:
+        return {sensor.path: sensor for sensor in self.sensors}
 
     @cached_property
     def robot(self) -> dict[str, Robot]:

@@ -11,6 +11,7 @@ from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.cables import CableFrame, GripFrame
 from sim_backend.model.pose import Mat3, Pose, Vec3
 from sim_backend.model.program_results import Collision, RunningStep
+from sim_backend.model.sensors import SensorFrame
 from sim_backend.model.source import Problem
 from sim_backend.model.wires import WireFrame
 
@@ -111,3 +112,5 @@ class Frame(Struct, frozen=True, eq=False, tag=True):
     """These are the newest since the last reset."""
     wires: tuple[WireFrame, ...] = ()
     """Cutting and merging change their number. If it is empty, each of `Model.wires` lies on its taut path."""
+    sensors: tuple[SensorFrame, ...] = ()
+    """These are the samples that a client has asked to see."""

@@ -44,6 +44,7 @@ class Host(Protocol):
 
     running: bool
     sleeping: bool
+    steps: int
     revision: int
     contents: Contents
     events: list[Problem]

@@ -2,12 +2,13 @@
 
 from sim_backend.formats.elements.bodies import BODY_ELEMENTS
 from sim_backend.formats.elements.cables import CABLE_ELEMENTS
-from sim_backend.formats.elements.common import ANYWHERE, AXES, JOINTS, MESH_ENDINGS, SHAPES, UNIT_ATTRIBUTES
+from sim_backend.formats.elements.common import ANYWHERE, AXES, JOINTS, MESH_ENDINGS, SENSORS, SHAPES, UNIT_ATTRIBUTES
 from sim_backend.formats.elements.conf import CONF_ELEMENTS
 from sim_backend.formats.elements.joints import AXIS_ATTRIBUTES, JOINT_ELEMENTS
 from sim_backend.formats.elements.programs import PROGRAM_ELEMENTS
 from sim_backend.formats.elements.reuse import REUSE_ELEMENTS
 from sim_backend.formats.elements.scenes import SCENE_ELEMENTS
+from sim_backend.formats.elements.sensors import SENSOR_ELEMENTS
 from sim_backend.formats.elements.wires import WIRE_ELEMENTS
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "JOINTS",
     "MESH_ENDINGS",
     "SECTIONS",
+    "SENSORS",
     "SHAPES",
     "UNIT_ATTRIBUTES",
 ]
@@ -25,6 +27,7 @@ __all__ = [
 SECTIONS = {
     "Bodies and shapes": BODY_ELEMENTS,
     "Joints": JOINT_ELEMENTS,
+    "Sensors": SENSOR_ELEMENTS,
     "Reuse": REUSE_ELEMENTS,
     "Scenes": SCENE_ELEMENTS,
     "Targets and programs": PROGRAM_ELEMENTS,

@@ -12,6 +12,7 @@ JOINTS = (
     *("point_to_point", "point_to_line", "point_to_plane", "line_to_line", "plane_to_plane", "distance", "conic_limit"),
 )
 AXES = (*JOINTS, "axis")
+SENSORS = ("range_sensor", "lidar", "imu", "touch_sensor", "line_sensor", "encoder", "gps", "camera_sensor")
 ANYWHERE = ("attr", "var", "for")
 MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb")
 PARTS = (
@@ -19,6 +20,7 @@ PARTS = (
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
     *("target", "program", "suction_cup"),
     *("cable_material", "cable", "wire", "fluid", "gripper"),
+    *SENSORS,
 )
 UNIT_ATTRIBUTES = (
     A("unit_length", "unit", "The unit of bare lengths.", "m", u.LENGTH),

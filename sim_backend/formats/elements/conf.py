@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from sim_backend.formats.elements.common import AXES, JOINTS, amount, direction, flag, path, plain
+from sim_backend.formats.elements.common import AXES, JOINTS, SENSORS, amount, direction, flag, path, plain
 from sim_backend.formats.elements.joints import DAMPER, FLIM, SPRING
 from sim_backend.formats.syntax import units as u
 from sim_backend.formats.syntax.schema import AttributeSpec as A
@@ -16,7 +16,7 @@ CONF_ELEMENTS = (
     plain(
         "conf",
         "The root of a conf file. It may have any name.",
-        children=("desc", "root", "orientation", "gltf", "drive", "home", "assembly", "controllers"),
+        children=("desc", "root", "orientation", "gltf", "drive", "home", "assembly", "controllers", *SENSORS),
     ),
     plain(
         "home",

@@ -199,6 +199,7 @@ def add_placeholders(root: Node, model: Model) -> None:
     parts += [(wire.path, "wire") for wire in model.wires]
     parts += [(path, element.kind) for path, element in model.wire_element.items()]
     parts += [(material.path, "cable_material") for material in model.cable_materials]
+    parts += [(sensor.path, sensor.kind) for sensor in model.sensors]
     parts += [(controller.path, "controller") for controller in model.controllers]
     for path, tag in parts:
         node = root

@@ -14,6 +14,7 @@ from sim_backend.model.scene import Model
 from sim_backend.model.signals import cables, control, ik, mechanics
 from sim_backend.model.signals.control import INPUT_LIFETIME, INPUTS, JOYSTICK_AXES, JOYSTICK_BUTTONS, KEYS, PADS
 from sim_backend.model.signals.rows import Attribute, Owner, Signal
+from sim_backend.model.signals.sensors import SENSOR_OWNERS
 
 __all__ = [
     "ATTRIBUTES", "INPUTS", "INPUT_LIFETIME", "JOYSTICK_AXES", "JOYSTICK_BUTTONS", "KEYS", "OWNERS", "PADS",
@@ -39,6 +40,7 @@ OWNERS = (
     Owner("cable_material", lambda model: model.cable_material, cables.MATERIAL, "A cable's material"),
     Owner("gripper", lambda model: [it.path for it in model.grippers], cables.GRIPPER, "A gripper"),
     Owner("cable", lambda model: model.cable, cables.CABLE, "A cable", "It has *n* segments."),
+    *SENSOR_OWNERS,
     Owner("input", lambda _: ("key",), control.KEYBOARD),
     Owner("input", lambda _: PADS, control.GAMEPAD),
 )
@@ -48,6 +50,8 @@ ATTRIBUTES = {owner.kind: owner.attributes for owner in OWNERS if owner.title}
 def signal_of(model: Model, owner: Owner, path: str, attribute: Attribute[Any]) -> Signal:
     if attribute.size_of:
         attribute = replace(attribute, size=attribute.size_of(model, path))
+    if attribute.columns_of:
+        attribute = replace(attribute, columns=attribute.columns_of(model, path))
     slides = owner.kind == "axis" and not model.axis[path].turns
     name = f"{path}.{attribute.name}" if path else attribute.name
     return Signal(name, owner.kind, path, attribute, attribute.sliding_unit if slides else attribute.unit)

@@ -38,6 +38,8 @@ class Attribute(Struct, Generic[Source], frozen=True):
     size_text: str = ""
     columns: int = 0
     """Where its components are a table, row by row, this many make a row."""
+    columns_of: Callable[[Model, str], int] | None = None
+    """Gives `columns` where that depends on the thing."""
 
     @property
     def writable(self) -> bool:

@@ -13,6 +13,7 @@ from sim_backend.runtime.subsystems.inputs import InputDevices
 from sim_backend.runtime.subsystems.job_runner import JobRunner
 from sim_backend.runtime.subsystems.playback import Playback
 from sim_backend.runtime.subsystems.pulling import Pulling
+from sim_backend.runtime.subsystems.sensing import Sensing
 
 SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Dynamics,
@@ -24,5 +25,6 @@ SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Pulling,
     Cabling,
     CableLoads,
+    Sensing,  # A sample is held once all the others have placed their bodies for the step.
     JobRunner,  # An assembly shows its own robot in place of what the others put in the frame.
 )

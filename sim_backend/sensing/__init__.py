@@ -1,0 +1,1 @@
+"""What sensors measure: compiled rays and pictures, and noise. Nothing here needs a display or OpenGL."""
