@@ -20,6 +20,7 @@ from sim_backend.formats.scenebuilder.limbs import robot_document
 from sim_backend.formats.scenebuilder.lint import lint_buoyancy, lint_support
 from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
 from sim_backend.formats.scenebuilder.wires import with_reeving
+from sim_backend.formats.scenebuilder.studies import read_studies
 from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
@@ -130,6 +131,8 @@ def _read(
         model = model and with_reeving(context, model)
         if model:
             lint_buoyancy(context, model)
+        studies = read_studies(context.studies, str(file))
+        model = model and replace(model, variables=context.variable_log.variables(), studies=studies)
         if model and (model.ground or kind == "robot"):
             lint_support(context, model)
     except LinkworkError as error:

@@ -17,6 +17,7 @@ from sim_backend.model.robots import Controller, Robot
 from sim_backend.model.sensors import Sensor
 from sim_backend.model.shapes import Appearance, Mesh, Surface
 from sim_backend.model.source import NOWHERE, Origin
+from sim_backend.model.studies import Study, Variable
 from sim_backend.model.wires import Wire, WireElement
 
 STANDARD_GRAVITY = 9.80665
@@ -91,6 +92,9 @@ class Model(Struct, frozen=True, dict=True):
     programs: tuple[Program, ...] = ()
     program: str = ""
     """This is the file of the table that a cable check plays."""
+    variables: tuple[Variable, ...] = ()
+    """These belong to the file that was opened first, and to what it brings in."""
+    studies: tuple[Study, ...] = ()
 
     @property
     def empty(self) -> bool:

@@ -8,6 +8,7 @@ from sim_backend.formats.elements.joints import AXIS_ATTRIBUTES, JOINT_ELEMENTS
 from sim_backend.formats.elements.programs import PROGRAM_ELEMENTS
 from sim_backend.formats.elements.reuse import REUSE_ELEMENTS
 from sim_backend.formats.elements.scenes import SCENE_ELEMENTS
+from sim_backend.formats.elements.studies import STUDY_ELEMENTS
 from sim_backend.formats.elements.sensors import SENSOR_ELEMENTS
 from sim_backend.formats.elements.wires import WIRE_ELEMENTS
 
@@ -33,6 +34,7 @@ SECTIONS = {
     "Targets and programs": PROGRAM_ELEMENTS,
     "Conf files": CONF_ELEMENTS,
     "Cables": CABLE_ELEMENTS,
+    "Studies": STUDY_ELEMENTS,
     "Wires": WIRE_ELEMENTS,
 }
 ELEMENTS = {spec.tag: spec for section in SECTIONS.values() for spec in section}

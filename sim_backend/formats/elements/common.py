@@ -20,6 +20,7 @@ PARTS = (
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
     *("target", "program", "suction_cup"),
     *("cable_material", "cable", "wire", "fluid", "gripper"),
+    "study",
     *SENSORS,
 )
 UNIT_ATTRIBUTES = (

@@ -153,6 +153,8 @@ class _Expander:
             if child.tag == "robot" and child["source"]:
                 name = name or robot_name(Path(child["source"].replace("\\", "/")))
             parent.adopt(child, name or child.tag)
+            if child.tag == "study":
+                self._context.studies.append(child)
         if element.children or child.tag == "import":
             inner = replace(scope, units=child.units, nesting=scope.nesting + 1)
             if child.tag == "for":
@@ -220,6 +222,7 @@ class _Expander:
                 missing = braced or word
                 raise BadValueError(f'there is no variable "{missing}".{did_you_mean(missing, scope.variables)}')
             self._context.used_variables.add(name)
+            self._context.variable_log.use(name, span, text)
             if (replacement := scope.variables[name]) is None:
                 raise _FailedVariableError(name)
             self._context.spend(span, characters=len(replacement))
@@ -253,6 +256,8 @@ class _Expander:
 
     def _set_variable(self, node: Node, scope: _Scope) -> None:
         name = node["name"]
+        if name and node.element:
+            self._context.variable_log.declare(name, node.element.span, node.element.get("value"), node.span("value"))
         if name in self._context.variables:
             self._context.used_variables.add(name)
         elif name:

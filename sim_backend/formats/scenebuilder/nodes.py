@@ -110,6 +110,11 @@ class Node:
             try:
                 spec = ELEMENTS[self.tag].attribute[name]
                 self.values[name] = convert(spec, self.written[name].text, self.units, slides)
+                if spec.type in ("real", "integer", "vector", "interval", "inertia"):
+                    dimension = spec.sliding if slides and spec.sliding else spec.dimension
+                    self.context.variable_log.read_as(self.written[name].span, dimension, self.units)
+                elif spec.type == "rotation":
+                    self.context.variable_log.read_as(self.written[name].span, None, self.units)
             except BadValueError as error:
                 if self.states(name):
                     self.report(f": {error}", name)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_bytes
 from sim_backend.formats.syntax import xmltree
+from sim_backend.formats.syntax.variables import VariableLog
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Problem, Span
 
@@ -26,6 +27,9 @@ class LoadContext:
         """These values override any `var` of the same name."""
         self.used_variables: set[str] = set()
         self.declared_variables: set[str] = set()
+        self.variable_log = VariableLog()
+        self.studies: list[Any] = []
+        """These are the nodes of the `study` elements."""
         self.problems: list[Problem] = []
         self.errors = 0
         """This counts all errors, including repeats that are not listed."""

@@ -1,0 +1,68 @@
+"""What a load finds out about its variables: where they are declared, and which unit their bare numbers have."""
+
+from __future__ import annotations
+
+import functools
+import re
+
+from sim_backend.formats.syntax.units import ANGLE, NUMBER, SI, UNITS, Dimension, Units
+from sim_backend.model.source import Span
+from sim_backend.model.studies import Variable
+
+_Unit = tuple[Dimension | None, Units]
+
+
+class VariableLog:
+    """Follows each variable into the attributes that use it, also by way of other variables."""
+
+    def __init__(self) -> None:
+        self._declared: dict[str, dict[Span, str]] = {}
+        self._uses: dict[Span, dict[str, str]] = {}
+        """For each attribute, this has the variables in it and its text."""
+        self._units: dict[str, _Unit] = {}
+        self._aliases: dict[str, set[Span]] = {}
+        """These are the value attributes of each variable that is made of others."""
+
+    def declare(self, name: str, element: Span, text: str, value: Span) -> None:
+        self._declared.setdefault(name, {})[element] = text
+        if value in self._uses:
+            self._aliases.setdefault(name, set()).add(value)
+
+    def use(self, name: str, attribute: Span, text: str) -> None:
+        self._uses.setdefault(attribute, {})[name] = text
+
+    def read_as(self, attribute: Span, dimension: Dimension | None, units: Units) -> None:
+        """Note that an attribute's numbers have that dimension, and are in those units where they are bare."""
+        pending = [(attribute, dimension, units)] if self._uses else []
+        while pending:
+            attribute, dimension, units = pending.pop()
+            for name, text in self._uses.get(attribute, {}).items():
+                known, found = self._units.get(name), _unit_in(text, name, dimension, units)
+                if known is None or (known[0] is None and found[0] is not None):
+                    self._units[name] = found
+                    pending += [(value, *found) for value in self._aliases.get(name, ())]
+
+    def variables(self) -> tuple[Variable, ...]:
+        used = {name for names in self._uses.values() for name in names}
+        found = []
+        for name, declarations in self._declared.items():
+            dimension, units = self._units.get(name, (None, SI))
+            text = next(iter(declarations.values()))
+            found.append(Variable(name, text, tuple(declarations), name in used, dimension, units))
+        return tuple(found)
+
+
+@functools.lru_cache(maxsize=1024)
+def _unit_in(text: str, name: str, dimension: Dimension | None, units: Units) -> _Unit:
+    """Return the unit of a variable in an attribute's text. As a factor of a product it could have any."""
+    mention = rf"(?:^|\s)[+-]?\$(?:{re.escape(name)}|\{{{re.escape(name)}\}})"
+    if re.search(rf"{mention}(?:[/+-][\d.]+)*(?:\s|$)", text):
+        return dimension, units
+    if re.search(rf"{mention}@", text):
+        return ANGLE, units
+    if (suffix := re.search(rf"{mention}([A-Za-z°]+)", text)) and suffix[1] in UNITS:
+        size, its = UNITS[suffix[1]]
+        if its != NUMBER:  # The first base unit of the dimension takes the whole size.
+            first = next(index for index, power in enumerate(its) if power)
+            return its, SI._replace(**{Units._fields[first]: size ** (1 / its[first])})
+    return None, units
