@@ -68,6 +68,14 @@ def scene_layout(scene: Path, model: Model, texts: Mapping[str, str], name: str)
     return BundleLayout(places, [(file, robots / place) for file, place in of_robots.second_places])
 
 
+def robot_layout(file: Path, model: Model, texts: Mapping[str, str]) -> BundleLayout:
+    """Give a robot that is opened alone the folder that it would have in a scene's bundle."""
+    layout, used = BundleLayout({}), set(map(Path, model.files))
+    _add_robot(layout, file, used, texts)
+    layout.places |= gathered(used - layout.places.keys(), file, layout.places[file].parent, "files")
+    return layout
+
+
 def _free_name(stem: str, taken: Iterable[str], ending: str = "") -> str:
     """Return a name that is not taken, ignoring case, since the copy may be opened on Windows or macOS."""
     folded = {it.casefold() for it in taken}

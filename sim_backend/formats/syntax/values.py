@@ -77,6 +77,12 @@ def real(text: str, dimension: Dimension | None = NUMBER, units: Units = SI) -> 
     return value
 
 
+def written_dimension(text: str) -> Dimension | None:
+    """Return the dimension that an expression's own units give it, or None if it has none."""
+    real(text, None)
+    return _Expression(text, SI).evaluate()[1]
+
+
 def reals(text: str, counts: tuple[int, ...], dimension: Dimension | None, units: Units) -> tuple[float, ...]:
     """Return the expressions that white space separates. There must be one of `counts` of them, or just one."""
     words = text.split()
