@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
@@ -209,6 +209,29 @@ class World:
             total += sign * points["force"].sum(axis=0)
             touched = touched or points["force"].any() or points["gap"].min() <= SLOP
         return vec3(total) if touched else None
+
+    def touching(self) -> list[tuple[str, str | None, Vec3, Vec3]]:
+        """Return two bodies, a point and the normal towards the first, for each pair of shapes that bore load.
+
+        The second body is None for the ground.
+        """
+        if not self._tables or self._outdated:
+            return []
+        pairs, owners, names = self._tables["pairs"], self._tables["shapes"]["body"], [*self.model.body, None]
+        rows = np.flatnonzero(pairs["used"] * pairs["count"])
+        points = pairs["contacts"][rows]
+        loads = (points["force"] * points["normal"]).sum(axis=2)
+        loads *= np.arange(loads.shape[1]) < pairs["count"][rows, None]
+        hardest = points[np.arange(len(rows)), loads.argmax(axis=1)]
+        columns = owners[pairs["b"][rows]], owners[pairs["a"][rows]], hardest["point"], hardest["normal"]
+        found = zip(*(column[loads.max(axis=1) > 0].tolist() for column in columns), strict=True)
+        return [(self.model.bodies[b].path, names[a], tuple(point), tuple(normal)) for b, a, point, normal in found]
+
+    def contact_filter(self) -> Callable[[str, str | None], bool]:
+        """Return a function that says whether two bodies collide, where None is the ground."""
+        collide = functools.partial(Connections(self.model, self.state.loose).collide, ContactTable(self.model))
+        fitted = self._fitted_links
+        return lambda a, b: collide(a, b) and (a, b) not in fitted and (b, a) not in fitted
 
     def overlapping(self, depth: float) -> set[str]:
         """Return the bodies that reach deeper than that into something with which they collide, as they lie now."""

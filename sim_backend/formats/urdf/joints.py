@@ -96,8 +96,10 @@ def _acceleration(fields: FieldReader, limit: ExpandedElement | None) -> float:
 def _soft_range(fields: FieldReader, element: ExpandedElement, hard: Interval) -> Interval:
     """Return the soft limits. Those that leave no range within the hard ones, as a blank form's do, are none."""
     safety = first(element, "safety_controller")
-    low = fields.number(safety, "soft_lower_limit", -math.inf, endless=True)
-    high = fields.number(safety, "soft_upper_limit", math.inf, endless=True)
+    low, high = (
+        (fields.numbers(safety, f"soft_{side}_limit", (1,), endless=True, vital=False) or [unstated])[0]
+        for side, unstated in zip(("lower", "upper"), UNLIMITED, strict=True)
+    )
     return (low, high) if hard != UNLIMITED and max(low, hard[0]) < min(high, hard[1]) else UNLIMITED
 
 
