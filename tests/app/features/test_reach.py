@@ -5,7 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 
-from sim_backend.model.pose import axis_angle, multiply
+from sim_backend.model.pose import axis_angle, multiply, rotation_matrix
+from widgets.scene_tools.ik_state import TOOL_FRAME
 from widgets.viewport.gizmo import GizmoHandle
 
 
@@ -154,3 +155,43 @@ def test_hold_the_orientation_also_holds_for_the_reach_command(user):
     user.ask("reach tip 0.3 0.6 0.2")
     user.wait(lambda: ik.state.pose.trn == pytest.approx((0.3, 0.6, 0.2), abs=1e-4))
     assert abs(np.dot(ik.state.pose.rot, rot)) == pytest.approx(1, abs=1e-8)
+
+
+PART = '<body name="part" trn="0.5 -0.2 0.1" rot="25deg@z*20deg@x" dynamical="false"><connector name="c"/>'
+PART += '<box name="b" size="0.1 0.1 0.1"/><attach connector="c" shape="b"/></body>'
+POSED = "".join(f'<pose joint="panda_joint{n}" value="{at}deg"/>' for n, at in ((4, -120), (6, 100), (7, 45)))
+CELL = f'<scene format="1" up="z"><ground/><robot name="panda" source="panda">{POSED}</robot>{PART}</scene>'
+
+
+def test_a_click_puts_the_tool_square_on_a_face_and_it_then_jogs_in_each_frame(user, write):
+    ik, view = start(user, write("cell.xml", CELL))
+    panel, part = user.window.reach, user.client.model.body["part"].pose
+    assert [panel.ends.itemText(it) for it in range(panel.ends.count())] == [
+        "panda/panda_grasptarget",
+        "panda/panda_hand",
+    ]
+
+    def in_part(position):
+        user.wait(lambda: (part.inverse() @ ik.state.pose).trn == pytest.approx(position, abs=2e-5))
+        return rotation_matrix((part.inverse() @ ik.state.pose).rot)
+
+    user.enter(panel.jog.stand_off, "2cm")
+    user.click(panel.jog.to_face)
+    user.wait(lambda: ik.to_faces)
+    user.click(view, pixel(view, part.apply((0.005, 0.004, 0.05))))
+    axes = in_part((0, 0, 0.07))
+    assert axes[:, 2] == pytest.approx((0, 0, -1), abs=1e-4)
+    assert np.abs(axes).max(axis=0) == pytest.approx(1, abs=1e-6)
+    user.wait(lambda: (panel.jog.frames.currentText(), panel.jog.fields["Z"].text()) == ("part", "70"))
+
+    user.enter(panel.jog.fields["X"], "-30")
+    assert in_part((-0.03, 0, 0.07)) == pytest.approx(axes, abs=1e-4)
+    ik.refer_to(TOOL_FRAME)
+    user.click(panel.jog.buttons["-Z"])
+    in_part((-0.03, 0, 0.08))
+    ik.refer_to("")
+    before = ik.state.pose
+    user.click(panel.jog.buttons["+Rz"])
+    turned = multiply(axis_angle((0, 0, 1), math.radians(15)), before.rot)
+    user.wait(lambda: abs(np.dot(ik.state.pose.rot, turned)) == pytest.approx(1, abs=1e-8))
+    assert settled(user, ik) == pytest.approx(before.trn, abs=2e-5)
