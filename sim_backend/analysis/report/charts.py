@@ -47,7 +47,7 @@ def chart(title: str, x_label: str, lines: Sequence[Line], limits: Sequence[Line
     """Lay out values from 0 to about `top`. `posts` are vertical lines, and `worst` is a point to mark."""
     start, end = min(float(x[0]) for x, _ in lines), max(float(x[-1]) for x, _ in lines)
     end = max(end, start + 1e-6)
-    y_step = _tick_spacing(top := top if top > 1e-9 else 1.0)
+    y_step = tick_spacing(top := top if top > 1e-9 else 1.0)
     top = y_step * math.ceil(top * 1.02 / y_step)
 
     def x_of(value: float) -> float:
@@ -67,7 +67,7 @@ def chart(title: str, x_label: str, lines: Sequence[Line], limits: Sequence[Line
             seen = shown
         return ChartPath("".join(steps), kind)
 
-    paths, labels, x_step = [], [], _tick_spacing(end - start)
+    paths, labels, x_step = [], [], tick_spacing(end - start)
     for value in np.arange(0, top + y_step / 2, y_step).tolist():
         paths.append(ChartPath(f"M{_LEFT} {y_of(value)}H{_RIGHT}", "grid"))
         labels.append(ChartLabel(f"{value:.6g}", _LEFT - 6, y_of(value) + 4, "end"))
@@ -80,6 +80,6 @@ def chart(title: str, x_label: str, lines: Sequence[Line], limits: Sequence[Line
     return LineChart(title, paths, labels, (x_of(worst[0]), y_of(worst[1])) if worst and worst[1] <= top else None)
 
 
-def _tick_spacing(span: float) -> float:
+def tick_spacing(span: float) -> float:
     power = 10.0 ** math.floor(math.log10(span / 5))
     return next(step * power for step in (1, 2, 5, 10) if span / (step * power) <= 6)
