@@ -86,7 +86,7 @@ class Docks:
     def restore(self, layout: WindowLayout | None) -> bool:
         """Put the window and its panels where they were. Return whether the window has been placed."""
         placed = layout is not None and self._window.restoreGeometry(layout.geometry)
-        if layout and layout.panels == self._names():
+        if layout and set(layout.panels) <= set(self._names()):  # A panel that is new keeps its first place.
             self._window.restoreState(layout.docks)
             self._hide_doubled_titles()
         return placed

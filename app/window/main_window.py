@@ -21,6 +21,7 @@ from app.actions.video import video_action
 from app.editing.open_documents import OpenDocuments
 from app.features.building import SceneEditingFeature
 from app.features.cables import CableFeature
+from app.features.sensors import connect_sensors
 from app.features.teleop import connect_driving
 from app.launcher.offer import LauncherOffer, launcher_action
 from app.settings import SettingsStore
@@ -47,6 +48,7 @@ from widgets.plots.panel import PlotsPanel
 from widgets.poses.panel import PosesPanel
 from widgets.problems.panel import ProblemsPanel
 from widgets.reach.panel import ReachPanel
+from widgets.sensors.panel import SensorsPanel
 from widgets.teleop.panel import TeleopPanel
 from widgets.timeline.bar import TimelineBar
 from widgets.view.panel import ViewPanel
@@ -80,6 +82,7 @@ class MainWindow(QMainWindow):
         self.reach.ik.wanted.connect(partial(self.view_panel.view.toolbox.activate, self.reach.tool))
         self.joints = JointsPanel(bench)
         self.teleop = TeleopPanel(bench)
+        self.sensors = SensorsPanel(self.building.session)
         screenshot = partial(screenshot_command, self.view_panel.view)
         history = self.settings.values.console_history
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
@@ -90,7 +93,7 @@ class MainWindow(QMainWindow):
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.view_panel)
         self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
-                           right=[[self.joints, self.building.properties], [self.teleop]],
+                           right=[[self.joints, self.building.properties], [self.teleop, self.sensors]],
                            bottom=[[self.console, self.plots, self.poses, self.cabling.panel,
                                     self.problems]])  # fmt: skip
         self.open_documents = OpenDocuments(self, bench, self.editor, self.files.open)
@@ -129,6 +132,7 @@ class MainWindow(QMainWindow):
         self.open_documents.distribute_actions(self.menus.actions)
         self.building.distribute_actions(self.menus.actions)
         self.cabling.finish_setup()
+        connect_sensors(self.sensors, self.building.session)
         bench.selection.watch(self.menus.refresh)
         self.client.loaded.connect(self._on_loaded)
         self.editor.actions_changed.connect(self._show_title)

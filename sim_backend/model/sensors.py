@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -17,6 +17,9 @@ MOST_RAYS = 262_144
 LONGEST_SIDE = 2048
 """A camera's width and height are at most this many pixels."""
 MOST_SENSORS = 1000
+CAMERA_ALONG_X = Pose(rot=(0.5, 0.5, -0.5, -0.5))
+"""A camera with this pose looks along +x, with +z up, as the other sensors do."""
+Channel = Literal["rgb", "depth", "body"]
 
 
 class _Sensor(Struct, frozen=True, kw_only=True):
@@ -171,4 +174,7 @@ class SensorFrame(Struct, frozen=True, eq=False):
     stride: int = 1
     readings: dict[str, tuple[float, ...]] = {}
     """These are its signals by name, but for a lidar's."""
-    image: Image | None = None
+    picture: np.ndarray[Any, np.dtype[Any]] | None = None
+    """This is the channel of a camera's `Image` that was asked for. A large one is taken with fewer pixels."""
+    names: tuple[str, ...] = ()
+    """A picture of bodies counts in these."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,7 +45,9 @@ class Instruments:
 
     def __init__(self, model: Model, timestep: float) -> None:
         self._model, self._timestep = model, timestep
-        self._noise: Callable[[int], Noise] = functools.cache(Noise)
+        self.seed_offset = 0
+        """This is mixed into every seed."""
+        self._noises: dict[str, Noise] = {}
 
     @functools.cached_property
     def _rays(self) -> RayCaster:
@@ -82,8 +83,14 @@ class Instruments:
         assert sample.scenery
         return self._rays.ranges(sample.scenery, sensor, sample.motion.pose)
 
+    def _noise(self, sensor: s.Sensor) -> Noise:
+        key, noise = sensor.seed + (self.seed_offset % 2**64 << 64), self._noises.get(sensor.path)
+        if not noise or noise.key != key:
+            noise = self._noises[sensor.path] = Noise(key)
+        return noise
+
     def _white(self, sensor: s.Sensor, sample: Sample) -> np.random.Generator:
-        return self._noise(sensor.seed).white(sample.number)
+        return self._noise(sensor).white(sample.number)
 
     def _noisy(self, sensor: s.Sensor, sample: Sample, true: FloatArray) -> FloatArray:
         return true + sensor.noise * self._white(sensor, sample).standard_normal(true.shape) if sensor.noise else true
@@ -122,7 +129,7 @@ class Instruments:
         errors = bias + noise * self._white(imu, sample).standard_normal((3, 3))
         if drift.any():
             interval = max(1 / imu.rate if imu.rate else 0.0, self._timestep)
-            errors += drift * math.sqrt(interval) * self._noise(imu.seed).walk(sample.number)
+            errors += drift * math.sqrt(interval) * self._noise(imu).walk(sample.number)
         if angle := math.hypot(*errors[2]):
             rot = multiply(rot, axis_angle(vec3(errors[2]), angle))
         return {"accel": vec3(errors[0] + accel), "gyro": vec3(errors[1] + gyro), "rot": rot}

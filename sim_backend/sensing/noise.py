@@ -16,8 +16,8 @@ _WHITE, _WALK = range(2)
 class Noise:
     """The noise of one sensor. Philox is a counter-based generator, so it can start at any sample at once."""
 
-    def __init__(self, seed: int) -> None:
-        self._bits = np.random.Philox(key=seed)
+    def __init__(self, key: int) -> None:
+        self.key, self._bits = key, np.random.Philox(key=key)
         self._generator, self._start = np.random.Generator(self._bits), self._bits.state
         self._block_starts: list[FloatArray] = [np.zeros((3, 3))]
         self._block = functools.lru_cache(1)(self._draw_block)

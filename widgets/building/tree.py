@@ -27,12 +27,15 @@ ICONS = {
     "light": "lightbulb-outline", "camera": "video-outline", "gear": "cog-outline", "ground": "grid",
     "cable": "cable-data", "cable_material": "texture-box", "controllers": "gamepad-variant-outline",
     "pose": "angle-acute", "fluid": "waves", "gripper": "pliers",
+    "range_sensor": "ray-start-arrow", "lidar": "radar", "camera_sensor": "camera-outline", "imu": "rotate-orbit",
+    "line_sensor": "road-variant", "touch_sensor": "gesture-tap", "encoder": "counter", "gps": "crosshairs-gps",
     "target": "map-marker-outline", "program": "playlist-play", "move": "arrow-right", "wait": "timer-sand",
 }  # fmt: skip
 """An element that is not listed gets a dot."""
 _SETTINGS = ("desc", "sky", "view", "gravity")
 """The form shows these as the scene's settings."""
 _LAST = ("pmat", "vmat", "cable_material", "ground")
+_READINGS = ("range", "accel", "brightness", "ticks")
 _MOST_MATCHES = 300
 _EYE, _LOCK = 1, 2
 _PATH = Qt.ItemDataRole.UserRole
@@ -133,7 +136,7 @@ class SceneTree(QTreeWidget):
             if path in model.joint and model.joint[path].axes:
                 names += [f"{axis}.pos" for axis in model.joint[path].axis_paths]
             else:
-                usual = (f"{path}.{it}" for it in ("pos", "trn", "com", "force", "min_bend_radius"))
+                usual = (f"{path}.{it}" for it in ("pos", "trn", "com", "force", "min_bend_radius", *_READINGS))
                 names += [name for name in usual if name in known][:1]
         return signals_mime(names)
 

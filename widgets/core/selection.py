@@ -32,7 +32,15 @@ class Selection:
 
     def keep_within(self, model: Model) -> None:
         """Forget whatever the model no longer holds."""
-        tables = (model.body, model.joint, model.axis, model.connector, model.robot, {it.path for it in model.cables})
+        tables = (
+            model.body,
+            model.joint,
+            model.axis,
+            model.connector,
+            model.robot,
+            model.sensor,
+            {it.path for it in model.cables},
+        )
         self.set(path for path in self._paths if any(path in table for table in tables) or self.in_text(path))
 
     def toggle(self, path: str) -> None:

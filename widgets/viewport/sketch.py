@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen, QPolygonF
 
 from sim_backend.model.pose import FloatArray, Vec3
@@ -37,6 +37,28 @@ class Sketch:
         self._painter.setPen(QPen(qcolor(color, alpha), width, style, Qt.PenCapStyle.RoundCap))
         for run in self._ahead(np.asarray(points, dtype=float)):
             self._painter.drawPolyline(run)
+
+    def spokes(self, hub: ArrayLike, ends: FloatArray, color: Vec3, width: float = 1.0, alpha: float = 1.0) -> None:
+        """Draw a line from one point to each of many, shape (n, 3)."""
+        lens, nearest = self.lens, 0.02 * self.lens.focus
+        lines = np.stack(np.broadcast_arrays(np.asarray(hub, dtype=float), ends), axis=1)
+        spare = lens.depth(lines) - nearest
+        lines, spare = lines[(spare > 0).any(axis=1)], spare[(spare > 0).any(axis=1)]
+        behind = np.minimum(spare, 0.0)
+        lines += (lines[:, ::-1] - lines) * (behind / (behind - np.abs(spare[:, ::-1]) - 1e-300))[..., None]
+        self._painter.setPen(QPen(qcolor(color, alpha), width))
+        self._painter.drawLines([QLineF(*line) for line in self._pixels(lines).reshape(-1, 4).tolist()])
+
+    def points(self, points: FloatArray, color: Vec3, size: float) -> None:
+        """Draw many small squares, shape (n, 3)."""
+        ahead = points[self.lens.depth(points) > 0.02 * self.lens.focus]
+        self._painter.setPen(QPen(qcolor(color), size))
+        self._painter.drawPoints(QPolygonF([QPointF(x, y) for x, y in self._pixels(ahead).tolist()]))
+
+    def _pixels(self, points: FloatArray) -> FloatArray:
+        lens = self.lens
+        local, zoom = (points - lens.eye) @ lens.axes.T, (-lens.focal_length, lens.focal_length)
+        return np.asarray((lens.width / 2, lens.height / 2) + local[..., :2] / local[..., 2:] * zoom)
 
     def face(self, corners: ArrayLike, color: Vec3, alpha: float) -> None:
         """Fill a flat polygon."""

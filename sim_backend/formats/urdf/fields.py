@@ -12,7 +12,7 @@ from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.xacro.expansion import ExpandedElement
-from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Vec3, axis_angle, multiply, unit_quat, vec3
+from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Quat, Vec3, axis_angle, multiply, unit_quat, vec3
 from sim_backend.model.source import Problem, Span, did_you_mean
 
 MOST_HINTS = 10
@@ -39,6 +39,12 @@ def label(element: Element) -> str:
     while element.parent and element.parent.parent:
         element = element.parent
     return f'<{element.tag} name="{shortened(element.get("name"))}">'
+
+
+def roll_pitch_yaw(angles: Vec3) -> Quat:
+    """Return the turns about the fixed x, y and z, in that order."""
+    roll, pitch, yaw = map(axis_angle, UNIT_VECTORS, angles)
+    return multiply(yaw, multiply(pitch, roll))
 
 
 class FieldReader:
@@ -146,12 +152,11 @@ class FieldReader:
         return vec3(self.numbers(element, name, (3,)) or default)
 
     def pose(self, holder: Element) -> Pose:
-        """Return an element's `origin`. Roll, pitch and yaw turn about the fixed x, y and z, in that order."""
+        """Return an element's `origin`."""
         if not (origin := first(holder, "origin")):
             return IDENTITY
         self.check(origin, attributes=("xyz", "rpy", "quat_xyzw"))
-        roll, pitch, yaw = map(axis_angle, UNIT_VECTORS, self.vector(origin, "rpy"))
-        rot = multiply(yaw, multiply(pitch, roll))
+        rot = roll_pitch_yaw(self.vector(origin, "rpy"))
         if (quaternion := self.numbers(origin, "quat_xyzw", (4,))) and math.hypot(*quaternion) > 1e-9:
             rot = unit_quat([quaternion[3], *quaternion[:3]])
         return Pose(self.vector(origin, "xyz"), rot)

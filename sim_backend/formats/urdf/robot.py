@@ -18,6 +18,7 @@ from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.drives import with_holding_drives
 from sim_backend.formats.urdf.fields import MOST_HINTS, FieldReader, each, first
+from sim_backend.formats.urdf.gazebo_sensors import read_sensors
 from sim_backend.formats.urdf.joints import UrdfJoint, read_joint, read_mimics
 from sim_backend.formats.urdf.links import LinkReader, UrdfLink
 from sim_backend.formats.urdf.located import located_folders
@@ -97,6 +98,7 @@ def _read(
         built.append(Joint(path, joint.kind, sock.path, plug.path, joint.axes, ball, origin=origin))
     model = Model(bodies=tuple(bodies), connectors=tuple(connectors), joints=tuple(built), gears=tuple(gears))
     model = posed(replace(model, up="z", meshes=reader.meshes, images=reader.images))
+    model = replace(model, sensors=read_sensors(fields, robot, name, link_paths, model))
 
     length = math.dist(*bounds(((body, body.pose) for body in model.bodies), model.meshes)) or 1.0
     model = _with_overlaps_ignored(fields, robot, with_holding_drives(model, length), reader)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from sim_backend.sensing.ray_caster import Scenery, Tube
 
 _ROUNDING = 1e-9
 """A sample that is due within this fraction of its interval after a step is taken at that step."""
+_State = tuple[dict[str, Sample], FloatArray | None, int]
+"""This has the held samples, the motion of each IMU's body at the start of the last step, and the seeds' offset."""
 
 
 class Sensing(Subsystem):
@@ -35,10 +38,9 @@ class Sensing(Subsystem):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self.shows_rays = False
-        """Whether frames carry the rays of all sensors."""
-        self.watched = ""
-        """Frames carry the readings of this sensor."""
+        self._watched: Sequence[str] = ()
+        self._channel: s.Channel = "rgb"
+        self._seed_offset = 0
 
     def adopt(self, change: Change) -> None:
         model, timestep = change.model, self.host.timestep
@@ -52,17 +54,22 @@ class Sensing(Subsystem):
             cable.path: np.array([(it.width / 2, it.height / 2, it.round) for _, it in cable.makeup])
             for cable in (model.cables if model.sensors else ())
         }
-        self.restore(({}, None))
+        self.restore(({}, None, 0 if change.restart else self._seed_offset))
 
-    def snapshot(self) -> tuple[dict[str, Sample], FloatArray | None]:
-        return dict(self._held), self._earlier
+    def snapshot(self) -> _State:
+        return dict(self._held), self._earlier, self._seed_offset
 
-    def restore(self, state: tuple[dict[str, Sample], FloatArray | None]) -> None:
-        self._held, self._earlier = dict(state[0]), state[1]
-        """`_earlier` has the motion of each IMU's body at the start of the last step."""
+    def restore(self, state: _State) -> None:
+        self._held, self._earlier, self._seed_offset = dict(state[0]), state[1], state[2]
+        self._instruments.seed_offset = self._seed_offset
         self._next_due = 0.0 if self._per_step else math.inf
         self._readings: dict[str, tuple[tuple[float, int], Readings]] = {}
+        self._previews: dict[str, tuple[tuple[float, int], s.SensorFrame]] = {}
         self._scenery: tuple[tuple[int, int], Scenery] | None = None
+
+    def reseed(self, offset: int) -> None:
+        """Give every sensor other noise, until the next reset. An offset of 0 gives each that of its own seed."""
+        self.restore((self._held, self._earlier, offset))
 
     def before_step(self) -> None:
         if self.host.steps >= self._next_due:
@@ -137,17 +144,18 @@ class Sensing(Subsystem):
         image: s.Image = self.reading(full_name(name, cameras, "camera sensor"), "image")
         return replace(image, rgb=image.rgb.copy(), depth=image.depth.copy(), body=image.body.copy())
 
+    def watch(self, paths: Sequence[str], channel: s.Channel) -> None:
+        """Have frames carry the samples of these sensors, for as long as they exist."""
+        self._watched, self._channel, self._previews = tuple(dict.fromkeys(paths)), channel, {}
+
     def extend_frame(self, frame: Frame) -> Frame:
-        if not (self.shows_rays or self.watched) or self.host.world.runaway:
+        if not self._watched or self.host.world.runaway:
             return frame
-        shown = (it for it in self._sensors.values() if it.path == self.watched or (self.shows_rays and _has_rays(it)))
-        return replace(frame, sensors=tuple(map(self._preview, shown)))
+        return replace(frame, sensors=tuple(self._preview(path) for path in self._watched if path in self._sensors))
 
-    def _preview(self, sensor: s.Sensor) -> s.SensorFrame:
-        sample = self.sample(sensor)
-        hits = self._instruments.hits(sensor, sample) if isinstance(sensor, s.LineSensor) else None
-        return preview(sensor, sample, self.readings(sensor), hits)
-
-
-def _has_rays(sensor: s.Sensor) -> bool:
-    return isinstance(sensor, s.RaySensor)
+    def _preview(self, path: str) -> s.SensorFrame:
+        sample, known = self.sample(self._sensors[path]), self._previews.get(path)
+        if not known or known[0] != (sample.time, sample.edits):
+            made = preview(self._instruments, self._sensors[path], sample, self._channel)
+            known = self._previews[path] = (sample.time, sample.edits), made
+        return known[1]
