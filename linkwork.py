@@ -2,5 +2,6 @@
 
 from sim_backend.api import Simulation
 from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.studies.api import study
 
-__all__ = ["LinkworkError", "Problem", "Simulation"]
+__all__ = ["LinkworkError", "Problem", "Simulation", "study"]

@@ -27,6 +27,8 @@ class VariableLog:
         self._declared.setdefault(name, {})[element] = text
         if value in self._uses:
             self._aliases.setdefault(name, set()).add(value)
+            if name in self._units:
+                self.read_as(value, *self._units[name])
 
     def use(self, name: str, attribute: Span, text: str) -> None:
         self._uses.setdefault(attribute, {})[name] = text
