@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.study import study
 from app.exit_status import BAD_INPUT
 from sim_backend.model.source import LinkworkError
 from sim_backend.service import DEFAULT_PORT, LOOPBACK
@@ -80,6 +81,9 @@ def run(
         source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record, report, finer
     )
     raise typer.Exit(status)
+
+
+cli.command()(study)
 
 
 @cli.command()
