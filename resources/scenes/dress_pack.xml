@@ -11,6 +11,14 @@
   <var name="wrist" value="172mm"/>
   <var name="forearm_clamp" value="35mm"/>
 
+  <!-- Run in the Study panel, or linkwork study, seeks span lengths that keep a tenth inside every limit. -->
+  <study name="lengths" runs="80" finer="true">
+    <vary name="shoulder" values="430mm:520mm"/>
+    <vary name="elbow" values="270mm:340mm"/>
+    <vary name="wrist" values="160mm:240mm"/>
+    <require measure="cable_margin" above="10%"/>
+  </study>
+
   <robot name="arm" source="lbr3">
     <pose joint="Joint1" value="10deg"/>
     <pose joint="Joint3" value="50deg"/>
