@@ -26,6 +26,7 @@ AXIS_ATTRIBUTES = (
     FLIM,
     SPRING,
     DAMPER,
+    A("armature", "real", "The rotor's inertia times the gear ratio².", "0", u.INERTIA, u.MASS, bound="not negative"),
     A("pos", "real", "The position at the start.", "0", u.ANGLE, u.LENGTH),
     A("vel", "real", "The speed at the start.", "0", u.ANGULAR_SPEED, u.SPEED),
     A("targetpos", "real", "Where the spring pulls.", "0", u.ANGLE, u.LENGTH),
