@@ -1,26 +1,30 @@
-"""Running this module compiles each library that is not yet in the cache."""
+"""Running this module compiles each library, and the inverse kinematics, unless they are in the cache already."""
 
 from __future__ import annotations
 
-import sys
-
 from sim_backend import progress
 from sim_backend.dynamics.libraries import PEAK_LOADS, SOLVER
+from sim_backend.folders import BUNDLED_ROBOTS
 from sim_backend.sensing.ray_caster import RAYS
+
+LIBRARIES = (SOLVER, PEAK_LOADS, RAYS)
 
 
 def compile_all() -> None:
-    told: set[str] = set()
-
-    def tell(doing: str, _done: float) -> None:
-        if doing not in told:
-            told.add(doing)
-            print(f"linkwork: {doing}. That takes about a minute.", file=sys.stderr)
-
-    with progress.listening(tell):
-        for library in (SOLVER, PEAK_LOADS, RAYS):
+    with progress.printing_compilations():
+        for library in LIBRARIES:
             library.object_code()
+
+
+def compile_inverse_kinematics() -> None:
+    """numba compiles these kernels when they are first called, so solve for a bundled arm."""
+    from sim_backend.api import Simulation
+
+    with progress.printing_compilations(), Simulation() as sim:
+        sim.load(BUNDLED_ROBOTS / "lbr3" / "lbr3.xml")
+        sim.solve_ik("Segment6", sim.get("Segment6.trn"))
 
 
 if __name__ == "__main__":
     compile_all()
+    compile_inverse_kinematics()

@@ -45,8 +45,10 @@ def _dispatch(arguments: list[str]) -> None:
 
             sys.exit(open_window(arguments[1:], None))
         from app.cli.commands import cli
+        from sim_backend import progress
 
-        cli(arguments, prog_name="linkwork")
+        with progress.printing_compilations():
+            cli(arguments, prog_name="linkwork")
     except LinkworkError as error:
         print(error, file=sys.stderr)
         sys.exit(BAD_INPUT)

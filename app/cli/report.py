@@ -35,7 +35,7 @@ class _Replay(StagedJob):
         if not (command := self._commands[self.stage]):
             return CheckRun(host, program_of(host))
         if isinstance(command, Step):
-            command = Step(command.count * self._sim.division)
+            command = Step(2 * command.count)
         outcome = command.execute(self._sim)
         return None if isinstance(outcome, str) else outcome
 
@@ -54,18 +54,18 @@ class CableReport:
         """Return the run of the scene's program, if it has one and no script says what to do instead."""
         return CheckRun(self._sim, program_of(self._sim)) if self._has_program else ""
 
-    def converge(self, *, finer: bool) -> Job:
-        """Return the job that repeats the run as its shock loads need, and once more if `finer`."""
+    def finer_run(self) -> Job:
+        """Return the job that repeats the run with half the step and half the segment length."""
         commands = [
             *(SetSignal(name, value) for name, value in self._settings),
             *[None] * self._has_program,
             *(command for command in until_quit(self._lines) if not isinstance(command, _NOT_REPEATED)),
             Step(self._steps),
         ]
-        return Convergence(self._sim, self._loaded, lambda repeat: _Replay(repeat, commands), finer=finer)
+        return Convergence(self._loaded, lambda repeat: _Replay(repeat, commands))
 
     def write(self, file: Path, tell: Callable[[str], None]) -> bool:
-        """Return whether every limit was shown to hold."""
+        """Return whether every limit held."""
         findings = self._sim.subsystem(CableLoads).findings()
         if not findings.cables:
             raise LinkworkError("No cable has been through a step. Give --seconds, a --script, or a scene a <program>.")

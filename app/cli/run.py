@@ -45,7 +45,10 @@ def run(
     report_file: Path | None = None,
     finer: bool = False,
 ) -> int:
-    """Return the exit status: 1 if an `expect` or a limit failed. Without `wanted`, print the time and the joints."""
+    """Return the exit status: 1 if an `expect` or a limit failed, or a notice says that the results may be wrong.
+
+    Without `wanted`, print the time and the joints.
+    """
     if report_file:
         check_name(report_file)
     lines = script_lines(script) if script else []
@@ -63,18 +66,26 @@ def run(
         for name, value in settings:
             SetSignal(name, value).execute(sim)
 
+        doubted = False
+
+        def finish(outcome: Job | str) -> str:
+            nonlocal doubted
+            text = _finish(sim, outcome)
+            doubted |= any(notice.serious for notice in sim.world.watch.notices)  # A script's `reset` drops them.
+            return text
+
         texts, recording = [line for _, line in lines], None
         if record:
             recording = stack.enter_context(Recording(sim, record, wanted, list(files_read_by(texts, sim.model))))
         report = CableReport(sim, settings, texts, steps) if report_file else None
         if report:
-            _finish(sim, report.program())
+            finish(report.program())
         failures = 0
         for number, line in lines:
             try:
                 if isinstance(Console(line).resolved(), Quit):
                     break
-                _tell(_finish(sim, Console(line).execute(sim)))
+                _tell(finish(Console(line).execute(sim)))
                 if recording:
                     recording.start_over()
             except ExpectationError as error:
@@ -82,37 +93,42 @@ def run(
                 _tell(str(at_line(error, script, number)))
             except LinkworkError as error:
                 raise at_line(error, script, number) from None
-        _finish(sim, Steps(steps))
+        finish(Steps(steps))
 
         if report and report_file:
-            _finish(sim, report.converge(finer=finer), tell_repeats=True)
+            if finer:
+                _tell("Repeating the run more finely.")
+                finish(report.finer_run())
             failures += not report.write(report_file, _tell)
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
         output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")
     if controllers.failures:  # The values are those of a run that lost a controller on the way.
         return 2
-    return 1 if failures else 0
+    return 1 if failures or doubted else 0
 
 
-def _finish(sim: Simulator, outcome: Job | str, *, tell_repeats: bool = False) -> str:
+def _finish(sim: Simulator, outcome: Job | str) -> str:
     """Run a job to its end, saying now and then how far it is."""
-    report_at, told, loads = time.monotonic() + _PROGRESS_INTERVAL, "", sim.subsystem(CableLoads)
+    report_at, loads = time.monotonic() + _PROGRESS_INTERVAL, sim.subsystem(CableLoads)
+
+    def tell_events() -> None:
+        while sim.events:
+            _tell(f"warning: {sim.events.pop(0)}")
 
     def between_steps() -> None:
-        nonlocal report_at, told
-        activity = loads.record.activity
-        if tell_repeats and (title := activity.partition(":")[0]) != told:
-            _tell(f"{(told := title)}.")
+        nonlocal report_at
+        if sim.events:
+            tell_events()
         if time.monotonic() > report_at:
-            report_at += _PROGRESS_INTERVAL
+            activity = loads.record.activity
+            report_at = time.monotonic() + _PROGRESS_INTERVAL
             _tell(activity if activity.endswith("%") else f"t = {sim.time:.1f} s")
 
     try:
         return sim.subsystem(JobRunner).finish(outcome, between_steps)
     finally:
-        while sim.events:
-            _tell(f"warning: {sim.events.pop(0)}")
+        tell_events()
 
 
 def _tell(text: str) -> None:

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Mapping
 
+from sim_backend.libraries import compile_all
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.service.start import start_service
 from sim_backend.streams import claim_stdout
@@ -24,6 +25,7 @@ def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, 
         controllers.require_consent()
         for problem in server.sim.problems:
             print(f"warning: {problem}", file=sys.stderr)
+        compile_all()  # No request could be answered during a compilation.
         server.sim.running = True
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with contextlib.closing(start_service(server, port, listen)) as service, contextlib.suppress(KeyboardInterrupt):

@@ -120,11 +120,18 @@ function showSummary(robot) {
   });
 }
 
+function showNotices(notices) {
+  const list = byId("notices");
+  while (list.children.length > notices.length) list.lastChild.remove();
+  notices.forEach((notice, index) => put(list.children[index] ?? add(list, "p"), notice.message));
+}
+
 function show(robot) {
   running = robot.running;
   put(byId("run"), running ? "Stop" : "Run");
   put(byId("clock"), `t = ${robot.time.toFixed(running ? 2 : 3)} s, ${running ? "running" : "stopped"}`);
   showSummary(robot);
+  showNotices(robot.notices);
   const lines = robot.joints.flatMap((joint) => (joint.axes.length ? joint.axes : [null]).map((axis) => [joint, axis]));
   const paths = lines.map(([joint, axis]) => (axis ?? joint).path);
   if (paths.length !== rows.size || !paths.every((path) => rows.has(path))) {

@@ -29,6 +29,7 @@ class Session(Protocol):
     def give_way(self) -> None: ...
     def hold_inputs(self, values: dict[str, float]) -> None: ...
     def watch_signals(self, names: Sequence[str]) -> None: ...
+    def look_back(self, time: float) -> None: ...
     def watch_contacts(self, on: bool) -> None: ...
     def serve_web(self, port: int | None, listen: str) -> str: ...
 
@@ -46,11 +47,19 @@ class Command(Struct, frozen=True, tag=True):
     """Whether it ends a job that is under way."""
     edits: ClassVar[bool] = False
     """Whether it changes the model, which ends a job that does not survive edits."""
+    steers: ClassVar[bool] = False
+    """Whether it changes the state in a way that depends only on its fields, so that a replay can give it again."""
+    passive: ClassVar[bool] = False
+    """Whether it leaves the state as it is. So does every command that has its own `serve`."""
+    goes_back: ClassVar[bool] = False
+    """Whether it acts at the past moment that a window shows. Unstated, one that steers, edits or interrupts does."""
     replies: ClassVar[bool] = True
     word: ClassVar[str] = ""
     help: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
+        cls.passive = cls.passive or "serve" in vars(cls)
+        cls.goes_back = vars(cls).get("goes_back", cls.steers or cls.edits or cls.interrupts)
         cls.word = cls.usage.partition(" ")[0]
         cls.help = (cls.__doc__ or "").partition("\n")[0].removesuffix(".")
 

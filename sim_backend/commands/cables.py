@@ -67,7 +67,7 @@ class Clamp(Command, frozen=True):
 class PullCable(Command, frozen=True):
     """Pull the place `at` of a cable towards a point, on a spring, in place of any earlier pull on it."""
 
-    network = True
+    network, steers = True, True
     cable: str
     at: float = 0.0
     target: Vec3 | None = None
@@ -83,7 +83,7 @@ class PullCable(Command, frozen=True):
 class CheckCables(Command, frozen=True):
     """Reset, let the cables settle, and play the scene's program. The reply comes when that has ended."""
 
-    interrupts = True
+    interrupts, goes_back = True, False
     finer: bool = False
     """Then repeat it with half the segment length and half the step."""
 

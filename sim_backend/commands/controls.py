@@ -11,6 +11,7 @@ class GiveControls(Command, frozen=True):
     """Give the keys and gamepads to one robot, or to every robot."""
 
     usage, argument, network = "controls [NAME]", "robot", True
+    steers = True
     robot: str = ""
 
     def execute(self, sim: Simulator) -> str:

@@ -16,7 +16,7 @@ from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
 class Reach(Command, frozen=True):
     """Give a body or a connector a goal, or none. Stopped, the robot is posed; running, its drives follow."""
 
-    network = True
+    network, steers = True, True
     end: str
     target: IkGoal | None
     dragged: bool = False

@@ -17,7 +17,7 @@ class Hold(Command, frozen=True):
     While stopped, a position also poses the robot at once.
     """
 
-    network = True
+    network, steers = True, True
     axis: str
     what: Literal["pos", "vel"]
     value: float
@@ -30,7 +30,7 @@ class Hold(Command, frozen=True):
 class Release(Command, frozen=True):
     """Give an axis back to its own drive and to the controllers."""
 
-    network = True
+    network, steers = True, True
     axis: str
 
     def execute(self, sim: Simulator) -> str:
@@ -41,7 +41,7 @@ class Release(Command, frozen=True):
 class Pull(Command, frozen=True):
     """Pull a body's `point`, in its own frame, towards a target on a spring. It lapses after `INPUT_LIFETIME`."""
 
-    network = True
+    network, steers = True, True
     body: str
     point: Vec3 = ZERO
     target: Vec3 | None = None

@@ -36,6 +36,7 @@ class Stop(Command, frozen=True):
     """Stop."""
 
     usage, network, interrupts = "stop", True, True
+    goes_back = False
 
     def execute(self, sim: Simulator) -> str:
         sim.running = False
@@ -62,6 +63,7 @@ class Reset(Command, frozen=True):
     """Restore the time, the inputs and the state as they were loaded."""
 
     usage, network, interrupts = "reset", True, True
+    goes_back = False
 
     def execute(self, sim: Simulator) -> str:
         sim.reset()
@@ -75,6 +77,7 @@ class Quit(Command, frozen=True):
     """
 
     usage, interrupts = "q", True
+    goes_back = False
 
     def execute(self, sim: Simulator) -> str:
         return Stop().execute(sim)

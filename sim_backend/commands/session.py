@@ -37,6 +37,17 @@ class GiveWay(Command, frozen=True):
         return ""
 
 
+class LookBack(Command, frozen=True):
+    """Have this client's next command act at a past time, from which the run then goes on."""
+
+    network, replies = True, False
+    time: float
+
+    def serve(self, session: Session) -> str:
+        session.look_back(self.time)
+        return ""
+
+
 class Watch(Command, frozen=True):
     """Send `Samples` of these signals, each a single number, in place of those watched so far."""
 

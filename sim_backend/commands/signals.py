@@ -17,6 +17,7 @@ class SetSignal(Command, frozen=True):
     """Write a signal. Values take units: 50deg, 20mm, 90deg@y."""
 
     usage, argument, network = "set SIGNAL VALUE", "signal", True
+    steers = True
     name: str
     value: float | list[float] | str
     """Numbers are in SI, and a text is read as the console reads it."""
@@ -38,6 +39,7 @@ class GetSignal(Command, frozen=True):
     """Read a signal."""
 
     usage, argument, network = "get SIGNAL", "signal", True
+    passive = True
     name: str
 
     def execute(self, sim: Simulator) -> str:
@@ -50,6 +52,7 @@ class Expect(Command, frozen=True):
     """Fail unless a signal is below, or above, a value."""
 
     usage, argument, network = "expect SIGNAL <|> VALUE", "signal", True
+    passive = True
     name: str
     relation: Literal["<", ">"]
     limit: str

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -13,9 +13,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend import consent
-from sim_backend.control.active_controller import ActiveController, ControllerSnapshot, Scalar, zero_motion_output
+from sim_backend.control.active_controller import ActiveController, ControllerSnapshot, zero_motion_output
 from sim_backend.control.laws import BUILT_IN
-from sim_backend.control.plugins import PluginInstance, compile_plugin, read_plugin
+from sim_backend.control.plugins import PluginError, PluginInstance, compile_plugin, read_plugin, read_plugin_file
+from sim_backend.control.robot_handle import RobotHandle, Wiring
 from sim_backend.control.watchdog import Watchdog
 from sim_backend.model.robots import Controller
 from sim_backend.model.scene import Model
@@ -45,6 +46,10 @@ class Controllers:
         self.host: Host = "python"
         self.trust_all = False
         self.watchdog = Watchdog()
+        self.substitutes: dict[str, Path] = {}
+        """Each of these files runs in place of the plug-in of that name."""
+        self.on_traceback: Callable[[Sequence[Problem]], None] = lambda _lines: None
+        """This gets the calls that led to a plug-in's failure, and then the failure."""
         self.holder = ""
         """If this names a robot, only that robot's controllers receive keys and gamepads."""
         self.failures = 0
@@ -92,18 +97,21 @@ class Controllers:
             if controller.law not in BUILT_IN:
                 self._stamps[controller.path] = None
         for path, gone in earlier.items():
+            self._dropped.update(gone.named.written)
             gone.close()
             self._numbers.pop(path, None)
 
-    def connect(self, bind: Callable[[str], Scalar], overridden: Collection[str]) -> None:
-        """Bind every port to its signal, except the outputs to `overridden` paths."""
+    def connect(self, wiring: Wiring) -> None:
+        """Bind every port to its signal, except the outputs to overridden paths."""
         while self._dropped:
             with contextlib.suppress(LinkworkError):  # The signal may have gone with its output.
-                if (sink := bind(self._dropped.pop())).signal.path not in overridden:
+                if (sink := wiring.bind(self._dropped.pop())).signal.path not in wiring.overridden:
                     zero_motion_output(sink)
+        earlier_outputs: set[str] = set()
         for running in self.running.values():
             running.listening = not self.holder or running.controller.drives(self.holder)
-            running.connect(bind, overridden)
+            running.connect(wiring, () if running.controller.law in BUILT_IN else tuple(earlier_outputs))
+            earlier_outputs.update(port.signal for port in running.controller.outputs)
         if None in self._stamps.values():
             self.refresh()
 
@@ -121,7 +129,7 @@ class Controllers:
         """Raise if a plug-in lacks consent and there is no window to ask in, since a run without it would be wrong."""
         for path in self._stamps if self.host in ("python", "command") else ():
             running = self.running[path]
-            if running.awaits_consent and running.wanted and running.fault:
+            if running.unagreed and running.wanted and running.fault:
                 raise LinkworkError(replace(running.fault, severity="error"))
 
     def step(self, timestep: float) -> None:
@@ -138,10 +146,22 @@ class Controllers:
                 running.take(running.law, fault)
                 self._events.append(fault)
                 self._count(fault)
+                self.on_traceback([*(error.calls if isinstance(error, PluginError) else ()), fault])
+
+    def other_signals(self, sensors: Collection[str]) -> set[str]:
+        """Return the signals that plug-ins have used by name, but for the time, `sensors` and the targets of drives."""
+        used = (bound.signal for running in self.running.values() for bound in running.named.bound.values())
+        targets = ("time", "targetpos", "targetvel")
+        return {it.name for it in used if it.path not in sensors and it.attribute.name not in targets}
 
     def snapshot(self) -> ControllersSnapshot:
         controllers = {path: running.snapshot() for path, running in self.running.items()}
         return ControllersSnapshot(controllers, self.holder, self.failures, frozenset(self._reported))
+
+    @staticmethod
+    def copyable(moment: ControllersSnapshot) -> bool:
+        """Whether a snapshot holds the state of every plug-in."""
+        return not any(it.plugin and it.plugin.obstacle for it in moment.controllers.values())
 
     def restore(self, moment: ControllersSnapshot) -> None:
         """Put every controller back; call `connect` next. A plug-in that cannot be put back starts afresh."""
@@ -167,43 +187,52 @@ class Controllers:
         is missed.
         """
         files = [Path(running.controller.origin.span.file).parent]
-        files += [running.plugin.file] if running.plugin else []
-        files += [consent.consent_file()] if running.awaits_consent else []
+        if plugin := running.plugin:
+            own = (plugin.file, *(it.file for it in plugin.modules))
+            files += [*own, *dict.fromkeys(it.parent for it in own), consent.consent_file()]
         return [_file_stamp(file) for file in files]
 
     def _reload(self, running: ActiveController) -> bool:
-        controller, before = running.controller, (running.plugin, running.awaits_consent, running.fault)
-        span = controller.origin.span
+        controller, before = running.controller, (running.plugin, running.unagreed, running.fault)
+        span, substitute = controller.origin.span, self.substitutes.get(controller.law)
         try:
-            plugin = read_plugin(span.file, controller.law)
+            plugin = read_plugin_file(substitute) if substitute else read_plugin(span.file, controller.law)
         except LinkworkError as error:
-            running.plugin, running.awaits_consent = None, False
+            running.plugin, running.unagreed = None, {}
             running.take(None, Problem.at(span, f"{error} It is switched off.", "warning"))
             return running.fault != before[2]
-        if plugin == running.plugin and running.law:
-            return False
         trusted = self.trust_all or controller.path in self._trusted or self.host == "check"
-        running.plugin = plugin
-        running.awaits_consent = not (trusted or consent.may_run(plugin.file, plugin.digest))
-        if running.awaits_consent:
-            running.take(None, Problem.at(span, self._consent_message(controller.path, plugin.file), "warning"))
+        running.plugin, running.unagreed = plugin, {} if trusted else consent.unagreed(plugin.digests)
+        if plugin == before[0] and running.law and not running.unagreed:
+            return False
+        if running.unagreed:
+            running.take(None, Problem.at(span, self._consent_message(controller.path, running.unagreed), "warning"))
         else:
             try:
                 if plugin.is_python:
                     compile_plugin(plugin)
-                law = PluginInstance(plugin, controller.path, self._number(controller), self.watchdog)
+                robot = RobotHandle(running.named, self.watchdog)
+                law = PluginInstance(plugin, controller.path, self._number(controller), self.watchdog, robot)
                 running.take(None if self.host == "check" else law)
             except LinkworkError as error:
                 running.take(None, replace(error.problems[0], severity="warning"))
-        return before != (running.plugin, running.awaits_consent, running.fault)
+                if running.fault != before[2]:
+                    self.on_traceback(error.problems[:1])
+        return before != (running.plugin, running.unagreed, running.fault)
 
     def _number(self, controller: Controller) -> int:
         """Return the `id` argument of a native `Step`: the lowest number that no other instance of the plug-in has."""
         taken = {n for path, n in self._numbers.items() if self.running[path].controller.law == controller.law}
         return self._numbers.setdefault(controller.path, next(n for n in itertools.count() if n not in taken))
 
-    def _consent_message(self, path: str, file: Path) -> str:
-        reason = f'The controller "{path}" is off: {file.name} is code, and you have not agreed to its present content.'
+    def _consent_message(self, path: str, files: Collection[Path]) -> str:
+        names, verb, whose = (
+            ", ".join(it.name for it in files),
+            *(("is", "its") if len(files) == 1 else ("are", "their")),
+        )
+        reason = (
+            f'The controller "{path}" is off: {names} {verb} code, and you have not agreed to {whose} present content.'
+        )
         if self.host == "window":
             return f"{reason} Allow it in the Teleoperation panel."
         return f"{reason} To run it, give --trust, or trust=True in Python; to do without, set {path}.enabled to 0."

@@ -11,12 +11,9 @@ from msgspec import Struct
 
 from sim_backend.model.cables import Anchor, Cable, CableMaterial
 from sim_backend.model.pose import FloatArray
-from sim_backend.model.scene import STANDARD_GRAVITY
 
 _MAX_VIOLATIONS = 40
 """Only this many of the worst violations of one limit are kept."""
-_CLOSE_ENOUGH, _SLIGHT = 0.05, 5 * STANDARD_GRAVITY
-"""A force is known well enough if its ceiling is within this share of it, or this many times the cable's mass."""
 
 
 class Quantity(NamedTuple):
@@ -97,8 +94,6 @@ class PeakHistory(Struct, frozen=True, eq=False):
     material: str
     peaks: np.ndarray[Any, np.dtype[np.float64]]
     """Each row is the value, time and place of the peak in one of n equal intervals of the run, shape (n, 3)."""
-    ceiling: float = 0.0
-    """The most that a tension may have been in truth, since a shock load of few steps reads low."""
 
     def peak(self, rows: slice = slice(None)) -> Peak:
         peaks = self.peaks[rows]
@@ -128,7 +123,6 @@ class ClampLoad(Struct, frozen=True):
     time: float
     """This is the time of the peak force."""
     torque: float
-    ceiling: float = 0.0
 
 
 class CableFindings(Struct, frozen=True, eq=False):
@@ -145,24 +139,6 @@ class CableFindings(Struct, frozen=True, eq=False):
     set_twist: np.ndarray[Any, np.dtype[np.float64]]
     rubbings: tuple[Rubbing, ...]
     clamps: tuple[ClampLoad, ...]
-    mass: float = 0.0
-
-    def doubt(self, force: float, ceiling: float) -> float:
-        """Return how far a peak may read low, as a multiple of what does not matter."""
-        return max(ceiling - force, 0.0) / max(_CLOSE_ENOUGH * force, _SLIGHT * self.mass, 1e-12)
-
-    @property
-    def forces(self) -> list[tuple[float, float]]:
-        """The peak and the ceiling of the tension in each material, and of the greatest load on a clamp."""
-        loads = max((it.force for it in self.clamps), default=0.0), max((it.ceiling for it in self.clamps), default=0.0)
-        return [*((it.peak().value, it.ceiling) for it in self.traces if it.quantity == "tension"), loads]
-
-    def reads_low(self, quantity: str) -> bool:
-        """Whether the peak of a quantity, or of "clamp" loads, was too brief for the step."""
-        *tensions, loads = self.forces
-        if quantity == "tension":
-            return self.doubt(max(it for it, _ in tensions), max(it for _, it in tensions)) > 1
-        return quantity == "clamp" and self.doubt(*loads) > 1
 
     def peak(self, quantity: str) -> Peak:
         return max((it.peak() for it in self.traces if it.quantity == quantity), key=lambda peak: peak.value)
@@ -185,38 +161,27 @@ class Verdict(Struct, frozen=True):
     limit: float
     peak: Peak
     violations: tuple[Violation, ...]
-    ceiling: float = 0.0
-    reads_low: bool = False
-    """The peak was too brief for the step, so the truth is higher."""
 
     @property
     def passed(self) -> bool:
-        """A limit between the peak and its ceiling has neither passed nor `failed`."""
-        return max(self.peak.value, self.ceiling) <= self.limit
+        return self.peak.value <= self.limit
 
     @property
     def failed(self) -> bool:
-        return self.peak.value > self.limit
-
-    @property
-    def undecided(self) -> bool:
-        return not (self.passed or self.failed)
+        return not self.passed
 
     @property
     def worst_text(self) -> str:
-        return "≥ " * self.reads_low + self.quantity.text(self.peak.value)
+        return self.quantity.text(self.peak.value)
 
     @property
     def margin(self) -> float:
         """Return the margin as a fraction of the data sheet's limit. It is negative if the limit was exceeded."""
-        worst = self.ceiling if self.reads_low and self.passed else self.peak.value
-        share = self.quantity.rated(worst) / self.quantity.rated(self.limit) - 1
+        share = self.quantity.rated(self.peak.value) / self.quantity.rated(self.limit) - 1
         return share if self.quantity.name == "curvature" else -share
 
     @property
     def margin_text(self) -> str:
-        if self.undecided:
-            return "unknown"
         margin = self.margin
         return "> +999%" if margin > 9.99 else f"{margin:+.{int(abs(margin) < 0.1)}%}".replace("-", "−")
 
@@ -224,7 +189,7 @@ class Verdict(Struct, frozen=True):
         text, peak = self.quantity.text, self.peak
         place = f", {1000 * peak.at:.0f} mm along at {peak.time:.2f} s" if peak.value else ""
         return (
-            f"{'pass' if self.passed else 'FAIL' if self.failed else 'OPEN'}  {self.cable}: "
+            f"{'pass' if self.passed else 'FAIL'}  {self.cable}: "
             f"{self.quantity.rated_title.lower()} {self.worst_text}, limit {text(self.limit)}, "
             f"margin {self.margin_text}{place}"
         )
@@ -257,7 +222,9 @@ class Findings(Struct, frozen=True, eq=False):
     @property
     def verdicts(self) -> list[Verdict]:
         return [
-            _verdict(cable, trace, limit)
+            Verdict(
+                cable.cable, trace.material, QUANTITIES[trace.quantity], limit, trace.peak(), _violations(trace, limit)
+            )
             for cable in self.cables
             for trace in cable.traces
             if math.isfinite(limit := QUANTITIES[trace.quantity].limit(self.materials[trace.material]))
@@ -265,22 +232,14 @@ class Findings(Struct, frozen=True, eq=False):
 
     @property
     def passed(self) -> bool:
-        """Whether any program was followed and every limit was shown to hold, and the finer run broke none."""
-        return not self.failed and all(it.passed for it in self.verdicts)
+        """Whether any program was followed and every limit held, in the finer run too."""
+        return not self.failed
 
     @property
     def failed(self) -> bool:
         return bool(
             self.following_error or any(it.failed for it in self.verdicts) or (self.finer and self.finer.failed)
         )
-
-    @property
-    def doubt(self) -> float:
-        """About how many times shorter the step must be for every peak, and every verdict, to be sure."""
-        peaks = (cable.doubt(*force) for cable in self.cables for force in cable.forces)
-        undecided = (it for it in self.verdicts if it.undecided)
-        limits = ((it.ceiling - it.peak.value) / max(it.limit - it.peak.value, 1e-12) for it in undecided)
-        return max((*peaks, *limits), default=0.0)
 
     @property
     def summary(self) -> str:
@@ -292,8 +251,6 @@ class Findings(Struct, frozen=True, eq=False):
             return "No verdict: the program was not followed"
         if self.failed:
             return "Fails in the finer run"
-        if not self.passed:
-            return "No verdict: a shock load was too brief for the step"
         if self.settling:
             return "No verdict yet: the cables are settling"
         if not verdicts:
@@ -305,14 +262,6 @@ def true_runs(flags: np.ndarray[Any, np.dtype[np.bool_]]) -> Iterator[slice]:
     """Yield each run of true values."""
     for start, end in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist():
         yield slice(start, end)
-
-
-def _verdict(cable: CableFindings, trace: PeakHistory, limit: float) -> Verdict:
-    quantity, peak = QUANTITIES[trace.quantity], trace.peak()
-    reads_low = cable.doubt(peak.value, trace.ceiling) > 1
-    return Verdict(
-        cable.cable, trace.material, quantity, limit, peak, _violations(trace, limit), trace.ceiling, reads_low
-    )
 
 
 def _violations(trace: PeakHistory, limit: float) -> tuple[Violation, ...]:

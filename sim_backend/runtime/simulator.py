@@ -181,13 +181,13 @@ class Simulator:
         if path := self.world.runaway:
             raise LinkworkError(f'The state of "{path}" is no longer finite, so there is nothing to go on from.')
         parts = {kind.__name__: part.snapshot() for kind, part in reversed(self._parts.items())}
-        return Snapshot(self._present_setup(), self.steps, parts)
+        return Snapshot(self.setup, self.steps, parts)
 
     def restore(self, moment: Snapshot) -> None:
         """Go back, or forward, to a snapshot of the same model. If it does not fit, nothing changes."""
         if not isinstance(moment, Snapshot):
             raise LinkworkError(f"Only what snapshot() returned can be restored, not a {type(moment).__name__}.")
-        self._present_setup().require(moment.setup)
+        self.setup.require(moment.setup)
         states = [(part, moment.parts[kind.__name__]) for kind, part in self._parts.items()]
         for part, state in reversed(states):
             part.before_restore(state)
@@ -196,7 +196,20 @@ class Simulator:
             part.restore(state)
         self.reconnect()
 
-    def _present_setup(self) -> Setup:
+    def fits(self, moment: Snapshot) -> bool:
+        return moment.setup == self.setup
+
+    def restart_with(self, contents: Contents) -> None:
+        """Begin a new run of contents that were loaded earlier."""
+        self._change_to(contents, restart=True)
+
+    def carry_on_with(self, contents: Contents) -> None:
+        """Go over to contents that were loaded earlier, as an edit does."""
+        self._change_to(contents, moved=contents.model.body)
+
+    @property
+    def setup(self) -> Setup:
+        """What a snapshot must have been taken with, to be restored here."""
         self.require_open()
         if not self._setup:
             self._setup = setup_of(self.model, self.timestep, self.sleeping)

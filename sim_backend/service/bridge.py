@@ -56,6 +56,7 @@ class Bridge:
             except Exception as error:  # Whatever a request causes is that request's, and must not end the run.
                 future.set_exception(error)
             if changes:
+                self._server.checkpoints.note_change()
                 self._server.publish()
 
         self._server.requests.put(call)

@@ -32,7 +32,8 @@ class Pages:
 
     async def _directory(self, _request: web.Request) -> web.Response:
         listing = await self._bridge.ask(state.directory)
-        return self._page("service/directory.html", title=listing["scene"] or "Robots", robots=listing["robots"])
+        title, robots, notices = listing["scene"] or "Robots", listing["robots"], listing["notices"]
+        return self._page("service/directory.html", title=title, robots=robots, notices=notices)
 
     async def _robot(self, request: web.Request) -> web.Response:
         robot = await self._bridge.ask(lambda sim: state.robot_state(sim, request.match_info["name"]))

@@ -41,6 +41,13 @@ def clock(sim: Simulator) -> Json:
     return {"time": sim.time, "running": sim.running, "timestep": sim.timestep}
 
 
+def notices(sim: Simulator) -> list[Json]:
+    return [
+        {"kind": it.kind, "bodies": it.bodies, "time": it.time, "serious": it.serious, "message": str(it.problem)}
+        for it in sim.world.watch.notices
+    ]
+
+
 def directory(sim: Simulator) -> Json:
     robots = [
         {
@@ -50,7 +57,7 @@ def directory(sim: Simulator) -> Json:
         }
         for robot in sim.model.robots
     ]
-    return {**clock(sim), "scene": PurePath(sim.model.file).stem, "robots": robots}
+    return {**clock(sim), "scene": PurePath(sim.model.file).stem, "robots": robots, "notices": notices(sim)}
 
 
 def robot_state(sim: Simulator, name: str) -> Json:
@@ -64,6 +71,7 @@ def robot_state(sim: Simulator, name: str) -> Json:
         "com": sim.get(f"{robot.name}.com"),
         "base": base,
         "joints": [_joint(sim, joint) for joint in sim.model.joints if robot.owns(joint.path)],
+        "notices": notices(sim),
     }
 
 

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
+from sim_backend import progress
 from sim_backend.control.watchdog import Watchdog
+from sim_backend.libraries import LIBRARIES
+from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.service.start import start_service
 from sim_backend.streams import claim_stdout
-from sim_backend.worker.messages import Request
+from sim_backend.worker.messages import Event, Progress, Request
 from sim_backend.worker.requests import ReceivedRequest
 from sim_backend.worker.server import Server
 from sim_backend.worker.wire import read_records, write_record
@@ -30,14 +33,35 @@ def _listen(requests: queue.SimpleQueue[Request]) -> None:
         os._exit(0)
 
 
+def _compile_ahead(send: Callable[[Event], None]) -> None:
+    """Compile the libraries that are not in the cache, while the user chooses and looks at a scene.
+
+    A step that needs one waits for the same compilation, and reports any fault in it.
+    """
+    with contextlib.suppress(BrokenPipeError):
+        try:
+            with progress.reporting(lambda doing, done: send(Progress(doing, done, background=True))):
+                for library in LIBRARIES:
+                    library.object_code()
+        except LinkworkError:
+            send(Progress("", 1.0, background=True))
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the window.
     events = claim_stdout()  # The solver is imported only after this, since it may print.
-    server = Server(functools.partial(write_record, events), start_service)
+    sending = threading.Lock()
+
+    def send(event: Event) -> None:
+        with sending:
+            write_record(events, event)
+
+    server = Server(send, start_service)
     control = server.sim.subsystem(Control).controllers
     control.host, control.watchdog, control.trust_all = "window", Watchdog(Path(sys.argv[1])), "--trust" in sys.argv[2:]
     control.watchdog.unlink()
     threading.Thread(target=_listen, args=(server.requests,), daemon=True).start()
+    threading.Thread(target=_compile_ahead, args=(send,), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):
         server.serve()
     os._exit(0)

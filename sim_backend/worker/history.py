@@ -41,6 +41,9 @@ class History:
         while self.size > self.limit and len(self.times) > 1:
             self._drop(slice(1 + len(self.times) // 100))
 
+    def drop_after(self, time: float) -> None:
+        self._drop(slice(bisect.bisect(self.times, time), None))
+
     def nearest_time(self, time: float) -> float:
         after = bisect.bisect(self.times, time)
         return min(self.times[max(after - 1, 0) : after + 1], key=lambda kept: abs(kept - time))

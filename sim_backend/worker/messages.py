@@ -64,6 +64,22 @@ class Notice(Record, frozen=True):
     """Something that happened by itself, such as a run that stopped because a body's state was no longer finite."""
 
     problem: Problem
+    time: float = 0.0
+    bodies: tuple[str, ...] = ()
+    serious: bool = False
+    """The results of the run may be wrong."""
+
+
+class RunNotices(Record, frozen=True):
+    """The solver's notices of the run have changed, and these are all of them. Each also came as a `Notice`."""
+
+    notices: tuple[Notice, ...]
+
+
+class WentBack(Record, frozen=True):
+    """The run goes on from this earlier time. What came after it is void."""
+
+    time: float
 
 
 class Progress(Record, frozen=True):
@@ -71,6 +87,8 @@ class Progress(Record, frozen=True):
 
     doing: str
     done: float
+    background: bool = False
+    """It goes on beside the requests, so it ends only at 1."""
 
 
 class Died(Record, frozen=True):
@@ -79,4 +97,4 @@ class Died(Record, frozen=True):
     reason: str
 
 
-Event = Reply | Loaded | Frame | Samples | Notice | Progress | Died
+Event = Reply | Loaded | Frame | Samples | Notice | RunNotices | WentBack | Progress | Died

@@ -20,6 +20,10 @@ class Peer:
         """Whether it is sent models and frames."""
         self.revision = 0
         self.contacts = False
+        self.moment: float | None = None
+        """Its next command is to act at this past time."""
+        self.notices: tuple[m.Notice, ...] = ()
+        """These are the notices of the run as it last heard them."""
         self.sampler: Sampler | None = None
         self.inputs: dict[str, float] = {}
         self.inputs_lapse = math.inf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import queue
 import time
@@ -10,18 +11,24 @@ from typing import Protocol
 
 from sim_backend import progress
 from sim_backend.commands.base import Command, ExpectationError
+from sim_backend.commands.joints import Pull
+from sim_backend.commands.run import Run, Stop
 from sim_backend.model.findings import Findings
 from sim_backend.model.program_results import Answer
 from sim_backend.model.signals import INPUT_LIFETIME
 from sim_backend.model.source import LinkworkError
+from sim_backend.runtime.job import Job
 from sim_backend.runtime.sampling import Sampler
 from sim_backend.runtime.simulator import Simulator
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.inputs import InputDevices
 from sim_backend.runtime.subsystems.job_runner import JobRunner
+from sim_backend.runtime.subsystems.pulling import Pulling
 from sim_backend.worker import messages as m
+from sim_backend.worker.checkpoints import Checkpoints
 from sim_backend.worker.pacing import Pacer
 from sim_backend.worker.peers import Peer, merged_inputs
+from sim_backend.worker.rewinding import Rewinder
 
 MOST_WATCHED = 256
 """Signals for one client."""
@@ -31,6 +38,8 @@ _SIMULATED_FRAME_INTERVAL = 1 / 30
 _SLOWEST = 1e-3
 _PLUGIN_INTERVAL = 0.2
 """Seconds between two looks at the plug-ins' files."""
+_NO_REQUEST = -1
+"""Nobody waits for a job that has come back with a past moment."""
 
 
 class Service(Protocol):
@@ -73,8 +82,13 @@ class Server:
         self._jobs = self._sim.subsystem(JobRunner)
         self._job_request = (self._owner, 0)
         """The client that waits for the job that is under way, and the id of its request."""
+        self._job_paused = False
+        """The job has come back with a past moment, and waits for Run."""
+        self.checkpoints = Checkpoints(self._sim)
+        self._rewinder = Rewinder(self._sim, self.checkpoints, self._on_arrival)
         self._inputs: dict[str, float] = {}
-        self._inputs_lapse = math.inf
+        self._inputs_used: set[str] = set()
+        self._inputs_lapse = self._pull_lapses = math.inf
         self._frame_due = 0.0
         self._moment_due = (0.0, math.inf)
         """When, by the clock and in the simulation, steps that are not paced may next send a frame."""
@@ -87,7 +101,7 @@ class Server:
 
     @property
     def _busy(self) -> bool:
-        return self._sim.running or self._jobs.job is not None
+        return self._sim.running or (self._jobs.job is not None and not self._job_paused)
 
     def serve(self) -> None:
         with progress.listening(self._tell_progress):
@@ -141,19 +155,32 @@ class Server:
                 if time.monotonic() >= peer.inputs_lapse:
                     peer.hold_inputs({})
             self._merge_inputs()
+        if time.monotonic() >= self._pull_lapses:
+            self._pull_lapses = math.inf
+            self._change(lambda: self._sim.subsystem(Pulling).let_go())
         if self._busy and (began := time.monotonic()) >= self._pacer.due:
-            self._run()
+            self._take_steps()
             self._pacer.rest(began)
         earliest, moment = self._moment_due
         if not self._busy or time.monotonic() >= (earliest if self._sim.time >= moment else self._frame_due):
             self.publish()
 
+    def _change(self, change: Callable[[], object]) -> None:
+        change()
+        self.checkpoints.log(change)
+
+    def _take_steps(self) -> None:
+        if any(peer.draws for peer in self._peers):  # Only a window has a timeline.
+            self.checkpoints.before_steps()
+        else:
+            self.checkpoints.clear()
+        began = time.process_time()
+        self._continue_job() if self._jobs.job else self._run()
+        self.checkpoints.note_work(time.process_time() - began)
+
     def _run(self) -> None:
         """Take the steps that are due, but only until there is a request to take or a frame to send."""
         sim, pacer = self._sim, self._pacer
-        if self._jobs.job:
-            self._continue_job()
-            return
         try:
             last = False
             while not last:
@@ -172,36 +199,72 @@ class Server:
         try:
             text = self._jobs.advance()
         except LinkworkError as error:
+            self.checkpoints.note_change()
+            if request_id == _NO_REQUEST:
+                self._sim.events.append(error.problems[0])
             self._reply(peer, _refusal(request_id, error))
             return
         if text is None:
             self._pacer.stepped(self._sim.timestep, paced=job.paced)
         else:
+            self.checkpoints.note_change()
+            self._sim.running |= request_id == _NO_REQUEST  # Run has no end of its own.
             self._reply(peer, m.Reply(request_id, True, text))
 
     def _interrupt(self) -> None:
         if self._jobs.job:
             peer, request_id = self._job_request
             self._jobs.close()
+            self._job_paused = False
             self._reply(peer, m.Reply(request_id, False, "Stopped before the end."))
 
     def _interrupt_for(self, command: Command) -> None:
         job = self._jobs.job
-        if job and (command.interrupts or (command.edits and not job.survives_edits)):
+        if self._job_paused and command in (Run(), Stop()):
+            self._job_paused = command == Stop()
+        elif job and (command.interrupts or (command.edits and not job.survives_edits)):
             self._interrupt()
+
+    def _on_arrival(self) -> None:
+        """At another moment of the run, the keys are those that are held now."""
+        self._job_paused, self._job_request = self._jobs.job is not None, (self._owner, _NO_REQUEST)
+        self._sim.subsystem(InputDevices).values.update(dict.fromkeys(self._inputs_used, 0.0) | self._inputs)
+        self._pacer.restart()
+
+    def _serve_command(self, peer: Peer, command: Command) -> Job | Findings | str:
+        sim, resolved = self._sim, command.resolved()
+        self._interrupt_for(resolved)
+        replayable = resolved.steers and sim.running
+        if not (replayable or resolved.passive):
+            self.checkpoints.note_change()
+        try:
+            outcome = command.serve(_Session(self, peer))
+        except LinkworkError:
+            if replayable:
+                self.checkpoints.note_change()
+            raise
+        if replayable:
+            self.checkpoints.log(functools.partial(resolved.execute, sim))
+        if isinstance(resolved, Pull):
+            self._pull_lapses = time.monotonic() + INPUT_LIFETIME
+        return outcome
 
     def handle(self, peer: Peer, request: m.Request) -> None:
         """Carry out a client's command. Every command of the window and of the service comes through here."""
-        command = request.command
+        command, moment, peer.moment = request.command, peer.moment, None
+        serve = functools.partial(self._serve_command, peer, command)
         if not self._busy:
             self._pacer.restart()
-        self._interrupt_for(command.resolved())
         try:
             with progress.reporting(lambda doing, done: peer.draws and peer.send(m.Progress(doing, done))):
-                outcome = command.serve(_Session(self, peer))
+                if moment is None or self._busy:
+                    outcome = serve()
+                else:
+                    outcome = self._rewinder.carry_out(command.resolved(), moment, serve)
         except LinkworkError as error:
             self._reply(peer, _refusal(request.id, error))
             return
+        self._confirm_going_back()
         if isinstance(outcome, Findings):
             peer.send(m.Reply(request.id, True, findings=outcome))
         elif isinstance(outcome, Answer):
@@ -210,7 +273,7 @@ class Server:
             self._interrupt()
             self._jobs.start(outcome)
             self._job_request = peer, request.id
-            self._continue_job()
+            self._take_steps()
         elif command.replies:
             self._reply(peer, m.Reply(request.id, True, outcome))
 
@@ -240,8 +303,11 @@ class Server:
 
     def _merge_inputs(self) -> None:
         values = merged_inputs(self._peers)
-        self._sim.subsystem(InputDevices).values.update(dict.fromkeys(self._inputs, 0.0) | values)
+        written = dict.fromkeys(self._inputs, 0.0) | values
+        if any(self._sim.subsystem(InputDevices).values.get(name) != value for name, value in written.items()):
+            self._change(lambda: self._sim.subsystem(InputDevices).values.update(written))
         self._inputs = values
+        self._inputs_used.update(values)
         self._inputs_lapse = min(peer.inputs_lapse for peer in self._peers)
 
     def _reply(self, peer: Peer, reply: m.Reply) -> None:
@@ -252,9 +318,25 @@ class Server:
         for peer in self._peers:
             peer.send(event)
 
+    def _confirm_going_back(self) -> None:
+        if (moment := self._rewinder.confirm()) is not None:
+            self._send(m.WentBack(moment))
+
+    def _send_notices(self, viewers: Sequence[Peer]) -> None:
+        sim = self._sim
+        notices = {it.problem: m.Notice(it.problem, it.time, it.bodies, it.serious) for it in sim.world.watch.notices}
+        for peer in viewers:
+            if peer.notices != (present := tuple(notices.values())):
+                peer.notices = present
+                peer.send(m.RunNotices(present))
+        while sim.events:
+            problem = sim.events.pop(0)
+            self._send(notices.get(problem) or m.Notice(problem, sim.time))
+
     def publish(self, activity: str = "") -> None:
         """Tell every client what is new."""
         sim, speed = self._sim, self._pacer.speed
+        self._confirm_going_back()
         viewers = [peer for peer in self._peers if peer.draws]
         for peer in viewers:
             if sim.revision != peer.revision:
@@ -268,8 +350,7 @@ class Server:
             frame = sim.frame(self._pacer.achieved if sim.running else 0.0, contacts=contacts, activity=activity)
             for peer in viewers:
                 peer.send(frame)
-        while sim.events:
-            self._send(m.Notice(sim.events.pop(0)))
+        self._send_notices(viewers)
         interval = _FRAME_INTERVAL if math.isinf(speed) else min(_FRAME_INTERVAL, _SIMULATED_FRAME_INTERVAL / speed)
         # Frames of a large scene are spaced out, so that they take no more than a quarter of the time.
         earliest = began + 4 * (time.monotonic() - began)
@@ -296,6 +377,9 @@ class _Session:
         if len(names) > MOST_WATCHED:
             raise LinkworkError(f"At most {MOST_WATCHED} signals can be watched at once.")
         self._peer.watch(Sampler(self.sim, names) if names else None)
+
+    def look_back(self, time: float) -> None:
+        self._peer.moment = time
 
     def watch_contacts(self, on: bool) -> None:
         self._peer.contacts = on

@@ -130,8 +130,6 @@ class CableCheckPane(QWidget):
             text = f"Check lets the cables settle, then plays {plays}."
         elif findings.cables and not (verdicts or findings.following_error):
             text = "The worst of this run. For a verdict, give Data Sheet some limits."
-        elif not (findings.passed or findings.failed or findings.program or findings.unfinished):
-            text += ". Use Check, or a shorter timestep."
         elif findings.cables and not findings.unfinished:
             text += ". " + (findings.following_error or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)

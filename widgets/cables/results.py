@@ -70,8 +70,7 @@ class FindingsList(QTreeWidget):
                 item.setForeground(column, QColor(theme.faint if column in (_LIMIT, _SPAN, _COMPARED) else theme.text))
                 if column != _TITLE:
                     item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            mark = icon("check", theme.accent) if it.passed else icon("help-circle", theme.warning)
-            mark = icon("close-circle", theme.error) if it.failed else mark
+            mark = icon("check", theme.accent) if it.passed else icon("close-circle", theme.error)
             item.setIcon(_TITLE, mark if rated else icon("circle-small", theme.faint))
         for column in _COLUMNS[_LIMIT:]:
             self.setColumnHidden(column, not any(texts[column] for texts in rows))
@@ -105,7 +104,7 @@ class FindingsList(QTreeWidget):
 
 def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Iterator[Verdict]:
     def row(quantity: Quantity, peak: Peak) -> Verdict:
-        return Verdict(cable.path, "", quantity, math.inf, peak, (), reads_low=found.reads_low(quantity.name))
+        return Verdict(cable.path, "", quantity, math.inf, peak, ())
 
     rated = {it.quantity for it in verdicts if it.cable == cable.path}
     yield from (row(it, found.peak(it.name)) for it in QUANTITIES.values() if it not in rated)

@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from sim_backend.commands.base import Command
 from sim_backend.commands.files import Load, Reread
 from sim_backend.commands.run import Stop
-from sim_backend.commands.session import SetSpeed, Watch, WatchContacts
+from sim_backend.commands.session import LookBack, SetSpeed, Watch, WatchContacts
 from sim_backend.model.scene import Model
 from sim_backend.runtime.frames import Frame
 from sim_backend.worker.mailbox import Mailbox
-from sim_backend.worker.messages import Died, Event, Loaded, Notice, Progress, Reply, Samples
+from sim_backend.worker.messages import Died, Event, Loaded, Notice, Progress, Reply, RunNotices, Samples, WentBack
 from widgets.core.timeline import Timeline
 
 READOUT_INTERVAL_MS = 66
@@ -97,6 +97,9 @@ class SimulationClient(QObject):
     replied = Signal(object, Reply)
     """A command has this outcome."""
     noticed = Signal(Notice)
+    notices_changed = Signal()
+    went_back = Signal(float)
+    """The run goes on from this earlier time."""
     progressed = Signal(Progress)
     died = Signal(str)
     transport_ended = Signal(object)
@@ -116,6 +119,8 @@ class SimulationClient(QObject):
         self.timeline = Timeline(self._stop_then, self)
         self.timeline.shown.connect(self._show_frame)
         self.last_loaded = Loaded(-1, self.model)
+        self.notices: tuple[Notice, ...] = ()
+        """The solver's notices of the present run."""
         self.persistent: dict[type, Command] = {}
         self._transport: Transport | None = None
         self._revision = -1
@@ -141,13 +146,18 @@ class SimulationClient(QObject):
         return next((command.source for command, _ in self._pending.values() if isinstance(command, Load)), "")
 
     def send(self, command: Command, then: Then | None = None) -> None:
-        """Send a command. `then` gets its reply, which is a failure if the transport ends first."""
+        """Send a command. `then` gets its reply, which is a failure if the transport ends first.
+
+        While the timeline looks back, a command that changes the run acts at the moment that is shown.
+        """
         if isinstance(command, _PERSISTENT):
             self.persistent[type(command)] = command
         if reply := self.host.intercept(command):
             if command.replies:
                 self._answer(command, then, reply)
         elif self._transport:
+            if self.timeline.moment is not None and command.resolved().goes_back:
+                self._transport.send(LookBack(self.timeline.pause()))
             number = self._transport.send(command)
             if command.replies:
                 self._pending[number] = (command, then)
@@ -169,7 +179,8 @@ class SimulationClient(QObject):
         """Start to use a transport. Any earlier one must have been detached or disconnected."""
         self._transport, self.host = transport, host
         transport.mailbox.frames_kept = _FRAMES_KEPT
-        self._revision, self.frame = -1, None
+        self._revision, self.frame, self.notices = -1, None, ()
+        self.notices_changed.emit()
         transport.wake = self._woken.emit
         self._woken.emit()
 
@@ -212,6 +223,12 @@ class SimulationClient(QObject):
                     self._answer(*self._pending.pop(event.id), event)
                 case Notice():
                     self.noticed.emit(event)
+                case RunNotices():
+                    self.notices = event.notices
+                    self.notices_changed.emit()
+                case WentBack():
+                    self.timeline.cut(event.time)
+                    self.went_back.emit(event.time)
                 case Progress():
                     self.progressed.emit(event)
                 case Died():

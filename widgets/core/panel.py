@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -60,6 +60,11 @@ class Workbench:
     def __post_init__(self) -> None:
         self.sync = DocumentSync(self.client, self.documents)
         self.sync.failed.connect(self.messages.failed)
+
+    def show_bodies(self, paths: Iterable[str]) -> None:
+        """Select those of a notice's bodies and cables that the model still has."""
+        model = self.client.model
+        self.selection.set(path for path in paths if path in model.body or path in model.cable)
 
 
 class Panel(QWidget):

@@ -33,7 +33,8 @@ class TimelineMark:
 class Timeline(QObject):
     """Records frames, and chooses which moment the window shows.
 
-    Looking back changes nothing in the simulation, which waits, stopped, in the present.
+    Looking back changes nothing in the simulation, which waits, stopped, in the present. The client has it go back to
+    the moment that is shown when the user runs it or changes it.
     """
 
     changed = Signal()
@@ -92,6 +93,19 @@ class Timeline(QObject):
             if self._present:
                 self.shown.emit(self._present)
             self.changed.emit()
+
+    def pause(self) -> float:
+        """Stop any replay, and return the time that is shown."""
+        self._replay.stop()
+        return self.span[1] if self.moment is None else self.moment
+
+    def cut(self, time: float) -> None:
+        """Forget what came after a time, which is now the present."""
+        self._replay.stop()
+        self.history.drop_after(time)
+        self._marks = {owner: tuple(it for it in marks if it.time <= time) for owner, marks in self._marks.items()}
+        self.moment = self._present = None
+        self.changed.emit()
 
     def toggle_replay(self) -> None:
         """Replay from the moment that is shown, or from the start; or pause."""

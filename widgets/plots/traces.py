@@ -87,26 +87,30 @@ class Traces:
     def __init__(self) -> None:
         self.by_name: dict[str, Trace] = {}
         self.now = 0.0
+        self._began = 0.0
+        """This run parted from the previous one at this time."""
 
     def take(self, samples: Samples) -> None:
         times = samples.rows[:, 0]
         # Each piece rises strictly. Between two, a moment is sampled again or the run starts again.
         for rows in np.split(samples.rows, np.flatnonzero(np.diff(times) <= 0) + 1):
             if rows[0, 0] < self.now:
-                self.start_run()
+                self.start_run(float(rows[0, 0]))
             self.now = float(rows[-1, 0])
             for name, values in zip(samples.signals, rows.T[1:], strict=True):
                 if trace := self.by_name.get(name):
                     finite = np.isfinite(values)
                     trace.run.extend(rows[finite, 0], values[finite])
 
-    def start_run(self) -> None:
-        """Keep this run as the previous one, unless it never got going."""
-        self.now = 0.0
+    def start_run(self, time: float = 0.0) -> None:
+        """Keep this run as the previous one, unless it never got going. The new run shares its part before `time`."""
         for trace in self.by_name.values():
-            if len(trace.run) > 1:
-                trace.previous = trace.run
-            trace.run = Series()
+            old, trace.run = trace.run, Series()
+            if len(old) > 1 and old.times[-1] > self._began:
+                trace.previous = old
+            shared = int(np.searchsorted(old.times, time))
+            trace.run.extend(old.times[:shared], old.values[:shared])
+        self.now = self._began = time
 
     def span(self, *, previous: bool) -> tuple[float, float]:
         kept = [s for t in self.by_name.values() for s in ((t.run, t.previous) if previous else (t.run,)) if len(s)]

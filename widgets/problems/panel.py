@@ -1,8 +1,9 @@
-"""The problems panel: the warnings of what is loaded, and the errors since it was."""
+"""The problems panel: the warnings of what is loaded, the errors since it was, and the notices of the run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import PurePath
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QSize, Qt
@@ -27,6 +28,7 @@ from sim_backend.worker.messages import Loaded, Notice, Reply
 from widgets.common.text import placeholder, tooltip
 from widgets.common.theme import colours, icon
 from widgets.core.panel import Panel, Workbench
+from widgets.core.timeline import TimelineMark
 
 
 class _Wrapping(QStyledItemDelegate):
@@ -43,7 +45,7 @@ class _Wrapping(QStyledItemDelegate):
 
 
 class ProblemsPanel(Panel):
-    """Lists errors and warnings. A click on one shows its line in the editor."""
+    """Lists errors and warnings. A click on one shows its line in the editor, or selects a notice's bodies."""
 
     layout_key = "ProblemsPanel"
 
@@ -51,6 +53,8 @@ class ProblemsPanel(Panel):
         super().__init__(bench, "Problems")
         self._warnings: tuple[Problem, ...] = ()
         self._errors: tuple[Problem, ...] = ()
+        self._times: dict[Problem, float] = {}
+        """Those errors that happened during the run have their times here."""
         self.table = QTreeWidget()
         self.table.setHeaderLabels(["Where", "What"])
         self.table.setRootIsDecorated(False)
@@ -76,13 +80,16 @@ class ProblemsPanel(Panel):
         bench.client.loaded.connect(self._on_loaded)
         bench.client.replied.connect(self._on_reply)
         bench.client.noticed.connect(self._on_notice)
+        bench.client.notices_changed.connect(self._on_notices)
+        bench.client.went_back.connect(self._on_went_back)
         bench.client.died.connect(lambda reason: self._add([Problem(reason)]))
         bench.messages.failed.connect(lambda problem: self._add([problem]))
 
     @property
     def problems(self) -> tuple[Problem, ...]:
         """Errors first, and among those the newest first."""
-        return tuple(sorted(dict.fromkeys(self._errors + self._warnings), key=lambda each: each.severity != "error"))
+        found = (*self._errors, *(it.problem for it in reversed(self.bench.client.notices)), *self._warnings)
+        return tuple(sorted(dict.fromkeys(found), key=lambda each: each.severity != "error"))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
@@ -92,16 +99,35 @@ class ProblemsPanel(Panel):
     def _on_loaded(self, loaded: Loaded) -> None:
         self._warnings = loaded.problems
         if not loaded.model.empty:  # A new worker's empty scene has put nothing right.
-            self._errors = ()
-        self._fill()
+            self._errors, self._times = (), {}
+        self._on_notices()
 
     def _go_to(self, index: QModelIndex) -> None:
         problem = self.problems[index.row()]
-        if problem.line and len(self.table.selectedItems()) == 1:  # Several are chosen to be copied.
+        if len(self.table.selectedItems()) != 1:  # Several are chosen to be copied.
+            return
+        if notice := next((it for it in self.bench.client.notices if it.problem == problem), None):
+            self.bench.show_bodies(notice.bodies)
+        elif problem.line:
             self.bench.messages.source_wanted.emit(problem)
 
     def _on_notice(self, notice: Notice) -> None:
-        self._add([notice.problem])
+        if all(it.problem != notice.problem for it in self.bench.client.notices):
+            self._times[notice.problem] = notice.time
+            self._add([notice.problem])
+
+    def _on_notices(self) -> None:
+        bench = self.bench
+        marks = (
+            TimelineMark(it.time, it.problem.message, tone="warning", chosen=partial(bench.show_bodies, it.bodies))
+            for it in bench.client.notices
+        )
+        bench.client.timeline.set_marks("notices", marks)
+        self._fill()
+
+    def _on_went_back(self, time: float) -> None:
+        self._errors = tuple(it for it in self._errors if self._times.get(it, 0.0) <= time)
+        self._fill()
 
     def _on_reply(self, command: Command, reply: Reply) -> None:
         if reply.ok and isinstance(command, Hold | Run | Reset) and not all(each.file for each in self._errors):
@@ -124,13 +150,14 @@ class ProblemsPanel(Panel):
     def _fill(self) -> None:
         problems = self.problems
         icons = {"error": icon("close-circle", colours().error), "warning": icon("alert", colours().warning)}
+        noticed = {it.problem for it in self.bench.client.notices}
         self.table.clear()
         for problem in problems:
             line = f":{problem.line}" if problem.line else ""
             item = QTreeWidgetItem(self.table, [PurePath(problem.file).name + line, problem.message])
             item.setIcon(0, icons[problem.severity])
             item.setToolTip(0, tooltip(problem.file + line))
-            item.setToolTip(1, tooltip(problem.message))
+            item.setToolTip(1, tooltip(problem.message + " Click to select the bodies." * (problem in noticed)))
         self.table.setColumnWidth(0, min(260, max(70, self.table.sizeHintForColumn(0) + 12)))
         self._pages.setCurrentIndex(bool(problems))
         self.setWindowTitle(f"Problems ({len(problems)})" if problems else "Problems")

@@ -55,7 +55,10 @@ class Scrubber(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             mark, limit = self._mark_at(event.pos().x(), stretches=True), self._timeline.history.limit >> 20
-            about = f"Drag to look back. The last {HISTORY_SECONDS / 60:g} minutes are kept, up to {limit} MiB."
+            about = (
+                f"Drag to look back, and Run to go on from there. The last {HISTORY_SECONDS / 60:g} minutes are kept, "
+            )
+            about += f"up to {limit} MiB."
             QToolTip.showText(event.globalPos(), tooltip(f"{mark.time:.2f} s: {mark.text}" if mark else about), self)
             return True
         if (

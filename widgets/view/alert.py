@@ -12,7 +12,7 @@ from sim_backend.commands.joints import Hold
 from sim_backend.commands.run import Reset, Run
 from sim_backend.commands.session import Serve
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Reply
+from sim_backend.worker.messages import Notice, Reply
 from widgets.common.text import Label
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench
@@ -37,6 +37,11 @@ class AlertBar(QFrame):
         self.edit = QPushButton("Edit")
         self.edit.setToolTip("Go to that line in the editor")
         self.edit.clicked.connect(lambda: bench.messages.source_wanted.emit(self._cause))
+        self._notice: Notice | None = None
+        self.select = QPushButton("Select")
+        self.select.setToolTip("Select the bodies that this concerns")
+        self.select.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.select.clicked.connect(lambda: bench.show_bodies(self._notice.bodies if self._notice else ()))
         self._dismiss = QToolButton()
         self._dismiss.setToolTip("Dismiss")
         set_icon(self._dismiss, "close")
@@ -44,13 +49,15 @@ class AlertBar(QFrame):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 5, 5, 5)
         layout.addWidget(self.label, 1)
+        layout.addWidget(self.select)
         layout.addWidget(self.edit)
         layout.addWidget(self.restart)
         layout.addWidget(self._dismiss)
         self.hide()
 
         bench.messages.failed.connect(lambda problem: self._show(str(problem), problem))
-        bench.client.noticed.connect(lambda notice: self._show(str(notice.problem)))
+        bench.client.noticed.connect(self._on_notice)
+        bench.client.went_back.connect(self.hide)
         bench.client.died.connect(self._on_died)
         bench.client.replied.connect(self._on_reply)
         bench.client.loaded.connect(self._on_loaded)
@@ -61,8 +68,15 @@ class AlertBar(QFrame):
         self.restart.setText(outage.button)
         self._show(f"{reason} {outage.advice}")
 
-    def _show(self, text: str, cause: Problem | None = None) -> None:
-        self._cause = cause
+    def _on_notice(self, notice: Notice) -> None:
+        """A notice that the results may be wrong is not pushed aside by a milder one."""
+        milder = notice.problem.severity == "warning" and not notice.serious
+        if not (milder and not self.isHidden() and self._notice and self._notice.serious):
+            self._show(str(notice.problem), notice.problem if notice.bodies else None, notice)
+
+    def _show(self, text: str, cause: Problem | None = None, notice: Notice | None = None) -> None:
+        self._cause, self._notice = cause, notice
+        self.select.setVisible(bool(notice and notice.bodies))
         self.edit.setVisible(cause is not None and cause.line > 0)
         self.label.setText(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
         self.restart.setVisible(not self._client.alive)
@@ -72,8 +86,13 @@ class AlertBar(QFrame):
     def _on_reply(self, command: Command, reply: Reply) -> None:
         if not reply.ok and not isinstance(command, Console | Reread | Check):  # Console and editor show their own.
             self._show(reply.text, next((it for it in reply.problems if it.severity == "error"), None))
-        elif reply.ok and isinstance(command, Run | Reset | Hold | Serve):
+        elif reply.ok and isinstance(command, Run | Reset | Hold | Serve) and not self._still_holds:
             self.hide()
+
+    @property
+    def _still_holds(self) -> bool:
+        """Whether it shows a notice of the present run, which stays until it is dismissed."""
+        return self._notice in self._client.notices
 
     def _on_loaded(self) -> None:
         if not self._client.model.empty:

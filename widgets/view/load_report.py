@@ -44,6 +44,8 @@ class LoadReportBar(QWidget):
         super().__init__()
         self._bench, self._client = bench, bench.client
         self._shown = ""
+        self._compiling = False
+        """A compilation is going on in the background. Its progress stays on show, whatever else is done."""
         self._known: dict[str, str] = {}
         """This maps each robot that has a load report to the up axis of its glTF meshes."""
         self.doing, self.bar = ElidedLabel(), QProgressBar()
@@ -85,8 +87,8 @@ class LoadReportBar(QWidget):
 
         bench.client.progressed.connect(self._on_progress)
         bench.client.loaded.connect(self._on_loaded)
-        for ended in (bench.client.replied, bench.client.died):
-            ended.connect(self._end_progress)
+        bench.client.replied.connect(self._end_progress)
+        bench.client.transport_ended.connect(self._on_transport_ended)
 
     def action_records(self) -> list[Action]:
         # fmt: off
@@ -131,6 +133,10 @@ class LoadReportBar(QWidget):
             set_gltf_up(self._bench.documents, Path(robot.file), "z" if robot.report.gltf_up == "y" else "y")
 
     def _on_progress(self, progress: Progress) -> None:
+        if progress.background:
+            self._compiling = progress.done < 1
+        elif self._compiling:
+            return
         if progress.done >= 1 and not self._client.loading:
             self._end_progress()
             return
@@ -144,9 +150,14 @@ class LoadReportBar(QWidget):
             )
             self._progress_delay.start(_PROGRESS_DELAY_MS)
 
+    def _on_transport_ended(self) -> None:
+        self._compiling = False
+        self._end_progress()
+
     def _end_progress(self) -> None:
-        self._progress_delay.stop()
-        self._progress_row.hide()
+        if not self._compiling:
+            self._progress_delay.stop()
+            self._progress_row.hide()
 
     def _on_loaded(self, loaded: Loaded) -> None:
         self._end_progress()

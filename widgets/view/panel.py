@@ -223,7 +223,7 @@ class ViewPanel(Panel):
     def _show_banner(self) -> None:
         client = self.bench.client
         if client.looking_back:
-            banner = "Looking back. Shift+F7 returns to the present."
+            banner = "Looking back. F5 runs on from here, and Shift+F7 returns to the present."
         elif not client.alive:
             banner = client.host.outage.summary
         elif client.model.empty:

@@ -83,7 +83,7 @@ def _where_and_when(peak: Peak) -> tuple[str, str]:
 
 
 def _result(verdict: Verdict) -> _Emphasis:
-    word = "Pass" if verdict.passed else "Fail" if verdict.failed else "Open"
+    word = "Pass" if verdict.passed else "Fail"
     return _Emphasis(word, word.lower())
 
 
@@ -162,7 +162,7 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, 
     ]  # fmt: skip
     clamps = [
         (it.anchor.connector, _clamp_body(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
-         "≥ " * (found.doubt(it.force, it.ceiling) > 1) + f"{figure(it.force)} N", f"{it.time:.2f} s",
+         f"{figure(it.force)} N", f"{it.time:.2f} s",
          f"{figure(it.torque)} N·m")
         for it in found.clamps
     ]  # fmt: skip
@@ -180,10 +180,7 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, 
 
 def _peaks(cable: Cable, found: CableFindings) -> list[Row]:
     peaks = ((it, found.peak(it.name)) for it in QUANTITIES.values())
-    rows: list[Row] = [
-        (it.rated_title, "≥ " * found.reads_low(it.name) + it.text(peak.value), *_where_and_when(peak))
-        for it, peak in peaks
-    ]
+    rows: list[Row] = [(it.rated_title, it.text(peak.value), *_where_and_when(peak)) for it, peak in peaks]
     for title, values, unit in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
         if values.max() > 1e-6:
             where = _mm(cable.places[values.argmax()])

@@ -16,28 +16,24 @@ _STILL_SECONDS, _STILL = 0.25, 0.002
 
 
 class WaitForRest(Job):
-    """Runs until the cables are at rest, for at most `seconds`. A repeat waits as long as its original did.
+    """Runs until the cables are at rest, for at most `seconds`.
 
     With `settling`, which names the activity, the cables get extra damping and their peak loads do not count.
     """
 
     def __init__(self, host: Host, seconds: float, settling: str = "", *, untwisting: bool = False) -> None:
         self._left, self._window = host.steps_in(seconds), max(host.steps_in(_STILL_SECONDS), 1)
-        record = host.subsystem(CableLoads).record
-        self._planned = bool(record.planned_waits)
-        if self._planned:
-            self._left = host.steps_in(record.planned_waits.pop(0))
-        self._settling, self._untwisting, self._began, self._left_in_window = settling, untwisting, host.time, 0
+        self._settling, self._untwisting, self._left_in_window = settling, untwisting, 0
         self.speed = math.inf
         """The greatest speed of the last moments."""
         if settling:
+            record = host.subsystem(CableLoads).record
             record.settling, record.activity = True, settling
 
     def advance(self, host: Host) -> str | None:
         cabling, host.running = host.subsystem(Cabling), True
         if not self._left_in_window:
-            if not (self._left and (self._planned or self.speed >= _STILL)):
-                host.subsystem(CableLoads).record.waits.append(host.time - self._began)
+            if not (self._left and self.speed >= _STILL):
                 return ""
             self._left_in_window, self.speed = min(self._left, self._window), 0.0
             if self._untwisting:

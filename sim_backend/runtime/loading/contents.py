@@ -81,6 +81,10 @@ class Contents(Struct, frozen=True, dict=True):
     """Robots of `first` that have been taken out."""
     added: tuple[Source, ...] = ()
 
+    def __deepcopy__(self, _memo: object) -> Contents:
+        """They never change, so snapshots share them."""
+        return self
+
     @functools.cached_property
     def model(self) -> Model:
         model = self.first.model if self.first else _EMPTY

@@ -27,10 +27,6 @@ class CheckRecord(Struct):
     """Says which joint was furthest from the program, if any was too far."""
     activity: str = ""
     """What is going on, where that cannot be seen."""
-    waits: list[float] = []
-    """How long each wait for the cables to rest has taken."""
-    planned_waits: list[float] = []
-    """The waits of an earlier run, with which this one is to keep time."""
 
 
 class CableLoads(Subsystem):
@@ -62,17 +58,10 @@ class CableLoads(Subsystem):
             timestep=host.timestep,
             segments={cable.path: cable.segments for cable in host.model.cables},
             variables={name: value for source in host.contents.sources for name, value in source.variables.items()},
-            notes=tuple(record.notes),
+            notes=(*(it.problem.message for it in host.world.watch.notices if it.serious), *record.notes),
             unfinished=record.unfinished,
             finer=record.finer and replace(record.finer, materials=materials),
             settling=record.settling,
             program=record.program,
             following_error=record.following_error,
         )
-
-    def take_over(self, repeat: CableLoads) -> None:
-        """Keep what a repeat of this run with a shorter step found, in place of what this run did."""
-        self.host.subsystem(Cabling).peak_loads.take_over(repeat.host.subsystem(Cabling).peak_loads)
-        if repeat.record.following_error and not self.record.following_error:
-            self.record.following_error = repeat.record.following_error
-            self.record.notes.append(self.record.following_error)

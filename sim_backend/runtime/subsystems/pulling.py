@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-import time
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sim_backend.kinematics.relative import axis_directions
 from sim_backend.model.names import full_name
 from sim_backend.model.pose import ZERO, FloatArray, Vec3, rotate, rotation_matrix, vec3
-from sim_backend.model.signals import INPUT_LIFETIME
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Push
 from sim_backend.runtime.subsystem import Change, Subsystem
@@ -32,32 +29,25 @@ class Spring(Struct):
     body: str = ""
     point: Vec3 = ZERO
     target: Vec3 = ZERO
-    lapses: float = 0.0
     steps: int = 0
     mass: float = 0.0
     mobility: float = 0.0
 
 
 class Pulling(Subsystem):
-    """Applies one pull at a time. Like an input, a pull lapses unless it is renewed."""
+    """Applies one pull at a time, until it is let go."""
 
+    state_fields = ("spring",)
     spring: Spring
 
     def adopt(self, change: Change) -> None:
         if change.restart:
             self.spring = Spring()
 
-    def snapshot(self) -> Spring:
-        """The copy lapses after the time that this pull has left, since another process has another clock."""
-        return replace(self.spring, lapses=self.spring.lapses - time.monotonic())
-
-    def restore(self, state: Spring) -> None:
-        self.spring = replace(state, lapses=state.lapses + time.monotonic())
-
-    def pull(self, body: str, point: Vec3, target: Vec3 | None, lifetime: float = INPUT_LIFETIME) -> None:
+    def pull(self, body: str, point: Vec3, target: Vec3 | None) -> None:
         """Pull `point`, in the body's frame, towards `target` in the world. With no target, let go."""
         if target is None:
-            self._let_go()
+            self.let_go()
             return
         if not all(abs(value) < 1e9 for value in (*point, *target)):
             raise LinkworkError("A pull needs a point and a target that are finite.")
@@ -65,14 +55,13 @@ class Pulling(Subsystem):
         if (body, point) != (self.spring.body, self.spring.point):
             self.spring.steps = 0
         self.spring.body, self.spring.point, self.spring.target = body, point, target
-        self.spring.lapses = time.monotonic() + lifetime
 
     def before_step(self) -> None:
         if not self.spring.body:
             return
         world, body = self.host.world, self.host.world.model.body.get(self.spring.body)
-        if body is None or time.monotonic() >= self.spring.lapses:
-            self._let_go()
+        if body is None:
+            self.let_go()
             return
         motion, dt = world.motion(body.path), world.timestep
         point = motion.pose.apply(self.spring.point)
@@ -97,7 +86,7 @@ class Pulling(Subsystem):
             loads[base.path] = loads.get(base.path, 0.0) + drag
         world.pulls = {path: Push(vec3(load[0]), vec3(load[1])) for path, load in loads.items()}
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
         self.spring.body, self.host.world.pulls = "", {}
 
     def _update_inertia(self, point: FloatArray) -> None:

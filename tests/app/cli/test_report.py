@@ -81,13 +81,12 @@ def test_a_script_is_repeated_in_the_finer_run_with_its_settings(run, write):
 
 
 @pytest.mark.parametrize("script", ["", "step 12\nrun 0.05\n"], ids=["seconds", "script"])
-def test_a_jerk_that_is_too_brief_for_the_step_still_breaks_the_limit(run, write, script):
+def test_a_shock_load_that_is_briefer_than_the_step_breaks_the_limit(run, write, script):
     scene = write("scene.xml", HANGING.replace('young="1GPa"', 'young="1MPa" stretch_stiffness="1e6"').replace(
         'damping="0.02"', 'damping="0"'
     ))  # fmt: skip
-    status, said, page = run(scene, *(["--script", write("script.txt", script)] if script else ["--seconds", 0.1]))
+    status, _, page = run(scene, *(["--script", write("script.txt", script)] if script else ["--seconds", 0.1]))
     assert status == 1
-    assert "the figures are from a repeat" in said
     worst = page.row("Fail", "rod", "stuff", "Tension")[5]
     assert float(worst.split()[0]) == pytest.approx(2 * 10 * G, rel=0.03)  # A load let go suddenly counts twice.
 

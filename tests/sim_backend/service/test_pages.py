@@ -66,3 +66,15 @@ def test_names_show_as_text_and_the_page_says_when_the_service_has_gone(browser,
         assert browser.find_element(By.TAG_NAME, "h1").text == "<b>x"
         assert browser.execute_script("return document.querySelectorAll('b, i').length") == 0
     eventually(lambda: "does not answer" in browser.find_element(By.ID, "error").text)
+
+
+def test_both_pages_and_the_api_show_a_notice(browser, write):
+    scene = '<scene format="1" up="y"><ground/><robot name="rhex" source="rhex" trn="0 -0.13 0"/></scene>'
+    with serving(write("sunk.xml", scene)) as service:
+        notice = eventually(lambda: service.call("GET", "robots")["notices"])[0]
+        assert (notice["kind"], notice["time"], notice["serious"]) == ("overlap", 0, True)
+        assert f'"{notice["bodies"][0]}" starts' in notice["message"]
+        browser.get(service.link)
+        assert notice["message"] in browser.find_element(By.ID, "notices").text
+        browser.find_element(By.LINK_TEXT, "rhex").click()
+        eventually(lambda: notice["message"] in browser.find_element(By.ID, "notices").text)

@@ -42,15 +42,32 @@ def test_scrubbing_shows_that_moment_in_the_view_the_joint_list_and_the_plot(swu
     assert np.array_equal(user.client.frame.poses, present.poses)
 
 
-def test_looking_back_stops_the_run_and_running_carries_on_from_the_present(swung):
+def test_looking_back_stops_the_run_and_a_step_goes_on_from_that_moment(swung):
     user, timeline = swung, swung.client.timeline
     user.ask("run")
     timeline.seek(0.25)
     user.wait(lambda: not user.client.running)
     assert user.client.frame.time == 0.25
-    end = timeline.span[1]
     user.ask("step")
-    assert user.client.frame.time == pytest.approx(end + 1 / 240)
+    assert user.client.frame.time == pytest.approx(0.25 + 1 / 240)
+    assert timeline.span == (0, user.client.frame.time)
+
+
+def test_a_change_in_the_past_starts_a_new_run_beside_the_faint_old_one(swung):
+    user, trace = swung, swung.window.plots.traces.by_name["lbr3/Joint1.pos"]
+    old = trace.run.values.copy()
+    user.client.timeline.seek(0.3)
+    user.ask("get Joint1.pos")
+    assert user.client.looking_back
+    user.ask("set Joint1.targetpos -30deg")
+    assert (user.client.looking_back, user.axis("lbr3/Joint1").pos) == (False, trace.previous.at(0.3))
+    user.client.timeline.seek(0.2)
+    user.ask("set Joint1.targetpos -60deg")
+    user.click_action("run")
+    user.wait(lambda: user.client.frame.time > 1)
+    assert np.array_equal(trace.previous.values, old)
+    assert trace.run.at(0.15) == trace.previous.at(0.15)
+    assert trace.run.at(1) < 0 < trace.previous.at(1)
 
 
 def test_a_replay_goes_forward_through_the_run_and_ends_in_the_present(swung):
@@ -93,8 +110,9 @@ def test_the_recording_outlasts_an_edit_and_a_save_but_not_a_new_body(user, writ
     assert timeline.span == pytest.approx((0, 0.5))
     timeline.seek(0)
     assert user.pose("stone")[1] == 0
+    timeline.seek(0.25)
     change("</scene>", '<body name="other" mass="1"/></scene>')
-    assert timeline.span == pytest.approx((0.5, 0.5))
+    assert timeline.span == pytest.approx((0.25, 0.25))
 
 
 def test_a_video_has_a_frame_for_each_interval_and_shows_the_motion(swung, tmp_path, monkeypatch):

@@ -40,11 +40,11 @@ class InverseKinematics(Subsystem):
         if self.goals.by_end:
             self.goals.step()
 
-    def snapshot(self) -> dict[str, Goal]:
-        return copy.deepcopy(self.goals.by_end)
+    def snapshot(self) -> tuple[dict[str, Goal], str, bool]:
+        return copy.deepcopy(self.goals.by_end), self.goals.watched, self.goals.hold_rotation
 
-    def restore(self, state: dict[str, Goal]) -> None:
-        self.goals.by_end = copy.deepcopy(state)
+    def restore(self, state: tuple[dict[str, Goal], str, bool]) -> None:
+        self.goals.by_end, self.goals.watched, self.goals.hold_rotation = copy.deepcopy(state)
 
     def extend_frame(self, frame: Frame) -> Frame:
         """A frame that already has an activity announces a compilation, and must not wait for it."""

@@ -52,10 +52,3 @@ def test_a_driven_arm_takes_a_hard_pull_without_shaking(sim, robot):
     assert np.linalg.norm(sim.world.pulls[hand].force) > weight / 2
     assert (sim.get(f"{hand}.trn") - start).sum() > 0
     assert max(abs(sim.get(f"{axis}.vel")) for axis in sim.model.axis) < 0.05
-
-
-def test_a_pull_that_is_not_renewed_lapses(sim, write):
-    sim.load(write("cube.xml", cube(1, 0.1)))
-    sim.subsystem(Pulling).pull("b", (0.0, 0.0, 0.0), (0.0, 5.0, 0.0), lifetime=0)
-    sim.advance(1)
-    assert sim.get("b.vel")[1] == pytest.approx(-STANDARD_GRAVITY, rel=1e-3)
