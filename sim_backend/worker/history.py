@@ -1,4 +1,4 @@
-"""The frames of a run, in bounded memory. Frames are kept whole, whatever fields they have."""
+"""The frames of a run, in bounded memory. Frames are kept whole, but for the pictures of cameras."""
 
 from __future__ import annotations
 
@@ -35,7 +35,8 @@ class History:
         """A frame takes the place of any that are not older."""
         self._drop(slice(bisect.bisect_left(self.times, frame.time), None))
         self.times.append(frame.time)
-        self._frames.append(wire.encode(frame))
+        sensors = tuple(replace(it, picture=None, names=()) for it in frame.sensors)
+        self._frames.append(wire.encode(replace(frame, sensors=sensors) if sensors else frame))
         self.size += len(self._frames[-1]) + _OVERHEAD
         self._drop(slice(max(bisect.bisect(self.times, frame.time - HISTORY_SECONDS) - 1, 0)))
         while self.size > self.limit and len(self.times) > 1:
@@ -57,7 +58,10 @@ class History:
             share = (time - frame.time) / (later.time - frame.time)
             poses = _blended_poses(frame.poses, later.poses, share)
             # The contacts of two moments have nothing to do with each other, even if they are as many.
-            frame = replace(_blended(frame, later, share), time=time, poses=poses, contacts=frame.contacts)
+            # The samples of sensors are held, and never blended.
+            frame = replace(
+                _blended(frame, replace(later, sensors=()), share), time=time, poses=poses, contacts=frame.contacts
+            )
         return replace(frame, running=False, activity="")
 
     def _drop(self, which: slice) -> None:
