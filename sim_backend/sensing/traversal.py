@@ -98,7 +98,8 @@ def first_hit(
     """
     control, ground, leaves = s.control[0], s.solids[0], len(s.leaves)
     best, score, found, found_triangle = end, end * _SLACK, -1, 0
-    if ground.kind == PLANE and (rise := dot(direction, control.up)) < 0:
+    rise = dot(direction, control.up)
+    if ground.kind == PLANE and rise < 0:
         distance = dot(sub(ground.centre, control.eye), control.up) / rise
         if start <= distance <= end:
             best, score, found = distance, distance, 0
