@@ -20,11 +20,11 @@ from sim_backend.formats.storage.output import write_back
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
-ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt")
+ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt", ".mjcf", ".step", ".stp")
 """A file that holds a robot or a scene has one of these endings."""
 _URDF_FOLDERS = ("", "urdf", "robots", "xacro")
 """A ROS package keeps its robots in these folders."""
-_MANIFEST = "linkwork-bundle.json"
+MANIFEST = "linkwork-bundle.json"
 
 
 class _Manifest(Struct):
@@ -88,7 +88,7 @@ def library() -> list[LibraryEntry]:
 
 def write_manifest(scene: Path) -> None:
     """Make the folder that holds a scene open as that scene, whatever else is in it and whatever it is called."""
-    write_back(scene.with_name(_MANIFEST), msgspec.json.encode(_Manifest(1, scene.name)) + b"\n")
+    write_back(scene.with_name(MANIFEST), msgspec.json.encode(_Manifest(1, scene.name)) + b"\n")
 
 
 def picture_file(file: Path) -> Path:
@@ -152,7 +152,7 @@ def _in_folder(folder: Path, source: str) -> Path:
 
 
 def _in_manifest(folder: Path) -> Path | None:
-    file = folder / _MANIFEST
+    file = folder / MANIFEST
     if not file.is_file():
         return None
     try:

@@ -37,6 +37,11 @@ MISSING_FILES = 500
 """One URDF robot may name this many missing files, each of which is searched for in many places."""
 LINKS = 10_000
 """One URDF robot may have this many links."""
+STEP_BYTES = 128 * 2**20
+STEP_PARTS = 2_000
+STEP_SECONDS = 180.0
+"""The conversion of one STEP file may take this long, and `STEP_MEMORY` bytes."""
+STEP_MEMORY = 4 * 2**30
 
 
 class LimitError(LinkworkError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,28 +13,30 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend import folders
+from sim_backend.formats import limits
 from sim_backend.formats.elements import MESH_ENDINGS
-from sim_backend.formats.robots import read_robot
+from sim_backend.formats.robots import read_robot, usual_up
 from sim_backend.formats.scenebuilder.cable_routes import with_routes
 from sim_backend.formats.scenebuilder.conf import Up, conf_file
 from sim_backend.formats.scenebuilder.limbs import robot_document
 from sim_backend.formats.scenebuilder.lint import lint_buoyancy, lint_support
 from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
-from sim_backend.formats.scenebuilder.wires import with_reeving
 from sim_backend.formats.scenebuilder.studies import read_studies
+from sim_backend.formats.scenebuilder.wires import with_reeving
 from sim_backend.formats.scenes import read_scene
+from sim_backend.formats.step import is_step
 from sim_backend.formats.storage.dependencies import collecting
-from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
+from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative, robot_name
 from sim_backend.formats.storage.output import leads_outside
+from sim_backend.formats.storage.python_modules import modules_beside
 from sim_backend.formats.syntax import xmltree
 from sim_backend.formats.syntax.context import LoadContext, Parse
-from sim_backend.formats.urdf import is_urdf, with_speed_drives
+from sim_backend.formats.urdf import with_speed_drives
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
 _NOTHING: Mapping[str, str] = MappingProxyType({})
 _FOREIGN = {
-    "mujoco": "a MuJoCo model",
     "sdf": "an SDF model",
     "launch": "a ROS launch file",
     "package": "a ROS package's manifest",
@@ -90,10 +93,14 @@ def read(
 
 
 def plugin_files(model: Model) -> set[Path]:
-    """Return the code of a model's controllers, as built for every system."""
+    """Return the code of a model's controllers, as built for every system, with the modules that it imports."""
     laws = {(it.origin.span.file, it.law) for it in model.controllers if it.origin.span.file}
     named = (resolve_relative(owner, law + ending) for owner, law in laws for ending in ("", *PLUGIN_ENDINGS))
-    return {it for it in named if it.suffix.lower() in PLUGIN_ENDINGS and os.path.isfile(it)}  # noqa: PTH113
+    files = {it for it in named if it.suffix.lower() in PLUGIN_ENDINGS and os.path.isfile(it)}  # noqa: PTH113
+    for file in [it for it in files if it.suffix.lower() == ".py"]:
+        with contextlib.suppress(LinkworkError):  # The controller reports a file that cannot be read.
+            files.update(it.file for it in modules_beside(file, read_bytes(file, limits.TEXT_BYTES)))
+    return files
 
 
 def _without_searches(files: set[Path]) -> set[Path]:
@@ -114,18 +121,18 @@ def _read(
     try:
         if "/" in name:
             raise LinkworkError(f'A robot\'s name cannot hold a slash, as "{name}" does.')
-        if file.suffix.lower() in MESH_ENDINGS:
+        if file.suffix.lower() in MESH_ENDINGS and not is_step(file):
             raise LinkworkError("This is a mesh, not a robot or a scene. Name it in a <mesh> element of one.")
         if file.suffix.lower() == ".zip":
             raise LinkworkError("This is a zip. Load it, which unpacks it, or give the folder that it holds.")
         document = robot_document(context, file)
         if document and document.tag in _FOREIGN and not any(it.tag in ("body", "link") for it in document.children):
-            message = f"This is {_FOREIGN[document.tag]}. Linkwork reads its own XML, URDF, xacro and limb files."
+            message = f"This is {_FOREIGN[document.tag]}. Linkwork reads its own XML, URDF, xacro, MJCF, STEP and limb files."
             raise LinkworkError(Problem.at(document.head, message))
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)
         elif document:
-            scene_up = up or ("z" if is_urdf(document) else "y")
+            scene_up = up or usual_up(document) or "y"
             model = read_robot(context, document, name, scene_up, free=free, saved_state=saved_state, alone=not up)
         model = model and with_routes(context, with_convex_pieces(context, with_speed_drives(model)))
         model = model and with_reeving(context, model)

@@ -9,14 +9,16 @@ from msgspec.structs import replace
 
 from sim_backend.formats.data.state import read_saved_state, state_file
 from sim_backend.formats.meshes.mass import inertia_error
+from sim_backend.formats.mjcf import MJCF, read_mjcf
 from sim_backend.formats.scenebuilder import conf as conf_reader
 from sim_backend.formats.scenebuilder.conf import Up
 from sim_backend.formats.scenebuilder.controllers import with_controllers
 from sim_backend.formats.scenebuilder.expand import expand
 from sim_backend.formats.scenebuilder.limbs import LIMBS, read_limbs
-from sim_backend.formats.scenebuilder.nodes import Node
+from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
 from sim_backend.formats.scenebuilder.parts import description, read_parts, stated_gravity
 from sim_backend.formats.scenebuilder.sensors import with_sensors
+from sim_backend.formats.step import STEP, read_step
 from sim_backend.formats.storage.files import absolute
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
@@ -29,12 +31,18 @@ from sim_backend.model.robots import Robot
 from sim_backend.model.scene import STANDARD_GRAVITY, Ground, Model
 from sim_backend.model.source import LinkworkError, Span
 
+_IMPORTERS = {MJCF: read_mjcf, STEP: read_step}
 _RESTING_DEPTH = 0.005
 """A robot that was saved at rest may sink this far into the ground before the ground is lowered for it."""
 
 
 def downward(up: Up) -> Vec3:
     return (0.0, -STANDARD_GRAVITY, 0.0) if up == "y" else (0.0, 0.0, -STANDARD_GRAVITY)
+
+
+def usual_up(document: Element) -> Up | None:
+    """Return the up axis of a format that has one of its own."""
+    return "z" if is_urdf(document) or document.tag in _IMPORTERS else None
 
 
 def read_robot(
@@ -61,16 +69,28 @@ def read_robot(
         loose = not fixed and (free or conf_reader.frees_base(conf))
         model, tree, report = read_urdf(context, document, name, loose, via, conf_reader.gltf_up(conf))
         whole = report is not None
+    elif imported := _IMPORTERS.get(document.tag):
+        try:
+            model, report = imported(context, document, name)
+        except LinkworkError as error:
+            context.report_error(error, document.head)
+            return None
+        tree, whole = Node("namespace", context, path=name), True
+        add_placeholders(tree, model)
+        gravity = model.gravity if document.tag == MJCF else None
+        conf = _read_conf(context, file, via)
     else:
         model, tree, gravity = _read_bodies(context, document, name, via)
         whole = context.errors == errors
         conf = _read_conf(context, file, via)
     free = not fixed and (free or conf_reader.frees_base(conf))
     model = with_sensors(conf_reader.with_drives(conf, tree, model), tree, conf)
-    upright_pose = conf_reader.upright(conf, up, "z" if urdf else "y" if document.tag == LIMBS else up)
+    upright_pose = conf_reader.upright(conf, up, "y" if document.tag == LIMBS else usual_up(document) or up)
     named_base = conf_reader.base(conf, tree)
     assembly = conf_reader.assembly(conf, tree, model.joint)
     base = named_base if named_base and not urdf else _likely_base(model) if whole else ""
+    if document.tag in _IMPORTERS and not named_base:
+        base = next((body.path for body in model.bodies if body.root), base)
     home = conf_reader.home_pose(conf, tree, model)
     home = {} if saved_state and state_file(file).exists() else home
     robot = Robot(name, str(file), description(conf) or description(tree), base, assembly, report=report, home=home)
@@ -88,7 +108,9 @@ def read_robot(
     model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), upright_pose)
     model = posed(model, None if via else home)
     if alone:
-        model = replace(model, sky=True, ground=_ground_under(model, Ground(), 1e-9))
+        model = replace(model, sky=True, ground=model.ground or _ground_under(model, Ground(), 1e-9))
+    else:
+        model = replace(model, ground=None)
     if saved_state and state_file(file).exists():
         model = _with_saved_state(context, model, state_file(file), place_base=not via)
         if model.ground:

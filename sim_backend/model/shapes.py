@@ -7,8 +7,23 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from sim_backend.model.pose import IDENTITY, ZERO, Pose, Vec3
+from sim_backend.model.pose import IDENTITY, ZERO, FloatArray, Pose, Vec3, rotate, vec3
 from sim_backend.model.source import NOWHERE, Origin
+
+
+class CylindricalFace(Struct, frozen=True, array_like=True):
+    """A bore or a shaft of a CAD part. `center` is the middle of its axis."""
+
+    center: Vec3
+    axis: Vec3
+    radius: float
+    length: float
+    bore: bool
+
+    def placed(self, pose: Pose) -> CylindricalFace:
+        return CylindricalFace(
+            pose.apply(self.center), rotate(pose.rot, self.axis), self.radius, self.length, self.bore
+        )
 
 
 class Mesh(Struct, frozen=True, eq=False):
@@ -20,6 +35,27 @@ class Mesh(Struct, frozen=True, eq=False):
     """Each face is three indices of vertices, shape (m, 3)."""
     uv: np.ndarray[Any, np.dtype[np.float64]] | None = None
     """These are the texture coordinates, shape (n, 2), if the file has them."""
+    cylinders: tuple[CylindricalFace, ...] = ()
+    """These are the true cylinders among its faces. Only a STEP file has them."""
+
+    def transformed(self, matrix: FloatArray) -> Mesh:
+        """Return the mesh under a 4 by 4 matrix. Its cylinders are lost if that stretches it unevenly."""
+        linear, shift = matrix[:3, :3], matrix[:3, 3]
+        determinant = float(np.linalg.det(linear))
+        factor = abs(determinant) ** (1 / 3)
+        even = factor and np.allclose(linear @ linear.T / factor**2, np.eye(3), atol=1e-5)
+        cylinders = tuple(
+            CylindricalFace(
+                vec3(linear @ it.center + shift),
+                vec3(linear @ it.axis / factor),
+                it.radius * factor,
+                it.length * factor,
+                it.bore,
+            )
+            for it in (self.cylinders if even else ())
+        )
+        faces = np.ascontiguousarray(self.faces[:, ::-1]) if determinant < 0 else self.faces
+        return Mesh(self.vertices @ linear.T + shift, faces, self.uv, cylinders)
 
 
 class Box(Struct, frozen=True, tag=True):

@@ -41,6 +41,7 @@ BODY_ELEMENTS = (
         *PLACE,
         direction("axis", "Its z, in place of rot."),
         direction("normal", "Its x, in place of rot."),
+        path("on", "Puts it on this body, link or connector, in whose frame trn and rot count.", "connector", "body"),
         children=PARTS,
     ),
     part(
@@ -83,6 +84,7 @@ BODY_ELEMENTS = (
         "mesh",
         "Triangles from a file. It collides as its convex hull, unless it says otherwise.",
         A("filename", "file", "The mesh, relative to this file.", options=MESH_ENDINGS, required=True),
+        A("part", "text", "One part of a STEP file, in its own frame. Without it, the whole assembly."),
         A("scale", "real", "Metres per unit of the mesh. Zero takes unit_length.", "0", None, bound="not negative"),
         A("mirror", "direction", "Reflects it along this direction, through its origin."),
         flag("convex", "If false, it collides with its hollows open.", True),

@@ -14,7 +14,8 @@ JOINTS = (
 AXES = (*JOINTS, "axis")
 SENSORS = ("range_sensor", "lidar", "imu", "touch_sensor", "line_sensor", "encoder", "gps", "camera_sensor")
 ANYWHERE = ("attr", "var", "for")
-MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb")
+STEP_ENDINGS = (".step", ".stp")
+MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb", *STEP_ENDINGS)
 PARTS = (
     *("namespace", "body", "connector", "pmat", "vmat", *SHAPES, "camera", "light", "attach", *JOINTS, "gear"),
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),

@@ -8,6 +8,7 @@ import threading
 from collections import OrderedDict
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -15,6 +16,8 @@ import numpy as np
 from sim_backend import progress
 from sim_backend.formats import limits
 from sim_backend.formats.elements import MESH_ENDINGS
+from sim_backend.formats.elements.common import STEP_ENDINGS
+from sim_backend.formats.meshes.cad.assembly import CadAssembly, load_assembly
 from sim_backend.formats.meshes.readers import companions, parse_mesh
 from sim_backend.formats.meshes.readers.submeshes import Indices, MeshMaterial
 from sim_backend.formats.meshes.solids import Solid, weld, wound_outward
@@ -22,7 +25,7 @@ from sim_backend.formats.storage.cache import Arrays, cached
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.files import read_bytes
 from sim_backend.formats.syntax.schema import listed
-from sim_backend.model.pose import Vec3
+from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.model.shapes import Mesh
 from sim_backend.model.source import LinkworkError
 
@@ -79,12 +82,18 @@ class MeshFile(Solid):
 
 
 @collecting()
-def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None, *, y_to_z: bool = False) -> MeshFile:
-    """Return a file's triangles, or raise `LinkworkError`.
+def load_mesh(
+    path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None, part: str = "", *, y_to_z: bool = False
+) -> MeshFile:
+    """Return a file's triangles, or those of one `part` of a STEP file, or raise `LinkworkError`.
 
     They are turned a quarter about x if `y_to_z`, then scaled, then reflected along the unit vector `mirror`.
     """
     ending = path.suffix.lower()
+    if ending in STEP_ENDINGS:
+        return _step_mesh(load_assembly(path), part, scale, mirror)
+    if part:
+        raise LinkworkError(f'"{path.name}" has no part "{part}". Only a STEP file has parts.')
     data = read_bytes(path, limits.ASSET_BYTES)
     if ending not in MESH_ENDINGS:
         raise LinkworkError(f'"{path.name}" is not a mesh that can be read: {listed(MESH_ENDINGS)}.')
@@ -100,6 +109,18 @@ def load_mesh(path: Path, scale: float | Vec3 = 1.0, mirror: Vec3 | None = None,
         while len(_recent) > 1 and sum(len(it.mesh.faces) + 1000 for it in _recent.values()) > _RECENT_TRIANGLES:
             _recent.popitem(last=False)
     return solid
+
+
+def _step_mesh(assembly: CadAssembly, part: str, scale: float | Vec3, mirror: Vec3 | None) -> MeshFile:
+    """The result stays with the assembly, so that the copies of one part share their hull and their mass."""
+    key = (id(assembly.shape(part)) if part else None, scale, mirror)
+    if key not in assembly.derived:
+        shape, matrix = assembly.shape(part), np.eye(4)
+        matrix[:3, :3] = (np.eye(3) - 2 * np.outer(mirror or ZERO, mirror or ZERO)) * scale
+        one_object = np.zeros_like(shape.material_of_face)
+        mesh = shape.mesh.transformed(matrix)
+        assembly.derived[key] = MeshFile(mesh, shape.materials, shape.material_of_face, one_object, [])
+    return cast(MeshFile, assembly.derived[key])
 
 
 def charged_triangles(solid: Solid) -> int:

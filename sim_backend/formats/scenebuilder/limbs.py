@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sim_backend.formats.limits import TEXT_BYTES
 from sim_backend.formats.scenebuilder.nodes import Node, add_placeholders
 from sim_backend.formats.scenebuilder.parts import rotation_from_axes
+from sim_backend.formats.step import is_step, step_document
 from sim_backend.formats.storage.files import read_bytes
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.values import shortened
@@ -77,7 +78,12 @@ class _Limb(NamedTuple):
 
 
 def robot_document(context: LoadContext, path: Path, named_at: Span | None = None) -> Element | None:
-    """Return the root of a robot's or a scene's file. A limb file is one element, which holds all its text."""
+    """Return the root of a robot's or a scene's file. A limb file is one element, which holds all its text.
+
+    So is a STEP file, which is read later.
+    """
+    if is_step(path):
+        return step_document(path)
     if path.suffix.lower() not in LIMB_ENDINGS:
         return context.document(path, named_at)
     file = str(path)

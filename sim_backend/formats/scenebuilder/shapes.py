@@ -9,6 +9,7 @@ import numpy as np
 import webcolors
 from msgspec.structs import replace
 
+from sim_backend.formats.elements.common import STEP_ENDINGS
 from sim_backend.formats.limits import LimitError
 from sim_backend.formats.meshes.mass import MassProperties, mass_of_primitive
 from sim_backend.formats.meshes.mesh_materials import MaterialResolver
@@ -95,9 +96,9 @@ class ShapeReader:
             appearance = Appearance(diffuse, *shine, alpha, image[0] if image else None)
             self._appearances[node] = appearance, dict([image] if image else [])
         elif node["filename"]:
-            # COLLADA states its own unit, and is in metres once read.
-            unit = 1.0 if node["filename"].lower().endswith(".dae") else node.units.length
-            solid = self._load(node, "filename", load_mesh, node["scale"] or unit, node["mirror"])
+            # COLLADA and STEP state their own unit, and are in metres once read.
+            unit = 1.0 if node["filename"].lower().endswith((".dae", *STEP_ENDINGS)) else node.units.length
+            solid = self._load(node, "filename", load_mesh, node["scale"] or unit, node["mirror"], node["part"] or "")
             if isinstance(solid, MeshFile):
                 self._solids[node] = solid
                 if solid.warnings:

@@ -1,0 +1,1 @@
+"""STEP files as parts: their conversion by OpenCASCADE, their triangles, and their bores and shafts."""

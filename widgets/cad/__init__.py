@@ -1,0 +1,1 @@
+"""From a CAD assembly to a mechanism, in the window."""
