@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from importlib import metadata
 from typing import Any, TypeVar, cast
 
 from sim_backend import folders
 
-os.environ.setdefault("NUMBA_CACHE_DIR", str(folders.cache() / f"numba-{metadata.version('linkwork')}"))
+os.environ.setdefault("NUMBA_CACHE_DIR", str(folders.numba_cache()))
 
 import numba  # It reads the variable as it is imported.
 

@@ -22,6 +22,12 @@ def user_robots() -> Path:
     return home() / "robots"
 
 
+def numba_cache() -> Path:
+    from importlib import metadata
+
+    return cache() / f"numba-{metadata.version('linkwork')}"
+
+
 def cache() -> Path:
     """Return the folder of files that can be made again. It may not exist yet."""
     return home() / "cache" if os.environ.get("LINKWORK_HOME") else platformdirs.user_cache_path("linkwork", False)

@@ -5,34 +5,24 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable, Collection
-from typing import Protocol
+from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from sim_backend.control.laws import Law, zeroed_channels
 from sim_backend.control.plugins import Plugin, PluginInstance, PluginSnapshot
+from sim_backend.control.robot_handle import NamedAccess, NamedSignal, Wiring
 from sim_backend.model.robots import Controller, Port
-from sim_backend.model.signals import Signal
 from sim_backend.model.source import LinkworkError, Problem
 
 _MOTION_COMMANDS = ("targetvel", "vel", "angvel", "force", "torque")
 
 
-class Scalar(Protocol):
-    """A signal, or one component of it, whose name has been resolved."""
-
-    @property
-    def signal(self) -> Signal: ...
-    @property
-    def read(self) -> Callable[[], float]: ...
-    @property
-    def write(self) -> Callable[[float], None]: ...
-
-
-def zero_motion_output(sink: Scalar) -> None:
+def zero_motion_output(sink: NamedSignal) -> None:
     """Zero an output that nothing commands any more, if the robot would otherwise drive away."""
     if sink.signal.attribute.name in _MOTION_COMMANDS or sink.signal.owner == "input":
-        sink.write(0.0)
+        sink.write(0.0 if sink.size == 1 else (0.0,) * sink.size)
 
 
 class ControllerSnapshot(Struct, frozen=True):
@@ -44,6 +34,7 @@ class ControllerSnapshot(Struct, frozen=True):
     fault: Problem | None
     channels: tuple[bytes, bytes]
     plugin: PluginSnapshot | None
+    written: dict[str, Any]
 
 
 class ActiveController:
@@ -62,14 +53,18 @@ class ActiveController:
         """This is false while keys and gamepads go to another robot."""
         self.fault: Problem | None = None
         self.plugin: Plugin | None = None
-        self.awaits_consent = False
+        self.unagreed: dict[Path, str] = {}
+        """This has the digest of each file of the plug-in that waits for consent."""
+        self.named = NamedAccess()
         self.inputs, self.outputs = zeroed_channels(), zeroed_channels()
         self._channels: list[int] = []
         self._sources: list[tuple[int, float, Callable[[], float]]] = []
-        self._sinks: list[tuple[Port, Scalar]] = []
+        self._sinks: list[tuple[Port, NamedSignal]] = []
 
-    def connect(self, bind: Callable[[str], Scalar], overridden: Collection[str]) -> None:
-        """Bind the ports, leaving out the outputs to the `overridden` paths."""
+    def connect(self, wiring: Wiring, contested: Collection[str]) -> None:
+        """Bind the ports. `contested` names the signals to which other controllers have outputs."""
+        bind, overridden = wiring.bind, wiring.overridden
+        self.named.connect(wiring, self.controller.scope or self.controller.robot, self.listening, contested)
         self.inputs[:] = zeroed_channels()
         self._channels = sorted({port.channel for port in self.controller.inputs})
         sources = ((port, bind(port.signal)) for port in self.controller.inputs)
@@ -92,6 +87,7 @@ class ActiveController:
         if not (self.enabled and self.law):
             return
         self.sense()
+        self.named.reassert()
         outputs = self.outputs
         self.law(self.inputs, outputs, timestep)
         for port, _ in self._sinks:  # All outputs are checked first, so a failed step commands nothing.
@@ -125,14 +121,15 @@ class ActiveController:
     def snapshot(self) -> ControllerSnapshot:
         plugin = self.law.snapshot() if isinstance(self.law, PluginInstance) else None
         channels = self.inputs.tobytes(), self.outputs.tobytes()
-        return ControllerSnapshot(bool(self.law), self.enabled, self.wanted, self.fault, channels, plugin)
+        written = dict(self.named.written)
+        return ControllerSnapshot(bool(self.law), self.enabled, self.wanted, self.fault, channels, plugin, written)
 
     def restore(self, moment: ControllerSnapshot) -> str:
         """Go back to a snapshot. Return why the plug-in starts afresh instead, if it does.
 
         Consent is no part of a snapshot, so a plug-in that may not run here stays off.
         """
-        self.wanted = moment.wanted
+        self.wanted, self.named.written = moment.wanted, dict(moment.written)
         self.inputs[:], self.outputs[:] = (array("d", it) for it in moment.channels)
         if not self.law:
             return "it cannot run at present." if moment.enabled else ""
@@ -149,5 +146,6 @@ class ActiveController:
         if self.enabled:
             self.enabled = False
             self.outputs[:] = zeroed_channels()
-            for _, sink in self._sinks:
+            for sink in (*(sink for _, sink in self._sinks), *self.named.sinks()):
                 zero_motion_output(sink)
+            self.named.written.clear()

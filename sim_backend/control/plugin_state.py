@@ -1,7 +1,7 @@
-"""Copying the state of a Python plug-in: its instance, its module's globals, and the attributes of its classes.
+"""Copying the state of a Python plug-in: its instance, its modules' globals, and the attributes of their classes.
 
 The copy is a pickle that stays in memory. It refers to the plug-in's code by name or by position, so it
-fits any module that was made from the same file, in any process.
+fits any package that was made from the same files, in any process.
 """
 
 from __future__ import annotations
@@ -19,32 +19,43 @@ from typing import Any
 
 import numpy as np
 
+from sim_backend.control.private_package import PrivatePackage
+
+_Modules = Mapping[str, types.ModuleType]
+
 
 class ModuleState:
-    """Copies the state of one running module. `shared` holds the objects that it was lent, which are not copied."""
+    """Copies the state of a running plug-in. `shared` holds the objects that it was lent, which are not copied."""
 
-    def __init__(self, module: types.ModuleType, code: types.CodeType, shared: Mapping[str, object]) -> None:
-        self._module, codes = module, list(_nested(code))
-        self._fixed: dict[object, object] = {**shared, "globals": vars(module), "module": module}
-        self._fixed |= enumerate(codes)
-        self._keys = {id(value): key for key, value in self._fixed.items()}
+    def __init__(self, package: PrivatePackage, shared: Mapping[str, object]) -> None:
+        self._package, codes = package, [it for code in package.codes.values() for it in _nested(code)]
+        self._lent: dict[object, object] = {**shared}
+        self._lent |= enumerate(codes)
         self._draws_numbers = any("random" in name for it in codes for name in it.co_names)
         """Whether it may use the random generators that Python and numpy keep for the whole process."""
 
-    def copy(self, instance: object) -> bytes:
-        """Return the state. Raise whatever pickling raises if some part of it, such as an open file, has no copy."""
-        owners = {"": self._module} | {it.__qualname__: it for it in self._classes()}
-        attributes = {name: _data_of(owner) for name, owner in owners.items()}
-        generators = (random.getstate(), np.random.get_state()) if self._draws_numbers else None  # noqa: NPY002
-        stream = io.BytesIO()
-        _Pickler(stream, self._module, self._keys).dump((instance, attributes, generators))
-        return stream.getvalue()
+    def copy(self, instance: object) -> tuple[tuple[str, ...], bytes]:
+        """Return the names of the modules that have been imported, and the state.
 
-    def restore(self, state: bytes) -> Any:
-        """Put the module back as it was, and return the copy of the instance."""
-        instance, attributes, generators = _Unpickler(io.BytesIO(state), self._module, self._fixed).load()
-        for name, values in attributes.items():
-            owner = _named(self._module, name) if name else self._module
+        Raise whatever pickling raises if some part of it, such as an open file, has no copy.
+        """
+        modules = self._package.loaded()
+        attributes = {(name, ""): _data_of(module) for name, module in modules.items()}
+        for name, module in modules.items():
+            attributes |= {(name, it.__qualname__): _data_of(it) for it in _classes(module)}
+        generators = (random.getstate(), np.random.get_state()) if self._draws_numbers else None  # noqa: NPY002
+        stream, keys = io.BytesIO(), {id(value): key for key, value in self._fixed(modules).items()}
+        _Pickler(stream, modules, keys).dump((instance, attributes, generators))
+        return tuple(modules), stream.getvalue()
+
+    def restore(self, names: tuple[str, ...], state: bytes) -> Any:
+        """Put the modules back as they were, and return the copy of the instance."""
+        for name in self._package.loaded().keys() - names:
+            self._package.forget(name)
+        modules = {name: self._package.load(name) for name in names}
+        instance, attributes, generators = _Unpickler(io.BytesIO(state), modules, self._fixed(modules)).load()
+        for (module, name), values in attributes.items():
+            owner = _named(modules[module], name) if name else modules[module]
             for later in _data_of(owner).keys() - values.keys():
                 delattr(owner, later)
             for key, value in values.items():
@@ -54,23 +65,28 @@ class ModuleState:
             np.random.set_state(generators[1])  # noqa: NPY002
         return instance
 
-    def _classes(self) -> list[type]:
-        found = (it for it in vars(self._module).values() if isinstance(it, type) and _is_own(self._module, it))
-        return [it for it in found if not issubclass(it, enum.Enum)]
+    def _fixed(self, modules: _Modules) -> dict[object, object]:
+        """Return the objects that a pickle refers to by a key."""
+        fixed = dict(self._lent)
+        for name, module in modules.items():
+            fixed |= {("module", name): module, ("globals", name): vars(module)}
+        return fixed
 
 
 class _Pickler(pickle.Pickler):
-    def __init__(self, stream: io.BytesIO, module: types.ModuleType, keys: Mapping[int, object]) -> None:
+    def __init__(self, stream: io.BytesIO, modules: _Modules, keys: Mapping[int, object]) -> None:
         super().__init__(stream, 4)
-        self._module, self._keys = module, keys
+        self._modules, self._keys = modules, keys
 
     def persistent_id(self, obj: Any) -> object:
         if id(obj) in self._keys:
             return "fixed", self._keys[id(obj)]
         if isinstance(obj, types.ModuleType):
             return "import", obj.__name__
-        if callable(obj) and not self._is_own_function(obj) and _is_own(self._module, obj):
-            return "own", obj.__qualname__
+        if callable(obj) and not self._is_own_function(obj):
+            return next(
+                (("own", (name, obj.__qualname__)) for name, it in self._modules.items() if _is_own(it, obj)), None
+            )
         return None
 
     def reducer_override(self, obj: Any) -> Any:
@@ -91,15 +107,15 @@ class _Pickler(pickle.Pickler):
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, stream: io.BytesIO, module: types.ModuleType, fixed: Mapping[object, object]) -> None:
+    def __init__(self, stream: io.BytesIO, modules: _Modules, fixed: Mapping[object, object]) -> None:
         super().__init__(stream)
-        self._module, self._fixed = module, fixed
+        self._modules, self._fixed = modules, fixed
 
     def persistent_load(self, pid: Any) -> object:
         kind, key = pid
         if kind == "fixed":
             return self._fixed[key]
-        return importlib.import_module(key) if kind == "import" else _named(self._module, key)
+        return importlib.import_module(key) if kind == "import" else _named(self._modules[key[0]], key[1])
 
 
 def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -107,6 +123,11 @@ def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _nested(constant)
+
+
+def _classes(module: types.ModuleType) -> list[type]:
+    found = (it for it in vars(module).values() if isinstance(it, type) and _is_own(module, it))
+    return [it for it in found if not issubclass(it, enum.Enum)]
 
 
 def _named(module: types.ModuleType, qualified_name: str) -> Any:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import _ctypes
 import contextlib
 import ctypes
-import itertools
+import inspect
 import os
+import re
 import shutil
 import sys
 import traceback
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,13 @@ from sim_backend import folders
 from sim_backend.consent import digest_of
 from sim_backend.control.laws import BUILT_IN, CHANNELS, Channels
 from sim_backend.control.plugin_state import ModuleState
+from sim_backend.control.private_package import PACKAGE_PREFIX, PrivatePackage
+from sim_backend.control.robot_handle import RobotHandle
 from sim_backend.control.watchdog import Watchdog
 from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_bytes, resolve_relative
 from sim_backend.formats.storage.output import scratch_folder
+from sim_backend.formats.storage.python_modules import ModuleFile, modules_beside
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 
 LIBRARY_ENDING = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
@@ -33,16 +37,22 @@ STEP_TIMEOUT = 3
 START_TIMEOUT = 60
 """After these many seconds the window treats a call as hung. The first call may import a large library."""
 
+_DEEPEST_TRACEBACK = 12
+
 _Step = Callable[[float], object]
-_module_numbers = itertools.count()
 
 
 class Plugin(Struct, frozen=True):
-    """A plug-in file with the bytes that were read from it, and their digest."""
+    """A plug-in file with the bytes that were read from it, and the modules that it imports from its folder."""
 
     file: Path
     code: bytes
-    digest: str
+    modules: tuple[ModuleFile, ...] = ()
+
+    @property
+    def digests(self) -> dict[Path, str]:
+        """The digest of each of its files, its own first."""
+        return {self.file: digest_of(self.code)} | {it.file: digest_of(it.code) for it in self.modules}
 
     @property
     def is_python(self) -> bool:
@@ -53,8 +63,27 @@ class PluginSnapshot(Struct, frozen=True):
     """The state of a plug-in that has started, or the `obstacle` to copying it."""
 
     digest: str
+    modules: tuple[str, ...] = ()
     state: bytes = b""
     obstacle: str = ""
+
+
+class PluginError(LinkworkError):
+    """A failure of a plug-in's code. `calls` is its traceback, outermost first, as far as that is in the plug-in."""
+
+    def __init__(self, problem: Problem, calls: Sequence[Problem]) -> None:
+        super().__init__(problem)
+        self.calls = calls
+
+
+def plugin_file_name(name: str) -> str:
+    """Return the name of the Python file that a controller of this name has."""
+    return name if name.lower().endswith(".py") else f"{name}.py"
+
+
+def read_plugin_file(file: Path) -> Plugin:
+    plugin = Plugin(file, read_bytes(file, limits.ASSET_BYTES))
+    return Plugin(file, plugin.code, modules_beside(file, plugin.code)) if plugin.is_python else plugin
 
 
 def read_plugin(owner: str, name: str) -> Plugin:
@@ -65,8 +94,7 @@ def read_plugin(owner: str, name: str) -> Plugin:
     if len(found) > 1:
         raise LinkworkError(f'Both {" and ".join(names)} could be the controller "{name}". Add the ending to its name.')
     if found:
-        code = read_bytes(found[0], limits.ASSET_BYTES)
-        return Plugin(found[0], code, digest_of(code))
+        return read_plugin_file(found[0])
     files = [it for it in Path(owner).parent.glob("*") if it.suffix in (".py", ".so", ".dll", ".dylib")]
     foreign = next((it.name for it in files if it.stem == name), "")
     hint = did_you_mean(name, [*BUILT_IN, *(it.stem for it in files)])
@@ -75,20 +103,26 @@ def read_plugin(owner: str, name: str) -> Plugin:
     raise LinkworkError(f'There is no controller "{name}": {where}.{hint}')
 
 
-def compile_plugin(plugin: Plugin) -> types.CodeType:
-    """Compile a Python plug-in, which runs none of it."""
+def compile_plugin(plugin: Plugin) -> dict[str, types.CodeType]:
+    """Compile a Python plug-in and its modules, which runs none of them. Return them by name, the plug-in first."""
+    main = ModuleFile(plugin.file.stem.replace(".", "_"), plugin.file, plugin.code)
+    return {it.name: _compiled(it) for it in (main, *plugin.modules)}
+
+
+def _compiled(module: ModuleFile) -> types.CodeType:
     try:
-        return compile(plugin.code, str(plugin.file), "exec", dont_inherit=True)
+        return compile(module.code, str(module.file), "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}."
-        raise LinkworkError(Problem(cause, str(plugin.file), getattr(error, "lineno", 0) or 0)) from error
+        raise LinkworkError(Problem(cause, str(module.file), getattr(error, "lineno", 0) or 0)) from error
 
 
 class PluginInstance:
     """A control law that runs a private copy of a plug-in's module or library. No code runs before the first step."""
 
-    def __init__(self, plugin: Plugin, path: str, number: int, watchdog: Watchdog) -> None:
+    def __init__(self, plugin: Plugin, path: str, number: int, watchdog: Watchdog, robot: RobotHandle) -> None:
         self._plugin, self._number, self._watchdog = plugin, number, watchdog
+        self._robot, self._digest = robot, " ".join(plugin.digests.values())
         self._label = f'"{path}" ({plugin.file.name})'.encode(errors="replace")
         self._step: _Step | None = None
         self._cleanup = contextlib.ExitStack()
@@ -100,10 +134,12 @@ class PluginInstance:
         try:
             if not self._step:
                 self._step = (self._start_python if self._plugin.is_python else self._start_native)(inputs, outputs)
+                if self._takes_robot():
+                    self._instance.setup(self._robot)
                 self._watchdog.enter(self._label, STEP_TIMEOUT)
             self._step(timestep)
         except (Exception, SystemExit) as error:
-            raise LinkworkError(self._explain(error)) from error
+            raise self._explain(error) from error
         finally:
             self._watchdog.leave()
 
@@ -119,26 +155,26 @@ class PluginInstance:
         if not self._step:
             return None
         if not self._module_state:
-            return PluginSnapshot(self._plugin.digest, obstacle="the state of a native plug-in cannot be copied.")
+            return PluginSnapshot(self._digest, obstacle="the state of a native plug-in cannot be copied.")
         self._watchdog.enter(self._label, START_TIMEOUT)
         try:
-            return PluginSnapshot(self._plugin.digest, self._module_state.copy(self._instance))
+            return PluginSnapshot(self._digest, *self._module_state.copy(self._instance))
         except Exception as error:
-            return PluginSnapshot(self._plugin.digest, obstacle=f"its state cannot be copied ({error}).")
+            return PluginSnapshot(self._digest, obstacle=f"its state cannot be copied ({error}).")
         finally:
             self._watchdog.leave()
 
     def restore(self, moment: PluginSnapshot | None, inputs: Channels, outputs: Channels) -> str:
         """Go back to a snapshot. Return why it starts afresh instead, if it does."""
         reason = moment.obstacle if moment else ""
-        if moment and moment.digest != self._plugin.digest:
+        if moment and moment.digest != self._digest:
             reason = f"{self._plugin.file.name} has been edited."
         if moment and not reason:
             self._watchdog.enter(self._label, START_TIMEOUT)
             try:
                 self._step = self._step or self._start_python(inputs, outputs)
                 assert self._module_state
-                self._instance = self._module_state.restore(moment.state)
+                self._instance = self._module_state.restore(moment.modules, moment.state)
                 return ""
             except (Exception, SystemExit) as error:
                 reason = f"its state cannot be put back ({error})."
@@ -148,15 +184,13 @@ class PluginInstance:
         return reason
 
     def _start_python(self, inputs: Channels, outputs: Channels) -> _Step:
-        module = types.ModuleType(f"linkwork_controller_{next(_module_numbers)}")
-        module.__file__ = str(self._plugin.file)
-        sys.modules[module.__name__] = module  # dataclasses and pickle look the module up there.
-        self._cleanup.callback(sys.modules.pop, module.__name__, None)
-        exec(code := compile_plugin(self._plugin), module.__dict__)
+        package = PrivatePackage(compile_plugin(self._plugin))
+        self._cleanup.callback(package.close)
+        module = package.load(package.main)
         if not hasattr(getattr(module, "Controller", None), "step"):
             raise LinkworkError("It needs a class Controller with a method step(self, inputs, outputs, dt).")
         self._instance, read, written = module.Controller(), np.frombuffer(inputs), np.frombuffer(outputs)
-        self._module_state = ModuleState(module, code, {"inputs": read, "outputs": written})
+        self._module_state = ModuleState(package, {"inputs": read, "outputs": written, "robot": self._robot})
 
         def checked(timestep: float) -> None:
             result = self._instance.step(read, written, timestep)
@@ -164,6 +198,13 @@ class PluginInstance:
                 raise LinkworkError("What step returns is not used. Write into outputs, as in outputs[0] = 1.")
 
         return checked
+
+    def _takes_robot(self) -> bool:
+        """Whether the instance has a `setup` that needs one argument. Any other `setup` is the plug-in's own affair."""
+        if not inspect.ismethod(setup := getattr(self._instance, "setup", None)):
+            return False
+        parameters = inspect.signature(setup).parameters.values()
+        return sum(it.default is it.empty or it.name == "robot" for it in parameters) == 1
 
     def _start_native(self, inputs: Channels, outputs: Channels) -> _Step:
         """Load a copy of the library.
@@ -188,10 +229,12 @@ class PluginInstance:
         step.argtypes, step.restype = (buffer, buffer, ctypes.c_double, ctypes.c_int), None
         return lambda timestep: step(*shared, timestep, self._number)
 
-    def _explain(self, error: BaseException) -> Problem:
-        file = str(self._plugin.file)
-        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
-        if isinstance(error, LinkworkError) and not lines:
-            return Problem(error.problems[0].message, file, error.problems[0].line)
-        cause = traceback.format_exception_only(error)[-1].strip()
-        return Problem(cause.removesuffix(".") + ".", file, lines[-1] if lines else 0)
+    def _explain(self, error: BaseException) -> PluginError:
+        own = set(map(str, self._plugin.digests))
+        frames = [it for it in traceback.extract_tb(error.__traceback__) if it.filename in own][-_DEEPEST_TRACEBACK:]
+        calls = [Problem(f"in {it.name}: {it.line}", it.filename, it.lineno or 0) for it in frames]
+        file, line = (calls[-1].file, calls[-1].line) if calls else (str(self._plugin.file), 0)
+        if isinstance(error, LinkworkError):
+            return PluginError(Problem(error.problems[0].message, file, line), calls)
+        cause = re.sub(rf"{PACKAGE_PREFIX}\d+\.", "", traceback.format_exception_only(error)[-1].strip())
+        return PluginError(Problem(cause.removesuffix(".") + ".", file, line), calls)

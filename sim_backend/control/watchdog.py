@@ -7,6 +7,7 @@ import mmap
 import os
 import struct
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 _PAGE = struct.Struct("=QB1015p")
@@ -39,6 +40,16 @@ class Watchdog:
 
     def leave(self) -> None:
         self._page[_TIMEOUT_OFFSET] = 0
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Meanwhile the simulation works for the plug-in, which is not to blame for the time that this takes."""
+        _, timeout, label = _PAGE.unpack_from(self._page)
+        self.leave()
+        try:
+            yield
+        finally:
+            self.enter(label, timeout)
 
     def read(self) -> tuple[int, int, str]:
         """Return the current call's number, timeout in seconds, and controller, which is empty between calls."""

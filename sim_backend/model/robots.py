@@ -44,10 +44,12 @@ class Controller(Struct, frozen=True):
     outputs: tuple[Port, ...] = ()
     origin: Origin = NOWHERE
     hints: tuple[Hint, ...] = ()
+    scope: str = ""
+    """A controller of the scene may be written for one robot, whose name it can then leave out of signals."""
 
     def drives(self, robot: str) -> bool:
         """Return whether the controller belongs to that robot, or has an output to it."""
-        return self.robot == robot or any(port.signal.startswith(robot + "/") for port in self.outputs)
+        return robot in (self.robot, self.scope) or any(port.signal.startswith(robot + "/") for port in self.outputs)
 
 
 class StageAction(Struct, frozen=True):

@@ -74,8 +74,8 @@ class ControllerFrame(Struct, frozen=True, array_like=True):
     """Why it is off, unless the user switched it off."""
     plugin: str = ""
     """The file of its plug-in."""
-    unagreed: str = ""
-    """The digest of that file's content, while it waits for consent."""
+    unagreed: dict[str, str] = field(default_factory=dict)
+    """The digest of each of the plug-in's files that waits for consent."""
 
 
 class Frame(Struct, frozen=True, eq=False, tag=True):

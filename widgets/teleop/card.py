@@ -42,6 +42,9 @@ class ControllerCard(QWidget):
         self.reason.setMinimumWidth(1)
         self.allow = QPushButton("Allow")
         self.allow.clicked.connect(lambda: self._attempt(self._allow))
+        self.allow_folder = QPushButton("Allow Folder…")
+        self.allow_folder.setToolTip("Let the controllers in its folder run, however they are changed")
+        self.allow_folder.clicked.connect(self._allow_folder)
         self._notice = QFrame()
         self._notice.setObjectName("alert")
         self.flow = ChannelMeters(controller, signals)
@@ -53,10 +56,15 @@ class ControllerCard(QWidget):
         heading.addStretch()
         heading.addWidget(self._caption)
         heading.addWidget(self.edit)
-        notice = QHBoxLayout(self._notice)
+        answers = QHBoxLayout()
+        answers.addStretch()
+        answers.addWidget(self.allow_folder)
+        answers.addWidget(self.allow)
+        notice = QVBoxLayout(self._notice)
         notice.setContentsMargins(8, 4, 4, 4)
-        notice.addWidget(self.reason, 1)
-        notice.addWidget(self.allow)
+        notice.setSpacing(2)
+        notice.addWidget(self.reason)
+        notice.addLayout(answers)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 4)
         column.setSpacing(3)
@@ -79,10 +87,12 @@ class ControllerCard(QWidget):
         self._caption.setText("inputs → outputs" if state.listening else "not at the controls")
         self.edit.setVisible(name.lower().endswith(".py"))
         self.edit.setToolTip(tooltip(f"Open {name} in the editor"))
-        asking = f"Off until you allow {name}. It is a program, and can do anything that you can on this computer."
+        names = ", ".join(Path(file).name for file in state.unagreed)
+        asking = f"Off until you allow {names}. It is a program, and can do anything that you can on this computer."
         self.reason.setText(asking if state.unagreed else str(state.fault or ""))
         self.allow.setVisible(bool(state.unagreed))
-        self.allow.setToolTip(tooltip(f"Let {state.plugin} run, for as long as its content stays the same"))
+        self.allow.setToolTip(tooltip(f"Let {', '.join(state.unagreed)} run, while the content stays the same"))
+        self.allow_folder.setVisible(bool(state.unagreed) and name.lower().endswith(".py"))
         self._notice.setVisible(state.fault is not None)
 
     def _switch(self) -> None:
@@ -90,13 +100,17 @@ class ControllerCard(QWidget):
 
     def _edit(self) -> None:
         if state := self._state:
-            line = state.fault.line if state.fault and state.fault.file == state.plugin else 0
-            self._bench.messages.source_wanted.emit(Problem("", state.plugin, line))
+            in_code = state.fault and state.fault.file.lower().endswith(".py")
+            self._bench.messages.source_wanted.emit(state.fault if in_code else Problem("", state.plugin))
 
     def _allow(self) -> None:
-        """The digest is that of the bytes which the worker holds, whatever has become of the file since."""
-        if self._state and self._state.unagreed:
-            consent.agree(Path(self._state.plugin), self._state.unagreed)
+        """The digests are those of the bytes which the worker holds, whatever has become of the files since."""
+        for file, digest in self._state.unagreed.items() if self._state else ():
+            consent.agree(Path(file), digest)
+
+    def _allow_folder(self) -> None:
+        if self._state:
+            self._bench.messages.folder_consent_wanted.emit(str(Path(self._state.plugin).parent))
 
     def _change(self, change: Callable[..., None], port: object) -> None:
         require_current_model(self._bench)

@@ -202,9 +202,11 @@ class TeleopPanel(Panel):
         pressed = set(self.bench.inputs.values)
         for card, state in zip(self.cards.values(), frame.controllers, strict=True):
             card.show_state(state, pressed)
-            if state.unagreed and state.unagreed not in self._asked:
+            if state.unagreed and not self._asked.issuperset(state.unagreed.values()):
                 self.wants_showing.emit()
-                self.bench.messages.said.emit(f"{Path(state.plugin).name} needs your consent, under Teleoperation.")
+                self.bench.messages.said.emit(
+                    f"{Path(next(iter(state.unagreed))).name} needs your consent, under Teleoperation."
+                )
                 self._column.activate()
                 self._scroll.ensureWidgetVisible(card.allow)
-        self._asked = {state.unagreed for state in frame.controllers}
+        self._asked = {digest for state in frame.controllers for digest in state.unagreed.values()}

@@ -83,25 +83,33 @@ def unpack_bundle(archive: Path) -> Path:
     """
     stem = archive.stem.strip(". ") or "bundle"
     try:
+        with _scratch(user_scenes() / stem) as scratch:
+            top = extract_zip(archive, scratch / stem)
+            try:
+                main = formats.locate(top).relative_to(top)
+            except LinkworkError as error:
+                raise LinkworkError(str(error).replace(str(top), top.name)) from error
+            names = numbered_names(top.name)
+            folder = next(it for name in names if not (it := user_scenes() / name).exists() or _holds(it, top))
+            return (folder if folder.exists() else top.rename(folder)) / main
+    except (LinkworkError, OSError) as error:
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        raise LinkworkError(Problem(f"It cannot be opened as a bundle. {cause}.", str(archive))) from error
+
+
+def extract_zip(archive: Path, top: Path) -> Path:
+    """Unpack a zip into a new folder. Return that, or the one folder that it holds."""
+    try:
         with zipfile.ZipFile(archive) as packed:
             entries = [it for it in packed.infolist() if not it.filename.startswith("__MACOSX/")]
             if len(entries) > _MOST_FILES or sum(it.file_size for it in entries) > _MOST_BYTES:
                 raise LinkworkError(f"It holds over {_MOST_FILES:,} files or {_MOST_BYTES >> 30} GiB.")
-            with _scratch(user_scenes() / stem) as scratch:
-                packed.extractall(top := scratch / stem, entries)
-                top.mkdir(exist_ok=True)
-                inside = list(top.iterdir())
-                top = inside[0] if len(inside) == 1 and inside[0].is_dir() else top
-                try:
-                    main = formats.locate(top).relative_to(top)
-                except LinkworkError as error:
-                    raise LinkworkError(str(error).replace(str(top), top.name)) from error
-                names = numbered_names(top.name)
-                folder = next(it for name in names if not (it := user_scenes() / name).exists() or _holds(it, top))
-                return (folder if folder.exists() else top.rename(folder)) / main
-    except (LinkworkError, OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
-        raise LinkworkError(Problem(f"It cannot be opened as a bundle. {cause}.", str(archive))) from error
+            packed.extractall(top, entries)
+    except (RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise LinkworkError(f"{str(error).rstrip('.')}.") from error
+    top.mkdir(exist_ok=True)
+    inside = list(top.iterdir())
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else top
 
 
 def _holds(folder: Path, original: Path) -> bool:

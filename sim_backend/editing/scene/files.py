@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sim_backend import folders, formats
+from sim_backend import consent, folders, formats
 from sim_backend.editing import bundled, markup, storage
 from sim_backend.editing.document import Document, Edit
 from sim_backend.editing.documents import Documents
@@ -135,19 +135,26 @@ def save_as(documents: Documents, document: Document, file: Path) -> None:
 
 
 def _copy_plugins(model: Model, scene: Document, folder: Path) -> None:
-    """A scene's plug-ins are found beside it by their controllers' names, so they go along to its new folder."""
+    """A scene's plug-ins are found beside it by their controllers' names, so they go along, with their consent."""
     own = tuple(it for it in model.controllers if it.origin.span.file == scene.file)
-    copies = {
-        folder / it.relative_to(scene.path.parent): read_bytes(it, limits.ASSET_BYTES)
-        for it in plugin_files(replace(model, controllers=own))
-        if it.is_relative_to(scene.path.parent)
-    }
-    for copy, code in copies.items():
-        if copy.exists() and read_bytes(copy, limits.ASSET_BYTES) != code:
+    files = [it for it in plugin_files(replace(model, controllers=own)) if it.is_relative_to(scene.path.parent)]
+    codes = {file: read_bytes(file, limits.ASSET_BYTES) for file in files}
+    copies = {file: folder / file.relative_to(scene.path.parent) for file in files}
+    plugins = [it for it in files if it.parent == scene.path.parent][:1]
+    digests = {file: consent.digest_of(codes[file]) for file in (*plugins, *files)}
+    unagreed = consent.unagreed(digests) if files else {}
+    for file, copy in copies.items():
+        if copy.exists() and read_bytes(copy, limits.ASSET_BYTES) != codes[file]:
             raise LinkworkError(f'The scene needs its plug-in beside it, and that folder has another "{copy.name}".')
-    for copy, code in copies.items():
+        if file in unagreed and not copy.exists() and any(map(copy.is_relative_to, consent.allowed_folders())):
+            raise LinkworkError(
+                f"Code in that folder runs unasked, and you have not allowed {file.name}. Do that first."
+            )
+    for file, copy in copies.items():
         if not copy.exists():
-            storage.write(copy, code)
+            storage.write(copy, codes[file])
+            if file not in unagreed:
+                consent.agree(copy, digests[file])
 
 
 def with_folder_written_out(element: Element, name: str) -> str:

@@ -79,6 +79,9 @@ CONF_ELEMENTS = (
         "controller",
         "Turns inputs into outputs at every step.",
         A("name", "name", "Its law: tank, through, or the name of a plug-in.", required=True),
+        path(
+            "robot", "In a scene, the robot that it is for. Signals are then looked for in that robot first.", "robot"
+        ),
         children=("input", "output", "reverse", "hint"),
     ),
     plain(

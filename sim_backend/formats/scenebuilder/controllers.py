@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -31,18 +31,20 @@ def with_controllers(model: Model, holder: Node, owner: Node, robot: str, model_
         named = Node("controller", node.context)
         owner.adopt(named, node["name"])
         hints = tuple(map(_hint, node.each("hint")))
-        controllers.append(Controller(named.path, node["name"], robot, origin=node.origin, hints=hints))
+        scope = placed.path if "robot" in node.written and (placed := node.target("robot")) else ""
+        controllers.append(Controller(named.path, node["name"], robot, origin=node.origin, hints=hints, scope=scope))
     table = signals_of(replace(model, controllers=(*model.controllers, *controllers)))
-    find = cache(lambda path: find_signal(_in_full(path, table, robot), table))
+    find = cache(lambda scope, path: find_signal(_in_full(path, table, scope), table))
+    scopes = {node: it.scope or robot for node, it in zip(nodes, controllers, strict=True)}
 
     def ports(node: Node, tag: str) -> tuple[Port, ...]:
-        found = (_port(child, node["name"], find, model_is_whole) for child in node.each(tag))
+        found = (_port(child, node["name"], partial(find, scopes[node]), model_is_whole) for child in node.each(tag))
         return tuple(filter(None, found))
 
     def outputs(node: Node) -> tuple[Port, ...]:
         found = ports(node, "output")
         for reverse in node.each("reverse"):
-            signal = _in_full(reverse["path"] or "", table, robot)
+            signal = _in_full(reverse["path"] or "", table, scopes[node])
             named = [port for port in found if port.signal == signal or port.signal.endswith("/" + signal)]
             if not named and model_is_whole and not reverse.failed:
                 reverse.report("is not an output of this controller, and is ignored.", "path", "warning")

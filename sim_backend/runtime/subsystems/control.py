@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from sim_backend.control.active_controller import ActiveController
 from sim_backend.control.controllers import Controllers, ControllersSnapshot
+from sim_backend.control.robot_handle import Wiring
 from sim_backend.model.signals import control
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import ControllerFrame, Frame
 from sim_backend.runtime.subsystem import Change, Host, Subsystem
 from sim_backend.runtime.subsystems.holds import Holds
+from sim_backend.runtime.subsystems.sensing import Sensing
 
 
 class Control(Subsystem):
@@ -32,7 +34,11 @@ class Control(Subsystem):
 
     def connect(self) -> None:
         host = self.host
-        self.controllers.connect(host.bind, {*host.subsystem(Holds).overridden(), *self._taken})
+        overridden = {*host.subsystem(Holds).overridden(), *self._taken}
+        self.controllers.connect(Wiring(host.bind, self._image, host.model.sensor, overridden))
+
+    def _image(self, name: str) -> object:
+        return self.host.subsystem(Sensing).image(name)
 
     def before_step(self) -> None:
         if self.controllers.running:
@@ -84,6 +90,6 @@ def _controller_frame(running: ActiveController) -> ControllerFrame:
     inputs = {port.channel: running.inputs[port.channel] for port in running.controller.inputs}
     outputs = {port.channel: running.outputs[port.channel] for port in running.controller.outputs}
     outputs |= {it.channel: running.outputs[it.channel] for it in running.controller.hints if it.channel is not None}
-    file, digest = (str(running.plugin.file), running.plugin.digest) if running.plugin else ("", "")
-    unagreed = digest if running.awaits_consent else ""
+    file = str(running.plugin.file) if running.plugin else ""
+    unagreed = {str(path): digest for path, digest in running.unagreed.items()}
     return ControllerFrame(running.enabled, inputs, outputs, running.listening, running.fault, file, unagreed)
