@@ -7,12 +7,13 @@ from functools import partial
 from PySide6.QtWidgets import QDockWidget
 
 from sim_backend.worker.messages import Loaded
-from widgets.cables.colour_map import CableColourMap
+from widgets.cables.colour_map import CableColourMap, WireColourMap
 from widgets.cables.handling import CablePull, NodeHandles
 from widgets.cables.inspector import CableInspector
 from widgets.cables.markers import CableMarkers
 from widgets.cables.panel import CablesPanel
 from widgets.cables.tools import ClampTool, GripperTool, LayTool
+from widgets.cables.wire_tools import RetractorTool, WireTool
 from widgets.core.actions import Action
 from widgets.scene_tools.session import EditSession
 
@@ -25,6 +26,11 @@ class CableFeature:
         inspector = self.inspector = CableInspector(session.bench, session.view)
         self.panel, self.colouring = CablesPanel(inspector, session), CableColourMap(inspector)
         self.lay, self.clamp, self.gripper = LayTool(inspector, session), ClampTool(session), GripperTool(session)
+        self.wire, self.retractor, self.wire_colours = (
+            WireTool(session),
+            RetractorTool(session),
+            WireColourMap(inspector),
+        )
         self.markers, self.handles, self.pull = (
             CableMarkers(inspector),
             NodeHandles(inspector, session),
@@ -43,6 +49,11 @@ class CableFeature:
             record("add_clamp", "Clamp o&n a Cable", self.clamp.begin, icon="paperclip",
                    help="Tie a body to a place on a cable, as both lie",
                    enabled=lambda: session.usable and bool(session.bench.client.model.cables)),
+            record("add_retractor", "Retractor on a Cable", self.retractor.begin, icon="arrow-collapse-left",
+                   help="Put a clamp on a sprung carriage, which takes up the cable's slack",
+                   enabled=lambda: session.usable and bool(session.bench.client.model.cables)),
+            record("add_wire", "&Wire", self.wire.begin, icon="hook",
+                   help="Reeve a hoisting or mooring wire by clicking its winch, its sheaves and its end"),
             record("add_gripper", "&Gripper", self.gripper.begin, icon="pliers",
                    help="Let a hand take hold of cables, by clicking its two jaws",
                    enabled=lambda: session.usable and bool(session.bench.client.model.joints)),
@@ -51,7 +62,16 @@ class CableFeature:
 
     def finish_setup(self) -> None:
         """Call this once the panel is in its dock and the toolbar is made, where these tools have no buttons."""
-        for tool in (self.handles, self.markers, self.pull, self.lay, self.clamp, self.gripper):
+        for tool in (
+            self.handles,
+            self.markers,
+            self.pull,
+            self.lay,
+            self.clamp,
+            self.gripper,
+            self.wire,
+            self.retractor,
+        ):
             self._session.view.toolbox.add(tool)
         self._session.bench.client.loaded.connect(self._on_loaded)
         self._session.view.cable_picked.connect(self.panel.wants_showing)

@@ -26,6 +26,7 @@ ICONS = {
     "mesh": "vector-triangle", "attach": "paperclip", "pmat": "texture-box", "vmat": "palette-outline",
     "light": "lightbulb-outline", "camera": "video-outline", "gear": "cog-outline", "ground": "grid",
     "cable": "cable-data", "cable_material": "texture-box", "controllers": "gamepad-variant-outline",
+    "wire": "hook", "winch": "engine-outline", "sheave": "record-circle-outline", "eye": "circle-outline",
     "pose": "angle-acute", "fluid": "waves", "gripper": "pliers",
     "range_sensor": "ray-start-arrow", "lidar": "radar", "camera_sensor": "camera-outline", "imu": "rotate-orbit",
     "line_sensor": "road-variant", "touch_sensor": "gesture-tap", "encoder": "counter", "gps": "crosshairs-gps",
@@ -193,7 +194,7 @@ class SceneTree(QTreeWidget):
                 item.setFont(0, font)
             if not source and naming.is_named(node):
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            if tag in ("robot", "body", "cable", "namespace", "import"):
+            if tag in ("robot", "body", "cable", "wire", "namespace", "import"):
                 hidden, locked = session.is_hidden(node.path), session.is_locked(node.path)
                 set_icon(item, _EYE, "eye-off" if hidden else "eye-outline", theme.accent if hidden else theme.disabled)
                 lock = ("lock", theme.accent) if locked else ("lock-open-variant-outline", theme.disabled)

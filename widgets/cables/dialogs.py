@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QHBoxLayout, QLineEdit, QScrollArea, QWidget
 
 from sim_backend.editing.scene import cabling, value_text
@@ -18,10 +19,11 @@ from sim_backend.formats.scenebuilder.cable_routes import routed
 from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.cables import Cable, CableMaterial, CrossSection
 from sim_backend.model.display_units import MILLIMETRE
+from sim_backend.model.droop import bend_stiffness_from_droop
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.spans import spans
-from widgets.cables.fields import LENGTH_ENTRY, LIMITS, SHEET, SheetEntry, SheetField
+from widgets.cables.fields import LENGTH_ENTRY, LIFE, LIMITS, SHEET, SheetEntry, SheetField
 from widgets.cables.inspector import CableInspector
 from widgets.common.text import Label, restyle, tooltip
 from widgets.scene_tools.dialogs import FormDialog
@@ -31,6 +33,7 @@ _TYPICAL_DENSITY, _TYPICAL_BENDING, _TYPICAL_STRETCHING = 1600.0, 30e6, 1e9
 """These values stand in for those that a data sheet omits, and treat a sheathed cable as one solid. Its strands slide
 past each other when it bends but not when it is pulled, so it has two moduli.
 """
+_DROOP_TEST = "Clamp the cable level. Give the length that sticks out, and how far its tip hangs below the clamp"
 _SLACK = 1.15
 _SPANS_SEEN = 5
 _ROWS_BELOW = 5
@@ -38,7 +41,7 @@ _ROWS_BELOW = 5
 _UNMOVED = 1e-3
 
 
-class _NumbersDialog(FormDialog):
+class NumbersDialog(FormDialog):
     """A dialog of numeric fields that stays open, with all that was typed, until the edit succeeds."""
 
     def __init__(self, session: EditSession, title: str, verb: str) -> None:
@@ -64,8 +67,28 @@ class _NumbersDialog(FormDialog):
 
     def add_sheet(self, material: CableMaterial) -> None:
         self.sheet = {name: self.field(kind, getattr(material, name)) for name, kind in SHEET.items()}
+        self.droop = [SheetField(LENGTH_ENTRY._replace(title=title)) for title in ("Overhang", "Sag")]
+        row = self.droop_row = QHBoxLayout()
+        row.setSpacing(4)
+        for field in self.droop:
+            field.setPlaceholderText(field.kind.title.lower())
+            field.setToolTip(tooltip(_DROOP_TEST))
+            field.textChanged.connect(self.preview)
+            row.addWidget(field)
+        self.form.insertRow(self.form.rowCount() - len(SHEET) + 2, Label("or a droop test, mm"), row)
         for name in LIMITS:
             self.sheet[name].setPlaceholderText("no limit")
+
+    def take_droop(self) -> None:
+        """Fill in the bending stiffness from the droop test, once both of its lengths are given."""
+        overhang, sag = (field.value() for field in self.droop)
+        stiffness = self.sheet["bend_stiffness"]
+        stiffness.setReadOnly(bool(overhang and sag))
+        if overhang and sag:
+            if not (mass := self.sheet["mass_per_length"].value()):
+                raise LinkworkError("The droop test needs the mass, since the cable sags under its own weight.")
+            with QSignalBlocker(stiffness):
+                stiffness.setText(f"{bend_stiffness_from_droop(mass, overhang, sag):.3g}")
 
     def suggest(self, material: CableMaterial, section: CrossSection) -> None:
         """Show in the empty fields what the material then has."""
@@ -95,16 +118,20 @@ class _NumbersDialog(FormDialog):
             super().accept()
 
 
-class SheetDialog(_NumbersDialog):
+class SheetDialog(NumbersDialog):
     """Edits the mass, stiffnesses and limits of a cable's material."""
 
     def __init__(self, session: EditSession, cable: Cable) -> None:
         super().__init__(session, f"Data Sheet of {cable.material}", "Change")
         self._material, self._section = session.bench.client.model.cable_material[cable.material], cable.section
         self.add_sheet(self._material)
+        for name, kind in LIFE.items():
+            self.sheet[name] = self.field(kind, getattr(self._material, name))
+            self.sheet[name].setPlaceholderText("not rated")
         self._texts = {name: field.text() for name, field in self.sheet.items()}
 
     def outcome(self) -> str:
+        self.take_droop()
         material = replace(self._material, **{name: field.value() for name, field in self.sheet.items()})
         moduli = material.young, material.young_bend, material.young_twist, material.young_stretch
         if not any((*moduli, material.bend_stiffness, material.twist_stiffness, material.stretch_stiffness)):
@@ -120,6 +147,9 @@ class SheetDialog(_NumbersDialog):
             if field.text() != self._texts[name]
         }
 
+        if "bend_stiffness" in changed:
+            changed["droop"] = None
+
         def edit() -> None:
             with editor.change("Change Data Sheet") as outline:
                 editor.apply(editor.setting(outline[self._material.path], changed))
@@ -129,7 +159,7 @@ class SheetDialog(_NumbersDialog):
         return True  # A refusal is shown above the view, where it may offer a way on.
 
 
-class _LayingDialog(_NumbersDialog):
+class _LayingDialog(NumbersDialog):
     """A dialog for span lengths. The view previews the cable, with the number of each span."""
 
     def __init__(self, inspector: CableInspector, session: EditSession, title: str, verb: str) -> None:
@@ -245,11 +275,13 @@ class CableDialog(_LayingDialog):
         self.diameter.selectAll()
 
     def outcome(self) -> str:
-        plan = self._plan()
         for field in self.sheet.values():
             self.form.setRowVisible(field, not self.material.currentData())
+        self.form.setRowVisible(self.droop_row, not self.material.currentData())
+        self.take_droop()
+        plan = self._plan()
         material = self._model.cable_material.get(self.material.currentData()) or self._new_material(plan.section)
-        shown = cabling.planned(plan, self._model)
+        shown = cabling.planned(plan, self._model, self._poses)
         start = self._at_start(plan.seats)
         cable = shown if start == plan.seats else cabling.planned(plan._replace(seats=start), self._model)
         self.show_laid(shown)

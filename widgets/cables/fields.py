@@ -40,6 +40,10 @@ SHEET = {
     "max_tension": SheetEntry("Maximum tension", "N", "N", u.FORCE),
 }
 LIMITS = ("min_bend_radius", "max_twist", "max_tension")
+LIFE = {
+    "bend_cycles": SheetEntry("Rated life in bending", "cycles", "", u.NUMBER),
+    "twist_cycles": SheetEntry("Rated life in twisting", "cycles", "", u.NUMBER),
+}
 
 
 class SheetField(QLineEdit):

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog
 
 from sim_backend.commands.cables import Clamp
 from sim_backend.editing.scene import cabling
 from sim_backend.editing.scene.cabling import Waypoint
 from sim_backend.editing.scene.joining import SurfacePoint
+from sim_backend.editing.scene.reeving import WireStop
 from sim_backend.model.cables import Fixing
 from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.source import Problem
@@ -30,7 +33,8 @@ from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 from widgets.viewport.tubes import CableHit
 
-_SHIFT = Qt.KeyboardModifier.ShiftModifier
+Stop = TypeVar("Stop", Waypoint, WireStop)
+_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 _SAME_PIXELS = 6.0
 _DEEPEST = 0.05
 """A collision shape may stand out of the visual shape by this many metres."""
@@ -53,7 +57,7 @@ def outside(spot: SurfacePoint, graph: SceneGraph) -> SurfacePoint:
     )
 
 
-class _ClickTool(Tool):
+class ClickTool(Tool):
     """A tool that works by clicks, leaves drags to the camera, and returns to Select when it is done."""
 
     def __init__(self, session: EditSession) -> None:
@@ -102,23 +106,23 @@ class _ClickTool(Tool):
         self.changed.emit()
 
 
-class LayTool(_ClickTool):
-    """Lays a new cable through clicked points."""
+class RouteTool(ClickTool, Generic[Stop]):
+    """Collects clicked points until Enter or a second click on the last, and then opens a dialog for them."""
 
-    name = "lay"
-
-    def __init__(self, inspector: CableInspector, session: EditSession) -> None:
+    def __init__(self, session: EditSession) -> None:
         super().__init__(session)
-        self._inspector = inspector
-        self.stops: list[Waypoint] = []
-        self.dialog: CableDialog | None = None
+        self.stops: list[Stop] = []
+        self.dialog: QDialog | None = None
         session.view.installEventFilter(self)
 
-    @property
-    def hint(self) -> str:
-        if len(self.stops) < 2:
-            return "Click bodies to clamp a cable to them, and the ground to lay it. Shift swaps the two."
-        return "" if self.dialog else "Click the next point, or press Enter to finish. Esc takes one back."
+    def stop_at(self, spot: SurfacePoint, pointer: Pointer) -> Stop:
+        raise NotImplementedError
+
+    def ask(self) -> QDialog:
+        raise NotImplementedError
+
+    def is_fixed(self, stop: Stop) -> bool:
+        return True
 
     def forget(self) -> None:
         self.stops = []
@@ -134,7 +138,7 @@ class LayTool(_ClickTool):
         return None if point is None else SurfacePoint("", vec3(point), ZERO)
 
     def press(self, pointer: Pointer) -> bool:
-        """Take only a second click on the last point, which finishes the cable."""
+        """Take only a second click on the last point, which finishes the route."""
         last = pointer.lens.project(self.stops[-1].spot.point) if self.stops else None
         return last is not None and math.dist(last, pointer.pixel) < 2 * _SAME_PIXELS
 
@@ -144,9 +148,7 @@ class LayTool(_ClickTool):
 
     def click(self, pointer: Pointer) -> bool:
         if spot := self.spot(pointer):
-            graph, fixed = pointer.graph, bool(spot.body) != bool(pointer.modifiers & _SHIFT)
-            grain = cabling.long_axis(graph.model, spot.body, graph.pose(spot.body)) if spot.body else None
-            self.stops.append(Waypoint(outside(spot, graph), fixed, grain))
+            self.stops.append(self.stop_at(spot, pointer))
             self.changed.emit()
         return True
 
@@ -163,7 +165,7 @@ class LayTool(_ClickTool):
 
     def finish(self) -> None:
         if len(self.stops) > 1 and not self.dialog:
-            self.dialog, self.hovered = CableDialog(self._inspector, self.session, self.stops), None
+            self.dialog, self.hovered = self.ask(), None
             self.dialog.finished.connect(self._on_answer)
             self.dialog.open()
             self.changed.emit()
@@ -173,7 +175,7 @@ class LayTool(_ClickTool):
         if points and not self.dialog:
             sketch.line([*points, *([self.hovered.point] if self.hovered else [])], SELECTION, 2.0, dashed=True)
         for stop in self.stops:
-            sketch.dot(stop.spot.point, SELECTION if stop.fixed else sketch.theme.key_edge, 5.0)
+            sketch.dot(stop.spot.point, SELECTION if self.is_fixed(stop) else sketch.theme.key_edge, 5.0)
         super().draw(sketch)
 
     def _on_answer(self, accepted: int) -> None:
@@ -182,7 +184,42 @@ class LayTool(_ClickTool):
         self.end() if accepted else self.changed.emit()
 
 
-class ClampTool(_ClickTool):
+class LayTool(RouteTool[Waypoint]):
+    """Lays a new cable through clicked points."""
+
+    name = "lay"
+
+    def __init__(self, inspector: CableInspector, session: EditSession) -> None:
+        super().__init__(session)
+        self._inspector = inspector
+
+    @property
+    def hint(self) -> str:
+        if not self.stops:
+            return "Click bodies to clamp a cable to them, and the ground to lay it. Shift swaps the two."
+        if len(self.stops) == 1:
+            return "Click the next point. Ctrl makes it a guide that the cable slides through."
+        return "" if self.dialog else "Click the next point, or press Enter to finish. Esc takes one back."
+
+    def stop_at(self, spot: SurfacePoint, pointer: Pointer) -> Waypoint:
+        graph, guide = pointer.graph, bool(pointer.modifiers & _CONTROL)
+        fixed = guide or bool(spot.body) != bool(pointer.modifiers & _SHIFT)
+        grain = cabling.long_axis(graph.model, spot.body, graph.pose(spot.body)) if spot.body else None
+        return Waypoint(outside(spot, graph), fixed, grain, guide)
+
+    def ask(self) -> QDialog:
+        return CableDialog(self._inspector, self.session, self.stops)
+
+    def is_fixed(self, stop: Waypoint) -> bool:
+        return stop.fixed
+
+    def draw(self, sketch: Sketch) -> None:
+        super().draw(sketch)
+        for stop in (it for it in self.stops if it.guide and not self.dialog):
+            sketch.label(stop.spot.point, "guide")
+
+
+class ClampTool(ClickTool):
     """Clamps a cable to a body: in the scene's text before a run, and during a run only until Reset."""
 
     name = "clamp"
@@ -194,7 +231,7 @@ class ClampTool(_ClickTool):
     @property
     def hint(self) -> str:
         if self.place:
-            return f"Click the body to clamp {self.place.cable} to. Shift lets it swivel."
+            return f"Click the body to clamp {self.place.cable} to. Shift lets it swivel, and Ctrl slide."
         return "Click the place on a cable that is to be clamped."
 
     def forget(self) -> None:
@@ -209,7 +246,8 @@ class ClampTool(_ClickTool):
         if not self.place:
             self.place = pointer.cable_hit()
         elif spot := self.spot(pointer):
-            self._clamp(self.place, spot.body, "ball" if pointer.modifiers & _SHIFT else "lock")
+            loose: Fixing = "slide" if pointer.modifiers & _CONTROL else "ball"
+            self._clamp(self.place, spot.body, loose if pointer.modifiers & (_SHIFT | _CONTROL) else "lock")
             self.end()
         self.changed.emit()
         return True
@@ -248,7 +286,7 @@ class ClampTool(_ClickTool):
             self.session.bench.messages.failed.emit(Problem(reply.text))
 
 
-class GripperTool(_ClickTool):
+class GripperTool(ClickTool):
     """Adds a gripper, given a click on each of its jaws."""
 
     name = "gripper"

@@ -39,7 +39,8 @@ class Selection:
             model.connector,
             model.robot,
             model.sensor,
-            {it.path for it in model.cables},
+            model.cable,
+            model.wire,
         )
         self.set(path for path in self._paths if any(path in table for table in tables) or self.in_text(path))
 

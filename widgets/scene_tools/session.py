@@ -171,7 +171,7 @@ class EditSession(QObject):
         self.changed.emit()
 
     def show_marks(self) -> None:
-        bodies = (*self.bench.client.model.body, *self.bench.client.model.cable)
+        bodies = (*self.bench.client.model.body, *self.bench.client.model.cable, *self.bench.client.model.wire)
         self.view.set_hidden(frozenset(filter(self.is_hidden, bodies if self.hidden else ())))
         self.view.locked = frozenset(filter(self.is_locked, bodies if self.locked else ()))
 

@@ -69,7 +69,7 @@ class Renderer:
         gl = self._gl
         set_current_canvas(self._canvas)
         gl.glir.command("CURRENT", 0, target.handle)
-        self._tubes.keep_only(graph.tubes.values())
+        self._tubes.keep_only(graph.all_tubes)
         self._buffers.begin_frame(graph.model.images)
         self._programs.forget("image")  # It may just have been deleted, and a new program would still be given it.
         self._programs.draft = not target.multisampled
@@ -160,7 +160,7 @@ class Renderer:
             self._buffers.draw(self._programs.get("body", "body", PROJECTION=projection, LAMPS=self._lamps), batch)
 
     def _draw_tubes(self, graph: SceneGraph, *, translucent: bool) -> None:
-        tubes = (tube for tube in graph.shown_tubes if (tube.cable.appearance.alpha < 1) == translucent)
+        tubes = (tube for tube in graph.shown_tubes if (tube.appearance.alpha < 1) == translucent)
         self._tubes.draw(tubes, "body", graph.selection.cables, PROJECTION=0, LAMPS=self._lamps)
 
     def _draw_mask(self, graph: SceneGraph, selected: Sequence[Batch], size: tuple[int, int]) -> None:
@@ -169,7 +169,7 @@ class Renderer:
         with self._mask_target:
             self._gl.clear(color=(0, 0, 0, 0), depth=False)
             self._draw_plain(selected, "solid")
-            self._tubes.draw_mask(graph.tubes[path] for path in graph.selection.cables)
+            self._tubes.draw_mask(tube for tube in graph.all_tubes if tube.source in graph.selection.cables)
 
     def _draw_outline(self, graph: SceneGraph, lens: CameraView) -> None:
         """Trace the edge of the mask, so that the selection shows even behind other bodies."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,7 @@ from sim_backend.model.cables import CableFrame
 from sim_backend.model.pose import FloatArray, Pose
 from sim_backend.model.rotations import carried, composed, matrices, pose_row, row_pose
 from sim_backend.model.scene import Model
+from sim_backend.model.wires import WireFrame
 from widgets.viewport import batches
 from widgets.viewport.batches import Batch
 from widgets.viewport.camera import CameraView
@@ -20,7 +21,8 @@ from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
 from widgets.viewport.parts import DrawnParts
 from widgets.viewport.theme import ALARM
-from widgets.viewport.tubes import BoundingBoxes, Tube
+from widgets.viewport.tubes import BoundingBoxes, Tube, TubeMesh
+from widgets.viewport.wire_tubes import WireTube, follow, taut_frames
 
 _CORNERS: FloatArray = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _DETAIL_RADII = (9.0, 30.0)
@@ -53,7 +55,7 @@ class HighlightedParts:
                 found.bodies.add(model.body_index[path])
             elif path in model.connector:
                 found.connectors.add(path)
-            elif any(cable.path == path for cable in model.cables):
+            elif path in model.cable or path in model.wire:
                 found.cables.add(path)
             elif robot := model.robot.get(path):
                 found.bodies.update(index for body, index in model.body_index.items() if robot.owns(body))
@@ -105,6 +107,8 @@ class SceneGraph:
         self.poses = np.array([pose_row(body.pose) for body in model.bodies]).reshape(-1, 7)
         self.contacts: FloatArray = np.zeros((0, 6))
         self.tubes = {cable.path: Tube(cable) for cable in model.cables}
+        self.wires: dict[str, WireTube] = {}
+        follow(self.wires, taut_frames(model), model)
         self.select(self._paths)
         self.set_mode(self.mode)
         corners = self.corners()
@@ -135,9 +139,19 @@ class SceneGraph:
         self.revision += any(moved)
         return any(moved)
 
+    def set_wires(self, frames: Sequence[WireFrame]) -> bool:
+        """Return whether any has moved, come or gone."""
+        moved = bool(frames) and follow(self.wires, frames, self.model)
+        self.revision += moved
+        return moved
+
     @property
-    def shown_tubes(self) -> list[Tube]:
-        return [tube for path, tube in self.tubes.items() if path not in self.hidden]
+    def all_tubes(self) -> list[TubeMesh]:
+        return [*self.tubes.values(), *self.wires.values()]
+
+    @property
+    def shown_tubes(self) -> list[TubeMesh]:
+        return [tube for tube in self.all_tubes if tube.source not in self.hidden]
 
     @property
     def boxes(self) -> BoundingBoxes:
@@ -156,10 +170,10 @@ class SceneGraph:
         connector = self.model.connector[path]
         return self.pose(connector.body) @ connector.pose
 
-    def corners(self, bodies: Iterable[int] | None = None, cables: Iterable[str] = ()) -> FloatArray:
+    def corners(self, bodies: Iterable[int] | None = None, cables: Collection[str] = ()) -> FloatArray:
         """Return points that enclose some bodies and cables, or everything, shape (n, 3)."""
         chosen = list(range(len(self.poses)) if bodies is None else bodies)
-        around = [self.tubes[path].corners() for path in (self.tubes if bodies is None else cables)]
+        around = [tube.corners() for tube in self.all_tubes if bodies is None or tube.source in cables]
         if not around or np.isin(self.parts.body, chosen).any():
             around.append(self._body_corners(chosen))
         return np.concatenate(around)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,13 @@ class Pointer:
 
     def cable_hit(self) -> CableHit | None:
         """Return the place of a cable that is under the pointer, unless something hides it."""
-        found = nearest_hit(self.graph.shown_tubes, self.ray, self.lens)
+        return self._tube_hit(self.graph.tubes)
+
+    def wire_hit(self) -> CableHit | None:
+        return self._tube_hit(self.graph.wires)
+
+    def _tube_hit(self, paths: Container[str]) -> CableHit | None:
+        found = nearest_hit((it for it in self.graph.shown_tubes if it.path in paths), self.ray, self.lens)
         return None if found and (hit := self.hit()) and hit.distance < found.distance else found
 
     def on_plane(self, point: FloatArray, normal: FloatArray) -> FloatArray | None:

@@ -9,7 +9,7 @@ from typing import Any
 from vispy import gloo
 
 from widgets.viewport.programs import ShaderPrograms
-from widgets.viewport.tubes import VERTEX, Tube
+from widgets.viewport.tubes import VERTEX, TubeMesh
 
 THINNEST_PIXELS = 0.7
 """A cable is drawn with at least this radius."""
@@ -24,32 +24,32 @@ class _Uploaded:
 
 
 class TubeDrawing:
-    """Draws cables as tubes. Its methods need the OpenGL context to be current."""
+    """Draws cables and wires as tubes. Its methods need the OpenGL context to be current."""
 
     def __init__(self, context: Any, programs: ShaderPrograms) -> None:
         self._gl, self._programs = context, programs
-        self._uploaded: dict[Tube, _Uploaded] = {}
+        self._uploaded: dict[TubeMesh, _Uploaded] = {}
         programs.set(swell=0.0)
 
-    def keep_only(self, tubes: Collection[Tube]) -> None:
+    def keep_only(self, tubes: Collection[TubeMesh]) -> None:
         for tube in [tube for tube in self._uploaded if tube not in tubes]:
             gone = self._uploaded.pop(tube)
             gone.vertices.delete()
             gone.faces.delete()
 
-    def draw_mask(self, tubes: Iterable[Tube]) -> None:
+    def draw_mask(self, tubes: Iterable[TubeMesh]) -> None:
         """An outline would bury a thin cable, so it goes round a fatter one, and never round colours to be read."""
         self._programs.set(swell=_OUTLINE_GAP_PIXELS / THINNEST_PIXELS)
         self.draw((tube for tube in tubes if not tube.painted), "solid")
         self._programs.set(swell=0.0)
 
-    def draw(self, tubes: Iterable[Tube], fragment: str, selected: Collection[str] = (), **defines: int) -> None:
+    def draw(self, tubes: Iterable[TubeMesh], fragment: str, selected: Collection[str] = (), **defines: int) -> None:
         for tube in tubes:
-            look, uploaded = tube.cable.appearance, self._upload(tube)
+            look, uploaded = tube.appearance, self._upload(tube)
             self._programs.set(
                 tube_gloss=(*look.specular, look.shininess),
                 tube_glow=look.emissive,
-                tube_state=(look.alpha, tube.cable.path in selected),
+                tube_state=(look.alpha, tube.source in selected),
             )
             program = self._programs.get("tube", fragment, **defines)
             for name in VERTEX.names or ():
@@ -57,7 +57,7 @@ class TubeDrawing:
             self._gl.set_state(cull_face=True)
             program.draw("triangles", uploaded.faces)
 
-    def _upload(self, tube: Tube) -> _Uploaded:
+    def _upload(self, tube: TubeMesh) -> _Uploaded:
         if tube not in self._uploaded:
             buffers = gloo.VertexBuffer(tube.vertices.copy()), gloo.IndexBuffer(tube.faces.ravel())
             self._uploaded[tube] = _Uploaded(*buffers, tube.revision)

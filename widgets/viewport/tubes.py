@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sim_backend.model.cables import Cable, CrossSection
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.rotations import matrices
+from sim_backend.model.shapes import Appearance
 from widgets.viewport.camera import CameraView, Ray
 
 VERTEX = np.dtype([("a_centre", "f4", 4), ("a_offset", "f4", 3), ("a_normal", "f4", 3), ("a_color", "f4", 3)])
@@ -41,7 +42,7 @@ class BoundingBoxes(NamedTuple):
 
 
 class CableHit(NamedTuple):
-    """Where a ray meets a cable."""
+    """Where a ray meets a cable or a wire."""
 
     cable: str
     at: float
@@ -50,74 +51,26 @@ class CableHit(NamedTuple):
     """The point lies on the cable's centre line."""
 
 
-class Tube:
-    """The triangle mesh of one cable.
+class TubeMesh:
+    """What the meshes of cables and wires share: a centre line, with the triangles and the boxes round it."""
 
-    Rings lie across a curve through the cable's points. Each stretch of one cross-section is a closed solid.
-    """
+    faces: NDArray[np.uint32]
+    vertices: NDArray[np.void]
+    places: FloatArray
+    boxes: BoundingBoxes
+    _radius: FloatArray
 
-    def __init__(self, cable: Cable) -> None:
-        self.cable = cable
-        count, sections = cable.segments, [section for _, section in cable.makeup]
-        self._radius = np.array([max(it.width, it.height) / 2 for it in sections])
-        steps = int(np.clip(min(cable.rest_length / count / self._radius.min(), _MOST_RINGS / count), 1, 6))
-        along = np.arange(count * steps + 1) / steps
-        self._segment = np.minimum(along.astype(int), count - 1)
-        self._share = (along - self._segment)[:, None]
-        rings, outlines, faces, first, used = [], [], [], 0, 0
-        for section, alike in itertools.groupby(sections):
-            last = first + len(list(alike))
-            ring, outline, triangles = _solid(section, np.arange(first * steps, last * steps + 1))
-            rings.append(ring)
-            outlines.append(outline)
-            faces.append(triangles + used)
-            first, used = last, used + len(ring)
-        self._ring, outline = np.concatenate(rings), np.concatenate(outlines).astype(np.float32)
-        self._offset, self._normal, self._striped = outline[:, :2], outline[:, 2:5], outline[:, 5] > 0
-        self.faces: NDArray[np.uint32] = np.concatenate(faces).astype(np.uint32)
-        self.vertices = np.zeros(used, VERTEX)
-        self.vertices["a_centre"][:, 3] = outline[:, 6]
+    def __init__(self, path: str, appearance: Appearance) -> None:
+        self.path, self.appearance = path, appearance
+        self.source = path
+        """This names the cable or wire of the model, which differs from `path` for a piece that was cut off."""
+        self.points: FloatArray = np.zeros((0, 3))
+        self.painted = False
         self.revision = 0
         """The revision changes whenever `vertices` does."""
-        self.points: FloatArray = np.zeros((0, 3))
-        self._frames: FloatArray = np.zeros((0, 4))
-        self.paint(None)
-        self.lay(np.array(cable.route.points), np.array(cable.route.frames))
-
-    def lay(self, points: FloatArray, frames: FloatArray) -> bool:
-        """Follow a cable's points and the frames of its segments. Return whether it has moved."""
-        if np.array_equal(points, self.points) and np.array_equal(frames, self._frames):
-            return False
-        self.points, self._frames = points, frames
-        flips = np.where((frames[1:] * frames[:-1]).sum(axis=1) < 0, -1.0, 1.0)
-        frames = frames * np.cumprod(np.append(1.0, flips))[:, None]
-        turns = _unit(np.vstack([frames[:1], frames]) + np.vstack([frames, frames[-1:]]))
-        segment, t, edges = self._segment, self._share, np.diff(points, axis=0)
-        spans, ahead = np.linalg.norm(edges, axis=1, keepdims=True), matrices(turns)[:, :, 2]
-        leaving, arriving = (ahead[:-1] * spans - edges)[segment], (ahead[1:] * spans - edges)[segment]
-        centres = points[segment] + t * edges[segment] + t * (1 - t) * ((1 - t) * leaving - t * arriving)
-        axes = matrices(_unit(turns[segment] * (1 - t) + turns[segment + 1] * t)).astype(np.float32)[self._ring]
-        self.vertices["a_centre"][:, :3] = centres[self._ring]
-        self.vertices["a_offset"] = np.einsum("nij,nj->ni", axes[:, :, :2], self._offset)
-        self.vertices["a_normal"] = np.einsum("nij,nj->ni", axes, self._normal)
-        self.boxes = self._boxes(spans[:, 0])
-        self.revision += 1
-        return True
-
-    def paint(self, colors: FloatArray | None) -> None:
-        """Give each of the cable's points a colour, shape (n + 1, 3), or with None go back to its own."""
-        self.painted = colors is not None
-        if colors is None:
-            colors = np.tile(self.cable.appearance.diffuse, (self.cable.segments + 1, 1))
-        rings = colors[self._segment] * (1 - self._share) + colors[self._segment + 1] * self._share
-        shown = rings[self._ring]
-        # The whole stripe is light or dark, or it would break where the colours pass from one to the other.
-        shown[self._striped] = shown[self._striped] * 0.4 + (0.0 if colors.max(axis=1).mean() > 0.4 else 0.5)
-        self.vertices["a_color"] = shown
-        self.revision += 1
 
     def point_at(self, at: float) -> FloatArray:
-        return np.array([np.interp(at, self.cable.places, column) for column in self.points.T])
+        return np.array([np.interp(at, self.places, column) for column in self.points.T])
 
     def corners(self) -> FloatArray:
         """Return points that enclose it."""
@@ -137,8 +90,8 @@ class Tube:
             return None
         front = met[depths[met] <= depths[met].min() + 2 * reach[met]]
         best = front[misses[front].argmin()]
-        at = float(np.interp(best + shares[best], np.arange(len(self.points)), self.cable.places))
-        return CableHit(self.cable.path, at, float(depths[best] - reach[best]), self.point_at(at))
+        at = float(np.interp(best + shares[best], np.arange(len(self.points)), self.places))
+        return CableHit(self.path, at, float(depths[best] - reach[best]), self.point_at(at))
 
     def _boxes(self, spans: FloatArray) -> BoundingBoxes:
         starts = np.arange(0, len(spans), math.ceil(len(spans) / _MOST_BOXES))
@@ -146,16 +99,81 @@ class Tube:
         high = np.maximum.reduceat(np.maximum(self.points[:-1], self.points[1:]), starts)
         girth = np.maximum.reduceat(self._radius, starts)
         half = np.column_stack([girth, girth, np.add.reduceat(spans, starts) / 2 + girth])
-        shades = np.full(len(starts), self.cable.appearance.alpha >= 0.5)
+        shades = np.full(len(starts), self.appearance.alpha >= 0.5)
         return BoundingBoxes((low + high) / 2, (high - low) / 2 + girth[:, None], half, shades)
 
 
-def nearest_hit(tubes: Iterable[Tube], ray: Ray, lens: CameraView) -> CableHit | None:
+class Tube(TubeMesh):
+    """The triangle mesh of one cable.
+
+    Rings lie across a curve through the cable's points. Each stretch of one cross-section is a closed solid.
+    """
+
+    def __init__(self, cable: Cable) -> None:
+        super().__init__(cable.path, cable.appearance)
+        self.cable, self.places = cable, cable.places
+        count, sections = cable.segments, [section for _, section in cable.makeup]
+        self._radius = np.array([max(it.width, it.height) / 2 for it in sections])
+        steps = int(np.clip(min(cable.rest_length / count / self._radius.min(), _MOST_RINGS / count), 1, 6))
+        along = np.arange(count * steps + 1) / steps
+        self._segment = np.minimum(along.astype(int), count - 1)
+        self._share = (along - self._segment)[:, None]
+        rings, outlines, faces, first, used = [], [], [], 0, 0
+        for section, alike in itertools.groupby(sections):
+            last = first + len(list(alike))
+            ring, outline, triangles = solid(section, np.arange(first * steps, last * steps + 1))
+            rings.append(ring)
+            outlines.append(outline)
+            faces.append(triangles + used)
+            first, used = last, used + len(ring)
+        self._ring, outline = np.concatenate(rings), np.concatenate(outlines).astype(np.float32)
+        self._offset, self._normal, self._striped = outline[:, :2], outline[:, 2:5], outline[:, 5] > 0
+        self.faces = np.concatenate(faces).astype(np.uint32)
+        self.vertices = np.zeros(used, VERTEX)
+        self.vertices["a_centre"][:, 3] = outline[:, 6]
+        self._frames: FloatArray = np.zeros((0, 4))
+        self.paint(None)
+        self.lay(np.array(cable.route.points), np.array(cable.route.frames))
+
+    def lay(self, points: FloatArray, frames: FloatArray) -> bool:
+        """Follow a cable's points and the frames of its segments. Return whether it has moved."""
+        if np.array_equal(points, self.points) and np.array_equal(frames, self._frames):
+            return False
+        self.points, self._frames = points, frames
+        flips = np.where((frames[1:] * frames[:-1]).sum(axis=1) < 0, -1.0, 1.0)
+        frames = frames * np.cumprod(np.append(1.0, flips))[:, None]
+        turns = unit_rows(np.vstack([frames[:1], frames]) + np.vstack([frames, frames[-1:]]))
+        segment, t, edges = self._segment, self._share, np.diff(points, axis=0)
+        spans, ahead = np.linalg.norm(edges, axis=1, keepdims=True), matrices(turns)[:, :, 2]
+        leaving, arriving = (ahead[:-1] * spans - edges)[segment], (ahead[1:] * spans - edges)[segment]
+        centres = points[segment] + t * edges[segment] + t * (1 - t) * ((1 - t) * leaving - t * arriving)
+        axes = matrices(unit_rows(turns[segment] * (1 - t) + turns[segment + 1] * t)).astype(np.float32)[self._ring]
+        self.vertices["a_centre"][:, :3] = centres[self._ring]
+        self.vertices["a_offset"] = np.einsum("nij,nj->ni", axes[:, :, :2], self._offset)
+        self.vertices["a_normal"] = np.einsum("nij,nj->ni", axes, self._normal)
+        self.boxes = self._boxes(spans[:, 0])
+        self.revision += 1
+        return True
+
+    def paint(self, colors: FloatArray | None) -> None:
+        """Give each of the cable's points a colour, shape (n + 1, 3), or with None go back to its own."""
+        self.painted = colors is not None
+        if colors is None:
+            colors = np.tile(self.cable.appearance.diffuse, (self.cable.segments + 1, 1))
+        rings = colors[self._segment] * (1 - self._share) + colors[self._segment + 1] * self._share
+        shown = rings[self._ring]
+        # The whole stripe is light or dark, or it would break where the colours pass from one to the other.
+        shown[self._striped] = shown[self._striped] * 0.4 + (0.0 if colors.max(axis=1).mean() > 0.4 else 0.5)
+        self.vertices["a_color"] = shown
+        self.revision += 1
+
+
+def nearest_hit(tubes: Iterable[TubeMesh], ray: Ray, lens: CameraView) -> CableHit | None:
     hits = (hit for tube in tubes if (hit := tube.met_by(ray, lens)))
     return min(hits, key=lambda hit: hit.distance, default=None)
 
 
-def _unit(rows: FloatArray) -> FloatArray:
+def unit_rows(rows: FloatArray) -> FloatArray:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
 
 
@@ -173,7 +191,7 @@ def _outline(section: CrossSection) -> FloatArray:
     return np.array(rows, dtype=float)
 
 
-def _solid(section: CrossSection, rings: NDArray[np.intp]) -> tuple[NDArray[np.intp], FloatArray, NDArray[np.intp]]:
+def solid(section: CrossSection, rings: NDArray[np.intp]) -> tuple[NDArray[np.intp], FloatArray, NDArray[np.intp]]:
     """Return each vertex's ring; its x, y, normal, stripe and half thickness; and the triangles."""
     outline = _outline(section)
     count = len(outline)

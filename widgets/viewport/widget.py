@@ -118,7 +118,7 @@ class Viewport(QWidget):
         if frame.colliding != graph.alarmed:
             graph.alarmed = frame.colliding
             self._redraw()
-        if graph.set_cables(frame.cables):
+        if graph.set_cables(frame.cables) | graph.set_wires(frame.wires):
             self._camera_moved()
         if not np.array_equal(frame.poses, graph.poses):
             graph.set_poses(frame.poses)
@@ -128,6 +128,12 @@ class Viewport(QWidget):
     def paint_cables(self, colors: Mapping[str, FloatArray]) -> None:
         """Give some cables a colour for each of their points, and the rest their own."""
         for path, tube in self._graph.tubes.items():
+            tube.paint(colors.get(path))
+        self._redraw()
+
+    def paint_wires(self, colors: Mapping[str, FloatArray]) -> None:
+        """Give some wires a colour for each piece between two points, and the rest their own."""
+        for path, tube in self._graph.wires.items():
             tube.paint(colors.get(path))
         self._redraw()
 
@@ -310,6 +316,9 @@ class Viewport(QWidget):
         if hit := self._cable_at(place):
             self.picked.emit(hit.cable)
             self.cable_picked.emit(hit.cable, hit.at)
+            return
+        if (hit := pointer.wire_hit()) and (wire := self._graph.wires[hit.cable].source) not in self.locked:
+            self.picked.emit(wire)
             return
         body = self._body_at(place)
         self.picked.emit("" if body in self.locked else body)
