@@ -115,6 +115,37 @@ def check(
 
 
 @cli.command()
+def mark(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Holds a .py file, folder or zip for each student.")],
+    script: Annotated[Path, typer.Option(metavar="FILE", help="Console commands. Each expect is one mark.")],
+    scene: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The lab, in which each student's controller runs. Without it, bundles run."),
+    ] = None,
+    controller: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The plug-in that the students wrote, if the lab has several.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write the table there.")] = None,
+    wanted: Annotated[
+        list[str] | None, typer.Option("--get", metavar="SIGNAL", help="Add a signal's final value to the table.")
+    ] = None,
+    variables: Variables = None,
+    timeout: Annotated[int, typer.Option(metavar="S", min=1, help="Seconds by the clock for each student.")] = 120,
+    memory: Annotated[int, typer.Option(metavar="MB", min=1, help="Megabytes for each student.")] = 2000,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="How many students run at once.")] = 1,
+    trust: Annotated[bool, typer.Option("--trust", help="Run the students' code, with your permissions.")] = False,
+) -> None:
+    """Run each student's controller or bundle against a script, and write one table."""
+    from app.cli.mark import mark as mark_class
+    from sim_backend.marking.marks import Assignment
+
+    assignment = Assignment(
+        script, scene or "", controller or "", wanted or [], dict(_pairs(variables)), timeout, memory
+    )
+    mark_class(folder, assignment, out, jobs, trust=trust)
+
+
+@cli.command()
 def doctor() -> None:
     """Check graphics, gamepads and versions, and give the command that mends what is missing."""
     from app.cli.doctor import examine

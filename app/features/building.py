@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QDockWidget, QLineEdit, QMainWindow
 
 from app.editing.questions import ask
 from app.editing.save_as import ask_save_as
+from app.features.controllers import ControllerActions
 from sim_backend.commands.files import Load
 from sim_backend.editing.scene import bundle, files
 from sim_backend.model.scene import Model
@@ -20,6 +21,7 @@ from sim_backend.worker.messages import Reply
 from widgets.building.add_actions import AddActions
 from widgets.building.edit_actions import EditActions
 from widgets.building.form import PropertiesPanel
+from widgets.building.lab_actions import LabActions
 from widgets.building.moving import MoveTool
 from widgets.building.panel import ScenePanel
 from widgets.building.resizing import ResizeTool
@@ -40,6 +42,7 @@ _ADD_BUTTONS = (
     "add_light",
     "add_camera",
 )
+_LAB_BUTTONS = ("add_walls", "add_line", "add_picture", "add_table", "add_bin", "add_ramp", "new_controller")
 _EDIT_BUTTONS = ("duplicate", "repeat", "tool_join", "drop", "keep_pose", "delete", "snap", "local_axes")
 _TREE_MENU = ("rename", "duplicate", "repeat", "", "cut", "copy", "paste", "delete", "", "drop", "hide", "lock",
               "frame_selection", "", "go_to_source", "save_as_robot")  # fmt: skip
@@ -55,6 +58,7 @@ class SceneEditingFeature:
         session = self.session = EditSession(view_panel.bench, view_panel.view)
         self.scene, self.properties = ScenePanel(session), PropertiesPanel(session)
         self.additions = AddActions(session)
+        self.lab, self.controllers = LabActions(session), ControllerActions(window, session)
         self.commands = EditActions(session, self.scene, partial(ask, window))
         self.move, self.resize = MoveTool(session), ResizeTool(session)
         self.join, self.measure = JoinTool(session), MeasureTool(session)
@@ -96,11 +100,14 @@ class SceneEditingFeature:
         # fmt: on
 
     def edit_actions(self) -> list[Action]:
-        return [*self.commands.action_records(), *self.additions.action_records()]
+        parts = (self.commands, self.additions, self.lab, self.controllers)
+        return [record for part in parts for record in part.action_records()]
 
     def distribute_actions(self, actions: Mapping[str, QAction]) -> None:
         """Call this once the panels are in their docks and the menus are made."""
         self.scene.add_buttons("Add", [actions[name] for name in _ADD_BUTTONS])
+        self.scene.add_buttons("Lab", [actions[name] for name in _LAB_BUTTONS])
+        self._view_panel.add_tool(self.lab.tool)  # Coming after the menus, it gets no button of its own.
         self.scene.add_buttons("Edit", [actions[name] for name in _EDIT_BUTTONS])
         self.scene.tree.menu_actions = [actions.get(name) for name in _TREE_MENU]
         for name in _LOCAL_KEYS:

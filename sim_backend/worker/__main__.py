@@ -60,6 +60,7 @@ def main() -> None:
     control = server.sim.subsystem(Control).controllers
     control.host, control.watchdog, control.trust_all = "window", Watchdog(Path(sys.argv[1])), "--trust" in sys.argv[2:]
     control.watchdog.unlink()
+    control.on_traceback = relay.add
     threading.Thread(target=_listen, args=(server.requests,), daemon=True).start()
     threading.Thread(target=_compile_ahead, args=(send,), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):

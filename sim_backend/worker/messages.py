@@ -82,6 +82,14 @@ class WentBack(Record, frozen=True):
     time: float
 
 
+class Printed(Record, frozen=True):
+    """Lines that controllers have printed, each with the place that printed it. Those of a traceback are errors."""
+
+    lines: tuple[Problem, ...]
+    dropped: int = 0
+    """This many earlier lines came too fast to be sent."""
+
+
 class Progress(Record, frozen=True):
     """How far a load or a compilation has come, from 0 to 1. It ends with the next reply, or at 1."""
 
@@ -97,4 +105,4 @@ class Died(Record, frozen=True):
     reason: str
 
 
-Event = Reply | Loaded | Frame | Samples | Notice | RunNotices | WentBack | Progress | Died
+Event = Reply | Loaded | Frame | Samples | Notice | Printed | RunNotices | WentBack | Progress | Died

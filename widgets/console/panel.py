@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QVBoxLayout
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
@@ -15,12 +14,12 @@ from sim_backend.commands.files import Load
 from sim_backend.commands.syntax import split_line
 from sim_backend.commands.table import COMMANDS
 from sim_backend.formats.catalog import is_scene, locate
-from sim_backend.model.source import LinkworkError
-from sim_backend.worker.messages import Reply
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.worker.messages import Printed, Reply
 from widgets.common.text import ElidedLabel, tooltip
-from widgets.common.theme import colours
 from widgets.console.completion import complete
 from widgets.console.entry import CommandEntry
+from widgets.console.log import ERROR, PROMPT, ConsoleLog
 from widgets.core.actions import Action
 from widgets.core.client import Then
 from widgets.core.panel import Panel, Workbench
@@ -28,26 +27,18 @@ from widgets.core.panel import Panel, Workbench
 WindowCommand = Callable[[list[str]], str]
 """A window command takes its arguments, and returns its reply or raises `LinkworkError`."""
 
-_KEPT_LINES = 5000
-_PROMPT = "> "
-_ERROR = "error: "
-
 
 class ConsolePanel(Panel):
-    """Sends typed commands to the simulation, and logs their replies."""
+    """Sends typed commands to the simulation, and logs their replies and what controllers print."""
 
     layout_key = "ConsolePanel"
 
     def __init__(self, bench: Workbench, history: list[str], window_commands: Mapping[str, WindowCommand]) -> None:
         super().__init__(bench, "Console")
         self._window_commands = window_commands
-        self.log = QPlainTextEdit()
-        self.log.setReadOnly(True)
-        self.log.setMaximumBlockCount(_KEPT_LINES)
-        self.log.setFrameShape(QFrame.Shape.NoFrame)
-        self.log.setMinimumHeight(24)
-        self.log.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self._highlighter = _Highlighter(self.log.document())
+        self.log = ConsoleLog()
+        self.log.source_wanted.connect(bench.messages.source_wanted)
+        bench.client.printed.connect(self._on_printed)
         self.entry = CommandEntry(history, lambda line: complete(line, bench.client.model))
         self.entry.entered.connect(self.execute)
         self.entry.textChanged.connect(self._show_usage)
@@ -74,11 +65,11 @@ class ConsolePanel(Panel):
 
         def finish(reply: Reply) -> None:
             if reply.text:
-                self._write(reply.text if reply.ok else _ERROR + reply.text)
+                self.log.write(reply.text if reply.ok else ERROR + reply.text)
             if then:
                 then(reply)
 
-        self._write(_PROMPT + line)
+        self.log.write(PROMPT + line)
         try:
             name, *arguments = split_line(line) or [""]
             command = self._window_commands.get(name.lower())
@@ -93,19 +84,14 @@ class ConsolePanel(Panel):
         else:
             self.bench.client.send(Console(line), finish)
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._highlighter.rehighlight()
-        super().changeEvent(event)
-
     def _take_focus(self) -> None:
         self.wants_showing.emit()
         self.entry.activateWindow()
         self.entry.setFocus()
 
-    def _write(self, text: str) -> None:
-        self.log.appendPlainText(text)
-        self.log.moveCursor(QTextCursor.MoveOperation.End)
+    def _on_printed(self, printed: Printed) -> None:
+        gap = [Problem(f"({printed.dropped:,} lines came too fast to show.)", severity="warning")]
+        self.log.write_from_code([*(gap if printed.dropped else ()), *printed.lines])
 
     def _show_usage(self, line: str) -> None:
         command = COMMANDS.get(line.strip().partition(" ")[0].lower())
@@ -122,9 +108,3 @@ def _opens_scene(command: Command) -> bool:
         return is_scene(locate(command.source))
     except LinkworkError:  # The simulation reports what cannot be found.
         return False
-
-
-class _Highlighter(QSyntaxHighlighter):
-    def highlightBlock(self, text: str) -> None:
-        if text.startswith((_PROMPT, _ERROR)):
-            self.setFormat(0, 2 * len(text), QColor(colours().accent if text.startswith(_PROMPT) else colours().error))

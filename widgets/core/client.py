@@ -14,7 +14,18 @@ from sim_backend.commands.session import LookBack, SetSpeed, Watch, WatchContact
 from sim_backend.model.scene import Model
 from sim_backend.runtime.frames import Frame
 from sim_backend.worker.mailbox import Mailbox
-from sim_backend.worker.messages import Died, Event, Loaded, Notice, Progress, Reply, RunNotices, Samples, WentBack
+from sim_backend.worker.messages import (
+    Died,
+    Event,
+    Loaded,
+    Notice,
+    Printed,
+    Progress,
+    Reply,
+    RunNotices,
+    Samples,
+    WentBack,
+)
 from widgets.core.timeline import Timeline
 
 READOUT_INTERVAL_MS = 66
@@ -100,6 +111,7 @@ class SimulationClient(QObject):
     notices_changed = Signal()
     went_back = Signal(float)
     """The run goes on from this earlier time."""
+    printed = Signal(Printed)
     progressed = Signal(Progress)
     died = Signal(str)
     transport_ended = Signal(object)
@@ -229,6 +241,8 @@ class SimulationClient(QObject):
                 case WentBack():
                     self.timeline.cut(event.time)
                     self.went_back.emit(event.time)
+                case Printed():
+                    self.printed.emit(event)
                 case Progress():
                     self.progressed.emit(event)
                 case Died():

@@ -27,6 +27,8 @@ class Messages(QObject):
     """The text is shown for a while in the status bar."""
     source_wanted = Signal(Problem)
     """The editor is to come up at the problem's file and place."""
+    folder_consent_wanted = Signal(str)
+    """The user is to be asked whether the controllers in this folder may always run."""
     plot_wanted = Signal(list)
     """The named signals are to be plotted."""
     tune_wanted = Signal(str)
