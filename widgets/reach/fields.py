@@ -1,54 +1,23 @@
-"""The Reach panel's fields: numbers with units, and the table of the joints that move the end effector."""
+"""The Reach panel's table of the joints that move the end effector."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from sim_backend.commands.signals import SetSignal
 from sim_backend.formats.syntax.values import real
 from sim_backend.model.display_units import Unit
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import EndAxis
 from sim_backend.worker.messages import Reply
 from widgets.common.joint_lines import AxisScale
+from widgets.common.number_field import NumberField
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.scene_tools.ik_state import IkState
-
-
-class NumberField(QLineEdit):
-    """Shows an SI value in a unit. What is typed goes through `parse` to `take`, either of which may refuse it."""
-
-    def __init__(
-        self, ik: IkState, name: str, unit: Unit, parse: Callable[[str], float], take: Callable[[float], None]
-    ) -> None:
-        super().__init__()
-        self._ik, self._unit, self._parse, self._take = ik, unit, parse, take
-        self.setAccessibleName(name)
-        self.setToolTip(tooltip(name))
-        self.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.editingFinished.connect(self._enter)
-
-    def show_value(self, value: float, digits: int = 0) -> None:
-        text = f"{self._unit.from_si(value):z.{digits}g}" if digits else self._unit.brief(value)
-        if not self.isModified() and self.text() != text:
-            whole = self.hasSelectedText() and self.selectedText() == self.text()
-            self.setText(text)
-            if whole:  # The user is about to type over it.
-                self.selectAll()
-            restyle(self, "wrong", False)
-
-    def _enter(self) -> None:
-        if self.isModified():
-            self.setModified(False)
-            try:
-                self._take(self._parse(self.text()))
-            except LinkworkError as error:
-                restyle(self, "wrong", True)
-                self._ik.bench.messages.failed.emit(Problem(f"{self.accessibleName()}: {error}"))
 
 
 class JointTable(QWidget):
@@ -69,6 +38,7 @@ class JointTable(QWidget):
                 column,
                 Qt.AlignmentFlag.AlignHCenter if column else Qt.AlignmentFlag.AlignLeft,
             )
+        report = ik.bench.messages.failed.emit
         digit = self.fontMetrics().horizontalAdvance("0")
         for row, axis in enumerate(axes, 1):
             path, scale = axis.path, AxisScale(ik.bench.client.model.axis[axis.path], "pos")
@@ -76,9 +46,11 @@ class JointTable(QWidget):
             name.setToolTip(tooltip(path))
             lock.setAccessibleName(f"Lock {path}")
             lock.clicked.connect(partial(self._lock, path))
-            rest = NumberField(ik, f"Rest value of {path}", scale.unit, scale.parse, partial(self._set, f"{path}.rest"))
+            rest = NumberField(
+                report, f"Rest value of {path}", scale.unit, scale.parse, partial(self._set, f"{path}.rest")
+            )
             stiffness = NumberField(
-                ik, f"Stiffness of {path}", Unit(""), real, partial(self._set, f"{path}.ik_stiffness")
+                report, f"Stiffness of {path}", Unit(""), real, partial(self._set, f"{path}.ik_stiffness")
             )
             rest.setFixedWidth(8 * digit + 4)
             stiffness.setFixedWidth(5 * digit)

@@ -14,10 +14,10 @@ from sim_backend.model.pose import UNIT_VECTORS, Pose, add, axis_angle, multiply
 from sim_backend.model.source import LinkworkError
 from widgets.common.buttons import RowButton
 from widgets.common.joint_lines import AxisScale
+from widgets.common.number_field import NumberField
 from widgets.common.text import Label, tooltip
-from widgets.reach.fields import NumberField
 from widgets.scene_tools.ik_state import TOOL_FRAME, IkState
-from widgets.scene_tools.tool_frames import degrees_of_freedom, moved_with
+from widgets.scene_tools.tool_frames import approach_axis, degrees_of_freedom, moved_with
 
 NAMES = ("X", "Y", "Z", "Rx", "Ry", "Rz")
 _SCALES = (AxisScale(Axis("x"), "pos"), AxisScale(Axis("twist"), "pos"))
@@ -30,7 +30,7 @@ class JogPad(QWidget):
 
     def __init__(self, ik: IkState) -> None:
         super().__init__()
-        self._ik = ik
+        self._ik, self._report = ik, ik.bench.messages.failed.emit
         self._listed: object = None
         self._steps = [MILLIMETRE.to_si(10), DEGREE.to_si(15)]
         self.frames = QComboBox()
@@ -44,7 +44,9 @@ class JogPad(QWidget):
         self.to_face.setCheckable(True)
         self.to_face.clicked.connect(ik.aim_at_faces)
         length = _SCALES[0]
-        self.stand_off = NumberField(ik, "Stand-off from the face", length.unit, length.parse, self._set_stand_off)
+        self.stand_off = NumberField(
+            self._report, "Stand-off from the face", length.unit, length.parse, self._set_stand_off
+        )
         self.stand_off.setToolTip(
             tooltip("How far short of the face the tool stops. Below 0 it goes past, as jaws must")
         )
@@ -52,7 +54,7 @@ class JogPad(QWidget):
         self.buttons: dict[str, RowButton] = {}
         """These are keyed by a sign and a name, such as `-Z`."""
         self.steps = [
-            NumberField(ik, name, it.unit, it.parse, partial(self._set_step, kind))
+            NumberField(self._report, name, it.unit, it.parse, partial(self._set_step, kind))
             for kind, (name, it) in enumerate(zip(("Jog distance", "Jog angle"), _SCALES, strict=True))
         ]
         self._lay_out()
@@ -65,7 +67,7 @@ class JogPad(QWidget):
             kind, row = divmod(index, 3)
             bare = Unit("", _SCALES[kind].unit.size)
             field = self.fields[name] = NumberField(
-                self._ik, name, bare, _SCALES[kind].parse, partial(self._type, index)
+                self._report, name, bare, _SCALES[kind].parse, partial(self._type, index)
             )
             about = "About x, then the new y, then the new z, in degrees" if kind else "In millimetres"
             field.setToolTip(tooltip(about))
@@ -115,8 +117,7 @@ class JogPad(QWidget):
             field.show_value(step)
         if pose := ik.goal_pose:
             for index, (field, value) in enumerate(zip(self.fields.values(), self._values(pose), strict=True)):
-                size = _SCALES[index // 3].unit.size
-                field.show_value(round(value / size, _DECIMALS) * size, digits=6)
+                field.show_text(f"{round(_SCALES[index // 3].unit.from_si(value), _DECIMALS):zg}")
 
     def _frame(self, tool: Pose) -> Pose:
         return tool if self._ik.reference == TOOL_FRAME else self._ik.part_pose
@@ -160,5 +161,10 @@ class JogPad(QWidget):
         self.refresh()
 
     def _set_stand_off(self, distance: float) -> None:
-        self._ik.stand_off = distance
+        ik, pose = self._ik, self._ik.goal_pose
+        before, ik.stand_off = ik.stand_off, distance
+        if pose and ik.goal and ik.goal.position == ik.on_face:  # The tool is still where a click has put it.
+            pose @= Pose(scale(approach_axis(ik.bench.client.model, ik.end), before - distance))
+            ik.on_face = pose.trn
+            ik.move_to(pose, dragged=True)
         self.refresh()

@@ -15,11 +15,12 @@ from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.frames import EndFrame
 from widgets.common.joint_lines import AxisScale
+from widgets.common.number_field import NumberField
 from widgets.common.text import Label, placeholder, restyle, tooltip
 from widgets.core.actions import Action
 from widgets.core.client import READOUT_INTERVAL_MS
 from widgets.core.panel import Panel, Workbench
-from widgets.reach.fields import JointTable, NumberField, short_name
+from widgets.reach.fields import JointTable, short_name
 from widgets.reach.jog import JogPad
 from widgets.reach.tool import ReachTool, error_text
 from widgets.scene_tools.ik_state import IkState
@@ -107,7 +108,7 @@ class ReachPanel(Panel):
             for corner, word in enumerate(("Start", "End")):
                 take = partial(self._move_corner, corner, axis)
                 self.corners[corner, axis] = NumberField(
-                    self.ik, f"{word} of the support", _LENGTH.unit, _LENGTH.parse, take
+                    self.bench.messages.failed.emit, f"{word} of the support", _LENGTH.unit, _LENGTH.parse, take
                 )
                 grid.addWidget(self.corners[corner, axis], axis, corner + 1)
         self._column.addWidget(self._support)

@@ -85,6 +85,7 @@ class ReachTool(Tool):
             ik.reference = face.body
             ik.hold_orientation(True)
             pose = square_on(face, approach_axis(model, ik.end), ik.state.pose.rot, ik.stand_off)
+            ik.on_face = pose.trn
             ik.move_to(pose, dragged=False)
         return True
 

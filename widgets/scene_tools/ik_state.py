@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from sim_backend.commands.ik import Reach, WatchEnd
 from sim_backend.kinematics.ik_records import IkGoal, Support
-from sim_backend.model.pose import Pose
+from sim_backend.model.pose import Pose, Vec3
 from sim_backend.model.rotations import row_pose
 from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import EndFrame, Frame
@@ -39,6 +39,8 @@ class IkState(QObject):
         self.to_faces = False
         """Whether a click puts the end effector on a face, and not on the upright plane."""
         self.stand_off = 0.0
+        self.on_face: Vec3 | None = None
+        """The last click on a face gave the goal this position."""
         self.support: Support | None = None
         self.ends: tuple[EndFrame, ...] = ()
         self._sent: Reach | None = None

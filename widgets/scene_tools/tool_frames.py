@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 
 import numpy as np
 
+from sim_backend.kinematics import tools
 from sim_backend.kinematics.forest import Forest
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, rotation_matrix, scale, subtract
 from sim_backend.model.scene import Model
@@ -45,54 +45,34 @@ def moved_with(model: Model, frame: str) -> set[str]:
     return {body for body in forest.branch_to if forest.root_of[body] == root}
 
 
-def tool_frames(model: Model) -> list[str]:
-    """Return the frames at the ends of the model's arms, the likeliest tool first."""
+def tool_frames(model: Model, robot: str | None = None) -> list[str]:
+    """Return the frames to offer as a robot's tool, the likeliest first. Unstated, it may be any robot's.
+
+    The empty name stands for the mechanisms that the scene itself holds.
+    """
     depth = degrees_of_freedom(model)
-    ends = _end_bodies(model, depth)
-    taken = {end for joint in model.joints for end in (joint.sock, joint.plug)}
-
-    def rank(path: str) -> int:
-        endings = ((f"/{name}", f"_{name}") for name in _TOOL_NAMES)
-        return next((place for place, it in enumerate(endings) if path.lower().endswith(it)), len(_TOOL_NAMES))
-
-    def is_spare(path: str) -> bool:
-        """A connector that only places a joint or a shape, or repeats its body's frame, is no tool."""
-        it = model.connector[path]
-        return path not in taken and it.pose not in (Pose(), *(shape.pose for shape in model.body[it.body].shapes))
-
-    named = [it for it in (*model.connector, *model.body) if depth.get(it) and rank(it) < len(_TOOL_NAMES)]
-    spare = [it.path for it in model.connectors if it.body in ends and is_spare(it.path)]
-    root_of = _forest(model).root_of
-    equipped = {root_of[body_of(model, path)] for path in named}
-    bare = [body for body in ends if root_of[body] not in equipped]
-    frames = [*sorted(named, key=rank), *sorted([*spare, *bare], key=lambda path: -depth[path])]
-    return list(dict.fromkeys(frames))
-
-
-def _end_bodies(model: Model, depth: dict[str, int]) -> list[str]:
-    """Return the bodies beyond the last joint of each arm. Fingers are short chains that share a palm, and no arms."""
-    branches = _forest(model).branch_to
-    link: dict[str, str] = {}  # This maps each body to the first of those that are fixed to it.
-    onward: dict[str, list[str]] = defaultdict(list)
-    for child, branch in branches.items():
-        parent = link.get(branch.parent, branch.parent)
-        link[child] = child if branch.joint.axes else parent
-        onward[parent] += [child] * bool(branch.joint.axes)
-    deepest = dict(depth)
-    for child, branch in reversed(branches.items()):
-        deepest[branch.parent] = max(deepest.get(branch.parent, 0), deepest[child])
-    ends, fingers = [], set()
-    for body, branch in branches.items():
-        own, beyond = depth[body], onward[link[body]]
-        if branch.parent in fingers or (branch.parent in ends and branch.joint.axes):
-            fingers.add(body)
-        elif own and (not beyond or (len(beyond) > 1 and deepest[link[body]] < 2 * own)):
-            ends.append(body)
-    return ends
+    if robot is None:
+        frames = [frame for name in (*model.robot, "") for frame in tool_frames(model, name)]
+        return sorted(dict.fromkeys(frames), key=lambda path: -depth.get(path, 0))
+    if not robot:
+        parents = {branch.parent for branch in _forest(model).branch_to.values()}
+        own = (it for it in model.body if depth.get(it) and not any(robot.owns(it) for robot in model.robots))
+        cups = [cup.path for cup in model.suction_cups if body_of(model, cup.path) not in parents]
+        ends = sorted((body for body in own if body not in parents), key=lambda body: -depth[body])
+        return [cup for cup in cups if body_of(model, cup) in ends] + ends
+    frames = tools.tool_frames(model, robot)
+    cups = [cup.path for cup in model.suction_cups if cup.path in frames]
+    moved = [path for path in (*model.connector, *model.body) if depth.get(path) and model.robot[robot].owns(path)]
+    named = [path for name in _TOOL_NAMES for path in moved if path.lower().endswith((f"/{name}", f"_{name}"))]
+    mounted = [path for path in frames if not model.robot[robot].owns(path)]
+    others = [path for path in frames if path in model.connector or not named]
+    return list(dict.fromkeys([*cups, *mounted[:1], *named, *others]))
 
 
 def approach_axis(model: Model, tool: str) -> Vec3:
     """Return the tool's own axis that leads away from the arm. That is +z unless another clearly does."""
+    if any(cup.path == tool for cup in model.suction_cups):
+        return UNIT_VECTORS[2]
     pose, forest, body = start_pose(model, tool), _forest(model), body_of(model, tool)
     behind = [branch.joint.plug for branch in forest.to_root(body) if branch.joint.axes]
     if any(body in model.ends(joint) for joint in forest.loops):  # No one leg of a parallel robot gives the direction.
