@@ -2,7 +2,7 @@
 
 import math
 
-GAP = 0.17  # m, from the wall
+GAP = 0.13  # m, from the wall
 SPEED = 8.0  # rad/s, of a wheel
 
 
@@ -19,7 +19,7 @@ class Controller:
         bearing = math.radians(ranges.argmin() - 30)
         # Keep that wall square to the left, turning towards it if it is too far away.
         error = bearing - math.pi / 2 + max(-0.6, min(0.6, 5 * (ranges.min() - GAP)))
-        forward, turn = SPEED * max(0.0, math.cos(error)) ** 2, 6 * max(-1.0, min(1.0, error))
+        forward, turn = SPEED * max(0.0, math.cos(error)) ** 2, 5 * max(-1.0, min(1.0, 2 * error))
         if self.dark_for > 0.6:  # The whole robot is on the goal.
             forward = turn = 0.0
         robot.set("left.targetvel", forward - turn)

@@ -45,9 +45,9 @@ def _attempt(task: Task, folder: Path, outcome: Outcome, report: Callable[[], No
             outcome.met[number], outcome.unmet = False, outcome.unmet or str(error)
         except LinkworkError as error:
             raise at_line(error, Path(task.script), number) from None
-        if controllers.failures and not outcome.error:
-            outcome.error = str(next(iter(controllers.problems), "A controller failed."))
         outcome.other_signals = sorted({*outcome.other_signals, *controllers.other_signals(sim.model.sensor)})
+        if controllers.failures:  # A robot that stands still for want of a controller must not earn later marks.
+            raise LinkworkError(controllers.problems or "A controller failed.")
         report()
     outcome.values = {name: np.ravel(sim.get(name)).tolist() for name in task.wanted}
 
@@ -63,7 +63,7 @@ def _main() -> None:
     try:
         _attempt(task, folder, outcome, report)
     except (LinkworkError, OSError) as error:
-        outcome.error = outcome.error or str(error).encode(errors="replace").decode()
+        outcome.error = str(error).encode(errors="replace").decode()
     outcome.finished = True
     report()
     os._exit(0)  # A thread that the controller has started must not keep the process alive.

@@ -19,6 +19,7 @@ from sim_backend.runtime.subsystems.control import Control
 from sim_backend.service.start import start_service
 from sim_backend.streams import claim_stdout
 from sim_backend.worker.messages import Event, Progress, Request
+from sim_backend.worker.printing import PrintRelay
 from sim_backend.worker.requests import ReceivedRequest
 from sim_backend.worker.server import Server
 from sim_backend.worker.wire import read_records, write_record
@@ -60,6 +61,7 @@ def main() -> None:
     control = server.sim.subsystem(Control).controllers
     control.host, control.watchdog, control.trust_all = "window", Watchdog(Path(sys.argv[1])), "--trust" in sys.argv[2:]
     control.watchdog.unlink()
+    sys.stdout = sys.stderr = relay = PrintRelay(send, sys.stderr)
     control.on_traceback = relay.add
     threading.Thread(target=_listen, args=(server.requests,), daemon=True).start()
     threading.Thread(target=_compile_ahead, args=(send,), daemon=True).start()
