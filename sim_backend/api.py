@@ -14,9 +14,12 @@ from sim_backend.commands.console import Console
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.notices import Notice
 from sim_backend.kinematics.ik_records import Solution
+from sim_backend.model.program_results import ProgramResult
 from sim_backend.model.sensors import Image
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.jobs.programs import ProgramResult, ProgramRun, find_program
+from sim_backend.planning.planner import CLEARANCE, TIME_LIMIT, Plan
+from sim_backend.runtime.jobs.programs import find_program, program_run
+from sim_backend.runtime.jobs.rehearsal import plan_path
 from sim_backend.runtime.simulator import Simulator
 from sim_backend.runtime.snapshot import Snapshot
 from sim_backend.runtime.subsystems.cables import Cabling
@@ -174,13 +177,23 @@ class Simulation:
         target = queries.checked_target(self._simulator.model, position, rotation, support)
         return queries.solve(goals, end, target, start)
 
-    def run_program(self, name: str) -> ProgramResult:
-        """Run a program of the scene, or a sequence of a robot's poses file, from where the robot is to its end."""
+    def run_program(self, name: str, *others: str) -> ProgramResult:
+        """Run a program of the scene, or a sequence of a robot's poses file, from where the robot is to its end.
+
+        The programs of `others` run at the same time. A fault in any of them raises before anything moves.
+        """
         sim = self._simulator
         sim.subsystem(Control).reload_plugins()
-        run = ProgramRun(sim, *find_program(sim, name))
+        run = program_run(sim, [find_program(sim, it) for it in (name, *others)])
         sim.subsystem(JobRunner).finish(run)
         return run.result
+
+    def plan(self, goal: Mapping[str, float], *, clearance: float = CLEARANCE, seconds: float = TIME_LIMIT) -> Plan:
+        """Return a free path for some joints, and what they carry, to these positions by path. Nothing moves.
+
+        It keeps `clearance` from obstacles where there is room. The search gives up after `seconds`.
+        """
+        return plan_path(self._simulator, goal, clearance, seconds)
 
     def assemble(self, name: str) -> None:
         """Run a robot's assembly stages to their end, and save the state that they reach."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from sim_backend import progress
 from sim_backend.dynamics.libraries import PEAK_LOADS, SOLVER
 from sim_backend.folders import BUNDLED_ROBOTS
+from sim_backend.planning.space import PLANNER
 from sim_backend.sensing.ray_caster import RAYS
 
-LIBRARIES = (SOLVER, PEAK_LOADS, RAYS)
+LIBRARIES = (SOLVER, PEAK_LOADS, RAYS, PLANNER)
 
 
 def compile_all() -> None:

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from pathlib import Path, PurePath
 
+import numpy as np
+
 from sim_backend.analysis.tracking import JointTrajectory, TrackedPlay
 from sim_backend.formats.data.tables import read_table
+from sim_backend.model.names import full_name
+from sim_backend.model.programs import Program
 from sim_backend.model.source import LinkworkError
-from sim_backend.model.table import Table
+from sim_backend.model.table import Column, Table
 from sim_backend.runtime.job import Job, StagedJob
+from sim_backend.runtime.jobs.approach import present_setpoint
 from sim_backend.runtime.jobs.play import PlayTable
+from sim_backend.runtime.jobs.programs import StepsRun
 from sim_backend.runtime.jobs.settle import LONGEST_SETTLING, SettleCables, WaitForRest
 from sim_backend.runtime.subsystem import Host
 from sim_backend.runtime.subsystems.cable_loads import CableLoads
@@ -22,9 +28,14 @@ _RUN_OUT = 2.0
 class CheckRun(StagedJob):
     """Fits the cables, goes to a program's first row, settles there, plays it, and watches until all is at rest."""
 
-    def __init__(self, host: Host, table: Table) -> None:
-        self._trajectory, self._name = JointTrajectory(host, table), PurePath(table.file).name or "The program"
-        self._play, self._began = TrackedPlay(host, self._trajectory), 0.0
+    def __init__(self, host: Host, table: Table | Program) -> None:
+        self._program, self._began = table if isinstance(table, Program) else None, 0.0
+        if isinstance(table, Program):
+            self._name, table = table.path, _present_row(host, table)
+        else:
+            self._name = PurePath(table.file).name or "The program"
+        self._trajectory = JointTrajectory(host, table)
+        self._play: TrackedPlay | StepsRun = TrackedPlay(host, self._trajectory)
 
     def next_stage(self, host: Host) -> Job | str | None:
         loads = host.subsystem(CableLoads)
@@ -45,11 +56,14 @@ class CheckRun(StagedJob):
                 return SettleCables(host)
             case 5:
                 self._began = host.time
+                if self._program:
+                    self._play = StepsRun(host, [(self._program, host.model.target)])
                 return self._play
             case 6:
                 record.notes.append(f"{self._name} played from {self._began:.2f} s to {host.time:.2f} s.")
                 return WaitForRest(host, _RUN_OUT)
-        record.unfinished, record.program, record.following_error = False, self._name, self._play.following_error
+        error = self._play.result.reason if isinstance(self._play, StepsRun) else self._play.following_error
+        record.unfinished, record.program, record.following_error = False, self._name, error
         record.notes += filter(None, [record.following_error])
         return loads.findings().summary + "."
 
@@ -59,7 +73,17 @@ class CheckRun(StagedJob):
         record.settling, record.activity = False, ""
 
 
-def program_of(host: Host) -> Table:
-    if not host.model.program:
-        raise LinkworkError('The scene has no program. Name a table, as in <program filename="moves.csv"/>.')
-    return read_table(Path(host.model.program))
+def program_of(host: Host, name: str = "") -> Table | Program:
+    """Return what the check is to run: the scene's program of that name, or else its usual one."""
+    programs = {program.path: program for program in host.model.programs}
+    if not (program := programs[full_name(name, programs, "program")] if name else host.model.checked_program):
+        raise LinkworkError('The scene has no program. Teach one, or name a table: <program filename="moves.csv"/>.')
+    return read_table(Path(program.file)) if program.file else program
+
+
+def _present_row(host: Host, program: Program) -> Table:
+    """Return a table that holds a program's joints where they are. This raises any fault in the program."""
+    if not (axes := StepsRun(host, [(program, host.model.target)]).axes):
+        raise LinkworkError(f'"{program.path}" moves no joint, so it cannot test the cables.')
+    columns = tuple(Column(f"{path}.targetpos") for path in axes)
+    return Table(columns, np.zeros(1), np.array([[present_setpoint(host, path) for path in axes]]))

@@ -96,8 +96,8 @@ class Convergence(Job):
 class CableCheck(StagedJob):
     """Starts again and runs the scene's program. If it is `finer`, it then repeats that more finely."""
 
-    def __init__(self, sim: Simulator, *, finer: bool) -> None:
-        self._run = functools.partial(CheckRun, table=program_of(sim))
+    def __init__(self, sim: Simulator, *, finer: bool, program: str = "") -> None:
+        self._run = functools.partial(CheckRun, table=program_of(sim, program))
         sim.reset()
         self._finer = finer
         self._revision: int | None = sim.revision

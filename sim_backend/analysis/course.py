@@ -8,7 +8,7 @@ from sim_backend.analysis.cable_check import CheckRun
 from sim_backend.formats.data.tables import read_table
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job, StagedJob
-from sim_backend.runtime.jobs.programs import ProgramRun, find_program
+from sim_backend.runtime.jobs.programs import ProgramRun, find_program, program_run
 from sim_backend.runtime.jobs.settle import SettleCables, WaitForRest
 from sim_backend.runtime.jobs.steps import Steps
 from sim_backend.runtime.subsystem import Host
@@ -41,7 +41,7 @@ class Course(StagedJob):
         if self.stage == 0:
             return SettleCables(host) if self._cables else None
         if self.stage == 1:
-            self._run = ProgramRun(host, program, targets)
+            self._run = program_run(host, [(program, targets)])
             return self._run
         assert self._run
         if not self._run.result.ok:

@@ -8,15 +8,13 @@ import numpy as np
 
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.table import Column, Table
+from sim_backend.runtime.jobs.joint_loads import FOLLOWING_ERROR, LAG
 from sim_backend.runtime.jobs.play import PlayTable
 from sim_backend.runtime.jobs.tracks import tracks_of
 from sim_backend.runtime.subsystem import Host
 
 _APPROACH = (math.radians(45), 0.25)
 """The mean speed on the way to a first row, of an axis that turns and of one that slides."""
-_FOLLOWING_ERROR = (math.radians(5), 0.01)
-_LAG = 0.25
-"""A joint has failed to follow if it is further than `_FOLLOWING_ERROR` from all its targets of so many seconds."""
 
 
 class JointTrajectory:
@@ -64,7 +62,7 @@ class TrackedPlay(PlayTable):
 
     def __init__(self, host: Host, trajectory: JointTrajectory) -> None:
         super().__init__(host, trajectory.table)
-        self._trajectory, self._window = trajectory, max(host.steps_in(_LAG), 1)
+        self._trajectory, self._window = trajectory, max(host.steps_in(LAG), 1)
         self._wanted = np.empty((0, len(trajectory.paths)))
         self._worst = 1.0
         self.following_error = ""
@@ -93,8 +91,8 @@ class TrackedPlay(PlayTable):
         for path, slides, lately in zip(trajectory.paths, trajectory.slides.tolist(), self._wanted.T, strict=True):
             position = _position(host, path)
             off = max(lately.min() - position, position - lately.max())
-            if off / _FOLLOWING_ERROR[slides] > self._worst:
-                self._worst = off / _FOLLOWING_ERROR[slides]
+            if off / FOLLOWING_ERROR[slides] > self._worst:
+                self._worst = off / FOLLOWING_ERROR[slides]
                 size = f"{1000 * off:.0f} mm" if slides else f"{math.degrees(off):.0f}°"
                 self.following_error = f"{path} was {size} off the program at {host.time:.2f} s."
 

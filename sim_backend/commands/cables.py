@@ -86,9 +86,11 @@ class CheckCables(Command, frozen=True):
     interrupts, goes_back = True, False
     finer: bool = False
     """Then repeat it with half the segment length and half the step."""
+    program: str = ""
+    """Unstated, the scene's last table, or else its last program."""
 
     def execute(self, sim: Simulator) -> Job:
-        return CableCheck(sim, finer=self.finer)
+        return CableCheck(sim, finer=self.finer, program=self.program)
 
 
 class AskFindings(Command, frozen=True):

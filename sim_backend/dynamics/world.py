@@ -58,6 +58,8 @@ class World:
         self.forest = Forest(self.model, ())
         self.pulls: dict[str, Push] = {}
         """What the mouse exerts on bodies, besides the pushes of `state`."""
+        self.suction: dict[str, Push] = {}
+        """What suction cups exert in the coming step. It is set anew before each."""
         self.watch = Watch()
         self.attachment: Attachment | None = None
         self.displaced: dict[str, FloatArray] = {}
@@ -129,7 +131,8 @@ class World:
         if self._overlaps_due:
             self._overlaps_due = False
             self.watch.note_overlaps(self.model, self._steps * self.timestep, self._overlaps(DEEP))
-        eventful = tables.step(_summed(self.state.pushes, self.pulls) if self.pulls else self.state.pushes)
+        pushes = _summed(self.state.pushes, self.pulls) if self.pulls else self.state.pushes
+        eventful = tables.step(_summed(pushes, self.suction) if self.suction else pushes)
         self._steps += 1
         self._behind = True
         self._read_bodies.clear()

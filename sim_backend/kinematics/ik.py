@@ -24,12 +24,13 @@ class IkSolver:
     """Solves inverse kinematics for one chain.
 
     Methods take the pose of each of the chain's `roots`, and a position and a setting for each of its `axes`.
+    `ranges` take the place of those axes' own.
     """
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, ranges: Sequence[tuple[float, float]] | None = None) -> None:
         self.chain = chain
         self._tree = chain.tree
-        self._ranges = [chain.forest.model.axis[path].range for path in chain.axes]
+        self._ranges = ranges or [chain.forest.model.axis[path].range for path in chain.axes]
         self._count = len(chain.tree.max_step)
         self._seeds = np.random.default_rng(0).uniform(-1, 1, (PERTURBATIONS + _RESTARTS, self._count))
         self._seeds[1] = -self._seeds[0]

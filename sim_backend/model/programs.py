@@ -14,6 +14,8 @@ LONGEST_SECONDS = 3600.0
 """One program may last at most this many seconds."""
 MOST_STEPS = 100_000
 """One program may run at most this many steps, with every repeat counted."""
+MOST_BLENDED = 100
+"""After this many blended moves in a row, the robot comes to rest."""
 SHORTEST_MOVE = 0.01
 USUAL_MOVE = 2.0
 """A move in a robot's poses file takes this many seconds unless it states a time."""
@@ -190,12 +192,12 @@ def run_length(instructions: Iterable[Instruction]) -> int:
     return sum(it.times * run_length(it.instructions) if isinstance(it, Repeat) else 1 for it in instructions)
 
 
-def run_order(instructions: Iterable[Instruction], first: int = 0) -> list[int]:
+def run_order(instructions: Iterable[Instruction], first: int = 0, most_rounds: int = MOST_STEPS) -> list[int]:
     """Return the index of each step as it comes to run. The repeats themselves are left out."""
     order: list[int] = []
     for instruction in instructions:
         if isinstance(instruction, Repeat):
-            order += run_order(instruction.instructions, first + 1) * instruction.times
+            order += run_order(instruction.instructions, first + 1, most_rounds) * min(instruction.times, most_rounds)
         else:
             order.append(first)
         first += sum(1 for _ in outlined([instruction]))

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sim_backend.model.scene import Model
-from sim_backend.model.signals import cables, control, ik, mechanics
+from sim_backend.model.signals import cables, control, ik, mechanics, suction
 from sim_backend.model.signals.control import INPUT_LIFETIME, INPUTS, JOYSTICK_AXES, JOYSTICK_BUTTONS, KEYS, PADS
 from sim_backend.model.signals.rows import Attribute, Owner, Signal
 from sim_backend.model.signals.sensors import SENSOR_OWNERS
@@ -39,6 +39,7 @@ OWNERS = (
     Owner("controller", lambda model: [it.path for it in model.controllers], control.CONTROLLER, "A controller"),
     Owner("cable_material", lambda model: model.cable_material, cables.MATERIAL, "A cable's material"),
     Owner("gripper", lambda model: [it.path for it in model.grippers], cables.GRIPPER, "A gripper"),
+    Owner("suction_cup", lambda model: [it.path for it in model.suction_cups], suction.CUP, "A suction cup"),
     Owner("cable", lambda model: model.cable, cables.CABLE, "A cable", "It has *n* segments."),
     *SENSOR_OWNERS,
     Owner("input", lambda _: ("key",), control.KEYBOARD),

@@ -9,13 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from sim_backend.model.program_results import Collision
 from sim_backend.model.scene import Model
+from sim_backend.model.source import Span
 from sim_backend.model.table import Table
 from sim_backend.runtime.job import Job, StagedJob
 from sim_backend.runtime.jobs.approach import approach
+from sim_backend.runtime.jobs.collisions import ContactMonitor
+from sim_backend.runtime.jobs.rehearsal import jaws_moved_by
 from sim_backend.runtime.jobs.tracks import tracks_of
 from sim_backend.runtime.subsystem import Host
 from sim_backend.runtime.subsystems.playback import Playback
+from sim_backend.runtime.subsystems.program_log import ProgramLog
 
 _CHUNK = 256
 """Steps that are interpolated at a time."""
@@ -62,6 +67,19 @@ class ApproachAndPlay(StagedJob):
 
     def __init__(self, table: Table) -> None:
         self._table, self._note = table, ""
+        self._monitor: ContactMonitor | None = None
+        self.collisions: list[Collision] = []
+
+    def advance(self, host: Host) -> str | None:
+        if not self._monitor:
+            axes = [track.axis for track in tracks_of(host, self._table)[0] if track.is_joint_target]
+            self._monitor = ContactMonitor(host, axes, jaws_moved_by(host, axes))
+        text = super().advance(host)
+        for (mover, obstacle), point in self._monitor.impacts(host, setting_down=True):
+            message = f"{mover} collided with {obstacle} at {host.time:.2f} s."
+            self.collisions.append(Collision(host.time, (mover, obstacle), point=point, message=message))
+            host.subsystem(ProgramLog).report(self.collisions[-1], Span(self._table.file, 0))
+        return text
 
     def next_stage(self, host: Host) -> Job | str | None:
         if self.stage:

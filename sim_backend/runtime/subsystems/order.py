@@ -12,8 +12,10 @@ from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
 from sim_backend.runtime.subsystems.inputs import InputDevices
 from sim_backend.runtime.subsystems.job_runner import JobRunner
 from sim_backend.runtime.subsystems.playback import Playback
+from sim_backend.runtime.subsystems.program_log import ProgramLog
 from sim_backend.runtime.subsystems.pulling import Pulling
 from sim_backend.runtime.subsystems.sensing import Sensing
+from sim_backend.runtime.subsystems.suction import Suction
 
 SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Dynamics,
@@ -22,7 +24,9 @@ SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Control,  # A controller may steer a goal, so it acts before the goals do.
     InverseKinematics,
     Playback,
+    ProgramLog,
     Pulling,
+    Suction,
     Cabling,
     CableLoads,
     Sensing,  # A sample is held once all the others have placed their bodies for the step.

@@ -1,4 +1,4 @@
-"""The subsystem through which a table drives signals."""
+"""The subsystem through which a table or a program drives signals."""
 
 from __future__ import annotations
 
@@ -39,6 +39,18 @@ class Playback(Subsystem):
             self._writers, self._has_joints = list(map(self._writer, bounds)), True
         for write, value in zip(self._writers, values, strict=True):
             write(value)
+
+    def follow(self, axes: Sequence[str], positions: Sequence[float], speeds: Sequence[float]) -> None:
+        """Give drives their target positions, and the speeds without which they would trail behind them."""
+        self.write([f"{path}.targetpos" for path in axes] if self._writers is None else (), positions)
+        self.feed_speeds(axes, speeds)
+
+    def feed_speeds(self, axes: Sequence[str], speeds: Sequence[float]) -> None:
+        """A ball joint gets none, since its speeds are not the rates of its angles."""
+        states, joints = self.host.world.state.axes, self.host.model.joint_of_axis
+        for path, speed in zip(axes, speeds, strict=True):
+            if path in joints and not joints[path].ball:  # An edit may have taken it away.
+                states[path].targetvel = speed
 
     def release(self) -> None:
         self._writers, self._has_joints = None, False

@@ -1,0 +1,1 @@
+"""Finding paths in joint space that are free of collisions."""
