@@ -49,6 +49,7 @@ class RayCaster:
         self._model, self._tables = model, TableSet(r.LAYOUT)
         self._control = self._tables.allocate("control", 1)
         self._tables.allocate("stack", 2 * r.TREE_DEPTH)
+        self._tables.allocate("candidates", r.MOST_CANDIDATES)
         self._poses = self._tables.allocate("poses", len(model.bodies)).view(np.float64).reshape(-1, 7)
         self._mechanism = mechanisms(model)
         self._rigid = fill_solids(self._tables, model, self._mechanism)

@@ -25,9 +25,10 @@ from sim_backend.native.vectors import (
     unit,
 )
 from sim_backend.sensing import records
+from sim_backend.sensing.culling import list_candidates
 from sim_backend.sensing.records import COLOURS, PICTURE, PLACE
 from sim_backend.sensing.shading import lit, sky, surface_at
-from sim_backend.sensing.traversal import first_hit
+from sim_backend.sensing.traversal import first_candidate_hit, first_hit
 
 LAYOUT = records.LAYOUT
 _PRESSED_IN = 1e-3
@@ -35,6 +36,7 @@ _PRESSED_IN = 1e-3
 _CLEAR = 1e-7
 """A ray that starts on a surface starts this far past it, in metres."""
 _TRANSLUCENT_LAYERS = 6
+_TILE = 8
 
 
 def run(s: Tables, command: int) -> int:
@@ -87,7 +89,7 @@ def _cast(s: Tables, coloured: bool) -> None:
     axes, own_start = axes_of(control.rot), max(control.near, _CLEAR)
     for ray in range(len(s.directions)):
         direction = combined(axes, s.directions[ray])
-        distance, index, triangle = first_hit(s, direction, -_PRESSED_IN, own_start, control.far, 1e-9 * coloured)
+        distance, index, triangle = first_hit(s, direction, -_PRESSED_IN, own_start, control.far, coloured)
         s.distances[ray] = max(distance, control.near) if index >= 0 else math.inf
         if coloured:
             s.colours[ray] = surface_at(s, s.solids[index], triangle, direction, distance)[0] if index >= 0 else ZERO
@@ -95,24 +97,34 @@ def _cast(s: Tables, coloured: bool) -> None:
 
 @kernel
 def _take_picture(s: Tables) -> None:
+    """Each tile first lists the few solids that its rays can meet, which is quicker than searching for each ray."""
     control = s.control[0]
     axes, width, height = axes_of(control.rot), control.width, control.height
-    for row in range(height):
-        y = control.half_extent[1] * (1 - (2 * row + 1) / height)
-        for column in range(width):
-            x = control.half_extent[0] * ((2 * column + 1) / width - 1)
-            stretch = math.sqrt(x * x + y * y + 1)
-            _take_pixel(s, row * width + column, scale(combined(axes, (x, y, -1.0)), 1 / stretch), stretch)
+    half_width, half_height = control.half_extent
+    pitch = 2 * half_height / height
+    for top in range(0, height, _TILE):
+        for left in range(0, width, _TILE):
+            x_low, y_high = left * pitch - half_width, half_height - top * pitch
+            count = list_candidates(s, axes, (x_low, x_low + _TILE * pitch, y_high - _TILE * pitch, y_high))
+            for row in range(top, min(top + _TILE, height)):
+                for column in range(left, min(left + _TILE, width)):
+                    x, y = (column + 0.5) * pitch - half_width, half_height - (row + 0.5) * pitch
+                    stretch = math.sqrt(x * x + y * y + 1)
+                    direction = scale(combined(axes, (x, y, -1.0)), 1 / stretch)
+                    _take_pixel(s, row * width + column, direction, stretch, count)
 
 
 @inlined
-def _take_pixel(s: Tables, pixel: int, direction: Vec3, stretch: float) -> None:
+def _take_pixel(s: Tables, pixel: int, direction: Vec3, stretch: float, candidates: int) -> None:
     """Depth and owner are those of the first surface, translucent or not. The ray is `stretch` times its depth."""
     control = s.control[0]
-    start, own_start = -_PRESSED_IN, max(control.near * stretch, _CLEAR)
+    start, own_start, end = -_PRESSED_IN, max(control.near * stretch, _CLEAR), control.far * stretch
     colour, unfilled, depth, owner = ZERO, 1.0, math.inf, -1
     for layer in range(_TRANSLUCENT_LAYERS):
-        distance, index, triangle = first_hit(s, direction, start, own_start, control.far * stretch, 1e-9)
+        if candidates < 0:
+            distance, index, triangle = first_hit(s, direction, start, own_start, end, True)
+        else:
+            distance, index, triangle = first_candidate_hit(s, direction, start, own_start, end, candidates)
         if index < 0:
             break
         solid = s.solids[index]

@@ -12,6 +12,8 @@ OWN_COORDINATES, BOX_PROJECTION, SPHERE_PROJECTION = range(3)
 """The ways to lay a texture on a solid."""
 TREE_DEPTH = 64
 """The stack has this many rows for the tree of solids, and as many again for the tree of a mesh."""
+MOST_CANDIDATES = 32
+"""A tile of a picture in which more solids than this may show is searched through the tree."""
 
 CONTROL = record(
     eye=VEC3,
@@ -67,6 +69,7 @@ LAYOUT = {
     "triangle_boxes": BOUNDS,
     "texel_pairs": INT,  # Each row has two texels of four bytes, with red in the lowest.
     "stack": record(node=INT, distance=REAL),
+    "candidates": record(solid=INT, distance=REAL, eye=VEC3),  # The eye is in the solid's frame.
     # The following have a row for each ray or pixel.
     "directions": VEC3,
     "distances": REAL,

@@ -13,8 +13,8 @@ from sim_backend.sensing.records import BOX, BOX_PROJECTION, CAPSULE, CYLINDER, 
 from sim_backend.sensing.traversal import world_axes
 
 _HORIZON, _ZENITH = (0.91, 0.94, 0.96), (0.44, 0.65, 0.89)
-_AMBIENT, _SKYLIGHT, _SUNLIGHT = 0.4, 0.2, 0.48
-"""In linear light, these make a level surface as bright as its colour, and one that faces down 0.4 times that."""
+_SUNLIGHT = 0.36
+"""Linear light is 1 on a level surface, and changes by this times the cosine of the angle to the sun."""
 
 
 @inlined
@@ -111,9 +111,11 @@ def surface_at(s: Tables, solid: Row, triangle: int, direction: Vec3, distance: 
 
 @inlined
 def lit(control: Row, colour: Vec3, glow: Vec3, normal: Vec3) -> Vec3:
-    """Return a colour under the sun and the sky. Light adds in squared colours, which are close to linear sRGB."""
-    light = _AMBIENT + _SKYLIGHT * (0.5 + 0.5 * dot(normal, control.up))
-    light += _SUNLIGHT * clip(dot(normal, control.sun), 0.0, 1.0)
+    """Return a colour in the sun's light, which wraps round, so that faces in shade still differ.
+
+    Light adds in squared colours, which are close to linear sRGB.
+    """
+    light = 1 + _SUNLIGHT * dot(sub(normal, control.up), control.sun)
     return (
         math.sqrt(light * colour[0] * colour[0] + glow[0] * glow[0]),
         math.sqrt(light * colour[1] * colour[1] + glow[1] * glow[1]),

@@ -22,8 +22,8 @@ LARGEST_TEXTURE = 4096
 """A texture with a longer side than this is scaled down."""
 _PROJECTIONS = {"mesh": r.OWN_COORDINATES, "box": r.BOX_PROJECTION, "sphere": r.SPHERE_PROJECTION}
 _LEVEL_AXES = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
-_SUN = np.array([0.47, 0.29, 0.8336])
-"""This points to the sun, in the ground's axes. No two sides of an upright box that face the sun are lit alike."""
+_SUN = np.array([0.68, 0.26, 0.6856])
+"""This points to the sun, in the ground's axes. No two sides of an upright box are lit alike."""
 
 
 def mechanisms(model: Model) -> list[int]:

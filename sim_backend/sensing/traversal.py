@@ -18,6 +18,8 @@ from sim_backend.sensing.intersections import (
 )
 from sim_backend.sensing.records import BOX, CAPSULE, CYLINDER, PLANE, TREE_DEPTH
 
+Hit = tuple[float, int, int]
+"""This is the distance from the eye, the solid, which is -1 for a miss, and the triangle."""
 _PRECEDENCE = 1e-12
 """Each solid counts as nearer than the one before it by this fraction, so the later of two flush surfaces is seen."""
 _SLACK = 1 + 1e-6
@@ -76,47 +78,66 @@ def _into_mesh(
 
 
 @inlined
-def _into_solid(s: Tables, solid: Row, direction: Vec3, start: float, end: float, own: bool) -> tuple[float, int]:
-    axes = world_axes(solid)
-    origin, along = components(axes, sub(s.control[0].eye, solid.centre)), components(axes, direction)
+def eye_in(control: Row, solid: Row) -> Vec3:
+    return components(world_axes(solid), sub(control.eye, solid.centre))
+
+
+@inlined
+def _score(hit: Hit) -> float:
+    return hit[0] * (1 - _PRECEDENCE * hit[1])
+
+
+@inlined
+def _nearer(s: Tables, best: Hit, index: int, eye: Vec3, direction: Vec3, start: float, own_start: float) -> Hit:
+    """Return the hit on a solid if that is the nearer, and otherwise `best`. `eye` is in the solid's frame."""
+    solid, triangle = s.solids[index], 0
+    own, along = solid.mechanism == s.control[0].mechanism, components(world_axes(solid), direction)
+    earliest = own_start if own else start
     if solid.kind == BOX:
-        return into_box(solid.size, origin, along), 0
-    if solid.kind == CAPSULE:
-        return into_capsule(solid.size, origin, along), 0
-    if solid.kind == CYLINDER:
-        return into_cylinder(solid.size, origin, along), 0
-    return _into_mesh(s, solid, origin, along, start, end, own)
+        distance = into_box(solid.size, eye, along)
+    elif solid.kind == CAPSULE:
+        distance = into_capsule(solid.size, eye, along)
+    elif solid.kind == CYLINDER:
+        distance = into_cylinder(solid.size, eye, along)
+    else:
+        distance, triangle = _into_mesh(s, solid, eye, along, earliest, abs(best[0]) * _SLACK, own)
+    hit = distance, index, triangle
+    return hit if distance >= earliest and _score(hit) < _score(best) else best
+
+
+@inlined
+def _ground_hit(s: Tables, direction: Vec3, start: float, end: float) -> Hit:
+    control, ground = s.control[0], s.solids[0]
+    rise = dot(direction, control.up)
+    distance = dot(sub(ground.centre, control.eye), control.up) / rise
+    return (distance, 0, 0) if ground.kind == PLANE and rise < 0 and start <= distance <= end else (end, -1, 0)
 
 
 @kernel
-def first_hit(
-    s: Tables, direction: Vec3, start: float, own_start: float, end: float, least_alpha: float
-) -> tuple[float, int, int]:
-    """Return the distance from the eye, the solid and the triangle of the first hit. The solid is -1 for none.
-
-    The sensor's own mechanism counts from `own_start` on, and all else from `start`, which is no later.
-    """
-    control, ground, leaves = s.control[0], s.solids[0], len(s.leaves)
-    best, score, found, found_triangle = end, end * _SLACK, -1, 0
-    rise = dot(direction, control.up)
-    if ground.kind == PLANE and rise < 0:
-        distance = dot(sub(ground.centre, control.eye), control.up) / rise
-        if start <= distance <= end:
-            best, score, found = distance, distance, 0
+def first_hit(s: Tables, direction: Vec3, start: float, own_start: float, end: float, drawn_only: bool) -> Hit:
+    """Search the tree. The sensor's own mechanism counts from `own_start` on, and all else from the earlier `start`."""
+    control, leaves, best = s.control[0], len(s.leaves), _ground_hit(s, direction, start, end)
     inverse, node, top = reciprocals(direction), 1, 0
     while node:
-        reach = abs(best) * _SLACK
+        reach = abs(best[0]) * _SLACK
         if node < leaves:
             node, top = _descend(s.boxes, 0, node, (control.eye, inverse, start, reach), s.stack, top)
         else:
             index, node = s.leaves[node - leaves], 0
-            solid = s.solids[index]
-            if index and solid.alpha >= least_alpha:
-                own = solid.mechanism == control.mechanism
-                earliest = own_start if own else start
-                distance, triangle = _into_solid(s, solid, direction, earliest, reach, own)
-                if earliest <= distance <= end and distance * (1 - _PRECEDENCE * index) < score:
-                    best, score, found, found_triangle = distance, distance * (1 - _PRECEDENCE * index), index, triangle
+            if index and (s.solids[index].alpha > 0 or not drawn_only):
+                best = _nearer(s, best, index, eye_in(control, s.solids[index]), direction, start, own_start)
         if not node:
             node, top = _resume(s.stack, top, 0, reach)
-    return best, found, found_triangle
+    return best
+
+
+@inlined
+def first_candidate_hit(s: Tables, direction: Vec3, start: float, own_start: float, end: float, count: int) -> Hit:
+    """Like `first_hit`, but search only the first `count` candidates, which are sorted by their least distance."""
+    best = _ground_hit(s, direction, start, end)
+    for row in range(count):
+        candidate = s.candidates[row]
+        if candidate.distance > abs(best[0]) * _SLACK:
+            break
+        best = _nearer(s, best, candidate.solid, candidate.eye, direction, start, own_start)
+    return best

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from sensor_scenes import CABLE, post, solid
+from sensor_scenes import CABLE, post, solid, words
 
 from linkwork import LinkworkError
 
@@ -55,11 +55,28 @@ def test_a_cable_is_in_the_picture_under_its_own_name(lab):
     assert image.depth.min() == pytest.approx(0.95, abs=1e-3)
 
 
+@pytest.mark.parametrize(("count", "width", "height"), [(30, 61, 43), (300, 11, 9)])
+def test_each_pixel_has_the_depth_that_a_range_sensor_finds_along_its_ray(lab, count, width, height):
+    random = np.random.default_rng(count)
+    shapes = ('box size="0.1 0.3 3"', 'sphere radius="0.3"', 'capsule radius="0.05" height="2"')
+    places = (f'trn="{words(random.normal((0, 0, -3)))}" rot="{words(random.normal(size=4))}"' for _ in range(count))
+    solids = [solid(f"b{index}", shapes[index % 3], place) for index, place in enumerate(places)]
+    pixels, rays = random.integers((height, width), size=(100, 2)), []
+    offsets = (pixels + 0.5 - (height / 2, width / 2)) * 2 * math.tan(0.5) / height
+    for index, (down, right) in enumerate(offsets):
+        rays.append(f'<connector name="c{index}" normal="{right} {-down} -1"><range_sensor max="99"/></connector>')
+    sim = lab(post(f'<camera_sensor name="eye" width="{width}" height="{height}" angle="1"/>', *rays), *solids)
+    ranges = np.array([sim.get(f"c{index}/range_sensor.range") for index in range(100)])
+    expected = np.where(ranges < 99, ranges, math.inf) / np.sqrt(1 + (offsets**2).sum(axis=1))
+    assert np.isfinite(expected).sum() > 20
+    assert sim.image("eye").depth[tuple(pixels.T)] == pytest.approx(expected)
+
+
 def test_a_picture_belongs_to_the_caller_and_a_wrong_name_is_explained(lab):
     sim = lab(CAMERA)
     sim.image("eye").rgb[:] = 0
     assert sim.image("eye").rgb.all()
-    with pytest.raises(LinkworkError, match='no camera sensor "eyes". Did you mean "eye"'):
+    with pytest.raises(LinkworkError, match=r'no camera sensor "eyes"\. Did you mean "eye"'):
         sim.image("eyes")
 
 
