@@ -24,7 +24,9 @@ JAM = _scene("""
 </body>
 <body name="crank" mass="1" inertia="0.01" trn="0 1 0"><connector name="a"/><connector name="b" trn="0.1 0 0"/></body>
 <body name="rod" mass="1" inertia="0.01" trn="0.1 1 0"><connector name="a"/><connector name="b" trn="0.4 0 0"/></body>
-<body name="piston" mass="1" inertia="0.01" trn="0.5 1 0"><connector name="a"/><connector name="b" rot="90deg@y"/></body>
+<body name="piston" mass="1" inertia="0.01" trn="0.5 1 0">
+  <connector name="a"/><connector name="b" rot="90deg@y"/>
+</body>
 <gravity accel="0 0 0"/>
 <hinge name="main" sock="frame/a" plug="crank/a"/>
 <hinge name="big_end" sock="crank/b" plug="rod/a"/>

@@ -34,18 +34,20 @@ def _listen(requests: queue.SimpleQueue[Request]) -> None:
         os._exit(0)
 
 
-def _compile_ahead(send: Callable[[Event], None]) -> None:
+def _compile_ahead(send: Callable[[Event], None], done: threading.Event) -> None:
     """Compile the libraries that are not in the cache, while the user chooses and looks at a scene.
 
-    A step that needs one waits for the same compilation, and reports any fault in it.
+    If that fails, whatever needs the library tries again, and reports the fault.
     """
     with contextlib.suppress(BrokenPipeError):
         try:
-            with progress.reporting(lambda doing, done: send(Progress(doing, done, background=True))):
+            with progress.reporting(lambda doing, share: send(Progress(doing, share, background=True))):
                 for library in LIBRARIES:
                     library.object_code()
         except LinkworkError:
             send(Progress("", 1.0, background=True))
+        finally:
+            done.set()
 
 
 def main() -> None:
@@ -64,7 +66,8 @@ def main() -> None:
     sys.stdout = sys.stderr = relay = PrintRelay(send, sys.stderr)
     control.on_traceback = relay.add
     threading.Thread(target=_listen, args=(server.requests,), daemon=True).start()
-    threading.Thread(target=_compile_ahead, args=(send,), daemon=True).start()
+    server.compiled.clear()
+    threading.Thread(target=_compile_ahead, args=(send, server.compiled), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):
         server.serve()
     os._exit(0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import queue
+import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -94,6 +95,9 @@ class Server:
         """When, by the clock and in the simulation, steps that are not paced may next send a frame."""
         self._plugins_due = 0.0
         self._ended = False
+        self.compiled = threading.Event()
+        """While this is clear the steps wait, so that a compilation in another thread holds up no request."""
+        self.compiled.set()
 
     @property
     def sim(self) -> Simulator:
@@ -170,6 +174,9 @@ class Server:
         self.checkpoints.log(change)
 
     def _take_steps(self) -> None:
+        if not self.compiled.wait(_FRAME_INTERVAL):
+            self._pacer.restart()
+            return
         if any(peer.draws for peer in self._peers):  # Only a window has a timeline.
             self.checkpoints.before_steps()
         else:

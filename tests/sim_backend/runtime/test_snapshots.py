@@ -12,7 +12,7 @@ from msgspec.structs import replace
 import linkwork
 from sim_backend.commands.cables import CheckCables
 from sim_backend.commands.console import Console
-from sim_backend.folders import RESOURCES, BUNDLED_ROBOTS
+from sim_backend.folders import BUNDLED_ROBOTS, RESOURCES
 from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.job_runner import JobRunner
 from sim_backend.worker import wire
@@ -171,7 +171,8 @@ class Controller:
         Controller.shared += 1
         self.tail += 1
         self.filter.value += self.rng.normal() + random.random() + np.random.rand()
-        outputs[:] = gain() * (calls + Controller.shared + self.count() + self.state[3] + remembered(0) + self.filter.value)
+        counts = calls + Controller.shared + self.count() + remembered(0)
+        outputs[:] = gain() * (counts + self.state[3] + self.filter.value)
 """
 
 

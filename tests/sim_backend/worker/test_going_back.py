@@ -94,6 +94,17 @@ def test_a_pull_that_is_not_renewed_lapses(write):
     assert session.sim.get("stone.vel")[1] == pytest.approx(-STANDARD_GRAVITY, rel=1e-3)
 
 
+def test_requests_are_answered_while_the_steps_wait_for_a_compilation(write):
+    session = Session(write("stone.xml", STONE))
+    session.server.compiled.clear()
+    session.ask(Run())
+    session.server._advance()
+    assert session.ask("get time").text == "time = 0 s"
+    session.server.compiled.set()
+    session.run_on(3)
+    assert session.sim.steps == 3
+
+
 def test_a_mistake_or_an_unchanged_text_gives_up_nothing(write):
     file = write("stone.xml", STONE)
     session = Session(file)
