@@ -84,6 +84,27 @@ class CableMaterial(Struct, frozen=True):
     """The limit is in rad/m."""
     max_tension: float | None = None
     origin: Origin = NOWHERE
+    bend_cycles: float | None = None
+    """It is rated for this many bends to `flex_radius` or, without that, to `min_bend_radius`."""
+    flex_radius: float | None = None
+    twist_cycles: float | None = None
+    """It is rated for this many cycles of ± `flex_twist` or, without that, of ± `max_twist`."""
+    flex_twist: float | None = None
+    fatigue_exponent: float = 2.0
+    """Its life goes as the range of a cycle to the power of minus this."""
+
+    def unrated(self) -> CableMaterial:
+        """Return the material without its limits and ratings, which change only the verdict on a run."""
+        ratings = (
+            "min_bend_radius",
+            "max_twist",
+            "max_tension",
+            "bend_cycles",
+            "flex_radius",
+            "twist_cycles",
+            "flex_twist",
+        )
+        return replace(self, origin=NOWHERE, fatigue_exponent=0.0, **dict.fromkeys(ratings))
 
     def line_density(self, section: CrossSection) -> float:
         return self.mass_per_length or self.density * section.area

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from sim_backend.editing import markup
 from sim_backend.editing.scene import transforms, value_text
@@ -45,6 +46,8 @@ class Waypoint(NamedTuple):
     fixed: bool
     long_direction: Vec3 | None = None
     """This is the long axis of the body under the point, if it has one."""
+    guide: bool = False
+    """If true, the cable slides through this point, unless it is an end."""
 
 
 class PlannedNode(NamedTuple):
@@ -55,6 +58,7 @@ class PlannedNode(NamedTuple):
     """The node is fixed to this body. It is None for a free node, and empty for one on the ground."""
     bulge: Vec3 | None
     """The slack before the node is laid towards this side, in world axes."""
+    guide: bool = False
 
 
 class CablePlan(NamedTuple):
@@ -65,6 +69,9 @@ class CablePlan(NamedTuple):
     """These are the lengths of the spans. None makes a span straight."""
     section: CrossSection
     joint: Fixing
+
+    def joint_at(self, node: PlannedNode) -> Fixing:
+        return "ball" if node.body is None else "slide" if node.guide else self.joint
 
     @property
     def segment_length(self) -> float:
@@ -109,7 +116,8 @@ def plan_nodes(waypoints: Sequence[Waypoint], radius: float) -> list[PlannedNode
                 lying = not (waypoint.spot.body or waypoints[index - 1].spot.body)
                 bulge = vec3(_unit(np.cross(across, way) if lying else across))
         pose = Pose(vec3(point), rot if waypoint.fixed else NO_ROTATION)
-        found.append(PlannedNode(pose, waypoint.spot.body if waypoint.fixed else None, bulge))
+        guide = waypoint.guide and 0 < index < len(ways)
+        found.append(PlannedNode(pose, waypoint.spot.body if waypoint.fixed else None, bulge, guide))
     return found
 
 
@@ -126,25 +134,21 @@ def at_start(row: Sequence[PlannedNode], model: Model, poses: Poses) -> list[Pla
             if planned_node.body and planned_node.body in poses
             else IDENTITY
         )
-        return PlannedNode(
-            motion @ planned_node.pose, planned_node.body, planned_node.bulge and rotate(motion.rot, planned_node.bulge)
-        )
+        bulge = planned_node.bulge and rotate(motion.rot, planned_node.bulge)
+        return planned_node._replace(pose=motion @ planned_node.pose, bulge=bulge)
 
     return [back(planned_node) for planned_node in row]
 
 
-def planned(plan: CablePlan, model: Model) -> Cable:
-    """Return the cable as it would be laid, or raise why it cannot be."""
+def planned(plan: CablePlan, model: Model, poses: Poses | None = None) -> Cable:
+    """Return the cable as it would be laid among bodies at `poses` or as they start, or raise why it cannot be."""
+    bodies = {it.path: replace(it, pose=(poses or {}).get(it.path, it.pose)) for it in (*model.bodies, Body(""))}
     nodes, connectors = [], []
-    for index, (planned_node, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True)):
-        path, joint = ("", "ball") if planned_node.body is None else (f"clamp {index + 1}", plan.joint)
-        connectors.append(Connector(path, "", planned_node.pose))
-        nodes.append(
-            CableNode(
-                planned_node.pose, path, "lock" if joint == "lock" else "ball", length, bulge=_bulge(planned_node)
-            )
-        )
-    scratch_model = Model(up=model.up, gravity=model.gravity, bodies=(Body(""),), connectors=tuple(connectors))
+    for number, (seat, length) in enumerate(zip(plan.seats, (None, *plan.lengths), strict=True), 1):
+        path, body = "" if seat.body is None else f"clamp {number}", bodies[seat.body or ""]
+        connectors.append(Connector(path, body.path, body.pose.inverse() @ seat.pose))
+        nodes.append(CableNode(seat.pose, path, plan.joint_at(seat), length, bulge=_bulge(seat)))
+    scratch_model = replace(model, bodies=tuple(bodies.values()), connectors=tuple(connectors))
     return routed(scratch_model, Cable("cable", "", plan.section, plan.segment_length, tuple(nodes)))
 
 
@@ -157,11 +161,11 @@ def add_cable(editor: SceneEditor, name: str, plan: CablePlan, material: str | M
     """
     with editor.change("Add Cable") as outline:
         if positions is not None:
-            _start_here(
+            start_here(
                 editor, {planned_node.body for planned_node in plan.seats if planned_node.body}, poses, positions
             )
             outline = editor.outline
-        now, units, radius = _present(outline, poses), outline.root.units, plan.section.width / 2
+        now, units, radius = present_poses(outline, poses), outline.root.units, plan.section.width / 2
         name = outline.unused_name(outline.root, re.sub(r"[^\w-]", "_", name))
         if not isinstance(material, str):
             material = add_element(editor, "cable_material", material, name=f"{name}_sheet")
@@ -171,21 +175,30 @@ def add_cable(editor: SceneEditor, name: str, plan: CablePlan, material: str | M
                 stated = {"trn": value_text.numbers(np.round(planned_node.pose.trn, 5).tolist(), LENGTH, units)}
             else:
                 clamps.append(add_connector(editor, planned_node.body, f"{name}{index}", planned_node.pose, now))
-                stated = {"connector": clamps[-1], "joint": plan.joint}
+                stated = {"connector": clamps[-1], "joint": plan.joint_at(planned_node)}
             if length:
                 variable = re.sub(r"\W|^(?=\d)", "_", f"{name}_span{index - 1}", flags=re.ASCII)
-                variables.append(markup.tag("var", {"name": variable, "value": _mm(length)}))
+                variables.append(markup.tag("var", {"name": variable, "value": millimetres(length)}))
                 stated["length"] = f"${variable}"
             if bulge := _bulge(planned_node):
                 stated["bulge"] = " ".join(f"{round(part, 2):zg}" for part in bulge)
             nodes.append(markup.tag("node", stated))
         if clamps:
-            size = {"radius": _mm(stand_off(radius)), "height": _mm(3 * radius), "collision": "false", "mass": "false"}
+            size = {
+                "radius": millimetres(stand_off(radius)),
+                "height": millimetres(3 * radius),
+                "collision": "false",
+                "mass": "false",
+            }
             collar = add_element(editor, "cylinder", size, name=f"{name}_collar")
             black = add_element(editor, "vmat", {"colorname": "#26292e"}, name=f"{name}_black")
             attachments = [markup.tag("attach", {"connector": it, "shape": collar, "vmat": black}) for it in clamps]
             editor.apply([editor.inserting(editor.outline.root, attachments)])
-        stated = {"material": material, "radius": _mm(radius), "segment_length": _mm(plan.segment_length)}
+        stated = {
+            "material": material,
+            "radius": millimetres(radius),
+            "segment_length": millimetres(plan.segment_length),
+        }
         colour = _COLOURS[len(outline.model.cables) % len(_COLOURS)]
         stated["vmat"] = add_element(editor, "vmat", {"colorname": colour}, name=f"{name}_colour")
         return add_element(editor, "cable", stated, variables + nodes, name=name)
@@ -201,9 +214,9 @@ def set_spans(editor: SceneEditor, cable: str, lengths: Mapping[int, float | Non
             document, stated = editor.document(element), element.get("length")
             variables = _variables(outline.own(outline[cable]), stated) or _variables(document.root, stated)
             if length and len(variables) == 1:
-                edits.append(markup.set_attribute(document, variables[0], "value", _mm(length)))
+                edits.append(markup.set_attribute(document, variables[0], "value", millimetres(length)))
             else:
-                edits += editor.setting(node, {"length": _mm(length) if length else None})
+                edits += editor.setting(node, {"length": millimetres(length) if length else None})
         editor.apply(dict.fromkeys(edits))
 
 
@@ -225,7 +238,7 @@ def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: st
     A span that would no longer reach is lengthened.
     """
     with editor.change("Move Node") as outline:
-        model, now, node = outline.model, _present(outline, poses), outline[cable].each("node")[index]
+        model, now, node = outline.model, present_poses(outline, poses), outline[cable].each("node")[index]
         outline.own(node)
         laid, path, start = model.cable[cable], node.path, point
         if connector := node.target("connector"):
@@ -234,7 +247,7 @@ def move_node(editor: SceneEditor, cable: str, index: int, point: Vec3, onto: st
             if (onto and onto not in _rigid_with(outline, body)) or outline.is_foreign(connector):
                 body, name = onto or body, f"{cable.rpartition('/')[2]}{index + 1}"
                 made = add_connector(editor, body, name, Pose(point, was.rot), now)
-                _repoint(editor, connector.path, made, path)
+                repoint(editor, connector.path, made, path)
             else:
                 transforms.move(editor, [connector.path], Pose(vec3(np.subtract(point, was.trn))), now)
             start = (model.body[body].pose @ now[body].inverse()).apply(point)
@@ -255,16 +268,16 @@ def add_clamp(editor: SceneEditor, cable: str, at: float, body: str, joint: Fixi
         outline.own(node)
         if not (connector := next((it.path for it in outline.model.connectors if it.body == body), "")):
             point = vec3(np.interp(at, laid.places, column) for column in np.transpose(laid.route.points))
-            connector = add_connector(editor, body, "clamp", Pose(point), _present(outline, {}))
+            connector = add_connector(editor, body, "clamp", Pose(point), present_poses(outline, {}))
         at = min(round(at, 4), laid.rest_length)
-        stated = {"at": _mm(at), "connector": path_between(node, f"{cable}/clamp", connector), "joint": joint}
+        stated = {"at": millimetres(at), "connector": path_between(node, f"{cable}/clamp", connector), "joint": joint}
         return add_element(editor, "clamp", stated, parent=cable)
 
 
 def add_gripper(editor: SceneEditor, first: str, second: str, poses: Poses) -> str:
     """Make two bodies the jaws of a gripper, whose frame lies between them on the body that carries both."""
     with editor.change("Add Gripper") as outline:
-        now, jaws = _present(outline, poses), (first, second)
+        now, jaws = present_poses(outline, poses), (first, second)
         lines = [[jaw, *(branch.parent for branch in outline.forest.to_root(jaw))] for jaw in jaws]
         palm = next((body for body in lines[0] if body in lines[1]), None)
         if jaws[1] in _rigid_with(outline, jaws[0]):
@@ -283,7 +296,7 @@ def add_gripper(editor: SceneEditor, first: str, second: str, poses: Poses) -> s
         return add_element(editor, "gripper", stated, name=name)
 
 
-def _start_here(editor: SceneEditor, bodies: set[str], poses: Poses, positions: Mapping[str, float]) -> None:
+def start_here(editor: SceneEditor, bodies: set[str], poses: Poses, positions: Mapping[str, float]) -> None:
     """Keep the present pose of the trees to which these bodies belong, and of nothing else."""
     model, root_of = editor.model, editor.outline.forest.root_of
     roots = {root_of[body] for body in bodies}
@@ -301,18 +314,17 @@ def _middle(model: Model, body: str, pose: Pose) -> FloatArray:
     return np.asarray(bounds([(model.body[body], pose)], model.meshes).mean(axis=0))
 
 
-def _repoint(editor: SceneEditor, old: str, new: str, node: str) -> None:
-    """Fix a node to another connector. Its collar moves too, and the old bracket is removed if nothing else uses it."""
+def repoint(editor: SceneEditor, old: str, new: str, node: str) -> None:
+    """Fix a node to another connector. Its collar moves too, and a link loses the old connector if that is unused."""
     outline = editor.outline
     holders: list[Node] = [outline[node]]
     for holder, _, target in outline.references:
         shape = holder.target("shape") if holder.tag == "attach" and target.path == old else None
         holders += [holder] if shape and shape.path.endswith("_collar") else []
     editor.apply(edit for it in holders for edit in editor.setting(it, {"connector": path_between(it, it.path, new)}))
-    outline, bracket = editor.outline, old.rpartition("/")[0]
-    used = {it.target.path for it in outline.references if not it.node.path.startswith(bracket + "/")}
-    if re.search(r"_bracket(_\d+)?$", bracket) and not any((path + "/").startswith(bracket + "/") for path in used):
-        element = outline.own(outline[bracket])
+    outline = editor.outline
+    if "on" in outline[old].written and not any(it.target.path == old for it in outline.references):
+        element = outline.own(outline[old])
         editor.apply([markup.remove_element(editor.document(element), element)])
 
 
@@ -324,7 +336,7 @@ def _rigid_with(outline: Outline, body: str) -> set[str]:
     return {it for it in outline.model.body if tops.get(it, it) == tops.get(body, body)}
 
 
-def _present(outline: Outline, poses: Poses) -> dict[str, Pose]:
+def present_poses(outline: Outline, poses: Poses) -> dict[str, Pose]:
     return {body.path: poses.get(body.path, body.pose) for body in outline.model.bodies}
 
 
@@ -332,7 +344,7 @@ def _bulge(planned_node: PlannedNode) -> Vec3 | None:
     return planned_node.bulge and rotate(conjugate(planned_node.pose.rot), planned_node.bulge)
 
 
-def _mm(length: float) -> str:
+def millimetres(length: float) -> str:
     return value_text.number(length, 1e-3) + "mm"
 
 

@@ -116,25 +116,17 @@ def _gains(outline: Outline, kind: str, body: str) -> dict[str, str]:
 
 
 def add_connector(editor: SceneEditor, body: str, name: str, where: Pose, now: Poses) -> str:
-    """Add a connector at a pose in the world. The ground, or a link of a robot, gets it on a small body between."""
+    """Add a connector at a pose in the world. The ground gets it on a fixed body of its own."""
     outline = editor.outline
     if body and not outline.robot_of(outline[body]):
         attributes = value_text.pose_attributes(now[body].inverse() @ where, outline[body].units)
         return add_element(editor, "connector", attributes, name=f"{name}_point", parent=body)
-    units, parts = outline.root.units, [markup.tag("connector", {"name": "point"})]
-    attributes = value_text.pose_attributes(where, units)
-    if not body:
-        return add_element(editor, "body", attributes | {"dynamical": "false"}, parts, name=f"{name}_anchor") + "/point"
-    held = next((it for it in outline.model.connectors if it.body == body and it.path in outline.nodes), None)
-    if not held:
-        raise LinkworkError(f'"{body}" has no connector, so nothing can be joined to it.')
-    foot = value_text.pose_attributes(where.inverse() @ now[body] @ held.pose, units)
-    parts += [
-        markup.tag("connector", {"name": "foot", **foot}),
-        markup.tag("fixjoint", {"sock": held.path, "plug": "foot"}),
-    ]
-    negligible_mass = {"mass": "1g", "inertia": "1e-9[kg*m^2]"}
-    return add_element(editor, "body", attributes | negligible_mass, parts, name=f"{name}_bracket") + "/point"
+    if body:
+        attributes = value_text.pose_attributes(now[body].inverse() @ where, outline.root.units)
+        return add_element(editor, "connector", {"on": body, **attributes}, name=f"{name}_point")
+    attributes = value_text.pose_attributes(where, outline.root.units) | {"dynamical": "false"}
+    parts = [markup.tag("connector", {"name": "point"})]
+    return add_element(editor, "body", attributes, parts, name=f"{name}_anchor") + "/point"
 
 
 def _rotation_between(start: Vec3, end: Vec3) -> Quat:

@@ -158,9 +158,14 @@ class Outline:
                 found.setdefault(self.body_of(connector), []).append((node, shape))
         return found
 
-    @staticmethod
-    def body_of(node: Node) -> Node | None:
-        return next((it for it in node.outward() if it.tag == "body"), None)
+    def body_of(self, node: Node) -> Node | None:
+        """Return the body that encloses a node or, for a connector that is `on` another, that one."""
+        for it in node.outward():
+            if it.tag == "body":
+                return it
+            if "on" in it.written and it.path in self.model.connector:
+                return self.nodes.get(self.model.connector[it.path].body)
+        return None
 
     @cached_property
     def references(self) -> list[Reference]:

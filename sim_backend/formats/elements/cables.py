@@ -33,6 +33,20 @@ MATERIAL_FIGURES = (
     _figure("min_bend_radius", "The minimum bend radius that it is rated for.", u.LENGTH),
     _figure("max_twist", "The maximum twist per length that it is rated for.", u.ANGLE.times(u.LENGTH, -1)),
     _figure("max_tension", "The maximum tension that it is rated for.", u.FORCE),
+    _figure("bend_cycles", "Its rated life, in bends from straight to flex_radius and back.", u.NUMBER),
+    _figure("flex_radius", "The radius of those bends. Unstated, min_bend_radius.", u.LENGTH),
+    _figure("twist_cycles", "Its rated life, in cycles of flex_twist one way and then the other.", u.NUMBER),
+    _figure("flex_twist", "The twist per length of those cycles. Unstated, max_twist.", u.ANGLE.times(u.LENGTH, -1)),
+    _figure("fatigue_exponent", "Halving a cycle's range multiplies the life by 2 to this power.", u.NUMBER, "2"),
+)
+_DROOP = A(
+    "droop",
+    "vector",
+    "A droop test, in place of bend_stiffness: the length of a level overhang, and the sag of its tip.",
+    "",
+    u.LENGTH,
+    size=2,
+    bound="positive",
 )
 _CROSS_SECTION = (
     _figure("radius", "The radius of a round section.", u.LENGTH),
@@ -49,7 +63,7 @@ CABLE_ELEMENTS = (
     ElementSpec(
         "cable_material",
         "What cables and wires are made of. It needs a modulus or a stiffness.",
-        (_NAME, *MATERIAL_FIGURES),
+        (_NAME, *MATERIAL_FIGURES, _DROOP),
     ),
     ElementSpec(
         "cable",

@@ -44,8 +44,8 @@ def slack_span(
     """
     span = float(np.linalg.norm(ends[1] - ends[0]))
     leaving, arriving = (np.array(direction or (0.0, 0.0, 0.0)) for direction in directions)
-    ahead = (ends[1] - ends[0]) / span if span else _across(np.array(down), leaving + arriving)
-    bulge = _across(ahead, np.array(side) / (math.hypot(*side) or 1.0), leaving - arriving, np.array(down))
+    ahead = (ends[1] - ends[0]) / span if span else across(np.array(down), leaving + arriving)
+    bulge = across(ahead, np.array(side) / (math.hypot(*side) or 1.0), leaving - arriving, np.array(down))
     t = np.linspace(0, 1, min(8 * count, max(count, 2000)) + 1)[:, None]
 
     def curve(share: float) -> FloatArray:
@@ -78,7 +78,7 @@ def _root(rising: Callable[[float], float], low: float, high: float) -> float:
     return high if rising(high) <= 0 else float(brentq(rising, low, high, xtol=1e-11))
 
 
-def _across(axis: FloatArray, *preferred: FloatArray) -> FloatArray:
+def across(axis: FloatArray, *preferred: FloatArray) -> FloatArray:
     """Return a unit vector normal to a unit `axis`, towards the first of `preferred` that is not parallel to it."""
     parts = (direction - axis * (direction @ axis) for direction in (*preferred, *np.eye(3)))
     part = next(part for part in parts if np.linalg.norm(part) > 0.05)

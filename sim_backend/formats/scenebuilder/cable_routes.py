@@ -9,16 +9,33 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, along, chords, divided, slack_span, transported
+from sim_backend.formats.scenebuilder.cable_detours import SpanShape, detour
+from sim_backend.formats.scenebuilder.cable_obstacles import GROUND, Obstacles, SpanObstacles
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.cables import Anchor, Cable, Fixing, Route, anchor_as_it_lies
 from sim_backend.model.names import find_signal
-from sim_backend.model.pose import ZERO, FloatArray, Pose, Quat, axis_angle, conjugate, multiply, rotate, scale, vec3
+from sim_backend.model.pose import (
+    ZERO,
+    FloatArray,
+    Pose,
+    Quat,
+    Vec3,
+    axis_angle,
+    conjugate,
+    multiply,
+    rotate,
+    scale,
+    vec3,
+)
 from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Origin, Problem
 
 MOST_SEGMENTS = 20_000
 """All the cables of one load may have this many segments in total."""
+MOST_DETOURS = 50
+"""One load lays this many spans round bodies, since each takes a search."""
+_PASS_THROUGH = 'To let the cable pass through a body, link both in a <contact_group enable="false">.'
 _ROUNDING = 1e-4
 """A stated length may fall short of the distance between its nodes by this fraction."""
 _TOUCHING = 1e-7
@@ -28,10 +45,10 @@ def with_routes(context: LoadContext, model: Model) -> Model:
     """Return the model with a route for every cable, and report those that are impossible."""
     if not model.cables:
         return model
-    cables, room = [], MOST_SEGMENTS
+    cables, room, obstacles = [], MOST_SEGMENTS, Obstacles(model)
     for cable in model.cables:
         try:
-            cables.append(routed(model, cable, room))
+            cables.append(routed(model, cable, room, obstacles))
             room -= cables[-1].segments
         except LinkworkError as error:
             context.report_error(error, cable.origin.span)
@@ -45,7 +62,7 @@ def with_routes(context: LoadContext, model: Model) -> Model:
     return model
 
 
-def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
+def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS, obstacles: Obstacles | None = None) -> Cable:
     """Return the cable laid out in at most `room` segments, or raise `LinkworkError` with the line at fault."""
     poses = [_connector_pose(model, node.connector) if node.connector else node.pose for node in cable.nodes]
     distances = chords(np.array([pose.trn for pose in poses]))
@@ -67,33 +84,75 @@ def routed(model: Model, cable: Cable, room: int = MOST_SEGMENTS) -> Cable:
         )
         for span_length, distance in zip(span_lengths, distances, strict=True)
     ]
-    whole = max(2, round(sum(span_lengths) / cable.segment_length))
-    count = {"nodes": sum(counts), "path": whole, "direct": len(poses)}[cable.routing]
-    if count > room:
-        message = f"its {count:,} segments pass the limit of {MOST_SEGMENTS:,} for all cables. Make them longer."
-        raise _refusal(cable, cable.origin, message, "segment_length")
-
+    _count_segments(cable, span_lengths, counts, room)
     if cable.routing == "direct":
         route = _direct(cable, poses)
     else:
-        down = scale(model.up_vector, -1.0)
-        if any(model.gravity):
-            down = scale(model.gravity, 1 / math.hypot(*model.gravity))
-        locks = [
-            rotate(pose.rot, Z) if it.joint == "lock" else None for it, pose in zip(cable.nodes, poses, strict=True)
-        ]
-        pieces = [np.array([poses[0].trn])]
-        for i, (span_length, distance, parts) in enumerate(zip(span_lengths, distances, counts, strict=True)):
-            ends = np.array([poses[i].trn, poses[i + 1].trn])
-            if span_length > distance * (1 + 1e-9) and parts > 1:
-                side = rotate(poses[i + 1].rot, cable.nodes[i + 1].bulge or ZERO)
-                pieces.append(slack_span(ends, (locks[i], locks[i + 1]), span_length, parts, down, side)[1:])
-            else:
-                pieces.append(divided(ends, parts)[0][1:])
-        route = _through(model, cable, poses, np.concatenate(pieces), span_lengths, counts, count)
+        lines = _span_lines(model, cable, poses, span_lengths, counts, obstacles or Obstacles(model))
+        span_lengths = [node.length or float(chords(it).sum()) for node, it in zip(cable.nodes[1:], lines, strict=True)]
+        counts, points = [len(it) - 1 for it in lines], np.concatenate([lines[0][:1], *(it[1:] for it in lines)])
+        count = _count_segments(cable, span_lengths, counts, room)
+        route = _through(model, cable, poses, points, span_lengths, counts, count)
     cable = replace(cable, route=route)
     _check_places(cable)
     return replace(cable, route=replace(route, anchors=_anchors(model, cable, poses)))
+
+
+def _count_segments(cable: Cable, span_lengths: list[float], counts: list[int], room: int) -> int:
+    whole = max(2, round(sum(span_lengths) / cable.segment_length))
+    count = {"nodes": sum(counts), "path": whole, "direct": len(cable.nodes)}[cable.routing]
+    if count > room:
+        message = f"its {count:,} segments pass the limit of {MOST_SEGMENTS:,} for all cables. Make them longer."
+        raise _refusal(cable, cable.origin, message, "segment_length")
+    return count
+
+
+def _span_lines(
+    model: Model, cable: Cable, poses: list[Pose], span_lengths: list[float], counts: list[int], obstacles: Obstacles
+) -> list[FloatArray]:
+    """Return the points of each span, from its first node to its second."""
+    down = scale(model.gravity, 1 / math.hypot(*model.gravity)) if any(model.gravity) else scale(model.up_vector, -1.0)
+    locks = [rotate(pose.rot, Z) if it.joint == "lock" else None for it, pose in zip(cable.nodes, poses, strict=True)]
+    lines = []
+    for i, (span_length, parts) in enumerate(zip(span_lengths, counts, strict=True)):
+        ends, directions = np.array([poses[i].trn, poses[i + 1].trn]), (locks[i], locks[i + 1])
+        side = rotate(poses[i + 1].rot, cable.nodes[i + 1].bulge or ZERO)
+        if span_length > chords(ends)[0] * (1 + 1e-9) and parts > 1:
+            line = slack_span(ends, directions, span_length, parts, down, side)
+            side = side if any(side) else vec3(line.mean(axis=0) - ends.mean(axis=0))
+        else:
+            line = divided(ends, parts)[0]
+        if obstacles.near(line, cable.section.width):
+            shape = SpanShape(ends, directions, cable.nodes[i + 1].length, cable.segment_length)
+            line = _clear_line(cable, i, shape, line, side if any(side) else scale(down, -1.0), obstacles)
+        lines.append(line)
+    return lines
+
+
+def _clear_line(
+    cable: Cable, span: int, shape: SpanShape, line: FloatArray, side: Vec3, every: Obstacles
+) -> FloatArray:
+    """Return a span's line, or one round what is in its way, or raise the span's number and the body."""
+    obstacles = SpanObstacles(every, cable, span)
+    if buried := obstacles.buried_end(shape.ends):
+        message = f'span {span + 1} is fixed inside "{buried[1]}". Move the node out of it. {_PASS_THROUGH}'
+        raise _refusal(cable, cable.nodes[span + buried[0]].origin, message)
+    if not (blocker := obstacles.blocker(line)):
+        return line
+    node, body = cable.nodes[span + 1], "the ground" if blocker[0] == GROUND else f'"{blocker[0]}"'
+    every.detours += 1
+    if every.detours > MOST_DETOURS:
+        message = f"span {span + 1} runs through {body}, and one load finds a way for only {MOST_DETOURS} spans."
+        raise _refusal(cable, node.origin, f"{message} Add nodes that lead round it.")
+    found = detour(shape, line, np.array(side) / math.hypot(*side), obstacles)
+    if found is None:
+        way = (
+            f"no way round it for {node.length:.6g} m. Lengthen the span, or" if node.length else "no way round it. So"
+        )
+        message = f"span {span + 1} runs through {body}, and there is {way} add a node that leads round it."
+        raise _refusal(cable, node.origin, f"{message} {_PASS_THROUGH}", "length")
+    count = max(round(float(chords(found).sum()) / cable.segment_length), len(found) - 1)
+    return found if count == len(found) - 1 or count > MOST_SEGMENTS else divided(found, count)[0]
 
 
 def _refusal(cable: Cable, origin: Origin, message: str, attribute: str = "") -> LinkworkError:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sim_backend.formats.elements.cables import MATERIAL_FIGURES
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import ShapeReader, surface
-from sim_backend.formats.scenebuilder.wires import read_wire
+from sim_backend.formats.scenebuilder.wires import OFFSET_HINT, read_wire
 from sim_backend.model.cables import (
     DIRECTIONS,
     Cable,
@@ -24,13 +24,16 @@ from sim_backend.model.cables import (
     Fluid,
     Gripper,
 )
+from sim_backend.model.droop import bend_stiffness_from_droop
 from sim_backend.model.pose import IDENTITY, ZERO, Pose
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Appearance, Surface
+from sim_backend.model.source import LinkworkError
 from sim_backend.model.wires import Wire
 
 _PLAIN = Appearance((0.9, 0.45, 0.1))
 _THICKNESSES = (1e-6, 100.0)
+_STEEPEST_FATIGUE = 20
 _Line = TypeVar("_Line", Cable, Wire)
 
 
@@ -53,12 +56,36 @@ def with_cables(
 
 def _material(node: Node) -> CableMaterial:
     moduli = ["young", *(name for way in DIRECTIONS for name in (f"young_{way}", f"{way}_stiffness"))]
-    if not node.failed and not any(node[name] for name in moduli):
+    if not node.failed and not any(node[name] for name in (*moduli, "droop")):
         node.report('it needs "young", or a data sheet\'s "bend_stiffness" or "stretch_stiffness".')
     for figure, sheet in (("density", "mass_per_length"), *((f"young_{it}", f"{it}_stiffness") for it in DIRECTIONS)):
         if node.states(figure) and node[sheet]:
             node.report(f'is ignored, since "{sheet}" is given too.', figure, "warning")
-    return CableMaterial(node.path, **{spec.name: node[spec.name] for spec in MATERIAL_FIGURES}, origin=node.origin)
+    for cycles, own, limit in (
+        ("bend_cycles", "flex_radius", "min_bend_radius"),
+        ("twist_cycles", "flex_twist", "max_twist"),
+    ):
+        if node[cycles] and not (node[own] or node[limit] or node.failed):
+            node.report(f'needs "{own}" or "{limit}", to say how large those cycles are.', cycles)
+    if node["fatigue_exponent"] > _STEEPEST_FATIGUE:
+        node.report(f"must be at most {_STEEPEST_FATIGUE}.", "fatigue_exponent")
+    figures = {spec.name: node[spec.name] for spec in MATERIAL_FIGURES}
+    if node["droop"]:
+        figures["bend_stiffness"] = _droop_stiffness(node)
+    return CableMaterial(node.path, **figures, origin=node.origin)
+
+
+def _droop_stiffness(node: Node) -> float | None:
+    if node["bend_stiffness"]:
+        node.report('cannot be given together with "bend_stiffness".', "droop")
+    elif not node["mass_per_length"]:
+        node.report('needs "mass_per_length", since the cable sags under its own weight.', "droop")
+    else:
+        try:
+            return bend_stiffness_from_droop(node["mass_per_length"], *node["droop"])
+        except LinkworkError as error:
+            node.report(f": {error}", "droop")
+    return None
 
 
 def _cross_section(node: Node) -> CrossSection | None:
@@ -126,7 +153,7 @@ def _cable(node: Node, shapes: ShapeReader, world: Pose) -> Cable | None:
 def _node(node: Node, world: Pose) -> CableNode:
     connector = node.target("connector")
     if connector and node.states("trn"):
-        node.report('cannot be given together with "connector", which places the node.', "trn")
+        node.report('cannot be given together with "connector", which places the node. ' + OFFSET_HINT, "trn")
     elif not (connector or node["trn"] or node.failed):
         node.report('it needs a "trn" or a "connector".')
     elif not (connector or node.failed) and node.states("joint"):

@@ -8,6 +8,7 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
+from sim_backend.formats import limits
 from sim_backend.formats.elements import JOINTS
 from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_error
 from sim_backend.formats.scenebuilder.cables import with_cables
@@ -90,11 +91,35 @@ class _Parts:
         self._lights: list[Light] = []
         self._mounted: set[Node] = set()
         self._all_attached = not any(node.incomplete for node in root.walk())
+        self._carried: dict[Node, Pose] = {}
+        """These connectors stand outside the body that they are `on`. Each waits here, with its parent's pose."""
         self._visit(root, IDENTITY, "", IDENTITY)
+        self._place_carried()
+
+    def _place_carried(self) -> None:
+        for _ in range(limits.NESTING):
+            waiting, self._carried, placed = self._carried, {}, len(self._nodes["connector"])
+            for node in list(waiting):
+                carrier = node.target("on")
+                if carrier and (frame := self._connectors.get(carrier.path)):
+                    self._enter(node, waiting.pop(node), frame.body, frame.pose)
+                elif carrier and carrier.path in self._bodies:
+                    self._enter(node, waiting.pop(node), carrier.path, IDENTITY)
+                elif not carrier:
+                    del waiting[node]
+            self._carried |= waiting
+            if len(self._nodes["connector"]) == placed:
+                break
+        for node in self._carried:
+            node.report(f"leads to no body within {limits.NESTING} connectors.", "on")
 
     def _visit(self, node: Node, world: Pose, body: str, in_body: Pose) -> None:
-        if node.element is None:
-            return
+        if node.tag == "connector" and "on" in node.written:
+            self._carried[node] = world
+        elif node.element is not None:
+            self._enter(node, world, body, in_body)
+
+    def _enter(self, node: Node, world: Pose, body: str, in_body: Pose) -> None:
         self._nodes["joint" if node.tag in JOINTS else node.tag].append(node)
         if (pose := local_pose(node)) is not IDENTITY:
             world, in_body = world @ pose, in_body @ pose
@@ -105,7 +130,7 @@ class _Parts:
             self._connectors[node.path] = Connector(node.path, body, in_body, node.origin)
             self._reach[body] = max(self._reach[body], math.hypot(*in_body.trn))
         elif node.tag == "connector":
-            node.report("a connector must stand inside a <body>.")
+            node.report('a connector must stand inside a <body>, or name one with "on".')
         for child in node.children.values():
             self._visit(child, world, body, in_body)
 

@@ -22,6 +22,7 @@ LONGEST = 100_000.0
 """A wire may be this many metres long."""
 MOST_PRESTRAIN = 0.05
 """A leg that is stated shorter than the distance that it spans starts stretched, by this fraction at most."""
+OFFSET_HINT = 'For another point of that body, add a <connector on="..." trn="...">.'
 _RADII = (1e-6, 10.0)
 _SHORTEST_LEG = 1e-6
 _STEEL = Appearance((0.42, 0.44, 0.47))
@@ -77,7 +78,7 @@ def _element(node: Node, world: Pose) -> WireElement:
     for name in filter(node.states, ("rot", "bulge")):
         node.report("is for cables, and a wire ignores it.", name, "warning")
     if connector and node.states("trn"):
-        node.report('cannot be given together with "connector", which places the node.', "trn")
+        node.report('cannot be given together with "connector", which places the node. ' + OFFSET_HINT, "trn")
     elif not (connector or node["trn"] or node.failed):
         node.report('it needs a "trn" or a "connector".')
     return replace(element, point=world.apply(node["trn"])) if node["trn"] and not connector else element

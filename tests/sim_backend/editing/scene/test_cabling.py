@@ -65,7 +65,7 @@ def test_a_cable_that_is_laid_on_a_bent_arm_can_start_so_and_nothing_else_is_kep
         [on_link(2, 0.4), Waypoint(SurfacePoint("arm/Segment4", point, normal), fixed=True)], 0.004
     )
     plan = CablePlan(seats, [0.35], CrossSection(0.008, 0.008), "lock")
-    shown = cabling.planned(plan, editor.model).route.points
+    shown = cabling.planned(plan, editor.model, poses).route.points
     cabling.add_cable(editor, "feed", plan, SHEET, poses, positions)
     assert np.array(editor.model.cable["feed"].route.points) == pytest.approx(np.array(shown), abs=1e-3)
     assert [editor.model.axis[it].pos for it in positions] == pytest.approx([math.pi / 2, 0], abs=1e-5)
@@ -102,16 +102,16 @@ def test_a_span_that_cannot_reach_changes_nothing(opened):
 def test_a_dragged_clamp_slides_on_its_link_or_goes_to_another_and_its_span_still_reaches(opened):
     editor = opened(ARM)
     lay(editor, [on_link(0, 0.15), on_link(2, 0.4)], [0.3])
-    bodies = len(editor.model.bodies)
+    connectors = len(editor.model.connectors)
     cabling.move_node(editor, "feed", 1, (-0.0364, 0.42, 0), "arm/Segment2", {})
     cable = editor.model.cable["feed"]
     assert (cable.route.points[-1], cable.rest_length) == (pytest.approx((-0.0364, 0.42, 0)), pytest.approx(0.3))
-    assert len(editor.model.bodies) == bodies
+    assert len(editor.model.connectors) == connectors
     cabling.move_node(editor, "feed", 1, (-0.0364, 0.65, 0), "arm/Segment4", {})
     cable = editor.model.cable["feed"]
     assert 0.5 < cable.rest_length < 0.52
-    assert editor.outline.forest.branch_to[cable.route.anchors[1].body].parent == "arm/Segment4"
-    assert len(editor.model.bodies) == bodies
+    assert cable.route.anchors[1].body == "arm/Segment4"
+    assert len(editor.model.connectors) == connectors
 
 
 def test_a_free_node_moves_in_the_units_and_the_frame_of_its_text(opened):
@@ -152,7 +152,7 @@ def test_a_grippers_frame_is_on_the_hand_with_its_y_from_jaw_to_jaw(opened):
     cabling.add_gripper(editor, *jaws, {})
     model = editor.model
     frame = model.connector[model.grippers[-1].frame]
-    assert editor.outline.forest.branch_to[frame.body].parent == "arm/panda_hand"
+    assert frame.body == "arm/panda_hand"
     # The Panda's fingers slide along its hand's y.
     own, hands = (
         rotate(pose.rot, UP) for pose in (model.body[frame.body].pose @ frame.pose, model.body["arm/panda_hand"].pose)

@@ -147,3 +147,25 @@ def test_what_is_impossible_is_one_error_with_its_line(reading, text, cause):
     result = reading(text)
     assert result.model is None
     assert [(problem.line, cause in problem.message) for problem in result.problems] == [(3, True)], result.problems
+
+
+@pytest.mark.parametrize(("sag", "young"), [(0.6618, 200e6), (0.010786, 20e9)])
+def test_a_droop_test_gives_the_stiffness_of_the_elastica_that_sags_so(write, sag, young):
+    """The sags are those of a metre of rod of 5 mm radius and 1100 kg/m³, by collocation of the elastica equation."""
+    file = write("s.xml", f'<scene><cable_material name="m" mass_per_length="86.39[g/m]" droop="1 {sag}"/></scene>')
+    assert read(file).model.cable_material["m"].bend_stiffness == pytest.approx(
+        young * math.pi * 0.005**4 / 4, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("figures", "message"),
+    [
+        ('droop="1 0.2"', 'needs "mass_per_length"'),
+        ('mass_per_length="1" droop="1 0.95"', "Use a shorter one"),
+        ('young="1e6" bend_cycles="5e6"', 'needs "flex_radius" or "min_bend_radius"'),
+    ],
+)
+def test_a_droop_or_a_life_that_says_too_little_is_refused(write, figures, message):
+    (problem,) = read(write("s.xml", f'<scene><cable_material name="m" {figures}/></scene>')).problems
+    assert message in problem.message
