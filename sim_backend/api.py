@@ -10,10 +10,12 @@ from typing import Any, Literal, Self
 
 from sim_backend.commands import files
 from sim_backend.commands.base import Command
+from sim_backend.commands.cables import CheckCables
 from sim_backend.commands.console import Console
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.notices import Notice
 from sim_backend.kinematics.ik_records import Solution
+from sim_backend.model.findings import Findings
 from sim_backend.model.program_results import ProgramResult
 from sim_backend.model.sensors import Image
 from sim_backend.model.source import LinkworkError, Problem
@@ -22,6 +24,7 @@ from sim_backend.runtime.jobs.programs import find_program, program_run
 from sim_backend.runtime.jobs.rehearsal import plan_path
 from sim_backend.runtime.simulator import Simulator
 from sim_backend.runtime.snapshot import Snapshot
+from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.cables import Cabling
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.holds import Holds
@@ -194,6 +197,14 @@ class Simulation:
         It keeps `clearance` from obstacles where there is room. The search gives up after `seconds`.
         """
         return plan_path(self._simulator, goal, clearance, seconds)
+
+    def check_cables(self, program: str = "", *, finer: bool = False) -> Findings:
+        """Reset, let the cables settle, run a program, and return the verdicts on their peak loads.
+
+        Without a name, the program is the scene's own. `finer` repeats it with half the segment length and step.
+        """
+        self._execute(CheckCables(finer, program))
+        return self._simulator.subsystem(CableLoads).findings()
 
     def assemble(self, name: str) -> None:
         """Run a robot's assembly stages to their end, and save the state that they reach."""
