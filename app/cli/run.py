@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from app.cli.report import CableReport
+from sim_backend.analysis.cable_findings import findings_as_dict
 from sim_backend.analysis.report import check_name
 from sim_backend.commands.base import ExpectationError
 from sim_backend.commands.console import Console
@@ -102,6 +103,8 @@ def run(
             failures += not report.write(report_file, _tell)
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
+        if report:
+            values["cable_check"] = findings_as_dict(sim.subsystem(CableLoads).findings())
         output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")
     if controllers.failures:  # The values are those of a run that lost a controller on the way.
         return 2
