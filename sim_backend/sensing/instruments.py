@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.model import sensors as s
-from sim_backend.model.pose import ZERO, FloatArray, Vec3, axis_angle, conjugate, multiply, rotate, unit_quat, vec3
+from sim_backend.model.pose import ZERO, FloatArray, axis_angle, conjugate, multiply, rotate, unit_quat, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.state import Motion
 from sim_backend.sensing.noise import Noise
@@ -23,21 +23,17 @@ _LUMA = np.array([0.2126, 0.7152, 0.0722])
 
 
 class Sample(Struct, frozen=True, eq=False):
-    """The true state that one sample is of. It is quick to take, and the readings are worked out only if wanted."""
+    """The true state that one sample is of."""
 
     number: int
     time: float
-    edits: int
-    """Bodies had been placed by hand this many times, which tells two samples of one step apart."""
     motion: Motion
     """This is the motion of the sensor's own frame."""
     scenery: Scenery | None = None
     earlier: Motion | None = None
     """An IMU moved like this one step before. It is None if that is not known."""
-    force: Vec3 | None = None
-    """A touch sensor has this sum of contact forces, or None while nothing touches it."""
-    travel: float = 0.0
-    """An encoder's axis has moved this many turns or metres."""
+    probed: Any = None
+    """This is an encoder's travel in turns or metres, or a touch sensor's force, which is None if nothing touches."""
 
 
 class Instruments:
@@ -66,11 +62,11 @@ class Instruments:
             case s.Imu():
                 return self._inertial(sensor, sample)
             case s.TouchSensor():
-                force = self._noisy(sensor, sample, np.array(sample.force or ZERO))
-                return {"touching": float(sample.force is not None), "force": vec3(force)}
+                force = self._noisy(sensor, sample, np.array(sample.probed or ZERO))
+                return {"touching": float(sample.probed is not None), "force": vec3(force)}
             case s.Encoder():
                 return {
-                    "ticks": float(round(self._noisy(sensor, sample, np.array([sample.travel * sensor.counts]))[0]))
+                    "ticks": float(round(self._noisy(sensor, sample, np.array([sample.probed * sensor.counts]))[0]))
                 }
             case s.Gps():
                 true = np.array([sample.motion.pose.trn, sample.motion.vel])

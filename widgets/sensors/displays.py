@@ -52,7 +52,7 @@ class Tile(QWidget):
         self._target = QRectF()
         self.setAccessibleName(title)
         self.setMouseTracking(True)
-        self.setMinimumSize(90, 6 * self.fontMetrics().height())
+        self.setMinimumSize(90, 9 * self.fontMetrics().height())
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_sample(self, sample: s.SensorFrame | None) -> None:

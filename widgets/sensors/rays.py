@@ -19,7 +19,7 @@ from widgets.viewport.tools import Tool
 RAY = rgb("ff7a1a")
 _MOST_LINES, _MOST_DOTS = 60, 720
 """A scan is drawn with at most this many rays and this many hits."""
-_FRUSTUM_PIXELS, _AXIS_PIXELS = 70.0, 30.0
+_FRUSTUM_PIXELS, _AXIS_PIXELS = 45.0, 30.0
 
 
 def scan(sensor: s.RaySensor, sample: s.SensorFrame) -> tuple[FloatArray, FloatArray]:

@@ -21,7 +21,7 @@ from sim_backend.model.sensors import CAMERA_ALONG_X
 from sim_backend.model.source import LinkworkError
 
 _NAMES = {"range_sensor": "range", "touch_sensor": "touch", "line_sensor": "line", "camera_sensor": "camera"}
-_RATES = {"lidar": "10", "camera_sensor": "30"}
+_RATES = {"lidar": "10Hz", "camera_sensor": "30Hz"}
 _ON_TOP = 0.7
 """A face is a top if its normal has this much of the up direction."""
 _CLEARANCE, _MAST = 1e-3, 0.02
@@ -63,7 +63,7 @@ def placement(model: Model, kind: str, spot: SurfacePoint, now: Pose, *, square:
     if kind == "lidar" and not on_top:
         settings |= {"angle": "180deg", "samples": "180"}
     if kind in _RATES:
-        settings["rate"] = f"{_RATES[kind]}[1/s]"
+        settings["rate"] = _RATES[kind]
     pose = Pose(point, _facing(ahead, up, front)) @ (CAMERA_ALONG_X if kind == "camera_sensor" else IDENTITY)
     return Placement(kind, body.path, body.pose.inverse() @ pose, settings)
 
@@ -97,8 +97,6 @@ def add_sensor(editor: SceneEditor, place: Placement) -> str:
         holder, settings = outline[parent], dict(place.settings)
         if "joint" in settings and parent:
             settings["joint"] = path_between(holder, f"{parent}/encoder", settings["joint"])
-        if "rate" in settings and holder.units.time == 1:
-            settings["rate"] = _RATES[place.kind]
         mount = (
             {}
             if parent or place.kind == "encoder"

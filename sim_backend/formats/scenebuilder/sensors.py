@@ -29,7 +29,7 @@ _KINDS: dict[str, tuple[type[Sensor], tuple[str, ...]]] = {
 }
 """This gives each element's record, and the attributes that it takes as they are."""
 _LARGEST_SEED = 2**53
-_FASTEST = 1e6
+_SLOWEST, _FASTEST = 1e-6, 1e6
 _ROUNDING = 1e-3
 """An angle may pass its limit by this fraction, as 6.2832 passes a whole turn."""
 
@@ -43,8 +43,8 @@ def faults(sensor: Sensor) -> Iterator[tuple[str, str]]:
     """Yield each setting that is out of bounds, with the rest of a sentence that starts with its name."""
     if sensor.seed > _LARGEST_SEED:
         yield "seed", "must be at most 2^53."
-    if sensor.rate and sensor.rate > _FASTEST:
-        yield "rate", f"is past the limit of {_FASTEST:,.0f} samples a second."
+    if sensor.rate and not _SLOWEST <= sensor.rate <= _FASTEST:
+        yield "rate", f"must be from {_SLOWEST:g} to {_FASTEST:g} Hz."
     ranging = records.RangeSensor | records.Lidar | records.CameraSensor
     if isinstance(sensor, ranging) and sensor.max is not None and sensor.min >= sensor.max:
         yield "min", f"must be less than max, which is {sensor.max:g} m."
@@ -125,7 +125,7 @@ def _mount(node: Node, start: Node | None, model: Model) -> tuple[str, Pose] | N
         return _frame(model, named.path) if named else None
     pose = IDENTITY
     for enclosing in node.outward():
-        if enclosing.tag == "body":
-            return enclosing.path, pose
+        if frame := _frame(model, enclosing.path):
+            return frame[0], frame[1] @ pose
         pose = local_pose(enclosing) @ pose
     return None

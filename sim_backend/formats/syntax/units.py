@@ -76,6 +76,7 @@ _FACTORS = {
     LENGTH: {"km": 1e3, "m": 1.0, "cm": 1e-2, "mm": 1e-3},
     MASS: {"kg": 1.0, "g": 1e-3},
     TIME: {"hour": 3600.0, "h": 3600.0, "min": 60.0, "second": 1.0, "s": 1.0, "ms": 1e-3},
+    RATE: {"Hz": 1.0, "kHz": 1e3},
     ANGLE: {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180},
     FORCE: {"kN": 1e3, "N": 1.0, "mN": 1e-3, "kgf": STANDARD_GRAVITY},
     TORQUE: {"Nm": 1.0, "mNm": 1e-3, "kgfcm": STANDARD_GRAVITY / 100},

@@ -26,6 +26,7 @@ def test_an_imu_reads_gravity_upwards_at_rest_and_nothing_in_free_fall(lab):
     assert sim.get("imu.rot") == pytest.approx([0.5**0.5, 0.5**0.5, 0, 0], abs=1e-6)
     sim.set("crate.trn", (0, 0, 5))
     sim.set("crate.vel", (3, 0, 0))
+    assert sim.get("imu.accel") == pytest.approx([0, G, 0], abs=1e-3)
     for _ in range(3):
         sim.step()
         assert sim.get("imu.accel") == pytest.approx([0, 0, 0], abs=1e-9)

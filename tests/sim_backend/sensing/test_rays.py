@@ -121,6 +121,14 @@ def test_a_ray_hits_a_cable_where_it_is_as_it_falls(lab, section, half):
     assert sim.get("eye.range") == pytest.approx(1 - half + 9.80665 * 0.25**2 / 2, abs=2e-3)
 
 
+def test_a_ray_and_a_picture_see_a_wire(lab):
+    ends = '<connector name="a" trn="-1 0 -1"/><connector name="b" trn="1 0 -1"/>'
+    wire = '<wire name="stay" material="m" radius="0.02"><node connector="post/a"/><node connector="post/b"/></wire>'
+    sim = lab(post(ends, f'<range_sensor name="eye" {DOWN}/><camera_sensor name="camera"/>'), CABLE, wire)
+    assert sim.get("eye.range") == pytest.approx(0.98)
+    assert sim.image("camera").mask("stay").any(axis=0).all()
+
+
 def test_a_line_sensor_reads_the_luma_of_a_colour_and_a_flush_line_lies_over_the_ground(lab):
     floor = '<vmat name="green" diffuse="0 1 0"/><ground vmat="green"/>'
     tape = solid("tape", 'box size="1 0.02 0.01" collision="false"', 'trn="0 0 -0.005"', look='diffuse="0.1"')

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from inspection import InspectedSimulation
 from scipy import stats
-from sensor_scenes import post, solid
+from sensor_scenes import CABLE, post, solid
 
 from sim_backend.runtime.subsystems.sensing import Sensing
 from sim_backend.sensing.instruments import Instruments
@@ -75,6 +75,27 @@ def test_a_snapshot_between_two_samples_repeats_every_reading_in_another_simulat
             assert read_all(it) == first
             it.step(60)
             assert read_all(it) == later
+
+
+def test_a_late_read_sees_a_cable_where_it_was(lab):
+    nodes = '<node trn="-0.5 0 0"/><node trn="0.5 0 0"/>'
+    cable = f'{CABLE}<cable name="rope" material="m" radius="0.02" drag="0" segment_length="0.1">{nodes}</cable>'
+    sim = lab(post('<range_sensor name="eye" trn="0 0 1" rot="90deg@y" rate="5"/>'), cable)
+    sim.advance(0.35)
+    assert sim.get("eye.range") == pytest.approx(0.98 + 9.80665 * 0.2**2 / 2, abs=2e-3)
+
+
+def test_reading_changes_nothing_of_a_run(lab):
+    sim, ends = lab(tumbler('noise="0.1"')), []
+    for look in (read_all, lambda _: None):
+        sim.reset()
+        for step in range(60):
+            if step % 25 == 0:
+                sim.set("bot.vel", (0.5, 0, -1))
+            look(sim)
+            sim.step()
+        ends.append(sim.get("bot.rot").tolist())
+    assert ends[0] == ends[1]
 
 
 def test_nothing_is_measured_until_it_is_read_and_then_only_once(lab, monkeypatch):

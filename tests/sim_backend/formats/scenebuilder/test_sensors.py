@@ -19,6 +19,7 @@ from sim_backend.formats import read
         ('range_sensor connector="post" noise="-1"', "cannot be negative"),
         ('range_sensor connector="post" noise="1s"', "wrong unit"),
         ('gps connector="post" rate="0"', "must be positive"),
+        ('gps connector="post" rate="5000kHz"', "must be from 1e-06 to 1e+06 Hz"),
         ('gps connector="post" seed="1e25"', "at most 2^53"),
         ('camera_sensor connector="post" width="5000"', "limit of 2048 pixels"),
         ('camera_sensor connector="post" angle="60"', "less than half a turn"),
