@@ -51,6 +51,10 @@ class Document:
         return str(self.path)
 
     @property
+    def is_python(self) -> bool:
+        return self.path.suffix.lower() == ".py"
+
+    @property
     def modified(self) -> bool:
         return self.text != self.saved_text
 

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import re
 
+from sim_backend.editing import markup
 from sim_backend.editing.document import Document, Edit
-from sim_backend.editing.markup import indent_unit, line_start
+from sim_backend.editing.markup import line_start
 from sim_backend.formats.syntax.scanning import LINE_END
 
 _LINE = re.compile(r"([ \t]*)([^\r\n]*[^\s])")
 _XML_COMMENT = re.compile(r"(<!-- ?)(?:(?!-->).)*?( ?-->)", re.DOTALL)
 
 
+def indent_unit(document: Document) -> str:
+    return "    " if document.is_python else markup.indent_unit(document.text)
+
+
 def indent(document: Document, start: int, end: int) -> list[Edit]:
-    unit = indent_unit(document.text)
+    unit = indent_unit(document)
     return [Edit(document.file, line.start(), line.start(), unit) for line in _lines(document.text, start, end)]
 
 
 def outdent(document: Document, start: int, end: int) -> list[Edit]:
-    width = len(indent_unit(document.text))
+    width = len(indent_unit(document))
     lines = _lines(document.text, start, end)
     return [Edit(document.file, line.start(), min(line.start() + width, line.end(1)), "") for line in lines]
 

@@ -90,7 +90,7 @@ def controller_code(model: Model, robot: Robot) -> str:
         *(f"        {line}" for line in ("robot = self.robot", 'time = robot.get("time")', *step)),
         "        if time >= self.next_print:",
         "            self.next_print = time + 1.0",
-        f"            print({quoted(shown[0])}, robot.get({quoted(shown[0])}))",
+        f"            print({quoted(shown[0])}, round(robot.get({quoted(shown[0])}), 3))",
     ]
     return "\n".join(lines) + "\n"
 

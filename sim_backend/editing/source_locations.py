@@ -24,7 +24,7 @@ def all_files(model: Model) -> list[Path]:
     robots = [Path(robot.file) for robot in model.robots]
     written = dict.fromkeys(span.file for _, origin in _origins(model) for span in (*origin.via, origin.span))
     own = [file for robot in robots for file in (robot, conf_file(robot))]
-    imported = (it for it in map(Path, model.files) if it.suffix.lower() in (".xml", ".xacro"))
+    imported = (it for it in map(Path, model.files) if it.suffix.lower() in (".xml", ".xacro", ".py"))
     others = (*(Path(file) for file in written if file), *(it for it in imported if it.name != "package.xml"))
     return list(dict.fromkeys([*main_files(model), *own, *others]))
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from sim_backend.editing.scene import lab
 from sim_backend.editing.scene.adding import round_number
-from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import FloatArray, Pose, Vec3, vec3
 from widgets.building.moving import snaps
@@ -23,7 +22,7 @@ from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 
 _SNAP_PIXELS = 8.0
-_GRID_PIXELS = 14.0
+_GRID_PIXELS = 18.0
 
 
 class Stroke(NamedTuple):
@@ -100,12 +99,17 @@ class CornerTool(Tool):
             for start, end in itertools.pairwise(points) if self._stroke.height else ():
                 sketch.face([start, end, end + rise, start + rise], SELECTION, 0.25)
             sketch.line(points, SELECTION, 2.0)
-            if ahead:
-                sketch.label(corners[-1], MILLIMETRE.brief(math.dist(*corners[-2:])))
         for corner in self.corners:
             sketch.dot(corner, SELECTION, 4.0)
         if self._hovered:
             sketch.dot(self._hovered, HIGHLIGHT, 4.0)
+            sketch.label(self._hovered, self._reading(self._hovered))
+
+    def _reading(self, corner: Vec3) -> str:
+        """Return a corner's place on the floor, and the length of the segment that would end there."""
+        up = self._session.editor.model.up
+        place = "   ".join(f"{axis} {value:z.4g} m" for axis, value in zip("xyz", corner, strict=True) if axis != up)
+        return f"{place}\n{math.dist(self.corners[-1], corner):.4g} m long" if self.corners else place
 
     def _shaped(self, corners: list[Vec3]) -> list[Vec3]:
         return lab.rounded(corners) if self._stroke.rounded else corners

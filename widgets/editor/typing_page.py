@@ -124,7 +124,7 @@ class TypingPage(DocumentPage):
         elif key == _Key.Key_Tab and self.textCursor().hasSelection():
             self.edit("Indent", lines.indent(self.source, *self.selected))
         elif key == _Key.Key_Tab:
-            self.insertPlainText(markup.indent_unit(self.source.text))
+            self.insertPlainText(lines.indent_unit(self.source))
         elif key == _Key.Key_Home and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self._home(select=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         elif event.text() == '"' and self._before_closing_quote():
@@ -162,11 +162,14 @@ class TypingPage(DocumentPage):
             self.offer()
 
     def _new_line(self) -> None:
-        """Keep the indentation, one level deeper after a start tag, and under the first attribute within a tag."""
+        """Keep the indentation, deeper after a start tag or a colon, and under the first attribute within a tag."""
         text, (start, end) = self.source.text, self.selected
         indent, tag = markup.indentation(text, start), self.outline.before(start)
         closing_line = ""
-        if tag and not tag.closing and self.outline.around(start):
+        if self.source.is_python:
+            opens_block = text[markup.line_start(text, start) : start].rstrip().endswith(":")
+            indent += lines.indent_unit(self.source) if opens_block else ""
+        elif tag and not tag.closing and self.outline.around(start):
             indent = markup.indentation(text, tag.start) + " " * (len(tag.name) + 2)
         elif tag and not text[tag.end : start].strip(" \t"):
             indent = outer = markup.indentation(text, tag.start)
