@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from sim_backend import progress
 from sim_backend.dynamics.libraries import PEAK_LOADS, SOLVER
+from sim_backend.fatigue.counter import RAINFLOW
 from sim_backend.folders import BUNDLED_ROBOTS
 from sim_backend.planning.space import PLANNER
 from sim_backend.sensing.ray_caster import RAYS
 
-LIBRARIES = (SOLVER, PEAK_LOADS, RAYS, PLANNER)
+LIBRARIES = (SOLVER, PEAK_LOADS, RAYS, PLANNER, RAINFLOW)
 
 
 def compile_all() -> None:

@@ -48,12 +48,13 @@ def _contents(model: Model) -> dict[str, Any]:
         "joints": [{"path": j.path, "kind": j.kind, "axes": [axis.name for axis in j.axes]} for j in model.joints],
         "controllers": [controller.path for controller in model.controllers],
         "cables": [asdict(summarize_cable(model, cable)) for cable in model.cables],
+        "wires": [{"path": wire.path, "length": wire.rest_length, "legs": wire.legs} for wire in model.wires],
         "grippers": [gripper.path for gripper in model.grippers],
     }
 
 
 def _outline(name: str, model: Model) -> list[str]:
-    width = max((len(path) for path in (*model.body, *model.joint, *model.cable)), default=0)
+    width = max((len(path) for path in (*model.body, *model.joint, *model.cable, *model.wire)), default=0)
     mass = sum(body.mass for body in model.bodies)
     lines = [
         f"{name}: {_count(len(model.bodies), 'body', 'bodies')}, {_count(len(model.joints), 'joint')}, {mass:.4g} kg"
@@ -63,6 +64,9 @@ def _outline(name: str, model: Model) -> list[str]:
         limits = [_limits(axis) for axis in joint.axes if axis.limited]
         lines.append(f"  {joint.path:<{width}}  {', '.join([joint.kind, *limits])}")
     lines += [f"  {cable.path:<{width}}  cable, {summarize_cable(model, cable)}" for cable in model.cables]
+    for wire in model.wires:
+        kinds = ", ".join(element.kind for element in wire.elements)
+        lines.append(f"  {wire.path:<{width}}  wire, {wire.rest_length:.5g} m: {kinds}")
     lines += [f"  {gripper.path:<{width}}  gripper" for gripper in model.grippers]
     return lines + [f"  {controller.path:<{width}}  controller" for controller in model.controllers]
 

@@ -46,8 +46,8 @@ class CableReport:
     def __init__(self, sim: Simulator, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int) -> None:
         self._sim, self._settings, self._lines, self._steps = sim, settings, lines, steps
         self._loaded = sim.contents
-        if not (lines or sim.model.cables):
-            raise LinkworkError("A report is on cables, and there is none.")
+        if not (lines or sim.model.cables or sim.model.wires):
+            raise LinkworkError("A report is on cables and wires, and there is none.")
         self._has_program = bool(sim.model.program and not lines)
 
     def program(self) -> Job | str:
@@ -67,10 +67,11 @@ class CableReport:
     def write(self, file: Path, tell: Callable[[str], None]) -> bool:
         """Return whether every limit held."""
         findings = self._sim.subsystem(CableLoads).findings()
-        if not findings.cables:
+        if not findings.recorded:
             raise LinkworkError("No cable has been through a step. Give --seconds, a --script, or a scene a <program>.")
         inputs = [(f"Set {name}", value) for name, value in self._settings]
         write_report(file, self._sim.model, findings, inputs + [("Script", "\n".join(self._lines))] * bool(self._lines))
-        for line in (*findings.notes, *map(str, findings.verdicts), f"{findings.summary}. Wrote {file}"):
+        lives = filter(None, map(findings.life_of, self._sim.model.cables))
+        for line in (*findings.notes, *lives, *map(str, findings.verdicts), f"{findings.summary}. Wrote {file}"):
             tell(line)
         return findings.passed

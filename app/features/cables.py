@@ -1,4 +1,4 @@
-"""Puts the parts for cables together. Their panel is there only while something has a cable."""
+"""Puts the parts for cables together. Their panel is there only while there is a cable or a wire."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class CableFeature:
         self._reportable = False
 
     def action_records(self) -> list[Action]:
-        session = self._session
+        session, colours = self._session, self.wire_colours
         record = partial(Action, menu="Add", group="cables", enabled=lambda: session.usable)
         # fmt: off
         return [
@@ -57,6 +57,9 @@ class CableFeature:
             record("add_gripper", "&Gripper", self.gripper.begin, icon="pliers",
                    help="Let a hand take hold of cables, by clicking its two jaws",
                    enabled=lambda: session.usable and bool(session.bench.client.model.joints)),
+            Action("colour_wires", "Colour Wires by Tension", lambda: colours.switch(not colours.enabled),
+                   group="wires", enabled=lambda: bool(session.bench.client.model.wires),
+                   checked=lambda: colours.enabled),
         ]
         # fmt: on
 
@@ -83,13 +86,13 @@ class CableFeature:
 
     def _on_loaded(self, loaded: Loaded) -> None:
         model, before = loaded.model, set() if loaded.fresh else self._cables
-        self._cables = set(model.cable)
-        if not model.cables or not before:
-            self.panel.parentWidget().setVisible(bool(model.cables))
+        self._cables = {*model.cable, *model.wire}
+        if not self._cables or not before:
+            self.panel.parentWidget().setVisible(bool(self._cables))
         if self._cables - before and (model.program or not loaded.fresh):
             self.panel.wants_showing.emit()
 
     def _on_found(self) -> None:
-        if self._reportable != bool(self.inspector.findings.cables):
+        if self._reportable != self.inspector.findings.recorded:
             self._reportable = not self._reportable
             self.panel.actions_changed.emit()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Verdict
+from sim_backend.model.fatigue import CableCycles
+from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Verdict
 
 
 def findings_as_dict(findings: Findings) -> dict[str, Any]:
@@ -14,7 +15,10 @@ def findings_as_dict(findings: Findings) -> dict[str, Any]:
         "summary": findings.summary,
         "margin": min((it.margin for it in findings.verdicts), default=None),
         "verdicts": [_verdict(it) for it in findings.verdicts],
-        "cables": {it.cable: _cable(it) for it in findings.cables},
+        "cables": {it.cable: _cable(it) | _cycles(findings.cycles_of(it.cable)) for it in findings.cables},
+        "wires": {
+            it.wire: {"peaks": {trace.quantity: _peak(trace.peak()) for trace in it.traces}} for it in findings.wires
+        },
         "notes": list(findings.notes),
         "finer": findings.finer and findings_as_dict(findings.finer),
     }
@@ -35,10 +39,21 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
     }
 
 
+def _peak(peak: Peak) -> dict[str, float]:
+    return {"worst": peak.value, "time": peak.time, "at": peak.at}
+
+
+def _cycles(found: CableCycles | None) -> dict[str, Any]:
+    """The lists have a value for each of the cable's points. A life that is unrated or unlimited is None."""
+    if not found:
+        return {}
+    bends, twists = found.cycles.T.tolist()
+    return {"bend_cycles": bends, "twist_cycles": twists, "life": found.life if found.damage.any() else None}
+
+
 def _cable(cable: CableFindings) -> dict[str, Any]:
-    peaks = {name: cable.peak(name) for name in QUANTITIES}
     return {
-        "peaks": {name: {"worst": it.value, "time": it.time, "at": it.at} for name, it in peaks.items()},
+        "peaks": {name: _peak(cable.peak(name)) for name in QUANTITIES},
         "clamps": [{"connector": it.anchor.connector, "force": it.force, "torque": it.torque} for it in cable.clamps],
         "contacts": [{"against": it.against, "force": it.force, "distance": it.distance} for it in cable.rubbings],
     }

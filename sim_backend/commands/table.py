@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from sim_backend.commands import cables, controls, files, ik, joints, playback, run, sensors, session, signals
+from sim_backend.commands import cables, controls, files, ik, joints, playback, run, sensors, session, signals, winches
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import split_line
 from sim_backend.model.source import LinkworkError, did_you_mean
 from sim_backend.runtime.simulator import Simulator
 
-_MODULES = (files, run, signals, joints, ik, controls, playback, cables, sensors, session)
+_MODULES = (files, run, signals, joints, ik, controls, playback, cables, winches, sensors, session)
 """Every `Command` that one of these defines is in the table."""
 
 

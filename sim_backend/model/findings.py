@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.model.cables import Anchor, Cable, CableMaterial
+from sim_backend.model.fatigue import CableCycles, life_text
 from sim_backend.model.pose import FloatArray
 
 _MAX_VIOLATIONS = 40
@@ -49,6 +50,8 @@ class Quantity(NamedTuple):
 
     def text(self, value: float) -> str:
         rated = self.rated(value)
+        if self.name in ("life", "cycles"):
+            return f"{life_text(value)} cycles" if self.name == "life" else f"{value:,.0f}"
         return "straight" if math.isinf(rated) else f"{figure(rated)} {self.rated_unit}".replace(" °", "°")
 
     def places(self, cable: Cable) -> FloatArray:
@@ -144,6 +147,16 @@ class CableFindings(Struct, frozen=True, eq=False):
         return max((it.peak() for it in self.traces if it.quantity == quantity), key=lambda peak: peak.value)
 
 
+class WireFindings(Struct, frozen=True, eq=False):
+    """The peak loads of one wire over a run, with those of any piece that was cut from it."""
+
+    wire: str
+    since: float
+    until: float
+    traces: tuple[PeakHistory, ...]
+    """The first is its tension. If it has sheaves, the second is its curvature round the smallest."""
+
+
 class Violation(Struct, frozen=True):
     """An interval of time during which a limit was exceeded."""
 
@@ -218,15 +231,36 @@ class Findings(Struct, frozen=True, eq=False):
     """This names the table that was played to its end."""
     following_error: str = ""
     """This says which joint did not follow the program, in which case the cables missed the intended motion."""
+    cycles: tuple[CableCycles, ...] = ()
+    wires: tuple[WireFindings, ...] = ()
+
+    @property
+    def recorded(self) -> bool:
+        """Whether any cable or wire has been through a step."""
+        return bool(self.cables or self.wires)
+
+    def cycles_of(self, cable: str) -> CableCycles | None:
+        return next((it for it in self.cycles if it.cable == cable), None)
+
+    def life_of(self, cable: Cable) -> str:
+        """Return a sentence on a cable's life, which is empty unless its material rates one."""
+        if not (found := self.cycles_of(cable.path)) or not found.rated:
+            return ""
+        if not found.damage.any():
+            return f"{cable.path} is not flexed enough to use any of its rated life."
+        passes, at = (
+            "cycles of the program" if self.program else "repeats of this run",
+            cable.places[found.weakest_point],
+        )
+        return f"{cable.path} has a life of {life_text(found.life)} {passes}, and is weakest {1000 * at:.0f} mm along."
 
     @property
     def verdicts(self) -> list[Verdict]:
+        owners = [*((it.cable, it.traces) for it in self.cables), *((it.wire, it.traces) for it in self.wires)]
         return [
-            Verdict(
-                cable.cable, trace.material, QUANTITIES[trace.quantity], limit, trace.peak(), _violations(trace, limit)
-            )
-            for cable in self.cables
-            for trace in cable.traces
+            Verdict(path, trace.material, QUANTITIES[trace.quantity], limit, trace.peak(), _violations(trace, limit))
+            for path, traces in owners
+            for trace in traces
             if math.isfinite(limit := QUANTITIES[trace.quantity].limit(self.materials[trace.material]))
         ]
 
@@ -254,7 +288,7 @@ class Findings(Struct, frozen=True, eq=False):
         if self.settling:
             return "No verdict yet: the cables are settling"
         if not verdicts:
-            return "No verdict: no material states a limit" if self.cables else "No verdict: nothing has run"
+            return "No verdict: no material states a limit" if self.recorded else "No verdict: nothing has run"
         return "Within its limits so far" if self.unfinished else f"Passes {'all ' * (len(verdicts) > 1)}{limits}"
 
 

@@ -112,5 +112,7 @@ class Frame(Struct, frozen=True, eq=False, tag=True):
     """These are the newest since the last reset."""
     wires: tuple[WireFrame, ...] = ()
     """Cutting and merging change their number. If it is empty, each of `Model.wires` lies on its taut path."""
+    held_winches: tuple[str, ...] = ()
+    """The user drives these winches, and the controllers do not."""
     sensors: tuple[SensorFrame, ...] = ()
     """These are the samples that a client has asked to see."""

@@ -120,17 +120,17 @@ class CableCheckPane(QWidget):
         findings, verdicts, model = self._inspector.findings, self._inspector.verdicts, self._bench.client.model
         for widget in (self.check, self.finer, self.program):
             widget.setEnabled(self._session.usable)
-        self.report.setEnabled(bool(findings.cables))
+        self.report.setEnabled(findings.recorded)
         self.program.setToolTip(tooltip(Path(model.program).name or "Choose the table that the check plays"))
         if findings.program:
             self._last = findings
         text = findings.summary
-        if not (findings.cables or findings.settling):
+        if not (findings.recorded or findings.settling):
             plays = Path(model.program).name or "a program that you choose"
             text = f"Check lets the cables settle, then plays {plays}."
-        elif findings.cables and not (verdicts or findings.following_error):
+        elif findings.recorded and not (verdicts or findings.following_error):
             text = "The worst of this run. For a verdict, give Data Sheet some limits."
-        elif findings.cables and not findings.unfinished:
+        elif findings.recorded and not findings.unfinished:
             text += ". " + (findings.following_error or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)
         self.summary.setToolTip(tooltip(" ".join([f"{findings.summary}.", *findings.notes])))

@@ -108,12 +108,12 @@ class CableInspector(QObject):
     def go_to(self, verdict: Verdict, peak: Peak | None = None) -> None:
         """Show the moment and the place of a verdict's worst, or of another of its peaks."""
         peak, client = peak or verdict.peak, self.bench.client
-        if not (tube := self.view.graph.tubes.get(verdict.cable)):
-            return
         if peak.time < client.timeline.span[0] - self.findings.timestep:
             self.bench.messages.said.emit(f"The timeline no longer reaches back to {peak.time:.2f} s.")
         else:
             client.timeline.seek(peak.time)
+        if not (tube := self.view.graph.tubes.get(verdict.cable)):  # A wire shows its tension by its colour.
+            return
         self.cable, self.at, self.visited = tube.cable, peak.at, (verdict, peak)
         self.quantity = QUANTITIES.get(verdict.quantity.name, self.quantity)
         reach = max(_SURROUNDINGS * tube.cable.section.width, 0.05 * tube.cable.rest_length)
@@ -155,7 +155,7 @@ class CableInspector(QObject):
 
     def _ask(self) -> None:
         client = self.bench.client
-        if not (client.model.cables and client.alive):
+        if not ((client.model.cables or client.model.wires) and client.alive):
             return
         self._due = self._asking or self._pause.isActive()
         if not self._due:

@@ -111,7 +111,7 @@ class CableMarkers(Tool):
             sketch.label(point, self.reading, ALARM if failed else None, 26)
 
     def _failed(self) -> list[Verdict]:
-        return [it for it in self._inspector.verdicts if it.failed]
+        return [it for it in self._inspector.verdicts if it.failed and it.cable in self._graph.tubes]
 
     def _worst_point(self, verdict: Verdict) -> FloatArray:
         return self._graph.tubes[verdict.cable].point_at(verdict.peak.at)

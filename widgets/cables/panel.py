@@ -49,7 +49,7 @@ class CablesPanel(Panel):
         """The plot is made when it is first seen, since pyqtgraph is slow to import."""
         self.check_pane = CableCheckPane(inspector, session)
         self._idle, self._sheet = placeholder("Nothing has a cable. Add > Cable lays one."), QWidget()
-        self._scroll = QScrollArea()
+        self._scroll, self._along = QScrollArea(), QWidget()
         self._lay_out()
         inspector.changed.connect(self._show)
         inspector.found.connect(self._plot)
@@ -63,9 +63,9 @@ class CablesPanel(Panel):
         return [
             Action("check_cables", "C&heck the Cables", check_pane.start, "Simulation", "cables",
                    "clipboard-check-outline", help="Reset, let the cables settle, and play the scene's program",
-                   enabled=lambda: bool(client.model.cables) and self._session.usable),
+                   enabled=lambda: bool(client.model.cables or client.model.wires) and self._session.usable),
             Action("cable_report", "Save a Cable Report…", check_pane.ask_for_report, "Simulation", "cables",
-                   "file-chart-outline", enabled=lambda: bool(self._inspector.findings.cables)),
+                   "file-chart-outline", enabled=lambda: self._inspector.findings.recorded),
         ]
         # fmt: on
 
@@ -85,6 +85,8 @@ class CablesPanel(Panel):
             top.addWidget(widget)
         top.insertStretch(3)
         self._plotted.addWidget(self.key, alignment=Qt.AlignmentFlag.AlignTop)
+        self._along.setLayout(left)
+        left.setContentsMargins(0, 0, 0, 0)
         left.setSpacing(2)
         left.addLayout(top)
         left.addLayout(self._plotted, 1)
@@ -97,7 +99,7 @@ class CablesPanel(Panel):
         halves = QHBoxLayout(self._sheet)
         halves.setContentsMargins(6, 4, 6, 2)
         halves.setSpacing(14)
-        halves.addLayout(left, 1)
+        halves.addWidget(self._along, 1)
         halves.addWidget(self.check_pane, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -106,8 +108,9 @@ class CablesPanel(Panel):
 
     def _show(self) -> None:
         inspector, model, theme = self._inspector, self.bench.client.model, colours()
-        self._idle.setVisible(not inspector.cable)
-        self._scroll.setVisible(bool(inspector.cable))
+        self._idle.setVisible(not (inspector.cable or model.wires))
+        self._scroll.setVisible(bool(inspector.cable or model.wires))
+        self._along.setVisible(bool(inspector.cable))
         if not inspector.cable:
             return
         if self._listed is not model:

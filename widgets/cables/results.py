@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from sim_backend.model.cables import Cable
 from sim_backend.model.display_units import MILLIMETRE
+from sim_backend.model.fatigue import WAYS
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict
 from sim_backend.model.spans import has_spans, span_at
 from widgets.cables.inspector import CableInspector
@@ -53,6 +54,8 @@ class FindingsList(QTreeWidget):
         self.listed = [
             *inspector.verdicts,
             *(_unrated(inspector.cable, found, inspector.verdicts) if inspector.cable and found else ()),
+            *(_flexing(inspector.cable, inspector.findings, found.until) if inspector.cable and found else ()),
+            *_unrated_wires(inspector.findings, inspector.verdicts),
         ]
         while self.topLevelItemCount() > len(self.listed):
             self.takeTopLevelItem(self.topLevelItemCount() - 1)
@@ -77,16 +80,16 @@ class FindingsList(QTreeWidget):
 
     def _texts(self, it: Verdict) -> tuple[str, ...]:
         inspector, quantity, rated = self._inspector, it.quantity, math.isfinite(it.limit)
-        cable, found = inspector.bench.client.model.cable[it.cable], inspector.findings_of(it.cable)
+        cable, found = inspector.bench.client.model.cable.get(it.cable), inspector.findings_of(it.cable)
         several = len({(other.cable, other.material) for other in inspector.verdicts}) > 1
-        whose = it.cable if len(inspector.findings.cables) > 1 else it.material
-        in_span = found and has_spans(cable) and quantity.name in QUANTITIES and it.peak.value > 0
+        whose = it.cable if len(inspector.findings.cables) + len(inspector.findings.wires) > 1 else it.material
+        in_span = cable and has_spans(cable) and quantity.name in QUANTITIES and it.peak.value > 0
         return (
             quantity.rated_title + f" of {whose}" * (several and rated),
             it.worst_text,
             f"{'≥' if quantity.name == 'curvature' else '≤'} {quantity.text(it.limit)}" if rated else "",
             it.margin_text if rated else "",
-            f"span {span_at(cable, found, quantity, it.peak.at)}" if found and in_span else "",
+            f"span {span_at(cable, found, quantity, it.peak.at)}" if cable and found and in_span else "",
             self._compared(it),
         )
 
@@ -94,12 +97,32 @@ class FindingsList(QTreeWidget):
         """Return the same figure in the finer run if there is one, and else in the check before."""
         findings = self._inspector.findings
         word, other = ("finer", findings.finer) if findings.finer else ("was", self.earlier)
-        alike = (trace for cable in other.cables if cable.cable == it.cable for trace in cable.traces)
+        alike = [trace for cable in other.cables if cable.cable == it.cable for trace in cable.traces]
+        alike += (trace for wire in other.wires if wire.wire == it.cable for trace in wire.traces)
         peaks = [t.peak().value for t in alike if t.quantity == it.quantity.name and it.material in ("", t.material)]
         return f"{word} {it.quantity.text(max(peaks))}" if peaks else ""
 
     def _go(self, item: QTreeWidgetItem, _column: int) -> None:
         self._inspector.go_to(self.listed[self.indexOfTopLevelItem(item)])
+
+
+def _flexing(cable: Cable, findings: Findings, until: float) -> Iterator[Verdict]:
+    """Yield a row for the cable's life, and for its cycles at the place where each kind has the largest range."""
+    if not (found := findings.cycles_of(cable.path)):
+        return
+    rows = [("life", "Life", found.life, found.weakest_point)] if found.damage.any() else []
+    for way, point in enumerate(found.largest.argmax(axis=0).tolist()):
+        rows.append(("cycles", f"{WAYS[way]} cycles", float(found.cycles[point, way]), point))
+    for name, title, value, point in (row for row in rows if row[2]):
+        peak = Peak(value, until, float(cable.places[point]))
+        yield Verdict(cable.path, "", Quantity(name, title, "", 1.0), math.inf, peak, ())
+
+
+def _unrated_wires(findings: Findings, verdicts: list[Verdict]) -> Iterator[Verdict]:
+    tension = QUANTITIES["tension"]
+    rated = {it.cable for it in verdicts if it.quantity == tension}
+    for it in (it for it in findings.wires if it.wire not in rated):
+        yield Verdict(it.wire, "", tension._replace(title=f"Tension of {it.wire}"), math.inf, it.traces[0].peak(), ())
 
 
 def _unrated(cable: Cable, found: CableFindings, verdicts: list[Verdict]) -> Iterator[Verdict]:

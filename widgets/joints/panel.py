@@ -11,19 +11,21 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.commands.joints import Release
+from sim_backend.commands.winches import DriveWinch
 from sim_backend.worker.messages import Loaded
 from widgets.common.joint_lines import JointEntry, lines_of
 from widgets.common.text import placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
 from widgets.joints.row import AxisRow, JointRow
+from widgets.joints.winches import WinchList
 
 _ROWS_THAT_NEED_A_FILTER = 12
 _NUMERAL = re.compile(r"[-+.0-9]")
 
 
 class JointsPanel(Panel):
-    """Lists the joints, with a filter by name."""
+    """Lists the winches and the joints, with a filter by name."""
 
     layout_key = "JointsPanel"
 
@@ -34,12 +36,13 @@ class JointsPanel(Panel):
         self.filter.setPlaceholderText("Filter by name")
         self.filter.setClearButtonEnabled(True)
         self.filter.hide()
-        self.rows = JointList(bench)
+        self.winches, self.rows = WinchList(bench), JointList(bench)
         self.rows.hide()
         self._empty = placeholder("No joints.")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
+        layout.addWidget(self.winches)
         layout.addWidget(self.filter)
         layout.addWidget(self.rows, 1)
         layout.addWidget(self._empty, 1)
@@ -51,7 +54,7 @@ class JointsPanel(Panel):
             Action(
                 "release_all", "Release All &Joints", self._release_all, "Simulation", "joints", "close-circle-outline",
                 ("Ctrl+E",), "Release every held joint",
-                enabled=lambda: bool(self._lines),
+                enabled=lambda: bool(self._lines or self.winches.rows),
             )
         ]  # fmt: skip
 
@@ -60,6 +63,8 @@ class JointsPanel(Panel):
         for path, state in zip(client.model.axis, client.frame.axes if client.frame else (), strict=False):
             if state.held:
                 client.send(Release(path))
+        for path in client.frame.held_winches if client.frame else ():
+            client.send(DriveWinch(path))
 
     def _on_loaded(self, loaded: Loaded) -> None:
         lines = lines_of(loaded.model)

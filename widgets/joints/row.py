@@ -127,7 +127,9 @@ class JointRow(QWidget):
         restyle(self.state, "tone", tone)
 
 
-class _Slider(QSlider):
+class JumpSlider(QSlider):
+    """A slider that jumps to a click, and ignores the wheel."""
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A click puts the handle where it lands, and a drag can go on from there."""
         option = QStyleOptionSlider()
@@ -216,7 +218,7 @@ class AxisRow(JointRow):
         self.low, self.high = Label(tone="faint"), Label(tone="faint")
         self.low.setMinimumWidth(width("−000°"))
         self.high.setMinimumWidth(width("000°"))
-        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider = JumpSlider(Qt.Orientation.Horizontal)
         self.slider.setMinimumWidth(30)
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.slider.valueChanged.connect(self._slide)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.analysis.report.charts import Line, LineChart, chart
+from sim_backend.analysis.report.wear import cycles_section, wire_section
 from sim_backend.formats.storage.output import check_output, write_output
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
 from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict, figure
@@ -50,9 +51,10 @@ def write_report(file: Path, model: Model, findings: Findings, inputs: Sequence[
 
 def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> str:
     """Return the report. `inputs` are the names and texts of any other settings of the run."""
-    if not findings.cables:
-        raise LinkworkError("No cable has been through a step, so there is nothing to report.")
+    if not findings.recorded:
+        raise LinkworkError("No cable or wire has been through a step, so there is nothing to report.")
     name = Path(model.file).stem or ", ".join(model.robot)
+    kinds = [*(kind for it in model.cables for kind in it.makeup), *((it.material, it.section) for it in model.wires)]
     passed = findings.passed and findings.verdicts and not findings.unfinished
     return render(
         "report/page.html",
@@ -64,13 +66,11 @@ def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, st
         convergence=findings.finer and _convergence(findings, findings.finer),
         quantities=[it.rated_title for it in QUANTITIES.values()],
         cables=[_cable(model, found, findings) for found in findings.cables],
+        wires=[wire_section(model, found, findings) for found in findings.wires],
         cuts=list(_cuts(model, findings)),
         marks=list(_clamp_marks(findings)),
         inputs=_inputs(model, findings, inputs),
-        materials=[
-            _material(findings.materials[material], section)
-            for material, section in dict.fromkeys(kind for cable in model.cables for kind in cable.makeup)
-        ],
+        materials=[_material(findings.materials[material], section) for material, section in dict.fromkeys(kinds)],
     )
 
 
@@ -123,6 +123,11 @@ def _changes_in_finer_run(findings: Findings, finer: Findings) -> Iterator[tuple
         ):
             if a or b:
                 yield found.cable, title, f"{figure(a)} {unit}", f"{figure(b)} {unit}", change(a, b), ""
+    for first, second in zip(findings.wires, finer.wires, strict=False):
+        tension, (a, b) = QUANTITIES["tension"], (it.traces[0].peak().value for it in (first, second))
+        limit = tension.limit(findings.materials[first.traces[0].material])
+        share = f"{abs(b - a) / limit:.1%}" if math.isfinite(limit) else ""
+        yield first.wire, tension.title, tension.text(a), tension.text(b), change(a, b), share
 
 
 def _convergence(findings: Findings, finer: Findings) -> dict[str, object]:
@@ -175,6 +180,7 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, 
         "charts": _cable_charts(cable, found, findings),
         "contacts": contacts,
         "clamps": clamps,
+        "cycles": (cycles := findings.cycles_of(cable.path)) and cycles_section(cable, cycles, findings),
     }
 
 
@@ -243,6 +249,11 @@ def _cuts(model: Model, findings: Findings) -> Iterator[Row]:
             start, end = cable.places[first], cable.places[first := first + len(list(alike))]
             mass = findings.materials[material].line_density(section) * (end - start)
             yield cable.path, material, _section(section), _mm(start), _mm(end - start), f"{figure(mass)} kg"
+    for wire in model.wires:
+        stores = (it.stored for it in wire.elements if math.isfinite(it.stored))
+        length = wire.rest_length + sum(stores)
+        mass = findings.materials[wire.material].line_density(wire.section) * length
+        yield wire.path, wire.material, _section(wire.section), _mm(0.0), _mm(length), f"{figure(mass)} kg"
 
 
 def _clamp_marks(findings: Findings) -> Iterator[Row]:

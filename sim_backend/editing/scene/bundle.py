@@ -135,7 +135,9 @@ def save_as_robot(outline: Outline, paths: Iterable[str], name: str) -> Path:
     base, up = outline.forest.root_of[members[0].path], model.up_vector
     lowest = bounds(((body, body.pose) for body in members), model.meshes)[0]
     foot = [low if upward else it for it, low, upward in zip(model.body[base].pose.trn, lowest, up, strict=True)]
-    nodes = outline.outermost([*(body.path for body in members), *(it.path for it in chosen if it.tag == "cable")])
+    nodes = outline.outermost(
+        [*(body.path for body in members), *(it.path for it in chosen if it.tag in ("cable", "wire"))]
+    )
     folder = folders.user_robots() / name
     with _scratch(folder) as scratch:
         file = scratch / name / f"{name}.xml"

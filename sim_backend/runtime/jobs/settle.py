@@ -66,7 +66,7 @@ class SettleCables(WaitForRest):
             return None
         cabling, record = host.subsystem(Cabling), host.subsystem(CableLoads).record
         cabling.restore_damping()
-        cabling.peak_loads.clear()
+        host.subsystem(CableLoads).clear()
         if self.speed < _STILL:
             note = f"The cables had settled by {host.time:.2f} s."
         else:

@@ -9,6 +9,7 @@ from sim_backend.model.findings import Findings
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
 from sim_backend.runtime.subsystems.cables import Cabling
+from sim_backend.runtime.subsystems.fatigue import Fatigue
 
 _MOST_NOTES = 4
 
@@ -48,6 +49,11 @@ class CableLoads(Subsystem):
     def extend_frame(self, frame: Frame) -> Frame:
         return replace(frame, activity=frame.activity or self.record.activity)
 
+    def clear(self) -> None:
+        """Forget the loads and the cycles so far."""
+        self.host.subsystem(Cabling).peak_loads.clear()
+        self.host.subsystem(Fatigue).clear()
+
     def findings(self) -> Findings:
         """Return the worst that the cables have been through since the start, or since they were settled."""
         host, record, cabling = self.host, self.record, self.host.subsystem(Cabling)
@@ -64,4 +70,5 @@ class CableLoads(Subsystem):
             settling=record.settling,
             program=record.program,
             following_error=record.following_error,
+            cycles=() if record.settling else host.subsystem(Fatigue).findings(),
         )

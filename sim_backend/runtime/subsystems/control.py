@@ -15,6 +15,7 @@ from sim_backend.runtime.frames import ControllerFrame, Frame
 from sim_backend.runtime.subsystem import Change, Host, Subsystem
 from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.sensing import Sensing
+from sim_backend.runtime.subsystems.winch_holds import WinchHolds
 
 
 class Control(Subsystem):
@@ -34,7 +35,7 @@ class Control(Subsystem):
 
     def connect(self) -> None:
         host = self.host
-        overridden = {*host.subsystem(Holds).overridden(), *self._taken}
+        overridden = {*host.subsystem(Holds).overridden(), *host.subsystem(WinchHolds).held, *self._taken}
         self.controllers.connect(Wiring(host.bind, self._image, host.model.sensor, overridden))
 
     def _image(self, name: str) -> object:

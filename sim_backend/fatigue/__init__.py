@@ -1,0 +1,1 @@
+"""Counts the load cycles of cables by rainflow, as the run goes and in bounded memory."""
