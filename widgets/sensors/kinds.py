@@ -13,7 +13,7 @@ class SensorKind(NamedTuple):
     hint: str
 
 
-_AIMED = "It looks out of a side, or ahead from a top. Shift aims it straight out."
+_AIMED = "From a top it looks ahead, or with Shift up."
 KINDS = {
     "range_sensor": SensorKind("&Range Sensor", "ray-start-arrow", f"Click where the range sensor goes. {_AIMED}"),
     "lidar": SensorKind("&Lidar", "radar", "Click where the lidar goes. On a top it scans all round."),

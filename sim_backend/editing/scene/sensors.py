@@ -15,7 +15,20 @@ from sim_backend.editing.scene.outline import path_between
 from sim_backend.formats.scenebuilder.parts import rotation_from_axes
 from sim_backend.kinematics.forest import Forest
 from sim_backend.model.extent import bounds
-from sim_backend.model.pose import IDENTITY, NO_ROTATION, Pose, Quat, Vec3, add, cross, dot, rotate, scale
+from sim_backend.model.pose import (
+    IDENTITY,
+    NO_ROTATION,
+    UNIT_VECTORS,
+    Pose,
+    Quat,
+    Vec3,
+    add,
+    conjugate,
+    cross,
+    dot,
+    rotate,
+    scale,
+)
 from sim_backend.model.scene import Model
 from sim_backend.model.sensors import CAMERA_ALONG_X
 from sim_backend.model.source import LinkworkError
@@ -24,6 +37,7 @@ _NAMES = {"range_sensor": "range", "touch_sensor": "touch", "line_sensor": "line
 _RATES = {"lidar": "10Hz", "camera_sensor": "30Hz"}
 _ON_TOP = 0.7
 """A face is a top if its normal has this much of the up direction."""
+_NEARLY_ALONG = math.cos(math.radians(8))
 _CLEARANCE, _MAST = 1e-3, 0.02
 """A sensor stands this many metres off a surface, and this many above a top over which it looks."""
 
@@ -42,7 +56,7 @@ def placement(model: Model, kind: str, spot: SurfacePoint, now: Pose, *, square:
     """Return how a sensor sits at a point of a body that is at the pose `now`.
 
     It is upright as the body starts. On a top it faces the robot's front, and elsewhere, or if `square`, out of the
-    surface. A line sensor looks down.
+    surface. Unless `square`, a line sensor looks down and a lidar is level.
     """
     body = model.body[spot.body]
     if kind in ("touch_sensor", "encoder"):
@@ -50,7 +64,10 @@ def placement(model: Model, kind: str, spot: SurfacePoint, now: Pose, *, square:
             kind, body.path, IDENTITY, {"joint": _axis_moving(model, body.path)} if kind == "encoder" else {}
         )
     start_from_now, up = body.pose @ now.inverse(), model.up_vector
-    point, normal = start_from_now.apply(spot.point), rotate(start_from_now.rot, spot.normal)
+    point, normal = (
+        start_from_now.apply(spot.point),
+        rotate(body.pose.rot, _squared(rotate(conjugate(now.rot), spot.normal))),
+    )
     shift = next((robot.shift for robot in model.robots if robot.owns(body.path)), IDENTITY)
     front, on_top = rotate(shift.rot, (1.0, 0.0, 0.0)), dot(normal, up) > _ON_TOP and not square
     point = add(point, scale(normal, _MAST if on_top and kind not in ("imu", "gps", "line_sensor") else _CLEARANCE))
@@ -62,10 +79,20 @@ def placement(model: Model, kind: str, spot: SurfacePoint, now: Pose, *, square:
             settings["max"] = f"{round_number(2.5 * height):g}m"
     if kind == "lidar" and not on_top:
         settings |= {"angle": "180deg", "samples": "180"}
+        level = cross(up, cross(normal, up))
+        if not square and math.hypot(*level) > 0.1:
+            ahead = scale(level, 1 / math.hypot(*level))
     if kind in _RATES:
         settings["rate"] = _RATES[kind]
     pose = Pose(point, _facing(ahead, up, front)) @ (CAMERA_ALONG_X if kind == "camera_sensor" else IDENTITY)
     return Placement(kind, body.path, body.pose.inverse() @ pose, settings)
+
+
+def _squared(normal: Vec3) -> Vec3:
+    """Return the body's axis that a normal nearly lies along, if there is one, since a mesh's facets are seldom true."""
+    axis = max(UNIT_VECTORS, key=lambda it: abs(dot(it, normal)))
+    along = dot(axis, normal)
+    return scale(axis, math.copysign(1.0, along)) if abs(along) > _NEARLY_ALONG else normal
 
 
 def _facing(x: Vec3, *tops: Vec3) -> Quat:

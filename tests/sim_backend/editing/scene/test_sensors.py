@@ -45,6 +45,8 @@ def added(editor, kind, body, point, normal, moved=Pose(), **options):  # noqa: 
         ("camera_sensor", SIDE, False, (0.101, 0.2, 0), (0, 0, -1), (1, 0, 0)),
         ("camera_sensor", SIDE, False, (0.101, 0.2, 0), (0, 1, 0), (0, 1, 0)),
         ("line_sensor", TOP, False, (0, 0.149, 0), (1, 0, 0), (0, -1, 0)),
+        ("lidar", ((0.1, 0.2, 0), (0.8, 0.6, 0)), False, (0.1008, 0.2006, 0), (0, 0, 1), (0, 1, 0)),
+        ("range_sensor", ((0.1, 0.2, 0), (0.9988, 0.05, 0)), False, (0.101, 0.2, 0), (1, 0, 0), (1, 0, 0)),
         ("imu", SIDE, False, (0.101, 0.2, 0), (1, 0, 0), (0, 0, -1)),
     ],
 )
