@@ -19,12 +19,13 @@ def compile_all() -> None:
 
 
 def compile_inverse_kinematics() -> None:
-    """numba compiles these kernels when they are first called, so solve for a bundled arm."""
-    from sim_backend.api import Simulation
+    """numba compiles these kernels when they are first called, so prepare them for a bundled arm."""
+    from sim_backend.runtime.simulator import Simulator
+    from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
 
-    with progress.printing_compilations(), Simulation() as sim:
+    with progress.printing_compilations(), Simulator() as sim:
         sim.load(BUNDLED_ROBOTS / "lbr3" / "lbr3.xml")
-        sim.solve_ik("Segment6", sim.get("Segment6.trn"))
+        sim.subsystem(InverseKinematics).watch("Segment6")
 
 
 if __name__ == "__main__":

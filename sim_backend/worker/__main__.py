@@ -44,6 +44,7 @@ def _compile_ahead(send: Callable[[Event], None], done: threading.Event) -> None
             with progress.reporting(lambda doing, share: send(Progress(doing, share, background=True))):
                 for library in LIBRARIES:
                     library.object_code()
+                    done.set()  # The solver comes first, and most runs need no other library.
         except LinkworkError:
             send(Progress("", 1.0, background=True))
         finally:
