@@ -23,6 +23,15 @@ FLIM = A("flim", "real", "The maximum force or torque of the drive.", "", u.TORQ
 AXIS_ATTRIBUTES = (
     A("range", "interval", "The least and the greatest position.", "", u.ANGLE, u.LENGTH),
     A("vrange", "interval", "The least and the greatest speed.", "", u.ANGULAR_SPEED, u.SPEED),
+    A(
+        "acceleration",
+        "real",
+        "The acceleration that a program keeps to.",
+        "",
+        u.ANGULAR_ACCELERATION,
+        u.ACCELERATION,
+        bound="positive",
+    ),
     FLIM,
     SPRING,
     DAMPER,

@@ -25,7 +25,7 @@ class Dimension(NamedTuple):
 
     def stands_for(self, needed: Dimension) -> bool:
         """Whether a value in this dimension will do. Real files leave the seconds out of speeds and dampers."""
-        if needed in (SPEED, ANGULAR_SPEED, ACCELERATION) and self == needed._replace(time=0):
+        if needed in (SPEED, ANGULAR_SPEED, ACCELERATION, ANGULAR_ACCELERATION) and self == needed._replace(time=0):
             return True
         return self.suits(needed) or (needed in (DAMPING, ANGULAR_DAMPING) and self.times(TIME).suits(needed))
 
@@ -53,6 +53,7 @@ RATE = Dimension(time=-1)
 SPEED = Dimension(length=1, time=-1)
 ANGULAR_SPEED = Dimension(angle=1, time=-1)
 ACCELERATION = Dimension(length=1, time=-2)
+ANGULAR_ACCELERATION = Dimension(angle=1, time=-2)
 DENSITY = Dimension(length=-3, mass=1)
 INERTIA = Dimension(length=2, mass=1)
 FORCE = Dimension(length=1, mass=1, time=-2)
