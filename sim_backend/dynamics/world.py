@@ -233,7 +233,7 @@ class World:
     def contact_filter(self) -> Callable[[str, str | None], bool]:
         """Return a function that says whether two bodies collide, where None is the ground."""
         collide = functools.partial(Connections(self.model, self.state.loose).collide, ContactTable(self.model))
-        fitted = self._fitted_links
+        fitted = self._fitted_links if any(not robot.report for robot in self.model.robots) else ()
         return lambda a, b: collide(a, b) and (a, b) not in fitted and (b, a) not in fitted
 
     def overlapping(self, depth: float) -> set[str]:
