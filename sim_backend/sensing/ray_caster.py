@@ -72,7 +72,7 @@ class RayCaster:
         self._cast(r.COLOURS, scenery, sensor, pose)
         return self._tables["colours"][: len(self._tables["directions"])].copy()
 
-    def picture(self, scenery: Scenery, camera: CameraSensor, pose: Pose) -> tuple[FloatArray, FloatArray, Table]:
+    def picture(self, scenery: Scenery, camera: CameraSensor, pose: Pose) -> tuple[Table, FloatArray, Table]:
         """Return the colour, from 0 to 1, the depth and the owner of each pixel."""
         control, shape, pixels = self._control, (camera.height, camera.width), camera.height * camera.width
         control["width"], control["height"], control["half_extent"] = camera.width, camera.height, camera.half_extent

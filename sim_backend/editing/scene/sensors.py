@@ -89,7 +89,7 @@ def placement(model: Model, kind: str, spot: SurfacePoint, now: Pose, *, square:
 
 
 def _squared(normal: Vec3) -> Vec3:
-    """Return the body's axis that a normal nearly lies along, if there is one, since a mesh's facets are seldom true."""
+    """Return the body's axis that a normal nearly lies along, if any, since a mesh's facets are seldom true."""
     axis = max(UNIT_VECTORS, key=lambda it: abs(dot(it, normal)))
     along = dot(axis, normal)
     return scale(axis, math.copysign(1.0, along)) if abs(along) > _NEARLY_ALONG else normal

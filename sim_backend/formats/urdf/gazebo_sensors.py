@@ -15,6 +15,7 @@ from sim_backend.formats.scenebuilder.sensors import faults, seed_of
 from sim_backend.formats.syntax.values import shortened
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.fields import FieldReader, each, first, roll_pitch_yaw
+from sim_backend.formats.urdf.xacro.expansion import ExpandedElement
 from sim_backend.model import sensors as s
 from sim_backend.model.names import numbered_names
 from sim_backend.model.pose import IDENTITY, Pose, unit_quat, vec3
@@ -59,7 +60,7 @@ def read_sensors(
     return tuple(sensors)
 
 
-def _sensor(fields: FieldReader, element: Element, camera: Element | None, path: str, body: str) -> s.Sensor:
+def _sensor(fields: FieldReader, element: ExpandedElement, camera: Element | None, path: str, body: str) -> s.Sensor:
     kind, rate = element.get("type").lower(), _amount(element, "update_rate") or None
     common: _Settings = {"path": path, "body": body, "rate": rate, "seed": seed_of(path), "origin": element.origin}
     pose = _pose(element)
