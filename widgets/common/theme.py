@@ -127,6 +127,13 @@ def colours() -> Colours:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
+def curve_colours() -> tuple[str, ...]:
+    """Return the colours that tell curves apart in the present theme."""
+    if colours() is DARK:
+        return ("#5ba3ff", "#ff9552", "#4cd39b", "#e08cf0", "#e8c547", "#4fd3e6", "#ff7d98", "#b3bdd4")
+    return ("#1f6fd6", "#d9540b", "#14875a", "#b03ab8", "#a07800", "#0d8fa3", "#cf2a4f", "#55607a")
+
+
 def apply_theme(dark: bool) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
