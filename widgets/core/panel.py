@@ -31,6 +31,8 @@ class Messages(QObject):
     """The user is to be asked whether the controllers in this folder may always run."""
     plot_wanted = Signal(list)
     """The named signals are to be plotted."""
+    cable_lengths_wanted = Signal()
+    """A study is to search for span lengths that pass the cable check."""
     tune_wanted = Signal(str)
     """The drive of the named axis is to be tuned."""
 
