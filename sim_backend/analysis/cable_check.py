@@ -34,6 +34,8 @@ class CheckRun(StagedJob):
             self._name, table = table.path, _present_row(host, table)
         else:
             self._name = PurePath(table.file).name or "The program"
+        self.seconds = 0.0
+        """The program itself took this long."""
         self._trajectory = JointTrajectory(host, table)
         self._play: TrackedPlay | StepsRun = TrackedPlay(host, self._trajectory)
 
@@ -60,6 +62,7 @@ class CheckRun(StagedJob):
                     self._play = StepsRun(host, [(self._program, host.model.target)])
                 return self._play
             case 6:
+                self.seconds = host.time - self._began
                 record.notes.append(f"{self._name} played from {self._began:.2f} s to {host.time:.2f} s.")
                 return WaitForRest(host, _RUN_OUT)
         error = self._play.result.reason if isinstance(self._play, StepsRun) else self._play.following_error
