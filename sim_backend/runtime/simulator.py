@@ -105,6 +105,11 @@ class Simulator:
         return self.contents.model
 
     @property
+    def texts(self) -> Mapping[str, str]:
+        """The unsaved content of files, by absolute path."""
+        return self._texts
+
+    @property
     def timestep(self) -> float:
         return self.world.timestep
 
