@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sim_backend.model.pose import FloatArray, rotation_matrix
+from sim_backend.model.pose import FloatArray, Vec3, rotation_matrix
 from widgets.viewport.camera import LEVEL_AXES, CameraView, Orbit
 from widgets.viewport.picking import cast
 from widgets.viewport.scene_graph import SceneGraph
@@ -74,6 +74,18 @@ class Navigator:
         if self.following not in model.body:
             self.following = None
         self.look_through(self.looking_through)
+
+    @property
+    def steered(self) -> bool:
+        """Whether the camera is where it was put, and not where framing put it."""
+        return self._framed is None
+
+    def look_from(self, eye: Vec3, target: Vec3) -> None:
+        """Place the camera, unless a mobile robot would then be out of sight, as one is that was watched far away."""
+        orbit = Orbit(self.orbit.up)
+        orbit.look(eye, target)
+        if not self._mobile_base or orbit.lens(*self._size).sees(self._anchor):
+            self.orbit, self._framed = orbit, None
 
     def frame_all(self) -> None:
         self.following = None
