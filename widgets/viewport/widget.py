@@ -178,6 +178,14 @@ class Viewport(QWidget):
             floating.update()
         self._redraw()
 
+    @property
+    def steered(self) -> bool:
+        return self._navigator.steered
+
+    def look_from(self, eye: Vec3, target: Vec3) -> None:
+        self._navigator.look_from(eye, target)
+        self._camera_moved()
+
     def frame_all(self) -> None:
         self._navigator.frame_all()
         self._camera_moved()
