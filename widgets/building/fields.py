@@ -30,6 +30,7 @@ from sim_backend.model.joints import Axis
 from sim_backend.model.pose import Vec3
 from sim_backend.model.source import LinkworkError
 from widgets.building.tree import rename
+from widgets.building.variable_menu import offer_variables
 from widgets.common.joint_lines import AxisScale
 from widgets.common.text import Label, restyle
 from widgets.common.theme import set_icon
@@ -74,6 +75,7 @@ class TextField(AttributeField):
             box.setAccessibleName(f"{spec.name} {index + 1}")
             box.editingFinished.connect(partial(self._finish, index))
             self.row.addWidget(box, 1)
+        offer_variables(session, paths, spec, self.boxes)
         self.unit = Label("", "faint")
         self.unit.setMinimumWidth(self.fontMetrics().horizontalAdvance("mm"))
         self.row.addWidget(self.unit)
