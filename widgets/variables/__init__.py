@@ -1,0 +1,1 @@
+"""The Variables panel, which has a slider for each number that a file has named."""
