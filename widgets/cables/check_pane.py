@@ -45,6 +45,8 @@ class CableCheckPane(QWidget):
         self.finer.setToolTip(tooltip("Repeat the check with half the segment length and half the step"))
         self.program = button("Program…", "", self.ask_for_program)
         self.report = button("Report…", "Save the findings of this run as one HTML file", self.ask_for_report)
+        tip = "Search for span lengths that pass, with a study"
+        self.find_lengths = button("Find Lengths", tip, self._bench.messages.cable_lengths_wanted.emit)
         self.summary = ElidedLabel()
         self.rows = FindingsList(inspector)
         self._last = Findings()
@@ -57,7 +59,10 @@ class CableCheckPane(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
         layout.addLayout(top)
-        layout.addWidget(self.summary)
+        verdict = QHBoxLayout()
+        verdict.addWidget(self.summary, 1)
+        verdict.addWidget(self.find_lengths)
+        layout.addLayout(verdict)
         layout.addWidget(self.rows, 1)
         inspector.found.connect(self.refresh)
         inspector.changed.connect(self.rows.refresh)
@@ -133,6 +138,9 @@ class CableCheckPane(QWidget):
         elif findings.recorded and not findings.unfinished:
             text += ". " + (findings.following_error or ("Counted from the start, unsettled.", *findings.notes)[-1])
         self.summary.setText(text)
+        self.find_lengths.setVisible(
+            findings.failed and bool(findings.program and model.cables) and self._session.usable
+        )
         self.summary.setToolTip(tooltip(" ".join([f"{findings.summary}.", *findings.notes])))
         restyle(self.summary, "tone", "error" if findings.failed else "" if verdicts else "faint")
         self.rows.refresh()
