@@ -22,7 +22,9 @@ from app.editing.open_documents import OpenDocuments
 from app.features.building import SceneEditingFeature
 from app.features.cables import CableFeature
 from app.features.sensors import connect_sensors
+from app.features.studies import StudyFeature
 from app.features.teleop import connect_driving
+from app.features.views import ViewMemory
 from app.launcher.offer import LauncherOffer, launcher_action
 from app.settings import SettingsStore
 from app.window.docks import Docks
@@ -87,15 +89,17 @@ class MainWindow(QMainWindow):
         history = self.settings.values.console_history
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
         self.plots = PlotsPanel(bench)
+        self.view_panel.add_tool(self.plots.tracer)
+        self.studies = StudyFeature(self.view_panel, trust=worker.trust)
         self.poses = PosesPanel(self.building.session)
         self.timeline = TimelineBar(self.client)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.view_panel)
         self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
-                           right=[[self.joints, self.building.properties], [self.teleop, self.sensors]],
+                           right=[[self.joints, self.building.properties, self.studies.variables], [self.teleop, self.sensors]],
                            bottom=[[self.console, self.plots, self.poses, self.cabling.panel,
-                                    self.problems]])  # fmt: skip
+                                    self.studies.panel, self.problems]])  # fmt: skip
         self.open_documents = OpenDocuments(self, bench, self.editor, self.files.open)
         bench.before_replacing = self.open_documents.saving.before_replacing
         for notice in self.open_documents.notices:
@@ -132,6 +136,8 @@ class MainWindow(QMainWindow):
         self.open_documents.distribute_actions(self.menus.actions)
         self.building.distribute_actions(self.menus.actions)
         self.cabling.finish_setup()
+        self.studies.finish_setup()
+        self.views = ViewMemory(self.plots, self.view_panel.view)
         connect_sensors(self.sensors, self.building.session)
         bench.selection.watch(self.menus.refresh)
         self.client.loaded.connect(self._on_loaded)

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+import itertools
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QHBoxLayout,
-    QScrollArea,
-    QSizePolicy,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.commands.session import Watch
 from sim_backend.editing.drives import tunable
-from sim_backend.formats.data.tables import write_table
 from sim_backend.model.names import find_signal
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Samples
-from widgets.common.buttons import RowButton
-from widgets.common.save_dialogs import ask_where_to_save, save_picture
 from widgets.common.signal_drag import dragged_signals
 from widgets.common.text import ElidedLabel, placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
+from widgets.plots.export import export_picture, export_table
+from widgets.plots.numbers import NumbersTable
+from widgets.plots.paths import TraceTool
 from widgets.plots.picker import SignalPicker
-from widgets.plots.traces import Trace, Traces, table_of
+from widgets.plots.tools_row import ToolsRow
+from widgets.plots.traces import Trace, Traces
 from widgets.plots.tuner import Tuner
 
 if TYPE_CHECKING:
@@ -47,7 +42,7 @@ _RACING_MS, _RACING_SPEED = 400, 2.0
 
 
 class PlotsPanel(Panel):
-    """Plots chosen signals against time."""
+    """Plots chosen signals against time, or against one of them."""
 
     layout_key = "PlotsPanel"
 
@@ -55,6 +50,14 @@ class PlotsPanel(Panel):
         super().__init__(bench, "Plots")
         self.traces = Traces()
         self.charts: list[Chart] = []
+        self.against = ""
+        """This plotted signal lies along x. Without one, time does."""
+        self.tracer = TraceTool(bench.client)
+        self.tracer.paths_changed.connect(self._watch)
+        self.numbers = NumbersTable()
+        self.numbers.hide()
+        self.numbers.changed.connect(self._draw)
+        self.numbers.limited.toggled.connect(self._limit_numbers)
         self._zoom: tuple[float, float] | None = None
         self._pointed: float | None = None
         self._pause = QTimer(self)
@@ -87,6 +90,7 @@ class PlotsPanel(Panel):
         plots.setSpacing(1)
         plots.addWidget(self.verdict)
         plots.addWidget(self._scroll, 1)
+        plots.addWidget(self.numbers)
         plots.addWidget(self._build_tools())
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -118,6 +122,8 @@ class PlotsPanel(Panel):
             Action("tune", "T&une a Joint", self._tune_chosen, "Simulation", "joints", "tune-variant", ("Ctrl+T",),
                    "Change the selected joint's gains, and plot its step response",
                    enabled=lambda: bool(self.bench.client.model.axis)),
+            Action("clear_traces", "Clear the Traces", partial(self.tracer.set_points, ()), "View", "tools",
+                   enabled=lambda: bool(self.tracer.paths)),
         ]
         # fmt: on
 
@@ -128,8 +134,49 @@ class PlotsPanel(Panel):
         except LinkworkError as error:
             self.bench.messages.failed.emit(error.problems[0])
             return
-        candidates = [] if apart else [onto, *self.charts] if onto else list(self.charts)
         count = len(self.charts)
+        self._place(wanted, onto, apart=apart)
+        self.wants_showing.emit()
+        self._tidy()
+        if len(self.charts) > count:
+            self._grow_to_fit()
+
+    @property
+    def arrangement(self) -> tuple[tuple[str, ...], ...]:
+        """The signals of each plot."""
+        each = (tuple(name for name in chart.entries if name in self.traces.by_name) for chart in self.charts)
+        return tuple(filter(None, each))
+
+    def arrange(self, plots: Sequence[Sequence[str]], against: str) -> None:
+        """Have just these plots, leaving out any signal that the model lacks."""
+        if plots != self.arrangement:
+            self.remove(*self.traces.by_name)
+            for names in plots:
+                wanted: dict[str, str] = {}
+                for name in names:
+                    with contextlib.suppress(LinkworkError):
+                        wanted |= self._components([name])
+                self._place(wanted, None, apart=True)
+        self.draw_against(against)
+        if self.charts:
+            self.wants_showing.emit()
+            self._grow_to_fit()
+
+    def draw_against(self, signal: str) -> None:
+        self.against, self._zoom = signal, None
+        self._tidy()
+
+    def pin(self, name: str) -> None:
+        """Keep this run in the plots under a name, in place of any other of that name."""
+        name = name.strip() or "Pinned"
+        self.remove(*(it.name for it in self.traces.pinned.values() if it.pin == name))
+        for trace in self.traces.pin(name):
+            chart = next(chart for chart in self.charts if trace.signal in chart.entries)
+            chart.add(trace, f"{self.picker.label(trace.signal)} ({name})")
+        self._tidy()
+
+    def _place(self, wanted: dict[str, str], onto: Chart | None, *, apart: bool) -> None:
+        candidates = [] if apart else [onto, *self.charts] if onto else list(self.charts)
         for name, unit in wanted.items():
             holder = next((chart for chart in self.charts if name in chart.entries), None)
             if not (chart := next((chart for chart in candidates if chart.si_symbol == unit), None)):
@@ -138,10 +185,6 @@ class PlotsPanel(Panel):
                 if holder:
                     holder.remove(name)
                 chart.add(self.traces.by_name.setdefault(name, Trace(name, unit)), self.picker.label(name))
-        self.wants_showing.emit()
-        self._tidy()
-        if len(self.charts) > count:
-            self._grow_to_fit()
 
     def tune(self, axis: str) -> None:
         self.tuner.take(axis)
@@ -151,8 +194,9 @@ class PlotsPanel(Panel):
         self.tuner.fields["spring"].selectAll()
 
     def remove(self, *names: str) -> None:
-        for name in names:
-            del self.traces.by_name[name]
+        """Take curves out. A signal takes its pinned runs with it."""
+        for name in {*names, *(it.name for it in self.traces.pinned.values() if it.signal in names)}:
+            del (self.traces.pinned if name in self.traces.pinned else self.traces.by_name)[name]
             next(chart for chart in self.charts if name in chart.entries).remove(name)
         self._tidy()
 
@@ -198,41 +242,41 @@ class PlotsPanel(Panel):
         super().changeEvent(event)
 
     def _build_tools(self) -> QWidget:
-        self.tools = QWidget()
+        self.tools = ToolsRow(self.bench.messages)
         self.tools.hide()
-        row = QHBoxLayout(self.tools)
-        row.setContentsMargins(4, 0, 0, 0)
-        row.setSpacing(2)
-        self.readout = ElidedLabel(tone="faint")
-        self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("t = 00.000 s"))
-        row.addWidget(self.readout, 1)
-
-        def button(text: str, icon: str, tip: str, run: Callable[[], None], checked: bool | None = None) -> QToolButton:
-            made = RowButton(text, icon, tip)
-            made.setCheckable(checked is not None)
-            made.setChecked(bool(checked))
-            made.setIconSize(QSize(14, 14))
-            made.clicked.connect(lambda: self._reporting(run))
-            row.addWidget(made)
-            return made
-
-        self.fit = button("Unzoom", "magnify-minus-outline", "Follow the run again (double-click)", self._unzoom)
+        self.tools.against.activated.connect(lambda: self.draw_against(self.tools.against.currentData()))
+        self.readout, button = self.tools.readout, self.tools.add_button
+        self.fit = button("", "magnify-minus-outline", "Follow the run again (double-click)", self._unzoom)
         tip = f"Show all that is kept, not only the last {FOLLOWED_SECONDS:g} s"
         self.whole = button("Whole run", "arrow-expand-horizontal", tip, self._unzoom, False)
         tip = "Show the run before the last reset as a faint trace"
         self.previous = button("Previous", "history", tip, self._draw, True)
+        self.pin_button = button("Pin", "pin-outline", "Keep this run under a name, to compare", self._ask_to_pin)
+        tip = "Show each curve's minimum, maximum, peak, mean and RMS"
+        self.numbers_button = button("Numbers", "sigma", tip, self._toggle_numbers, False)
         button("Tune", "tune-variant", "Change a joint's gains, and plot its step response", self._tune_chosen)
         button("CSV", "table-arrow-right", "Export every step of this run, in SI units", self._export_csv)
         button("PNG", "image-outline", "Export a picture of the plots", self._export_png)
-        button("Clear", "close", "Remove every plot", lambda: self.remove(*self.traces.by_name))
+        button("", "close", "Remove every plot", lambda: self.remove(*self.traces.by_name))
         return self.tools
 
-    def _reporting(self, run: Callable[[], None]) -> None:
-        try:
-            run()
-        except LinkworkError as error:
-            self.bench.messages.failed.emit(error.problems[0])
+    def _ask_to_pin(self) -> None:
+        dialog = QInputDialog(self.window())
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Pin This Run")
+        dialog.setLabelText("Its name in the legend:")
+        taken = {trace.pin for trace in self.traces.pinned.values()}
+        dialog.setTextValue(next(name for count in itertools.count(1) if (name := f"Run {count}") not in taken))
+        dialog.textValueSelected.connect(self.pin)
+        dialog.open()
+
+    def _toggle_numbers(self) -> None:
+        self._tidy()
+        self._grow_to_fit()
+
+    def _limit_numbers(self) -> None:
+        start, end = self.times_shown
+        self.numbers.set_stretch(start + (end - start) / 4, end - (end - start) / 4)
 
     def _components(self, names: Sequence[str]) -> dict[str, str]:
         """Return the unit of each single number in these signals, by its full name."""
@@ -258,6 +302,7 @@ class PlotsPanel(Panel):
         chart.clicked.connect(self._seek)
         chart.double_clicked.connect(self._unzoom)
         chart.removed.connect(self.remove)
+        chart.stretched.connect(self.numbers.set_stretch)
         self.charts.append(chart)
         self._stack.addWidget(chart, 1)
         return chart
@@ -267,18 +312,28 @@ class PlotsPanel(Panel):
             self.charts.remove(chart)
             chart.hide()
             chart.deleteLater()
+        signals = list(self.traces.by_name)
+        self.against = self.against if self.against in signals and len(signals) > 1 else ""
+        self.tools.offer_signals({name: self.picker.label(name) for name in signals}, self.against)
+        shown = [it for it in self.charts if any((e.trace.signal or n) != self.against for n, e in it.entries.items())]
         for chart in self.charts:
-            chart.show_times(chart is self.charts[-1])
+            chart.setVisible(chart in shown)
+            chart.show_times(chart is shown[-1])
+        self.numbers.setVisible(bool(self.charts) and self.numbers_button.isChecked())
         self._empty.setVisible(not self.charts)
         self.tools.setVisible(bool(self.charts))
         if not self.charts:
             self._zoom = self._pointed = None
-        self.bench.client.send(Watch(tuple(self.traces.by_name)))
-        self.actions_changed.emit()
+        self._watch()
         self._draw_soon()
 
+    def _watch(self) -> None:
+        traced = (name for path in self.tracer.paths for name in path.signals)
+        self.bench.client.send(Watch(tuple(dict.fromkeys((*self.traces.by_name, *traced)))))
+        self.actions_changed.emit()
+
     def _grow_to_fit(self) -> None:
-        self.grow_to(5 + 8 * len(self.charts) + 4 * bool(self.tuner.axis))
+        self.grow_to(5 + 8 * len(self.charts) + 4 * bool(self.tuner.axis) + 5 * self.numbers_button.isChecked())
 
     def _tune_chosen(self) -> None:
         model, plotted = self.bench.client.model, (name.rpartition(".")[0] for name in self.traces.by_name)
@@ -349,7 +404,14 @@ class PlotsPanel(Panel):
     def _draw(self) -> None:
         start, end = self.times_shown
         for chart in self.charts:
-            chart.draw(start, end, previous=self.previous.isChecked())
+            chart.show_stretch(None if self.against else self.numbers.stretch)
+            if self.against:
+                times = self.numbers.stretch or (start, end)
+                chart.draw_against(self.traces, self.against, *times, previous=self.previous.isChecked())
+            else:
+                chart.draw(start, end, previous=self.previous.isChecked())
+        if not self.numbers.isHidden():
+            self.numbers.fill({it.name.text(): it.trace for chart in self.charts for it in chart.entries.values()})
         self.fit.setEnabled(self._zoom is not None or not all(chart.fits_values for chart in self.charts))
         self._read_out()
 
@@ -362,18 +424,10 @@ class PlotsPanel(Panel):
         self.readout.setText(f"t = {time:z.3f} s" + ". Run to draw." * waiting)
 
     def _export_csv(self) -> None:
-        if file := ask_where_to_save(self, "Export the Plots as a Table", "CSV tables", "csv"):
-            write_table(file, table_of([entry.trace for chart in self.charts for entry in chart.entries.values()]))
+        if file := export_table(self.sheet, self.charts):
             self.bench.messages.said.emit(f"Saved {file}")
 
     def _export_png(self) -> None:
-        if file := ask_where_to_save(self, "Export the Plots as a Picture", "PNG pictures", "png"):
-            self._draw()
-            buttons = [entry.remove for chart in self.charts for entry in chart.entries.values()]
-            for button in buttons:
-                button.hide()
-            image = self.sheet.grab().toImage()
-            for button in buttons:
-                button.show()
-            save_picture(image, file)
+        self._draw()
+        if file := export_picture(self.sheet, self.charts):
             self.bench.messages.said.emit(f"Saved {file}")

@@ -12,7 +12,7 @@ from sim_backend.model.signals import signals_of
 from widgets.common.signal_drag import SIGNALS_MIME, signals_mime
 from widgets.core.client import SimulationClient
 
-_FIRST = ("axis", "ball", "body", "robot", "joint", "connector")
+_FIRST = ("axis", "ball", "body", "robot", "clock", "joint", "connector")
 _LAST = ("controller", "input")
 
 
@@ -77,7 +77,7 @@ class SignalPicker(QWidget):
         def rank(owner: str) -> int:
             return _FIRST.index(owner) if owner in _FIRST else len(_FIRST) + (owner in _LAST)
 
-        signals = (signal for signal in signals_of(self._client.model).values() if signal.owner != "clock")
+        signals = (signal for signal in signals_of(self._client.model).values() if signal.name != "time")
         return (signal.name for signal in sorted(signals, key=lambda signal: rank(signal.owner)))
 
     def _list(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sim_backend.model.statistics import Statistics
 from sim_backend.model.table import Column, Table
 from sim_backend.worker.messages import Samples
 
@@ -53,6 +54,28 @@ class Series:
         first = max(int(np.searchsorted(times, time)) - 1, 0)
         return float(self.values[first + int(np.abs(times[first : first + 2] - time).argmin())])
 
+    def copy(self) -> Series:
+        made = Series(len(self))
+        made.extend(self.times, self.values)
+        return made
+
+    def statistics(self, start: float, end: float) -> Statistics:
+        """Sum up a stretch. A sample stands for the step before it, so one at `start` counts only for the extremes."""
+        first, second, last = np.searchsorted(self.times, (start - 1e-9, start + 1e-9, end + 1e-9))
+        found = Statistics()
+        found.add(self.values[first:second], averaged=False)
+        found.add(self.values[second:last])
+        return found
+
+    def against(self, other: Series, start: float, end: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the times in a stretch at which both have a sample, with the other's values and its own."""
+        if not len(other):
+            return self.times[:0], self.values[:0], self.values[:0]
+        shown = slice(*np.searchsorted(self.times, (start - 1e-9, end + 1e-9)))
+        places = np.searchsorted(other.times, self.times[shown]).clip(max=len(other) - 1)
+        both = other.times[places] == self.times[shown]
+        return self.times[shown][both], other.values[places[both]], self.values[shown][both]
+
     def outline(self, start: float, end: float, pixels: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the points to draw. Where many share a pixel, their least and greatest, so that no spike is lost."""
         first, last = np.searchsorted(self.times, (start, end))
@@ -79,6 +102,10 @@ class Trace:
     """The unit is given by its SI symbol."""
     run: Series = field(default_factory=Series)
     previous: Series = field(default_factory=lambda: Series(0))
+    pin: str = ""
+    """A trace that holds a pinned run has the name of that run here."""
+    signal: str = ""
+    """This is the signal that it was pinned from."""
 
 
 class Traces:
@@ -86,6 +113,7 @@ class Traces:
 
     def __init__(self) -> None:
         self.by_name: dict[str, Trace] = {}
+        self.pinned: dict[str, Trace] = {}
         self.now = 0.0
         self._began = 0.0
         """This run parted from the previous one at this time."""
@@ -112,8 +140,20 @@ class Traces:
             trace.run.extend(old.times[:shared], old.values[:shared])
         self.now = self._began = time
 
+    def pin(self, name: str) -> list[Trace]:
+        """Keep a copy of this run under a name, and return its traces."""
+        live = (it for it in self.by_name.values() if len(it.run))
+        made = [Trace(f"{it.name} ({name})", it.unit, it.run.copy(), pin=name, signal=it.name) for it in live]
+        self.pinned |= {it.name: it for it in made}
+        return made
+
+    def partner(self, trace: Trace, signal: str) -> Trace | None:
+        """Return another signal's trace from the same run."""
+        return self.pinned.get(f"{signal} ({trace.pin})") if trace.pin else self.by_name.get(signal)
+
     def span(self, *, previous: bool) -> tuple[float, float]:
         kept = [s for t in self.by_name.values() for s in ((t.run, t.previous) if previous else (t.run,)) if len(s)]
+        kept += [trace.run for trace in self.pinned.values()]
         return min((s.times[0] for s in kept), default=0.0), max((s.times[-1] for s in kept), default=0.0)
 
 

@@ -1,0 +1,99 @@
+"""Brings back a file's plots, traced points and camera when it is opened again."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from PySide6.QtCore import QObject
+
+from sim_backend import folders
+from sim_backend.commands.base import Command
+from sim_backend.commands.console import Console
+from sim_backend.commands.files import Load
+from sim_backend.editing.variables import main_file
+from sim_backend.formats.storage.output import write_back
+from sim_backend.model.pose import Vec3, vec3
+from sim_backend.model.scene import View
+from sim_backend.model.source import LinkworkError
+from sim_backend.worker.messages import Loaded
+from widgets.plots.panel import PlotsPanel
+from widgets.viewport import Viewport
+
+_MOST_FILES = 200
+
+
+class SavedView(msgspec.Struct, omit_defaults=True):
+    """How the user was looking at one file."""
+
+    plots: tuple[tuple[str, ...], ...] = ()
+    against: str = ""
+    paths: tuple[tuple[str, Vec3], ...] = ()
+    camera: View | None = None
+    opening: View | None = None
+    """This was the file's own `view`. If that has changed since, it counts in place of `camera`."""
+
+
+class _ViewsFile(msgspec.Struct):
+    format: Literal[1]
+    views: dict[str, SavedView]
+    """These are by the file's path, the latest last."""
+
+
+def _file() -> Path:
+    return folders.home() / "views.json"
+
+
+def _read() -> dict[str, SavedView] | None:
+    """Return None for a file that cannot be read, perhaps a newer version's, which is then never overwritten."""
+    try:
+        return msgspec.json.decode(_file().read_bytes(), type=_ViewsFile).views
+    except FileNotFoundError:
+        return {}
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+class ViewMemory(QObject):
+    """Keeps the views in the user's folder, so that looking at a file never changes it. Make it after the panels."""
+
+    def __init__(self, plots: PlotsPanel, view: Viewport) -> None:
+        super().__init__(plots)
+        self._plots, self._view, self._client = plots, view, plots.bench.client
+        self._open = ""
+        self._client.sent.connect(self._on_sent)
+        self._client.closing.connect(self._keep)
+        self._client.loaded.connect(self._on_loaded)
+
+    def _on_sent(self, command: Command) -> None:
+        if isinstance(command, Load | Console):
+            self._keep()
+
+    def _keep(self) -> None:
+        if not (self._open and self._client.editable) or (views := _read()) is None:
+            return
+        plots, lens = self._plots, self._view.lens
+        chosen = self._view.steered and not (self._view.following or self._view.looking_through)
+        now = SavedView(
+            plots.arrangement,
+            plots.against,
+            tuple((it.body, it.point) for it in plots.tracer.paths),
+            View(vec3(lens.eye), vec3(lens.eye - lens.focus * lens.axes[2])) if chosen else None,
+            self._client.model.view if chosen else None,
+        )
+        if views.pop(self._open, SavedView()) != now:
+            latest = dict([*views.items(), (self._open, now)][-_MOST_FILES:])
+            with contextlib.suppress(LinkworkError):  # The settings report a folder that cannot be written.
+                write_back(_file(), msgspec.json.encode(_ViewsFile(1, latest)))
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        model, first = loaded.model, not self._open
+        self._open = main_file(model) if self._client.editable else ""
+        if not (loaded.fresh or first) or not (saved := (_read() or {}).get(self._open)):
+            return
+        self._plots.arrange(saved.plots, saved.against)
+        self._plots.tracer.set_points(saved.paths)
+        if saved.camera and saved.opening == model.view and saved.camera.eye != saved.camera.target:
+            self._view.look_from(saved.camera.eye, saved.camera.target)
