@@ -27,14 +27,14 @@ def study(
     source: Annotated[str, typer.Argument(metavar="FILE", help="A robot or a scene, by name or by path.")],
     name: Annotated[str, typer.Argument(metavar="[STUDY]", help="A <study> of the file, if it has several.")] = "",
     vary: Annotated[
-        Texts, _many("--vary", "NAME=VALUES", "A list a,b,c, a grid LOW:HIGH:COUNT, a range LOW:HIGH, or VALUE+-3σ.")
+        Texts, _many("--vary", "NAME=VALUES", "A list a,b,c, a grid LOW:HIGH:COUNT, a range LOW:HIGH, or VALUE+-TOL.")
     ] = None,
     measure: Annotated[
         Texts,
         _many(
             "--measure",
             "NAME=MEASURE",
-            "min, max, peak, mean, rms, range or final of a signal, as in peak(drive.effort); cycle_time; cable_margin.",
+            "min, max, peak, mean, rms, range or final of a signal, as in peak(a.effort); cycle_time; cable_margin.",
         ),
     ] = None,
     require: Annotated[Texts, _many("--require", "BOUND", "What a run must meet to pass, as in stroke>190mm.")] = None,

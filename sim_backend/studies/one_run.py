@@ -60,7 +60,10 @@ class _Run:
 
     def check(self) -> tuple[float, ...]:
         self._preset(self._sim)
-        self._sim.subsystem(Control).controllers.require_consent()
+        try:
+            self._sim.subsystem(Control).controllers.require_consent()
+        except LinkworkError as error:
+            raise LinkworkError(f"{error} In the window, allow it in the Teleoperation panel.") from error
         if faults := [it for it in self._sim.subsystem(Control).controllers.running.values() if it.wanted and it.fault]:
             raise LinkworkError(filter(None, (it.fault for it in faults)))
         for measure in self._recipe.measures:

@@ -218,7 +218,7 @@ def _programs(study: Study, model: Model, measures: tuple[Measure, ...]) -> tupl
     programs = study.programs
     if not programs and (study.seconds is None or functions & READY.keys()):
         programs = tuple(it.path for it in model.programs)
-    if CABLE_MARGIN in functions and not model.cables:
+    if CABLE_MARGIN in functions and not (model.cables or model.wires):
         raise LinkworkError(f"{CABLE_MARGIN} is a measure of cables, and there is none.")
     if study.finer and CABLE_MARGIN not in functions:
         raise LinkworkError(f'"finer" is for the cable check, so it needs the measure {CABLE_MARGIN}.')

@@ -94,7 +94,8 @@ class StudyResult:
         for name, it in self.spread.items():
             text = units[name].brief
             cause = f" {it.matters_most} causes {it.shares[it.matters_most]:.0%} of it." if it.matters_most else ""
-            lines.append(f"{name}: mean {text(it.mean)}, σ {text(it.std)}, {text(it.min)} to {text(it.max)}.{cause}")
+            spread = f"standard deviation {text(it.std)}, from {text(it.min)} to {text(it.max)}"
+            lines.append(f"{name}: mean {text(it.mean)}, {spread}.{cause}")
         if self.errors and not self.ok:
             lines.append(f"The first error: {self.table.errors[min(self.table.errors)]}")
         return lines

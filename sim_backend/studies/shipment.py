@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend import consent, formats
+from sim_backend.control.plugins import read_plugin_file
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.bundle_layout import copy_files, robot_layout, scene_layout
 from sim_backend.formats.reading import PLUGIN_ENDINGS
@@ -49,12 +50,18 @@ def pack(plan: Plan) -> Shipment:
         copy_files(documents, layout, top, model)
         _check_copy(plan, top, layout.places[file])
         files = {it.relative_to(top).as_posix(): it.read_bytes() for it in top.rglob("*") if it.is_file()}
-    for original, place in () if recipe.trust else layout.places.items():
-        is_code = original.suffix.lower() in PLUGIN_ENDINGS
-        if is_code and not consent.may_run(original, consent.digest_of(files[place.as_posix()])):
-            message = "This is code, and you have not agreed to it. To send it to the cluster, give --trust."
-            raise LinkworkError(Problem(message, str(original)))
+    if not recipe.trust:
+        _require_consent([it for it in layout.places if it.suffix.lower() in PLUGIN_ENDINGS])
     return Shipment(files, replace(recipe, file=layout.places[file].as_posix(), texts={}, trust=True))
+
+
+def _require_consent(code: list[Path]) -> None:
+    """A module counts as agreed to if it may run as part of any plug-in."""
+    plugins = (read_plugin_file(file).digests for file in code)
+    agreed = {file for digests in plugins for file in digests.keys() - consent.unagreed(digests).keys()}
+    if refused := next((file for file in code if file not in agreed), None):
+        message = "This is code, and you have not agreed to it. To send it to the cluster, give --trust."
+        raise LinkworkError(Problem(message, str(refused)))
 
 
 def _check_copy(plan: Plan, top: Path, main: Path) -> None:

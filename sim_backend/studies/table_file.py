@@ -42,6 +42,11 @@ def identity_file(table: Path) -> Path:
     return table.with_name(f"{table.name}.study.json")
 
 
+def fingerprint(plan: Plan) -> str:
+    """Return a name that two plans share only if they give the same table."""
+    return _digest(msgspec.json.encode(_identity(plan)))[:24]
+
+
 def check_table_name(file: Path) -> None:
     if file.suffix.lower() != ".csv":
         raise LinkworkError(f'The table is a CSV file, so its name must end in .csv, unlike "{file.name}".')
@@ -72,7 +77,7 @@ class TableFile:
         self._whole_bytes = 0
         """The earlier table has this many bytes in complete lines."""
         folders.cache().mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(folders.cache() / f"study-{hashlib.sha256(os.fsencode(target)).hexdigest()[:16]}.lock")
+        self._lock = FileLock(folders.cache() / f"study-{_digest(os.fsencode(target))[:16]}.lock")
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
@@ -159,7 +164,7 @@ def _identity(plan: Plan) -> _Identity:
     recipe, study = plan.recipe, plan.study
     arguments = {
         "file": Path(recipe.file).name,
-        "vary": [(it.name, it.kind, hashlib.sha256(repr(it.texts or it.values).encode()).hexdigest()) for it in plan.factors],
+        "vary": [(it.name, it.kind, _digest(repr(it.texts or it.values).encode())) for it in plan.factors],
         "measure": [(it.name, str(it)) for it in plan.measures],
         "require": plan.requirements,
         "minimize": study.minimize,
@@ -172,15 +177,19 @@ def _identity(plan: Plan) -> _Identity:
         "from": recipe.start,
         "finer": recipe.finer,
         "seed": recipe.seed,
-    }  # fmt: skip
+    }
     files: dict[str, str] = {}
     top = Path(recipe.file).parent
     for file in map(Path, plan.files):
         text = recipe.texts.get(str(file))
         content = read_bytes(file, 1 << 32) if text is None else text.encode(errors="replace")
         name = file.relative_to(top).as_posix() if file.is_relative_to(top) else file.name
-        files[name] = hashlib.sha256(files.get(name, "").encode() + content).hexdigest()
+        files[name] = _digest(files.get(name, "").encode() + content)
     return _Identity(1, version("linkwork"), msgspec.json.decode(msgspec.json.encode(arguments)), files)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _header(plan: Plan) -> list[str]:

@@ -54,6 +54,10 @@ class Notation(Struct, frozen=True):
     def read(self, text: str) -> float:
         return real(text, self.dimension, self.units)
 
+    def read_shown(self, text: str) -> float:
+        """Return a typed value in SI, where a bare number is in the display unit."""
+        return self.read(text) if written_dimension(text) else self.shown.to_si(real(text, None))
+
     def number(self, text: str) -> float | None:
         """Return the value of a text in SI, or None if it is not one number."""
         try:

@@ -1,0 +1,129 @@
+"""Bad input, runs that go wrong, and studies that are stopped."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from study_scenes import BALANCE, MOODY, MOODY_PLUGIN, THROW
+
+import linkwork
+from sim_backend import formats
+from sim_backend.formats.syntax.notation import Notation
+
+GOOD = {"vary": "arm=0.1:0.3:3", "measure": "torque=final(drive.effort)", "seconds": 0.1, "jobs": 1}
+
+
+def test_a_run_that_fails_crashes_or_hangs_is_a_row_with_its_cause(write):
+    write("moody.py", MOODY_PLUGIN)
+    arguments = GOOD | {"vary": "mode=1,2,3,0", "timeout": 3, "trust": True}
+    failed, crashed, hung, fine = linkwork.study(write("scene.xml", MOODY), **arguments).rows
+    assert "moody.py:10: ValueError: no good" in failed["error"]
+    assert "crashed in the controller" in crashed["error"]
+    assert "hung" in hung["error"]
+    assert (fine["error"], hung["torque"]) == ("", None)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"vary": "arn=1,2"}, 'Did you mean "arm"'),
+        ({"vary": "arm=1kg:2kg:3"}, "wrong unit"),
+        ({"vary": "arm=0.1:0.3:0.05"}, "not a step"),
+        ({"vary": "arm=0.3:0.1", "minimize": "torque"}, "lower end"),
+        ({"vary": "arm=0.1:0.3"}, "no goal"),
+        ({"vary": "arm=0,1:0,3:3"}, "decimals with a point"),
+        ({"vary": "arm=0.3+-0"}, "must be positive"),
+        ({"vary": ["arm=0.3+-1mm", "counter=1,2"]}, "one design"),
+        ({"vary": ["arm=0:1:2000", "counter=1:2:2000"]}, "the limit is"),
+        ({"vary": ["arm=1", "arm=2"]}, "twice"),
+        ({"measure": "t=peek(drive.effort)"}, 'Did you mean "peak"'),
+        ({"measure": "t=peak(drive.efort)"}, 'Did you mean "drive.effort"'),
+        ({"measure": "t=mean(beam.trn)"}, "Pick one"),
+        ({"measure": "error=mean(drive.pos)"}, "cannot be named"),
+        ({"measure": "cable_margin"}, "there is none"),
+        ({"minimize": "torqe"}, 'Did you mean "torque"'),
+        ({"require": "torque=3"}, "no requirement"),
+        ({"require": "torque<3mm"}, "wrong unit"),
+        ({"seconds": None}, "how many seconds"),
+        ({"start": 1}, "each run ends"),
+        ({"runs": 0}, "number of runs"),
+        ({"jobs": 0}, "number of jobs"),
+        ({"programs": "cycle"}, 'no program "cycle"'),
+        ({"settings": "drive.effort=1"}, "read but not set"),
+    ],
+)
+def test_bad_input_is_refused_before_any_file_is_written(write, tmp_path, change, message):
+    scene = write("balance.xml", BALANCE)
+    with pytest.raises(linkwork.LinkworkError, match=message):
+        linkwork.study(scene, **GOOD | change, out=tmp_path / "runs.csv")
+    assert list(tmp_path.iterdir()) == [scene]
+
+
+def test_a_plug_in_needs_consent(write):
+    write("moody.py", MOODY_PLUGIN)
+    with pytest.raises(linkwork.LinkworkError, match="--trust"):
+        linkwork.study(write("scene.xml", MOODY), **GOOD)
+
+
+def test_a_table_is_left_whole_if_the_files_or_arguments_have_changed(write, tmp_path):
+    scene, out = write("balance.xml", BALANCE), tmp_path / "runs.csv"
+    linkwork.study(scene, **GOOD, out=out)
+    table = out.read_bytes()
+    with pytest.raises(linkwork.LinkworkError, match=r"arguments have changed.*seconds"):
+        linkwork.study(scene, **GOOD | {"seconds": 0.2}, out=out)
+    write("balance.xml", BALANCE.replace('mass="2"', 'mass="3"'))
+    with pytest.raises(linkwork.LinkworkError, match=r"files have changed.*balance\.xml"):
+        linkwork.study(scene, **GOOD, out=out)
+    with pytest.raises(linkwork.LinkworkError, match="left as it is"):
+        linkwork.study(scene, **GOOD, out=write("mine.csv", "a,b\n"))
+    assert (out.read_bytes(), (tmp_path / "mine.csv").read_text()) == (table, "a,b\n")
+    linkwork.study(scene, **GOOD, out=out, overwrite=True)
+    assert out.read_bytes() != table
+
+
+def test_a_search_goes_on_from_a_table_that_ends_in_half_a_line(write, tmp_path):
+    arguments = {"vary": "angle=0deg:180deg", "maximize": "final(ball.trn[1])", "seconds": 0.1, "runs": 30, "jobs": 1}
+    scene, out = write("throw.xml", THROW), tmp_path / "runs.csv"
+    linkwork.study(scene, **arguments, out=out)
+    whole = out.read_bytes()
+    out.write_bytes(b"".join(whole.splitlines(keepends=True)[:15])[:-7])
+    linkwork.study(scene, **arguments, out=out)
+    assert out.read_bytes() == whole
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends Ctrl+C as a signal")
+def test_the_command_goes_on_where_it_was_interrupted_and_repeats_no_run(write, tmp_path):
+    write("moody.py", MOODY_PLUGIN)
+    out, report = tmp_path / "runs.csv", tmp_path / "report.html"
+    command = [sys.executable, "-m", "app", "study", write("scene.xml", MOODY), "--var", "mode=4", "--trust"]
+    command += ["--vary", "arm=0.1:0.3:12", "--measure", "<b>=final(drive.effort)", "--minimize", "<b>"]
+    command += ["--seconds", "100ms", "--out", out, "--report", report, "--jobs", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+        while first.poll() is None and not (out.exists() and out.read_text().count("\n") > 2):
+            time.sleep(0.01)
+        first.send_signal(signal.SIGINT)
+        assert "goes on from here" in first.communicate()[1]
+    header, kept, *rest = out.read_text().splitlines()
+    assert len(rest) < 11
+    out.write_text("\n".join([header, kept.split(",")[0] + ",-99.0,", *rest, ""]))
+    found = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    assert (found["runs"], found["best"]) == (12, {"arm": 0.1, "<b>": -99, "error": ""})
+    arms = [float(row["arm"]) for row in csv.DictReader(out.read_text().splitlines())]
+    assert arms == pytest.approx([0.1 + 0.2 * count / 11 for count in range(12)])
+    assert "&lt;b&gt; −99 N·m" in report.read_text(encoding="utf-8")
+
+
+@given(st.floats(0.001, 10), st.sampled_from(["$size", "${size}cm", "$alias"]), st.sampled_from(["m", "mm"]))
+def test_a_value_in_si_reaches_the_model_whatever_the_units_of_the_file(tmp_path_factory, value, use, unit):
+    file = tmp_path_factory.getbasetemp().resolve() / "notation.xml"
+    text = f"""<scene unit_length="{unit}"><var name="size" value="2"/><var name="alias" value="$size"/>
+        <body name="b" dynamical="false" trn="0 {use} 0"/></scene>"""
+    size, _ = formats.read(file, texts={str(file): text}).model.variables
+    model = formats.read(file, texts={str(file): text}, variables={"size": Notation.of(size).write(value)}).model
+    assert model.body["b"].pose.trn[1] == pytest.approx(value, rel=1e-10)
