@@ -21,6 +21,7 @@ from app.actions.video import video_action
 from app.editing.open_documents import OpenDocuments
 from app.features.building import SceneEditingFeature
 from app.features.cables import CableFeature
+from app.features.programming import connect_programming
 from app.features.sensors import connect_sensors
 from app.features.studies import StudyFeature
 from app.features.teleop import connect_driving
@@ -47,8 +48,8 @@ from widgets.editor.panel import EditorPanel
 from widgets.joints.panel import JointsPanel
 from widgets.library.panel import LibraryPanel
 from widgets.plots.panel import PlotsPanel
-from widgets.poses.panel import PosesPanel
 from widgets.problems.panel import ProblemsPanel
+from widgets.programs.panel import ProgramPanel
 from widgets.reach.panel import ReachPanel
 from widgets.sensors.panel import SensorsPanel
 from widgets.teleop.panel import TeleopPanel
@@ -91,14 +92,14 @@ class MainWindow(QMainWindow):
         self.plots = PlotsPanel(bench)
         self.view_panel.add_tool(self.plots.tracer)
         self.studies = StudyFeature(self.view_panel, trust=worker.trust)
-        self.poses = PosesPanel(self.building.session)
+        self.programs = ProgramPanel(self.building.session, self.reach.ik)
         self.timeline = TimelineBar(self.client)
         self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.timeline)
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.view_panel)
         self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
                            right=[[self.joints, self.building.properties, self.studies.variables], [self.teleop, self.sensors]],
-                           bottom=[[self.console, self.plots, self.poses, self.cabling.panel,
+                           bottom=[[self.console, self.plots, self.programs, self.cabling.panel,
                                     self.studies.panel, self.problems]])  # fmt: skip
         self.open_documents = OpenDocuments(self, bench, self.editor, self.files.open)
         bench.before_replacing = self.open_documents.saving.before_replacing
@@ -136,6 +137,7 @@ class MainWindow(QMainWindow):
         self.open_documents.distribute_actions(self.menus.actions)
         self.building.distribute_actions(self.menus.actions)
         self.cabling.finish_setup()
+        connect_programming(self.programs, self.cabling.panel)
         self.studies.finish_setup()
         self.views = ViewMemory(self.plots, self.view_panel.view)
         connect_sensors(self.sensors, self.building.session)

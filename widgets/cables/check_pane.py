@@ -69,11 +69,12 @@ class CableCheckPane(QWidget):
         self._bench.client.loaded.connect(self._on_loaded)
         self._bench.client.state_changed.connect(self.refresh)
 
-    def start(self) -> None:
-        if self._bench.client.model.program:
+    def start(self, program: str = "") -> None:
+        """Check the cables over a program. Unstated, it is the scene's last table, or else its last program."""
+        if self._bench.client.model.checked_program:
             self.rows.earlier = self._last
             self._bench.selection.set([])  # An outline would hide the marks on the cable.
-            self._bench.client.send(CheckCables(self.finer.isChecked()), self._on_checked)
+            self._bench.client.send(CheckCables(self.finer.isChecked(), program), self._on_checked)
         else:
             self.ask_for_program(then_check=True)
 
@@ -131,7 +132,8 @@ class CableCheckPane(QWidget):
             self._last = findings
         text = findings.summary
         if not (findings.recorded or findings.settling):
-            plays = Path(model.program).name or "a program that you choose"
+            program = model.checked_program
+            plays = (Path(program.file).name or program.path) if program else "a program that you choose"
             text = f"Check lets the cables settle, then plays {plays}."
         elif findings.recorded and not (verdicts or findings.following_error):
             text = "The worst of this run. For a verdict, give Data Sheet some limits."

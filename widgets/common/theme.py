@@ -98,8 +98,8 @@ QScrollBar::handle:hover { background: $disabled; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QHeaderView::section { background: $base; color: $faint; border: none; border-bottom: 1px solid $line; padding: 3px; }
-QTreeView::item, PosesPanel QListWidget::item, SignalPicker QListView::item { padding: 1px 4px; border: none; }
-QTreeView::item:selected, PosesPanel QListWidget::item:selected, SignalPicker QListView::item:selected {
+QTreeView::item, PosesPage QListWidget::item, SignalPicker QListView::item { padding: 1px 4px; border: none; }
+QTreeView::item:selected, PosesPage QListWidget::item:selected, SignalPicker QListView::item:selected {
     background: $tint; color: $text;
 }
 QStatusBar::item { border: none; }

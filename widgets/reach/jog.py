@@ -7,7 +7,6 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from sim_backend.editing.scene.value_text import turn_angles
 from sim_backend.model.display_units import DEGREE, MILLIMETRE, Unit
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import UNIT_VECTORS, Pose, add, axis_angle, multiply, scale, swing_twist_rotation, vec3
@@ -17,7 +16,7 @@ from widgets.common.joint_lines import AxisScale
 from widgets.common.number_field import NumberField
 from widgets.common.text import Label, tooltip
 from widgets.scene_tools.ik_state import TOOL_FRAME, IkState
-from widgets.scene_tools.tool_frames import approach_axis, degrees_of_freedom, moved_with
+from widgets.scene_tools.tool_frames import approach_axis, degrees_of_freedom, moved_with, shown_angles
 
 NAMES = ("X", "Y", "Z", "Rx", "Ry", "Rz")
 _SCALES = (AxisScale(Axis("x"), "pos"), AxisScale(Axis("twist"), "pos"))
@@ -124,7 +123,7 @@ class JogPad(QWidget):
 
     def _values(self, tool: Pose) -> list[float]:
         local = self._frame(tool).inverse() @ tool
-        return [*local.trn, *turn_angles(local.rot)]
+        return [*local.trn, *shown_angles(local.rot)]
 
     def _type(self, index: int, value: float) -> None:
         if tool := self._ik.goal_pose:

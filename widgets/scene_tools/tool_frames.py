@@ -1,4 +1,4 @@
-"""Which frames of a model make sense as a robot's tool, and which way each one points. No Qt."""
+"""Which frames of a model make sense as a robot's tool, which way each points, and how its angles are shown. No Qt."""
 
 from __future__ import annotations
 
@@ -8,12 +8,25 @@ import numpy as np
 
 from sim_backend.kinematics import tools
 from sim_backend.kinematics.forest import Forest
-from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3, rotation_matrix, scale, subtract
+from sim_backend.model.pose import (
+    UNIT_VECTORS,
+    Pose,
+    Quat,
+    Vec3,
+    rotation_matrix,
+    scale,
+    subtract,
+    swing_twist_angles,
+    vec3,
+    wrap,
+)
 from sim_backend.model.scene import Model
 
 _TOOL_NAMES = ("tcp", "grasptarget", "tip", "tool0", "ee_link", "tool", "flange", "hand")
 """Makers name tool frames like this. The tool centre point comes before the flange that carries it."""
 _APART = 5e-4
+_HAIR = 1e-4
+"""Inverse kinematics leaves an angle less uncertain than this, in radians."""
 
 
 def _forest(model: Model) -> Forest:
@@ -53,7 +66,8 @@ def tool_frames(model: Model, robot: str | None = None) -> list[str]:
     depth = degrees_of_freedom(model)
     if robot is None:
         frames = [frame for name in (*model.robot, "") for frame in tool_frames(model, name)]
-        return sorted(dict.fromkeys(frames), key=lambda path: -depth.get(path, 0))
+        arms = [path for path in frames if depth.get(path, 0) > 1]  # Beside an arm, a wheel is no tool.
+        return sorted(dict.fromkeys(arms or frames), key=lambda path: -depth.get(path, 0))
     if not robot:
         parents = {branch.parent for branch in _forest(model).branch_to.values()}
         own = (it for it in model.body if depth.get(it) and not any(robot.owns(it) for robot in model.robots))
@@ -84,3 +98,11 @@ def approach_axis(model: Model, tool: str) -> Vec3:
             axis = int(np.abs(along).argmax())
             return UNIT_VECTORS[2] if along[2] > 0.3 else scale(UNIT_VECTORS[axis], math.copysign(1, along[axis]))
     return UNIT_VECTORS[2]
+
+
+def shown_angles(rot: Quat) -> Vec3:
+    """Return the angles about x, the new y and the new z. A half turn is always +180°, so that it does not flicker."""
+    x, y, z = swing_twist_angles(rot)
+    if abs(abs(y) - math.pi / 2) < _HAIR:  # At gimbal lock only the sum or the difference of x and z is defined.
+        x, z = wrap(x + math.copysign(1, y) * z), 0.0
+    return vec3(angle + math.tau * (angle < _HAIR - math.pi) for angle in (x, y, z))

@@ -48,6 +48,6 @@ def test_a_layout_saved_by_the_first_release_opens_whole(qtbot, home):
     assert side("Right") == {"JointsPanel", "PropertiesPanel", "TeleopPanel"}
     assert side("Bottom") == {"ConsolePanel", "PlotsPanel", "PosesPanel", "CablesPanel", "ProblemsPanel"}
     assert [it.objectName() for it in dock.values() if it.isHidden()] == ["CablesPanel"]
-    qtbot.waitUntil(lambda: window.poses.in_sight and not window.console.in_sight)
+    qtbot.waitUntil(lambda: window.programs.in_sight and not window.console.in_sight)
     window.close()
     window.deleteLater()

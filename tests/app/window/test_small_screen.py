@@ -14,7 +14,7 @@ def test_no_panel_pushes_the_window_off_a_small_screen(user):
     user.ask(Load("dress_pack"))
     user.wait(lambda: window.cabling.panel.plot)
     window.plots.tune("arm/Joint0")
-    for panel in (window.plots, window.poses, window.cabling.panel, window.teleop, window.editor, window.plots):
+    for panel in (window.plots, window.programs, window.cabling.panel, window.teleop, window.editor, window.plots):
         panel.wants_showing.emit()
         user.wait(lambda panel=panel: panel.in_sight)
         user.qtbot.wait(30)

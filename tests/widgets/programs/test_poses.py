@@ -10,9 +10,9 @@ from sim_backend.commands.session import SetSpeed
 
 
 def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tmp_path, monkeypatch):
-    panel = user.window.poses
+    panel = user.window.programs.poses
     user.ask("load lbr3")
-    panel.wants_showing.emit()
+    user.window.programs.wants_showing.emit()
     for count, degrees in enumerate((40, -20), 1):
         user.ask(Hold("lbr3/Joint1", "pos", math.radians(degrees)))
         user.click(panel.buttons["map-marker-plus-outline"])
@@ -42,8 +42,9 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     user.wait(lambda: abs(math.degrees(user.axis("lbr3/Joint1").pos) + 20) < 0.1)
     user.ask("stop")
 
-    monkeypatch.setattr("widgets.poses.panel.ask_where_to_save", lambda *_: tmp_path / "moves.csv")
+    monkeypatch.setattr("widgets.programs.poses_page.ask_where_to_save", lambda *_: tmp_path / "moves.csv")
     panel.buttons["table-arrow-right"].click()
+    user.wait((tmp_path / "moves.csv").exists)
     assert (tmp_path / "moves.csv").read_text().startswith("time [s],Joint0 [deg],Joint1 [deg]")
     with linkwork.Simulation() as sim:
         sim.load("lbr3")
@@ -62,6 +63,6 @@ def test_a_file_of_a_newer_version_is_reported_and_left_alone(user, home):
     file.parent.mkdir()
     file.write_text('{"format": 2}')
     user.ask("load lbr3")
-    user.window.poses.buttons["map-marker-plus-outline"].click()
+    user.window.programs.poses.buttons["map-marker-plus-outline"].click()
     assert user.alert.startswith("lbr3_poses.json: The poses cannot be read")
     assert file.read_text() == '{"format": 2}'

@@ -1,4 +1,4 @@
-"""The poses panel. It edits a scene's targets and programs, or the poses file of a robot that was opened alone."""
+"""The Program panel's page for a robot that no scene places. It edits that robot's poses file."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
-    QComboBox,
     QFrame,
     QGridLayout,
     QHBoxLayout,
@@ -23,49 +22,40 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.commands.joints import Hold
-from sim_backend.commands.playback import RunProgram
+from sim_backend.commands.playback import ExportProgram, RunProgram
 from sim_backend.commands.run import Run
-from sim_backend.editing.scene.programming import element_name
 from sim_backend.formats import parse_quantity
-from sim_backend.formats.data.poses import poses_file
-from sim_backend.formats.data.tables import write_table
+from sim_backend.formats.data.poses import Move, poses_file
 from sim_backend.formats.syntax.units import TIME
-from sim_backend.kinematics.trajectories import program_table
-from sim_backend.model.programs import LONGEST_SECONDS, SHORTEST_MOVE, Program, Target
+from sim_backend.model.programs import LONGEST_SECONDS, SHORTEST_MOVE, Program
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.buttons import RowButton
-from widgets.common.notice import NoticeBar
 from widgets.common.save_dialogs import ask_where_to_save
 from widgets.common.text import Label
-from widgets.core.panel import Panel
-from widgets.poses.stores import FileStore, PoseStore, SceneStore, SequenceRow, StoredPoses, rows_of
-from widgets.poses.teaching import present_pose
-from widgets.scene_tools.session import EditSession
+from widgets.programs.poses_file import PosesFile, StoredPoses
+from widgets.programs.program_page import choice_box
+from widgets.programs.state import ProgramState
+from widgets.programs.teaching import present_pose
 
-_ROOMY_LINES = 12
+_IN_A_SCENE = "Put the robot in a new scene, for targets in space, straight and planned moves, and gripping"
 
 
-class PosesPanel(Panel):
+class PosesPage(QWidget):
     """Stores a robot's poses, and edits and plays sequences of them."""
 
-    layout_key = "PosesPanel"
+    taught = Signal()
 
-    def __init__(self, session: EditSession) -> None:
-        super().__init__(session.bench, "Poses")
-        bench, self._session = session.bench, session
+    def __init__(self, state: ProgramState) -> None:
+        super().__init__()
+        self._state, self.bench = state, state.bench
         self.buttons: dict[str, QToolButton] = {}
-        self.notice = NoticeBar()
-        self._pose_store: PoseStore | None = None
+        self._pose_store: PosesFile | None = None
         self._contents = StoredPoses({}, {})
         """The lists show these contents."""
         self._new_sequence_name = ""
         """This names a sequence that the user has started, and that has no move yet."""
-        self.robots, self.sequences = QComboBox(), QComboBox()
-        for box, name in ((self.robots, "Robot"), (self.sequences, "Sequence")):
-            box.setAccessibleName(name)
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            box.setMinimumContentsLength(8)
+        self.robots, self.sequences = choice_box("Robot"), choice_box("Sequence")
         self.poses, self.moves = QListWidget(), QTreeWidget()
         self.moves.setHeaderLabels(["Move to", "Taking", "Then wait"])
         self.moves.setRootIsDecorated(False)
@@ -83,15 +73,15 @@ class PosesPanel(Panel):
         self._hint.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._lay_out()
 
-        self.robots.activated.connect(partial(self._act, self._open))
+        self.robots.activated.connect(lambda index: state.choose_robot(state.robots[index]))
         self.sequences.activated.connect(lambda _index: self._show())
         self.poses.itemChanged.connect(self._on_renamed)
         self.poses.currentRowChanged.connect(self._enable)
         self.moves.itemChanged.connect(self._on_retimed)
         self.moves.currentItemChanged.connect(self._enable)
         self.moves.itemDoubleClicked.connect(self._edit_time)
-        bench.client.loaded.connect(self._on_loaded)
-        session.changed.connect(self._follow)
+        self.bench.client.loaded.connect(self._on_loaded)
+        state.changed.connect(partial(self._act, self._open))
         self._show()
 
     def _lay_out(self) -> None:
@@ -123,6 +113,7 @@ class PosesPanel(Panel):
             ("", "undo", "Undo the last change of the poses or sequences", self._undo),
             ("Play", "playlist-play", "Run the sequence, from where the robot is", self._play),
             ("CSV", "table-arrow-right", "Export the sequence as a table for the play command", self._export),
+            ("Program", "robot-industrial-outline", _IN_A_SCENE, partial(self._state.session.in_scene, lambda: None)),
         )
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -133,12 +124,11 @@ class PosesPanel(Panel):
         grid.addWidget(self.poses, 1, 0)
         grid.addWidget(self._hint, 1, 0)
         grid.addWidget(self.moves, 1, 1)
-        grid.addWidget(self.notice, 2, 0, 1, 2)
         grid.setRowStretch(1, 1)
 
     @property
     def _robot(self) -> str:
-        return self.robots.currentText()
+        return self._state.robot
 
     @property
     def _pose(self) -> str:
@@ -150,8 +140,8 @@ class PosesPanel(Panel):
         return self._contents.programs.get(name, Program(name))
 
     @property
-    def _rows(self) -> list[SequenceRow]:
-        return rows_of(self._program)
+    def _rows(self) -> list[Move]:
+        return self._pose_store.moves(self._program.path) if self._pose_store else []
 
     def _act(self, run: Callable[[], None], *_: object) -> None:
         try:
@@ -161,51 +151,29 @@ class PosesPanel(Panel):
             self._show()
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        chosen, model = self._robot, loaded.model
-        self.robots.clear()
-        self.robots.addItems([name for name, robot in model.robot.items() if any(map(robot.owns, model.axis))])
-        self.robots.setCurrentText(chosen)
         if loaded.fresh:
             self._pose_store = None
-        self._act(self._open)
+            self._act(self._open)
 
     def _open(self) -> None:
-        """Go over to the store of the chosen robot."""
-        model, old = self.bench.client.model, self._pose_store
-        if not (robot := model.robot.get(self._robot)):
-            self._pose_store = None
-            self._show()
+        """Go over to the file of the chosen robot."""
+        state, old = self._state, self._pose_store
+        self.robots.clear()
+        self.robots.addItems([name or "scene" for name in state.robots])
+        self.robots.setCurrentText(state.robot)
+        file = poses_file(Path(state.model.robot[state.robot].file)) if state.alone else None
+        if old and (old.robot, old.file) == (state.robot, file):
             return
-        file, placed = poses_file(Path(robot.file)), bool(robot.origin.span.file)
-        if old and (old.robot, old.file, isinstance(old, SceneStore)) == (robot.name, file, placed):
-            self._follow()
-            return
-        store = SceneStore(robot.name, file, self._session.editor) if placed else FileStore(robot.name, file)
-        self._pose_store, self._new_sequence_name = store, ""
+        self._pose_store, self._new_sequence_name = PosesFile(state.robot, file) if file else None, ""
         self.sequences.clear()
-        try:
-            store.read_file()
-        except LinkworkError:
-            if not model.teaches(robot.name):  # Otherwise the scene has no use for the file.
-                raise
+        if self._pose_store:
+            self._pose_store.read_file()
         self._show()
 
-    def _follow(self) -> None:
-        """Show what an edit elsewhere, or Undo, has made of the scene's poses."""
-        if self._pose_store and self._pose_store.contents != self._contents:
-            self._show()
-        self._enable()
-
-    def _change(self, edit: Callable[[PoseStore], object]) -> bool:
-        """Make an edit, and return whether it was made. A scene's own way of editing reports what stops one."""
+    def _change(self, edit: Callable[[PosesFile], object]) -> None:
         assert self._pose_store
-        run, made = partial(edit, self._pose_store), True
-        if isinstance(self._pose_store, SceneStore):
-            made = self._session.attempt(run)
-        else:
-            run()
+        edit(self._pose_store)
         self._show()
-        return made
 
     def _select_move(self, row: int) -> None:
         if item := self.moves.topLevelItem(min(row, self.moves.topLevelItemCount() - 1)):
@@ -218,13 +186,12 @@ class PosesPanel(Panel):
         client, store = self.bench.client, self._pose_store
         if not (client.frame and store):
             raise LinkworkError("There is no simulation to take a pose from.")
-        name, names = self._pose if replacing else store.unused_name("Pose"), []
+        name = self._pose if replacing else store.unused_name("Pose")
         joints = present_pose(client.model, client.frame, self._robot)
-        if self._change(lambda store: names.append(store.store(name, joints))):
-            self.poses.setCurrentRow(list(self._contents.targets).index(names[0]))
-            self.grow_to(_ROOMY_LINES)
-            place = "the scene" if isinstance(store, SceneStore) else store.file
-            self.bench.messages.said.emit(f'Stored "{names[0]}" in {place}')
+        self._change(lambda store: store.store(name, joints))
+        self.poses.setCurrentRow(list(self._contents.targets).index(name))
+        self.taught.emit()
+        self.bench.messages.said.emit(f'Stored "{name}" in {store.file}')
 
     def _update(self) -> None:
         self._store(replacing=True)
@@ -248,8 +215,7 @@ class PosesPanel(Panel):
         QTimer.singleShot(0, self, partial(self._act, rename))  # The item is still in use.
 
     def _edit_time(self, item: QTreeWidgetItem, column: int) -> None:
-        moves = bool(self._rows[self.moves.indexOfTopLevelItem(item)].pose)
-        self.moves.editItem(item, (column or 1) if moves else 2)
+        self.moves.editItem(item, column or 1)
 
     def _on_retimed(self, item: QTreeWidgetItem, column: int) -> None:
         sequence, row, text = self._program.path, self.moves.indexOfTopLevelItem(item), item.text(column)
@@ -268,18 +234,15 @@ class PosesPanel(Panel):
         offered = self._pose_store.unused_name("Sequence", [self._program.path])
         name, agreed = QInputDialog.getText(self, "Another Sequence", "Name:", text=offered)
         if agreed and (name := name.strip()):
-            self._new_sequence_name = element_name(name) if isinstance(self._pose_store, SceneStore) else name
+            self._new_sequence_name = name
             self._show(self._new_sequence_name)
 
     def _add_move(self) -> None:
         sequence, pose = self._program.path, self._pose
-        is_new = sequence not in self._contents.programs
-        if self._change(lambda store: store.add_move(sequence, pose)):
-            self._new_sequence_name = ""
-            if is_new and sequence not in self._contents.programs:  # Something else in the scene had that name.
-                self._show(list(self._contents.programs)[-1])
-            self._select_move(len(self._rows))
-            self.grow_to(_ROOMY_LINES)
+        self._change(lambda store: store.add_move(sequence, pose))
+        self._new_sequence_name = ""
+        self._select_move(len(self._rows))
+        self.taught.emit()
 
     def _remove_move(self) -> None:
         sequence, row = self._program.path, self.moves.currentIndex().row()
@@ -288,8 +251,8 @@ class PosesPanel(Panel):
 
     def _shift(self, places: int) -> None:
         sequence, row = self._program.path, self.moves.currentIndex().row()
-        made = self._change(lambda store: store.swap_moves(sequence, min(row, row + places)))
-        self._select_move(row + places * made)
+        self._change(lambda store: store.swap_moves(sequence, min(row, row + places)))
+        self._select_move(row + places)
 
     def _play(self) -> None:
         client = self.bench.client
@@ -300,17 +263,15 @@ class PosesPanel(Panel):
                 self.bench.messages.said.emit(reply.text)
 
         client.timeline.to_present()
-        client.send(RunProgram(self._program, self._reachable_targets()), carry_on)
-
-    def _reachable_targets(self) -> tuple[Target, ...]:
-        """A program that names no robot may also move to the targets of other robots."""
-        return tuple((self.bench.client.model.target | self._contents.targets).values())
+        client.send(RunProgram(self._program, tuple(self._contents.targets.values())), carry_on)
 
     def _export(self) -> None:
-        table = program_table(self.bench.client.model, self._program, {it.path: it for it in self._reachable_targets()})
+        def say(reply: Reply) -> None:
+            if reply.ok:
+                self.bench.messages.said.emit(reply.text)
+
         if file := ask_where_to_save(self, "Export the Sequence", "CSV tables", "csv"):
-            write_table(file, table)
-            self.bench.messages.said.emit(f"Saved {file}")
+            self.bench.client.send(ExportProgram(self._program.path, str(file)), say)
 
     def _show(self, sequence: str = "") -> None:
         store, row, place = self._pose_store, self.poses.currentRow(), self.sequences.currentIndex()
@@ -332,16 +293,11 @@ class PosesPanel(Panel):
             move_row = self.moves.currentIndex().row()
             self.moves.clear()
             for move in self._rows:
-                texts = [move.pose, f"{move.seconds:g} s"] if move.pose else ["(stay)", ""]
+                texts = [move.pose, f"{move.seconds:g} s"]
                 line = QTreeWidgetItem(self.moves, [*texts, f"{move.wait:g} s"])
                 line.setFlags(line.flags() | Qt.ItemFlag.ItemIsEditable)
             self._select_move(move_row)
         self._hint.setVisible(not self._contents.targets)
-        if isinstance(store, SceneStore) and store.inherits:
-            text = f"From {store.file.name}. A change copies them into the scene."
-            self.notice.offer(text, {"Copy Now": partial(self._change, lambda _: store.copy_into_scene())})
-        else:
-            self.notice.hide()
         self._enable()
 
     def _enable(self) -> None:
@@ -349,6 +305,7 @@ class PosesPanel(Panel):
         allowed = {
             "map-marker-plus-outline": True,
             "plus": True,
+            "robot-industrial-outline": self._state.session.usable and not self._state.model.file,
             "arrow-up": move > 0,
             "arrow-down": 0 <= move < count - 1,
             "playlist-remove": move >= 0,

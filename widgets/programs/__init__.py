@@ -1,0 +1,1 @@
+"""Teaching targets and programs, running them, and showing how they went."""
