@@ -238,7 +238,7 @@ class Server:
         self._sim.subsystem(InputDevices).values.update(dict.fromkeys(self._inputs_used, 0.0) | self._inputs)
         self._pacer.restart()
 
-    def _serve_command(self, peer: Peer, command: Command) -> Job | Findings | str:
+    def _serve_command(self, peer: Peer, command: Command) -> Job | Findings | Answer | str:
         sim, resolved = self._sim, command.resolved()
         self._interrupt_for(resolved)
         replayable = resolved.steers and sim.running
