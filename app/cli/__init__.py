@@ -7,7 +7,7 @@ import sys
 
 from app.exit_status import BAD_INPUT
 
-COMMANDS = ("open", "run", "study", "serve", "check", "mark", "doctor", "launcher")
+COMMANDS = ("open", "run", "study", "serve", "check", "export", "mark", "doctor", "launcher")
 _OUTPUT_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE, errno.EIO, errno.EBADF)
 
 

@@ -146,6 +146,24 @@ def mark(
 
 
 @cli.command()
+def export(
+    source: Source,
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="A .urdf, .mjcf, .glb or .zip file.")],
+    seconds: Annotated[str, typer.Option(metavar="S", help="For a .glb: time to run for, after any script.")] = "0",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="SIGNAL=VALUE", help="For a .glb: write a signal at the start.")
+    ] = None,
+    script: Script = None,
+    variables: Variables = None,
+    trust: Trust = False,
+) -> None:
+    """Write URDF with a ROS package, MJCF, GLB with the motion, or a bundle. List what the format cannot hold."""
+    from app.cli.export import export as export_headless
+
+    export_headless(source, target, seconds, _pairs(settings), script, dict(_pairs(variables)), trust)
+
+
+@cli.command()
 def doctor() -> None:
     """Check graphics, gamepads and versions, and give the command that mends what is missing."""
     from app.cli.doctor import examine

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QLineEdit, QMainWindow
 
+from app.actions.export import export_action
 from app.editing.questions import ask
 from app.editing.save_as import ask_save_as
 from app.features.controllers import ControllerActions
@@ -26,6 +27,7 @@ from widgets.building.moving import MoveTool
 from widgets.building.panel import ScenePanel
 from widgets.building.resizing import ResizeTool
 from widgets.building.two_points import JoinTool, MeasureTool
+from widgets.cad.actions import CadActions
 from widgets.core.actions import Action
 from widgets.library.panel import LibraryPanel
 from widgets.scene_tools.dialogs import FormDialog, ask_for_file
@@ -44,7 +46,7 @@ _ADD_BUTTONS = (
 )
 _LAB_BUTTONS = ("add_walls", "add_line", "add_picture", "add_table", "add_bin", "add_ramp", "new_controller")
 _EDIT_BUTTONS = ("duplicate", "repeat", "tool_join", "drop", "keep_pose", "delete", "snap", "local_axes")
-_TREE_MENU = ("rename", "duplicate", "repeat", "", "cut", "copy", "paste", "delete", "", "drop", "hide", "lock",
+_TREE_MENU = ("rename", "group_link", "duplicate", "repeat", "", "cut", "copy", "paste", "delete", "", "drop", "hide", "lock",
               "frame_selection", "", "go_to_source", "save_as_robot")  # fmt: skip
 _LOCAL_KEYS = ("cut", "copy", "paste", "delete", "rename", "drop")
 """Other panels have their own uses for these actions' keys."""
@@ -57,7 +59,8 @@ class SceneEditingFeature:
         self._window, self._view_panel, self._library, self._bench = window, view_panel, library, view_panel.bench
         session = self.session = EditSession(view_panel.bench, view_panel.view)
         self.scene, self.properties = ScenePanel(session), PropertiesPanel(session)
-        self.additions = AddActions(session)
+        self.additions, self.cad = AddActions(session), CadActions(session)
+        self.additions.step_wanted.connect(self.cad.add)
         self.lab, self.controllers = LabActions(session), ControllerActions(window, session)
         self.commands = EditActions(session, self.scene, partial(ask, window))
         self.move, self.resize = MoveTool(session), ResizeTool(session)
@@ -65,6 +68,7 @@ class SceneEditingFeature:
         for tool in (self.move, self.resize, self.join, self.measure):
             view_panel.add_tool(tool)
         view_panel.add_notice(session.notice)
+        view_panel.add_notice(self.cad.notice)
         library.cards.take_robot = self.additions.take_robot
         session.added.connect(self._on_added)
 
@@ -84,6 +88,12 @@ class SceneEditingFeature:
         def export(endings: list[str]) -> None:
             session.in_scene(partial(self._export, endings))
 
+        def bundles() -> list[Action]:
+            tip = "The scene with every robot and mesh, to open on another machine"
+            kinds = (("Bundle as a &Zip…", [".zip"]), ("Bundle as a &Folder…", []))
+            actions = [Action("bundle", text, partial(export, it), group="bundle", help=tip) for text, it in kinds]
+            return actions if session.usable else []
+
         # fmt: off
         return [
             Action("save_as", "Save the Scene As…", self._save_as, "File", "save", "content-save-edit-outline",
@@ -91,16 +101,12 @@ class SceneEditingFeature:
             Action("save_as_robot", "Save Selection as Robot…", self._ask_robot_name, "File", "export",
                    "robot-industrial-outline", help="Put the selected bodies and their joints in the library",
                    enabled=lambda: session.usable and bool(bench.selection.paths)),
-            Action("export_bundle", "E&xport Bundle", menu="File", group="export", icon="package-variant-closed",
-                   help="Save the scene with every robot and mesh, to open on another machine",
-                   enabled=lambda: has_scene() or (session.usable and bool(bench.client.model.robots)),
-                   choices=lambda: [Action("zip", "As a &Zip…", partial(export, [".zip"])),
-                                    Action("folder", "As a &Folder…", partial(export, []))]),
+            export_action(self._window, bench, bundles),
         ]
         # fmt: on
 
     def edit_actions(self) -> list[Action]:
-        parts = (self.commands, self.additions, self.lab, self.controllers)
+        parts = (self.commands, self.additions, self.cad, self.lab, self.controllers)
         return [record for part in parts for record in part.action_records()]
 
     def distribute_actions(self, actions: Mapping[str, QAction]) -> None:

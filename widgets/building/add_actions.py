@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent
 
 from sim_backend import formats
@@ -16,6 +16,7 @@ from sim_backend.editing.document import Document
 from sim_backend.editing.scene import adding, files
 from sim_backend.formats.catalog import ENDINGS, is_scene
 from sim_backend.formats.elements import MESH_ENDINGS
+from sim_backend.formats.step import is_step
 from sim_backend.model.pose import Pose, Vec3, add, matrix_rotation, scale, vec3
 from sim_backend.model.robots import Robot
 from sim_backend.worker.messages import Reply
@@ -33,6 +34,9 @@ _ROBOT_WIDTHS = 3
 
 class AddActions(QObject):
     """The actions that add things to a scene, and the handler of files dropped on the view."""
+
+    step_wanted = Signal(Path, object)
+    """A STEP file is to be added, over that point if one is given."""
 
     def __init__(self, session: EditSession) -> None:
         super().__init__(session)
@@ -79,7 +83,10 @@ class AddActions(QObject):
 
     def add_mesh(self, file: Path, foot: Vec3 | None = None) -> None:
         session = self._session
-        session.in_scene(partial(session.attempt, lambda: MeshDialog(session, file, foot).open()))
+        if is_step(file):
+            self.step_wanted.emit(file, foot)
+        else:
+            session.in_scene(partial(session.attempt, lambda: MeshDialog(session, file, foot).open()))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         session = self._session

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
-from sim_backend.editing.scene import joining
+from sim_backend.editing.scene import bores, joining
 from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.model.pose import UNIT_VECTORS, Vec3, dot
@@ -22,6 +22,7 @@ _KINDS = {
     "Spring": "spring",
 }
 _MEETINGS = {"Slides until the points meet": "slide", "Turns to lie face to face": "face"}
+_LINING_UP = {"Moves until the two axes line up": "line up"}
 _CLOSING = {"Moves by its joints until the points meet": "close"}
 _STAYING = {"Stays where it is": "stay"}
 _AXIS_PIXELS = 70
@@ -39,15 +40,22 @@ class JoinDialog(FormDialog):
         outline, model = session.outline, session.outline.model
         self._robot = next((it.name for it in model.robots if it.owns(part.body) and not it.owns(base.body)), "")
         self.kind = self.choice("Kind", ({f"Mount {self._robot}": ""} if self._robot else {}) | _KINDS)
-        self._axes: dict[str, Vec3] = {"Upright": model.up_vector, "Square to the surface": base.normal}
+        # A bore or a shaft on either body decides where the joint goes.
+        face, both = base.cylinder or part.cylinder, part.cylinder and base.cylinder
+        self._axes: dict[str, Vec3] = {f"Of the {bores.described(face)}": face.axis} if face else {}
+        if face and not both:
+            self._part, self._base = (it._replace(point=face.center) for it in (part, base))
+        self._axes |= {"Upright": model.up_vector, "Square to the surface": base.normal}
         self._axes |= {name: unit for name, unit in zip("XYZ", UNIT_VECTORS, strict=True) if unit != model.up_vector}
         self.axis = self.choice("Axis", dict.fromkeys(self._axes))
-        if joining.can_move(outline, part.body, base.body):
-            meetings = _MEETINGS
+        if face and (not part.cylinder or not base.cylinder or bores.coaxial(part.cylinder, base.cylinder)):
+            meetings = {}
+        elif joining.can_move(outline, part.body, base.body):
+            meetings = _LINING_UP if face else _MEETINGS
         else:
             meetings = _CLOSING if joining.closes_loop(outline, part.body, base.body) else {}
         self.meeting = self.choice("The first body", meetings | _STAYING)
-        self.axis.setCurrentText(axis)
+        self.axis.setCurrentText("" if face else axis)
         if meetings is _MEETINGS and dot(part.normal, base.normal) > 0.9:  # Sliding would bury one in the other.
             self.meeting.setCurrentIndex(self.meeting.findData("face"))
         self.fix = QCheckBox(literal(f"Fix {base.body} where it stands"))

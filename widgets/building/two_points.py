@@ -7,16 +7,19 @@ from functools import partial
 
 import numpy as np
 
+from sim_backend.editing.scene import bores
 from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.pose import subtract
 from widgets.building.join_dialog import JoinDialog
 from widgets.building.moving import snaps
-from widgets.scene_tools.pointing import spot_under
+from widgets.scene_tools.pointing import cylinder_lines, spot_under
 from widgets.scene_tools.session import EditSession
 from widgets.viewport.sketch import Sketch
 from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
+
+_RIM_PIXELS = 5.0
 
 
 class _TwoPoints(Tool):
@@ -40,14 +43,17 @@ class _TwoPoints(Tool):
         self.spots, self._hovered = [], None
 
     def hover(self, pointer: Pointer | None) -> None:
-        self._hovered = spot_under(pointer, snapping=snaps(self.session, pointer)) if pointer else None
+        self._hovered = self.spot_at(pointer) if pointer else None
         self.changed.emit()
 
     def click(self, pointer: Pointer) -> bool:
-        if spot := spot_under(pointer, snapping=snaps(self.session, pointer)):
+        if spot := self.spot_at(pointer):
             self.take(spot)
             self.changed.emit()
         return True
+
+    def spot_at(self, pointer: Pointer) -> SurfacePoint | None:
+        return spot_under(pointer, snapping=snaps(self.session, pointer))
 
     def take(self, spot: SurfacePoint) -> None:
         self.spots = [*self.spots, spot] if len(self.spots) == 1 else [spot]
@@ -103,8 +109,25 @@ class JoinTool(_TwoPoints):
     @property
     def hint(self) -> str:
         if not self.spots:
-            return "Click a point on the body or robot that is to be attached."
+            return "Click a point, a bore or a shaft of the body or robot that is to be attached."
         return f"Click where {self.spots[0].body} goes: on another body, or on the ground."
+
+    def spot_at(self, pointer: Pointer) -> SurfacePoint | None:
+        """On a bore or a shaft, or at its rim, the spot is the middle of its true axis."""
+        spot, graph = super().spot_at(pointer), pointer.graph
+        if not spot or not spot.body or not snaps(self.session, pointer):
+            return spot
+        reach = _RIM_PIXELS * float(pointer.lens.metres_per_pixel(np.array(spot.point)))
+        face = bores.cylinder_at(graph.model, spot.body, graph.pose(spot.body), spot.point, reach)
+        return spot._replace(point=face.center, cylinder=face) if face else spot
+
+    def draw(self, sketch: Sketch) -> None:
+        super().draw(sketch)
+        for spot in (*self.spots, self._hovered):
+            for line in cylinder_lines(spot.cylinder) if spot and spot.cylinder else ():
+                sketch.line(line, HIGHLIGHT if spot is self._hovered else SELECTION, 2.0)
+        if self._hovered and self._hovered.cylinder:
+            sketch.label(self._hovered.point, bores.described(self._hovered.cylinder), gap=24.0)
 
     def take(self, spot: SurfacePoint) -> None:
         if self.spots and spot.body != self.spots[0].body:

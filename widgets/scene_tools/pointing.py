@@ -14,10 +14,11 @@ from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix, vec3
 from sim_backend.model.scene import Model
-from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Sphere
+from sim_backend.model.shapes import Box, Capsule, Cylinder, CylindricalFace, Geometry, MeshShape, Sphere
 from widgets.viewport.camera import CameraView, Ray
 from widgets.viewport.picking import cast
 from widgets.viewport.scene_graph import SceneGraph
+from widgets.viewport.sketch import ellipse
 from widgets.viewport.tools import Pointer
 
 _SNAP_PIXELS, _STEP_PIXELS = 9.0, 4.0
@@ -73,6 +74,15 @@ def placed(points: FloatArray, pose: Pose) -> FloatArray:
 def box_line(corners: FloatArray, pose: Pose) -> FloatArray:
     """Return a line along the edges of a box, given its least and its greatest corner in the frame `pose`."""
     return placed(np.where(_BOX_EDGE_PATH, corners[1], corners[0]), pose)
+
+
+def cylinder_lines(face: CylindricalFace) -> list[FloatArray]:
+    """Return the axis of a bore or a shaft, and the circles at its ends."""
+    centre, axis = np.array(face.center), np.array(face.axis)
+    first = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
+    first *= face.radius / np.linalg.norm(first)
+    rims = [ellipse(centre + side * axis * face.length / 2, first, np.cross(axis, first)) for side in (-1, 1)]
+    return [centre + np.outer((-1, 1), axis) * (face.length / 2 + 2 * face.radius), *rims]
 
 
 def fall(graph: SceneGraph, bodies: Collection[str]) -> float | None:

@@ -21,18 +21,21 @@ from sim_backend.model.pose import (
     Pose,
     Quat,
     Vec3,
+    add,
     axis_angle,
     cross,
     dot,
     scale,
     subtract,
 )
+from sim_backend.model.shapes import CylindricalFace
 from sim_backend.model.source import LinkworkError
 
-Alignment = Literal["slide", "face", "stay", "close"]
+Alignment = Literal["slide", "face", "stay", "close", "line up"]
 """This says how the two points of a new joint come together.
 
 The first body slides, also turns face to face, or stays; or the joint closes a loop, and the other joints move.
+To line up, it turns and slides until its bore or shaft is on the axis of the other body's.
 """
 
 
@@ -43,6 +46,8 @@ class SurfacePoint(NamedTuple):
     """This is empty for the ground."""
     point: Vec3
     normal: Vec3
+    cylinder: CylindricalFace | None = None
+    """This is the bore or shaft that was clicked. `point` is then the middle of its axis."""
 
 
 def can_move(outline: Outline, body: str, other: str) -> bool:
@@ -71,6 +76,9 @@ def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint,
             turn = _rotation_between(part.normal, scale(base.normal, -1)) if meeting == "face" else NO_ROTATION
             motion = Pose(base.point, turn) @ Pose(scale(part.point, -1))
             transforms.move(editor, [part.body], motion, now)
+        elif meeting == "line up" and part.cylinder and base.cylinder and can_move(outline, part.body, base.body):
+            motion = _lining_up(part.cylinder, base.cylinder)
+            transforms.move(editor, [part.body], motion, now)
         short = part.body.rpartition("/")[2]
         name = editor.outline.unused_name(editor.outline.root, f"{short}_{kind.removesuffix('joint')}")
         where = Pose(
@@ -82,6 +90,16 @@ def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint,
             motion = Pose(subtract(gap, scale(axis, dot(gap, axis))) if kind == "hinge" else gap)  # A pin may be long.
         plug = add_connector(editor, part.body, name, motion.inverse() @ where, now)
         return add_element(editor, kind, {"sock": sock, "plug": plug, **_gains(outline, kind, part.body)}, name=name)
+
+
+def _lining_up(moving: CylindricalFace, still: CylindricalFace) -> Pose:
+    """Return the least turn that makes two cylinders coaxial. A shaft is centred in a bore; two bores lie end to end."""
+    axis = scale(still.axis, math.copysign(1, dot(moving.axis, still.axis)))
+    side = math.copysign(1, dot(subtract(moving.center, still.center), axis))
+    apart = side * (moving.length + still.length) / 2 if moving.bore == still.bore else 0.0
+    return Pose(add(still.center, scale(axis, apart)), _rotation_between(moving.axis, axis)) @ Pose(
+        scale(moving.center, -1)
+    )
 
 
 def fix(editor: SceneEditor, body: str, poses: Poses) -> None:

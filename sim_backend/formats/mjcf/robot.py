@@ -131,7 +131,7 @@ class _Translation:
         return [it for it in range(first, first + self._m.body_jntnum[body]) if it in self._joint_paths]
 
     def _carrier(self, index: int, joint: int) -> Body:
-        """Add the all but massless body that lies between two joints of one body, like the cross of a universal joint."""
+        """Add the all but massless body between two joints of one body, like the cross of a universal joint."""
         m, body = self._m, self._bodies[self._body_paths[index]]
         welded = m.body_weldid == index
         mass, moment = (_CARRIER_SHARE * float(it) for it in (m.body_mass[welded].sum(), m.body_inertia[welded].max()))

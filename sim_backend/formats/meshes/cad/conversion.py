@@ -1,4 +1,4 @@
-"""From STEP to GLB. OpenCASCADE runs in a process of its own, which is watched, since a bad file can hang or crash it."""
+"""From STEP to GLB. OpenCASCADE runs in a watched process of its own, since a bad file can hang or crash it."""
 
 from __future__ import annotations
 

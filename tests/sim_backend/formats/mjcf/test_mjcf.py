@@ -1,0 +1,151 @@
+"""MJCF files, compared with MuJoCo's own reading and simulation of them."""
+
+import mujoco
+import numpy as np
+import pytest
+
+from linkwork import Simulation
+from sim_backend import formats
+from sim_backend.kinematics import posed
+from sim_backend.model.contact import ContactTable
+from sim_backend.model.pose import rotation_matrix
+
+ARM = """<mujoco>
+  <compiler eulerseq="zyx"/>
+  <option timestep="0.0002" integrator="RK4"/>
+  <default><geom type="capsule" size=".02" contype="0" conaffinity="0"/></default>
+  <worldbody>
+    <body name="upper" pos="0 0 1" euler="20 30 10">
+      <joint name="pan" axis="0 1 1" pos="0 .05 0" ref="15"/><joint name="tilt" axis="2 1 0" damping=".02"/>
+      <geom fromto="0 0 0 .3 0 0"/>
+      <body name="lower" pos=".3 0 0" xyaxes="0 1 0 -1 0 1">
+        <joint name="reach" type="slide" axis="1 0 0" stiffness="200" springref=".02"/>
+        <joint name="lower" axis="0 0 1"/>
+        <geom type="ellipsoid" size=".1 .03 .02" pos=".1 0 0"/>
+        <body name="hand" pos=".2 0 0"><geom type="box" size=".01 .02 .03"/></body>
+      </body>
+    </body>
+  </worldbody>
+  <actuator><position joint="lower" kp="2" kv=".05" gear="2" forcerange="-3 3"/></actuator>
+  <keyframe><key name="bent" qpos=".1 .2 .03 .4"/></keyframe>
+</mujoco>"""
+PAIR = """<mujoco><worldbody>
+  <body name="a"><joint name="ja" range="-90 90"/><geom size=".1" {a}/></body>
+  <body name="b" pos="1 0 0"><joint name="jb" ref="10"/><geom size=".1" {b}/></body>
+</worldbody>{more}</mujoco>"""
+
+
+def read(file, **options):
+    reading = formats.read(file, name="r", **options)
+    assert reading.model, reading.problems
+    return reading.model
+
+
+def pair(write, more="", a="", b=""):
+    return read(write("pair.xml", PAIR.format(more=more, a=a, b=b)))
+
+
+def body_named(model, name):
+    return model.body.get(f"r/{name}") or model.body[f"r/{name}_link"]
+
+
+def assert_poses_match(file):
+    model, m, chance = read(file), mujoco.MjModel.from_xml_path(str(file)), np.random.default_rng(5)
+    d, scalars = mujoco.MjData(m), [m.joint(i) for i in range(m.njnt) if m.jnt_type[i] > 1]
+    for trial in range(4):
+        for joint in scalars if trial else ():
+            d.qpos[joint.qposadr] = chance.uniform(*(joint.range if joint.limited else (-1, 1)))
+        mujoco.mj_kinematics(m, d)
+        moved = posed(model, {f"r/{it.name}": d.qpos[it.qposadr[0]] for it in scalars}) if trial else model
+        for index in range(1, m.nbody):
+            body = body_named(moved, m.body(index).name)
+            assert body.mass == pytest.approx(m.body_mass[index], rel=1e-12)
+            assert body.pose.trn == pytest.approx(d.xpos[index], abs=1e-6)
+            assert rotation_matrix(body.pose.rot).ravel() == pytest.approx(d.xmat[index], abs=1e-6)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("name", "axes", "mass", "free"),
+    [("humanoid.xml", 21, 40.844, True), ("shadow_hand/right_hand.xml", 24, 3.794, False)],
+)
+def test_the_public_files_have_their_masses_and_mujocos_poses(outside_cases, name, axes, mass, free):
+    model = assert_poses_match(outside_cases / "public/mjcf" / name)
+    assert len(model.axis) == axes
+    assert sum(it.mass for it in model.bodies) == pytest.approx(mass, abs=5e-4)
+    assert model.body[model.robots[0].root].dynamical == free
+    assert all(it.armature > 0 for it in model.axis.values())
+    assert free or all(it.spring > 0 for it in model.axis.values())
+
+
+def test_defaults_orientations_references_and_several_joints_of_a_body_give_mujocos_poses(write):
+    model = assert_poses_match(write("arm.xml", ARM))
+    assert model.target["r/bent"].joints == {"r/pan": 0.1, "r/tilt": 0.2, "r/reach": 0.03, "r/lower": 0.4}
+    servo = model.axis["r/lower"]
+    assert (servo.spring, servo.damper, servo.flim) == pytest.approx((8, 0.2, 6))
+
+
+@pytest.mark.parametrize("armature", [0, 0.02])
+def test_an_arm_falls_as_it_does_in_mujoco(write, armature):
+    file = write("arm.xml", ARM.replace("<default>", f'<default><joint armature="{armature}"/>'))
+    m = mujoco.MjModel.from_xml_path(str(file))
+    mujoco.mj_step(m, d := mujoco.MjData(m), 2500)
+    with Simulation(0.001) as sim:
+        sim.load(file)
+        sim.advance(0.5)
+        assert [sim.get(f"{m.joint(i).name}.pos") for i in range(4)] == pytest.approx(d.qpos, abs=5e-3)
+
+
+def test_an_include_is_read_with_its_unsaved_text_and_its_errors_name_its_file(write):
+    part = write("parts/bodies.xml", '<mujoco>\n<body name="a">\n<geom size=".1" mass="2"/></body></mujoco>')
+    main = write("main.mjcf", '\ufeff<mujoco><worldbody><include file="parts/bodies.xml"/></worldbody></mujoco>')
+    assert read(main).files == (str(main), str(part))
+    assert read(main, texts={str(part): part.read_text().replace('"2"', '"3"')}).body["r/a"].mass == 3
+    (problem,) = formats.read(main, texts={str(part): part.read_text().replace("mass", "mas")}).problems
+    assert str(problem).startswith("bodies.xml:3: <geom>: MuJoCo refuses it")
+    assert "'mas'" in problem.message
+
+
+def test_equalities_and_fixed_tendons_become_gears_ranges_and_loops(write):
+    (gear,) = pair(write, '<equality><joint joint1="jb" joint2="ja" polycoef=".1 2 0 0 0"/></equality>').gears
+    assert (gear.up, gear.down, gear.ratio, gear.offset) == ("r/ja", "r/jb", 2, pytest.approx(0.1 + np.radians(10)))
+    tendon = '<tendon><fixed name="t" {}><joint joint="ja" coef="2"/>{}</fixed></tendon>'
+    assert pair(write, tendon.format('range="-1 .5"', "")).axis["r/ja"].range == (-0.5, 0.25)
+    tied = tendon.format("", '<joint joint="jb" coef="4"/>') + '<equality><tendon tendon1="t"/></equality>'
+    assert pair(write, tied).gears[0].ratio == -2
+    model = pair(write, '<equality><connect name="pin" body1="a" body2="b" anchor=".5 .2 0"/></equality>')
+    ends = (model.connector[it] for it in (model.joint["r/pin"].sock, model.joint["r/pin"].plug))
+    assert [model.body[it.body].pose.apply(it.pose.trn) for it in ends] == [pytest.approx((0.5, 0.2, 0))] * 2
+
+
+def test_a_servo_on_a_tendon_over_geared_fingers_is_one_drive(write):
+    more = """<tendon><fixed name="t"><joint joint="ja" coef=".5"/><joint joint="jb" coef=".5"/></fixed></tendon>
+      <equality><joint joint1="jb" joint2="ja"/></equality><actuator><position tendon="t" kp="100"/></actuator>"""
+    model = pair(write, more)
+    assert [it.spring for it in model.axis.values()] == [100, 0]
+    assert not model.robots[0].report.assumed
+
+
+@pytest.mark.parametrize(
+    ("more", "a", "b", "collide"),
+    [
+        ("", "", "", True),
+        ('<contact><exclude body1="a" body2="b"/></contact>', "", "", False),
+        ("", 'contype="2" conaffinity="2"', "", False),
+        ("", 'contype="2" conaffinity="0"', 'contype="0" conaffinity="2"', True),
+    ],
+)
+def test_bodies_collide_where_masks_and_exclusions_let_them(write, more, a, b, collide):
+    assert ContactTable(pair(write, more, a, b)).collide("r/a", "r/b") == collide
+
+
+def test_the_load_report_lists_what_has_no_counterpart(write):
+    more = """<tendon><fixed name="ham" range="0 1"><joint joint="ja" coef="1"/><joint joint="jb" coef="1"/></fixed></tendon>
+      <actuator><motor name="torquer" joint="ja"/></actuator><sensor><jointpos name="encoder" joint="ja"/></sensor>"""
+    listed = " ".join(it.message for it in pair(write, more).robots[0].report.assumed)
+    assert all(name in listed for name in ("ham", "torquer", "encoder"))
+
+
+def test_a_file_that_repeats_past_the_limit_is_refused_before_it_is_compiled(write):
+    text = '<mujoco><worldbody><replicate count="9000"><replicate count="9000"><geom size="1"/></replicate></replicate></worldbody></mujoco>'  # noqa: E501
+    assert "past the limit" in formats.read(write("many.xml", text)).problems[0].message
