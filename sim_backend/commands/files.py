@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import one_name
 from sim_backend.formats import locate, state_file
@@ -109,6 +111,19 @@ class Reread(Command, frozen=True):
 
     def execute(self, sim: Simulator) -> str:
         sim.reread(self.texts, {Path(old): Path(new) for old, new in self.moves.items()}, self.parsed)
+        return ""
+
+
+class OverrideVariables(Command, frozen=True):
+    """Start again with other values for the variables of the first file. With none, it has its own again."""
+
+    interrupts, edits, goes_back = True, True, False
+    variables: dict[str, str] = {}
+
+    def execute(self, sim: Simulator) -> str:
+        if first := sim.contents.first:
+            sim.restart_with(replace(sim.contents, first=replace(first, variables=self.variables).read(sim.texts)))
+        sim.running = False
         return ""
 
 
