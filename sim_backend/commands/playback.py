@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from sim_backend.commands.base import Command, Session
+from sim_backend.commands.signals import SetSignal
 from sim_backend.commands.syntax import one_name
 from sim_backend.formats.data.tables import read_table, write_table
 from sim_backend.model.program_results import Answer, ProgramPreview, TargetReach
@@ -54,6 +55,23 @@ class RunProgram(Command, frozen=True):
         if self.program.file:  # The client may be on the network.
             raise LinkworkError("A program that is sent may hold only instructions. Send a table with Play.")
         return program_run(sim, [(self.program, {target.path: target for target in self.targets})])
+
+
+class RunCourse(Command, frozen=True):
+    """Do what a run of a study does: write its settings, run its program, and then run for `seconds`."""
+
+    interrupts = True
+    settings: dict[str, str]
+    program: str
+    seconds: float
+    cables: bool
+
+    def execute(self, sim: Simulator) -> Job:
+        from sim_backend.analysis.course import Course
+
+        for name, value in self.settings.items():
+            SetSignal(name, value).execute(sim)
+        return Course(self.program, self.seconds, cables=self.cables)
 
 
 class RunNamedProgram(Command, frozen=True):
