@@ -51,6 +51,7 @@ class StudyChart(QWidget):
         self.key.setTextFormat(Qt.TextFormat.RichText)
         self.key.setAlignment(Qt.AlignmentFlag.AlignCenter)
         head = QHBoxLayout()
+        head.setSpacing(5)
         for widget, stretch in ((self.measure, 1), (Label("against", "faint"), 0), (self.against, 1)):
             head.addWidget(widget, stretch)
         layout = QVBoxLayout(self)
@@ -70,7 +71,7 @@ class StudyChart(QWidget):
             self.measure.addItems([it.name for it in plan.measures])
             self.measure.setCurrentText(plan.objective)
             self.against.clear()
-            self.against.addItem("what suits", "")
+            self.against.addItem("automatic", "")
             for column in (*varied_factors(table), *plan.measures):
                 self.against.addItem(column.name, column.name)
         self._table, self._marked = table, marked

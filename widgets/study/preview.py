@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sim_backend.commands.studies import OverrideVariables, RunCourse
+from sim_backend.commands.files import OverrideVariables
+from sim_backend.commands.playback import RunCourse
 from sim_backend.editing.variables import set_variables
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Reply

@@ -52,7 +52,11 @@ class _Runs(QAbstractTableModel):
         return len(self._heads)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        return self._heads[section] if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+        if orientation != Qt.Orientation.Horizontal or section >= len(self._heads):
+            return None
+        if role == _Role.TextAlignmentRole and section == len(self._heads) - 1:
+            return Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        return self._heads[section] if role == _Role.DisplayRole else None
 
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         assert self.table
@@ -61,7 +65,8 @@ class _Runs(QAbstractTableModel):
             if row not in self._cells:
                 *cells, result = shown_cells(self.table, row)
                 self._cells[row] = [str(row + 1), *cells, "Best" if row == self._best else result]
-            return self._cells[row][index.column()] if role == _Role.DisplayRole else tooltip(self._cells[row][-1])
+            text = " " * 2 * last + self._cells[row][index.column()]
+            return text if role == _Role.DisplayRole else tooltip(self._cells[row][-1])
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignVCenter | (Qt.AlignmentFlag.AlignLeft if last else Qt.AlignmentFlag.AlignRight)
         if role == _Role.ForegroundRole and not self.table.passed(np.array([row]))[0]:
@@ -115,8 +120,8 @@ class RunsView(QTableView):
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         self._runs.take(table, header.sortIndicatorSection(), descending=descending)
         for column in range(header.count() - 1):
-            fitting = max(self.fontMetrics().horizontalAdvance(self._runs.headerData(column, header.orientation())) + 22,
-                          self.sizeHintForColumn(column) + 6)  # fmt: skip
+            heading = self.fontMetrics().horizontalAdvance(self._runs.headerData(column, header.orientation()))
+            fitting = max(heading + 22, self.sizeHintForColumn(column) + 6)
             header.resizeSection(column, widths[column] if same else fitting)
         if same:
             self.select(selected, reveal=False)

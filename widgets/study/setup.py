@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QCompleter, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
@@ -134,7 +134,7 @@ class SetupForm(QWidget):
 
         self.measures: list[MeasureRow] = []
         self.add = RowButton("Add a measure", "plus", "Take another number from each run")
-        form.addRow(self.add)
+        form.addRow("", self.add)
         self.goal, self.objective = Choice("None", "Minimise", "Maximise"), Choice()
         self.goal.setCurrentIndex(1 if study.minimize else 2 if study.maximize else 0)
         form.addRow("Goal", _row(self.goal, self.objective))
@@ -199,7 +199,7 @@ class SetupForm(QWidget):
     def add_measure(self, name: str, text: str) -> MeasureRow:
         row = MeasureRow(name, text, self._signals)
         self.measures.append(row)
-        self._form.insertRow(self._form.getWidgetPosition(self.add)[0], row)  # type: ignore[index]
+        self._form.insertRow(self._form.getWidgetPosition(self.add)[0], "Measure", row)  # type: ignore[index]
         row.remove.clicked.connect(partial(self._remove_measure, row))
         for changed in (row.name.textChanged, row.signal.textChanged, row.function.currentTextChanged):
             changed.connect(lambda: self._offer_objectives())
@@ -208,9 +208,8 @@ class SetupForm(QWidget):
 
     def _remove_measure(self, row: MeasureRow) -> None:
         self.measures.remove(row)
-        self._form.takeRow(row)
+        QTimer.singleShot(0, self, partial(self._form.removeRow, row))  # Its button is in the middle of a signal.
         row.hide()
-        row.deleteLater()
         self._offer_objectives()
 
     def _add_variable(self, name: str) -> None:
@@ -221,6 +220,7 @@ class SetupForm(QWidget):
         box = _box("", _VALUES_HELP, self._study.vary.get(name) or suggested_values(variable, self.kind.currentText()))
         box.textEdited.connect(partial(self._on_values, check))
         check.toggled.connect(lambda: self._offer_objectives())
+        check.setMinimumHeight(box.sizeHint().height())
         self.varied[name] = check, box
         self._form.addRow(check, box)
 

@@ -76,7 +76,7 @@ class StudyWorkspace(QWidget):
         self._scroll.setWidgetResizable(True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setMinimumSize(self.fontMetrics().horizontalAdvance("0" * 42), 24)
+        self._scroll.setMinimumSize(self.fontMetrics().horizontalAdvance("0" * 46), 24)
         self._empty = placeholder("Tick what to vary, say what to measure, and press Run.")
         self.runs, self.chart = RunsView(), StudyChart()
         self.runs.chosen.connect(self._show_run)
@@ -244,6 +244,7 @@ class StudyWorkspace(QWidget):
         has_runs, was = bool(self.job or self.result), self.runs.isVisibleTo(self)
         if has_runs != was:  # A small window has no room for the form beside the results.
             self.setup.setChecked(not has_runs or self.width() > 4 * self._scroll.minimumWidth())
+        self.setup.setVisible(has_runs)
         self._scroll.setVisible(self.setup.isChecked())
         self._empty.setVisible(not has_runs)
         self.runs.setVisible(has_runs)
