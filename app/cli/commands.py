@@ -57,6 +57,9 @@ def run(
     wanted: Annotated[
         list[str] | None, typer.Option("--get", metavar="SIGNAL", help="Print a signal's final value.")
     ] = None,
+    programs: Annotated[
+        list[str] | None, typer.Option("--program", metavar="NAME", help="Run a program first. Several run at once.")
+    ] = None,
     script: Script = None,
     variables: Variables = None,
     trust: Trust = False,
@@ -78,7 +81,7 @@ def run(
         raise LinkworkError("--finer is for the report, so it needs --report.")
     overrides = dict(_pairs(variables))
     status = run_headless(
-        source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record, report, finer
+        source, seconds, _pairs(settings), wanted or [], script, overrides, trust, record, report, finer, programs or []
     )
     raise typer.Exit(status)
 

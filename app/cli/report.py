@@ -26,14 +26,14 @@ _NOT_REPEATED = (Expect, SaveState, ForgetState)
 class _Replay(StagedJob):
     """Gives a repeat the commands that the original was given. None stands for the scene's program."""
 
-    def __init__(self, sim: Repeat, commands: Sequence[Command | None]) -> None:
-        self._sim, self._commands = sim, commands
+    def __init__(self, sim: Repeat, commands: Sequence[Command | None], program: str) -> None:
+        self._sim, self._commands, self._program = sim, commands, program
 
     def next_stage(self, host: Host) -> Job | str | None:
         if self.stage == len(self._commands):
             return ""
         if not (command := self._commands[self.stage]):
-            return CheckRun(host, program_of(host))
+            return CheckRun(host, program_of(host, self._program))
         if isinstance(command, Step):
             command = Step(2 * command.count)
         outcome = command.execute(self._sim)
@@ -43,16 +43,18 @@ class _Replay(StagedJob):
 class CableReport:
     """Runs the cable check for `run --report`. Make it after loading and before the first step."""
 
-    def __init__(self, sim: Simulator, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int) -> None:
+    def __init__(
+        self, sim: Simulator, settings: Sequence[tuple[str, str]], lines: Sequence[str], steps: int, program: str = ""
+    ) -> None:
         self._sim, self._settings, self._lines, self._steps = sim, settings, lines, steps
-        self._loaded = sim.contents
+        self._loaded, self._program = sim.contents, program
         if not (lines or sim.model.cables or sim.model.wires):
             raise LinkworkError("A report is on cables and wires, and there is none.")
-        self._has_program = bool(sim.model.program and not lines)
+        self._has_program = bool((program or sim.model.checked_program) and not lines)
 
     def program(self) -> Job | str:
         """Return the run of the scene's program, if it has one and no script says what to do instead."""
-        return CheckRun(self._sim, program_of(self._sim)) if self._has_program else ""
+        return CheckRun(self._sim, program_of(self._sim, self._program)) if self._has_program else ""
 
     def finer_run(self) -> Job:
         """Return the job that repeats the run with half the step and half the segment length."""
@@ -62,7 +64,7 @@ class CableReport:
             *(command for command in until_quit(self._lines) if not isinstance(command, _NOT_REPEATED)),
             Step(self._steps),
         ]
-        return Convergence(self._loaded, lambda repeat: _Replay(repeat, commands))
+        return Convergence(self._loaded, lambda repeat: _Replay(repeat, commands, self._program))
 
     def write(self, file: Path, tell: Callable[[str], None]) -> bool:
         """Return whether every limit held."""

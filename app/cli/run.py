@@ -15,6 +15,7 @@ from sim_backend.analysis.cable_findings import findings_as_dict
 from sim_backend.analysis.report import check_name
 from sim_backend.commands.base import ExpectationError
 from sim_backend.commands.console import Console
+from sim_backend.commands.playback import RunPrograms
 from sim_backend.commands.run import Quit
 from sim_backend.commands.scripts import at_line, files_read_by, script_lines
 from sim_backend.commands.signals import SetSignal
@@ -23,12 +24,14 @@ from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.output import protecting
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job
+from sim_backend.runtime.jobs.programs import result_lines
 from sim_backend.runtime.jobs.steps import Steps
 from sim_backend.runtime.recording import Recording
 from sim_backend.runtime.simulator import Simulator
 from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.job_runner import JobRunner
+from sim_backend.runtime.subsystems.program_log import ProgramLog
 from sim_backend.streams import claim_stdout
 
 _PROGRESS_INTERVAL = 5.0
@@ -45,13 +48,16 @@ def run(
     record: Path | None = None,
     report_file: Path | None = None,
     finer: bool = False,
+    programs: Sequence[str] = (),
 ) -> int:
-    """Return the exit status: 1 if an `expect` or a limit failed, or a notice says that the results may be wrong.
+    """Return the exit status: 1 if an `expect`, a program or a limit failed, or a notice doubts the results.
 
     Without `wanted`, print the time and the joints.
     """
     if report_file:
         check_name(report_file)
+    if report_file and programs and (script or programs[1:]):
+        raise LinkworkError("With --report, give one --program or a --script. A script can run several programs.")
     lines = script_lines(script) if script else []
     with claim_stdout() as output, Simulator() as sim, contextlib.ExitStack() as stack:
         read = stack.enter_context(collecting())
@@ -67,20 +73,24 @@ def run(
         for name, value in settings:
             SetSignal(name, value).execute(sim)
 
-        doubted = False
+        doubted, log = False, sim.subsystem(ProgramLog)
 
         def finish(outcome: Job | str) -> str:
             nonlocal doubted
-            text = _finish(sim, outcome)
+            before, text = log.result, _finish(sim, outcome)
+            if log.result and log.result is not before:
+                _tell("\n".join(result_lines(log.result, sim.model)))
             doubted |= any(notice.serious for notice in sim.world.watch.notices)  # A script's `reset` drops them.
             return text
 
         texts, recording = [line for _, line in lines], None
         if record:
             recording = stack.enter_context(Recording(sim, record, wanted, list(files_read_by(texts, sim.model))))
-        report = CableReport(sim, settings, texts, steps) if report_file else None
+        report = CableReport(sim, settings, texts, steps, *programs) if report_file else None
         if report:
             finish(report.program())
+        elif programs:
+            _tell(finish(RunPrograms(tuple(programs)).execute(sim)))
         failures = 0
         for number, line in lines:
             try:
@@ -108,7 +118,7 @@ def run(
         output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")
     if controllers.failures:  # The values are those of a run that lost a controller on the way.
         return 2
-    return 1 if failures or doubted else 0
+    return 1 if failures or doubted or log.failures else 0
 
 
 def _finish(sim: Simulator, outcome: Job | str) -> str:
