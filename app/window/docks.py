@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QDockWidget, QHBoxLayout, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDockWidget, QHBoxLayout, QMainWindow, QTabBar, QTabWidget, QWidget
 from shiboken6 import isValid
 
 from app.settings import WindowLayout
@@ -86,10 +86,25 @@ class Docks:
     def restore(self, layout: WindowLayout | None) -> bool:
         """Put the window and its panels where they were. Return whether the window has been placed."""
         placed = layout is not None and self._window.restoreGeometry(layout.geometry)
-        if layout and set(layout.panels) <= set(self._names()):  # A panel that is new keeps its first place.
-            self._window.restoreState(layout.docks)
+        if layout and set(layout.panels) <= set(self._names()):
+            if self._window.restoreState(layout.docks):
+                self._tab_new_panels(layout.panels)
             self._hide_doubled_titles()
         return placed
+
+    def _tab_new_panels(self, saved: Sequence[str]) -> None:
+        """Put each panel that a saved layout lacks behind one with which it first shares a place."""
+        window = self._window
+        bars = window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        in_front = {bar.tabText(bar.currentIndex()) for bar in bars}
+        for stack in itertools.chain(*self._sides.values()):
+            docks = [self.dock[panel] for panel in stack]
+            anchor = next((it for it in docks if it.objectName() in saved and not it.isFloating()), None)
+            if anchor and (new := [it for it in docks if it.objectName() not in saved]):
+                for dock in new:
+                    window.tabifyDockWidget(anchor, dock)
+                old = (it for it in window.tabifiedDockWidgets(anchor) if it not in new)
+                next((it for it in old if it.windowTitle() in in_front), anchor).raise_()
 
     def _pass_focus(self, step: int) -> None:
         focus, ring = QApplication.focusWidget(), self.panels[::step]

@@ -36,18 +36,31 @@ def test_a_layout_saved_by_the_first_release_opens_whole(qtbot, home):
     window = User(qtbot).window
     dock, saved = window.docks.dock, window.settings.values.layout
     assert not window.settings.unreadable
-    assert window.docks.layout().panels == saved.panels
-    for each in dock.values():  # Any panel that the layout failed to place would stay up here.
+    released = [it for it in dock.values() if it.objectName() in saved.panels]
+    assert len(released) == len(saved.panels)
+    for each in released:  # Any panel that the layout failed to place would stay up here.
         window.addDockWidget(Qt.DockWidgetArea.TopDockWidgetArea, each)
     window.show_to_fit()
 
     def side(name):
-        return {it.objectName() for it in dock.values() if window.dockWidgetArea(it).name.startswith(name)}
+        return {it.objectName() for it in released if window.dockWidgetArea(it).name.startswith(name)}
 
     assert side("Left") == {"LibraryPanel", "ScenePanel", "EditorPanel", "ReachPanel"}
     assert side("Right") == {"JointsPanel", "PropertiesPanel", "TeleopPanel"}
     assert side("Bottom") == {"ConsolePanel", "PlotsPanel", "PosesPanel", "CablesPanel", "ProblemsPanel"}
-    assert [it.objectName() for it in dock.values() if it.isHidden()] == ["CablesPanel"]
+    assert [it.objectName() for it in released if it.isHidden()] == ["CablesPanel"]
     qtbot.waitUntil(lambda: window.programs.in_sight and not window.console.in_sight)
+    window.close()
+    window.deleteLater()
+
+
+def test_a_panel_that_a_saved_layout_lacks_keeps_its_first_place(qtbot, home):
+    shutil.copy(Path(__file__).parents[2] / "data" / "released_settings.json", home / "settings.json")
+    user = User(qtbot)
+    window, dock = user.window, user.window.docks.dock
+    window.show_to_fit()
+    user.ask("load scout")
+    user.wait(lambda: window.sensors.in_sight)
+    assert dock[window.teleop] in window.tabifiedDockWidgets(dock[window.sensors])
     window.close()
     window.deleteLater()
