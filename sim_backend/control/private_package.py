@@ -30,7 +30,7 @@ class PrivatePackage:
         self.main, *others = codes
         self._folders = {"", *(name[:at] for name in others for at, letter in enumerate(name) if letter == ".")}
         self._tops = {name.partition(".")[0] for name in others}
-        if not is_installed(self.main, Path(codes[self.main].co_filename).parent):
+        if not is_installed(self.main):
             self._tops.add(self.main)
         self._builtins = vars(builtins) | {"__import__": self._import}
         sys.meta_path.insert(0, self)

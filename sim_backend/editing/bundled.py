@@ -68,7 +68,7 @@ def copy_for_editing(file: Path) -> tuple[dict[Path, Path], list[Path]]:
     A copy that the user has changed before is never taken for the bundled one, nor overwritten.
     """
     if file.is_relative_to(folders.BUNDLED_SCENES):
-        return _copy_scene(file)
+        return _copy_scene_plugin(file) if file.suffix == ".py" else _copy_scene(file)
     if file.is_relative_to(EXTRAS):
         if (copy := own_extras() / file.name).exists():
             raise already_owned(file.name)
@@ -129,10 +129,21 @@ def demonstration_table(scene: Path) -> Path | None:
 
 def _copy_scene(file: Path) -> tuple[dict[Path, Path], list[Path]]:
     copy = _unused(user_scenes(), file.stem, file.suffix)
+    moves = {file: copy}
     for needed in {*map(Path, read(file).dependencies), demonstration_table(file) or file} - {file}:
         if needed.is_relative_to(folders.BUNDLED_SCENES):
             place = user_scenes() / needed.relative_to(folders.BUNDLED_SCENES)
             if not place.exists():
                 storage.write(place, needed.read_bytes())
+            if needed.suffix == ".py" and storage.read(place) == needed.read_bytes():
+                moves[needed] = place
     storage.write(copy, file.read_bytes())
-    return {file: copy}, [copy]
+    return moves, [copy]
+
+
+def _copy_scene_plugin(file: Path) -> tuple[dict[Path, Path], list[Path]]:
+    """A plug-in runs only from beside its scene, so the scene is copied too. That copy is kept even if unchanged."""
+    if storage.read(user_scenes() / file.name) not in (None, file.read_bytes()):
+        raise already_owned(file.name)
+    scenes = (it for it in sorted(folders.BUNDLED_SCENES.glob("*.xml")) if f'"{file.stem}"' in it.read_text("utf-8"))
+    return _copy_scene(next(scenes, file))[0], []

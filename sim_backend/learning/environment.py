@@ -25,7 +25,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Environment(gymnasium.Env[Any, Any], EzPickle):
-    """Steps a simulation under an agent's actions. Its arguments are those of `make_env`, in docs/learning.md."""
+    """Steps a simulation under an agent's actions. Its arguments are those of `make_env`, in docs/labs.md."""
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012 - Gymnasium reads it from the class
 

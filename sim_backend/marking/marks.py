@@ -29,6 +29,7 @@ from sim_backend.control.laws import BUILT_IN
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.bundle import export_bundle
 from sim_backend.libraries import compile_all
+from sim_backend.editing.scene.files import new_scene
 from sim_backend.marking.records import Outcome, Task
 from sim_backend.marking.supervisor import Ending, supervise
 from sim_backend.model.names import full_name
@@ -94,7 +95,7 @@ class Assignment:
                 raise LinkworkError(f"Say with --controller which one the students wrote: {' or '.join(laws)}.")
             self.controller = full_name(self.controller or laws[0], laws, "plug-in controller")
             self.files += map(Path, sim.model.files)
-            self._scene_file = sim.contents.sources[0].file
+            self._scene_file = Path(sim.model.file) if sim.model.file else new_scene(Documents(), sim.model)
             if any(line.lower().startswith("load") for _, line in self.lines):
                 return  # The script may name signals of what it loads.
             for name in self.wanted:

@@ -72,6 +72,8 @@ class ControllerCard(QWidget):
         column.addWidget(self._notice)
         column.addWidget(self.flow)
         self.edit.hide()
+        self._has_ports = bool(controller.inputs or controller.outputs)
+        self.flow.setVisible(self._has_ports)
         self._notice.hide()
 
     def show_state(self, state: ControllerFrame, pressed: Collection[str]) -> None:
@@ -84,7 +86,7 @@ class ControllerCard(QWidget):
         name = Path(state.plugin).name
         self.switch.setChecked(state.enabled)
         self.switch.setEnabled(not state.unagreed and not (state.fault and state.fault.severity == "warning"))
-        self._caption.setText("inputs → outputs" if state.listening else "not at the controls")
+        self._caption.setText("inputs → outputs" * self._has_ports if state.listening else "not at the controls")
         self.edit.setVisible(name.lower().endswith(".py"))
         self.edit.setToolTip(tooltip(f"Open {name} in the editor"))
         names = ", ".join(Path(file).name for file in state.unagreed)

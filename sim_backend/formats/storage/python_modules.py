@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
-import importlib.util
 import os
+import site
+import sys
 import warnings
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from msgspec import Struct
 
 from sim_backend.formats import limits
 from sim_backend.formats.limits import LimitError
-from sim_backend.formats.storage.files import absolute, read_bytes
+from sim_backend.formats.storage.files import read_bytes
 
 MOST_MODULES = 200
 
@@ -65,16 +67,13 @@ def _imported_names(package: str, code: bytes) -> Iterator[str]:
 def _module_file(folder: Path, name: str) -> Path | None:
     place = folder.joinpath(*name.split("."))
     file = next(filter(os.path.isfile, (place / "__init__.py", place.with_name(f"{place.name}.py"))), None)
-    return file if file and not is_installed(name.partition(".")[0], folder) else None
+    return file if file and not is_installed(name.partition(".")[0]) else None
 
 
-def is_installed(name: str, folder: Path) -> bool:
-    """Whether Python finds a top-level module of that name elsewhere than in the folder, which may be on its path."""
-    try:
-        spec = importlib.util.find_spec(name)
-    except (ImportError, ValueError):
-        return True
-    if not spec or not spec.origin:
-        return False
-    own = (absolute(folder / f"{name}.py"), absolute(folder / name / "__init__.py"))
-    return not spec.has_location or absolute(spec.origin) not in own
+def is_installed(name: str) -> bool:
+    """Whether a top-level module of that name is Python's own or an installed package's.
+
+    The rest of the module path does not count, since the working folder may hold another plug-in's modules.
+    """
+    spec = PathFinder.find_spec(name, [*site.getsitepackages(), site.getusersitepackages()])
+    return name in sys.stdlib_module_names or bool(spec and spec.origin)

@@ -81,7 +81,8 @@ def test_a_mistake_names_its_file_and_line(sim, lab, write, step, message):
     assert str(sim.problems[0]).startswith(message)
 
 
-def test_packages_and_late_imports_work_and_an_installed_name_is_not_hidden(sim, lab, write):
+def test_packages_and_late_imports_work_and_an_installed_name_is_not_hidden(sim, lab, write, monkeypatch):
+    monkeypatch.syspath_prepend(write("another_student/parts.py", "P = 100").parent)
     write("lab/parts/__init__.py", "from .gains import P")
     write("lab/parts/gains.py", "import loose.units\nP = 2 * loose.units.ONE")
     write("lab/loose/units.py", "ONE = 1")

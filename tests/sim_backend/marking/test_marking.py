@@ -92,6 +92,14 @@ def test_without_a_scene_each_bundle_runs_as_it_is(mark, tmp_path):
     assert "--scene" in rows[1]["note"]
 
 
+def test_a_robot_can_be_the_lab(mark, write):
+    write("class/ann.py", code("pass"))
+    write("check.txt", "set chassis.angvel 0 0 1\nrun 1\nexpect chassis.trn[1] > 2cm")
+    assert mark("--scene", "balancer", "--get", "balance.enabled", "--trust").stdout.endswith(
+        "ann,passed,1,1,1,1.0,,\n"
+    )
+
+
 def test_nothing_runs_without_trust_or_after_a_mistake_of_the_teachers(mark, write, tmp_path):
     write("class/ann.py", code(f"open({str(tmp_path / 'ran')!r}, 'w')"))
     refused = mark("--scene", "lab/lab.xml")
