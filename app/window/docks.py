@@ -95,7 +95,7 @@ class Docks:
     def _tab_new_panels(self, saved: Sequence[str]) -> None:
         """Put each panel that a saved layout lacks behind one with which it first shares a place."""
         window = self._window
-        bars = window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        bars = [it for it in window.children() if isinstance(it, QTabBar)]
         in_front = {bar.tabText(bar.currentIndex()) for bar in bars}
         for stack in itertools.chain(*self._sides.values()):
             docks = [self.dock[panel] for panel in stack]
