@@ -112,7 +112,7 @@ def _span_lines(
 ) -> list[FloatArray]:
     """Return the points of each span, from its first node to its second."""
     down = scale(model.gravity, 1 / math.hypot(*model.gravity)) if any(model.gravity) else scale(model.up_vector, -1.0)
-    locks = [rotate(pose.rot, Z) if it.joint == "lock" else None for it, pose in zip(cable.nodes, poses, strict=True)]
+    locks = [_direction_at(cable, poses, index) for index in range(len(poses))]
     lines = []
     for i, (span_length, parts) in enumerate(zip(span_lengths, counts, strict=True)):
         ends, directions = np.array([poses[i].trn, poses[i + 1].trn]), (locks[i], locks[i + 1])
@@ -127,6 +127,18 @@ def _span_lines(
             line = _clear_line(cable, i, shape, line, side if any(side) else scale(down, -1.0), obstacles)
         lines.append(line)
     return lines
+
+
+def _direction_at(cable: Cable, poses: list[Pose], index: int) -> Vec3 | None:
+    """Return the direction in which a cable is laid through a lock or a guide, so that it has no kink there."""
+    joint, axis = cable.nodes[index].joint, rotate(poses[index].rot, Z)
+    if joint != "slide":
+        return axis if joint == "lock" else None
+    onward = np.subtract(poses[index + 1].trn, poses[index - 1].trn)
+    if not onward.any():
+        return axis
+    onward /= np.linalg.norm(onward)
+    return scale(axis, math.copysign(1.0, onward @ axis)) if abs(onward @ axis) > 0.5 else vec3(onward)
 
 
 def _clear_line(
