@@ -42,7 +42,7 @@ class Arm:
 
         An axis that the seed leaves out is taken where it is. Other branches are only sought if the first will not do.
         """
-        start = self._state(cell.positions | seed)
+        start = self._state(cell.positions | dict(seed))
         first = self._solve(cell, start, goal)
         if not first.reached:
             raise LinkworkError(f"{first.reason} The tool stops {_shortfall(first)} short.")

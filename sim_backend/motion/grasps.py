@@ -40,7 +40,7 @@ def sealed_part(cell: Cell, cup: SuctionCup) -> str:
 
 
 def clamped_parts(cell: Cell, jaws: Collection[Jaw]) -> dict[str, str]:
-    """Return the root of each loose part that two fingers touch, with the palm that so holds it."""
+    """Return the root of each loose part that two fingers touch, or the only one, with the palm that so holds it."""
     if not jaws or not any(cell.model.body[root].dynamical for root in cell.forest.root_of.values()):
         return {}
     space = JointSpace(cell, [jaw.axis for jaw in jaws])
@@ -49,7 +49,9 @@ def clamped_parts(cell: Cell, jaws: Collection[Jaw]) -> dict[str, str]:
         finger, other = space.bodies_of(int(pair))
         if part := _part(cell, finger, other):
             fingers.setdefault(part, set()).add(finger)
-    return {part: _palm(cell, next(iter(jaws))) for part, touching in fingers.items() if len(touching) > 1}
+    jaw_of = {finger: jaw for jaw in jaws for finger in jaw.bodies}
+    held = {part: touching for part, touching in fingers.items() if len(touching) >= min(len(jaw_of), 2)}
+    return {part: _palm(cell, jaw_of[min(touching)]) for part, touching in held.items() if min(touching) in jaw_of}
 
 
 def with_jaw_moved(cell: Cell, jaw: Jaw, target: float) -> Cell:

@@ -22,7 +22,7 @@ from sim_backend.motion import grasps
 from sim_backend.motion.arm import Arm
 from sim_backend.motion.legs import Leg, joined, tool_points
 from sim_backend.motion.program_setup import ProgramSetup, RefusalError
-from sim_backend.motion.timing import Limits, cubic_rows, timed_rows
+from sim_backend.motion.timing import IntArray, Limits, cubic_rows, timed_rows
 from sim_backend.planning.cell import Cell, working_range
 from sim_backend.planning.planner import CLEARANCE, NoPathError, Planner, obstruction
 from sim_backend.planning.space import JointSpace
@@ -39,7 +39,7 @@ class Block:
     """This many entries of the order of steps went into it."""
     rows: FloatArray
     """These are the positions of the program's axes: at the start, and then after each step of the simulation."""
-    steps: FloatArray
+    steps: IntArray
     """This is the program's step for each row after the first, and lastly for the dwell."""
     dwell: float = 0.0
     writes: dict[str, float] = field(default_factory=dict)
@@ -209,11 +209,11 @@ class Interpreter:
         if not (axes := [path for path in self._leaders(list(goal)) if path not in self._jaws]):
             return start[None]
         planner = Planner(self.cell, {path: goal[path] for path in axes})
-        found = planner.rounded(planner.find(clearance))
+        found = planner.polished(planner.find(clearance))
         ways = dict(zip(axes, (found - found[0]).T, strict=True))
         for follower, leader, ratio, _ in followers(self.cell.model.gears, axes):
             ways[follower] = ratio * ways[leader]
-        return start + np.column_stack([ways.get(path, np.zeros(len(found))) for path in paths])[1:]
+        return np.asarray(start + np.column_stack([ways.get(path, np.zeros(len(found))) for path in paths])[1:])
 
     def _line(self, move: p.LineMove) -> FloatArray:
         target, arm, start = self.setup.targets[move.to], self._arm, self._state()

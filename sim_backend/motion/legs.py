@@ -9,6 +9,7 @@ import numpy as np
 
 from sim_backend.kinematics.chain import end_frame
 from sim_backend.model.pose import FloatArray
+from sim_backend.motion.timing import IntArray
 from sim_backend.planning.cell import Cell
 
 _BLEND_STATES = 48
@@ -48,7 +49,7 @@ def tool_points(cell: Cell, tool: str, columns: Mapping[str, FloatArray]) -> Flo
     return np.asarray(points @ cell.poses[cell.forest.root_of[frame.body]].matrix().T)[:, :3]
 
 
-def joined(legs: Sequence[Leg]) -> tuple[FloatArray, FloatArray, FloatArray]:
+def joined(legs: Sequence[Leg]) -> tuple[FloatArray, FloatArray, IntArray]:
     """Return the states of consecutive legs, with the pace and the step of each segment.
 
     Within a blend, the end of one leg and the beginning of the next are added together: the first slows to rest as

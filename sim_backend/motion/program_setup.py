@@ -55,13 +55,11 @@ class ProgramSetup:
 
 def set_up(forest: Forest, program: p.Program, targets: Mapping[str, p.Target]) -> ProgramSetup:
     model, steps = forest.model, program.steps
-    if not 0 < p.run_length(program.instructions) <= p.MOST_STEPS:
-        fault = (
-            f"runs more than {p.MOST_STEPS} steps."
-            if p.run_length(program.instructions) > 0
-            else "is empty. Add a move to it first."
-        )
+    if not 0 < (length := p.run_length(program.instructions)) <= p.MOST_STEPS:
+        fault = f"runs more than {p.MOST_STEPS} steps." if length > 0 else "is empty. Add a move to it first."
         raise LinkworkError(Problem.at(program.origin.span, f'"{program.path}" {fault}'))
+    if not 0 < program.acceleration <= 1:
+        raise LinkworkError(f'The acceleration of "{program.path}" must be a share from 0 to 1.')
     tool = _tool(forest, program, targets)
     jaws, named, in_space = jaws_of(forest, tool) if tool else [], dict[str, None](), False
     cups = [cup for cup in model.suction_cups if tool and _welded(forest, cup.path, tool)]

@@ -1,7 +1,7 @@
 """Timing a path in joint space so that it is run about as fast as the limits of speed and acceleration allow.
 
-The path is q(s). With x = (ds/dt)², a joint's acceleration is q′·(dx/ds)/2 + q″·x. A pass forwards and a pass backwards
-find the greatest x that keeps the sum of the two magnitudes within the limit (after Bobrow, and Shin and McKay, 1985).
+The path is q(s). With x = (ds/dt)², a joint's acceleration is (dq/ds)·(dx/ds)/2 + (d²q/ds²)·x. A pass each way
+finds the greatest x that keeps the sum of the two magnitudes within the limit (after Bobrow, and Shin and McKay, 1985).
 """
 
 from __future__ import annotations
@@ -11,12 +11,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.programs import LONGEST_SECONDS
 from sim_backend.model.source import LinkworkError
 
+IntArray = NDArray[np.int64]
 _USUAL_SPEED = (math.pi, 1.0)
 """An axis that states no speed limit has this one. The first is for one that turns, and the second one that slides."""
 _USUAL_RAMP = 0.3
@@ -71,7 +73,7 @@ def cubic_rows(start: FloatArray, end: FloatArray, seconds: float, limits: Limit
     return np.asarray(start + np.outer(share**2 * (3 - 2 * share), end - start))
 
 
-def timed_rows(states: FloatArray, paces: FloatArray, limits: Limits, timestep: float) -> tuple[FloatArray, FloatArray]:
+def timed_rows(states: FloatArray, paces: FloatArray, limits: Limits, timestep: float) -> tuple[FloatArray, IntArray]:
     """Return the positions after each step of a path from rest to rest, and the segment that each has come to.
 
     `states` has shape (n + 1, axes), and `paces` gives the least seconds that each of the n segments may take.
@@ -88,7 +90,13 @@ def timed_rows(states: FloatArray, paces: FloatArray, limits: Limits, timestep: 
     before, after = np.vstack([slopes[:1], slopes]), np.vstack([slopes, slopes[-1:]])
     bounds = np.clip(np.arange(pieces + 2) - 0.5, 0, pieces)
     least_seconds = np.diff(np.interp(bounds * grid[1], along, np.concatenate([[0.0], np.cumsum(paces[moving])])))
-    speeds = _speeds(np.maximum(np.abs(before), np.abs(after)), np.abs(after - before), bounds, least_seconds, limits)
+    widths = np.diff(bounds)
+    demands = np.column_stack(
+        [least_seconds / widths, np.maximum(np.abs(before), np.abs(after)), np.abs(after - before)]
+    )
+    speeds = _speeds(demands, widths, limits)
+    # Smoothing in time mixes each speed with those nearby, so these must suit the piece too.
+    speeds = _speeds(_worst_nearby(demands, np.maximum(speeds[:-1], speeds[1:]) * _JERK_SECONDS / 2), widths, limits)
 
     stretch = 1.0
     while True:
@@ -100,17 +108,28 @@ def timed_rows(states: FloatArray, paces: FloatArray, limits: Limits, timestep: 
         if (excess := _excess(np.vstack([states[0], rows]), limits, timestep)) <= 1 + 1e-6:
             segments = np.searchsorted(along, places * grid[1], "left") - 1
             return rows, moving[segments.clip(0, len(moving) - 1)]
-        stretch *= excess + 1e-3  # Smoothing in time has carried some speed into a bend.
+        stretch *= excess + 1e-3
 
 
-def _speeds(
-    slopes: FloatArray, bends: FloatArray, bounds: FloatArray, seconds: FloatArray, limits: Limits
-) -> FloatArray:
-    """Return the greatest ds/dt at each of the `bounds` of the pieces, given |q′| and |q″| within each."""
-    widths = np.diff(bounds)
+def _worst_nearby(demands: FloatArray, reaches: FloatArray) -> FloatArray:
+    """Return for each piece the greatest demands of all those that have it within their reach."""
+    worst = demands.copy()
+    for shift in range(1, min(math.ceil(reaches.max()), len(demands) - 1) + 1):
+        reaching = demands * (reaches > shift - 1)[:, None]
+        np.maximum(worst[shift:], reaching[:-shift], out=worst[shift:])
+        np.maximum(worst[:-shift], reaching[shift:], out=worst[:-shift])
+    return worst
+
+
+def _speeds(demands: FloatArray, widths: FloatArray, limits: Limits) -> FloatArray:
+    """Return the greatest ds/dt at the bounds of the pieces.
+
+    A row of `demands` holds a piece's least dt/ds, then |dq/ds| of each axis, and then |d²q/ds²| of each.
+    """
+    paces, (slopes, bends) = demands[:, 0], np.hsplit(demands[:, 1:], 2)
     with np.errstate(divide="ignore"):
         caps = np.minimum((limits.speed / slopes) ** 2, limits.acceleration / bends).min(axis=1)
-        caps = np.minimum(caps, (widths / seconds) ** 2)
+        caps = np.minimum(caps, paces**-2)
     squares = np.concatenate([[0.0], np.minimum(caps[:-1], caps[1:]), [0.0]]).tolist()
     divisor = slopes + 2 * widths[:, None] * bends + 1e-30
     kept, gained = slopes / divisor, 2 * widths[:, None] * limits.acceleration / divisor
@@ -120,7 +139,7 @@ def _speeds(
     for k in reversed(range(len(widths))):
         if squares[k] > squares[k + 1]:
             squares[k] = min(squares[k], (squares[k + 1] * kept[k] + gained[k]).min())
-    return np.sqrt(squares)
+    return np.asarray(np.sqrt(squares))
 
 
 def _places(bounds: FloatArray, speeds: FloatArray, timestep: float) -> FloatArray:

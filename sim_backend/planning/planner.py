@@ -22,7 +22,8 @@ CLEARANCE = 0.005
 _OVERLAP = 5e-4
 """At an end of a path, shapes that overlap by less than this many metres only touch."""
 _ROUNDS, _CALLS_AT_A_WIDER_CLEARANCE = 250, 40
-_SHORTCUTS = 30
+_SHORTCUTS = 20
+_POLISHING = ((r.TIGHTEN, 3), (r.SHORTEN, 60), (r.TIGHTEN, 3))
 _CORNER_STATES = 12
 
 
@@ -72,7 +73,7 @@ class Planner:
         self._goal = np.array(list(goal.values()), dtype=float)
         self._space = JointSpace(cell, list(goal), [self._goal])
 
-    def find(self, clearance: float, seconds: float = TIME_LIMIT, shortcuts: int = _SHORTCUTS) -> FloatArray:
+    def find(self, clearance: float, seconds: float = TIME_LIMIT) -> FloatArray:
         """Return a path, or raise `NoPathError`."""
         space, ends = self._space, np.array([self._space.start, self._goal])
         distances = [space.distances(state, max(clearance, CLEARANCE)) for state in ends]
@@ -86,13 +87,22 @@ class Planner:
             if self._is_free(ends):
                 return ends
             if self._search(deadline, _CALLS_AT_A_WIDER_CLEARANCE if margin > CLEARANCE else None):
-                space.control["rounds"] = shortcuts
-                space.run(r.SHORTEN)
-                return space.tables["path"].reshape(-1, len(space.axes))[: space.control["waypoints"]].copy()
+                return self._improved((r.SHORTEN, _SHORTCUTS))
         raise NoPathError(f"No free path was found within {seconds:g} s. The goal may be walled in.")
 
-    def rounded(self, path: FloatArray) -> FloatArray:
-        """Return the path that was found, with each corner replaced by the widest parabola that is free.
+    def polished(self, path: FloatArray) -> FloatArray:
+        """Return the path that was found, made as short and as smooth as is worth it for a robot that is to run it."""
+        return self._rounded(self._improved(*_POLISHING)) if len(path) > 2 else path
+
+    def _improved(self, *passes: tuple[int, int]) -> FloatArray:
+        space = self._space
+        for command, rounds in passes:
+            space.control["rounds"] = rounds
+            space.run(command)
+        return space.tables["path"].reshape(-1, len(space.axes))[: space.control["waypoints"]].copy()
+
+    def _rounded(self, path: FloatArray) -> FloatArray:
+        """Return a path with each corner replaced by the widest parabola that is free.
 
         A parabola may use up half of the clearance, since the corners lie close to the obstacles.
         """

@@ -30,7 +30,7 @@ from sim_backend.native.vectors import (
 )
 from sim_backend.planning.records import FROM, GOAL, HERE, START, TO, TOUCH
 
-_AMPLE = 0.03
+_AMPLE = 0.012
 """A lower bound that clears the margin by this many metres is not worth improving."""
 _SLACK = 0.35
 """Between the states that are looked at, a pair may use up this share of its margin."""

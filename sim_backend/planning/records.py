@@ -1,11 +1,11 @@
-"""The tables on which the planner's kernels work. A state is one position for each variable, stored in a row of reals."""
+"""The tables on which the planner's kernels work. A state is a row of reals, one for each variable."""
 
 from __future__ import annotations
 
 from sim_backend.collision import records as collision
 from sim_backend.native.layout import INT, QUAT, REAL, VEC3, record
 
-MEASURE, CHECK_EDGE, SEARCH, SHORTEN = range(4)
+MEASURE, CHECK_EDGE, SEARCH, SHORTEN, TIGHTEN = range(5)
 """The commands of the library."""
 START, GOAL, FROM, TO, HERE = range(5)
 """The rows of `work`."""
@@ -16,7 +16,7 @@ TOUCH = 2e-4
 
 CONTROL = record(
     random=INT,
-    rounds=INT,  # One call of SEARCH or SHORTEN makes this many attempts.
+    rounds=INT,  # One call of SEARCH, SHORTEN or TIGHTEN makes this many attempts.
     from_start=INT,  # These count the states in the two trees.
     from_goal=INT,
     waypoints=INT,

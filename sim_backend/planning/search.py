@@ -16,6 +16,7 @@ from sim_backend.planning.records import (
     MEASURE,
     PATH_ROWS,
     SEARCH,
+    SHORTEN,
     START,
     TO,
     TREE_ROWS,
@@ -29,6 +30,7 @@ _DOMAIN = 4.0
 """After an edge from a state is blocked, only samples this near to it are tried (Yershova et al., 2005)."""
 _LEAST_GAIN = 0.01
 """A shortcut must save this share of the path's length."""
+_LEAST_PULL = 0.01
 
 
 def run(s: Tables, command: int) -> int:
@@ -42,7 +44,10 @@ def run(s: Tables, command: int) -> int:
         return int(_edge_is_free(s))
     if command == SEARCH:
         return _search(s)
-    _shorten(s)
+    if command == SHORTEN:
+        _shorten(s)
+    else:
+        _tighten(s)
     return 0
 
 
@@ -203,17 +208,54 @@ def _state_along(s: Tables, along: float, row: int) -> int:
 
 @kernel
 def _shorten(s: Tables) -> None:
-    control = s.control[0]
+    control, tried = s.control[0], 0
     _drop_waypoints(s)
-    for _ in range(control.rounds):
+    for _ in range(20 * control.rounds):
         total = 0.0
         for place in range(control.waypoints - 1):
             total += math.sqrt(_square(s, s.path, place, s.path, place + 1))
         one, two = _uniform(s) * total, _uniform(s) * total
         first, last = _state_along(s, min(one, two), FROM), _state_along(s, max(one, two), TO)
         gain = abs(one - two) - math.sqrt(_square(s, s.work, FROM, s.work, TO))
-        if gain > _LEAST_GAIN * total and control.waypoints < PATH_ROWS - 1 and _edge_is_free(s):
+        if not gain > _LEAST_GAIN * total:
+            continue
+        tried += 1
+        if tried > control.rounds or control.waypoints >= PATH_ROWS - 1:
+            break
+        if _edge_is_free(s):
             _splice(s, first, last + 1, 2)
             _copy(s, s.work, FROM, s.path, first + 1)
             _copy(s, s.work, TO, s.path, first + 2)
     _drop_waypoints(s)
+
+
+@kernel
+def _tighten(s: Tables) -> None:
+    """Draw each waypoint towards the chord between its neighbours, one axis at a time (Geraerts and Overmars, 2007).
+
+    A shortcut moves all the axes at once, so it leaves in the needless swing of a joint that no obstacle concerns.
+    """
+    count = len(s.variables)
+    for _ in range(s.control[0].rounds):
+        for place in range(1, s.control[0].waypoints - 1):
+            for v in range(count):
+                before = math.sqrt(_square(s, s.path, place - 1, s.path, place))
+                share = before / (before + math.sqrt(_square(s, s.path, place, s.path, place + 1)) + 1e-300)
+                here = place * count + v
+                pull = (1 - share) * s.path[here - count] + share * s.path[here + count] - s.path[here]
+                while abs(pull) * s.variables[v].weight > _LEAST_PULL and not _move_waypoint(s, place, v, pull):
+                    pull /= 3
+        _drop_waypoints(s)
+
+
+@kernel
+def _move_waypoint(s: Tables, place: int, variable: int, shift: float) -> bool:
+    """Shift one position of a waypoint if both of its edges stay free, and return whether they do."""
+    _copy(s, s.path, place, s.work, FROM)
+    s.work[FROM * len(s.variables) + variable] += shift
+    for neighbour in (place - 1, place + 1):
+        _copy(s, s.path, neighbour, s.work, TO)
+        if not _edge_is_free(s):
+            return False
+    _copy(s, s.work, FROM, s.path, place)
+    return True

@@ -17,8 +17,8 @@ _PARTED = 0.5
 _SETTLING = 0.1
 """A loose part that comes to rest on the robot within this many seconds of the start was already lying there."""
 _SUPPORT = math.cos(math.radians(45))
-_CLOSED_ON = 1e-4
-"""A jaw whose target is this far past its position is pressing on something."""
+_JAW_AT_REST = 1e-3
+"""A jaw whose target has changed is on its way until it is slower than this, in m/s or rad/s."""
 
 
 class Impact(NamedTuple):
@@ -43,17 +43,28 @@ class ContactMonitor:
             for body in forest.branch_to
             if any(moved.intersection(it.joint.axis_paths) for it in forest.to_root(body))
         }
-        self._jaw_of = {body: jaw.axis for jaw in jaws for body in jaw.bodies}
+        self._jaw_of = {body: jaw for jaw in jaws for body in jaw.bodies}
         self.bodies.update(self._jaw_of)
+        self._jaw_targets = {jaw.axis: host.world.axis(jaw.axis).targetpos for jaw in jaws}
+        self._travelling: dict[str, float] = {}
+        """This gives the time at which each jaw that is on its way was last seen to be so."""
         self._began = host.time
         self._last_touched: dict[frozenset[str], float] = {}
         self.carried: set[str] = set()
         """These are the root bodies of the loose parts that are held."""
+        self.holds_something = False
+        """Whether a part is held, or the fingers touch anything but one another, such as a handle."""
 
     def impacts(self, host: Host, *, setting_down: bool) -> Iterator[Impact]:
         """Look at the last step. `setting_down` says that the tool is near a place at which it stops."""
+        if not self.bodies:
+            return
         contacts = [(a, b or GROUND, point, normal) for a, b, point, normal in host.world.touching()]
+        self._note_jaws(host)
         self._note_carried(host, contacts)
+        self.holds_something = bool(self.carried) or any(
+            (a in self._jaw_of) != (b in self._jaw_of) for a, b, *_ in contacts
+        )
         root_of, now = host.world.forest.root_of, host.time
         for one, other, point, normal in contacts:
             pair = frozenset((one, other))
@@ -67,9 +78,19 @@ class ContactMonitor:
                 continue
             mover, obstacle, sign = ours[0]
             borne = setting_down and held and sign * dot(normal, host.model.up_vector) > _SUPPORT
-            if not borne and not any(self._is_meant(host, a, b, point) for a, b, _ in sides if a in self.bodies):
-                if not (held and now - self._began < _SETTLING):
-                    yield Impact((mover, obstacle), point)
+            lay_there = held and now - self._began < _SETTLING
+            if not (
+                borne or lay_there or any(self._is_meant(host, a, b, point) for a, b, _ in sides if a in self.bodies)
+            ):
+                yield Impact((mover, obstacle), point)
+
+    def _note_jaws(self, host: Host) -> None:
+        for path in self._jaw_targets.keys() & host.model.axis.keys():
+            jaw = host.world.axis(path)
+            if jaw.targetpos != self._jaw_targets[path] or (path in self._travelling and abs(jaw.vel) > _JAW_AT_REST):
+                self._jaw_targets[path], self._travelling[path] = jaw.targetpos, host.time
+            elif host.time - self._travelling.get(path, host.time) > _SETTLING:
+                del self._travelling[path]
 
     def _note_carried(self, host: Host, contacts: list[tuple[str, str, Vec3, Vec3]]) -> None:
         root_of, fingers = host.world.forest.root_of, dict[str, set[str]]()
@@ -77,9 +98,20 @@ class ContactMonitor:
             for finger, part in ((one, other), (other, one)):
                 if finger in self._jaw_of and self._is_part(host, part, finger):
                     fingers.setdefault(root_of[part], set()).add(finger)
-        held = {part for part, touching in fingers.items() if len(touching) > 1 or part in self.carried}
+        held = {
+            part
+            for part, touching in fingers.items()
+            if len(touching) > 1 or part in self.carried or any(self._is_closing(host, it) for it in touching)
+        }
         cups = host.subsystem(Suction).held.items()
         self.carried = held | {root_of[body] for cup, body in cups if host.model.connector[cup].body in self.bodies}
+
+    def _is_closing(self, host: Host, finger: str) -> bool:
+        jaw = self._jaw_of[finger]
+        if jaw.axis not in self._travelling:
+            return False
+        state = host.world.axis(jaw.axis)
+        return (state.targetpos - state.pos) * (jaw.closed - jaw.opened) > 0
 
     @staticmethod
     def _is_part(host: Host, body: str, robot_body: str) -> bool:
@@ -93,10 +125,10 @@ class ContactMonitor:
             return True
         if other == GROUND:
             return model.body[world.forest.root_of[own]].dynamical
-        if own in self._jaw_of:
-            jaw = world.axis(self._jaw_of[own])
-            working = abs(jaw.targetpos - jaw.pos) > _CLOSED_ON or bool(jaw.targetvel)
-            if other in self._jaw_of or world.forest.root_of[other] in self.carried or (working and part):
+        if jaw := self._jaw_of.get(own):
+            if other in self._jaw_of or world.forest.root_of[other] in self.carried:
+                return True
+            if (part and jaw.axis in self._travelling) or self._is_closing(host, own):
                 return True
         for cup in (it for it in model.suction_cups if part and model.connector[it.path].body == own):
             x, y, z = (world.motion(own).pose @ model.connector[cup.path].pose).inverse().apply(point)

@@ -129,11 +129,13 @@ class StepsRun(ProgramRun):
     def _prepare(self, host: Host) -> bool:
         """Have every program ready for the next step, and return whether there is to be one."""
         try:
-            return any([sequencer.prepare(host) for sequencer in self._sequencers])  # noqa: C419 - all must be called
+            going = [sequencer.prepare(host) for sequencer in self._sequencers]
         except RefusalError as error:
             self._failure = self._failure or error.problems[0].message
             host.events.append(replace(error.problems[0], severity="warning"))
             return False
+        self._failure = self._failure or next((it.failure for it in self._sequencers if it.failure), "")
+        return any(going)
 
     def _note(self, host: Host, sequencer: Sequencer) -> None:
         for collision, span in sequencer.look(host):
@@ -142,7 +144,6 @@ class StepsRun(ProgramRun):
                 self._collisions.append(collision)
                 host.subsystem(ProgramLog).report(collision, span)
                 self._failure = self._failure or collision.message
-        self._failure = self._failure or sequencer.failure
 
     def _check_edit(self, host: Host) -> None:
         self._revision, model = host.revision, host.model

@@ -181,11 +181,11 @@ def program_table(host: Host, program: p.Program, targets: Mapping[str, p.Target
             if name.removesuffix(".targetpos") not in setup.commanded:
                 writes.setdefault(name, []).append((sum(map(len, times)), value))
         kept = np.append(np.arange(0 if block.writes else stride, moving, stride), moving)
-        times += [
-            now + kept * host.timestep,
-            np.array([now + moving * host.timestep + block.dwell][: bool(block.dwell)]),
-        ]
-        rows += [block.rows[kept], block.rows[-1:][: bool(block.dwell)]]
+        times.append(now + kept * host.timestep)
+        rows.append(block.rows[kept])
+        if block.dwell:
+            times.append(times[-1][-1:] + host.steps_in(block.dwell) * host.timestep)
+            rows.append(block.rows[-1:])
         if now > p.LONGEST_SECONDS:
             raise LinkworkError(f"A program may last at most {p.LONGEST_SECONDS:g} s.")
     turning = [model.axis[path].turns for path in setup.commanded]

@@ -18,7 +18,6 @@ from sim_backend.runtime.jobs.approach import present_setpoint
 from sim_backend.runtime.jobs.collisions import ContactMonitor
 from sim_backend.runtime.jobs.rehearsal import bind_signal, interpreter_of
 from sim_backend.runtime.subsystem import Host
-from sim_backend.runtime.subsystems.suction import Suction
 
 _SETTING_DOWN = 0.01
 """Within this many metres of where the tool stops, a part that it holds is being picked up or set down."""
@@ -37,6 +36,7 @@ class Sequencer:
         self._block, self._taken, self._length = Block(0, start, self._order[:1]), 0, 0
         self._stops: list[Vec3] = []
         self._monitor = ContactMonitor(host, setup.axes, setup.jaws)
+        self._keeps_grip = False
         self._last_held: dict[str, float] = {}
         self.step, self.ended, self.failure = int(self._order[0]), False, ""
 
@@ -108,27 +108,34 @@ class Sequencer:
         self._taken, self._length = 0, len(block.rows) - 1 + host.steps_in(block.dwell)
         self._stops = [vec3(it) for it in interpreter.tool_points(block.rows[[0, -1]])] if setup.tool else []
         self.step = order[0]
+        jaws = np.isin(setup.axes, [jaw.axis for jaw in setup.jaws])
+        self._keeps_grip = not block.writes and not np.ptp(block.rows[:, jaws], axis=0).max(initial=0.0) > 1e-9
         for name, value in block.writes.items():
             bound = host.bind(name)
             bound.write(bound.checked(value))
 
     def _check_grip(self, host: Host) -> None:
+        """Notice a grip that has missed. With no loose part in the scene it is a dry run, or a cable is taken."""
         step = self.setup.steps[self.step]
-        if self._block.length and isinstance(step, p.Grip) and step.seconds and not host.model.cables:
-            if not self._monitor.carried and not host.subsystem(Suction).held:
-                message = f"The tool took hold of no loose part {self._when(host)}."
-                host.events.append(Problem.at(step.origin.span, message, "warning"))
+        if not (self._block.length and isinstance(step, p.Grip) and step.seconds) or host.model.cables:
+            return
+        model, root_of = host.model, host.world.forest.root_of
+        parts = (root for root in root_of.values() if not any(robot.owns(root) for robot in model.robots))
+        if not self._monitor.holds_something and any(model.body[part].dynamical for part in parts):
+            self._fail(host, "The tool took hold of nothing")
+
+    def _fail(self, host: Host, what: str) -> None:
+        message = f"{what} {self._when(host)}."
+        host.events.append(Problem.at(self.setup.steps[self.step].origin.span, message, "warning"))
+        self.failure = self.failure or message
 
     def _check_hold(self, host: Host) -> None:
         """Notice a part that leaves the grip although the jaws and the cups were left as they are."""
-        step, now = self.setup.steps[self.step], host.time
-        jaws = [column for column, path in enumerate(self.setup.axes) if any(it.axis == path for it in self.setup.jaws)]
-        if not isinstance(step, p.Move) or (self._block.rows[0, jaws] != self._block.rows[-1, jaws]).any():
+        now = host.time
+        if not self._keeps_grip:
             self._last_held.clear()
             return
         self._last_held |= dict.fromkeys(self._monitor.carried, now)
         for part in [part for part, held in self._last_held.items() if now - held > _LOST]:
             del self._last_held[part]
-            message = f"{part} was dropped {self._when(host)}."
-            host.events.append(Problem.at(step.origin.span, message, "warning"))
-            self.failure = self.failure or message
+            self._fail(host, f"{part} was dropped")

@@ -13,7 +13,7 @@ ARM = """<robot name="arm" source="lbr3"/>
 <target name="round" robot="arm"><pose joint="Joint0" value="-30deg"/></target>
 """
 CYCLE = """<program name="cycle" robot="arm">
-<move to="out"/><wait seconds="500ms"/><move to="round" seconds="1"/></program>"""
+<move to="out" seconds="2"/><wait seconds="500ms"/><move to="round" seconds="1"/></program>"""
 LIFT = """<body name="frame" dynamical="false"><connector name="c" rot="-90deg@x"/></body>
 <body name="load" mass="2"><connector name="c" rot="-90deg@x"/></body>
 <slider name="lift" sock="frame/c" plug="load/c" spring="2e4" damper="400" flim="{flim}" range="-1 1"/>
@@ -28,6 +28,7 @@ def test_a_program_eases_to_each_target_in_its_time_and_leaves_other_joints_alon
     result = sim.run_program("cycle")
     assert (result.ok, result.seconds, sim.running) == (True, pytest.approx(3.5), False)
     times, first, second = sampler.take().T
+    times = times - sim.timestep  # During a step, the target is that of its start.
     for angles, share, degrees in ((first, times / 2, 40), (second, times - 2.5, -30)):
         share = np.clip(share, 0, 1)
         assert np.degrees(angles) == pytest.approx(degrees * (3 * share**2 - 2 * share**3), abs=0.01)
@@ -80,6 +81,12 @@ def test_a_program_goes_with_its_robot_and_a_misspelt_one_is_suggested(scene):
     [
         ('<program><move to="otu"/></program>', 'names no target. Did you mean "out"'),
         ('<program><move to="out" seconds="1ms"/></program>', "at least 0.01 s"),
+        ('<program><move to="out" speed="50"/></program>', "at most 100%"),
+        ('<program><move to="out" speed="50%" seconds="1"/></program>', "together with"),
+        ("<program><wait/></program>", 'give "seconds"'),
+        ('<program><grip value="1"/></program>', "must name the jaw"),
+        ('<program robot="arm" tool="hand"/>', "names no connector"),
+        ('<program><repeat times="1e3"><repeat times="1e3"><grip/></repeat></repeat></program>', "100000 steps"),
         ('<program><wait seconds="-1"/></program>', "cannot be negative"),
         ('<program><wait seconds="3601"/></program>', "at most 3600 s"),
         ('<program filename="a.csv"><move to="out"/></program>', "together with moves"),
