@@ -20,6 +20,8 @@ _GLOBAL_SHARE = 0.6
 """Evolution takes this share of the runs, and the rest are for refining its result."""
 _FAILS, _HAS_ERROR = 1e60, 1e120
 """Evolution only compares costs. These rank a run that misses a requirement, or has an error, behind all others."""
+_FIRST_TRIES = 4
+"""A search for any run that passes looks after this many, and then each time that their number has doubled."""
 _MOST_GENERATIONS = 100_000
 _INSIDE = 2e-5
 """The refinement aims this share inside each requirement, since it may end a little to either side of its aim."""
@@ -107,13 +109,16 @@ class Search:
         points = [tuple(_value(it, at, digits) for it, at in zip(plan.factors, row, strict=True)) for row in places]
         pairs = zip(points, places, strict=True)
         new = {point: place for point, place in pairs if point not in self._rows}
-        affordable = list(new)[: plan.runs - table.asked]
-        self._rows |= {point: table.asked + index for index, point in enumerate(affordable)}
-        self._places += [new[point].copy() for point in affordable]
-        if affordable:
-            self._run(np.array(affordable))
-        if len(affordable) < len(new) or (not plan.objective and table.best() is not None):
-            raise _FinishedError
+        while new:
+            at_once = len(new) if plan.objective else max(_FIRST_TRIES, table.asked)
+            batch = list(new)[: min(at_once, plan.runs - table.asked)]
+            if not batch:
+                raise _FinishedError
+            self._rows |= {point: table.asked + index for index, point in enumerate(batch)}
+            self._places += [new.pop(point).copy() for point in batch]
+            self._run(np.array(batch))
+            if not plan.objective and table.best() is not None:
+                raise _FinishedError
         return np.array([self._rows[point] for point in points])
 
 

@@ -23,7 +23,7 @@ from widgets.common.spin import spin_box
 from widgets.plots.traces import Trace
 
 _FIGURES = {"min": "Minimum", "max": "Maximum", "peak": "Peak", "mean": "Mean", "rms": "RMS"}
-_MOST_ROWS_IN_SIGHT = 4
+_MOST_ROWS_IN_SIGHT = 3
 
 
 class NumbersTable(QWidget):
@@ -49,7 +49,7 @@ class NumbersTable(QWidget):
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 2)
         header = self.table.horizontalHeader()
-        header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0" * 9))
+        header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("−0.00000000"))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         stretch = QGridLayout()

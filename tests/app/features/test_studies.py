@@ -1,0 +1,152 @@
+"""Variables, studies, traces and remembered views, in the real window."""
+
+import math
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication, QInputDialog
+from study_scenes import BALANCE, G
+
+from sim_backend.commands.files import Load
+from widgets.study import workspace as workspace_module
+
+
+def load(user, source):
+    user.ask(Load(str(source), alone=True))
+
+
+def answer(user, text):
+    user.wait(lambda: isinstance(it := QApplication.activeWindow(), QInputDialog) and it.isVisible())
+    user.type(text)
+    user.press("Return")
+    user.wait(user.window.isActiveWindow)
+
+
+def show(user, panel):
+    panel.wants_showing.emit()
+    user.wait(lambda: panel.in_sight)
+
+
+def test_a_number_becomes_a_variable_whose_slider_moves_the_model_in_one_undo_step(user, write):
+    load(user, write("balance.xml", BALANCE))
+    window, documents = user.window, user.window.bench.documents
+    window.bench.selection.set(["beam/tail"])
+    show(user, properties := window.building.properties)
+    user.wait(lambda: "trn" in properties.fields and properties.fields["trn"].isVisible())
+    user.click(properties.fields["trn"].boxes[0], button=3)
+    user.wait(QApplication.activePopupWidget)
+    user.press("v")
+    answer(user, "tail")
+    variables = window.studies.variables
+    user.wait(lambda: "tail" in variables.rows)
+    (before,) = documents.texts().values()
+    assert '<var name="tail" value="-0.1"/>' in before
+    assert 'trn="$tail 0 0"' in before
+
+    show(user, variables)
+    slider = variables.rows["tail"].slider
+    user.point_at(slider)
+    user.xdotool("mousedown", 1)
+    user.wait(slider.isSliderDown)
+    for share in (0.3, -0.1):
+        user.point_at(slider, QPoint(round(share * slider.width()), slider.height() // 2))
+        user.wait(lambda: user.client.frame and user.pose("weight")[0] < -0.11)
+    user.wait(lambda: user.client.frame and user.pose("weight")[0] == pytest.approx(-0.15, abs=1e-4))
+    user.xdotool("mouseup", 1)
+    user.wait(lambda: not slider.isSliderDown())
+    documents.undo()
+    assert list(documents.texts().values()) == [before]
+    user.wait(lambda: variables.rows["tail"].box.text() == "-100")
+
+
+def test_a_study_is_set_up_run_sorted_watched_applied_and_stored(user, write, tmp_path, monkeypatch):
+    load(user, write("balance.xml", BALANCE))
+    panel, documents = user.window.studies.panel, user.window.bench.documents
+    panel.open()
+    inside = panel.workspace
+    user.wait(lambda: panel.in_sight and inside.form.isVisible())
+    user.enter(inside.form.varied["counter"][1], "1,2")
+    user.wait(lambda: inside.form.varied["counter"][1].text() == "1,2")
+    inside.form.seconds.setText("0.3")
+    inside.form.start.setText("0.2")
+    user.click(inside.run)
+    user.wait(lambda: inside.result)
+    assert (inside.result.runs, len(inside.chart.chart.series)) == (10, 2)
+
+    runs, header = inside.runs, inside.runs.horizontalHeader()
+    user.click(header.viewport(), QPoint(header.sectionViewportPosition(3) + 20, 8))
+    user.wait(lambda: runs.model().index(0, 0).data() == "2")
+    assert float(runs.model().index(0, 3).data()) == pytest.approx(G * (2 * 0.225 - 0.2), rel=1e-3)
+    user.click(runs.viewport(), runs.visualRect(runs.model().index(0, 1)).center())
+    user.wait(lambda: user.client.frame and user.client.frame.time > 0.29)
+    assert (user.client.model.body["weight"].mass, documents.texts()) == (2, {})
+    assert "run 2 of the study" in panel.preview.notice.text
+
+    user.click(inside.apply)
+    user.wait(documents.texts)
+    (text,) = documents.texts().values()
+    assert text == BALANCE.replace('"0.3"', '"0.225"').replace('value="1"', 'value="2"')
+    documents.undo()
+    user.wait(lambda: user.window.bench.sync.settled and user.client.model.body["weight"].mass == 1)
+
+    monkeypatch.setattr(workspace_module, "ask_where_to_save", lambda *given: tmp_path / f"out.{given[-1]}")
+    for button in (inside.csv, inside.report, inside.store):
+        user.click(button)
+    user.wait(lambda: user.client.model.studies)
+    assert user.client.model.studies[0].vary == {"arm": "0.225:0.375:5", "counter": "1,2"}
+    assert len((tmp_path / "out.csv").read_text().splitlines()) == 11
+    assert "<svg" in (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert not user.alert
+
+
+def test_a_study_shows_its_time_left_and_stops(user, write):
+    load(user, write("balance.xml", BALANCE))
+    user.window.studies.panel.open()
+    inside = user.window.studies.panel.workspace
+    inside.form.kind.setCurrentText("Tolerance")
+    inside.form.runs.setText("100000")
+    user.wait(inside.run.isVisible)
+    user.click(inside.run)
+    user.wait(lambda: inside.status.text().endswith("left") and inside.runs.model().rowCount() > 1)
+    user.click(inside.run)
+    user.wait(lambda: inside.result)
+    assert inside.status.text().startswith("Stopped after")
+    assert inside.chart.chart.bins[1].sum() == inside.result.runs
+
+
+def test_plots_give_numbers_pins_and_one_signal_against_another_and_come_back(user):
+    load(user, "fourbar")
+    plots, view = user.window.plots, user.window.view_panel.view
+    plots.plot(["drive.pos", "drive.effort"])
+    plots.tracer.set_points([("fourbar/crank", (0.1, 0, 0))])
+    user.ask("set through.enabled 0")
+    user.ask("set drive.targetvel 2*pi")
+    user.ask("run 1.2")
+    user.wait(lambda: plots.traces.now > 1.19)
+    path = np.array(plots.tracer.paths[0].rows)[:, 1:]
+    assert np.linalg.norm(path - user.pose("fourbar/crank")[:3], axis=1) == pytest.approx(0.1, abs=1e-4)
+    assert np.ptp(path, axis=0).max() == pytest.approx(0.2, abs=1e-3)
+
+    user.click(plots.numbers_button)
+    user.wait(plots.numbers.isVisible)
+    plots.numbers.limited.setChecked(True)
+    plots.numbers.set_stretch(0.5, 1.0)
+    figures = [float(plots.numbers.table.item(0, column).text()) for column in range(1, 6)]
+    assert figures == pytest.approx([180, 360, 360, 270, 360 * math.sqrt(7 / 12)], rel=0.01)
+
+    user.click(plots.pin_button)
+    answer(user, "fast")
+    user.wait(lambda: plots.traces.pinned)
+    user.ask("reset")
+    plots.draw_against("fourbar/drive.pos")
+    pinned = plots.charts[1].entries["fourbar/drive.effort (fast)"]
+    user.wait(lambda: plots.charts[0].isHidden() and pinned.curve.getData()[0].max() == pytest.approx(360, rel=0.01))
+
+    view.look_from((1.0, 1.0, 1.0), (0.0, 0.4, 0.0))
+    load(user, "dominoes")
+    assert not (plots.charts or plots.tracer.paths)
+    load(user, "fourbar")
+    assert plots.arrangement == (("fourbar/drive.pos",), ("fourbar/drive.effort",))
+    assert (plots.against, plots.tracer.paths[0].point) == ("fourbar/drive.pos", (0.1, 0, 0))
+    assert view.lens.eye == pytest.approx((1, 1, 1))
