@@ -31,7 +31,7 @@ def test_a_clicked_wheel_becomes_the_sheave_and_any_other_point_gets_a_new_one(o
     before = editor.scene.text
     reeving.add_wire(editor, "hoist", plan, STEEL, {})
     wire = editor.model.wire["hoist"]
-    assert [(it.kind, it.radius) for it in wire.elements] == [
+    assert [(it.kind, round(it.radius, 9)) for it in wire.elements] == [
         ("winch", 0),
         ("sheave", 0.205),
         ("sheave", 0.1),
