@@ -17,7 +17,7 @@ from sim_backend.editing.scene.cabling import Waypoint
 from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.editing.scene.reeving import WireStop
 from sim_backend.model.cables import Fixing
-from sim_backend.model.pose import ZERO, vec3
+from sim_backend.model.pose import ZERO, Vec3, vec3
 from sim_backend.model.source import Problem
 from sim_backend.worker.messages import Reply
 from widgets.cables.dialogs import CableDialog
@@ -171,7 +171,7 @@ class RouteTool(ClickTool, Generic[Stop]):
             self.changed.emit()
 
     def draw(self, sketch: Sketch) -> None:
-        points = [stop.spot.point for stop in self.stops]
+        points: list[Vec3] = [stop.spot.point for stop in self.stops]
         if points and not self.dialog:
             sketch.line([*points, *([self.hovered.point] if self.hovered else [])], SELECTION, 2.0, dashed=True)
         for stop in self.stops:

@@ -86,7 +86,8 @@ def _loop(span: SpanShape, bulge: FloatArray, reach: FloatArray) -> FloatArray:
     spread = (reach - (end - start)) / 2
     controls = [start, start + leaving, start + 1.6 * bulge - spread, end + 1.6 * bulge + spread, end - arriving, end]
     t = np.linspace(0, 1, 49)[:, None]
-    return np.sum([math.comb(5, i) * t**i * (1 - t) ** (5 - i) * it for i, it in enumerate(controls)], axis=0)
+    weights = np.hstack([math.comb(5, i) * t**i * (1 - t) ** (5 - i) for i in range(6)])
+    return np.asarray(weights @ np.array(controls))
 
 
 def _drawn_in(span: SpanShape, start: FloatArray, obstacles: SpanObstacles) -> FloatArray:

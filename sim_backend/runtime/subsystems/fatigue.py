@@ -64,7 +64,7 @@ class Fatigue(Subsystem):
         at_points = np.zeros((3, cable.segments + 1, 2))
         for merged, values in zip(at_points, (cycles, largest, equivalent / lives), strict=True):
             np.maximum.at(merged, counts.points, values)
-        return CableCycles(path, *at_points, rated=bool(np.isfinite(lives).any()))
+        return CableCycles(path, at_points[0], at_points[1], at_points[2], rated=bool(np.isfinite(lives).any()))
 
 
 def _new_counts(cable: CableState) -> _Counts:
