@@ -29,7 +29,11 @@ def test_every_import_is_declared():
     # shiboken6 is a part of PySide6, which pins it.
     outside = set(imported()) - sys.stdlib_module_names - {place.stem for place in SHIPPED} - {"shiboken6"}
     assert "numpy" in outside
-    assert {name for name in outside if DECLARED.keys().isdisjoint(map(canonicalize_name, providers[name]))} == set()
+    extras = SETTINGS["project"]["optional-dependencies"]
+    optional = [Requirement(it) for group in extras.keys() - {"dev", "bench"} for it in extras[group]]
+    # An extra such as dask[distributed] brings the package of that name.
+    known = {*DECLARED, *(canonicalize_name(name) for it in optional for name in (it.name, *it.extras))}
+    assert {name for name in outside if known.isdisjoint(map(canonicalize_name, providers[name]))} == set()
 
 
 def test_every_dependency_is_pinned_within_its_bounds():

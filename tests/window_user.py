@@ -29,7 +29,7 @@ class User:
 
     def wait_simulated(self, seconds):
         end = self.client.frame.time + seconds
-        self.wait(lambda: self.client.frame.time >= end)
+        self.wait(lambda: self.client.frame and self.client.frame.time >= end)
 
     def xdotool(self, *arguments):
         subprocess.run(["xdotool", *map(str, arguments)], check=True)

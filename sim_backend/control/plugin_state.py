@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import enum
-import functools
 import importlib
 import io
 import pickle
@@ -29,8 +28,7 @@ class ModuleState:
 
     def __init__(self, package: PrivatePackage, shared: Mapping[str, object]) -> None:
         self._package, codes = package, [it for code in package.codes.values() for it in _nested(code)]
-        self._lent: dict[object, object] = {**shared}
-        self._lent |= enumerate(codes)
+        self._lent: dict[object, object] = dict([*shared.items(), *enumerate(codes)])
         self._draws_numbers = any("random" in name for it in codes for name in it.co_names)
         """Whether it may use the random generators that Python and numpy keep for the whole process."""
 
@@ -131,7 +129,10 @@ def _classes(module: types.ModuleType) -> list[type]:
 
 
 def _named(module: types.ModuleType, qualified_name: str) -> Any:
-    return functools.reduce(lambda owner, name: getattr(owner, name, None), qualified_name.split("."), module)
+    found: Any = module
+    for name in qualified_name.split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 def _is_own(module: types.ModuleType, obj: Any) -> bool:

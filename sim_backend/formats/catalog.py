@@ -126,7 +126,7 @@ def _at(path: Path, source: str, named: dict[str, Path], exists: Callable[[Path]
         siblings = [it.name for it in path.parent.glob("*") if it.suffix.lower() in ENDINGS]
         hint = did_you_mean(path.name, siblings) or did_you_mean(path.stem, named)
         raise LinkworkError(f'There is no file "{path}".{hint}')
-    hint = did_you_mean(source, named) or f" There are: {', '.join(sorted(named)[:20])}."
+    hint = did_you_mean(source, named) or f" There are: {', '.join(sorted(named)[:60])}."
     raise LinkworkError(f'There is no robot or scene "{source}".{hint}')
 
 

@@ -28,8 +28,8 @@ from sim_backend.commands.table import parse_line
 from sim_backend.control.laws import BUILT_IN
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.bundle import export_bundle
-from sim_backend.libraries import compile_all
 from sim_backend.editing.scene.files import new_scene
+from sim_backend.libraries import compile_all
 from sim_backend.marking.records import Outcome, Task
 from sim_backend.marking.supervisor import Ending, supervise
 from sim_backend.model.names import full_name

@@ -40,6 +40,15 @@ class PrintRelay(io.TextIOBase):
     def encoding(self) -> str:  # type: ignore[override]
         return "utf-8"
 
+    def __getattr__(self, name: str) -> object:
+        """A text file's other attributes, such as `buffer`, are the terminal's."""
+        return getattr(self._terminal, name)
+
+    def flush(self) -> None:
+        if self._terminal:
+            with contextlib.suppress(OSError):
+                self._terminal.flush()
+
     def fileno(self) -> int:
         return 2
 

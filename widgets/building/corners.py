@@ -14,6 +14,7 @@ from sim_backend.editing.scene import lab
 from sim_backend.editing.scene.adding import round_number
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import FloatArray, Pose, Vec3, vec3
+from sim_backend.worker.messages import Loaded
 from widgets.building.moving import snaps
 from widgets.scene_tools.pointing import pixels_from
 from widgets.scene_tools.session import EditSession
@@ -46,7 +47,7 @@ class CornerTool(Tool):
         self._stroke = Stroke("", lambda _: "", 0.0)
         self.corners: list[Vec3] = []
         self._hovered: Vec3 | None = None
-        session.bench.client.loaded.connect(lambda loaded: loaded.fresh and self._abandon())
+        session.bench.client.loaded.connect(self._on_loaded)
 
     @property
     def draws(self) -> bool:
@@ -114,7 +115,9 @@ class CornerTool(Tool):
     def _shaped(self, corners: list[Vec3]) -> list[Vec3]:
         return lab.rounded(corners) if self._stroke.rounded else corners
 
-    def _abandon(self) -> None:
+    def _on_loaded(self, loaded: Loaded) -> None:
+        if not loaded.fresh:
+            return
         self.corners = []
         if self.active:
             self._session.view.toolbox.activate(self._session.view.toolbox.tools[0])

@@ -31,7 +31,10 @@ class SizeDialog(FormDialog):
         self.on_change: Callable[[], None] = lambda: None
         self.boxes: dict[str, QDoubleSpinBox] = {}
         for label, size in sizes.items():
-            box = self.boxes[label] = QDoubleSpinBox(minimum=1, maximum=1e6, decimals=0, singleStep=10, suffix=" mm")
+            box = self.boxes[label] = QDoubleSpinBox()
+            box.setRange(1, 1e6)
+            box.setDecimals(0)
+            box.setSuffix(" mm")
             box.setValue(MILLIMETRE.from_si(size))
             box.valueChanged.connect(self.preview)
             self.form.addRow(label, box)
