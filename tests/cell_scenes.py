@@ -22,7 +22,8 @@ def block(name, trn, size, mass=None):
     x, y, z = map(float, size.split())
     return (
         f'<box name="{name}_box" size="{size}"/><pmat name="{name}_stuff" density="{(mass or 1) / (x * y * z)}" '
-        f'cor="0" static_friction="0.7" dynamic_friction="0.6"/><body name="{name}" trn="{trn}" {kind}><connector name="c"/>'
+        f'cor="0" static_friction="0.7" dynamic_friction="0.6"/>'
+        f'<body name="{name}" trn="{trn}" {kind}><connector name="c"/>'
         f'<attach connector="c" shape="{name}_box" pmat="{name}_stuff"/></body>'
     )
 

@@ -38,3 +38,13 @@ def train_heads(gears: Iterable[Gear]) -> list[str]:
             heads.append(axis)
             seen |= {axis, *(tie[0] for tie in followers(gears, [axis]))}
     return heads
+
+
+def leaders(gears: Iterable[Gear], axes: Iterable[str]) -> list[str]:
+    """Return those of some axes that are geared to none before them."""
+    gears, found, led = list(gears), [], set[str]()
+    for axis in axes:
+        if axis not in led:
+            found.append(axis)
+            led.update(tie[0] for tie in followers(gears, [axis]))
+    return found

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sim_backend.kinematics.chain import end_frame
-from sim_backend.kinematics.gears import followers
+from sim_backend.kinematics.gears import followers, leaders
 from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.kinematics.posing import clamp, close_loops
 from sim_backend.kinematics.tools import target_pose
@@ -186,7 +186,7 @@ class Interpreter:
         stated = self._stated_joints(target)
         if not target.pose:
             return stated
-        axes, nearest = self._leaders(self._arm.chain.moving), None
+        axes, nearest = leaders(self.cell.model.gears, self._arm.chain.moving), None
         space = JointSpace(self.cell, axes)
         for solution in self._arm.solutions(self.cell, self._ik_goal(target), target.joints):
             nearest = nearest or solution
@@ -194,19 +194,10 @@ class Interpreter:
                 return stated | solution
         return stated | (nearest or {})
 
-    def _leaders(self, axes: Sequence[str]) -> list[str]:
-        """Return those of some axes that are geared to none before them."""
-        leaders, led = [], set[str]()
-        for path in axes:
-            if path not in led:
-                leaders.append(path)
-                led.update(tie[0] for tie in followers(self.cell.model.gears, [path]))
-        return leaders
-
     def _planned(self, goal: Mapping[str, float], clearance: float) -> FloatArray:
         """Return the states of a free path to a goal. The jaws stay as they are."""
         start, paths = self._state(), self.setup.axes
-        if not (axes := [path for path in self._leaders(list(goal)) if path not in self._jaws]):
+        if not (axes := [path for path in leaders(self.cell.model.gears, goal) if path not in self._jaws]):
             return start[None]
         planner = Planner(self.cell, {path: goal[path] for path in axes})
         found = planner.polished(planner.find(clearance))

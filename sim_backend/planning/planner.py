@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
+from sim_backend.kinematics.gears import leaders
 from sim_backend.kinematics.loops import loop_groups
 from sim_backend.model.pose import FloatArray
 from sim_backend.planning import records as r
@@ -42,12 +43,17 @@ class NoPathError(Exception):
 
 
 def plan(cell: Cell, goal: Mapping[str, float], clearance: float = CLEARANCE, seconds: float = TIME_LIMIT) -> Plan:
-    """Plan for the axes that `goal` names, from where they are in the cell."""
+    """Plan for the axes that `goal` names, from where they are. One that is geared to another follows it."""
+    gears = cell.model.gears
+    free = {path: goal[path] for path in leaders(gears, sorted(goal, key={gear.down for gear in gears}.__contains__))}
     try:
-        path = Planner(cell, goal).find(clearance, seconds)
+        path = Planner(cell, free).find(clearance, seconds)
     except NoPathError as error:
         return Plan(False, str(error))
-    return Plan(True, "", [dict(zip(goal, state, strict=True)) for state in path.tolist()])
+    states = [dict(zip(free, state, strict=True)) for state in path.tolist()]
+    if len(free) < len(goal):
+        states = [cell.moved(state).positions for state in states]
+    return Plan(True, "", [{axis: state[axis] for axis in goal} for state in states])
 
 
 def obstruction(space: JointSpace, distances: FloatArray) -> str:

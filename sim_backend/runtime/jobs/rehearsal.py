@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sim_backend.kinematics.forest import Forest
-from sim_backend.kinematics.gears import followers
 from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.kinematics.tools import Jaw, jaws_of, target_pose, tool_frames
 from sim_backend.model import programs as p
@@ -245,9 +244,6 @@ def plan_path(host: Host, goal: object, clearance: object, seconds: object) -> P
         full_name(name, host.model.axis, "joint axis"): _finite(value, f"The goal of {name}")
         for name, value in goal.items()
     }
-    for path in wanted:
-        if other := next((tie[0] for tie in followers(host.model.gears, [path]) if tie[0] in wanted), None):
-            raise LinkworkError(f'"{path}" and "{other}" are geared together, so give a goal to only one of them.')
     margin, limit = _finite(clearance, "The clearance"), _finite(seconds, "The time limit")
     if margin < 0 or limit <= 0:
         raise LinkworkError("The clearance cannot be negative, and the time limit must be positive.")

@@ -111,6 +111,8 @@ def test_where_there_is_no_path_the_reason_is_given(sim, scene, write):
     plan = sim.plan({"panda_joint4": -0.03})
     assert (plan.found, plan.path) == (False, [])
     assert "outside its limits of -3.0718 to -0.0698" in plan.reason
+    fingers = {"panda/panda_finger_joint2": 0.02, "panda/panda_finger_joint1": 0.02}
+    assert sim.plan(fingers).path[-1] == pytest.approx(fingers)
     for goal, message in (({"panda_joint9": 0}, "no joint axis"), ({ARM[0]: math.nan}, "finite"), ([1], "maps")):
         with pytest.raises(LinkworkError, match=message):
             sim.plan(goal)
