@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from cell_scenes import block, cell_text, panda, poses, program
 
 PROGRAM = Path(sys.executable).with_name("linkwork")
 
@@ -32,6 +33,17 @@ def test_run_prints_one_json_object_and_nothing_else(linkwork):
         "Segment6.trn": pytest.approx([0.425, 0.567, -0.004], abs=2e-3),
         "time": 3,
     }
+
+
+@pytest.mark.parametrize(("place", "status"), [("0 0.4 0.4", 0), ("0.22 0.22 0.55", 1)])
+def test_a_collision_in_a_program_sets_the_status_and_the_loads_are_listed(linkwork, write, place, status):
+    turn = f'<target name="t" robot="panda">{poses({1: 45})}</target>'
+    post = block("post", place, "0.05 0.05 0.05")
+    scene = write("cell.xml", cell_text(panda(), post, turn, program('<move to="t"/>')))
+    done = linkwork("run", scene, "--program", "go")
+    assert (done.returncode, "collided with post" in done.stderr) == (status, bool(status))
+    assert "Cycle time" in done.stderr
+    assert "N·m" in done.stderr
 
 
 def test_the_api_works_from_that_folder_too_and_loads_no_qt(linkwork):
