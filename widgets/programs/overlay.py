@@ -29,7 +29,7 @@ _MOST_TARGETS = 200
 
 
 class ProgramOverlay(Tool):
-    """Draws the chosen program while its panel is in sight. With the Select or Move tool, a target can be dragged."""
+    """Draws the chosen program while its panel is in sight. A target can then be dragged."""
 
     name, ambient = "program", True
 
@@ -45,6 +45,7 @@ class ProgramOverlay(Tool):
         for changed in (state.selected, runs.changed, runs.stepped, state.bench.client.state_changed):
             changed.connect(self.changed)
         self._view.toolbox.changed.connect(self.changed)
+        self.changed.connect(lambda: state.ik.yield_handles(self._handled_pose() is not None))
 
     @property
     def draws(self) -> bool:
@@ -55,7 +56,7 @@ class ProgramOverlay(Tool):
     def _may_handle(self) -> bool:
         client = self._state.bench.client
         still = not client.running and not client.looking_back
-        return self._runs.wanted and still and self._view.toolbox.active.name in ("select", "move")
+        return self._runs.wanted and still and self._view.toolbox.active.name in ("select", "move", "reach")
 
     def poses(self) -> Iterator[tuple[Target, Pose]]:
         """Yield the targets with their poses in the world, as the view shows their parts."""
@@ -74,6 +75,8 @@ class ProgramOverlay(Tool):
         if pointer.modifiers or not self._may_handle or state.alone:
             return False
         name = self._target_at(pointer)
+        if name != state.target and state.ik.watching:  # The Reach tool needs the clicks on parts.
+            name = ""
         if name:
             state.select_target(name)
         pose = self._handled_pose()

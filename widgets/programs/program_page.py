@@ -186,7 +186,7 @@ class ProgramPage(QWidget):
         right.addLayout(head)
         right.addWidget(self._pages, 1)
         columns.addWidget(holder)
-        columns.setSizes([1900, 4100, 3900])
+        columns.setSizes([1650, 3900, 4450])
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 0)
         layout.setSpacing(2)
@@ -262,7 +262,9 @@ class ProgramPage(QWidget):
             return "", ""
         if not (preview and self._runs.current):
             return "" if self._state.bench.client.running else "Working it out…", "faint"
-        return (preview.refusal, "error") if preview.refusal else (f"It will take {preview.seconds:.2f} s", "faint")
+        return (
+            (preview.refusal, "error") if preview.refusal else (f"It will take about {preview.seconds:.1f} s", "faint")
+        )
 
     def _result_summary(self) -> tuple[str, str]:
         if not (result := self._runs.result):

@@ -18,10 +18,10 @@ from widgets.programs.state import ProgramState
 _NEAR_LIMIT, _AT_LIMIT = 0.9, 0.995
 _COLUMNS = {
     "Joint": "",
-    "Torque": "The peak torque in N·m, or force in N",
+    "Torque": "The peak torque, or force",
     "RMS": "Its root mean square over the cycle",
     "Limit": "The peak, as a share of the drive's limit",
-    "Speed": "The peak speed in °/s, or mm/s",
+    "Speed": "The peak speed",
     "RMS ": "Its root mean square over the cycle",
     "Limit ": "The peak, as a share of the joint's speed limit",
 }
@@ -92,7 +92,7 @@ def _short(axis: str, robot: str, *, several: bool) -> str:
 def _fill_load(item: QTreeWidgetItem, first: int, unit: Unit, peak: float, rms: float, limit: float) -> None:
     share = peak / limit if 0 < limit < math.inf else None
     bare, decimals = Unit("", unit.size), 0 if unit.size < 1 else 1 if peak >= 1 else 3
-    texts = bare.text(peak, decimals), bare.text(rms, decimals), "none" if share is None else f"{share:.0%}"
+    texts = unit.text(peak, decimals), bare.text(rms, decimals), "none" if share is None else f"{share:.0%}"
     tip = f"Peak {unit.brief(peak)}, RMS {unit.brief(rms)}" + ("" if share is None else f", limit {unit.brief(limit)}")
     for column, text in enumerate(texts, first):
         item.setText(column, text)

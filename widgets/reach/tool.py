@@ -154,6 +154,7 @@ class ReachTool(Tool):
         return face_under(pointer, moved_with(pointer.graph.model, self.ik.end), snapping=snapping)
 
     def _follow_goal(self) -> None:
+        self.gizmo.moves = self.gizmo.turns = not self.ik.handles_yielded
         if not self.gizmo.held and (pose := self.ik.goal_pose):
             self.gizmo.pose, self.gizmo.local = pose, self.ik.full_pose
         self.changed.emit()

@@ -36,6 +36,7 @@ class IkState(QObject):
         self.full_pose = self.through_end = self.ellipsoid = False
         self.reference = ""
         """Poses are shown in the frame of this body. It is empty for the world, or else `TOOL_FRAME`."""
+        self.handles_yielded = False
         self.to_faces = False
         """Whether a click puts the end effector on a face, and not on the upright plane."""
         self.stand_off = 0.0
@@ -92,6 +93,12 @@ class IkState(QObject):
     def refer_to(self, reference: str) -> None:
         self.reference = reference
         self.changed.emit()
+
+    def yield_handles(self, yielded: bool) -> None:
+        """Hide the goal's handles while something else, such as a selected target, shows its own."""
+        if yielded != self.handles_yielded:
+            self.handles_yielded = yielded
+            self.changed.emit()
 
     def aim_at_faces(self, on: bool) -> None:
         self.to_faces = on
