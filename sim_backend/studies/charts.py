@@ -67,7 +67,7 @@ def chart_of(table: RunTable, measure: str, against: str = "") -> Chart:
         counts, edges = np.histogram(y, int(np.clip(np.sqrt(len(y)), 1, 40)) if distinct else 1)
         return Chart(chart.y_label, "Runs", limits=limits, bins=(edges, counts.astype(float)))
     if not against and plan.kind == "search" and len(varied) > 1:
-        chart.series = [Series("", rows + 1.0, y, rows)]
+        chart.series = [Series("", (rows + 1).astype(float), y, rows)]
         return chart
     varied.sort(key=lambda it: (bool(it.texts), -len(it.values)))
     curves = plan.kind == "grid" and len(varied) <= 2 and against in ("", *(it.name for it in varied))

@@ -72,8 +72,8 @@ class StudyChart(QWidget):
             self.measure.setCurrentText(plan.objective)
             self.against.clear()
             self.against.addItem("automatic", "")
-            for column in (*varied_factors(table), *plan.measures):
-                self.against.addItem(column.name, column.name)
+            for name in (*(it.name for it in varied_factors(table)), *(it.name for it in plan.measures)):
+                self.against.addItem(name, name)
         self._table, self._marked = table, marked
         self.redraw()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,10 @@ class RunPreview:
         bench.documents.watch(self._on_documents)
         bench.client.loaded.connect(self._on_loaded)
 
+    @property
+    def showing(self) -> bool:
+        return self._revision is not None
+
     def show(self, table: RunTable, run: int) -> None:
         from sim_backend.studies.measures import CABLE_MARGIN
 
@@ -45,7 +50,7 @@ class RunPreview:
         row, units = table.row(run), table.plan.shown_units
         cells = ((name, row[name]) for name in values)
         shown = (f"{name} {units[name].brief(it) if isinstance(it, float) else it}" for name, it in cells)
-        answers = {"Apply": partial(self.apply, table, run), "Back to the File's Values": self.end}
+        answers: dict[str, Callable[[], object]] = {"Apply": partial(self.apply, table, run), "Go Back": self.end}
         self.notice.offer(f"This is run {run + 1} of the study: {', '.join(shown)}.", answers)
 
     def apply(self, table: RunTable, run: int) -> None:

@@ -23,7 +23,7 @@ from sim_backend.studies.table_file import write_table
 from sim_backend.worker.messages import Loaded
 from widgets.common.buttons import RowButton
 from widgets.common.save_dialogs import ask_where_to_save
-from widgets.common.text import ElidedLabel, placeholder, tooltip
+from widgets.common.text import ElidedLabel, Label, placeholder, tooltip
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench
 from widgets.study.chart import StudyChart
@@ -71,12 +71,18 @@ class StudyWorkspace(QWidget):
         self.csv = self._button("CSV", "table-arrow-right", "Export the table, in SI units", self._export_table)
         self.report = self._button("Report", "file-chart-outline", "Export one HTML file", self._export_report)
 
+        self.findings = Label(wrap=True)
+        self.findings.setContentsMargins(6, 0, 6, 0)
+        self.findings.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.findings.setMinimumWidth(1)
+        self.findings.setMaximumHeight(3 * self.fontMetrics().lineSpacing())
+        self.findings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.form: SetupForm
         self._scroll = QScrollArea()
         self._scroll.setWidgetResizable(True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setMinimumSize(self.fontMetrics().horizontalAdvance("0" * 46), 24)
+        self._scroll.setMinimumSize(self.fontMetrics().horizontalAdvance("0" * 54), 24)
         self._empty = placeholder("Tick what to vary, say what to measure, and press Run.")
         self.runs, self.chart = RunsView(), StudyChart()
         self.runs.chosen.connect(self._show_run)
@@ -90,6 +96,7 @@ class StudyWorkspace(QWidget):
         layout.setContentsMargins(2, 2, 0, 0)
         layout.setSpacing(2)
         layout.addLayout(self._bar)
+        layout.addWidget(self.findings)
         layout.addWidget(self._parts, 1)
         bench.client.loaded.connect(self._on_loaded)
         bench.client.closing.connect(self._abandon)
@@ -150,7 +157,14 @@ class StudyWorkspace(QWidget):
         if not (bench.client.editable and (file := main_file(bench.client.model))):
             raise LinkworkError("A study needs a robot or a scene of this computer to be open.")
         study = replace(self.form.study(), origin=NOWHERE)
-        return make_plan(Path(file), study, texts=bench.documents.texts(), trust=self._trust)
+        plan = make_plan(Path(file), study, texts=bench.documents.texts(), trust=self._trust)
+        shown, written = (
+            {it.path: it.dynamical for it in each.bodies} for each in (bench.client.model, plan.models[0])
+        )
+        if shown != written and bench.sync.settled and not self._preview.showing:
+            advice = "Place the robots in a scene, and study that."
+            raise LinkworkError(f"A study runs one file, but a robot has been added, unloaded or freed. {advice}")
+        return plan
 
     def _chosen_study(self) -> Study:
         model = self._bench.client.model
@@ -182,7 +196,6 @@ class StudyWorkspace(QWidget):
         if loaded.fresh:
             self._abandon()
             self.result = None
-            self.status.setText("")
             self._show_runs()
             self._arrange()
         if not loaded.fresh and shown == self._shown:
@@ -214,7 +227,6 @@ class StudyWorkspace(QWidget):
         if self.job:
             self.progress.setValue(round(100 * done))
             self.status.setText(doing)
-            self.status.setToolTip("")
 
     def _on_ended(self, outcome: StudyResult | Problem) -> None:
         if not self.job or self.sender() is not self.job:
@@ -226,8 +238,8 @@ class StudyWorkspace(QWidget):
             outcome = StudyResult(table, stopped=True)
         self.result = outcome if outcome.runs else None
         sentences = outcome.sentences() if outcome.runs else []
-        self.status.setText(" ".join(sentences))
-        self.status.setToolTip(tooltip("\n".join(sentences)))
+        self.findings.setText(" ".join(sentences))
+        self.findings.setToolTip(tooltip("\n".join(sentences)))
         self._show_runs()
         self._arrange()
         self.runs.select(table.best())
@@ -243,7 +255,7 @@ class StudyWorkspace(QWidget):
     def _arrange(self) -> None:
         has_runs, was = bool(self.job or self.result), self.runs.isVisibleTo(self)
         if has_runs != was:  # A small window has no room for the form beside the results.
-            self.setup.setChecked(not has_runs or self.width() > 4 * self._scroll.minimumWidth())
+            self.setup.setChecked(not has_runs or self.width() > 3 * self._scroll.minimumWidth())
         self.setup.setVisible(has_runs)
         self._scroll.setVisible(self.setup.isChecked())
         self._empty.setVisible(not has_runs)
@@ -257,6 +269,9 @@ class StudyWorkspace(QWidget):
         self.run.setText("Stop" if self.job else "Run")
         set_icon(self.run, "stop" if self.job else "play")
         self.progress.setVisible(bool(self.job))
+        self.findings.setVisible(bool(self.result))
+        if not self.job:
+            self.status.setText("")
         self.apply.setEnabled(self.runs.selected is not None)
         for button in (self.csv, self.report):
             button.setEnabled(bool(self.result))

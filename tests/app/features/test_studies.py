@@ -111,7 +111,7 @@ def test_a_study_shows_its_time_left_and_stops(user, write):
     user.wait(lambda: inside.status.text().endswith("left") and inside.runs.model().rowCount() > 1)
     user.click(inside.run)
     user.wait(lambda: inside.result)
-    assert inside.status.text().startswith("Stopped after")
+    assert inside.findings.text().startswith("Stopped after")
     assert inside.chart.chart.bins[1].sum() == inside.result.runs
 
 

@@ -110,3 +110,11 @@ def test_the_study_of_the_dress_pack_finds_lengths_that_pass_also_more_finely():
     assert findings.passed
     margins = [verdict.margin for it in (findings, findings.finer) for verdict in it.verdicts]
     assert min(margins) == pytest.approx(result.best["cable_margin"])
+
+
+def test_a_variable_that_is_a_text_takes_a_list_of_texts(write):
+    for name, radius in (("small", 20), ("large", 40)):
+        write(f"{name}.xml", CRANK.replace('value="50"', f'value="{radius}"').replace("0 -100 0", "0 0 0"))
+    scene = write("cell.xml", '<scene><var name="kind" value="small"/><robot name="a" source="$kind.xml"/></scene>')
+    rows = linkwork.study(scene, vary="kind=small,large", measure="stroke=range(piston.pos)", seconds=1.1, jobs=1).rows
+    assert {it["kind"]: it["stroke"] for it in rows} == pytest.approx({"small": 0.04, "large": 0.08}, rel=1e-3)
