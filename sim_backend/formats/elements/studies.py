@@ -24,7 +24,7 @@ STUDY_ELEMENTS = (
         "vary",
         "A variable that the study changes.",
         A("name", "name", "The variable.", required=True),
-        A("values", "text", "A list a,b,c, a grid LOW:HIGH:COUNT, a range LOW:HIGH, or VALUE+-3σ.", required=True),
+        A("values", "text", "A list a,b,c, a grid LOW:HIGH:COUNT, a range LOW:HIGH, or VALUE+-TOL.", required=True),
     ),
     plain(
         "measure",

@@ -145,7 +145,7 @@ def test_plots_give_numbers_pins_and_one_signal_against_another_and_come_back(us
 
     view.look_from((1.0, 1.0, 1.0), (0.0, 0.4, 0.0))
     load(user, "dominoes")
-    assert not (plots.charts or plots.tracer.paths)
+    assert (plots.charts, plots.tracer.paths) == ([], [])
     load(user, "fourbar")
     assert plots.arrangement == (("fourbar/drive.pos",), ("fourbar/drive.effort",))
     assert (plots.against, plots.tracer.paths[0].point) == ("fourbar/drive.pos", (0.1, 0, 0))
