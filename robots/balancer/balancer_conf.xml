@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <conf>
-  <desc>It balances on two wheels from its IMU and encoders, with a Python controller. Pull it, or drive it with the arrow keys.</desc>
+  <desc>It balances with its IMU. Pull it, or drive it with the arrow keys.</desc>
   <root path="chassis"/>
   <orientation front="1 0 0" up="0 0 1" offset="-45mm"/>
 

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <conf>
-  <desc>A small two-wheeled robot with every kind of sensor. Drive it with the arrow keys, or write it a controller.</desc>
+  <desc>Two wheels and every kind of sensor. Drive it with the arrow keys.</desc>
   <root path="chassis"/>
   <orientation front="1 0 0" up="0 0 1" offset="-32mm"/>
 

@@ -80,7 +80,7 @@ class LabActions:
             return Action(f"add_{name}", text, in_scene, "Add", "lab", icon, help=tip, enabled=lambda: session.usable)
 
         return [
-            record("walls", "&Walls…", self._ask_walls, "wall", "Draw walls by clicking their corners"),
+            record("walls", "Walls…", self._ask_walls, "wall", "Draw walls by clicking their corners"),
             record("line", "Line on the &Floor…", self._ask_line, "vector-polyline", "Draw a line on the floor"),
             record(
                 "picture", "Picture on the Floor…", self._ask_picture, "image-outline", "Lay a picture on the floor"

@@ -202,11 +202,13 @@ class TeleopPanel(Panel):
         pressed = set(self.bench.inputs.values)
         for card, state in zip(self.cards.values(), frame.controllers, strict=True):
             card.show_state(state, pressed)
+            if state.unagreed and self._column.indexOf(card) > self._column.indexOf(self.devices):
+                self._column.removeWidget(card)
+                self._column.insertWidget(0, card)  # A question goes on top, where even a short panel shows it.
             if state.unagreed and not self._asked.issuperset(state.unagreed.values()):
                 self.wants_showing.emit()
                 self.bench.messages.said.emit(
                     f"{Path(next(iter(state.unagreed))).name} needs your consent, under Teleoperation."
                 )
-                self._column.activate()
-                self._scroll.ensureWidgetVisible(card.allow)
+                self._scroll.verticalScrollBar().setValue(0)
         self._asked = {digest for state in frame.controllers for digest in state.unagreed.values()}
