@@ -55,6 +55,11 @@ class ContactMonitor:
         self.holds_something = False
         """Whether a part is held, or the fingers touch anything but one another, such as a handle."""
 
+    @property
+    def jaws_are_moving(self) -> bool:
+        """Whether a jaw is still on its way to a new target."""
+        return bool(self._travelling)
+
     def impacts(self, host: Host, *, setting_down: bool) -> Iterator[Impact]:
         """Look at the last step. `setting_down` says that the tool is near a place at which it stops."""
         if not self.bodies:

@@ -13,15 +13,15 @@ from sim_backend.formats.data.poses import as_programs, poses_file, read_poses
 from sim_backend.formats.data.tables import read_table
 from sim_backend.model.names import full_name
 from sim_backend.model.program_results import Collision, ProgramResult, RunningStep
-from sim_backend.model.programs import LONGEST_SECONDS, Program, Target
+from sim_backend.model.programs import Program, Target
 from sim_backend.model.scene import Model
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import LinkworkError
 from sim_backend.motion.program_setup import RefusalError
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.job import Job
 from sim_backend.runtime.jobs.joint_loads import LoadMeter
 from sim_backend.runtime.jobs.play import ApproachAndPlay
-from sim_backend.runtime.jobs.rehearsal import interpreter_of, prepared, rehearse
+from sim_backend.runtime.jobs.rehearsal import check, prepared
 from sim_backend.runtime.jobs.sequencer import Sequencer
 from sim_backend.runtime.jobs.tracks import tracks_of
 from sim_backend.runtime.subsystem import Host
@@ -99,11 +99,7 @@ class StepsRun(ProgramRun):
         if shared := next((path for path, count in Counter(self.axes).items() if count > 1), None):
             raise LinkworkError(f'Two of these programs move "{shared}", so they cannot run at once.')
         for setup in setups:
-            blocks = rehearse(interpreter_of(host, setup))
-            if sum(len(block.rows) for block in blocks) * host.timestep > LONGEST_SECONDS:
-                raise LinkworkError(
-                    Problem.at(setup.program.origin.span, f"A program may last at most {LONGEST_SECONDS:g} s.")
-                )
+            check(host, setup)
         self._sequencers = [Sequencer(host, setup) for setup in setups]
         self._collisions: list[Collision] = []
         self._failure = ""

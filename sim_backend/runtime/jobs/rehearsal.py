@@ -16,8 +16,9 @@ from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.kinematics.tools import Jaw, jaws_of, target_pose, tool_frames
 from sim_backend.model import programs as p
 from sim_backend.model.names import full_name
+from sim_backend.model.pose import FloatArray
 from sim_backend.model.program_results import ProgramPreview, StepPreview, TargetReach
-from sim_backend.model.source import LinkworkError
+from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
 from sim_backend.motion.arm import Arm
 from sim_backend.motion.grasps import clamped_parts
@@ -135,32 +136,49 @@ def _waits_for_signal(setup: ProgramSetup, block: Block) -> bool:
     return isinstance(step, p.Wait) and bool(step.signal)
 
 
+def _spans(interpreter: Interpreter, timestep: float) -> Iterator[tuple[int, float, FloatArray]]:
+    """Yield each step that is rehearsed, with its seconds and its rows. A wait for a signal counts as no time."""
+    for block in rehearse(interpreter):
+        dwell = 0.0 if _waits_for_signal(interpreter.setup, block) else block.dwell
+        bounds = [0, *(np.flatnonzero(np.diff(block.steps)) + 1).tolist(), len(block.steps) - 1]
+        for first, last in itertools.pairwise(bounds):
+            yield int(block.steps[first]), (last - first) * timestep + dwell, block.rows[first : last + 1]
+
+
+def _cycle_time(program: p.Program, times: Sequence[tuple[int, float]]) -> float:
+    """Add up the times, taking a round that was not rehearsed to be like the last. Raise if it is too long."""
+    left, last = Counter(p.run_order(program.instructions)) - Counter(step for step, _ in times), dict(times)
+    total = sum(seconds for _, seconds in times) + sum(count * last.get(step, 0.0) for step, count in left.items())
+    if total > p.LONGEST_SECONDS:
+        message = f'"{program.path}" would take {total:.0f} s, and a program may last at most {p.LONGEST_SECONDS:g} s.'
+        raise LinkworkError(Problem.at(program.origin.span, message))
+    return total
+
+
+def check(host: Host, setup: ProgramSetup) -> None:
+    """Raise the reason why a program cannot run from the present state, if there is one."""
+    _cycle_time(setup.program, [span[:2] for span in _spans(interpreter_of(host, setup), host.timestep)])
+
+
 def preview(host: Host, program: p.Program, targets: Mapping[str, p.Target], *, from_start: bool) -> ProgramPreview:
-    """Return where a program would take its tool, and how long it would take. A wait for a signal counts as none."""
+    """Return where a program would take its tool, and how long it would take."""
     if program.file:
         return ProgramPreview(program.path, 0.0, ())
     shown: dict[int, StepPreview] = {}
-    runs, total, refusal, refused = Counter[int](), 0.0, "", -1
-    last_seconds: dict[int, float] = {}
+    times: list[tuple[int, float]] = []
     try:
-        interpreter = (_starting_interpreter if from_start else interpreter_of)(host, prepared(host, program, targets))
-        for block in rehearse(interpreter):
-            dwell = 0.0 if _waits_for_signal(interpreter.setup, block) else block.dwell
-            bounds = [0, *(np.flatnonzero(np.diff(block.steps)) + 1).tolist(), len(block.steps) - 1]
-            for first, last in itertools.pairwise(bounds):
-                step, rows = int(block.steps[first]), block.rows[first : last + 1]
-                last_seconds[step] = (last - first) * host.timestep + dwell
-                total += last_seconds[step]
-                runs[step] += 1
-                moves = interpreter.setup.tool and isinstance(interpreter.setup.steps[step], p.Move)
-                kept = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PREVIEW_POINTS)).astype(int)
-                points = np.ascontiguousarray(interpreter.tool_points(rows[kept])) if moves else np.zeros((0, 3))
-                shown.setdefault(step, StepPreview(step, last_seconds[step], points))
-        planned = Counter(p.run_order(program.instructions))
-        total += sum((planned[step] - count) * last_seconds[step] for step, count in runs.items())
+        setup = prepared(host, program, targets)
+        interpreter = (_starting_interpreter if from_start else interpreter_of)(host, setup)
+        for step, seconds, rows in _spans(interpreter, host.timestep):
+            times.append((step, seconds))
+            kept = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PREVIEW_POINTS)).astype(int)
+            moves = setup.tool and isinstance(setup.steps[step], p.Move)
+            points = np.ascontiguousarray(interpreter.tool_points(rows[kept])) if moves else np.zeros((0, 3))
+            shown.setdefault(step, StepPreview(step, seconds, points))
+        return ProgramPreview(program.path, _cycle_time(program, times), tuple(shown.values()))
     except LinkworkError as error:
-        refusal, refused = error.problems[0].message, error.step if isinstance(error, RefusalError) else -1
-    return ProgramPreview(program.path, total, tuple(shown.values()), refusal, refused)
+        so_far, refused = sum(seconds for _, seconds in times), error.step if isinstance(error, RefusalError) else -1
+        return ProgramPreview(program.path, so_far, tuple(shown.values()), error.problems[0].message, refused)
 
 
 def program_table(host: Host, program: p.Program, targets: Mapping[str, p.Target]) -> Table:

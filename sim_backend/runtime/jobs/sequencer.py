@@ -36,7 +36,6 @@ class Sequencer:
         self._block, self._taken, self._length = Block(0, start, self._order[:1]), 0, 0
         self._stops: list[Vec3] = []
         self._monitor = ContactMonitor(host, setup.axes, setup.jaws)
-        self._keeps_grip = False
         self._last_held: dict[str, float] = {}
         self.step, self.ended, self.failure = int(self._order[0]), False, ""
 
@@ -108,8 +107,8 @@ class Sequencer:
         self._taken, self._length = 0, len(block.rows) - 1 + host.steps_in(block.dwell)
         self._stops = [vec3(it) for it in interpreter.tool_points(block.rows[[0, -1]])] if setup.tool else []
         self.step = order[0]
-        jaws = np.isin(setup.axes, [jaw.axis for jaw in setup.jaws])
-        self._keeps_grip = not block.writes and not np.ptp(block.rows[:, jaws], axis=0).max(initial=0.0) > 1e-9
+        if block.writes:  # It may switch a cup off.
+            self._last_held.clear()
         for name, value in block.writes.items():
             bound = host.bind(name)
             bound.write(bound.checked(value))
@@ -132,7 +131,7 @@ class Sequencer:
     def _check_hold(self, host: Host) -> None:
         """Notice a part that leaves the grip although the jaws and the cups were left as they are."""
         now = host.time
-        if not self._keeps_grip:
+        if self._monitor.jaws_are_moving:
             self._last_held.clear()
             return
         self._last_held |= dict.fromkeys(self._monitor.carried, now)

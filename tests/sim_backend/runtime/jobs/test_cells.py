@@ -194,10 +194,20 @@ def test_a_finger_that_lands_on_a_part_collides_and_a_part_that_slips_out_fails_
 
 def test_a_target_on_a_part_follows_it_and_a_set_can_close_the_fingers(cell):
     close = '<set signal="panda_finger_joint1.targetpos" value="0"/><wait seconds="0.5"/>'
-    sim = cell(panda(), PART, PICK, program(TAKE.replace("<grip/>", close)))
+    let_go = program(close.replace('"0"', '"40mm"'), "drop")
+    sim = cell(panda(), PART, PICK, program(TAKE.replace("<grip/>", close)), let_go)
     sim.set("part.trn", (0.5, 0.1, 0.02))
     assert sim.run_program("go").ok
     assert sim.get("part.trn") == pytest.approx((0.5, 0.1, 0.1), abs=0.002)
+    assert sim.run_program("drop").ok
+    assert sim.get("part.trn")[2] == pytest.approx(0.02, abs=0.001)
+
+
+def test_a_program_whose_repeats_would_take_over_an_hour_is_refused(cell):
+    targets = "".join(f'<target name="t{it}" robot="panda">{poses({1: it})}</target>' for it in (0, 90))
+    sim = cell(panda(), targets, program('<repeat times="2000"><move to="t90"/><move to="t0"/></repeat>'))
+    with pytest.raises(LinkworkError, match=r"would take 6\d\d\d s"):
+        sim.run_program("go")
 
 
 @pytest.mark.parametrize(("share", "lifted"), [(0.01, True), (0.8, True), (1.1, False)])
