@@ -68,6 +68,7 @@ def test_every_bundled_scene_and_robot_repeats_here_and_in_another_process():
         ("fourbar", Console("assemble fourbar"), 1),
         ("dress_pack", CheckCables(finer=True), 20),
         ("lbr3", Console("run 1"), 10),
+        ("pick_and_place", Console("program cycle"), 300),
     ],
 )
 def test_a_job_goes_on_from_the_middle(source, command, steps):
