@@ -46,8 +46,8 @@ _ADD_BUTTONS = (
 )
 _LAB_BUTTONS = ("add_walls", "add_line", "add_picture", "add_table", "add_bin", "add_ramp", "new_controller")
 _EDIT_BUTTONS = ("duplicate", "repeat", "tool_join", "drop", "keep_pose", "delete", "snap", "local_axes")
-_TREE_MENU = ("rename", "group_link", "duplicate", "repeat", "", "cut", "copy", "paste", "delete", "", "drop", "hide", "lock",
-              "frame_selection", "", "go_to_source", "save_as_robot")  # fmt: skip
+_TREE_MENU = ("rename", "group_link", "duplicate", "repeat", "", "cut", "copy", "paste", "delete", "", "drop", "hide",
+              "lock", "frame_selection", "", "go_to_source", "save_as_robot")  # fmt: skip
 _LOCAL_KEYS = ("cut", "copy", "paste", "delete", "rename", "drop")
 """Other panels have their own uses for these actions' keys."""
 
@@ -90,8 +90,8 @@ class SceneEditingFeature:
 
         def bundles() -> list[Action]:
             tip = "The scene with every robot and mesh, to open on another machine"
-            kinds = (("Bundle as a &Zip…", [".zip"]), ("Bundle as a &Folder…", []))
-            actions = [Action("bundle", text, partial(export, it), group="bundle", help=tip) for text, it in kinds]
+            kinds = {"Bundle as a &Zip…": [".zip"], "Bundle as a &Folder…": []}
+            actions = [Action("bundle", it, partial(export, kinds[it]), group="bundle", help=tip) for it in kinds]
             return actions if session.usable else []
 
         # fmt: off

@@ -9,13 +9,14 @@ from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats import conf_file
+from sim_backend.formats.step import is_step
 from sim_backend.model.scene import Model
 from sim_backend.model.source import Origin, Span
 
 
 def main_files(model: Model) -> list[Path]:
-    """Return the scene's file, and the file of each robot that was opened by itself."""
-    robots = (robot.file for robot in model.robots if not robot.origin.span.file)
+    """Return the scene's file, and the file of each robot that was opened by itself. A STEP file is not for editing."""
+    robots = (it.file for it in model.robots if not it.origin.span.file and not is_step(Path(it.file)))
     return [Path(file) for file in dict.fromkeys([model.file, *robots]) if file]
 
 
@@ -26,14 +27,14 @@ def all_files(model: Model) -> list[Path]:
     own = [file for robot in robots for file in (robot, conf_file(robot))]
     imported = (it for it in map(Path, model.files) if it.suffix.lower() in (".xml", ".xacro", ".py"))
     others = (*(Path(file) for file in written if file), *(it for it in imported if it.name != "package.xml"))
-    return list(dict.fromkeys([*main_files(model), *own, *others]))
+    return [it for it in dict.fromkeys([*main_files(model), *own, *others]) if not is_step(it)]
 
 
 def span_of(model: Model, path: str) -> Span | None:
     """Return the element that made a part."""
     joint = model.joint_of_axis.get(path)
     wanted = joint.path if joint else path
-    return next((origin.span for each, origin in _origins(model) if each == wanted and origin.span.file), None)
+    return next((origin.span for each, origin in _origins(model) if each == wanted and origin.span.line), None)
 
 
 def start_of(model: Model, documents: Documents, path: str) -> tuple[Document, int] | None:

@@ -127,7 +127,7 @@ def _read(
             raise LinkworkError("This is a zip. Load it, which unpacks it, or give the folder that it holds.")
         document = robot_document(context, file)
         if document and document.tag in _FOREIGN and not any(it.tag in ("body", "link") for it in document.children):
-            message = f"This is {_FOREIGN[document.tag]}. Linkwork reads its own XML, URDF, xacro, MJCF, STEP and limb files."
+            message = f"This is {_FOREIGN[document.tag]}. Linkwork reads its own XML, URDF, MJCF, STEP and limb files."
             raise LinkworkError(Problem.at(document.head, message))
         if document and document.tag == "scene":
             kind, model = "scene", read_scene(context, document, saved_state)

@@ -79,7 +79,10 @@ class AddActions(QObject):
 
     def add_robot(self, source: str | Path, foot: Vec3 | None = None) -> None:
         session = self._session
-        session.add(lambda: adding.add_robot(session.editor, str(source), foot or self.free_spot(_ROBOT_WIDTHS)))
+        if is_step(Path(source)):
+            self.step_wanted.emit(Path(source), foot)
+        else:
+            session.add(lambda: adding.add_robot(session.editor, str(source), foot or self.free_spot(_ROBOT_WIDTHS)))
 
     def add_mesh(self, file: Path, foot: Vec3 | None = None) -> None:
         session = self._session

@@ -14,7 +14,7 @@ from sim_backend.formats.elements.common import STEP_ENDINGS
 from sim_backend.formats.step import is_step
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.model.scene import Model
-from sim_backend.model.source import LinkworkError
+from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.cad.import_dialog import ImportDialog
 from widgets.cad.mechanism_dialog import MechanismDialog
@@ -67,7 +67,14 @@ class CadActions(QObject):
                 dialog.rejected.connect(partial(self._offer, file))
             dialog.open()
 
-        self._session.bench.client.send(Check(str(file)), lambda reply: reply.ok and self._session.attempt(ask))
+        def on_converted(reply: Reply) -> None:
+            if reply.ok:
+                self._session.attempt(ask)
+            else:
+                errors = (it for it in reply.problems if it.severity == "error")
+                self._session.bench.messages.failed.emit(next(errors, Problem(reply.text)))
+
+        self._session.bench.client.send(Check(str(file)), on_converted)
 
     def suggest(self, within: str = "") -> None:
         """Suggest for one assembly: that at `within`, or else the selected one, or else the last."""

@@ -27,7 +27,9 @@ class MechanismDialog(FormDialog):
     def __init__(self, session: EditSession, parts: Sequence[str]) -> None:
         self._found = suggest(session.editor.model, parts)
         super().__init__(session, "Links and Joints", "Make Them")
-        self.tree = QTreeWidget(columnCount=2, headerHidden=True)
+        self.tree = QTreeWidget()
+        self.tree.setColumnCount(2)
+        self.tree.setHeaderHidden(True)
         self.tree.setMinimumSize(330, 250)
         self.tree.setIndentation(14)
         self.tree.header().setStretchLastSection(False)
@@ -44,7 +46,11 @@ class MechanismDialog(FormDialog):
         self.motor = self.choice("Motor on", {"No joint": -1})
         for index, joint in enumerate(self._found.joints):
             self.motor.addItem(self._title(joint), index)
-        self.speed = QDoubleSpinBox(suffix=" rpm", decimals=1, minimum=-1e4, maximum=1e4, value=30)
+        self.speed = QDoubleSpinBox()
+        self.speed.setSuffix(" rpm")
+        self.speed.setDecimals(1)
+        self.speed.setRange(-1e4, 1e4)
+        self.speed.setValue(30)
         self.form.addRow("Speed", self.speed)
         self.tree.currentItemChanged.connect(self._show_row)
         self.tree.itemChanged.connect(self.preview)

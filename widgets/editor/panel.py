@@ -17,6 +17,7 @@ from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Replacement
 from sim_backend.formats import conf_file
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING
+from sim_backend.formats.step import is_step
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded
 from widgets.common.text import placeholder, tooltip
@@ -311,6 +312,8 @@ class EditorPanel(Panel):
         self._refresh()
 
     def _on_refused(self, file: Path) -> None:
+        if is_step(file):
+            return
         conf = self.bench.documents.get(conf_file(file))
         self._extra += [self.bench.documents.open(file), *([conf] if conf else [])]
         self.current = conf if conf and self.diagnostics.of(conf) else self.bench.documents.open(file)

@@ -17,6 +17,8 @@ from sim_backend.formats.meshes.mass import MassProperties, combined
 from sim_backend.model.bodies import Body
 from sim_backend.model.source import LinkworkError
 
+_FRAME = "body_frame"
+
 
 def leading_body(bodies: Sequence[Body]) -> Body:
     """Return the body whose name and frame a link takes: a fixed one, and of those the heaviest."""
@@ -25,7 +27,7 @@ def leading_body(bodies: Sequence[Body]) -> Body:
 
 def group(editor: SceneEditor, paths: Sequence[str]) -> str:
     """Make one body of these, as they stand at the start, and return its path. Joints between them go."""
-    with editor.change("Group into a Link") as outline:
+    with editor.change("Group into a Link"):
         editor.refresh()
         outline, model = editor.outline, editor.model
         bodies = [model.body[it] for it in dict.fromkeys(paths) if it in model.body]
@@ -58,17 +60,22 @@ def group(editor: SceneEditor, paths: Sequence[str]) -> str:
 
 def _redirections(editor: SceneEditor, host: str, homes: dict[str, str]) -> list[Edit]:
     """Return the edits that keep references right once each body of `homes` has moved to its path there."""
-    edits = []
+    edits, framed = [], set()
     for holder, attribute, target in editor.outline.references:
         old = next((it.path for it in target.outward() if it.path in homes), "")
         moves = next((it.path for it in holder.outward() if it.path in homes), "")
         climbs = moves and ".." in holder.written[attribute].text
         if (old and (old != moves or old == target.path)) or climbs:
             path = host if target.path == old else homes.get(old, "") + target.path.removeprefix(old)
-            if ELEMENTS[holder.tag].attribute[attribute].type == "signal":
+            spec = ELEMENTS[holder.tag].attribute[attribute]
+            if target.path == old and "connector" in spec.options:  # It means the body's frame, not the link's.
+                path = f"{homes[old]}/{_FRAME}"
+                framed.add(old)
+            elif spec.type == "signal":
                 path += "." + holder.written[attribute].text.rpartition(".")[2]
             edits += editor.setting(holder, {attribute: path})
-    return edits
+    frame = [markup.tag("connector", {"name": _FRAME})]
+    return edits + [editor.inserting(editor.outline[it], frame) for it in sorted(framed)]
 
 
 def _as_namespace(editor: SceneEditor, body: Body, host: Body, path: str) -> str:

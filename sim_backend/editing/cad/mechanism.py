@@ -46,7 +46,7 @@ def build(
 ) -> list[str]:
     """Group the parts of each link, fix only the link that holds `base`, and add the joints. Return their paths."""
     with editor.change("Make a Mechanism"):
-        link_of = {}
+        link_of: dict[str, str] = {}
         for parts in links:
             link_of |= dict.fromkeys(parts, group(editor, parts) if len(parts) > 1 else parts[0])
         outline, made = editor.outline, []

@@ -96,9 +96,9 @@ class _Reasoning:
         links = defaultdict(list)
         for part in self._parts:
             links[self._sets.find(part)].append(self._model.body[part])
-        ordered = [sorted(it, key=lambda body, it=it: body is not leading_body(it)) for it in links.values()]
-        ordered.sort(key=lambda link: (link[0].dynamical, -sum(it.mass for it in link)))
-        return Suggestions([[it.path for it in link] for link in ordered], self._joints())
+        ordered = [[leading_body(it), *it] for it in links.values()]
+        ordered.sort(key=lambda link: (link[0].dynamical, -sum(it.mass for it in link[1:])))
+        return Suggestions([list(dict.fromkeys(it.path for it in link)) for link in ordered], self._joints())
 
     def _merge(self, a: str, b: str) -> bool:
         """Put two parts into one link, unless the user has put a joint between their links."""

@@ -22,6 +22,7 @@ from sim_backend.editing.scene.transforms import within_range
 from sim_backend.formats import limits
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.reading import plugin_files
+from sim_backend.formats.step import is_step
 from sim_backend.formats.storage import output
 from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative
 from sim_backend.formats.syntax.units import SI
@@ -64,7 +65,7 @@ def new_scene(documents: Documents, holding: Model | None = None, positions: Map
     parts = ["<sky/>", "<ground/>", *([] if model.robots else [markup.tag("view", camera)])]
     lift = Pose(scale(model.up_vector, -model.ground.height if model.ground else 0.0))
     for robot in model.robots:
-        file = documents.open(robot.file).path
+        file = Path(robot.file) if is_step(Path(robot.file)) else documents.open(robot.file).path
         bare = formats.read(
             file, name=robot.name, up=model.up, texts=documents.texts(), parse=documents.parse, saved_state=False
         )

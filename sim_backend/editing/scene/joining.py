@@ -93,7 +93,7 @@ def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint,
 
 
 def _lining_up(moving: CylindricalFace, still: CylindricalFace) -> Pose:
-    """Return the least turn that makes two cylinders coaxial. A shaft is centred in a bore; two bores lie end to end."""
+    """Return the least turn that makes two cylinders coaxial. A shaft is centred in a bore. Two bores abut."""
     axis = scale(still.axis, math.copysign(1, dot(moving.axis, still.axis)))
     side = math.copysign(1, dot(subtract(moving.center, still.center), axis))
     apart = side * (moving.length + still.length) / 2 if moving.bore == still.bore else 0.0

@@ -14,7 +14,7 @@ from sim_backend.formats.export.assets import png, write_files, written_texture
 from sim_backend.formats.export.losses import Losses
 from sim_backend.formats.meshes.primitives import tessellated
 from sim_backend.model.bodies import Body
-from sim_backend.model.pose import IDENTITY, FloatArray, Pose, unit_quat
+from sim_backend.model.pose import IDENTITY, FloatArray, Pose, unit_quat, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Geometry, Mesh, MeshShape, Shape
 from sim_backend.model.source import LinkworkError
@@ -41,7 +41,7 @@ def export_glb(model: Model, file: Path, motion: RecordedMotion | None = None) -
     writer = _GlbWriter(model)
     for index, body in enumerate(model.bodies):
         row = motion.poses[0, index].tolist() if motion else [*body.pose.trn, *body.pose.rot]
-        node = writer.add_body(body, Pose(tuple(row[:3]), unit_quat(row[3:])))
+        node = writer.add_body(body, Pose(vec3(row[:3]), unit_quat(row[3:])))
         if motion and len(motion.times) > 1:
             writer.animate(node, motion.times, motion.poses[:, index])
     write_files({file: writer.content(file.stem)}, model)

@@ -196,6 +196,9 @@ class _MjcfWriter:
         frame = model.connector[joint.plug].pose
         if joint.cone is not None:
             self.losses.add("Left out, the conic limits: {}.", joint.path)
+        elif joint.has_free_length:
+            (axis,) = joint.axes
+            self._add_tendon(joint, stiffness=axis.spring, damping=axis.damper, springlength=axis.targetpos)
         elif joint.distance:
             low, high = joint.distance
             self._add_tendon(joint, range=(low, min(max(high, low + 1e-9), _LARGEST)))

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import mujoco
+
 from sim_backend import progress
 from sim_backend.formats import limits
 from sim_backend.formats.storage.dependencies import depends_on
@@ -16,11 +18,6 @@ from sim_backend.formats.syntax import xmltree
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span
-
-try:
-    import mujoco
-except ModuleNotFoundError as error:
-    raise LinkworkError("Reading MJCF needs MuJoCo. Add it with `pip install mujoco`.") from error
 
 _PLACE = re.compile(r"\s*Element (?:name '(?P<name>[^']*)', id \d+|'(?P<tag>[^']*)')(?:, line (?P<line>\d+))?")
 _MOST_NAMED = 12

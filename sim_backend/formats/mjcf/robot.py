@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import re
 
+import mujoco
 import numpy as np
 from msgspec.structs import replace
 
-from sim_backend.formats.mjcf.compiling import CompiledModel, mujoco, name_of
+from sim_backend.formats.mjcf.compiling import CompiledModel, name_of
 from sim_backend.formats.mjcf.drives import DriveReader
 from sim_backend.formats.mjcf.shapes import GeomReader
 from sim_backend.formats.syntax.context import LoadContext
@@ -63,7 +64,9 @@ class _Translation:
             self._connectors.append(Connector(self._path(name, "site"), body, pose, origin))
         cameras = tuple(filter(None, map(self._camera, range(m.ncam))))
         world = self._body_paths[0]
-        if not self._bodies[world].shapes and world not in (it.body for it in (*self._connectors, *cameras)):
+        if not self._bodies[world].shapes and world not in {it.body for it in self._connectors} | {
+            it.body for it in cameras
+        }:
             del self._bodies[world], self._body_paths[0]
         frames = [Connector(f"{it}/frame", it, origin=self._bodies[it].origin) for it in self._body_paths.values()]
         tops = [it for it in self._body_paths if it and not m.body_parentid[it]]
@@ -183,7 +186,7 @@ class _Translation:
 
     def _target(self, index: int) -> Target:
         m, name, qpos = self._m, name_of(self._m.key(index), "key"), self._m.key_qpos[index]
-        positions = {}
+        positions: dict[str, float] = {}
         for joint, path in self._joint_paths.items():
             at = m.jnt_qposadr[joint]
             if m.jnt_type[joint] == _JOINT.mjJNT_BALL:

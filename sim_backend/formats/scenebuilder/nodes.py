@@ -206,6 +206,7 @@ def add_placeholders(root: Node, model: Model) -> None:
     parts += [(material.path, "cable_material") for material in model.cable_materials]
     parts += [(sensor.path, sensor.kind) for sensor in model.sensors]
     parts += [(controller.path, "controller") for controller in model.controllers]
+    parts += [(target.path, "target") for target in model.targets]
     for path, tag in parts:
         node = root
         for step in path.removeprefix(root.path + "/").split("/"):

@@ -29,7 +29,7 @@ def with_programs(model: Model, nodes: list[Node]) -> Model:
     """Return the model with the suction cups, targets and programs among `nodes`."""
     for node in (node for node in nodes if node.tag == "suction_cup"):
         model = _with_cup(model, node)
-    targets = tuple(_target(node, model) for node in nodes if node.tag == "target")
+    targets = model.targets + tuple(_target(node, model) for node in nodes if node.tag == "target")
     programs = tuple(_program(node, model) for node in nodes if node.tag == "program")
     tables = [program.file for program in programs if program.file]
     return replace(model, targets=targets, programs=programs, program=tables[-1] if tables else "")

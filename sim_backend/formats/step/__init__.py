@@ -47,7 +47,10 @@ def step_document(file: Path) -> Element:
 def read_step(context: LoadContext, document: Element, name: str) -> tuple[Model, LoadReport]:
     """Return the assembly with its heaviest part fixed, or raise `LinkworkError`."""
     file, origin = Path(document.span.file), Origin(document.span)
-    assembly = load_assembly(file)
+    try:
+        assembly = load_assembly(file)
+    except LinkworkError as error:  # The problem's place names the file already.
+        raise LinkworkError(str(error).replace(f'"{file.name}"', "It", 1)) from error
     material, density = _material(context)
     model, bodies, hollow = Model(meshes={}), [], []
     for part in assembly.parts.values():

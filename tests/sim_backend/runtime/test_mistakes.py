@@ -70,7 +70,7 @@ def test_tables_and_scripts_read_as_windows_programs_save_them(sim, tmp_path, en
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("r.xml", "<mujoco><worldbody><body/></worldbody></mujoco>", "r.xml:1: This is a MuJoCo model"),
+        ("r.xml", "<sdf><model/></sdf>", "r.xml:1: This is an SDF model"),
         ("r.urdf", "<!DOCTYPE html>\n<html><head/></html>", "r.urdf:2: This is a web page"),
         ("r.urdf", robot(link("a", shape('mesh filename="part.stl"'))), "git lfs pull"),
     ],

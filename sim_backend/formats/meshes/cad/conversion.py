@@ -16,12 +16,13 @@ import numpy as np
 
 from sim_backend import progress
 from sim_backend.formats import limits
+from sim_backend.formats.meshes.cad import converter
 from sim_backend.formats.storage.cache import cached
 from sim_backend.model.source import LinkworkError
 
 _VERSION = 1
 """Raise this number whenever the converter's result changes, so that old entries of the disk cache are ignored."""
-_CONVERTER = Path(__file__).with_name("converter.py")
+_CONVERTER = Path(converter.__file__)
 _BYTES_PER_SECOND = 1e6
 """This is a usual speed of conversion. OpenCASCADE reports no progress, so the bar goes by this."""
 _POLL_SECONDS = 0.1
@@ -60,6 +61,8 @@ def _convert(data: bytes, name: str) -> bytes:
                 _watch(process, name, 1 + len(data) / _BYTES_PER_SECOND)
             finally:
                 process.kill()
+        if process.returncode == converter.REFUSED:
+            raise LinkworkError(f'"{name}" is damaged: {target.read_text(encoding="utf-8")}.')
         if process.returncode or not target.stat().st_size:
             raise LinkworkError(f'"{name}" is damaged, or holds no solid or surface that OpenCASCADE can read.')
         if target.stat().st_size > limits.ASSET_BYTES:

@@ -91,7 +91,7 @@ def test_a_truncated_huge_or_foreign_file_is_refused_without_a_conversion(write,
 
 def test_a_file_whose_middle_is_missing_is_refused(write):
     lines = step_text(four_bar()).splitlines()
-    assert "damaged" in refusal(write("holed.step", "\n".join(lines[:600] + lines[640:])))
+    assert "which is not in the file" in refusal(write("holed.step", "\n".join(lines[:600] + lines[640:])))
     assert "no solid" in refusal(write("empty.step", "\n".join(lines[:7] + lines[-2:])))
 
 
