@@ -178,15 +178,6 @@ def repeat_instructions(editor: SceneEditor, program: str, indices: Iterable[int
         editor.apply([Edit(document.file, start, end, (document.line_end + indent).join(lines))])
 
 
-def set_seconds(editor: SceneEditor, program: str, index: int, seconds: float) -> None:
-    with editor.change("Change Time") as outline:
-        node = instruction_nodes(outline, program)[index]
-        unwanted: dict[str, str | None] = {"speed": None, "blend": None} if node.tag == "move" else {}
-        editor.apply(
-            editor.setting(node, {"seconds": value_text.restated(node, "seconds", [seconds], TIME)} | unwanted)
-        )
-
-
 def swap_instructions(editor: SceneEditor, program: str, earlier: Sequence[int], later: Sequence[int]) -> None:
     """Exchange two runs of steps, each with its very text. A repeat goes with all that it holds."""
     with editor.change("Reorder Program") as outline:

@@ -1,11 +1,10 @@
 import math
-import random
 
 import pytest
 
-from sim_backend.editing.scene import deleting, naming, properties
+from sim_backend.editing.scene import deleting, naming, programming, properties
 from sim_backend.formats.elements import ELEMENTS
-from widgets.poses.stores import FileStore, SceneStore, rows_of
+from sim_backend.model.programs import Grip, Wait
 
 TAUGHT = """<var name="lean" value="40deg"/>
 <robot name="arm" source="lbr3"/>
@@ -16,12 +15,11 @@ TAUGHT = """<var name="lean" value="40deg"/>
 </program>"""
 
 
-def test_replacing_a_target_keeps_the_text_of_what_stays(opened, tmp_path):
+def test_replacing_a_target_keeps_the_text_of_what_stays(opened):
     editor = opened(TAUGHT)
-    store = SceneStore("arm", tmp_path / "none.json", editor)
     joints = {"arm/Joint1": math.radians(40), "arm/Joint2": 0.25, "arm/Joint3": -0.5}
-    store.store("out", joints)
-    store.retime("cycle", 1, "wait", 0.5)
+    programming.set_joints(editor, "out", joints)
+    programming.insert_instruction(editor, "cycle", 2, Wait(0.5))
     assert editor.model.target["out"].joints == pytest.approx(joints, abs=1e-6)
     assert 'value="$lean"' in editor.scene.text
     assert '<!-- slowly -->\n  <wait seconds="0.5"/>' in editor.scene.text
@@ -44,45 +42,12 @@ def test_choosing_a_table_for_the_cable_check_leaves_a_taught_program_alone(open
     assert [(len(it.instructions), bool(it.file)) for it in editor.model.programs] == [(2, False), (0, True)]
 
 
-def test_deleting_the_only_pose_of_a_robots_own_file_in_a_scene_does_not_bring_it_back(opened, write):
-    file = write("lbr3_poses.json", '{"format": 1, "poses": {"<b>$a/b": {"Joint1": 0.5, "gone": 1}}}')
-    store = SceneStore("arm", file, opened('<robot name="arm" source="lbr3"/>'))
-    store.read_file()
-    store.delete("<b>$a/b")
-    assert not store.contents.targets
-    store.undo()
-    assert list(store.contents.targets) == ["<b>$a/b"]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_any_edits_give_the_same_in_a_scene_as_in_a_file_and_undo_restores_the_text(opened, tmp_path, seed):
-    editor = opened('<attr unit_rotation="deg" unit_time="ms"/>\n<robot name="arm" source="lbr3"/>')
-    before, chance = editor.scene.text, random.Random(seed)
-    stores = FileStore("arm", tmp_path / "own.json"), SceneStore("arm", tmp_path / "none.json", editor)
-
-    def rows(store):
-        return [row[:3] for program in store.contents.programs.values() for row in rows_of(program)]
-
-    for count in range(20):
-        poses, moves = list(stores[0].contents.targets), len(rows(stores[0]))
-        edits = [("store", chance.choice([f"p{count}", *poses]), {"arm/Joint1": chance.uniform(-1, 1)})]
-        if poses:
-            pose = chance.choice(poses)
-            edits += [("delete", pose), ("rename", pose, f"r{count}"), *[("add_move", "cycle", pose)] * 4]
-        if moves:
-            row = chance.randrange(moves)
-            edits += [("remove_move", "cycle", row), ("retime", "cycle", row, "seconds", 1.5)]
-            edits += [("retime", "cycle", row, "wait", seconds) for seconds in (0, 0.25, 3)]
-            edits += [("swap_moves", "cycle", row)] * 3 * (row + 1 < moves)
-        name, *arguments = chance.choice(edits)
-        for store in stores:
-            getattr(store, name)(*arguments)
-        assert rows(stores[1]) == rows(stores[0])
-        in_file, in_scene = ({key: it.joints["arm/Joint1"] for key, it in s.contents.targets.items()} for s in stores)
-        assert in_scene == pytest.approx(in_file, abs=1e-6)
-    while stores[1].can_undo:
-        stores[1].undo()
-    assert editor.scene.text == before
+def test_deleting_a_target_takes_its_moves_and_their_waits_and_nothing_else(opened):
+    editor = opened(TAUGHT)
+    programming.insert_instruction(editor, "cycle", 2, Wait(0.5))
+    programming.insert_instruction(editor, "cycle", 3, Grip())
+    programming.delete_target(editor, "out")
+    assert [(type(it), it.seconds) for it in editor.model.programs[0].steps] == [(Wait, 1.0), (Grip, 0.2)]
 
 
 def test_the_form_takes_the_joint_of_a_targets_pose_from_its_robot(opened):
