@@ -15,6 +15,7 @@ from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats.elements import ELEMENTS, UNIT_ATTRIBUTES
 from sim_backend.formats.meshes.mass import MassProperties, combined
 from sim_backend.model.bodies import Body
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
 _FRAME = "body_frame"
@@ -27,34 +28,44 @@ def leading_body(bodies: Sequence[Body]) -> Body:
 
 def group(editor: SceneEditor, paths: Sequence[str]) -> str:
     """Make one body of these, as they stand at the start, and return its path. Joints between them go."""
+    return group_each(editor, [paths])[0]
+
+
+def group_each(editor: SceneEditor, links: Sequence[Sequence[str]]) -> list[str]:
+    """Make a body of each list of bodies. No two lists share one, so the model need not be read again in between."""
     with editor.change("Group into a Link"):
         editor.refresh()
-        outline, model = editor.outline, editor.model
-        bodies = [model.body[it] for it in dict.fromkeys(paths) if it in model.body]
-        if len(bodies) < 2:
-            raise LinkworkError("Select two or more bodies to make one link of.")
-        host, inside = leading_body(bodies), {it.path for it in bodies}
-        for path in inside:
-            outline.own(outline[path])
-            if outline[path].parent is not outline[host.path].parent:
-                raise LinkworkError(f'"{path}" and "{host.path}" are not in one namespace, so they cannot be grouped.')
-        if joints := [it.path for it in model.joints if inside.issuperset(model.ends(it))]:
-            deleting.delete(editor, joints)
-        homes: dict[str, str] = {}
-        for body in (it for it in bodies if it is not host):
-            name = body.path.rpartition("/")[2]
-            while name in editor.outline[host.path].children or f"{host.path}/{name}" in homes.values():
-                name += "_part"
-            homes[body.path] = f"{host.path}/{name}"
-        editor.apply(_redirections(editor, host.path, homes))
-        outline = editor.outline
-        namespaces = [_as_namespace(editor, model.body[path], host, home) for path, home in homes.items()]
-        elements = [outline.own(outline[path]) for path in homes]
-        removals = [markup.remove_element(editor.document(it), it) for it in elements]
-        masses = _stated_mass(outline, host, bodies)
-        editor.apply([*removals, editor.inserting(outline[host.path], namespaces)])
+        model = editor.model
+        return [_group(editor, model, paths) for paths in links]
+
+
+def _group(editor: SceneEditor, model: Model, paths: Sequence[str]) -> str:
+    outline = editor.outline
+    bodies = [model.body[it] for it in dict.fromkeys(paths) if it in model.body]
+    if len(bodies) < 2:
+        raise LinkworkError("Select two or more bodies to make one link of.")
+    host, inside = leading_body(bodies), {it.path for it in bodies}
+    for path in inside:
+        outline.own(outline[path])
+        if outline[path].parent is not outline[host.path].parent:
+            raise LinkworkError(f'"{path}" and "{host.path}" are not in one namespace, so they cannot be grouped.')
+    if joints := [it.path for it in model.joints if inside.issuperset(model.ends(it))]:
+        deleting.delete(editor, joints)
+    homes: dict[str, str] = {}
+    for body in (it for it in bodies if it is not host):
+        name = body.path.rpartition("/")[2]
+        while name in editor.outline[host.path].children or f"{host.path}/{name}" in homes.values():
+            name += "_part"
+        homes[body.path] = f"{host.path}/{name}"
+    editor.apply(_redirections(editor, host.path, homes))
+    outline = editor.outline
+    namespaces = [_as_namespace(editor, model.body[path], host, home) for path, home in homes.items()]
+    elements = [outline.own(outline[path]) for path in homes]
+    removals = [markup.remove_element(editor.document(it), it) for it in elements]
+    masses = _stated_mass(outline, host, bodies)
+    editor.apply([*removals, editor.inserting(outline[host.path], namespaces)])
+    if masses:
         editor.apply(editor.setting(editor.outline[host.path], masses))
-        editor.refresh()
     return host.path
 
 

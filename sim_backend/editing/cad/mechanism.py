@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sim_backend.editing.cad.grouping import group
+from sim_backend.editing.cad.grouping import group_each
 from sim_backend.editing.cad.suggestions import SuggestedJoint
 from sim_backend.editing.scene import joining, value_text
 from sim_backend.editing.scene.editor import SceneEditor
@@ -46,9 +46,9 @@ def build(
 ) -> list[str]:
     """Group the parts of each link, fix only the link that holds `base`, and add the joints. Return their paths."""
     with editor.change("Make a Mechanism"):
-        link_of: dict[str, str] = {}
-        for parts in links:
-            link_of |= dict.fromkeys(parts, group(editor, parts) if len(parts) > 1 else parts[0])
+        several, link_of = [it for it in links if len(it) > 1], {it[0]: it[0] for it in links}
+        for parts, link in zip(several, group_each(editor, several), strict=True):
+            link_of |= dict.fromkeys(parts, link)
         outline, made = editor.outline, []
         fixings = {it: None if it != link_of[base] else "false" for it in link_of.values()}
         editor.apply(

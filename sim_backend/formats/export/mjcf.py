@@ -196,7 +196,7 @@ class _MjcfWriter:
         frame = model.connector[joint.plug].pose
         if joint.cone is not None:
             self.losses.add("Left out, the conic limits: {}.", joint.path)
-        elif joint.has_free_length:
+        elif joint.has_free_length or joint.has_free_length:
             (axis,) = joint.axes
             self._add_tendon(joint, stiffness=axis.spring, damping=axis.damper, springlength=axis.targetpos)
         elif joint.distance:

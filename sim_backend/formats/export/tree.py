@@ -22,7 +22,8 @@ from sim_backend.model.pose import FloatArray, Pose, Vec3, rotate, scale, unit_q
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
-_NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_TEXT = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]|\$(?=[{(])")
+"""XML cannot hold these characters, and xacro would evaluate what follows such a dollar sign."""
 
 
 class Freedom(NamedTuple):
@@ -45,7 +46,7 @@ class Names:
 
     def __getitem__(self, path: str) -> str:
         if path not in self._names:
-            wanted = _NOT_XML.sub("_", path.removeprefix(self._prefix).replace("/", "_"))
+            wanted = _NOT_TEXT.sub("_", path.removeprefix(self._prefix).replace("/", "_"))
             self._names[path] = next(it for it in numbered_names(wanted) if it not in self._taken)
             self._taken.add(self._names[path])
         return self._names[path]

@@ -139,6 +139,20 @@ def test_the_four_bar_stays_closed_while_mujoco_turns_its_crank(tmp_path):
     assert max(gaps) < 2e-4
 
 
+def test_a_spring_with_a_free_length_pulls_alike_in_mujoco(write, tmp_path):
+    text = """<namespace><body name="top" dynamical="false"><connector name="c"/></body>
+      <body name="bob" mass="2" trn="0 -.5 0"><connector name="c"/></body>
+      <spring name="s" sock="top/c" plug="bob/c" spring="100" length=".3"/></namespace>"""
+    export_mjcf(read(write("bob.xml", text)), tmp_path / "out.mjcf")
+    assert in_mujoco(tmp_path / "out.mjcf")[1].qacc[2] == pytest.approx(100 * 0.2 / 2 - 9.80665)
+
+
+def test_a_name_is_never_written_as_a_xacro_expression(write, tmp_path):
+    source = write("a.mjcf", '<mujoco><worldbody><body name="${1+1}"><geom size="1"/></body></worldbody></mujoco>')
+    export_urdf(read(source), tmp_path / "out.urdf")
+    assert list(read(tmp_path / "out.urdf").body) == ["out/_{1+1}"]
+
+
 def test_urdf_lists_the_loops_and_controllers_that_it_leaves_out(tmp_path):
     assert "close loops" in " ".join(export_urdf(read("fourbar"), tmp_path / "a.urdf"))
     assert "controllers: rover/" in " ".join(export_urdf(read("rover"), tmp_path / "b.urdf"))
