@@ -90,7 +90,6 @@ class MainWindow(QMainWindow):
         history = self.settings.values.console_history
         self.console = ConsolePanel(bench, history, {"screenshot": screenshot, "q": self._quit_command})
         self.plots = PlotsPanel(bench)
-        self.view_panel.add_tool(self.plots.tracer)
         self.studies = StudyFeature(self.view_panel, trust=worker.trust)
         self.programs = ProgramPanel(self.building.session, self.reach.ik)
         self.timeline = TimelineBar(self.client)
@@ -139,6 +138,8 @@ class MainWindow(QMainWindow):
         self.cabling.finish_setup()
         connect_programming(self.programs, self.cabling.panel)
         self.studies.finish_setup()
+        self.view_panel.add_tool(self.plots.tracer)  # It is added after the toolbar is made, so it has no button.
+        self.plots.tracer.wanted.connect(partial(self.view_panel.view.toolbox.activate, self.plots.tracer))
         self.views = ViewMemory(self.plots, self.view_panel.view)
         connect_sensors(self.sensors, self.building.session)
         bench.selection.watch(self.menus.refresh)

@@ -122,7 +122,9 @@ class PlotsPanel(Panel):
             Action("tune", "T&une a Joint", self._tune_chosen, "Simulation", "joints", "tune-variant", ("Ctrl+T",),
                    "Change the selected joint's gains, and plot its step response",
                    enabled=lambda: bool(self.bench.client.model.axis)),
-            Action("clear_traces", "Clear the Traces", partial(self.tracer.set_points, ()), "View", "tools",
+            Action("trace", "Trace a Point", self.tracer.wanted.emit, "View", "traces", "vector-curve", ("P",),
+                   "Click a point of a body to draw its path"),
+            Action("clear_traces", "Clear the Traces", partial(self.tracer.set_points, ()), "View", "traces",
                    enabled=lambda: bool(self.tracer.paths)),
         ]
         # fmt: on

@@ -66,10 +66,8 @@ class PointPath:
 class TraceTool(Tool):
     """A click on a body traces that point, or the connector that is near it. A click on a traced point removes it."""
 
-    name, text, icon, shortcut = "trace", "Trace a Poi&nt", "vector-curve", ""
-    help = "Click a point of a body to draw its path"
-    labelled = False
-
+    wanted = Signal()
+    """The user has chosen this tool."""
     paths_changed = Signal()
 
     def __init__(self, client: SimulationClient) -> None:

@@ -48,9 +48,9 @@ class StudyPanel(Panel):
         client = self.bench.client
         # fmt: off
         return [
-            Action("study", "Set Up a Stud&y", self.open, "Simulation", "study", "flask-outline",
+            Action("study", "Set Up a Study", self.open, "Simulation", "study", "flask-outline",
                    help="Sweep variables, find their tolerances, or search for their best values"),
-            Action("find_cable_lengths", "Find Cable Len&gths", self.find_cable_lengths, "Simulation", "study",
+            Action("find_cable_lengths", "Find Cable Lengths", self.find_cable_lengths, "Simulation", "study",
                    help="Search for span lengths with which the cables pass their check",
                    enabled=lambda: client.editable and bool(client.model.cables and client.model.programs)),
         ]

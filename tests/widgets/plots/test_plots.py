@@ -96,7 +96,7 @@ def test_a_plotted_step_response_matches_the_formula_and_the_previous_run_stays(
     user.wait(lambda: np.ptp(plots.times_shown) < 2.9)
 
     buttons = {button.text(): button for button in plots.findChildren(QToolButton)}
-    monkeypatch.setattr("widgets.plots.panel.ask_where_to_save", lambda *given: tmp_path / f"out.{given[-1]}")
+    monkeypatch.setattr("widgets.plots.export.ask_where_to_save", lambda *given: tmp_path / f"out.{given[-1]}")
     buttons["CSV"].click()
     buttons["PNG"].click()
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
