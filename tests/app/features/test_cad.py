@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLine
 from step_text import four_bar, step_text
 
 from app.actions.export import LossesDialog
+from sim_backend import formats
 from widgets.building.join_dialog import JoinDialog
 from widgets.cad.actions import MAKE_MECHANISM
 from widgets.cad.import_dialog import ImportDialog
@@ -46,6 +47,19 @@ def open_as_parts(user, file):
     return dialog(user, MechanismDialog)
 
 
+def export_from_the_menu(user, ending, file):
+    """Return the list of what the format cannot hold."""
+    export = next(it for it in user.window.menus.records if it.name == "export")
+    next(it for it in export.choices() if it.name == ending).run()
+    chooser = dialog(user, QFileDialog)
+    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(file))
+    chooser.accept()
+    losses = dialog(user, LossesDialog).text.toPlainText()
+    user.press("Return")
+    user.wait(lambda: not QApplication.activeModalWidget())
+    return losses
+
+
 def test_a_step_assembly_becomes_a_driven_mechanism_by_mouse_and_its_motion_is_exported(user, write, tmp_path):
     box = open_as_parts(user, write("linkage.step", step_text(four_bar())))
     choose(user, box.motor, "crank – frame")
@@ -56,14 +70,7 @@ def test_a_step_assembly_becomes_a_driven_mechanism_by_mouse_and_its_motion_is_e
     assert user.axis("crank_hinge").vel == pytest.approx(3.14, rel=0.02)
     assert max(it.gap for it in user.client.frame.joints) < 1e-5
 
-    export = next(it for it in user.window.menus.records if it.name == "export")
-    next(it for it in export.choices() if it.name == ".glb").run()
-    chooser = dialog(user, QFileDialog)
-    chooser.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "run"))
-    chooser.accept()
-    assert "no masses" in dialog(user, LossesDialog).text.toPlainText()
-    user.press("Return")
-    user.wait(lambda: not QApplication.activeModalWidget())
+    assert "no masses" in export_from_the_menu(user, ".glb", tmp_path / "run")
     data = (tmp_path / "run.glb").read_bytes()
     header = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
     moving = {header["nodes"][it["target"]["node"]]["name"] for it in header["animations"][0]["channels"]}
@@ -88,3 +95,21 @@ def test_join_puts_a_hinge_on_the_true_axis_of_a_clicked_bore(user, write):
     assert plug.body == "bars/crank"
     assert (*plug.pose.trn, *plug.pose.apply((0, 0, 1))) == pytest.approx((0, 0, 0.0025, 0, 0, 1.0025), abs=1e-6)
     assert user.client.model.body["bars/crank"].pose.trn == pytest.approx(model.body["bars/crank"].pose.trn, abs=1e-6)
+
+
+def test_selected_parts_are_grouped_and_exported_and_a_truncated_file_is_refused(user, write, tmp_path):
+    text = step_text(four_bar()[:2])
+    answer(user, open_as_parts(user, write("bars.step", text)), QDialogButtonBox.ButtonRole.RejectRole)
+    user.window.bench.selection.set(["bars/crank", "bars/frame"])
+    user.window.menus.actions["group_link"].trigger()
+    user.wait(lambda: list(user.client.model.body) == ["bars/frame"])
+
+    for ending in (".urdf", ".mjcf"):
+        export_from_the_menu(user, ending, tmp_path / "out")
+        assert formats.read(tmp_path / f"out{ending}").model.body["out/bars_frame"].mass == pytest.approx(
+            0.089, rel=0.01
+        )
+
+    user.window.building.additions.add_mesh(write("cut.step", text[:5000]))
+    user.wait(lambda: "cut short" in user.alert)
+    assert len(user.client.model.bodies) == 1
