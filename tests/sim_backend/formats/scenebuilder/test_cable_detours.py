@@ -53,7 +53,7 @@ def test_a_body_that_the_cable_does_not_collide_with_is_not_in_its_way(write):
     assert model.cables[0].rest_length == pytest.approx(1)
 
 
-def test_a_span_goes_through_the_hole_of_a_concave_mesh_but_round_its_rim(write, tmp_path):
+def test_a_span_goes_through_the_hole_of_a_concave_mesh_but_over_its_rim(write, tmp_path):
     import trimesh
 
     trimesh.creation.torus(0.15, 0.04, major_sections=8, minor_sections=8).export(tmp_path / "ring.stl")
@@ -64,7 +64,7 @@ def test_a_span_goes_through_the_hole_of_a_concave_mesh_but_round_its_rim(write,
         ).model
         assert clearance(model) > 0.004
         lengths.append(model.cables[0].rest_length)
-    assert lengths == pytest.approx([1, 2 * math.hypot(0.5, 0.035)], abs=5e-4)
+    assert lengths == pytest.approx([1, 2 * math.hypot(0.5, 0.055)], abs=5e-4)
 
 
 def test_slack_lies_above_the_ground(write):
