@@ -117,7 +117,6 @@ class ProgramEdits:
             for index in state.steps:
                 if (new := revised(old := state.program.steps[index])) != old:
                     programming.replace_instruction(self._editor, state.program_name, index, new)
-                    self._editor.refresh()
 
         state.change("Change Step", edit)
 
@@ -197,7 +196,6 @@ class ProgramEdits:
             place = after + _size(steps[after]) if steps else 0
             for step in make():
                 programming.insert_instruction(self._editor, program, after + 1, step, inside=inside)
-                self._editor.refresh()
                 places.append(place)
                 after, place = place, place + 1
 
@@ -236,7 +234,6 @@ class ProgramEdits:
     def _add(self, target: p.Target) -> str:
         name = self._state.unused_name(target.path)
         programming.add_all(self._editor, [replace(target, path=name)], [])
-        self._editor.refresh()
         return name
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from PySide6.QtCore import QEvent, QItemSelectionModel, QSignalBlocker, Qt
 from PySide6.QtGui import QBrush, QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
@@ -128,7 +128,8 @@ class StepList(_List):
         for chosen in (self.itemSelectionChanged, self.clicked):
             chosen.connect(lambda: state.select_steps(self.selected_rows()))
         self.activated.connect(lambda index: runs.go_to_step(index.row()))
-        for changed in (state.changed, runs.changed, runs.stepped):
+        self._running: int | None = None
+        for changed in (state.changed, runs.changed):
             changed.connect(self.fill)
         runs.stepped.connect(self._follow_run)
         state.selected.connect(lambda: self.select_rows(state.steps))
@@ -141,11 +142,14 @@ class StepList(_List):
             found[runs.preview.refused_step] = runs.preview.refusal
         return found
 
-    def fill(self) -> None:
+    def fill(self, only: Collection[int | None] = ()) -> None:
+        """Bring all rows up to date, or only some."""
         state, runs, theme, faults = self._state, self._runs, colours(), self.faults()
         seconds = {it.step: it.seconds for it in runs.preview.steps} if runs.preview and runs.current else {}
         steps = list(outlined(state.program.instructions))
         for index, (item, (depth, step)) in enumerate(zip(self.rows(len(steps)), steps, strict=True)):
+            if only and index not in only:
+                continue
             kind, fault, running = KINDS[type(step)], faults.get(index, ""), index == runs.step
             time = f"{seconds[index]:.2f} s" if seconds.get(index) else ""
             texts = [f"{index + 1}", "│  " * depth + kind.word, subject_text(step, state.robot), pace_text(step), time]
@@ -158,7 +162,10 @@ class StepList(_List):
                 item.setToolTip(column, tooltip(fault))
             for column in (0, 3, 4):
                 item.setTextAlignment(column, _RIGHT)
+        self._running = runs.step
+        self.viewport().update()  # A column may have changed its width.
 
     def _follow_run(self) -> None:
+        self.fill({self._running, self._runs.step})
         if self._runs.step is not None and (item := self.topLevelItem(self._runs.step)):
             self.scrollToItem(item)

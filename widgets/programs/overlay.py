@@ -26,6 +26,7 @@ _DOT_PIXELS, _AXIS_PIXELS = 6.0, 12.0
 _PATH_POINTS = 32
 """A step's path is drawn through at most this many points, since it is drawn again with every frame."""
 _MOST_TARGETS = 200
+_SNAPPED, _FREE = {"move": 1e-3, "turn": math.radians(5)}, {"move": 0.0, "turn": 0.0}
 
 
 class ProgramOverlay(Tool):
@@ -91,7 +92,7 @@ class ProgramOverlay(Tool):
         if not self._pressed:
             return
         pose, start = self._pressed
-        self.gizmo.snap = {"move": 1e-3, "turn": math.radians(5)} if self._state.session.snapping else _FREE
+        self.gizmo.snap = _SNAPPED if self._state.session.snapping else _FREE
         if self.gizmo.held:
             self._dragged = self.gizmo.drag(pointer)
         elif (point := pointer.on_plane(start, np.array(self._view.graph.model.up_vector))) is not None:
@@ -151,7 +152,7 @@ class ProgramOverlay(Tool):
     def _draw_running_steps(self, sketch: Sketch) -> None:
         """Each robot's step is written at its base, where it hides nothing that moves."""
         graph = self._view.graph
-        for program in (*graph.model.programs, self._state.program)[: None if self._state.inherits else -1]:
+        for program in [self._state.program] if self._state.inherits else graph.model.programs:
             index, robot = self._runs.running.get(program.path), graph.model.robot.get(program.robot)
             if index is not None and robot and robot.root and 0 <= index < len(steps := program.steps):
                 text = f"{index + 1}  {KINDS[type(steps[index])].word} {subject_text(steps[index], program.robot)}"
@@ -174,6 +175,3 @@ class ProgramOverlay(Tool):
             joints = {axis: value for axis, value in target.joints.items() if axis in model.axis}
             self._joint_poses[target.path] = start_pose(posed(model, joints), self._state.tool)
         return self._joint_poses[target.path]
-
-
-_FREE = {"move": 0.0, "turn": 0.0}

@@ -36,7 +36,7 @@ class ProgramPanel(Panel):
         self._pages = QStackedLayout(self)
         for page in (self._idle, self.page, self.poses):
             self._pages.addWidget(page)
-        self._taught = 0
+        self._has_grown = False
         state.changed.connect(self._show_page)
         self.poses.taught.connect(lambda: self.grow_to(_ROOMY_LINES))
         self.runs.collision_chosen.connect(self.wants_showing)
@@ -63,7 +63,17 @@ class ProgramPanel(Panel):
 
     def follow_visibility(self) -> None:
         """Call this when its dock is shown or its tab chosen, which Qt reports before it has put the dock in place."""
-        QTimer.singleShot(0, self, lambda: self.runs.want(self.in_sight))
+        QTimer.singleShot(0, self, self._follow_sight)
+
+    def _follow_sight(self) -> None:
+        self.runs.want(self.in_sight)
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """Grow when there is first something to list. After that, the size is the user's."""
+        if not self._has_grown and self.in_sight and (self.state.targets or self.state.program.instructions):
+            self._has_grown = True
+            self.grow_to(_ROOMY_LINES)
 
     def _show_page(self) -> None:
         state = self.state
@@ -72,12 +82,9 @@ class ProgramPanel(Panel):
             policy = QSizePolicy.Policy.Preferred if page is shown else QSizePolicy.Policy.Ignored
             page.setSizePolicy(policy, policy)
         self._pages.setCurrentWidget(shown)
-        before, self._taught = self._taught, len(state.targets) + len(state.program.steps)
-        if self._taught and not before and self.in_sight:
-            self.grow_to(_ROOMY_LINES)
+        self._make_room()
         self.actions_changed.emit()
 
     def _on_loaded(self, loaded: Loaded) -> None:
         if loaded.fresh and any(it.instructions for it in loaded.model.programs) and not loaded.model.cables:
             self.wants_showing.emit()
-            self.grow_to(_ROOMY_LINES)

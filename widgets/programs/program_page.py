@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -36,6 +37,7 @@ from widgets.programs.step_text import KINDS
 
 _WHERE = ", to the selected target or else to where the robot is"
 _DETAILS, _RESULTS = 0, 1
+_LEAST_USED_FIRST = ("Repeat", "Set", "Wait", "Release", "Grip", "Plan", "Line", "Move")
 
 
 def choice_box(name: str) -> QComboBox:
@@ -43,7 +45,7 @@ def choice_box(name: str) -> QComboBox:
     box.setAccessibleName(name)
     box.setToolTip(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(6)
+    box.setMinimumContentsLength(7)
     box.setMinimumWidth(50)
     return box
 
@@ -77,6 +79,18 @@ class ProgramPage(QWidget):
         state.changed.connect(self._list_choices)
         for changed in (state.selected, runs.changed, runs.stepped, state.bench.client.state_changed):
             changed.connect(self._refresh)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_labels()
+
+    def _fit_labels(self) -> None:
+        """Where the row is too long, the buttons that are used least give up their labels first."""
+        for key in _LEAST_USED_FIRST:
+            self.buttons[key].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for key in _LEAST_USED_FIRST:
+            self._row.invalidate()
+            if self._row.sizeHint().width() > self.width():
+                self.buttons[key].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
 
     def _button(
         self, row: QBoxLayout, key: str, icon: str, tip: str, run: Callable[[], object], when: Callable[[], object]
@@ -124,7 +138,13 @@ class ProgramPage(QWidget):
             p.Repeat: (edits.repeat, lambda: state.session.usable and state.program.instructions),
         }
         for kind, (word, icon, about) in KINDS.items():
-            self._button(row, word, icon, about + _WHERE * issubclass(kind, p.Move), *adders[kind])
+            self._button(
+                row,
+                word,
+                icon,
+                f"{word}: {about[0].lower()}{about[1:]}" + _WHERE * issubclass(kind, p.Move),
+                *adders[kind],
+            )
         row.addStretch()
         runs, client = self._runs, state.bench.client
 
@@ -190,7 +210,8 @@ class ProgramPage(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 0)
         layout.setSpacing(2)
-        layout.addLayout(self._top_row())
+        self._row = self._top_row()
+        layout.addLayout(self._row)
         layout.addWidget(columns, 1)
         layout.addWidget(self.notice)
 
@@ -233,6 +254,9 @@ class ProgramPage(QWidget):
             box.addItems([name or "scene" for name in names])
             box.setCurrentIndex(box.findText(chosen or "scene"))
         self.robots.setVisible(len(state.robots) > 1)
+        self.buttons["Cables"].setVisible(bool(state.model.cables) and state.session.usable)
+        self.buttons["All"].setVisible(len(self._runs.together()) > 1)
+        self._fit_labels()
         if state.inherits and state.own_file and state.session.usable:
             text = f"From {state.own_file.name}. A change copies them into the scene."
             self.notice.offer(text, {"Copy Now": partial(state.change, "Copy Poses", lambda: None)})
@@ -240,11 +264,9 @@ class ProgramPage(QWidget):
             self.notice.hide()
 
     def _refresh(self) -> None:
-        state, runs = self._state, self._runs
+        runs = self._runs
         for key, allowed in self._conditions.items():
             self.buttons[key].setEnabled(bool(allowed()))
-        self.buttons["Cables"].setVisible(bool(state.model.cables) and state.session.usable)
-        self.buttons["All"].setVisible(len(runs.together()) > 1)
         self.buttons["Run"].setText("Stop" if runs.under_way else "Run")
         set_icon(self.buttons["Run"], "stop" if runs.under_way else "playlist-play")
         on_results = self.tabs.currentIndex() == _RESULTS

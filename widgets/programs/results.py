@@ -28,7 +28,7 @@ _COLUMNS = {
 
 
 class ResultsTable(QTreeWidget):
-    """Shows the last run's collisions, which can be clicked, and below them a row for each joint."""
+    """Shows the last run's collisions, which can be clicked, and below them a row for each of the robot's joints."""
 
     def __init__(self, state: ProgramState, runs: ProgramRuns) -> None:
         super().__init__()
@@ -54,6 +54,8 @@ class ResultsTable(QTreeWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.clicked.connect(self._on_clicked)
         runs.finished.connect(self._fill)
+        state.changed.connect(self._fill)
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
 
     def as_text(self) -> str:
         """Return the joints' figures in SI, with tabs between them, to paste into a spreadsheet."""
@@ -71,9 +73,10 @@ class ResultsTable(QTreeWidget):
             item.setFirstColumnSpanned(True)
             item.setIcon(0, icon("alert", theme.error))
             item.setToolTip(0, tooltip(f"{collision.message} Click to see it."))
-        for axis, load in result.joints.items() if result else ():
+        robot, loads = self._state.robot, result.joints if result else {}
+        for axis, load in ({it: load for it, load in loads.items() if it.startswith(f"{robot}/")} or loads).items():
             turns = axis not in model.axis or model.axis[axis].turns
-            item = QTreeWidgetItem(self, [_short(axis, self._state.robot, several=" and " in result.program)])
+            item = QTreeWidgetItem(self, [axis.removeprefix(f"{robot}/").removeprefix(f"{robot}_")])
             item.setToolTip(0, tooltip(axis))
             effort, speed = Unit("N·m" if turns else "N"), shown_unit("rad/s" if turns else "m/s")
             _fill_load(item, 1, effort, load.peak_effort, load.rms_effort, load.effort_limit)
@@ -83,10 +86,6 @@ class ResultsTable(QTreeWidget):
         result = self._runs.result
         if result and index.row() < len(result.collisions) and not self._runs.outdated:
             self._runs.show_collision(result.collisions[index.row()])
-
-
-def _short(axis: str, robot: str, *, several: bool) -> str:
-    return axis if several else axis.removeprefix(f"{robot}/").removeprefix(f"{robot}_")
 
 
 def _fill_load(item: QTreeWidgetItem, first: int, unit: Unit, peak: float, rms: float, limit: float) -> None:

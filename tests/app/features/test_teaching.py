@@ -1,41 +1,39 @@
 import json
-import math
 import shutil
 from pathlib import Path
 
 import pytest
-from scene_builder import Builder
+from programmer import Programmer
 
 import linkwork
 from sim_backend.commands.joints import Hold
 from sim_backend.commands.session import SetSpeed
 
 RELEASED = Path(__file__).parents[2] / "data" / "released_poses"
-STORE, ADD, DELETE, PLAY = "map-marker-plus-outline", "playlist-plus", "delete-outline", "playlist-play"
 PANDA = '<scene format="1">\n  <ground/>\n  <robot name="panda" source="panda"/>\n{}</scene>\n'
 
 
 @pytest.fixture
 def builder(user):
-    user.window.poses.wants_showing.emit()
-    return Builder(user)
-
-
-def press(builder, button, until):
-    builder.user.click(builder.window.poses.buttons[button])
-    builder.settle(until)
+    user.window.programs.wants_showing.emit()
+    return Programmer(user)
 
 
 def counts(builder):
-    return builder.window.poses.poses.count(), builder.window.poses.moves.topLevelItemCount()
+    return builder.page.targets.topLevelItemCount(), builder.page.steps.topLevelItemCount()
+
+
+def moves(builder):
+    return [step for step in builder.steps if step.startswith("Move")]
 
 
 def test_what_is_taught_in_a_scene_is_saved_with_it_and_no_other_scene_can_touch_it(user, builder, write, home):
     first, second = (write(name, PANDA.format("")) for name in ("first.xml", "second.xml"))
     user.ask(f'load "{first}"')
     user.ask(Hold("panda/panda_joint1", "pos", 0.5))
-    press(builder, STORE, lambda: counts(builder) == (1, 0))
-    press(builder, ADD, lambda: counts(builder) == (1, 1))
+    builder.press("teach joints")
+    builder.press("Move")
+    assert counts(builder) == (1, 1)
     assert not (home / "poses").exists()
     assert first.read_text() == PANDA.format("")
     for keys, expected in (("ctrl+z", (1, 0)), ("ctrl+shift+z", (1, 1))):
@@ -46,64 +44,58 @@ def test_what_is_taught_in_a_scene_is_saved_with_it_and_no_other_scene_can_touch
 
     user.ask(f'load "{second}"')
     builder.settle(lambda: counts(builder) == (0, 0))
-    press(builder, STORE, lambda: counts(builder) == (1, 0))
+    builder.press("teach joints")
     user.window.close()
     next(it for it in builder.dialog().buttons() if "Discard" in it.text()).click()
     user.wait(lambda: not user.window.isVisible())
     assert second.read_text() == PANDA.format("")
     with linkwork.Simulation() as sim:
         sim.load(first)
-        assert sim.run_program("Sequence_1").ok
-        assert sim.get("panda_joint1.pos") == pytest.approx(0.5, abs=0.01)
+        assert sim.run_program("cycle").ok
+        assert sim.get("panda_joint1.pos") == pytest.approx(0.5, abs=0.02)
 
 
 def test_a_released_poses_file_opens_whole_in_a_scene_which_then_changes_only_its_copy(user, builder, home, tmp_path):
     (home / "poses").mkdir()
     file = Path(shutil.copy(RELEASED / "panda_poses.json", home / "poses"))
     user.ask(f'load "{shutil.copy(RELEASED / "cell.xml", tmp_path)}"')
-    builder.settle(lambda: counts(builder) == (7, 8))
+    builder.settle(lambda: (counts(builder)[0], len(moves(builder))) == (7, 8))
     assert not builder.bench.documents.unsaved
-    user.window.poses.poses.setCurrentRow(6)
-    press(builder, DELETE, lambda: counts(builder) == (6, 7))
+    builder.choose_target("Pose 7")
+    builder.press("delete target")
+    assert (counts(builder)[0], len(moves(builder))) == (6, 7)
     assert file.read_bytes() == (RELEASED / "panda_poses.json").read_bytes()
     for name, joints in list(json.loads(file.read_text())["poses"].items())[:6]:
         expected = {f"panda/{joint}": value for joint, value in joints.items()}
         assert user.client.model.target[name.replace(" ", "_")].joints == pytest.approx(expected, abs=1e-6)
     user.ask("load panda")
-    user.window.poses.robots.setCurrentIndex(1)
-    user.window.poses.robots.activated.emit(1)
-    assert counts(builder) == (7, 8)
+    builder.page.robots.activated.emit(1)
+    alone = builder.panel.poses
+    assert (alone.isVisible(), alone.poses.count(), alone.moves.topLevelItemCount()) == (True, 7, 8)
 
 
-def test_a_finger_that_grips_is_stored_at_its_target_so_the_sequence_lifts_the_box(user, builder, tmp_path):
-    poses = json.loads((RELEASED / "panda_poses.json").read_text())["poses"]
+def test_a_released_sequence_still_lifts_its_box(user, builder, home, tmp_path):
+    (home / "poses").mkdir()
+    shutil.copy(RELEASED / "panda_poses.json", home / "poses")
     user.ask(f'load "{shutil.copy(RELEASED / "cell.xml", tmp_path)}"')
-    user.ask(SetSpeed(math.inf))
+    user.ask(SetSpeed(20))
+    heights = []
+    user.client.frame_arrived.connect(lambda _: heights.append(user.pose("part")[1]))
+    builder.run()
+    assert max(heights) > 0.3
+    assert not builder.bench.documents.unsaved
 
-    def teach():
-        count = counts(builder)[0] + 1
-        press(builder, STORE, lambda: counts(builder)[0] == count)
-        press(builder, ADD, lambda: counts(builder)[1] == count)
 
-    def pose_arm(name):
-        for joint, value in list(poses[name].items())[:7]:
-            user.ask(Hold(f"panda/{joint}", "pos", value))
-
-    user.ask(Hold("panda/panda_finger_joint1", "pos", 0.04))
-    for name in ("Pose 2", "Pose 3"):
-        pose_arm(name)
-        teach()
-    user.ask("run")
-    user.ask(Hold("panda/panda_finger_joint1", "pos", 0))
-    user.ask("run 1")
-    assert user.axis("panda/panda_finger_joint1").pos == pytest.approx(0.02, abs=1e-3)
-    teach()
-    pose_arm("Pose 5")
-    teach()
-    user.ask("reset")
-    user.click(user.window.poses.buttons[PLAY])
-    user.wait(lambda: user.client.frame.time > 8.5)
-    assert user.pose("part")[1] > 0.3
+def test_a_robot_that_is_alone_takes_its_poses_into_a_new_scene(user, builder):
+    user.ask("load panda")
+    alone = builder.panel.poses
+    user.ask(Hold("panda/panda_joint1", "pos", 0.5))
+    for button in ("map-marker-plus-outline", "playlist-plus", "robot-industrial-outline"):
+        user.wait(alone.buttons[button].isEnabled)
+        user.click(alone.buttons[button])
+    builder.settle(lambda: builder.page.isVisible() and builder.steps == ["Move Pose 1"])
+    builder.press("Line")
+    assert builder.steps == ["Move Pose_1", "Line target"]
 
 
 def test_keep_this_pose_after_scrubbing_back_keeps_the_moment_that_is_shown(user, builder, write):

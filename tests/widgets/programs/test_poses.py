@@ -38,7 +38,8 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     panel.buttons["playlist-play"].click()
     user.wait(lambda: replies)
     run = user.window.plots.traces.by_name["lbr3/Joint1.targetpos"].run
-    assert [math.degrees(run.at(time)) for time in (1, 2, 3, 4, 4.5)] == pytest.approx([20, 40, 10, -20, -20])
+    targets = [math.degrees(run.at(time)) for time in (1, 2, 3, 4, 4.5)]
+    assert targets == pytest.approx([20, 40, 10, -20, -20], abs=45 / 240)  # This is one step at the top speed.
     user.wait(lambda: abs(math.degrees(user.axis("lbr3/Joint1").pos) + 20) < 0.1)
     user.ask("stop")
 

@@ -76,8 +76,9 @@ class Programmer(Builder):
 
     def run(self, button="Run"):
         """Run the program to its end, and return its result."""
-        before = self.runs.result
+        before, replies = self.runs.result, []
+        self.client.replied.connect(lambda _, reply: replies.append(reply))
         self.user.click(self.page.buttons[button])
-        self.user.wait(lambda: self.runs.result is not before or self.user.alert)
+        self.user.wait(lambda: self.runs.result is not before or not all(it.ok for it in replies))
         assert self.runs.result is not before, self.user.alert
         return self.runs.result
