@@ -63,12 +63,12 @@ class Docks:
         for area, stacks in sides.items():
             for stack in stacks:
                 docks = [self.dock[panel] for panel in stack]
-                for dock in docks:
+                for index, dock in enumerate(docks):
                     dock.setFloating(False)
                     window.addDockWidget(area, dock)
+                    if index:  # Docks that stood in a column even for a moment would make the window taller.
+                        window.tabifyDockWidget(docks[index - 1], dock)
                     dock.show()
-                for before, after in itertools.pairwise(docks):
-                    window.tabifyDockWidget(before, after)
                 docks[0].raise_()
         left, right, bottom = ([self.dock[stack[0]] for stack in stacks] for stacks in sides.values())
         widths = [min(34 * digit, max(29 * digit, window.width() // 5)), min(48 * digit, window.width() * 3 // 8)]

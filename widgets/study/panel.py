@@ -31,6 +31,7 @@ class StudyPanel(Panel):
         self._workspace: StudyWorkspace | None = None
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
+        self.setMinimumHeight(24)
         bench.messages.cable_lengths_wanted.connect(self.find_cable_lengths)
 
     @property
