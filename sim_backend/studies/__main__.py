@@ -9,19 +9,20 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import IO
 
 from sim_backend.control.watchdog import Watchdog
-from sim_backend.streams import claim_stdout
+from sim_backend.streams import claim_stdin, claim_stdout
 from sim_backend.studies.recipe import Outcome, Recipe, Task
 from sim_backend.worker.wire import read_records, write_record
 
 _HEARTBEAT_SECONDS = 1.0
 
 
-def _listen(received: queue.SimpleQueue[Recipe | Task]) -> None:
+def _listen(stream: IO[bytes], received: queue.SimpleQueue[Recipe | Task]) -> None:
     """End the process as soon as the study has gone, however it went and whatever the main thread is doing."""
     try:
-        for record in read_records(os.fdopen(os.dup(0), "rb"), Recipe | Task):
+        for record in read_records(stream, Recipe | Task):
             received.put(record)
     finally:
         os._exit(0)
@@ -32,7 +33,7 @@ def main() -> None:
     output, watchdog = claim_stdout(), Watchdog(Path(sys.argv[1]))
     watchdog.unlink()
     received: queue.SimpleQueue[Recipe | Task] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(received,), daemon=True).start()
+    threading.Thread(target=_listen, args=(claim_stdin(), received), daemon=True).start()
     from sim_backend.studies.one_run import perform  # The solver may print, so it is imported only now.
 
     due = 0.0

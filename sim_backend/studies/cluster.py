@@ -17,6 +17,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sim_backend import folders
+from sim_backend.interpreter import pip_command
 from sim_backend.model.source import LinkworkError
 from sim_backend.studies.plan import Plan
 from sim_backend.studies.processes import Deliver, ProcessPool
@@ -26,7 +27,7 @@ from sim_backend.studies.shipment import Shipment, pack
 _CONNECT_SECONDS, _IDLE_SECONDS, _CENSUS_SECONDS = 10, 60, 2
 _MOST_LOSSES = 5
 """A run is sent again this often after the scheduler has given it up, because the workers that had it were lost."""
-_MISSING = 'A cluster needs Dask, which is not installed. Add it with: python -m pip install "dask[distributed]"'
+_MISSING = f"A cluster needs Dask, which is not installed. Add it with: {pip_command('dask[distributed]')}"
 
 
 @functools.cache

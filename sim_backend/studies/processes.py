@@ -6,14 +6,13 @@ import contextlib
 import os
 import queue
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Protocol
 
 from sim_backend.control.watchdog import Watchdog
+from sim_backend.interpreter import start_module
 from sim_backend.model.source import LinkworkError
 from sim_backend.studies.recipe import Outcome, Recipe, Task
 from sim_backend.worker.wire import read_records, write_record
@@ -46,13 +45,13 @@ class RunProcess:
     def __init__(self, recipe: Recipe) -> None:
         self._watchdog, self._recipe = Watchdog.shared(), recipe
         self._fresh = True
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sim_backend.studies", str(self._watchdog.file)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+        self.was_killed = False
+        """Whether something else, such as a machine that shuts down or runs out of memory, has ended it."""
+        self._process = start_module(
+            "sim_backend.studies",
+            str(self._watchdog.file),
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"},
             start_new_session=True,  # Ctrl+C is for the study, and must not look like a crash of a run.
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._received: queue.SimpleQueue[Outcome | int | None] = queue.SimpleQueue()
         """This takes outcomes, None as a sign of life, and at last the exit status."""
@@ -114,6 +113,7 @@ class RunProcess:
     def _crashed(self, status: int) -> Outcome:
         how = f"was ended by a signal ({signal.strsignal(-status)})" if status < 0 else f"exited ({status})"
         who = self._watchdog.read()[2]
+        self.was_killed = -status in (signal.SIGTERM, getattr(signal, "SIGKILL", None))
         return Outcome.failed(f"The run crashed{f' in the controller {who}' if who else ''}: its process {how}.")
 
     def _read(self, stream: IO[bytes]) -> None:
@@ -137,7 +137,8 @@ class ProcessPool:
         """Start processes ahead of their first runs."""
         self._idle += [RunProcess(self._recipe) for _ in range(count)]
 
-    def run(self, task: Task) -> Outcome:
+    def run(self, task: Task, *, retry: bool = True) -> Outcome:
+        """Do a run. If its process is killed, which need not be the run's doing, it gets a second try."""
         with self._lock:
             if self._closed:
                 raise LinkworkError("The study has been stopped.")
@@ -148,11 +149,12 @@ class ProcessPool:
         outcome = process.run(task, self._timeout)
         with self._lock:
             self._busy.remove(process)
-            if not self._closed:
+            if not (closed := self._closed):
                 self._idle.append(process)
-                return outcome
-        process.close()
-        raise LinkworkError("The study has been stopped.")
+        if closed:
+            process.close()
+            raise LinkworkError("The study has been stopped.")
+        return self.run(task, retry=False) if retry and process.was_killed else outcome
 
     def close(self) -> None:
         with self._lock:

@@ -119,13 +119,19 @@ def test_plots_give_numbers_pins_and_one_signal_against_another_and_come_back(us
     load(user, "fourbar")
     plots, view = user.window.plots, user.window.view_panel.view
     plots.plot(["drive.pos", "drive.effort"])
-    plots.tracer.set_points([("fourbar/crank", (0.1, 0, 0))])
+    user.window.view_panel.take_keyboard()
+    user.press("p")
+    user.wait(lambda: plots.tracer.active and user.client.frame and plots.in_sight)
+    pin = user.pose("fourbar/coupler")[:3]
+    user.click(view, view.project(tuple(pin)).toPoint())
+    user.wait(lambda: plots.tracer.paths)
+    traced = plots.tracer.paths[0].point
     user.ask("set through.enabled 0")
     user.ask("set drive.targetvel 2*pi")
     user.ask("run 1.2")
     user.wait(lambda: plots.traces.now > 1.19)
     path = np.array(plots.tracer.paths[0].rows)[:, 1:]
-    assert np.linalg.norm(path - user.pose("fourbar/crank")[:3], axis=1) == pytest.approx(0.1, abs=1e-4)
+    assert np.linalg.norm((path - user.pose("fourbar/crank")[:3])[:, :2], axis=1) == pytest.approx(0.1, abs=1e-4)
     assert np.ptp(path, axis=0).max() == pytest.approx(0.2, abs=1e-3)
 
     user.click(plots.numbers_button)
@@ -148,5 +154,5 @@ def test_plots_give_numbers_pins_and_one_signal_against_another_and_come_back(us
     assert (plots.charts, plots.tracer.paths) == ([], [])
     load(user, "fourbar")
     assert plots.arrangement == (("fourbar/drive.pos",), ("fourbar/drive.effort",))
-    assert (plots.against, plots.tracer.paths[0].point) == ("fourbar/drive.pos", (0.1, 0, 0))
+    assert (plots.against, plots.tracer.paths[0].point) == ("fourbar/drive.pos", traced)
     assert view.lens.eye == pytest.approx((1, 1, 1))
