@@ -1,4 +1,4 @@
-"""Redirection of what compiled libraries print, which bypasses `sys.stdout` and `sys.stderr`."""
+"""Redirection of the standard streams as compiled libraries see them, which bypass those of `sys`."""
 
 from __future__ import annotations
 
@@ -29,4 +29,15 @@ def claim_stdout() -> IO[bytes]:
         sys.stdout.flush()
     claimed = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    return claimed
+
+
+def claim_stdin() -> IO[bytes]:
+    """Return a private handle on standard input, and leave an empty one in its place.
+
+    On Windows, a library such as OpenBLAS inspects standard input as it loads, and hangs while a thread reads that.
+    """
+    claimed = os.fdopen(os.dup(0), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     return claimed

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from app.window import diagnosis
 from sim_backend import folders
+from sim_backend.interpreter import pip_command
 from sim_backend.model.source import LinkworkError
 
 _TIMEOUT_SECONDS = 120
@@ -64,10 +65,10 @@ def _libraries() -> Iterator[DoctorLine]:
             wanted.append(str(requirement))
     yield DoctorLine("Libraries", textwrap.fill(", ".join(present), 90, break_on_hyphens=False).replace("=", " "))
     if wanted:
-        yield DoctorLine("Libraries", f"Some are missing or do not fit. Run: {diagnosis.pip_command(*wanted)}", False)
+        yield DoctorLine("Libraries", f"Some are missing or do not fit. Run: {pip_command(*wanted)}", False)
     for module, package in _COMPILED.items():
         if (done := _python("-c", f"import {module}")).returncode and not any(it.startswith(package) for it in wanted):
-            remedy = diagnosis.pip_command("--force-reinstall", package)
+            remedy = pip_command("--force-reinstall", package)
             yield DoctorLine("Libraries", f"{package} does not load. Run: {remedy}\n{_final_error(done)}", False)
 
 
@@ -94,7 +95,7 @@ def _gamepads() -> Iterator[DoctorLine]:
 
         gamepads = Gamepads()
     except (LinkworkError, ImportError) as error:
-        remedy = diagnosis.pip_command("--force-reinstall", "PySDL2", "pysdl2-dll")
+        remedy = pip_command("--force-reinstall", "PySDL2", "pysdl2-dll")
         yield DoctorLine("Gamepads", f"{error}\nRun: {remedy}", False)
         return
     gamepads.poll()

@@ -11,6 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from sim_backend.interpreter import pip_command
+
 _WINDOW_BINARIES = ("platforms/libqxcb.so", "xcbglintegrations/libqxcb-glx-integration.so")
 _ODD_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libz.so.1": "zlib1g", "libbrotlidec.so.1": "libbrotli1"}
 _MESA = {
@@ -51,11 +53,6 @@ def graphics_remedy() -> str:
         if shutil.which(manager):
             return f"Install your graphics card's driver, or run: sudo {manager} {words}"
     return "Install the driver from your graphics card's maker. In a virtual machine, turn on 3D acceleration."
-
-
-def pip_command(*arguments: str) -> str:
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([sys.executable, "-m", "pip", "install", *arguments])
 
 
 def missing_libraries() -> list[str]:

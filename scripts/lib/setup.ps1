@@ -32,30 +32,50 @@ function Test-Compiler {
     $vswhere -and (& $vswhere -products '*' -requires Microsoft.VisualStudio.Component.VC.Tools.x86.x64 -property installationPath)
 }
 
+# Returns the interpreter that a command starts, if that can run the pinned libraries.
+function Resolve-Python($Program, $Arguments = @()) {
+    if (-not $Program -or -not (Get-Command $Program -CommandType Application -ErrorAction SilentlyContinue)) { return }
+    try { $found = & $Program @Arguments (Join-Path $PSScriptRoot 'suitable_python.py') 2> $null } catch { return }
+    if ($LASTEXITCODE -eq 0 -and $found) { return $found | ConvertFrom-Json }
+}
+
 function Find-Python {
-    foreach ($candidate in Get-Command py, python -CommandType Application -ErrorAction SilentlyContinue) {
-        & $candidate.Source -c 'import sys; sys.exit(sys.version_info < (3, 11))' *> $null
-        if ($LASTEXITCODE -eq 0) { return $candidate.Source }
-    }
+    foreach ($version in '-3.13', '-3.12', '-3.11') { if ($found = Resolve-Python 'py' @($version)) { return $found } }
+    Resolve-Python 'python'
+}
+
+function Test-Environment {
+    if (-not (Resolve-Python (Find-OwnPython))) { return $false }
+    & (Find-OwnPython) -m pip --version *> $null
+    $LASTEXITCODE -eq 0
+}
+
+function Remove-Environment {
+    if (-not (Test-Path -LiteralPath $Venv)) { return }
+    Say 'The environment in .venv cannot be used, so it is being replaced'
+    Remove-Item -LiteralPath $Venv -Recurse -Force
 }
 
 function New-Environment {
     if ($conda = Find-Conda) {
+        Remove-Environment
         Say 'Making a Python environment in .venv, with pybullet from conda-forge'
         Invoke-Step $conda @('create', '--yes', '--prefix', $Venv, '--override-channels', '--channel', 'conda-forge', 'python=3.12', 'pip', 'pybullet')
     } elseif ((Test-Compiler) -and ($python = Find-Python)) {
+        Remove-Environment
         Say 'Making a Python environment in .venv. Compiling pybullet takes about 10 minutes, once.'
         Invoke-Step $python @('-m', 'venv', $Venv)
     } else {
-        Fail 'pybullet needs either conda or Visual C++ with Python 3.11 or newer. Run "winget install CondaForge.Miniforge3", and then this again.'
+        Fail 'pybullet needs either conda or Visual C++ with a 64-bit CPython 3.11, 3.12 or 3.13. Run "winget install CondaForge.Miniforge3", and then this again.'
     }
 }
 
 $hashes = Get-FileHash -LiteralPath (Join-Path $Root 'pyproject.toml'), (Join-Path $Root 'constraints.txt')
 $wanted = "$Root $($hashes.Hash)"
-if ((Find-OwnPython) -and (Find-File $Stamp) -and (Get-Content -LiteralPath $Stamp -Encoding UTF8) -eq $wanted) { exit 0 }
+$current = (Find-File $Stamp) -and (Get-Content -LiteralPath $Stamp -Encoding UTF8) -eq $wanted
+if ($current -and (Resolve-Python (Find-OwnPython))) { exit 0 }
 
-if (-not (Find-OwnPython)) { New-Environment }
+if (-not (Test-Environment)) { New-Environment }
 # pip must leave conda's pybullet in place, and the numpy that it was built for.
 $pins = Get-Content -LiteralPath (Join-Path $Root 'constraints.txt')
 if (Find-File (Join-Path $Venv 'conda-meta')) { $pins = $pins -notmatch '^(pybullet|numpy)==' }

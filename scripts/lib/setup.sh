@@ -37,19 +37,27 @@ install_system_packages() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -q -y --no-install-recommends $missing >&2
 }
 
+is_suitable() { "$1" "$ROOT/scripts/lib/suitable_python.py" >/dev/null 2>&1; }
+
 find_python() {
-    for candidate in ${PYTHON:-python3 python3.13 python3.12 python3.11}; do
-        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            PYTHON=$candidate
-            return 0
-        fi
+    wanted_python="a 64-bit CPython 3.11, 3.12 or 3.13"
+    if [ -n "${PYTHON:-}" ]; then
+        is_suitable "$PYTHON" || fail "PYTHON names $PYTHON, which is not $wanted_python."
+        return 0
+    fi
+    for PYTHON in python3 python3.13 python3.12 python3.11; do
+        is_suitable "$PYTHON" && return 0
     done
-    fail "Python 3.11 or newer is needed. Install it, or name it in the variable PYTHON."
+    fail "Linkwork's libraries need $wanted_python. Install one, or name it in the variable PYTHON."
 }
 
+# An environment is made again if its Python has gone, has lost pip or cannot run the pinned libraries.
 make_venv() {
-    "$VENV/bin/python" -m pip --version >/dev/null 2>&1 && return 0
+    is_suitable "$VENV/bin/python" && "$VENV/bin/python" -m pip --version >/dev/null 2>&1 && return 0
     find_python
+    # The Python that was found may be the one in .venv, which is about to be cleared.
+    PYTHON=$("$PYTHON" -c 'import os, sys; print(os.path.realpath(sys.executable))')
+    [ ! -e "$VENV" ] || say "The environment in .venv cannot be used, so it is being replaced"
     "$PYTHON" -c 'import ensurepip' 2>/dev/null || install_system_packages "$(python_package "$PYTHON")-venv"
     say "Making a Python environment in .venv"
     "$PYTHON" -m venv --clear "$VENV"
@@ -59,9 +67,19 @@ python_package() { "$1" -c 'import sys; print("python%d.%d" % sys.version_info[:
 
 pip_install() { (cd "$ROOT" && "$VENV/bin/python" -m pip install -q --disable-pip-version-check -c constraints.txt "$@" >&2); }
 
+# From version 17, Apple's clang defines TARGET_OS_MAC, which makes the zlib within pybullet redefine fdopen.
+pybullet_flags() {
+    flag=-fno-define-target-os-macros
+    if [ "$(uname)" = Darwin ] && "${CC:-cc}" "$flag" -fsyntax-only -x c /dev/null 2>/dev/null; then echo "$flag"; fi
+}
+
 install_pybullet() {
     "$VENV/bin/python" -c 'import pybullet' 2>/dev/null && return 0
+    "$VENV/bin/python" -m pip uninstall -q -y pybullet >/dev/null 2>&1 || true # pip would keep a damaged copy.
     pip_install --only-binary :all: pybullet 2>/dev/null && return 0
+    # If these cannot be had for this machine, the minutes of compiling would be wasted.
+    pip_install --only-binary :all: PySide6-Essentials numba scipy mujoco ||
+        fail "Linkwork's libraries could not be installed. pip's messages are above."
     command -v g++ >/dev/null || install_system_packages g++
     "$VENV/bin/python" -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
         install_system_packages "$(python_package "$VENV/bin/python")-dev"
@@ -75,20 +93,25 @@ install_pybullet() {
     ) &
     ticker=$!
     status=0
-    pip_install pybullet || status=$?
+    (export CPPFLAGS="${CPPFLAGS:-} $(pybullet_flags)" && pip_install pybullet) || status=$?
     kill "$ticker"
     [ "$status" -eq 0 ] || fail "pybullet could not be compiled. The compiler's messages are above."
+}
+
+# This changes when the checkout moves, its dependencies change, or an upgrade of the system replaces its Python.
+fingerprint() {
+    printf '%s %s %s\n' "$ROOT" "$(readlink -f "$VENV/bin/python")" "$(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" | cksum)"
 }
 
 # install_linkwork NAME TARGET: gives pip the TARGET, unless it has been given it since the dependencies last changed.
 install_linkwork() {
     stamp="$VENV/installed-$1"
-    wanted="$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" | cksum)"
-    [ -x "$VENV/bin/python" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return 0
+    [ -x "$VENV/bin/python" ] && [ -x "$VENV/bin/linkwork" ] &&
+        [ "$(cat "$stamp" 2>/dev/null)" = "$(fingerprint)" ] && return 0
     make_venv
     install_pybullet
     say "Installing Linkwork and its Python libraries"
-    pip_install -e "$2"
+    pip_install -e "$2" || fail "Linkwork could not be installed. pip's messages are above."
     (cd "$ROOT" && "$VENV/bin/python" -m sim_backend.libraries)
-    printf '%s\n' "$wanted" >"$stamp"
+    fingerprint >"$stamp"
 }

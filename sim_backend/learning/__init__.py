@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sim_backend.api import Simulation
+from sim_backend.interpreter import pip_command
 from sim_backend.model.source import LinkworkError
 
 if TYPE_CHECKING:
@@ -30,5 +31,5 @@ def make_env(
     except ModuleNotFoundError as error:
         if error.name != "gymnasium":
             raise
-        raise LinkworkError("make_env needs Gymnasium. Add it with: python -m pip install gymnasium") from error
+        raise LinkworkError(f"make_env needs Gymnasium. Add it with: {pip_command('gymnasium')}") from error
     return Environment(source, actions, observations, reward, **options)

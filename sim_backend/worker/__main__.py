@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 from sim_backend import progress
 from sim_backend.control.watchdog import Watchdog
@@ -17,7 +18,7 @@ from sim_backend.libraries import LIBRARIES
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.service.start import start_service
-from sim_backend.streams import claim_stdout
+from sim_backend.streams import claim_stdin, claim_stdout
 from sim_backend.worker.messages import Event, Progress, Request
 from sim_backend.worker.printing import PrintRelay
 from sim_backend.worker.requests import ReceivedRequest
@@ -25,10 +26,10 @@ from sim_backend.worker.server import Server
 from sim_backend.worker.wire import read_records, write_record
 
 
-def _listen(requests: queue.SimpleQueue[Request]) -> None:
+def _listen(stream: IO[bytes], requests: queue.SimpleQueue[Request]) -> None:
     """End the process as soon as the client has gone, however it went and whatever the main thread is doing."""
     try:
-        for request in read_records(os.fdopen(sys.stdin.fileno(), "rb"), ReceivedRequest):
+        for request in read_records(stream, ReceivedRequest):
             requests.put(request)
     finally:
         os._exit(0)
@@ -66,7 +67,7 @@ def main() -> None:
     control.watchdog.unlink()
     sys.stdout = sys.stderr = relay = PrintRelay(send, sys.stderr)
     control.on_traceback = relay.add
-    threading.Thread(target=_listen, args=(server.requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(claim_stdin(), server.requests), daemon=True).start()
     server.compiled.clear()
     threading.Thread(target=_compile_ahead, args=(send, server.compiled), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):

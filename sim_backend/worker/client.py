@@ -7,13 +7,13 @@ import itertools
 import queue
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from typing import IO
 
 from sim_backend.commands.base import Command
 from sim_backend.control.watchdog import Watchdog
+from sim_backend.interpreter import start_module
 from sim_backend.worker.mailbox import Mailbox
 from sim_backend.worker.messages import Died, Event, Request
 from sim_backend.worker.wire import read_records, write_record
@@ -34,13 +34,7 @@ class WorkerClient:
         self._gone = threading.Event()
         self._hung = ""
         arguments = [str(self._watchdog.file), *(["--trust"] if trust else [])]
-        # -P keeps the working folder, which may hold a user's own numpy.py, off the worker's module path.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sim_backend.worker", *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._process = start_module("sim_backend.worker", *arguments)
         self.mailbox = Mailbox(wake)
         self._ids = itertools.count(1)
         self._outbox: queue.SimpleQueue[Request | None] = queue.SimpleQueue()

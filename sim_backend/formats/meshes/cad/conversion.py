@@ -18,6 +18,7 @@ from sim_backend import progress
 from sim_backend.formats import limits
 from sim_backend.formats.meshes.cad import converter
 from sim_backend.formats.storage.cache import cached
+from sim_backend.interpreter import pip_command
 from sim_backend.model.source import LinkworkError
 
 _VERSION = 1
@@ -50,7 +51,7 @@ def _exchange_structure(data: bytes, name: str) -> bytes:
 
 def _convert(data: bytes, name: str) -> bytes:
     if not importlib.util.find_spec("cascadio"):
-        raise LinkworkError("Reading STEP needs OpenCASCADE. Add it with `pip install cascadio`.")
+        raise LinkworkError(f"Reading STEP needs OpenCASCADE. Add it with: {pip_command('cascadio')}")
     with tempfile.TemporaryDirectory(prefix="linkwork-") as folder:
         source, target = Path(folder, "in.step"), Path(folder, "out.glb")
         source.write_bytes(data)
