@@ -22,10 +22,12 @@ from sim_backend.worker.messages import Reply
 from widgets.building.add_actions import AddActions
 from widgets.building.edit_actions import EditActions
 from widgets.building.form import PropertiesPanel
+from widgets.building.gear_dialog import gear_action
 from widgets.building.lab_actions import LabActions
 from widgets.building.moving import MoveTool
 from widgets.building.panel import ScenePanel
 from widgets.building.resizing import ResizeTool
+from widgets.building.sketching.tool import SketchTool
 from widgets.building.two_points import JoinTool, MeasureTool
 from widgets.cad.actions import CadActions
 from widgets.core.actions import Action
@@ -65,8 +67,11 @@ class SceneEditingFeature:
         self.commands = EditActions(session, self.scene, partial(ask, window))
         self.move, self.resize = MoveTool(session), ResizeTool(session)
         self.join, self.measure = JoinTool(session), MeasureTool(session)
-        for tool in (self.move, self.resize, self.join, self.measure):
+        self.sketch = SketchTool(session)
+        self.sketch.opened.connect(self.properties.wants_showing)
+        for tool in (self.move, self.resize, self.join, self.measure, self.sketch):
             view_panel.add_tool(tool)
+        view_panel.add_notice(self.sketch.strip)
         view_panel.add_notice(session.notice)
         view_panel.add_notice(self.cad.notice)
         library.cards.take_robot = self.additions.take_robot
@@ -107,7 +112,9 @@ class SceneEditingFeature:
 
     def edit_actions(self) -> list[Action]:
         parts = (self.commands, self.additions, self.cad, self.lab, self.controllers)
-        return [record for part in parts for record in part.action_records()]
+        sketch = partial(self._view_panel.view.toolbox.activate, self.sketch)
+        linkage = Action("add_linkage", "Lin&kage", sketch, "Add", "machines", self.sketch.icon, help=self.sketch.help)
+        return [*(record for part in parts for record in part.action_records()), linkage, gear_action(self.session)]
 
     def distribute_actions(self, actions: Mapping[str, QAction]) -> None:
         """Call this once the panels are in their docks and the menus are made."""

@@ -21,8 +21,9 @@ _UNITS = {"spring": ("[N/m]", "[Nm/rad]"), "damper": ("[N*s/m]", "[Nm*s/rad]"), 
 
 
 def tunable(model: Model, axis: str) -> bool:
-    """Whether this is an axis with gains of its own, which a ball's three are not."""
-    return axis in model.axis and not model.joint_of_axis[axis].ball
+    """Whether this is an axis with gains of its own, which a ball's three and a spring's length are not."""
+    joint = model.joint_of_axis.get(axis)
+    return bool(joint and joint.places and not joint.ball)
 
 
 def set_gain(documents: Documents, model: Model, axis: str, name: str, value: float | None) -> Document:

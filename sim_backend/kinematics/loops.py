@@ -48,7 +48,8 @@ def loop_groups(forest: Forest) -> list[LoopGroup]:
     """Return the forest's loops, in groups that share no axis and so can be closed one by one."""
     model, sharing = forest.model, Partition()
     members_of: dict[str, list[Joint]] = {}
-    for joint in forest.loops:
+    loops = [joint for joint in forest.loops if not joint.has_free_length]
+    for joint in loops:
         members_of[joint.path] = joints_in_loop(forest, joint)
         for member in members_of[joint.path]:
             for path in member.axis_paths:
@@ -56,9 +57,9 @@ def loop_groups(forest: Forest) -> list[LoopGroup]:
     for gear in model.gears:
         sharing.join(gear.up, gear.down)
     groups: dict[str, list[Joint]] = {}
-    for joint in forest.loops:
+    for joint in loops:
         groups.setdefault(sharing.find(joint.path), []).append(joint)
-    return [LoopGroup(forest, loops, [j for loop in loops for j in members_of[loop.path]]) for loops in groups.values()]
+    return [LoopGroup(forest, it, [j for loop in it for j in members_of[loop.path]]) for it in groups.values()]
 
 
 class LoopGroup:

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from sim_backend.kinematics.continuation import follow_loops
 from sim_backend.kinematics.forest import Forest
-from sim_backend.kinematics.forward import connector_pose, move_children
+from sim_backend.kinematics.forward import connector_pose, joint_motion, move_children
 from sim_backend.kinematics.gears import followers, train_heads
 from sim_backend.kinematics.loops import loop_groups
 from sim_backend.kinematics.relative import misfit
 from sim_backend.model.joints import Interval
-from sim_backend.model.pose import Pose, add, axis_angle, rotate, scale
+from sim_backend.model.pose import Pose, add, axis_angle, dot, rotate, scale
 from sim_backend.model.scene import Model
 from sim_backend.model.state import Motion, State
 
@@ -28,7 +28,7 @@ def posed(model: Model, positions: Mapping[str, float] | None = None) -> Model:
 
     `positions` sets axes, by path, and their targets. A loop that cannot close is left as near to closed as it gets.
     """
-    positions = positions or {}
+    positions = {path: it for path, it in (positions or {}).items() if model.joint_of_axis[path].places}
     state = State.of(model)
     for path, axis in state.axes.items():
         axis.pos = clamp(positions.get(path, axis.pos), model.axis[path].range)
@@ -68,6 +68,7 @@ def close_loops(forest: Forest, state: State, held: Collection[str] = ()) -> Non
             state.axes[path].pos = position
     place_speeds(forest, state, {})
     _move_free_trees_within_limits(forest, state)
+    _measure_springs(forest.model, state)
 
 
 def place_positions(forest: Forest, state: State, wanted: Mapping[str, float]) -> None:
@@ -109,6 +110,16 @@ def place_speeds(forest: Forest, state: State, wanted: Mapping[str, float]) -> N
             for path, speed in group.consistent_speeds(_poses(state), positions, speeds, held).items():
                 state.axes[path].vel = speed
     move_children(model, forest.branch_to.values(), state)
+    _measure_springs(model, state)
+
+
+def _measure_springs(model: Model, state: State) -> None:
+    """A spring with a free length places nothing: its length and its speed follow from its bodies."""
+    for joint in model.joints:
+        if joint.has_free_length:
+            plug, axis = joint_motion(model, joint, state.bodies), state.axes[joint.path]
+            axis.pos = math.hypot(*plug.pose.trn)
+            axis.vel = dot(plug.vel, plug.pose.trn) / axis.pos if axis.pos else 0.0
 
 
 def _poses(state: State) -> dict[str, Pose]:

@@ -83,7 +83,7 @@ class Joint(Struct, frozen=True):
     between the two, and `vel`, `targetvel` and effort are components along the socket's x, y and z.
     """
     distance: Interval | None = None
-    """These bound the distance between the two origins. Such a joint locks nothing, and lists no axes."""
+    """These bound the distance between the two origins. Such a joint locks nothing, and only a spring lists an axis."""
     cone: float | None = None
     """This bounds the angle between the two z axes. Such a joint locks nothing, and lists no axes."""
     enabled: bool = True
@@ -96,6 +96,11 @@ class Joint(Struct, frozen=True):
     def places(self) -> bool:
         """Whether its axes say where the plug lies, as they do for all but distance and cone limits."""
         return self.distance is None and self.cone is None
+
+    @property
+    def has_free_length(self) -> bool:
+        """Whether it is a spring whose one axis is the distance between the origins, with `targetpos` unloaded."""
+        return self.distance is not None and bool(self.axes)
 
     @property
     def axis_paths(self) -> tuple[str, ...]:
@@ -124,3 +129,4 @@ class Gear(Struct, frozen=True):
     backlash: float = 0.0
     """This is the whole of the free play, measured at `down`."""
     efficiency: float = 1.0
+    """Whichever side is driven gets this share of the power that the other gives."""

@@ -246,7 +246,7 @@ class ColourField(AttributeField):
         self.button.setText(_MIXED if len(set(values)) > 1 else self._colour.name() if values[0] else "none")
 
     def _colour_of(self, node: Node) -> Vec3 | None:
-        if node.tag == "attach":
+        if node.tag in ("attach", "bar"):
             return color(vmat, "diffuse") if (vmat := node.target("vmat")) else None
         if self.spec.type == "colorname":
             return color(node, "diffuse" if node.tag == "vmat" else "color")
@@ -259,7 +259,7 @@ class ColourField(AttributeField):
         dialog.open()
 
     def _take(self, colour: QColor) -> None:
-        if self.nodes[0].tag == "attach":
+        if self.nodes[0].tag in ("attach", "bar"):
             self.session.attempt(partial(properties.set_colour, self.session.editor, self.paths, colour.name()))
         elif self.spec.type == "colorname":
             self.commit(colour.name())

@@ -35,16 +35,23 @@ _LABELS = {
     "vmat": "Look", "colorname": "Colour", "cor": "Bounce", "sock": "Socket", "flim": "Force limit", "pos": "Start",
     "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
     "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
-    "up": "Up axis",
+    "up": "Up axis", "armature": "Rotor inertia", "no_load_speed": "No-load speed",
 }  # fmt: skip
 """Every other attribute is labelled with its name in the file."""
+_OWN_LABELS = {
+    ("gear", "up"): "Driving joint", ("gear", "down"): "Driven joint",
+    ("spring", "length"): "Free length", ("spring", "spring"): "Stiffness",
+}  # fmt: skip
+"""In these elements, an attribute has a label of its own."""
 _RARE = frozenset((
     "inertia", "center", "stationary", "auto_tree", "vel", "angvel", "linear_damping", "angular_damping", "axis",
     "normal", "auto_texcoord", "texture_scale", "texture_offset", "mirror", "prism", "prismdir", "ambient", "emissive",
     "diffuse", "color", "vrange", "cyclic", "rest", "ik_stiffness", "ik_locked", "break_torque", "collision", "visual",
-    "armature", "part",
+    "armature", "no_load_speed", "part",
 ))  # fmt: skip
 """These attributes are shown only where the file states them, or on request."""
+_GEARINGS = ("ratio", "radius", "lead")
+"""A gear states only one of these."""
 _MOST_SHAPES = 3
 
 
@@ -107,6 +114,10 @@ class PropertiesPanel(LazyPanel):
         sections = [self._section("", nodes)]
         if nodes[0].tag != "body":
             return sections
+        for bars in zip(*(node.each("bar") for node in nodes), strict=False):
+            sizes = (ELEMENTS["bar"].attribute[name] for name in ("length", "width", "thickness", "layer", "pmat"))
+            colour = ELEMENTS["vmat"].attribute["colorname"]
+            sections.insert(0, FormSection("Link", tuple(it.path for it in bars), (*sizes, colour)))
         attached = outline.attachments(nodes)
         for pairs in list(zip(*attached, strict=False))[:_MOST_SHAPES]:
             attaches, shapes = zip(*pairs, strict=True)
@@ -125,7 +136,11 @@ class PropertiesPanel(LazyPanel):
         def wanted(spec: AttributeSpec) -> bool:
             if spec.type == "name" and naming.is_named(nodes[0]):
                 return named and len(nodes) == 1
+            if nodes[0].tag == "gear" and spec.name in _GEARINGS and not self.show_all.isChecked():
+                return spec.name == next((it for it in _GEARINGS if nodes[0].states(it)), "ratio")
             if spec.name in ("trn", "rot") and placed_by_joint:
+                return False
+            if spec.name == "along" and not all(node.parent and node.parent.tag == "bar" for node in nodes):
                 return False
             if spec.name == "free" and all("mount" in node.written for node in nodes):
                 return False
@@ -183,7 +198,8 @@ class PropertiesPanel(LazyPanel):
 
     def _add_row(self, form: QFormLayout, field: AttributeField) -> None:
         spec = field.spec
-        label = Label(_LABELS.get(spec.name) or spec.name.replace("_", " ").capitalize())
+        own = _OWN_LABELS.get((field.nodes[0].tag, spec.name)) if field.nodes else None
+        label = Label(own or _LABELS.get(spec.name) or spec.name.replace("_", " ").capitalize())
         turns = " The three angles turn about x, then the new y, then the new z." if spec.type == "rotation" else ""
         about = "The camera's vertical angle of view." if spec.name == "fov" else spec.help
         for widget in (label, field):

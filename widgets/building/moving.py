@@ -117,7 +117,8 @@ class MoveTool(Tool):
             self.gizmo.snap = {"move": step, "turn": _TURN_STEP * fine}
             self.gizmo.drag(pointer)
         else:
-            up = np.array(pointer.graph.model.up_vector)
+            lens = pointer.lens  # An orthographic view may show the ground edge on.
+            up = np.abs(lens.axes[2]).round() if lens.orthographic else np.array(pointer.graph.model.up_vector)
             if (point := pointer.on_plane(drag.grip, up)) is not None:
                 place = np.round((drag.start.trn + point - drag.grip) / step) * step
                 self.gizmo.pose = Pose(vec3(np.where(up, drag.start.trn, place)), drag.start.rot)

@@ -27,7 +27,7 @@ ICONS = {
     "light": "lightbulb-outline", "camera": "video-outline", "gear": "cog-outline", "ground": "grid",
     "cable": "cable-data", "cable_material": "texture-box", "controllers": "gamepad-variant-outline",
     "wire": "hook", "winch": "engine-outline", "sheave": "record-circle-outline", "eye": "circle-outline",
-    "pose": "angle-acute", "fluid": "waves", "gripper": "pliers",
+    "bar": "vector-line", "pose": "angle-acute", "fluid": "waves", "gripper": "pliers",
     "range_sensor": "ray-start-arrow", "lidar": "radar", "camera_sensor": "camera-outline", "imu": "rotate-orbit",
     "line_sensor": "road-variant", "touch_sensor": "gesture-tap", "encoder": "counter", "gps": "crosshairs-gps",
     "target": "map-marker-outline", "program": "playlist-play", "move": "arrow-right", "wait": "timer-sand",

@@ -41,7 +41,7 @@ class GearLeader:
 
 @dataclass(frozen=True)
 class JointEntry:
-    """An entry of the joint list: an axis, or a joint that has none. Its indexes are into a frame's lists."""
+    """An entry of the joint list: an axis, a spring, or a joint with no axis. Its indexes are into a frame's lists."""
 
     path: str
     name: str
@@ -63,6 +63,10 @@ def lines_of(model: Model) -> list[JointEntry]:
             leads[follower] = GearLeader(up.path, up.name, up.axis_index, ratio * up.ratio, ratio * up.offset + offset)
     lines = []
     for index, joint in enumerate(model.joints):
+        if joint.kind == "spring":
+            first = axis_index[joint.axis_paths[0]]
+            lines.append(JointEntry(joint.path, joint.path.removeprefix(prefix), joint, index, axis_index=first))
+            continue
         for path in joint.axis_paths or (joint.path,):
             axis = model.axis[path] if joint.axes else None
             lead = leads.get(path) if axis and not (axis.spring or axis.damper or axis.limited) else None

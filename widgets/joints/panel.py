@@ -17,7 +17,7 @@ from widgets.common.joint_lines import JointEntry, lines_of
 from widgets.common.text import placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
-from widgets.joints.row import AxisRow, JointRow
+from widgets.joints.row import AxisRow, JointRow, SpringRow
 from widgets.joints.winches import WinchList
 
 _ROWS_THAT_NEED_A_FILTER = 12
@@ -191,7 +191,8 @@ class JointList(QScrollArea):
         line = self._lines[index]
         if not (row := self.made.get(line.path)):
             bench, sheet = self._bench, self._sheet
-            row = AxisRow(bench, line, line.axis, sheet) if line.axis else JointRow(bench, line, sheet)
+            plain = SpringRow if line.joint.kind == "spring" else JointRow
+            row = AxisRow(bench, line, line.axis, sheet) if line.axis else plain(bench, line, sheet)
             row.chosen.connect(self._choose)
             self.made[line.path] = row
         row.setGeometry(0, self._tops[index], self.viewport().width(), self._tops[index + 1] - self._tops[index])

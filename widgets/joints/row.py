@@ -96,7 +96,7 @@ class JointRow(QWidget):
         driven = self.line.lead.path if self.line.lead else self.line.path
         if tunable(self._bench.client.model, driven):
             menu.addAction("&Tune", partial(self._bench.messages.tune_wanted.emit, driven))
-        owners = [(self.line.path, ATTRIBUTES["axis"])] if self.line.axis else []
+        owners = [(self.line.path, ATTRIBUTES["axis"])] if self.line.axis or self.line.joint.has_free_length else []
         for path, attributes in (*owners, (self.line.joint.path, ATTRIBUTES["joint"])):
             menu.addSeparator()
             for attribute in attributes:
@@ -125,6 +125,24 @@ class JointRow(QWidget):
             text, tone = f"gap {MILLIMETRE.text(joint.gap)}", "error"
         self.state.setText(text)
         restyle(self.state, "tone", tone)
+
+
+class SpringRow(JointRow):
+    """A spring's length and the force in it, which is positive in tension."""
+
+    def show_frame(self, frame: Frame) -> None:
+        first = self.line.axis_index
+        if self.line.joint.has_free_length:
+            length, tension = frame.axes[first].pos, -frame.axes[first].effort
+        else:
+            length = math.hypot(*(it.pos for it in frame.axes[first : first + 3]))
+            tension = math.hypot(*(it.effort for it in frame.axes[first : first + 3]))
+        text = f"{MILLIMETRE.text(length)}    {Unit('N').text(tension, 2 if abs(tension) < 100 else 0)}"
+        self.state.setToolTip("The spring's length, and its force: positive in tension")
+        self._show_state(frame.joints[self.line.joint_index], text, "strong")
+
+    def _signals_at(self, place: QPoint) -> list[str]:
+        return [f"{self.line.path}.pos"] if self.line.joint.has_free_length else super()._signals_at(place)
 
 
 class JumpSlider(QSlider):

@@ -40,6 +40,11 @@ _OVERLAYS = (
     (Overlay.CONTACTS, "Co&ntacts", "arrow-collapse-down", "C"),
     (Overlay.CENTRES_OF_MASS, "Centres of Mass", "circle-slice-6", "M"),
 )
+_STANDARD_VIEWS = (
+    ("front", "Front View", "square-outline", "4"),
+    ("top", "Top View", "arrow-collapse-down", "5"),
+    ("side", "Side View", "arrow-collapse-left", "6"),
+)
 _SPIN = math.radians(5)
 
 
@@ -105,6 +110,9 @@ class ViewPanel(Panel):
             Action("frame_selection", "&Frame the Selection", view.frame_selection, "View", "camera",
                    "image-filter-center-focus", ("F",), "Bring what is selected into view",
                    enabled=lambda: bool(selection.paths)),
+            *(Action(f"view_{name}", text, partial(view.show_standard_view, name), "View", "standard", icon, (key,),
+                     f"Look from the {name}, without perspective. Orbiting brings it back")
+              for name, text, icon, key in _STANDARD_VIEWS),
             Action("follow", "F&ollow", self._toggle_following, "View", "camera", "target", ("Shift+F",),
                    "Keep the selected body, or else the first robot, in view", toolbar="icon",
                    enabled=lambda: bool(view.following or self._body_to_follow()),

@@ -10,7 +10,7 @@ from vispy import gloo
 
 from sim_backend.model.scene import Ground
 from widgets.viewport.buffers import GpuBuffers
-from widgets.viewport.camera import LEVEL_AXES, CameraView
+from widgets.viewport.camera import FIELD_OF_VIEW, LEVEL_AXES, CameraView
 from widgets.viewport.lighting import Lighting, ground_shade
 from widgets.viewport.programs import ShaderPrograms
 from widgets.viewport.scene_graph import SceneGraph
@@ -38,13 +38,28 @@ class Backdrop:
             bottom = float(np.clip(backward / (upward * lens.fov) - 0.02, -1, 1))
         self._programs.set(rays=(lens.axes * [[lens.fov * lens.width / lens.height], [lens.fov], [-1]]).T)
         self._gl.set_state(depth_mask=False)
-        self._programs.fill("sky", (-1, bottom, 1, 1))
+        if lens.orthographic:
+            self._draw_flat(graph, lens, theme)
+            has_ground &= backward > 0.5
+        else:
+            self._programs.fill("sky", (-1, bottom, 1, 1))
         if ground and has_ground:
             # The offsets put the shade over the ground, and a floor that is flush with the ground over both.
             self._gl.set_state(polygon_offset_fill=True, polygon_offset=(0.5, 32.0), depth_mask=True)
             self._draw_ground(graph, ground, lens, light, theme)
             self._draw_shade(graph, ground, lens, light)
             self._gl.set_state(polygon_offset_fill=False)
+
+    def _draw_flat(self, graph: SceneGraph, lens: CameraView, theme: ViewTheme) -> None:
+        """An orthographic view has no horizon. From the side, the ground fills all that lies below its height."""
+        ground, up = graph.model.ground, np.array(graph.model.up_vector)
+        bands = [(theme.horizon, 1.0)]
+        if ground and lens.axes[1] @ up > 0.5:
+            bands.append((theme.grid, float(np.clip((ground.height - lens.eye @ up) / (lens.fov * lens.focus), -1, 1))))
+        for color, top in bands:
+            self._programs.set(zenith=color, horizon=color, nadir=color)
+            self._programs.fill("sky", (-1, -1, 1, top))
+        self._programs.set(horizon=theme.horizon)
 
     def _draw_ground(
         self, graph: SceneGraph, ground: Ground, lens: CameraView, light: Lighting, theme: ViewTheme
@@ -58,7 +73,7 @@ class Backdrop:
         if texture:
             self._programs.set(image=self._buffers.texture(texture, images))
         altitude = float(lens.eye @ level[2]) - ground.height
-        reach = max(lens.focus, altitude)
+        reach = lens.focus * lens.fov / FIELD_OF_VIEW if lens.orthographic else max(lens.focus, altitude)
         # Cells are powers of ten. As the camera draws back the finest fade, and the next take their place.
         decade, fraction = divmod(math.log10(reach / 3.5), 1)
         self._programs.set(

@@ -18,6 +18,10 @@ DISTANCE_RANGE = (1e-4, 1e5)
 
 LEVEL_AXES: dict[str, FloatArray] = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
 """Each up axis has the rows of a right-handed frame: two directions along the ground, then up."""
+STANDARD_VIEWS = {"front": (0.0, -1.0, 0.0), "top": (0.0, 0.0, 1.0), "side": (1.0, 0.0, 0.0)}
+"""Each gives the direction of the eye, in level axes."""
+_ORTHOGRAPHIC_DEPTH = 50
+"""An orthographic view shows what lies within this many times its focus."""
 
 
 class Ray(NamedTuple):
@@ -39,7 +43,7 @@ class Ray(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CameraView:
-    """One perspective view of the world."""
+    """One view of the world, in perspective or orthographic."""
 
     eye: FloatArray
     axes: FloatArray
@@ -49,6 +53,8 @@ class CameraView:
     height: float
     focus: float
     """The camera's target is this far ahead."""
+    orthographic: bool = False
+    """Everything then looks as large as it would in perspective at the target."""
 
     @property
     def focal_length(self) -> float:
@@ -59,13 +65,23 @@ class CameraView:
         return np.asarray((self.eye - points) @ self.axes[2])
 
     def metres_per_pixel(self, points: FloatArray) -> FloatArray:
-        return np.maximum(self.depth(points), 1e-9) / self.focal_length
+        return np.maximum(self.scaling(self.depth(points)), 1e-9) / self.focal_length
+
+    def scaling(self, depths: FloatArray) -> FloatArray:
+        """Return the depths by which things at these depths are scaled down in the picture."""
+        return np.full_like(depths, self.focus) if self.orthographic else depths
+
+    def pixels(self, points: FloatArray) -> FloatArray:
+        """Return the pixels of points that lie ahead of the eye, shape (..., 2)."""
+        local, zoom = (points - self.eye) @ self.axes.T, (self.focal_length, -self.focal_length)
+        return np.asarray((self.width / 2, self.height / 2) + local[..., :2] / self.scaling(-local[..., 2:]) * zoom)
 
     def project(self, point: ArrayLike) -> tuple[float, float] | None:
         """Return the pixel of a point, which may lie outside the picture, or nothing if it is behind the eye."""
         x, y, z = (self.axes @ (np.asarray(point) - self.eye)).tolist()
         if not z < 0:
             return None
+        z = -self.focus if self.orthographic else z
         return self.width / 2 - x / z * self.focal_length, self.height / 2 + y / z * self.focal_length
 
     def sees(self, point: ArrayLike, within: float = 1.0) -> bool:
@@ -80,18 +96,25 @@ class CameraView:
         right, up, back = np.einsum("ij,nj->in", self.axes, points - self.eye)
         if not (back < 0).all():
             return np.array([-1.0, -1.0, 1.0, 1.0])
-        pixels = np.array([right, up]) * (self.focal_length / -back)
+        pixels = np.array([right, up]) * (self.focal_length / self.scaling(-back))
         corners = np.array([pixels.min(axis=1) - margin, pixels.max(axis=1) + margin])
         return np.ravel(np.clip(2 * corners / (self.width, self.height), -1, 1))
 
     def ray(self, x: float, y: float) -> Ray:
         direction = np.array([x - self.width / 2, self.height / 2 - y, -self.focal_length]) @ self.axes
+        if self.orthographic:
+            return Ray(self.eye + self.focus * (direction / self.focal_length + self.axes[2]), -self.axes[2])
         return Ray(self.eye, direction / np.linalg.norm(direction))
 
     def matrix(self, near: float) -> FloatArray:
         """Return world to clip space. The far plane is at infinity, which costs no precision and shows the horizon."""
         view = np.eye(4)
         view[:3] = np.column_stack([self.axes, -self.axes @ self.eye])
+        if self.orthographic:
+            scales = np.array([self.height / (self.width * self.fov), 1 / self.fov, -2 / _ORTHOGRAPHIC_DEPTH])
+            parallel = np.diag([*scales / self.focus, 1.0])
+            parallel[2, 3] = -1
+            return parallel @ view
         projection = np.diag([self.height / (self.width * self.fov), 1 / self.fov, -(1 - 4e-6), 0.0])
         projection[2, 3], projection[3, 2] = -2 * near, -1
         return projection @ view
@@ -107,6 +130,7 @@ class Orbit:
     azimuth: float = math.radians(-55)
     """The eye's azimuth is counter-clockwise from +x. Robots face +x, so the default shows their front."""
     elevation: float = math.radians(16)
+    orthographic: bool = False
 
     @property
     def axes(self) -> FloatArray:
@@ -115,9 +139,17 @@ class Orbit:
         level: FloatArray = np.array([[-sa, ca, 0], [-se * ca, -se * sa, ce], [ce * ca, ce * sa, se]])
         return level @ LEVEL_AXES[self.up]
 
-    def lens(self, width: float, height: float) -> CameraView:
-        axes = self.axes
-        return CameraView(self.target + self.distance * axes[2], axes, FIELD_OF_VIEW, width, height, self.distance)
+    def lens(self, width: float, height: float, clearance: float = 0.0) -> CameraView:
+        """An orthographic eye stands back by at least `clearance`, so that zooming in never cuts into the scene."""
+        axes, focus = self.axes, max(self.distance, clearance * self.orthographic)
+        fov = FIELD_OF_VIEW * (self.distance / focus)
+        return CameraView(self.target + focus * axes[2], axes, fov, width, height, focus, self.orthographic)
+
+    def look_along(self, towards_eye: ArrayLike) -> None:
+        """Take the orthographic view from a direction of the world."""
+        distance = self.distance
+        self.look(self.target + towards_eye, self.target)
+        self.distance, self.orthographic = distance, True
 
     def look(self, eye: ArrayLike, target: ArrayLike) -> None:
         self.target = np.array(target, dtype=float)
@@ -127,7 +159,8 @@ class Orbit:
         self.elevation = math.atan2(z, math.hypot(x, y))
 
     def turn(self, right: float, down: float) -> None:
-        """Turn the world as if its near side were dragged by so many pixels."""
+        """Turn the world as if its near side were dragged by so many pixels. That leaves an orthographic view."""
+        self.orthographic = False
         self.azimuth -= right * TURN_PER_PIXEL
         self.elevation = min(max(self.elevation + down * TURN_PER_PIXEL, -math.pi / 2), math.pi / 2)
 
@@ -147,6 +180,9 @@ class Orbit:
         self.target = (points.min(axis=0) + points.max(axis=0)) / 2
         slopes = np.array([aspect, 1.0]) * FIELD_OF_VIEW / margin
         local = (points - self.target) @ axes.T
+        if self.orthographic:
+            self.distance = float(np.clip((np.abs(local[:, :2]) / slopes).max(), *DISTANCE_RANGE))
+            return
         # The eye must lie behind four planes, each through the outermost point on its side.
         high = (local[:, :2] + slopes * local[:, 2:]).max(axis=0)
         low = (local[:, :2] - slopes * local[:, 2:]).min(axis=0)

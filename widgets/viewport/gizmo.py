@@ -132,6 +132,8 @@ class Gizmo:
 
 
 def _towards_eye(lens: CameraView, point: FloatArray) -> FloatArray:
+    if lens.orthographic:
+        return np.asarray(lens.axes[2])
     return np.asarray((lens.eye - point) / np.linalg.norm(lens.eye - point))
 
 

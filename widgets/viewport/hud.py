@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen, QPolygonF, QTransform
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QWidget
 
 from sim_backend.model.pose import FloatArray, Vec3
@@ -44,12 +44,27 @@ class HudWidget(QWidget):
 
 
 class Triad(HudWidget):
-    """Shows the directions of the world's axes."""
+    """Shows the directions of the world's axes, whose tips can be clicked."""
+
+    axis_clicked = Signal(int)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._axes: FloatArray = np.eye(3)
         self.resize(84, 84)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, False)
+        self.setToolTip("Click an axis to look along it, and again to look from behind")
+
+    def tip(self, index: int) -> QPointF:
+        right, up, _ = self._axes[:, index]
+        return QRectF(self.rect()).center() + QPointF(right, -up) * 31
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press that misses the tips goes on to the view."""
+        away = [(self.tip(index) - event.position()).manhattanLength() for index in range(3)]
+        event.setAccepted(event.button() == Qt.MouseButton.LeftButton and min(away) < 15)
+        if event.isAccepted():
+            self.axis_clicked.emit(away.index(min(away)))
 
     def set_axes(self, axes: FloatArray) -> None:
         if not np.array_equal(axes, self._axes):
@@ -63,8 +78,7 @@ class Triad(HudWidget):
         painter.setFont(font)
         middle = QRectF(self.rect()).center()
         for index in np.argsort(self._axes[2]).tolist():
-            right, up, _ = self._axes[:, index]
-            tip, color = middle + QPointF(right, -up) * 31, qcolor(AXIS_COLORS[index])
+            tip, color = self.tip(index), qcolor(AXIS_COLORS[index])
             painter.setPen(QPen(color, 2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
             painter.drawLine(middle, tip)
             painter.setBrush(color)

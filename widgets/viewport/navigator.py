@@ -42,7 +42,14 @@ class Navigator:
                 pose = self._graph.pose(camera.body) @ camera.pose
                 axes = rotation_matrix(pose.rot).T
                 return CameraView(np.array(pose.trn), axes, max(camera.fov, 1e-4), *self._size, self._graph.size)
-        return self.orbit.lens(*self._size)
+        return self._free_lens
+
+    @property
+    def _free_lens(self) -> CameraView:
+        if not self.orbit.orthographic:
+            return self.orbit.lens(*self._size)
+        nearest = float(((self._graph.poses[:, :3] - self.orbit.target) @ self.orbit.axes[2]).max(initial=0))
+        return self.orbit.lens(*self._size, nearest + self._graph.size)
 
     @property
     def _only_mobile_robot(self) -> bool:
@@ -86,6 +93,12 @@ class Navigator:
         orbit.look(eye, target)
         if not self._mobile_base or orbit.lens(*self._size).sees(self._anchor):
             self.orbit, self._framed = orbit, None
+
+    def look_along(self, towards_eye: Vec3) -> None:
+        self.looking_through = None
+        self.orbit.look_along(towards_eye)
+        if self._framed:
+            self._fit(*self._framed)
 
     def frame_all(self) -> None:
         self.following = None
@@ -135,11 +148,12 @@ class Navigator:
         """Turn the world counter-clockwise about the up axis, as seen from above."""
         self._take_over()
         self.orbit.azimuth -= angle
+        self.orbit.orthographic = False
 
     def depth_at(self, x: float, y: float) -> float:
         """Return the depth of what shows at a pixel. Sky and far ground count as the target, or gestures would leap."""
-        lens = self.orbit.lens(*self._size)
-        hit = cast(self._graph, lens.ray(x, y))
+        lens = self._free_lens
+        hit = None if lens.orthographic else cast(self._graph, lens.ray(x, y))
         if hit is None:
             return lens.focus
         depth = float(lens.depth(hit.point))
@@ -149,7 +163,7 @@ class Navigator:
         """Drag whatever lies at `depth` by so many pixels."""
         self._take_over()
         self.following = None
-        metres = depth / self.lens.focal_length
+        metres = float(self.lens.scaling(np.array(depth))) / self.lens.focal_length
         self.orbit.pan(right * metres, down * metres)
         self._drop_anchor()
 
@@ -203,4 +217,4 @@ class Navigator:
             gap *= (slack + (length - slack) * math.exp(-seconds / (0.1 * _FOLLOW_TIME))) / length
         self.orbit.target = goal + gap
         self._drop_anchor()
-        return length / self.orbit.distance * self.lens.focal_length > 0.3
+        return length / self.lens.focus * self.lens.focal_length > 0.3

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.model.cables import CableFrame
+from sim_backend.model.joints import Joint
 from sim_backend.model.pose import FloatArray, Pose
 from sim_backend.model.rotations import carried, composed, matrices, pose_row, row_pose
 from sim_backend.model.scene import Model
@@ -17,6 +18,7 @@ from sim_backend.model.wires import WireFrame
 from widgets.viewport import batches
 from widgets.viewport.batches import Batch
 from widgets.viewport.camera import CameraView
+from widgets.viewport.coils import Coil
 from widgets.viewport.meshes import ShadedMesh
 from widgets.viewport.options import ViewMode
 from widgets.viewport.parts import DrawnParts
@@ -48,6 +50,9 @@ class HighlightedParts:
         found = cls()
         for path in paths:
             if joint := model.joint.get(path) or model.joint_of_axis.get(path):
+                if joint.kind == "spring":
+                    found.cables.add(joint.path)
+                    continue
                 found.joints.add(joint.path)
                 found.axes.update(joint.axis_paths if path == joint.path else [path])
                 found.bodies.add(model.body_index[model.ends(joint)[1]])
@@ -109,11 +114,21 @@ class SceneGraph:
         self.tubes = {cable.path: Tube(cable) for cable in model.cables}
         self.wires: dict[str, WireTube] = {}
         follow(self.wires, taut_frames(model), model)
+        self.coils: dict[str, Coil] = {}
+        self.loose: Collection[str] = ()
+        """These springs are broken or disabled, and are not drawn."""
         self.select(self._paths)
         self.set_mode(self.mode)
+        self.coils = {joint.path: self._coil(joint) for joint in model.joints if joint.kind == "spring"}
         corners = self.corners()
         self.size = max(float(np.linalg.norm(np.ptp(corners, axis=0))), 1e-3)
         """The size is the diagonal of the scene as it starts."""
+
+    def _coil(self, joint: Joint) -> Coil:
+        """A coil's width goes by the smaller of its two bodies."""
+        ends = (self.parts.radius[self.parts.body == self.model.body_index[it]] for it in self.model.ends(joint))
+        size = min((2 * float(radii.max()) for radii in ends if len(radii)), default=0.1)
+        return Coil(joint, self.connector_pose(joint.sock), self.connector_pose(joint.plug), size)
 
     def set_mode(self, mode: ViewMode) -> None:
         self.mode = mode
@@ -131,6 +146,8 @@ class SceneGraph:
         world = composed(self.poses[parts.body], parts.pose)
         reach = np.einsum("nij,nj->ni", np.abs(matrices(world[:, 3:])), parts.half)
         self.placed = PlacedParts(world, carried(world, parts.middle), reach, sane[parts.body])
+        for coil in self.coils.values():
+            coil.stretch(self.connector_pose(coil.joint.sock), self.connector_pose(coil.joint.plug))
         self.revision += 1
 
     def set_cables(self, frames: Sequence[CableFrame]) -> bool:
@@ -147,11 +164,11 @@ class SceneGraph:
 
     @property
     def all_tubes(self) -> list[TubeMesh]:
-        return [*self.tubes.values(), *self.wires.values()]
+        return [*self.tubes.values(), *self.wires.values(), *self.coils.values()]
 
     @property
     def shown_tubes(self) -> list[TubeMesh]:
-        return [tube for tube in self.all_tubes if tube.source not in self.hidden]
+        return [tube for tube in self.all_tubes if tube.source not in self.hidden and tube.source not in self.loose]
 
     @property
     def boxes(self) -> BoundingBoxes:
@@ -208,7 +225,7 @@ class SceneGraph:
             alarmed = np.isin(parts.body, [self.model.body_index.get(path, -1) for path in self.alarmed])
             rows[alarmed, batches.COLOR], rows[alarmed, batches.EMISSIVE] = ALARM, (0.6, 0.0, 0.0)
         depths = lens.depth(placed.middles)
-        pixels = np.sort(parts.half, axis=1)[:, 1] * lens.focal_length / np.maximum(np.abs(depths), 1e-9)
+        pixels = np.sort(parts.half, axis=1)[:, 1] * lens.focal_length / np.maximum(np.abs(lens.scaling(depths)), 1e-9)
         layers = RenderPasses()
         translucent: list[tuple[float, Batch]] = []
         for look, span in parts.groups.items():
@@ -221,7 +238,7 @@ class SceneGraph:
                 details[:] = details.max(initial=0)
             for detail in np.flatnonzero(np.bincount(details))[::-1].tolist():
                 same = members[details == detail]
-                tolerance = blur * float((depths[same] - parts.radius[same] / 2).min()) / lens.focal_length
+                tolerance = blur * float(lens.scaling(depths[same] - parts.radius[same] / 2).min()) / lens.focal_length
                 batch = Batch(parts.surface(look, detail, tolerance), rows[same], look.texture, look.projection)
                 if look.translucent:
                     translucent.append((float(depths[same].mean()), batch))

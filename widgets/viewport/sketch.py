@@ -47,18 +47,13 @@ class Sketch:
         behind = np.minimum(spare, 0.0)
         lines += (lines[:, ::-1] - lines) * (behind / (behind - np.abs(spare[:, ::-1]) - 1e-300))[..., None]
         self._painter.setPen(QPen(qcolor(color, alpha), width))
-        self._painter.drawLines([QLineF(*line) for line in self._pixels(lines).reshape(-1, 4).tolist()])
+        self._painter.drawLines([QLineF(*line) for line in self.lens.pixels(lines).reshape(-1, 4).tolist()])
 
     def points(self, points: FloatArray, color: Vec3, size: float) -> None:
         """Draw many small squares, shape (n, 3)."""
         ahead = points[self.lens.depth(points) > 0.02 * self.lens.focus]
         self._painter.setPen(QPen(qcolor(color), size))
-        self._painter.drawPoints(QPolygonF([QPointF(x, y) for x, y in self._pixels(ahead).tolist()]))
-
-    def _pixels(self, points: FloatArray) -> FloatArray:
-        lens = self.lens
-        local, zoom = (points - lens.eye) @ lens.axes.T, (-lens.focal_length, lens.focal_length)
-        return np.asarray((lens.width / 2, lens.height / 2) + local[..., :2] / local[..., 2:] * zoom)
+        self._painter.drawPoints(QPolygonF([QPointF(x, y) for x, y in self.lens.pixels(ahead).tolist()]))
 
     def face(self, corners: ArrayLike, color: Vec3, alpha: float) -> None:
         """Fill a flat polygon."""
@@ -109,17 +104,14 @@ class Sketch:
 
     def _ahead(self, points: FloatArray) -> list[QPolygonF]:
         """Return in pixels the stretches of a line that lie ahead of the eye."""
-        lens = self.lens
-        local = (points - lens.eye) @ lens.axes.T
-        spare = (-local[:, 2] - 0.02 * lens.focus).tolist()
+        spare = (self.lens.depth(points) - 0.02 * self.lens.focus).tolist()
         runs: list[list[FloatArray]] = [[]]
-        for index, point in enumerate(local):
+        for index, point in enumerate(points):
             if index and (spare[index] > 0) != (spare[index - 1] > 0):
-                runs[-1].append(point + (local[index - 1] - point) * spare[index] / (spare[index] - spare[index - 1]))
+                runs[-1].append(point + (points[index - 1] - point) * spare[index] / (spare[index] - spare[index - 1]))
             if spare[index] > 0:
                 runs[-1].append(point)
             elif runs[-1]:
                 runs.append([])
-        middle, zoom = (lens.width / 2, lens.height / 2), (-lens.focal_length, lens.focal_length)
-        pixels = ((middle + run[:, :2] / run[:, 2:] * zoom).tolist() for run in map(np.array, filter(None, runs)))
+        pixels = (self.lens.pixels(np.array(run)).tolist() for run in runs if run)
         return [QPolygonF([QPointF(x, y) for x, y in run]) for run in pixels]

@@ -46,6 +46,9 @@ class Pointer:
     def wire_hit(self) -> CableHit | None:
         return self._tube_hit(self.graph.wires)
 
+    def coil_hit(self) -> CableHit | None:
+        return self._tube_hit(self.graph.coils)
+
     def _tube_hit(self, paths: Container[str]) -> CableHit | None:
         found = nearest_hit((it for it in self.graph.shown_tubes if it.path in paths), self.ray, self.lens)
         return None if found and (hit := self.hit()) and hit.distance < found.distance else found

@@ -84,7 +84,7 @@ class TubeMesh:
         shares = np.clip(-(off * across).sum(axis=1) / np.maximum((across * across).sum(axis=1), 1e-30), 0, 1)
         misses = np.linalg.norm(off + shares[:, None] * across, axis=1)
         depths = (starts + shares[:, None] * edges) @ ray.direction
-        reach = np.maximum(self._radius, _PICK_PIXELS * depths / lens.focal_length)
+        reach = np.maximum(self._radius, _PICK_PIXELS * lens.scaling(depths) / lens.focal_length)
         met = np.flatnonzero((misses <= reach) & (depths > 0))
         if not len(met):
             return None

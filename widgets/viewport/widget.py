@@ -10,10 +10,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QResizeEvent
 from PySide6.QtWidgets import QApplication, QLabel, QSizePolicy, QWidget
 
-from sim_backend.model.pose import FloatArray, Pose, Vec3
+from sim_backend.model.pose import FloatArray, Pose, Vec3, vec3
 from sim_backend.model.scene import Model
 from sim_backend.runtime.frames import Frame
-from widgets.viewport.camera import CameraView
+from widgets.viewport.camera import LEVEL_AXES, STANDARD_VIEWS, CameraView
 from widgets.viewport.canvas import Canvas
 from widgets.viewport.gestures import Gestures
 from widgets.viewport.graphics import graphics_problem
@@ -68,6 +68,7 @@ class Viewport(QWidget):
         self.toolbox = Toolbox(self, self._graph, self._navigator)
         self._tool_hint = Pill(self)
         self._triad, self._banner, self._camera_note = Triad(self), Pill(self), Pill(self)
+        self._triad.axis_clicked.connect(self._look_along_axis)
         self._hints = KeyHints(self)
         self._failure = QLabel(self)
         self._failure.setWordWrap(True)
@@ -118,6 +119,11 @@ class Viewport(QWidget):
         if frame.colliding != graph.alarmed:
             graph.alarmed = frame.colliding
             self._redraw()
+        if graph.coils:
+            joints = zip(graph.model.joint, frame.joints, strict=False)
+            if (loose := {path for path, it in joints if not it.enabled}) != graph.loose:
+                graph.loose = loose
+                self._redraw()
         if graph.set_cables(frame.cables) | graph.set_wires(frame.wires):
             self._camera_moved()
         if not np.array_equal(frame.poses, graph.poses):
@@ -185,6 +191,19 @@ class Viewport(QWidget):
     def look_from(self, eye: Vec3, target: Vec3) -> None:
         self._navigator.look_from(eye, target)
         self._camera_moved()
+
+    def look_along(self, towards_eye: Vec3) -> None:
+        """Take the orthographic view from a direction of the world."""
+        self._navigator.look_along(towards_eye)
+        self._camera_moved()
+
+    def show_standard_view(self, name: str) -> None:
+        """Take one of `STANDARD_VIEWS`."""
+        self.look_along(vec3(STANDARD_VIEWS[name] @ LEVEL_AXES[self._graph.model.up]))
+
+    def _look_along_axis(self, index: int) -> None:
+        behind = self.lens.orthographic and self.lens.axes[2, index] > 0.5
+        self.look_along(vec3(np.eye(3)[index] * (-1 if behind else 1)))
 
     def frame_all(self) -> None:
         self._navigator.frame_all()
@@ -327,6 +346,9 @@ class Viewport(QWidget):
             return
         if (hit := pointer.wire_hit()) and (wire := self._graph.wires[hit.cable].source) not in self.locked:
             self.picked.emit(wire)
+            return
+        if hit := pointer.coil_hit():
+            self.picked.emit(hit.cable)
             return
         body = self._body_at(place)
         self.picked.emit("" if body in self.locked else body)

@@ -27,7 +27,8 @@ _ARITHMETIC = re.compile(r"(?:[\d.+\-*/^()]|(?<=[\d.])[eE])+")
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 _WITH_UNIT = re.compile(rf"({_PLAIN.pattern}|\([\d.+\-*/^]+\))([A-Za-z°]+|\[[^\]]+\])")
 _EXCLUDES = {"rot": ("axis", "normal"), "axis": ("rot",), "normal": ("rot",), "diffuse": ("colorname",),
-             "color": ("colorname",)}  # fmt: skip
+             "color": ("colorname",), "ratio": ("radius", "lead"), "radius": ("ratio", "lead"),
+             "lead": ("ratio", "radius")}  # fmt: skip
 
 
 def dimension_of(node: Node, spec: AttributeSpec) -> Dimension:

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sim_backend.formats.elements import ELEMENTS
+from sim_backend.formats.scenebuilder.bars import along_bar
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.parts import local_pose
 from sim_backend.formats.syntax.units import ANGLE, LENGTH, UNITS, Dimension, Units
 from sim_backend.kinematics.relative import pose_error
-from sim_backend.model.pose import IDENTITY, Pose, Quat, Vec3, swing_twist_angles, wrap
+from sim_backend.model.pose import IDENTITY, Pose, Quat, Vec3, subtract, swing_twist_angles, wrap
 
 _SAME = 5e-8
 """A value that changes by less than this, in metres or radians, keeps its text, which may be an expression."""
@@ -77,7 +78,8 @@ def pose_attributes(pose: Pose, units: Units) -> dict[str, str]:
 def pose_changes(node: Node, pose: Pose) -> dict[str, str | None]:
     """Return the attributes that must change to put a node at a pose in its parent."""
     moves, turns = differs(pose, local_pose(node) if node.tag != "node" else Pose(node["trn"], node["rot"]))
-    changes: dict[str, str | None] = {"trn": restated(node, "trn", pose.trn)} if moves else {}
+    trn = subtract(pose.trn, along_bar(node)) if node.tag == "connector" else pose.trn
+    changes: dict[str, str | None] = {"trn": restated(node, "trn", trn)} if moves else {}
     if turns:
         changes["rot"] = rotation_text(pose.rot, node.units, node.written["rot"].text if "rot" in node.written else "")
         changes |= {name: None for name in ("axis", "normal") if name in ELEMENTS[node.tag].attribute}

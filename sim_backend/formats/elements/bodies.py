@@ -42,7 +42,23 @@ BODY_ELEMENTS = (
         direction("axis", "Its z, in place of rot."),
         direction("normal", "Its x, in place of rot."),
         path("on", "Puts it on this body, link or connector, in whose frame trn and rot count.", "connector", "body"),
+        A("along", "real", "In a bar: trn counts from this share of the bar's length.", "0", u.NUMBER),
         children=PARTS,
+    ),
+    part(
+        "bar",
+        "A flat link with round ends, from its body's origin along x. Its connectors are drawn as pins.",
+        amount("length", "Between the centres of its ends.", "0.1", u.LENGTH, "positive"),
+        amount("width", "Along y.", "0.02", u.LENGTH, "positive"),
+        amount("thickness", "Along z.", "0.005", u.LENGTH, "positive"),
+        A(
+            "layer",
+            "integer",
+            "Each layer is 1.25 thicknesses further along z. The connectors stay where they are.",
+            "0",
+        ),
+        *MATERIALS,
+        children=("connector",),
     ),
     part(
         "pmat",

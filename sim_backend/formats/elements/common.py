@@ -18,6 +18,7 @@ STEP_ENDINGS = (".step", ".stp")
 MESH_ENDINGS = (".stl", ".obj", ".3ds", ".dae", ".ply", ".gltf", ".glb", *STEP_ENDINGS)
 PARTS = (
     *("namespace", "body", "connector", "pmat", "vmat", *SHAPES, "camera", "light", "attach", *JOINTS, "gear"),
+    "bar",
     *("gravity", "contact_group", "module", "import", "desc", "ground", "sky", "view", "robot", "controllers"),
     *("target", "program", "suction_cup"),
     *("cable_material", "cable", "wire", "fluid", "gripper"),

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sim_backend.formats.elements import AXIS_ATTRIBUTES
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.bodies import Connector
-from sim_backend.model.joints import AXIS_NAMES, Axis, AxisName, Gear, Joint
+from sim_backend.model.joints import AXIS_NAMES, Axis, AxisName, Gear, Interval, Joint
 from sim_backend.model.pose import swing_twist_angles
 
 _SLIDES, _TURNS = AXIS_NAMES[:3], AXIS_NAMES[3:]
@@ -44,7 +44,7 @@ def read_joint(node: Node, connectors: Mapping[str, Connector]) -> Joint | None:
         plug.path,
         axes,
         ball=node.tag != "joint6" and sum(axis.turns for axis in axes) == 3,
-        distance=(node["range"] or (node["distance"],) * 2) if node.tag == "distance" else None,
+        distance=_distance(node),
         cone=node["angle"] if node.tag == "conic_limit" else None,
         enabled=node["enabled"],
         collide=node["collide"],
@@ -52,6 +52,13 @@ def read_joint(node: Node, connectors: Mapping[str, Connector]) -> Joint | None:
         break_torque=node["break_torque"] or math.inf,
         origin=node.origin,
     )
+
+
+def _distance(node: Node) -> Interval | None:
+    if node.tag == "distance":
+        low, high = node["range"] or (node["distance"],) * 2
+        return low, high
+    return (0.0, math.inf) if node.tag == "spring" and node["length"] else None
 
 
 def read_gear(node: Node, joints: dict[str, Joint]) -> Gear | None:
@@ -64,8 +71,27 @@ def read_gear(node: Node, joints: dict[str, Joint]) -> Gear | None:
         owner, _, axis = path.rpartition("/")
         if path not in joints and joints[owner].ball and axis in _TURNS:
             node.report("is one angle of a free rotation, which a gear cannot couple. Use a <joint6>.", name)
-    offset = node.read("offset", slides=down[1])
-    return None if node.failed else Gear(up[0], down[0], node["ratio"], offset, node["type"] == "pos", node.origin)
+        elif path in joints and joints[path].has_free_length:
+            node.report("is a spring, which a gear cannot couple. Use a <slider>.", name)
+    offset, backlash = (node.read(name, slides=down[1]) for name in ("offset", "backlash"))
+    ratio = _ratio(node, turns_to_slide=down[1] and not up[1])
+    if not node["efficiency"]:
+        node.report("must be more than 0.", "efficiency")
+    if node.failed:
+        return None
+    return Gear(up[0], down[0], ratio, offset, node["type"] == "pos", node.origin, backlash, node["efficiency"])
+
+
+def _ratio(node: Node, *, turns_to_slide: bool) -> float:
+    """A `radius` or a `lead` counts only if the gear states it, since an `attr` gives those to cylinders too."""
+    stated = [name for name in ("ratio", "radius", "lead") if node.states(name) and node[name]]
+    if len(stated) > 1:
+        node.report(f'cannot be given together with "{stated[0]}".', stated[1])
+    elif stated and stated != ["ratio"]:
+        if not turns_to_slide:
+            node.report("needs an up that turns and a down that slides.", stated[0])
+        return float(node["radius"] if stated == ["radius"] else node["lead"] / math.tau)
+    return float(node["ratio"])
 
 
 def within_range(node: Node, name: str, axis: Axis, position: float) -> float:
@@ -94,6 +120,8 @@ def _axes(node: Node) -> tuple[Axis, ...]:
         case "freejoint":
             pos6 = node["pos"] + swing_twist_angles(node["ori"])
             return _several(AXIS_NAMES, pos=pos6, vel=node["vel"] + node["angvel"])
+        case "spring" if node["length"]:
+            return (Axis("x", spring=node["spring"], damper=node["damper"], targetpos=node["length"]),)
         case "spring":
             return _several(_SLIDES, spring=[node["spring"]] * 3, damper=[node["damper"]] * 3) + _several(_TURNS)
         case "point_to_plane":
@@ -110,6 +138,8 @@ def _several(names: Sequence[AxisName], **columns: Sequence[Any]) -> tuple[Axis,
 def _axis(node: Node, name: AxisName) -> Axis:
     values = {spec.name: node.read(spec.name, slides=name in _SLIDES) for spec in AXIS_ATTRIBUTES}
     axis = Axis(name, **{key: value for key, value in values.items() if value is not None})
+    if axis.no_load_speed < math.inf and axis.flim == math.inf:
+        node.report('needs "flim", the force or torque at stall.', "no_load_speed")
     return replace(axis, pos=within_range(node, "pos", axis, axis.pos))
 
 

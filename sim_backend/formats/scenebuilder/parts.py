@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sim_backend.formats import limits
 from sim_backend.formats.elements import JOINTS
 from sim_backend.formats.meshes.mass import MassProperties, combined, inertia_error
+from sim_backend.formats.scenebuilder.bars import along_bar, bar_masses, bar_shapes
 from sim_backend.formats.scenebuilder.cables import with_cables
 from sim_backend.formats.scenebuilder.joints import read_gear, read_joint
 from sim_backend.formats.scenebuilder.lint import lint_gravity, lint_inertia_unit, lint_mass, lint_size
@@ -19,12 +20,18 @@ from sim_backend.formats.scenebuilder.shapes import ShapeReader, color, surface
 from sim_backend.model.bodies import Body, Camera, Connector, Light
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, Pose, Quat, Vec3, cross, mat3, matrix_rotation, scale, vec3
 from sim_backend.model.scene import ContactGroup, Ground, Model
-from sim_backend.model.shapes import Shape
+from sim_backend.model.shapes import Appearance, Shape, Surface
 
 _PLACED = ("namespace", "import", "body", "connector", "robot")
 
 
 def local_pose(node: Node) -> Pose:
+    if node.tag == "connector" and "along" in node.written:
+        return Pose(along_bar(node)) @ _stated_pose(node)
+    return _stated_pose(node)
+
+
+def _stated_pose(node: Node) -> Pose:
     if node.tag not in _PLACED or not ({"trn", "rot", "axis", "normal"} & node.written.keys()):
         return IDENTITY
     if node.tag == "connector" and (node["axis"] or node["normal"]):
@@ -85,6 +92,8 @@ class _Parts:
         self._shapes = ShapeReader(root.context)
         self._attached: dict[str, list[Shape]] = defaultdict(list)
         self._massive: dict[str, list[tuple[Node, Pose, float | None]]] = defaultdict(list)
+        self._bar_masses: dict[str, list[tuple[MassProperties, float | None]]] = defaultdict(list)
+        self._bars: list[tuple[Node, str, Pose]] = []
         self._reach: dict[str, float] = defaultdict(float)
         """This holds how far each body's connectors lie from its origin."""
         self._cameras: list[Camera] = []
@@ -131,6 +140,12 @@ class _Parts:
             self._reach[body] = max(self._reach[body], math.hypot(*in_body.trn))
         elif node.tag == "connector":
             node.report('a connector must stand inside a <body>, or name one with "on".')
+        elif node.tag == "bar" and body:
+            self._bars.append((node, body, in_body))
+        elif node.tag == "bar":
+            node.report("a bar must stand inside a <body>.")
+        if node.tag == "connector" and node.states("along") and node.parent and node.parent.tag != "bar":
+            node.report("needs the connector to stand inside a <bar>.", "along")
         for child in node.children.values():
             self._visit(child, world, body, in_body)
 
@@ -139,6 +154,8 @@ class _Parts:
             self._shapes.declare(node)
         for node in self._nodes["attach"]:
             self._attach(node)
+        for bar in self._bars:
+            self._attach_bar(*bar)
         for node in self._nodes["body"]:
             self._set_mass_properties(node)
         self._shapes.warn_of_unread()
@@ -184,6 +201,18 @@ class _Parts:
             lamp = (color(light, "color"), light["directional"], node.origin)
             self._lights.append(Light(self._instance(light), connector.body, connector.pose, *lamp))
 
+    def _attach_bar(self, node: Node, body: str, pose: Pose) -> None:
+        vmat, pmat = node.target("vmat"), node.target("pmat")
+        if node.failed:
+            self._all_attached = False
+            return
+        pins = [local_pose(it).trn for it in node.each("connector") if "on" not in it.written]
+        look, density = self._shapes.appearance(vmat) if vmat else Appearance(), pmat["density"] if pmat else None
+        shapes = bar_shapes(node, pins, look, surface(pmat) if pmat else Surface())
+        self._attached[body] += [replace(it, pose=pose @ it.pose) for it in shapes]
+        rho = 1.0 if density is None else density
+        self._bar_masses[body] += [(it.placed(pose, rho), density) for it in bar_masses(node, pins)]
+
     def _instance(self, node: Node) -> str:
         """Return a path of its own for each attachment of a camera or a light."""
         if node.parent and (node in self._mounted or node.element is None):
@@ -201,6 +230,7 @@ class _Parts:
             if [it for it, _, _ in massive if self._shapes.refuse_unread(it)]:
                 return
             parts = [self._shapes.mass(it).placed(pose, 1.0 if rho is None else rho) for it, pose, rho in massive]
+            parts += [part for part, _ in self._bar_masses[body.path]]
         if sum(part.mass for part in parts) > 1e-30:
             mass, center, inertia = combined(parts)
             body = self._bodies[body.path] = replace(body, mass=mass, center=vec3(center), inertia=mat3(inertia))
@@ -215,7 +245,8 @@ class _Parts:
             node.report(message, severity="warning")
             return
         if not node.failed:
-            lint_mass(node, body, [density for _, _, density in massive], self._reach[body.path])
+            densities = [it[-1] for it in (*massive, *self._bar_masses[body.path])]
+            lint_mass(node, body, densities, self._reach[body.path])
             if "inertia" in node.written and not parts:
                 shaped = replace(body, shapes=tuple(self._attached[body.path]))
                 lint_inertia_unit(node, shaped, self._shapes.meshes, self._reach[body.path])

@@ -79,6 +79,7 @@ _FACTORS = {
     TIME: {"hour": 3600.0, "h": 3600.0, "min": 60.0, "second": 1.0, "s": 1.0, "ms": 1e-3},
     RATE: {"Hz": 1.0, "kHz": 1e3},
     ANGLE: {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180},
+    ANGULAR_SPEED: {"rpm": math.tau / 60},
     FORCE: {"kN": 1e3, "N": 1.0, "mN": 1e-3, "kgf": STANDARD_GRAVITY},
     TORQUE: {"Nm": 1.0, "mNm": 1e-3, "kgfcm": STANDARD_GRAVITY / 100},
     ACCELERATION: {"G": STANDARD_GRAVITY},

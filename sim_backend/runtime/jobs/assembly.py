@@ -51,7 +51,8 @@ class Assembly(Job):
         state = State.of(model)
         state.bodies = {path: Motion(present.bodies[path].pose) for path in state.bodies}
         for path, axis in state.axes.items():
-            axis.pos = axis.targetpos = present.axes[path].pos
+            axis.pos = present.axes[path].pos
+            axis.targetpos = axis.targetpos if model.joint_of_axis[path].has_free_length else axis.pos
             axis.vel = axis.targetvel = 0.0
         self._loose = set(state.loose)
         self.world = World(scene.timestep)

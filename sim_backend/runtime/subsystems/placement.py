@@ -77,8 +77,9 @@ def take_over(world: World, part: State) -> None:
     state = copy.copy(world.read_all())
     state.bodies = state.bodies | {path: Motion(motion.pose) for path, motion in part.bodies.items()}
     for path, axis in part.axes.items():
-        state.axes[path].pos = state.axes[path].targetpos = axis.pos
-        state.axes[path].vel = 0.0
+        if not world.model.joint_of_axis[path].has_free_length:
+            state.axes[path].pos = state.axes[path].targetpos = axis.pos
+            state.axes[path].vel = 0.0
     joints = {joint.path for joint in world.model.joints if all(end in part.bodies for end in world.model.ends(joint))}
     state.loose, state.broken = (state.loose - joints) | part.loose, state.broken - joints
     place_speeds(Forest(world.model, state.loose), state, {})
@@ -100,6 +101,8 @@ def set_gain(world: World, path: str, gain: str, value: float) -> None:
 
 def _require_holding(world: World, axes: Collection[str]) -> None:
     for axis in axes:
+        if world.model.joint_of_axis[axis].has_free_length:
+            raise LinkworkError(f'"{axis}" is a spring, which follows its bodies. Its free length is its targetpos.')
         if (joint := world.model.joint_of_axis[axis].path) in world.state.loose:
             raise LinkworkError(
                 f'"{joint}" is {"broken" if joint in world.state.broken else "disabled"}, so it moves nothing.'

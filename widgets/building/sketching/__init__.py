@@ -1,0 +1,1 @@
+"""Sketching a planar linkage in the view."""
