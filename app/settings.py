@@ -20,10 +20,14 @@ class WindowLayout(msgspec.Struct):
     """The saved geometry of the window and its docks."""
 
     panels: list[str]
-    """These are the names of the docks. If the window has others, all start in their default places."""
+    """These are the names of the docks. Any other that the window has starts in its default place."""
     geometry: bytes
     docks: bytes
     """The geometry and the docks are stored as Qt encodes them."""
+    job: str = "full"
+    """This names the layout that is in use."""
+    other_jobs: dict[str, bytes] = {}
+    """These are the docks of the other layouts, as the user left them."""
 
 
 class Settings(msgspec.Struct):

@@ -64,7 +64,7 @@ class Menus(QObject):
         action.setAutoRepeat(record.repeats)
         action.setCheckable(record.checked is not None)
         action.setIconVisibleInMenu(record.checked is None)
-        action.triggered.connect(partial(self._run, record))
+        action.triggered.connect(partial(self.run, record))
         return action
 
     def _fill(self, menu: QMenu, choices: Callable[[], Sequence[Action]]) -> None:
@@ -77,7 +77,7 @@ class Menus(QObject):
                 action.setToolTip(tooltip(record.help))
                 menu.addAction(action)
 
-    def _run(self, record: Action, *_checked: bool) -> None:
+    def run(self, record: Action, *_checked: bool) -> None:
         try:
             record.run()
         except LinkworkError as error:

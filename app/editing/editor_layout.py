@@ -42,6 +42,11 @@ class EditorLayout(QObject):
         ]
         # fmt: on
 
+    def give_back_room(self) -> None:
+        """Call this before a layout is remembered, so that it has the panels that the editor has set aside."""
+        if self.widened:
+            self.put_away()
+
     def put_away(self) -> None:
         neighbours = [dock for dock in self._window.tabifiedDockWidgets(self._dock) if not dock.isHidden()]
         if neighbours:

@@ -46,8 +46,7 @@ class OpenDocuments:
         if self._documents.unsaved:
             self.saving.ask_to_save(self._documents.unsaved, self._window.close)
             return False
-        if self.editor_layout.widened:  # The layout that is remembered is the one with every panel in it.
-            self.editor_layout.put_away()
+        self.editor_layout.give_back_room()
         self.drafts.close()
         self._documents.drop_unused_copies()
         return True

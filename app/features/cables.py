@@ -82,15 +82,15 @@ class CableFeature:
         dock = self.panel.parentWidget()
         assert isinstance(dock, QDockWidget)
         dock.visibilityChanged.connect(self.panel.plot_when_visible)
-        dock.hide()
+        self.panel.set_needed(False)
 
     def _on_loaded(self, loaded: Loaded) -> None:
         model, before = loaded.model, set() if loaded.fresh else self._cables
         self._cables = {*model.cable, *model.wire}
         if not self._cables or not before:
-            self.panel.parentWidget().setVisible(bool(self._cables))
+            self.panel.set_needed(bool(self._cables))
         if self._cables - before and (model.program or not loaded.fresh):
-            self.panel.wants_showing.emit()
+            (self.panel.suggested if loaded.fresh else self.panel.wants_showing).emit()
 
     def _on_found(self) -> None:
         if self._reportable != self.inspector.findings.recorded:

@@ -16,10 +16,10 @@ def connect_sensors(panel: SensorsPanel, session: EditSession) -> None:
 
     def on_loaded(loaded: Loaded) -> None:
         before, now = set() if loaded.fresh else set(known), loaded.model.sensor.keys()
-        if not now:
-            dock.hide()
-        elif now - before:
-            panel.wants_showing.emit()
+        if not now or not before:
+            panel.set_needed(bool(now))
+        if now - before:
+            (panel.suggested if loaded.fresh else panel.wants_showing).emit()
         known.clear()
         known.update(now)
 
@@ -27,4 +27,4 @@ def connect_sensors(panel: SensorsPanel, session: EditSession) -> None:
         session.view.toolbox.add(tool)
     session.bench.client.loaded.connect(on_loaded)
     dock.visibilityChanged.connect(panel.ask_when_placed)
-    dock.hide()
+    panel.set_needed(False)

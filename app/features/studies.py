@@ -20,10 +20,10 @@ class StudyFeature:
     def finish_setup(self) -> None:
         """Call this once the panels are in their docks."""
         self.variables.bench.client.loaded.connect(self._on_loaded)
-        self.variables.parentWidget().hide()
+        self.variables.set_needed(False)
 
     def _on_loaded(self, loaded: Loaded) -> None:
         has_variables = bool(self.variables.rows)
         if loaded.fresh or has_variables != self._had_variables:
-            self.variables.parentWidget().setVisible(has_variables)
+            self.variables.set_needed(has_variables)
         self._had_variables = has_variables

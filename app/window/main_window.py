@@ -21,6 +21,7 @@ from app.actions.video import video_action
 from app.editing.open_documents import OpenDocuments
 from app.features.building import SceneEditingFeature
 from app.features.cables import CableFeature
+from app.features.palette import palette_action
 from app.features.programming import connect_programming
 from app.features.sensors import connect_sensors
 from app.features.studies import StudyFeature
@@ -31,6 +32,7 @@ from app.settings import SettingsStore
 from app.window.docks import Docks
 from app.window.focus import pass_tab
 from app.window.input_files import InputFiles
+from app.window.layout_tabs import add_layout_tabs
 from app.window.status_bar import StatusBar
 from sim_backend.formats.storage import output
 from sim_backend.worker.messages import Loaded
@@ -97,11 +99,13 @@ class MainWindow(QMainWindow):
         self.problems = ProblemsPanel(bench)
         self.setCentralWidget(self.view_panel)
         self.docks = Docks(self, left=[[self.library, self.building.scene, self.editor, self.reach]],
-                           right=[[self.joints, self.building.properties, self.studies.variables], [self.teleop, self.sensors]],
+                           right=[[self.joints, self.building.properties, self.studies.variables],
+                                  [self.teleop, self.sensors]],
                            bottom=[[self.console, self.plots, self.programs, self.cabling.panel,
                                     self.studies.panel, self.problems]])  # fmt: skip
         self.open_documents = OpenDocuments(self, bench, self.editor, self.files.open)
         bench.before_replacing = self.open_documents.saving.before_replacing
+        self.docks.about_to_change.connect(self.open_documents.editor_layout.give_back_room)
         for notice in self.open_documents.notices:
             self.view_panel.add_notice(notice)
         self.status = StatusBar(bench)
@@ -128,11 +132,13 @@ class MainWindow(QMainWindow):
             *self.open_documents.other_actions(),
             *self.docks.action_records(),
             *self.appearance.action_records(),
+            palette_action(self, bench, self.docks.panels, lambda: self.menus),
             launcher_action(bench.messages),
             *help_actions(self, lambda: self.menus.records),
         ], bench.messages.failed.emit)  # fmt: skip
         for changed in (self.client.loaded, self.client.state_changed, *(panel.actions_changed for panel in panels)):
             changed.connect(self.menus.refresh)
+        add_layout_tabs(self, self.menus.actions)
         self.open_documents.distribute_actions(self.menus.actions)
         self.building.distribute_actions(self.menus.actions)
         self.cabling.finish_setup()
@@ -164,6 +170,7 @@ class MainWindow(QMainWindow):
             self.show()
         else:
             self.showMaximized()
+        self.menus.refresh()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         pass_tab(self, (self.view_panel, *self.docks.panels), forward=forward)

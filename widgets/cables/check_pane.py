@@ -41,8 +41,8 @@ class CableCheckPane(QWidget):
         self._inspector, self._session, self._bench = inspector, session, inspector.bench
         self.check = button("Check", "Reset, let the cables settle, and play the program", self.start)
         set_icon(self.check, "clipboard-check-outline")
-        self.finer = QCheckBox("Finer too")
-        self.finer.setToolTip(tooltip("Repeat the check with half the segment length and half the step"))
+        self.finer = QCheckBox("Convergence")
+        self.finer.setToolTip(tooltip("Also repeat the check with half the segment length and half the time step"))
         self.program = button("Program…", "", self.ask_for_program)
         self.report = button("Report…", "Save the findings of this run as one HTML file", self.ask_for_report)
         tip = "Search for span lengths that pass, with a study"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, QUrl
@@ -40,12 +40,18 @@ _PAD = 6
 _Index = QModelIndex | QPersistentModelIndex
 
 
+def open_alone(bench: Workbench, source: str, *, run: bool) -> None:
+    bench.before_replacing(lambda: bench.client.send(Load(source, alone=True, run=run)))
+
+
 class LibraryCards(QListWidget):
     """Shows library entries as rows with a small picture, or as `tiles` with a large one."""
 
     def __init__(self, bench: Workbench, *, tiles: bool = False) -> None:
         super().__init__()
         self.entries: list[LibraryEntry] = []
+        self.headings: dict[int, str] = {}
+        """These stand above the rows that begin a subject."""
         self.tile = QSize(204, 202)
         self._bench, self._client = bench, bench.client
         self._pressed: LibraryEntry | None = None
@@ -63,12 +69,21 @@ class LibraryCards(QListWidget):
             self.setFlow(QListWidget.Flow.LeftToRight)
             self.setWrapping(True)
 
-    def show_entries(self, entries: list[LibraryEntry]) -> None:
-        if entries == self.entries:
+    def show_entries(self, entries: list[LibraryEntry], subjects: Sequence[str] = ()) -> None:
+        """`subjects`, if given, has one for each entry."""
+        headings = {row: it for row, it in enumerate(subjects) if not row or it != subjects[row - 1]}
+        if (entries, headings) == (self.entries, self.headings):
             return
         self.clear()
-        self.entries = entries
+        self.entries, self.headings = entries, headings
         self.addItems([entry.name for entry in entries])
+
+    def heading_height(self, row: int) -> int:
+        return (self.fontMetrics().height() + 2 * _PAD) * (row in self.headings)
+
+    def card_rect(self, row: int) -> QRect:
+        """Return the place of a row's card, without its heading."""
+        return self.visualItemRect(self.item(row)).adjusted(0, self.heading_height(row), 0, 0)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (entry := self._entry_at(event.pos())):
@@ -107,15 +122,12 @@ class LibraryCards(QListWidget):
         point = event.position().toPoint()
         entry, pressed, self._pressed = self._entry_at(point), self._pressed, None
         if entry and entry == pressed:
-            adds = entry.kind == "robot" and add_button(self.visualRect(self.indexAt(point))).contains(point)
+            adds = entry.kind == "robot" and add_button(self.card_rect(self.indexAt(point).row())).contains(point)
             self._choose(str(entry.file), adds)
 
     def _choose(self, source: str, adds: bool) -> None:
         if not self.take_robot(source, adds):
-            self._client.send(Load(source)) if adds else self._open(source, run=True)
-
-    def _open(self, source: str, *, run: bool) -> None:
-        self._bench.before_replacing(lambda: self._client.send(Load(source, alone=True, run=run)))
+            self._client.send(Load(source)) if adds else open_alone(self._bench, source, run=True)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentRow() >= 0:
@@ -129,15 +141,15 @@ class LibraryCards(QListWidget):
         source = str(entry.file)
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Open and Run", lambda: self._open(source, run=True))
-        menu.addAction("Open Stopped", lambda: self._open(source, run=False))
+        menu.addAction("Open and Run", lambda: open_alone(self._bench, source, run=True))
+        menu.addAction("Open Stopped", lambda: open_alone(self._bench, source, run=False))
         if entry.kind == "robot":
             menu.addAction("Add to the Scene", lambda: self._choose(source, True))
         menu.popup(event.globalPos())
 
     def _entry_at(self, point: QPoint) -> LibraryEntry | None:
         index = self.indexAt(point)
-        return self.entries[index.row()] if index.isValid() else None
+        return self.entries[index.row()] if index.isValid() and self.card_rect(index.row()).contains(point) else None
 
 
 def add_button(card: QRect) -> QRect:
@@ -151,11 +163,13 @@ class _CardPainter(QStyledItemDelegate):
         self._tiles = tiles
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        return self._cards.tile if self._tiles else QSize(160, 4 * self._cards.fontMetrics().height() + 2 * _PAD)
+        height = 4 * self._cards.fontMetrics().height() + 2 * _PAD + self._cards.heading_height(index.row())
+        return self._cards.tile if self._tiles else QSize(160, height)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         entry, theme = self._cards.entries[index.row()], colours()
-        card: QRect = option.rect  # type: ignore[attr-defined]
+        whole: QRect = option.rect  # type: ignore[attr-defined]
+        card = whole.adjusted(0, self._cards.heading_height(index.row()), 0, 0)
         lit = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)  # type: ignore[attr-defined]
         inner = card.adjusted(_PAD, _PAD, -_PAD, -_PAD)
         if self._tiles:
@@ -166,6 +180,9 @@ class _CardPainter(QStyledItemDelegate):
             words = inner.adjusted(picture.width() + 8, 0, 0, 0)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if heading := self._cards.headings.get(index.row()):
+            painter.setPen(QColor(theme.accent))
+            painter.drawText(card.left() + _PAD, card.top() - _PAD // 2 - 1, heading)
         painter.setPen(Qt.PenStyle.NoPen)
         if lit:
             painter.setBrush(QColor(theme.tint))

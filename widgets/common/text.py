@@ -49,11 +49,11 @@ class ElidedLabel(Label):
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = self.contentsRect()
         with QPainter(self) as painter:
-            painter.drawText(
-                area, self.alignment(), self.fontMetrics().elidedText(self.text(), self._cut, area.width())
-            )
+            painter.drawText(self.contentsRect(), self.alignment(), self.fitted_text())
+
+    def fitted_text(self) -> str:
+        return self.fontMetrics().elidedText(self.text(), self._cut, self.contentsRect().width())
 
 
 def placeholder(text: str) -> Label:

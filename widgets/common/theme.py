@@ -113,6 +113,8 @@ QLabel[tone="heading"] { font-size: 17pt; font-weight: 600; }
 #alert { background: $error_tint; border-left: 3px solid $error; }
 #notice { background: $tint; border-left: 3px solid $accent; }
 #card { background: $base; border: 1px solid $line; border-radius: 10px; }
+#palette { background: $base; border: 1px solid $accent; }
+QToolButton#layout { padding: 0 5px; margin: 1px 0; }
 #sheet { background: $base; }
 QAbstractButton#row { padding: 0 2px; }
 QAbstractButton#tight { padding: 0; }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-MenuName = Literal["File", "Edit", "Add", "Simulation", "View", "Help"]
+MenuName = Literal["File", "Edit", "Add", "Simulation", "View", "Window", "Help"]
 Live = str | Callable[[], str]
 
 

@@ -78,13 +78,22 @@ class Panel(QWidget):
     """Saved layouts name the panel's dock by this key, so it must never change."""
 
     wants_showing = Signal()
+    suggested = Signal()
+    """It has something new to show, and is to come to the front if the layout has it."""
+    needed_changed = Signal()
     actions_changed = Signal()
     """Something that its actions' text or state depends on has changed, other than the client and the selection."""
 
     def __init__(self, bench: Workbench, title: str) -> None:
         super().__init__()
         self.bench = bench
+        self.needed = True
         self.setWindowTitle(title)
+
+    def set_needed(self, needed: bool) -> None:
+        """Say whether what is open has anything for this panel. If not, it takes no room in the window."""
+        self.needed = needed
+        self.needed_changed.emit()
 
     @property
     def in_sight(self) -> bool:

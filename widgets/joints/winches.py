@@ -17,7 +17,8 @@ from sim_backend.model.display_units import Unit
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.wires import WinchFrame, Wire, WireElement
-from widgets.common.text import ElidedLabel, Label, restyle, tooltip
+from widgets.common.names import NameLabel
+from widgets.common.text import Label, restyle, tooltip
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench
 from widgets.joints.row import JumpSlider
@@ -62,7 +63,7 @@ class WinchRow(QWidget):
         self.entry.setAccessibleName(f"{winch.path} target speed")
         self.entry.setToolTip("A speed that it keeps until it is released. A positive one pays out")
         self.entry.returnPressed.connect(self._apply)
-        name = ElidedLabel(winch.path, cut=Qt.TextElideMode.ElideLeft)
+        name = NameLabel(winch.path)
         column = QVBoxLayout(self)
         column.setContentsMargins(8, 2, 6, 4)
         column.setSpacing(1)

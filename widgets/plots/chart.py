@@ -16,8 +16,9 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QTo
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
 
 from sim_backend.model.display_units import Unit, shown_unit
+from widgets.common.names import NameLabel
 from widgets.common.signal_drag import drag_if_far
-from widgets.common.text import ElidedLabel, Label, tooltip
+from widgets.common.text import Label, tooltip
 from widgets.common.theme import colours, curve_colours, set_icon
 from widgets.plots.traces import Trace, Traces
 
@@ -69,7 +70,7 @@ class LegendEntry(QWidget):
         self.faint.setZValue(-1)
         self.swatch = QFrame()
         self.swatch.setFixedSize(10, 4)
-        self.name = ElidedLabel(label, cut=Qt.TextElideMode.ElideLeft)
+        self.name = NameLabel(label)
         self.name.setToolTip(tooltip(trace.name))
         self.value, self.before = Label(), Label(tone="faint")
         self.before.setToolTip("In the previous run")

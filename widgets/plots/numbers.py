@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.model.display_units import shown_unit
+from widgets.common.names import NameDelegate
 from widgets.common.spin import spin_box
 from widgets.plots.traces import Trace
 
@@ -43,7 +44,7 @@ class NumbersTable(QWidget):
         self.table.setShowGrid(False)
         self.table.setWordWrap(False)
         self.table.setTabKeyNavigation(False)
-        self.table.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.table.setItemDelegateForColumn(0, NameDelegate(self))
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setMinimumSectionSize(1)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtCore import QMimeData, QModelIndex, QStringListModel, Qt, Signal
+from PySide6.QtCore import QMimeData, QModelIndex, QPersistentModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QLineEdit, QListView, QVBoxLayout, QWidget
 
 from sim_backend.model.signals import signals_of
+from widgets.common.names import NameDelegate
 from widgets.common.signal_drag import SIGNALS_MIME, signals_mime
+from widgets.common.text import tooltip
 from widgets.core.client import SimulationClient
 
 _FIRST = ("axis", "ball", "body", "robot", "clock", "joint", "connector")
@@ -18,6 +20,9 @@ _LAST = ("controller", "input")
 
 class _Names(QStringListModel):
     full: Sequence[str] = ()
+
+    def data(self, index: QModelIndex | QPersistentModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        return tooltip(self.full[index.row()]) if role == Qt.ItemDataRole.ToolTipRole else super().data(index, role)
 
     def mimeTypes(self) -> list[str]:
         return [SIGNALS_MIME]
@@ -46,7 +51,7 @@ class SignalPicker(QWidget):
         self.list.setUniformItemSizes(True)
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setMinimumHeight(24)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.list.setItemDelegate(NameDelegate(self))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)

@@ -15,8 +15,9 @@ from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import EndAxis
 from sim_backend.worker.messages import Reply
 from widgets.common.joint_lines import AxisScale
+from widgets.common.names import NameLabel
 from widgets.common.number_field import NumberField
-from widgets.common.text import ElidedLabel, Label, restyle, tooltip
+from widgets.common.text import Label, restyle, tooltip
 from widgets.scene_tools.ik_state import IkState
 
 
@@ -42,7 +43,7 @@ class JointTable(QWidget):
         digit = self.fontMetrics().horizontalAdvance("0")
         for row, axis in enumerate(axes, 1):
             path, scale = axis.path, AxisScale(ik.bench.client.model.axis[axis.path], "pos")
-            name, lock = ElidedLabel(short_name(path), cut=Qt.TextElideMode.ElideLeft), QCheckBox()
+            name, lock = NameLabel(short_name(path)), QCheckBox()
             name.setToolTip(tooltip(path))
             lock.setAccessibleName(f"Lock {path}")
             lock.clicked.connect(partial(self._lock, path))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QHBoxLayout, QScro
 from sim_backend.commands.sensors import WatchSensors
 from sim_backend.model import sensors as s
 from sim_backend.model.signals import ATTRIBUTES
+from widgets.common.names import NameLabel
 from widgets.common.text import ElidedLabel, Label, placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel
@@ -124,9 +125,7 @@ class SensorsPanel(Panel):
             for row in ATTRIBUTES[sensor.kind][:-1]:  # The last is `sample_time`.
                 value, line = ElidedLabel(), len(self.readouts)
                 self.readouts[sensor.path, row.name] = value, row.unit
-                lines.addWidget(
-                    ElidedLabel(f"{self._title(sensor)}.{row.name}", "faint", Qt.TextElideMode.ElideLeft), line, 0
-                )
+                lines.addWidget(NameLabel(f"{self._title(sensor)}.{row.name}", "faint"), line, 0)
                 lines.addWidget(value, line, 1)
         lines.setColumnStretch(0, 2)
         lines.setColumnStretch(1, 3)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtCore import Signal as QtSignal
@@ -13,6 +13,7 @@ from sim_backend.model.display_units import Unit, shown_unit
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.signals import Signal
 from sim_backend.runtime.frames import ControllerFrame
+from widgets.common.names import fitted_name
 from widgets.common.text import tooltip
 from widgets.common.theme import colours, set_icon
 from widgets.keys.caps import cap_width, draw_cap
@@ -82,11 +83,11 @@ class ChannelMeters(QWidget):
                 _draw_meter(painter, area, value, f"I{channel}", "", Unit("").text(value, 2 if abs(value) < 10 else 0))
             painter.setPen(QColor(colours().line))
             painter.drawLine(round(split - 5), 2, round(split - 5), self.height() - 2)
+            names = [port.signal.removeprefix(self.controller.robot + "/") for port in self._outputs]
             for row, port in enumerate(self._outputs):
                 area = QRectF(split, row * self._line + 2, self.reverse_buttons[row].x() - split - 1, self._line - 4)
-                name = port.signal.removeprefix(self.controller.robot + "/")
                 value = self.state.outputs.get(port.channel, 0.0)
-                _draw_meter(painter, area, value, f"O{port.channel}", name, self.written(row))
+                _draw_meter(painter, area, value, f"O{port.channel}", names[row], self.written(row), names)
 
     def _button(self, port: Port, verb: str, icon: str) -> QToolButton:
         button = QToolButton(self)
@@ -121,7 +122,9 @@ def _written_unit(port: Port, signals: Mapping[str, Signal]) -> Unit:
     return Unit(unit.symbol + "/s", unit.size) if port.integrates else unit
 
 
-def _draw_meter(painter: QPainter, area: QRectF, value: float, channel: str, signal: str, reading: str) -> None:
+def _draw_meter(
+    painter: QPainter, area: QRectF, value: float, channel: str, signal: str, reading: str, others: Sequence[str] = ()
+) -> None:
     """Draw a channel's texts over a bar that grows from the middle, and is full at ±1."""
     theme, metrics = colours(), painter.fontMetrics()
     painter.setPen(Qt.PenStyle.NoPen)
@@ -137,7 +140,8 @@ def _draw_meter(painter: QPainter, area: QRectF, value: float, channel: str, sig
     painter.setPen(QColor(theme.text))
     painter.drawText(inner, _RIGHT, reading)
     inner.adjust(metrics.horizontalAdvance(channel) + 4, 0, 0, 0)
-    if metrics.horizontalAdvance(f"{signal} −000 mm/s") >= inner.width():  # The reading's own width would flicker.
-        signal = signal.rpartition(".")[0]
-    inner.adjust(0, 0, -metrics.horizontalAdvance(reading) - 4, 0)
-    painter.drawText(inner, _LEFT, metrics.elidedText(signal, Qt.TextElideMode.ElideLeft, int(inner.width())))
+    widest = f"−000 {reading.partition(' ')[2]}"  # The reading's own width would flicker.
+    room = int(inner.width()) - max(map(metrics.horizontalAdvance, (reading, widest))) - 4
+    if metrics.horizontalAdvance(signal) > room:
+        signal, others = signal.rpartition(".")[0], [other.rpartition(".")[0] for other in others]
+    painter.drawText(inner, _LEFT, fitted_name(signal, others, metrics, room))

@@ -100,7 +100,7 @@ def test_the_dialog_opens_a_file_and_the_library_adds_a_robot_to_it(user, write)
     cards = user.window.library.cards
     item = cards.item([entry.name for entry in cards.entries].index("lbr3"))
     cards.scrollToItem(item)
-    user.click(cards.viewport(), add_button(cards.visualItemRect(item)).center())
+    user.click(cards.viewport(), add_button(cards.card_rect(cards.row(item))).center())
     user.wait(lambda: list(user.client.model.robot) == ["brick", "lbr3"])
     assert not user.client.running
     view = user.window.view_panel.view
