@@ -92,7 +92,7 @@ def test_a_study_is_set_up_run_sorted_watched_applied_and_stored(user, write, tm
 
     monkeypatch.setattr(workspace_module, "ask_where_to_save", lambda *given: tmp_path / f"out.{given[-1]}")
     for button in (inside.csv, inside.report, inside.store):
-        user.click(button)
+        button.click()  # The tooltip of the last one may cover the next.
     user.wait(lambda: user.client.model.studies)
     assert user.client.model.studies[0].vary == {"arm": "0.225:0.375:5", "counter": "1,2"}
     assert len((tmp_path / "out.csv").read_text().splitlines()) == 11

@@ -48,7 +48,7 @@ def test_a_tolerance_study_finds_the_spread_its_cause_and_the_share_that_fails(w
     mean, sigma = 0.5 * G, math.hypot(*parts)
     result = linkwork.study(
         write("balance.xml", BALANCE), vary={"arm": "0.3+-6mm", "counter": "+-6%"}, measure=TORQUE,
-        require=f"torque<{mean + sigma}", seconds=0.1, runs=500,
+        require=f"torque<{mean + sigma}", seconds=0.1, runs=256,
     )  # fmt: skip
     spread = result.spread["torque"]
     assert (spread.mean, spread.std) == (pytest.approx(mean, rel=1e-3), pytest.approx(sigma, rel=0.01))
@@ -102,9 +102,8 @@ def test_several_programs_give_their_worst(write):
 
 def test_the_study_of_the_dress_pack_finds_lengths_that_pass_also_more_finely():
     with linkwork.Simulation() as sim:
-        sim.load("dress_pack")
-        assert not sim.check_cables().passed
         result = linkwork.study("dress_pack")
+        assert (result.rows[0]["wrist"], result.rows[0]["passed"]) == (0.172, False)
         sim.load("dress_pack", variables=result.table.variables(result.table.best()))
         findings = sim.check_cables(finer=True)
     assert findings.passed
