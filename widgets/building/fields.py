@@ -25,13 +25,13 @@ from sim_backend.editing.scene import properties, value_text
 from sim_backend.editing.scene.outline import posed_robot
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import color
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.formats.syntax.schema import AttributeSpec
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import Vec3
 from sim_backend.model.source import LinkworkError
 from widgets.building.tree import rename
 from widgets.building.variable_menu import offer_variables
-from widgets.common.joint_lines import AxisScale
 from widgets.common.text import Label, restyle
 from widgets.common.theme import set_icon
 from widgets.scene_tools.dialogs import ask_for_file

@@ -34,13 +34,14 @@ from shiboken6 import isValid
 
 from sim_backend.commands.joints import Hold, Release
 from sim_backend.editing.drives import tunable
+from sim_backend.formats.syntax.axis_scale import AxisScale, What
 from sim_backend.model.display_units import MILLIMETRE, Unit
 from sim_backend.model.joints import Axis
 from sim_backend.model.signals import ATTRIBUTES
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import AxisFrame, Frame, JointFrame
 from sim_backend.worker.messages import Reply
-from widgets.common.joint_lines import AxisScale, GearLeader, JointEntry, What
+from widgets.common.joint_lines import GearLeader, JointEntry
 from widgets.common.signal_drag import drag_if_far
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.common.theme import colours, set_icon

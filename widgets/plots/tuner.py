@@ -14,12 +14,12 @@ from sim_backend.commands.joints import Hold, Release
 from sim_backend.commands.run import Reset, Run, Stop
 from sim_backend.commands.signals import SetSignal
 from sim_backend.editing import drives
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.formats.syntax.units import TIME
 from sim_backend.formats.syntax.values import real
 from sim_backend.kinematics.posing import clamp
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
-from widgets.common.joint_lines import AxisScale
 from widgets.common.text import ElidedLabel, Label, restyle, tooltip
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench

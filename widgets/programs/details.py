@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.formats.syntax.units import TIME
 from sim_backend.formats.syntax.values import parse_quantity
 from sim_backend.model import programs as p
@@ -28,7 +29,6 @@ from sim_backend.model.joints import Axis
 from sim_backend.model.pose import Pose, swing_twist_rotation, vec3
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
-from widgets.common.joint_lines import AxisScale
 from widgets.common.number_field import EntryField
 from widgets.common.text import Label, tooltip
 from widgets.programs.edits import ProgramEdits

@@ -9,12 +9,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from sim_backend.commands.signals import SetSignal
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.formats.syntax.values import real
 from sim_backend.model.display_units import Unit
 from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import EndAxis
 from sim_backend.worker.messages import Reply
-from widgets.common.joint_lines import AxisScale
 from widgets.common.names import NameLabel
 from widgets.common.number_field import NumberField
 from widgets.common.text import Label, restyle, tooltip

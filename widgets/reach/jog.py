@@ -7,12 +7,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.model.display_units import DEGREE, MILLIMETRE, Unit
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import UNIT_VECTORS, Pose, add, axis_angle, multiply, scale, swing_twist_rotation, vec3
 from sim_backend.model.source import LinkworkError
 from widgets.common.buttons import RowButton
-from widgets.common.joint_lines import AxisScale
 from widgets.common.number_field import NumberField
 from widgets.common.text import Label, tooltip
 from widgets.scene_tools.ik_state import TOOL_FRAME, IkState

@@ -9,12 +9,12 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QFrame, QGridLayout, QScrollArea, QVBoxLayout, QWidget
 
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.kinematics.ik_records import Support
 from sim_backend.model.display_units import shown_unit
 from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.frames import EndFrame
-from widgets.common.joint_lines import AxisScale
 from widgets.common.number_field import NumberField
 from widgets.common.text import Label, placeholder, restyle, tooltip
 from widgets.core.actions import Action

@@ -7,9 +7,9 @@ from PySide6.QtCore import QPoint
 from urdf_text import inertial, joint, link, pendulum, robot
 
 from sim_backend.commands.files import Load
+from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.model.joints import Axis
 from sim_backend.model.source import LinkworkError
-from widgets.common.joint_lines import AxisScale
 
 RIG = """<scene format="1">
   <body name="base" dynamical="false"><connector name="c"/></body>
