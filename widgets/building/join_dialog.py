@@ -58,12 +58,17 @@ class JoinDialog(FormDialog):
         self.axis.setCurrentText("" if face else axis)
         if meetings is _MEETINGS and dot(part.normal, base.normal) > 0.9:  # Sliding would bury one in the other.
             self.meeting.setCurrentIndex(self.meeting.findData("face"))
+        self.kind.currentIndexChanged.connect(self._on_kind)
         self.fix = QCheckBox(literal(f"Fix {base.body} where it stands"))
         self.fix.toggled.connect(self.preview)
         holder = outline.nodes.get(base.body) if base.body else None
         if holder and not outline.robot_of(holder) and model.body[base.body].dynamical:
             self.form.addRow("", self.fix)
         self.accepted.connect(self._join)
+
+    def _on_kind(self) -> None:
+        if self.kind.currentData() == "spring":
+            self.meeting.setCurrentIndex(self.meeting.findData("stay"))
 
     def preview(self) -> None:
         kind, point = self.kind.currentData(), np.array(self._base.point)

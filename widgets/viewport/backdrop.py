@@ -47,7 +47,8 @@ class Backdrop:
             # The offsets put the shade over the ground, and a floor that is flush with the ground over both.
             self._gl.set_state(polygon_offset_fill=True, polygon_offset=(0.5, 32.0), depth_mask=True)
             self._draw_ground(graph, ground, lens, light, theme)
-            self._draw_shade(graph, ground, lens, light)
+            if not lens.orthographic:  # From straight above, a shadow would pass for a second part.
+                self._draw_shade(graph, ground, lens, light)
             self._gl.set_state(polygon_offset_fill=False)
 
     def _draw_flat(self, graph: SceneGraph, lens: CameraView, theme: ViewTheme) -> None:

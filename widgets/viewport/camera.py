@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim_backend.model.pose import FloatArray
+from sim_backend.model.pose import FloatArray, Vec3
 
 FIELD_OF_VIEW = 0.36
 """This is the tangent of half the vertical field of view."""
@@ -114,7 +114,7 @@ class CameraView:
             scales = np.array([self.height / (self.width * self.fov), 1 / self.fov, -2 / _ORTHOGRAPHIC_DEPTH])
             parallel = np.diag([*scales / self.focus, 1.0])
             parallel[2, 3] = -1
-            return parallel @ view
+            return np.asarray(parallel @ view)
         projection = np.diag([self.height / (self.width * self.fov), 1 / self.fov, -(1 - 4e-6), 0.0])
         projection[2, 3], projection[3, 2] = -2 * near, -1
         return projection @ view
@@ -145,7 +145,7 @@ class Orbit:
         fov = FIELD_OF_VIEW * (self.distance / focus)
         return CameraView(self.target + focus * axes[2], axes, fov, width, height, focus, self.orthographic)
 
-    def look_along(self, towards_eye: ArrayLike) -> None:
+    def look_along(self, towards_eye: Vec3) -> None:
         """Take the orthographic view from a direction of the world."""
         distance = self.distance
         self.look(self.target + towards_eye, self.target)

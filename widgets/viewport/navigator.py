@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
@@ -114,7 +114,7 @@ class Navigator:
         else:
             self.frame_all()
 
-    def frame_bodies(self, bodies: set[int], cables: Iterable[str] = ()) -> None:
+    def frame_bodies(self, bodies: set[int], cables: Collection[str] = ()) -> None:
         if self._graph.model.body_index.get(self.following or "") not in bodies:
             self.following = None
         self._fit(self._graph.corners(bodies, cables), MOBILE_FRAMING_MARGIN if bodies else FRAMING_MARGIN)

@@ -14,6 +14,7 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.editing.scene.transforms import Poses
 from sim_backend.formats.scenebuilder.parts import rotation_from_axes
+from sim_backend.formats.syntax.units import LENGTH
 from sim_backend.model.pose import (
     IDENTITY,
     NO_ROTATION,
@@ -88,8 +89,12 @@ def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint,
         if meeting == "close":
             gap = subtract(base.point, part.point)
             motion = Pose(subtract(gap, scale(axis, dot(gap, axis))) if kind == "hinge" else gap)  # A pin may be long.
+        settings = _gains(outline, kind, part.body)
+        if kind == "spring" and meeting == "stay":  # It spans the two points, unloaded.
+            motion = Pose(subtract(base.point, part.point))
+            settings["length"] = value_text.numbers([math.hypot(*motion.trn)], LENGTH, outline.root.units)
         plug = add_connector(editor, part.body, name, motion.inverse() @ where, now)
-        return add_element(editor, kind, {"sock": sock, "plug": plug, **_gains(outline, kind, part.body)}, name=name)
+        return add_element(editor, kind, {"sock": sock, "plug": plug, **settings}, name=name)
 
 
 def _lining_up(moving: CylindricalFace, still: CylindricalFace) -> Pose:

@@ -33,7 +33,8 @@ class Sketcher:
         self._editor, self._linkage, self._now, self._plane = editor, linkage, now, linkage.plane
         self._poses = {body: now.poses[body] for body in linkage.bodies}
         bars = list(linkage.bars.values())
-        self._width, self._thickness = (bars[-1]["width"], bars[-1]["thickness"]) if bars else (width, width / 4)
+        self._width: float = bars[-1]["width"] if bars else width
+        self._thickness: float = bars[-1]["thickness"] if bars else width / 4
         self._longest = max((bar["length"] for bar in bars), default=width)
         self._mass = sum(linkage.model.body[body].mass for body in linkage.bodies)
 

@@ -46,8 +46,9 @@ def bar_shapes(bar: Node, pins: Sequence[Vec3], appearance: Appearance, surface:
     """Yield its shapes in its own frame. The pins are only drawn."""
     width, thickness = bar["width"], bar["thickness"]
     for middle, length in _arms(bar, pins):
-        ends = ((Cylinder(width / 2, thickness), middle @ Pose((side * length / 2, 0, 0))) for side in (-1, 1))
-        for geometry, pose in ((Box((length, width, thickness)), middle), *ends):
+        pieces: list[tuple[Box | Cylinder, Pose]] = [(Box((length, width, thickness)), middle)]
+        pieces += [(Cylinder(width / 2, thickness), middle @ Pose((side * length / 2, 0, 0))) for side in (-1, 1)]
+        for geometry, pose in pieces:
             yield Shape(geometry, pose, appearance=appearance, surface=surface, origin=bar.origin)
     for x, y, z in pins:
         low, high = min(z, layer_height(bar) - 0.6 * thickness), max(z, layer_height(bar) + 0.6 * thickness)

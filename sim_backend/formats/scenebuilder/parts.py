@@ -245,7 +245,7 @@ class _Parts:
             node.report(message, severity="warning")
             return
         if not node.failed:
-            densities = [it[-1] for it in (*massive, *self._bar_masses[body.path])]
+            densities = [rho for _, _, rho in massive] + [rho for _, rho in self._bar_masses[body.path]]
             lint_mass(node, body, densities, self._reach[body.path])
             if "inertia" in node.written and not parts:
                 shaped = replace(body, shapes=tuple(self._attached[body.path]))

@@ -1,6 +1,7 @@
 """Linkages that are sketched: their mobility, how they follow a drag, and how they run."""
 
 import cmath
+import contextlib
 import itertools
 import math
 
@@ -12,8 +13,10 @@ from sim_backend import formats
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene import deleting, naming, properties
 from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.editing.scene.joining import SurfacePoint, join
 from sim_backend.editing.scene.linkage import Configuration, Linkage, plane_facing
 from sim_backend.editing.scene.sketching import Sketcher
+from sim_backend.kinematics.relative import pose_error
 from sim_backend.model.source import LinkworkError
 
 
@@ -216,3 +219,32 @@ def test_a_refused_edit_changes_nothing(sheet):
         with pytest.raises(LinkworkError, match=reason):
             edit(sheet.sketcher, *map(sheet.at, points))
     assert sheet.editor.documents.open(sheet.file).text == text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_edit_at_random_moves_what_is_already_drawn(sheet, seed):
+    random = np.random.default_rng(seed)
+
+    def spot():
+        pins = [sheet.place(it.connectors[0]) for it in sheet.linkage.pins]
+        anywhere = complex(*random.uniform(-200, 200, 2))
+        return sheet.at(random.choice(pins) if pins and random.random() < 0.6 else anywhere)
+
+    edits = [Sketcher.add_link] * 4 + [Sketcher.add_slider, Sketcher.add_spring, Sketcher.toggle_ground]
+    for edit in random.choice(edits, 16):
+        if (grip := spot()).body:
+            sheet.drag(sheet.flat(grip.point), sheet.flat(grip.point) + 20 + 30j)
+        before = {body: sheet.editor.model.body[body].pose for body in sheet.linkage.bodies}
+        with contextlib.suppress(LinkworkError):
+            edit(sheet.sketcher, *[spot() for _ in range(1 if edit is Sketcher.toggle_ground else 2)])
+        for body, pose in before.items():
+            assert np.ravel(pose_error(pose, sheet.editor.model.body[body].pose)) == pytest.approx([0] * 6, abs=1e-3)
+    assert len(sheet.linkage.bodies) > 3
+
+
+def test_join_puts_an_unloaded_spring_between_two_points(sheet):
+    sheet.links(0, 100)
+    ends = SurfacePoint("link", (0.1, 0.5, 0), (0, 0, 1)), SurfacePoint("", (0.1, 0, 1.2), (0, 1, 0))
+    spring = join(sheet.editor, "spring", *ends, (0, 1, 0), {}, "stay")
+    axis = sheet.editor.model.axis[spring]
+    assert (axis.pos, axis.targetpos) == pytest.approx((1.3, 1.3))

@@ -15,6 +15,7 @@ from sim_backend.editing.scene.sketching import Sketcher
 from sim_backend.kinematics.planar import PlanarMechanism
 from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.pose import UNIT_VECTORS, Vec3, rotate, subtract, vec3
+from sim_backend.worker.messages import Loaded
 from widgets.building.moving import snaps
 from widgets.building.pull import BodyPuller
 from widgets.building.sketching.drawing import draw_grid, draw_pins, grid_cell, pixel_size
@@ -61,8 +62,10 @@ class SketchTool(Tool):
         self._linkage: tuple[object, Linkage] | None = None
         self._puller = BodyPuller(session.bench.client, session.view, self)
         self._revision = -1
+        self._file = ""
         self.strip.chosen.connect(self.set_mode)
         session.changed.connect(self._on_changed)
+        session.bench.client.loaded.connect(self._on_loaded)
         session.bench.client.state_changed.connect(self.changed)
 
     @property
@@ -91,6 +94,7 @@ class SketchTool(Tool):
     def set_active(self, active: bool) -> None:
         super().set_active(active)
         self.first = self._hovered = None
+        self._file = ""
         self.strip.setVisible(active)
         if active:
             self._session.in_scene(self._open)
@@ -208,6 +212,7 @@ class SketchTool(Tool):
         """Face the selected link, or else the first. With none, keep an orthographic view or take the front one."""
         session, view, bars = self._session, self._view, own_bars(self._session.outline)
         model = session.outline.model
+        self._file = model.file
         if not view.lens.orthographic and bars:
             body = next((it for it in session.paths if it in bars), next(iter(bars)))
             view.look_along(rotate(model.body[body].pose.rot, UNIT_VECTORS[2]))
@@ -273,9 +278,16 @@ class SketchTool(Tool):
         """A new pin's own link is looked through, so that the pin can join a link that it crosses."""
         return self.first.body if self.first and self.mode == "pin" else ""
 
+    def _on_loaded(self, loaded: Loaded) -> None:
+        """Opening another file ends the sketch."""
+        if loaded.fresh and self._file and loaded.model.file != self._file:
+            self._view.toolbox.activate(self._view.toolbox.tools[0])
+
     def _on_changed(self) -> None:
-        """After an edit from elsewhere, such as an undo, the first click may be on something that has gone."""
+        """After an edit from elsewhere, such as an undo, a click or a drag may be on something that has gone."""
         if self.active:
             if self._revision != self._session.bench.documents.revision:
                 self._revision, self.first = self._session.bench.documents.revision, None
+                self._drag = None
+                self._view.set_preview({})
             self.changed.emit()
