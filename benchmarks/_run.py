@@ -45,7 +45,9 @@ def run(name):
             for line in filter(None, map(str.strip, process.stdout)):
                 is_row, after_row = line.startswith("|"), bool(lines) and lines[-1].startswith("|")
                 new = [""] if lines and is_row != after_row else []
-                new += [*HEADER, line] if is_row and not after_row else [line if is_row else f"- {line}"]
+                if is_row and not after_row and line.count("|") == HEADER[0].count("|"):
+                    new += HEADER  # A table of another width brings its own.
+                new.append(line if is_row else f"- {line}")
                 print(*new, sep="\n", flush=True)
                 lines += new
     return None if process.returncode else lines
