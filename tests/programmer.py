@@ -8,6 +8,7 @@ class Programmer(Builder):
     def __init__(self, user):
         super().__init__(user)
         self.panel, self.ik, self.jog = user.window.programs, user.window.reach.ik, user.window.reach.jog
+        self.window.menus.actions["mode_physics"].trigger()  # Colliders are far quicker to draw in software.
         self.page, self.state, self.runs = self.panel.page, self.panel.state, self.panel.runs
 
     def show(self):

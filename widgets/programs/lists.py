@@ -132,6 +132,7 @@ class StepList(_List):
         for changed in (state.changed, runs.changed):
             changed.connect(self.fill)
         runs.stepped.connect(self._follow_run)
+        runs.finished.connect(self._show_first_fault)
         state.selected.connect(lambda: self.select_rows(state.steps))
 
     def faults(self) -> dict[int, str]:
@@ -164,6 +165,10 @@ class StepList(_List):
                 item.setTextAlignment(column, _RIGHT)
         self._running = runs.step
         self.viewport().update()  # A column may have changed its width.
+
+    def _show_first_fault(self) -> None:
+        if item := self.topLevelItem(min(self.faults(), default=-1)):
+            self.scrollToItem(item)
 
     def _follow_run(self) -> None:
         self.fill({self._running, self._runs.step})

@@ -25,7 +25,7 @@ from sim_backend.model.source import LinkworkError
 from widgets.common.buttons import RowButton
 from widgets.common.notice import NoticeBar
 from widgets.common.save_dialogs import ask_where_to_save
-from widgets.common.text import ElidedLabel, placeholder, restyle, tooltip
+from widgets.common.text import ElidedLabel, Label, placeholder, restyle, tooltip
 from widgets.common.theme import set_icon
 from widgets.programs.details import DetailsForm
 from widgets.programs.edits import ProgramEdits
@@ -69,6 +69,9 @@ class ProgramPage(QWidget):
         self.tabs, self._pages = QTabBar(), QStackedWidget()
         self._no_results = placeholder("Run the program for its cycle time, its collisions and the joints' loads.")
         self.summary, self.notice = ElidedLabel(), NoticeBar()
+        self.refusal = Label(tone="error", wrap=True)
+        self.refusal.setContentsMargins(6, 0, 6, 2)
+        self.refusal.hide()
         self._lay_out()
         self.robots.activated.connect(lambda index: state.choose_robot(state.robots[index]))
         self.programs.textActivated.connect(state.choose_program)
@@ -213,6 +216,7 @@ class ProgramPage(QWidget):
         self._row = self._top_row()
         layout.addLayout(self._row)
         layout.addWidget(columns, 1)
+        layout.addWidget(self.refusal)
         layout.addWidget(self.notice)
 
     def _reteach(self) -> None:
@@ -277,6 +281,8 @@ class ProgramPage(QWidget):
         self.summary.setText(text)
         self.summary.setToolTip(tooltip(text))
         restyle(self.summary, "tone", tone)
+        self.refusal.setText(runs.preview.refusal if runs.preview else "")
+        self.refusal.setVisible(bool(self.refusal.text()))
 
     def _preview_summary(self) -> tuple[str, str]:
         preview = self._runs.preview
@@ -285,7 +291,7 @@ class ProgramPage(QWidget):
         if not (preview and self._runs.current):
             return "" if self._state.bench.client.running else "Working it out…", "faint"
         return (
-            (preview.refusal, "error") if preview.refusal else (f"It will take about {preview.seconds:.1f} s", "faint")
+            ("It cannot run", "error") if preview.refusal else (f"It will take about {preview.seconds:.1f} s", "faint")
         )
 
     def _result_summary(self) -> tuple[str, str]:
