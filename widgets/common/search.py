@@ -13,7 +13,8 @@ def ranked(items: Iterable[_Item], query: str, texts: Callable[[_Item], Sequence
     """Return the items that hold every word of the query, in any order and letter case, with the best first.
 
     `texts` gives an item's name, and then what else describes it. A whole name is best. After that an earlier text
-    beats a later one, and the start of a word beats its inside, which counts only in the name. Ties keep their order.
+    beats a later one, and the start of a word beats its inside, which counts only in the name. Of ties, a
+    name that begins as the query does is first, and the rest keep their order.
     """
     wanted = _words(query)
     if not wanted:
@@ -23,7 +24,8 @@ def ranked(items: Iterable[_Item], query: str, texts: Callable[[_Item], Sequence
         fields = [_words(text) for text in texts(item)]
         costs = [_cost(word, fields) for word in wanted]
         if None not in costs:
-            scored.append(((fields[0] != wanted, sum(filter(None, costs))), item))
+            leads = " ".join(fields[0]).startswith(wanted[0])
+            scored.append(((fields[0] != wanted, sum(filter(None, costs)), not leads), item))
     return [item for _, item in sorted(scored, key=lambda pair: pair[0])]
 
 
