@@ -40,7 +40,7 @@ def driven_model(sim):
 def silence():
     """pybullet prints from C, with no line ends, which would spoil the tables."""
     kept = os.dup(1)
-    with open(os.devnull, "wb") as nowhere:
+    with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 1)
     try:
         yield
