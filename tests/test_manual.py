@@ -28,6 +28,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 DOCS = PROJECT / "docs"
 PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.S | re.M)
+RELEASED = PROJECT / "tests" / "data" / "released" / "examples.md"
 REFERENCE = runpy.run_path(str(PROJECT / "scripts" / "make_reference.py"))["PAGES"]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -39,12 +40,14 @@ def blocks(page):
 
 
 def each_example(language, wanted=lambda text: True):
-    examples = [
-        pytest.param(text, id=f"{page.stem}-{number}")
-        for page in PAGES
+    """Run a test on the examples of this manual, and on those of the released one that it no longer has."""
+    names = {
+        text: f"{page.stem}-{number}"
+        for page in (RELEASED, *PAGES)
         for number, (fence, text) in enumerate(blocks(page), 1)
         if fence == language and wanted(text)
-    ]
+    }
+    examples = [pytest.param(text, id=name) for text, name in names.items()]
     assert examples, f"no {language} example was found"
     return pytest.mark.parametrize("example", examples)
 
@@ -90,8 +93,9 @@ def test_the_files_of_the_project_that_a_page_names_exist(page):
     assert [name for name in named if not (PROJECT / name).exists()] == []
 
 
-def test_the_readme_lists_every_page_and_every_picture_is_shown():
-    assert set(DOCS.rglob("*.md")) <= {file for file, _ in links(PROJECT / "README.md")}
+def test_the_index_lists_every_page_and_every_picture_is_shown():
+    listed = {file for page in (PROJECT / "README.md", DOCS / "index.md") for file, _ in links(page)}
+    assert set(DOCS.rglob("*.md")) <= listed
     assert set(DOCS.rglob("*.png")) <= {file for page in PAGES for file, _ in links(page)}
 
 
