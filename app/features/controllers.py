@@ -34,10 +34,10 @@ class ControllerActions:
         session = self._session
         # fmt: off
         return [
-            Action("new_controller", "New &Controller", self._new, "Simulation", "driving", "language-python",
+            Action("new_controller", "New Controller", self._new, "Simulation", "driving", "language-python",
                    help="Write a Python controller for the selected robot, and open it",
                    enabled=lambda: session.usable and bool(self._bench.client.model.robots)),
-            Action("allowed_folders", "Allowed &Folders", menu="Simulation", group="driving", icon="folder-key-outline",
+            Action("allowed_folders", "Allowed Folders", menu="Simulation", group="driving", icon="folder-key-outline",
                    help="Folders whose controllers reload without asking", choices=self._folder_choices),
         ]
         # fmt: on

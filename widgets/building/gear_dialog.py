@@ -24,7 +24,7 @@ def gear_action(session: EditSession) -> Action:
         session.in_scene(lambda: GearDialog(session).open())
 
     return Action(
-        "add_gear", "&Gear, Rack or Screw…", ask, "Add", "machines", "cog-outline", help="Couple two joints",
+        "add_gear", "Gear, Rack &or Screw…", ask, "Add", "machines", "cog-outline", help="Couple two joints",
         enabled=lambda: session.usable and len(_axes(session.bench.client.model)) > 1,
     )  # fmt: skip
 

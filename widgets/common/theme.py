@@ -49,7 +49,7 @@ QMainWindow::separator:hover { background: $tint; }
 QMenuBar { background: $window; }
 QMenuBar::item { padding: 3px 9px; border-radius: 4px; }
 QMenuBar::item:selected { background: $hover; }
-QToolBar { background: $window; border: none; padding: 1px 4px 3px 4px; spacing: 2px; }
+QToolBar { background: $window; border: none; padding: 1px 4px 3px 4px; spacing: 1px; }
 QToolBar::separator { background: $line; width: 1px; margin: 5px 4px; }
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 3px; }
 QToolButton:hover { background: $hover; }

@@ -42,8 +42,9 @@ from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import AxisFrame, Frame, JointFrame
 from sim_backend.worker.messages import Reply
 from widgets.common.joint_lines import GearLeader, JointEntry
+from widgets.common.names import NameLabel
 from widgets.common.signal_drag import drag_if_far
-from widgets.common.text import ElidedLabel, Label, restyle, tooltip
+from widgets.common.text import Label, restyle, tooltip
 from widgets.common.theme import colours, set_icon
 from widgets.core.panel import Workbench
 
@@ -63,7 +64,7 @@ class JointRow(QWidget):
         self._bench = bench
         self.selected = False
         self._pressed = QPoint()
-        self.name = ElidedLabel(line.name, cut=Qt.TextElideMode.ElideLeft)
+        self.name = NameLabel(line.name)
         self.name.setToolTip(tooltip(f"{line.path}\n{line.joint.kind}, from {line.joint.sock} to {line.joint.plug}"))
         self.state = Label(tone="faint")
         self.state.setToolTip(tooltip(f"It follows {line.lead.name}, and is moved through that" if line.lead else ""))

@@ -51,7 +51,7 @@ class ProgramPanel(Panel):
 
         # fmt: off
         return [
-            Action("run_program", "Run the Pro&gram", self.runs.run, "Simulation", "program", "playlist-play", ("F9",),
+            Action("run_program", "Run the Program", self.runs.run, "Simulation", "program", "playlist-play", ("Shift+F5",),
                    "Reset, and run the program that the Program panel shows", enabled=has_steps),
             Action("export_program", "Export the Program as CSV…", self.page.export, "Simulation", "program",
                    "table-arrow-right", enabled=lambda: has_steps() and session.usable),
@@ -87,4 +87,4 @@ class ProgramPanel(Panel):
 
     def _on_loaded(self, loaded: Loaded) -> None:
         if loaded.fresh and any(it.instructions for it in loaded.model.programs) and not loaded.model.cables:
-            self.wants_showing.emit()
+            self.suggested.emit()

@@ -158,7 +158,7 @@ class ProgramPage(QWidget):
         self._button(row, "Cables", "clipboard-check-outline", tip, self._check_cables, runnable)
         tip = "Reset, and run a program of each robot at the same time"
         self._button(row, "All", "play-box-multiple-outline", tip, runs.run_together, runnable)
-        self._button(row, "Run", "playlist-play", "Reset, and run the program (F9)", runs.run, runnable)
+        self._button(row, "Run", "playlist-play", "Reset, and run the program (Shift+F5)", runs.run, runnable)
         return row
 
     def _lay_out(self) -> None:

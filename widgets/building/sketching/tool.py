@@ -43,7 +43,7 @@ class _Drag:
 class SketchTool(Tool):
     """Makes links, pins, sliders, springs and motors on the plane that faces an orthographic view."""
 
-    name, text, icon, shortcut = "sketch", "S&ketch", "vector-polyline", "N"
+    name, text, icon, shortcut = "sketch", "Sk&etch", "vector-polyline", "N"
     help = "Sketch a linkage on a plane, and drag it to see it move"
     labelled = False
     opened = Signal()
