@@ -108,7 +108,9 @@ def micros(seconds):
 def main():
     exact = elastica()
     (short, tip), (peer, peers_tip) = ours(CANTILEVER, count=100), theirs(100)
-    report("Cantilever of 100 segments", micros(short), f"MuJoCo, {micros(peer)}", short / peer, at_most=1 / 3)
+    report(
+        "Cantilever of 100 segments", micros(short), f"MuJoCo, {micros(peer)}", short / peer, at_most=1 / 3, aim=1 / 5
+    )
     error, peers = (1000 * math.dist(it, exact) for it in (tip, peers_tip))
     report("Error at its tip", f"{error:.2f} mm", f"MuJoCo, {peers:.2f} mm", error / peers, at_most=1)
     long, _ = ours(CANTILEVER, count=1000)

@@ -90,7 +90,7 @@ def main(home):
     orbit, move = statistics.median(orbiting), statistics.median(dragging)
     baseline, end = f"orbiting, {orbit * 1000:.0f} ms", statistics.median(ends)
     report(f"A frame of dragging one body among {BODIES}", f"{move * 1000:.0f} ms", baseline, move / orbit, at_most=2)
-    report("Letting go, which edits the text and reads it again", f"{end * 1000:.0f} ms", baseline, end / orbit)
+    report("Letting go, which edits the text and reads it again", f"{end * 1000:.0f} ms", baseline, end / orbit, aim=5)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def compare(work, sim, steps, target, urdf=None, lead_in=120):
             seconds[index] += time.process_time() - start
     ours, bullet, theirs = seconds / steps * 1e6
     report(work, f"{ours:.0f} µs", f"pybullet, {bullet:.0f} µs", ours / bullet, at_most=target)
-    report(work, f"{ours:.0f} µs", f"MuJoCo, {theirs:.0f} µs", ours / theirs)
+    report(work, f"{ours:.0f} µs", f"MuJoCo, {theirs:.0f} µs", ours / theirs, aim=1)
     moves = (np.linalg.norm(it.place(body) - start) for it, start in zip(engines.values(), starts, strict=True))
     return ", ".join(f"{move:.3f} m in {name}" for name, move in zip(engines, moves, strict=True))
 

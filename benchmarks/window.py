@@ -112,7 +112,7 @@ def orbit_and_idle(window):
 
 
 def start(role):
-    """Return the seconds to the first frame, and then the MiB of the process and of its children."""
+    """Return the seconds to the first frame, those of processor time, and the MiB of the process and of its children."""
     import psutil
 
     began = time.perf_counter()
@@ -120,7 +120,8 @@ def start(role):
         if not process.stdout.readline():
             sys.exit(f"The window ({role}) drew nothing.")
         seconds = time.perf_counter() - began
-        return seconds, *(each.memory_info().rss / 2**20 for each in (process, *process.children()))
+        used = sum(process.cpu_times()[:2])
+        return seconds, used, *(each.memory_info().rss / 2**20 for each in (process, *process.children()))
 
 
 def main():
@@ -130,9 +131,20 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["LINKWORK_HOME"] = home
         rounds = [(*start("ours"), *start("bare")) for _ in range(1 + STARTS)][1:]
-        seconds, window, worker, bare_seconds, bare_size = map(statistics.median, zip(*rounds, strict=True))
+        seconds, used, window, worker, bare_seconds, bare_used, bare_size = map(
+            statistics.median, zip(*rounds, strict=True)
+        )
         baseline = f"A bare window with one vispy mesh, {bare_seconds:.2f} s"
-        report("Start to first frame of `dominoes`", f"{seconds:.2f} s", baseline, seconds / bare_seconds, at_most=2)
+        report(
+            "Start to first frame of `dominoes`",
+            f"{seconds:.2f} s",
+            baseline,
+            seconds / bare_seconds,
+            at_most=2,
+            aim=1.5,
+        )
+        baseline = f"The bare window, {bare_used:.2f} s"
+        report("Processor time of the window until then", f"{used:.2f} s", baseline, used / bare_used, aim=1.5)
         for name, size in (("window", window), ("worker", worker)):
             baseline = f"The bare window, {bare_size:.0f} MiB"
             report(f"Memory of the {name} then", f"{size:.0f} MiB", baseline, size / bare_size, at_most=2)
