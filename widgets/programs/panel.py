@@ -51,8 +51,8 @@ class ProgramPanel(Panel):
 
         # fmt: off
         return [
-            Action("run_program", "Run the Program", self.runs.run, "Simulation", "program", "playlist-play", ("Shift+F5",),
-                   "Reset, and run the program that the Program panel shows", enabled=has_steps),
+            Action("run_program", "Run the Program", self.runs.run, "Simulation", "program", "playlist-play",
+                   ("Shift+F5",), "Reset, and run the program that the Program panel shows", enabled=has_steps),
             Action("export_program", "Export the Program as CSV…", self.page.export, "Simulation", "program",
                    "table-arrow-right", enabled=lambda: has_steps() and session.usable),
             Action("add_suction_cup", "S&uction Cup", lambda: session.in_scene(self.edits.add_suction_cup), "Add",
