@@ -121,8 +121,9 @@ def _on_convex(s: Tables, normal: Vec3, margin: float, motion: Vec3) -> tuple[in
         share += gap / closing
         _move(b, scale(motion, gap / closing))
         normal, gap = best_normal(s, normal)
-    if gap > -SLOP and gap + (1 - share) * dot(motion, normal) < -SLOP:
-        normal, gap = _past_a_seam(s, normal, gap, scale(motion, 1 - share))
+    closing = -(1 - share) * dot(motion, normal)
+    if -SLOP < gap < closing + SLOP and dot(motion, normal) < -SLOP / 100 and norm(motion) > 5 * SLOP:
+        normal, gap = _past_a_seam(s, normal, gap, motion)
     normal, gap = snap_to_face(s, normal, gap)
     count = add_patch(s, 0, normal, gap, margin, True)
     shift_patch(s.patch, count, ZERO, scale(motion, -share))
@@ -176,7 +177,12 @@ def _past_a_seam(s: Tables, normal: Vec3, gap: float, motion: Vec3) -> tuple[Vec
     aside = normalised(across(sub(b.centre, nearest_on_a(s)), normalised(motion)))
     b.sweep = motion
     other = nearest_direction(s, scale(aside, 0.01 * min(a.thinnest, b.thinnest) + 4 * SLOP), normal)
-    grazes = separation(s, other) > -SLOP
+    grazes = separation(s, other) > -SLOP and dot(motion, other) > 0.1 * dot(motion, normal)
+    for k in range(0 if grazes else 6):  # The search is slow on a round rim, so the shapes' own axes are tried too.
+        axis = axes_of(a.rot if k < 3 else b.rot)[k % 3]
+        axis = negated(axis) if dot(axis, normal) < 0 else axis
+        if not grazes and dot(motion, axis) > 0.1 * dot(motion, normal) and separation(s, axis) > -SLOP:
+            other, grazes = axis, True
     b.sweep = ZERO
     nearest_direction(s, scale(other if grazes else normal, 2 * SLOP), normal)  # This finds the nearest point again.
     return (other, separation(s, other)) if grazes else (normal, gap)

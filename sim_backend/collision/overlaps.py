@@ -25,6 +25,8 @@ _CHUNK = 2048
 """A concave mesh goes to pybullet in parts of this many triangles, which every system's build takes in one call."""
 Piece = Geometry | Mesh
 """A convex geometry, or some triangles of a concave mesh."""
+_OFF_CENTRE = IDENTITY, Pose((0.3e-6, 0.7e-6, 1.1e-6))
+"""pybullet measures along a diagonal between boxes that are exactly in line, so one is moved by a hair."""
 
 
 @functools.cache
@@ -108,7 +110,7 @@ class OverlapFinder:
             self._client = pybullet().connect(pybullet().DIRECT)
             weakref.finalize(self, pybullet().disconnect, self._client)
         bodies = [
-            self._placed(self._pieces[piece][1], side, self._pose(poses, piece))
+            self._placed(self._pieces[piece][1], side, _OFF_CENTRE[side] @ self._pose(poses, piece))
             for side, piece in enumerate((one, two))
         ]
         points = pybullet().getClosestPoints(*bodies, 0.0, physicsClientId=self._client)

@@ -49,7 +49,10 @@ def fill_shapes(tables: TableSet, model: Model) -> None:
         for shape, geometry in pieces_of(body):
             if isinstance(geometry, MeshShape):
                 mesh, kind, size = model.meshes[geometry.mesh], r.HULL if geometry.hulls else r.MESH, (0.0, 0.0, 0.0)
-                (middle, extent), places = _bounds(mesh), meshes.add(mesh, kind, triangles=bool(model.cables))
+                (middle, extent), places = (
+                    _bounds(mesh),
+                    meshes.add(mesh, kind, triangles=bool(model.cables or model.wires)),
+                )
             else:
                 kind, size = _primitive(geometry)
                 middle, places = (0.0, 0.0, 0.0), (0, 0, 0, 0)

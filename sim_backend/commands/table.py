@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from sim_backend.commands import cables, controls, files, ik, joints, playback, run, sensors, session, signals, winches
+from sim_backend.commands import (
+    cables,
+    controls,
+    files,
+    ik,
+    joints,
+    playback,
+    run,
+    sensors,
+    session,
+    signals,
+    winches,
+    wires,
+)
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import split_line
 from sim_backend.model.source import LinkworkError, did_you_mean
 from sim_backend.runtime.simulator import Simulator
 
-_MODULES = (files, run, signals, joints, ik, controls, playback, cables, winches, sensors, session)
+_MODULES = (files, run, signals, joints, ik, controls, playback, cables, wires, winches, sensors, session)
 """Every `Command` that one of these defines is in the table."""
 
 
@@ -42,6 +55,6 @@ def parse_line(line: str) -> Command | None:
     too_few = len(arguments) < sum(not it.startswith("[") for it in wanted)
     if too_few or (
         len(arguments) > len(wanted) and not kind.usage.endswith(("VALUE", "..."))
-    ):  # These take any number.
+    ):
         raise LinkworkError(f"Usage: {kind.usage}")
     return kind.parse(arguments)

@@ -1,4 +1,8 @@
-"""The tables of cables. A point has four unknowns: its velocity, and the spin of the segment that starts at it."""
+"""The tables of cables and wires.
+
+A point has four unknowns. Three are its velocity. In a cable the fourth is the spin of the segment that starts at it,
+and in a wire it is the speed at which rope runs through it.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,21 @@ from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, array, record
 
 BALL, LOCK, GRIP, PULL = range(4)
 """Kinds of fixing."""
+NODE, WINCH, SHEAVE, LEAVING, EYE = range(5)
+"""Kinds of a wire's element. A sheave is two: the point at which the wire meets it, and that at which it leaves."""
 TOUCHES = 8
 """Each point has this many rows of `touches`, for the contacts of its segment."""
 
 CABLE = record(
     first=INT,
     points=INT,
+    first_fixing=INT,
+    fixings=INT,
+    guides=INT,
+    wire=INT,
+    capacity=INT,  # A wire may have up to this many points.
+    resolution=REAL,
+    line_density=REAL,
     first_box=INT,  # The tree of boxes round its segments starts at this row of `segment_boxes`.
     leaves=INT,
     friction_rule=INT,
@@ -89,6 +102,16 @@ POINT = record(
     contact_stiffness=REAL,
     squash=REAL,
     yields=VEC2,
+    # The following are for wires alone, and `wires/` explains them.
+    fixing=INT,  # This counts from its wire's first fixing, and is -1 for a point that is not pinned.
+    flows=INT,
+    arc=INT,
+    row=INT,
+    kink=REAL,
+    held=REAL,
+    idle=REAL,
+    drift=VEC3,
+    sway=VEC3,
 )
 TOUCH = record(
     segment=INT,
@@ -97,6 +120,7 @@ TOUCH = record(
     body=INT,
     share=REAL,
     normal=VEC3,
+    gap=REAL,
     load=REAL,
     friction=VEC3,
     slipping=INT,  # This is 1 for a creep, and 2 for a slide that has dynamic friction.
@@ -104,8 +128,32 @@ TOUCH = record(
     row=INT,
 )
 """A contact of a cable's segment."""
+ELEMENT = record(
+    kind=INT,
+    centre=VEC3,  # This is in the body's frame. A sheave's pinned point lies at `bearing` round its connector's z.
+    bearing=REAL,
+    radius=REAL,
+    wrap=INT,
+    efficiency=REAL,
+    inertia=REAL,
+    friction=REAL,
+    targetvel=REAL,
+    flim=REAL,
+    brake=REAL,
+    stored=REAL,
+    paid_out=REAL,
+    rim_speed=REAL,
+    load=REAL,  # Its first row put this force on the flow in the last substep, and was on that `piece`.
+    piece=INT,
+    force=REAL,  # A winch pulled with this force in the last substep, on a rope whose peak in the step was `tension`.
+    tension=REAL,
+    row=INT,
+)
+"""What a wire's fixing does besides pinning a point."""
 FIXING = record(
     kind=INT,
+    slides=INT,  # It is a guide, which the cable runs through.
+    element=ELEMENT,
     on=INT,
     body=INT,
     segment=INT,  # It lies `share` of the way along this segment, and nearest to `point`.
@@ -128,7 +176,7 @@ FIXING = record(
     rows=INT,
     arm=VEC3,
 )
-FLUID = record(density=REAL, velocity=VEC3, level=REAL)
+FLUID = record(density=REAL, velocity=VEC3, level=REAL, bodies=INT)
 
 RUBBED_BY = 8
 """A segment remembers up to this many of the things that have rubbed it furthest."""

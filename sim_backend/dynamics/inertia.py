@@ -110,14 +110,15 @@ def stabilise(s: Tables, node: Row) -> None:
     the positive part of h²K/2 − I, so a body that is heavy enough gets none, and nor does an axis along the force.
     """
     control, added = s.control[0], node.added_inertia
-    factor = control.h * control.kick / 2
+    factor, spin = control.h * control.kick * (1.0 if control.posing else 0.5), angular(node.before)
+    node.swing_stiffness = abs(dot(spin, components(matrix_of(added), spin)))
     if factor * node.load <= s.bodies[node.body].least_moment:
         added[0] = added[1] = added[2] = ZERO
         return
     for k in range(3):
         added[k] = sub(scale(added[k], factor), node.inertia[k])
     added[0], added[1], added[2] = _positive_part(matrix_of(added))
-    extra = components(matrix_of(added), angular(node.before))
+    extra = components(matrix_of(added), spin)
     node.momentum = stacked(linear(node.momentum), add(angular(node.momentum), extra))
 
 

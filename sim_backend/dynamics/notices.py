@@ -74,7 +74,7 @@ class Watch(Struct):
     def note_step(self, tables: SolverTables, time: float) -> None:
         """Give the notices that the solver itself has found."""
         model, control = tables.model, tables.control
-        paths = [*model.body, "ground", *model.cable]
+        paths = [*model.body, "ground", *tables.strands]
         if (member := int(control["unsolved"])) >= 0:
             island = []
             while member >= 0:
@@ -84,7 +84,7 @@ class Watch(Struct):
                 f"The step at {time:.3f} s could not be solved for {_listed(island)}, even when it was divided. Their "
                 "forces may be wrong from here on. Look for wedged parts, or a linkage forced past its reach."
             )
-            self._tell("unsolved", island[:1], time, (model.body | model.cable)[island[0]].origin, message)
+            self._tell("unsolved", island[:1], time, (model.body | model.cable | model.wire)[island[0]].origin, message)
         if control["crushed"] >= 0:
             pair = tables["pairs"][control["crushed"]]
             bodies = [paths[tables["shapes"]["body"][pair[side]]] for side in "ba"]

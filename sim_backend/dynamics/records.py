@@ -22,6 +22,9 @@ SCALAR, DISC, DISC_PARTNER = range(3)
 AT_LOW, BELOW_SLOWEST, WITHIN, ABOVE_FASTEST, AT_HIGH, UNKNOWN = range(-2, 4)
 """The linear pieces of a law. Friction is `WITHIN` while it sticks, and `AT_HIGH` while it slips."""
 
+PULLING = 6
+"""The role of the row of a wire's segment. It is so stiff that its last impulse, not its rate, shows if it is taut."""
+
 MATRIX3 = array(VEC3, 3)
 
 CONTROL = record(
@@ -82,6 +85,8 @@ BODY = record(
     groups=INT,
     first_shape=INT,
     shapes=INT,
+    first_float=INT,
+    floats=INT,
     holding=INT,  # It is a jaw that grips this cable, or else this is -1.
     mass=REAL,
     inertia=MATRIX3,
@@ -114,6 +119,18 @@ BODY = record(
     cable_force=VEC3,
 )
 GROUP = record(index=INT, enable=INT)
+FLOAT = record(
+    centre=VEC3,  # The centre of its volume lies here from its body's centre of mass, and its facets lie round that.
+    rot=QUAT,
+    radius=REAL,
+    volume=REAL,
+    share=REAL,  # It has this share of its body's volume.
+    first_facet=INT,
+    facets=INT,
+    drag=VEC6,
+    added=VEC6,
+)
+"""A shape as fluids see it, which `immersion.py` explains."""
 
 JOINT = record(
     kind=INT,
@@ -153,6 +170,9 @@ COORDINATE = record(
     spring=REAL,
     damper=REAL,
     flim=REAL,
+    no_load_speed=REAL,
+    armature=REAL,
+    rate=REAL,  # This is its mean speed over the last substep.
     pos=REAL,
     vel=REAL,
     effort=REAL,
@@ -170,7 +190,19 @@ COORDINATE = record(
     impulse=REAL,
 )
 """One of a joint's six ways to move. Those of joint j are rows 6j to 6j + 5."""
-GEAR = record(up=INT, down=INT, ratio=REAL, offset=REAL, positional=INT, placed=INT, row=INT)
+GEAR = record(
+    up=INT,
+    down=INT,
+    ratio=REAL,
+    offset=REAL,
+    positional=INT,
+    backlash=REAL,
+    efficiency=REAL,
+    placed=INT,
+    load=REAL,  # This acted on `down` in the last substep, and `loss` was lost from it.
+    loss=REAL,
+    row=INT,
+)
 
 CONTACT = record(
     point=VEC3,
@@ -197,6 +229,7 @@ PAIR = record(
     normal=VEC3,
     clearance=REAL,
     rolling_torque=VEC3,
+    force=VEC3,  # This is the mean force on b over the last step.
     first_found=INT,
     found=INT,
     rolling_row=INT,
@@ -237,6 +270,7 @@ NODE = record(
     inertia=MATRIX3,
     added_inertia=MATRIX3,
     load=REAL,
+    swing_stiffness=REAL,  # This is ωᵀ·K·ω of its last angular velocity and its geometric stiffness.
     decay=VEC2,
     momentum=VEC6,  # It would have this momentum and angular momentum after the kick, with no constraint.
     before=VEC6,
@@ -264,6 +298,7 @@ ROW = record(
     slowest=REAL,
     fastest=REAL,
     wall=REAL,
+    droop=REAL,
     dual=REAL,
     factored_slope=REAL,
     factored_coupling=REAL,
@@ -273,6 +308,7 @@ ROW = record(
     first_normal=INT,
     normals=INT,
     friction=REAL,
+    feedback=REAL,
     mass=REAL,
     slack=REAL,
     play=REAL,
@@ -309,6 +345,9 @@ LAYOUT = {
     "groups": GROUP,
     "exclusions": INT,  # These are sorted keys of pairs of bodies that never collide.
     "fluids": FLUID,
+    "floats": FLOAT,
+    "facets": record(corners=array(VEC3, 3)),
+    "threaded": INT,  # This has a row for each cable and a column for each shape, with 1 where a wire runs through it.
     "apart": INT,  # This has a row for each cable and a column for each member, with 1 where they make no contact.
     "members": MEMBER,
     "neighbours": NEIGHBOUR,

@@ -143,9 +143,13 @@ class World:
             self.watch.look_at_drives(tables, self.forest, self.state, self._steps * self.timestep)
         return self._report(tables) if eventful else []
 
+    def take_up_tables(self) -> None:
+        """Note that bodies have been moved in the solver's tables, other than by a step."""
+        self._behind, self._read_bodies, self._read_axes = True, set(), set()
+
     def _report(self, tables: SolverTables) -> list[Joint]:
         if (failed := tables.control["failed"]) >= 0:
-            self.runaway = [*self.model.body, "", *self.model.cable][failed]
+            self.runaway = [*self.model.body, "", *tables.strands][failed]
             return []
         self.watch.note_step(tables, self._steps * self.timestep)
         broken = [
@@ -200,17 +204,17 @@ class World:
         return np.compress(loads[:, 0] > 0, np.hstack([points["point"], loads * points["normal"]]), axis=0)
 
     def contact_force(self, body: str) -> Vec3 | None:
-        """Return the sum of the contact forces on a body in the last substep, or None if nothing touches it."""
+        """Return the mean over the last step of all contact forces on a body, or None if nothing touches it."""
         tables = self.tables
         row, pairs = tables["bodies"][self.model.body_index[body]], tables["pairs"]
         total, touched = row["cable_force"].copy(), row["pressed"] > 0
         owners, index = tables["shapes"]["body"], self.model.body_index[body]
-        live = np.flatnonzero(pairs["used"] * pairs["count"])
+        live = np.flatnonzero(pairs["used"] * (pairs["count"] + pairs["force"].any(axis=1)))
         signs = (owners[pairs["b"][live]] == index).astype(int) - (owners[pairs["a"][live]] == index)
         for pair, sign in zip(live[signs != 0].tolist(), signs[signs != 0].tolist(), strict=True):
             points = pairs["contacts"][pair, : pairs["count"][pair]]
-            total += sign * points["force"].sum(axis=0)
-            touched = touched or points["force"].any() or points["gap"].min() <= SLOP
+            total += sign * pairs["force"][pair]
+            touched = touched or pairs["force"][pair].any() or points["gap"].min() <= SLOP
         return vec3(total) if touched else None
 
     def touching(self) -> list[tuple[str, str | None, Vec3, Vec3]]:

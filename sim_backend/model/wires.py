@@ -68,6 +68,8 @@ class Wire(Struct, frozen=True):
     arcs: tuple[float, ...] = ()
     """This is the length of wire that lies on each element at the start, which is zero except on a sheave."""
     origin: Origin = NOWHERE
+    resolution: float = 1.0
+    """This multiplies the number of segments that the solver gives it where it sags or is slack."""
 
     @property
     def section(self) -> CrossSection:

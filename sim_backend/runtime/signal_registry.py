@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -60,14 +60,18 @@ class Bound(Struct, frozen=True):
 class SignalRegistry:
     """The signals of one model. `sources` gives the subsystem that serves each row, by owner and attribute."""
 
-    def __init__(self, model: Model, sources: Mapping[tuple[str, str], object]) -> None:
-        self._model, self._sources = model, sources
-        self._paths = [(owner, set(owner.paths(model))) for owner in OWNERS]
+    def __init__(
+        self, model: Model, sources: Mapping[tuple[str, str], object], added: Mapping[str, Collection[str]]
+    ) -> None:
+        self._model, self._sources, self._added = model, sources, added
+        self._paths = [(owner, {*owner.paths(model), *added.get(owner.kind, ())}) for owner in OWNERS]
         self._bound: dict[str, Bound] = {}
 
     @functools.cached_property
     def table(self) -> dict[str, Signal]:
-        return signals_of(self._model)
+        paths = ((owner, path) for owner in OWNERS for path in self._added.get(owner.kind, ()))
+        added = (signal_of(self._model, owner, path, row) for owner, path in paths for row in owner.attributes)
+        return signals_of(self._model) | {signal.name: signal for signal in added}
 
     def bind(self, name: str) -> Bound:
         if name not in self._bound:

@@ -199,6 +199,8 @@ class Simulator:
         self.steps = moment.steps
         for part, state in states:
             part.restore(state)
+        if self.model.wires:
+            self.relist_signals()
         self.reconnect()
 
     def fits(self, moment: Snapshot) -> bool:
@@ -239,8 +241,13 @@ class Simulator:
         for part in self._parts.values():
             if part is not self._dynamics:
                 part.adopt(change)
-        self._registry = SignalRegistry(contents.model, self._sources)
+        self.relist_signals()
         self.reconnect()
+
+    def relist_signals(self) -> None:
+        """Take up the things with signals that subsystems have made since the model was loaded."""
+        added = {kind: paths for part in self._parts.values() for kind, paths in part.added_paths().items()}
+        self._registry = SignalRegistry(self.model, self._sources, added)
 
     def reconnect(self) -> None:
         """Have every subsystem bind its signals again."""

@@ -6,7 +6,7 @@ import math
 
 from sim_backend.collision.box_trees import overlapping
 from sim_backend.collision.segments import between_segments
-from sim_backend.dynamics.cables.segment_rows import add_place
+from sim_backend.dynamics.cables.segment_rows import add_rope
 from sim_backend.dynamics.cables.touch_rows import open_touch
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -57,6 +57,8 @@ def touch_cable(s: Tables, cable: Row, other: Row) -> None:
 def _meet(s: Tables, mine: int, theirs: int) -> None:
     p, n, o, m = s.points[mine], s.points[mine + 1], s.points[theirs], s.points[theirs + 1]
     same = o.cable == p.cable
+    if p.arc or o.arc:
+        return
     if same and o.place - n.place < 1.5 * (p.radius + o.radius):
         return
     a, b = between_segments(p.x, n.x, o.x, m.x)
@@ -82,8 +84,8 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
         return
     other, stiffness = s.cables[o.cable], min(p.contact_stiffness, o.contact_stiffness)
     touch = open_touch(s, mine, -1 - theirs, 0, normal, gap, stiffness, other.friction, other.friction_rule)
-    touch.share = a
+    touch.share, touch.gap = a, gap
     for at in range(touch.row, touch.row + 3):
         row = s.rows[at]
-        add_place(s, row, mine, a, row.direction, scale(cross(p.tangent, normal), -near))
-        add_place(s, row, theirs, b, negated(row.direction), scale(cross(o.tangent, normal), far))
+        add_rope(s, row, mine, a, row.direction, scale(cross(p.tangent, normal), -near))
+        add_rope(s, row, theirs, b, negated(row.direction), scale(cross(o.tangent, normal), far))

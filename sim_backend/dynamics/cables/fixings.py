@@ -4,6 +4,7 @@
 | --- | --- |
 | Ball | A place on the cable, at a point of the body |
 | Lock | The same, and each segment beside that place by half a hinge of the rod |
+| Guide | The cable, across its length, wherever it now runs through a point of the body (`guides.py`) |
 | Grip | A place and the frame there. Along the cable its force is at most `slip_force`, past which the cable slides |
 | Pull | A place, towards a point in the world, on a damped spring |
 """
@@ -13,6 +14,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import GRIP, LOCK, PULL
+from sim_backend.dynamics.cables.guides import add_guide, bend_guide
 from sim_backend.dynamics.cables.rod import yielded
 from sim_backend.dynamics.cables.segment_rows import add_place, add_turn
 from sim_backend.dynamics.constraints.rows import add_body, open_row
@@ -77,7 +79,9 @@ def add_fixings(s: Tables, member: Row) -> None:
         axes = axes_of(frame)
         error = plus(sub(between(s.points[f.segment].x, s.points[f.segment + 1].x, f.share), target), axes[2], -f.slid)
         lag = 1 + (_PULL_LAG / control.h if f.kind == PULL else 0.0)
-        for k in range(3):
+        if f.slides:
+            add_guide(s, f, body, target)
+        for k in range(0 if f.slides else 3):
             row = _spring(s, f.stiffness * lag, dot(error, axes[k]) / lag, axes[k])
             add_place(s, row, f.segment, f.share, axes[k], ZERO)
             add_body(row, body, negated(axes[k]), cross(axes[k], f.arm))
@@ -135,6 +139,8 @@ def bend_fixings(s: Tables, member: Row) -> None:
         curve = sub(cross(trial_velocity(s, body)[1], f.arm), chord)
         for at in range(f.first_row, min(f.first_row + 3, len(s.rows))):
             s.rows[at].curve = dot(curve, s.rows[at].direction)
+        if f.slides:
+            bend_guide(s, f, body)
         index = s.next_fixing[index]
 
 
@@ -151,7 +157,7 @@ def record_fixings(s: Tables, member: Row) -> None:
             total = plus(plus(scale(x.direction, load[0]), y.direction, load[1]), z.direction, load[2])
             if at == f.first_row:
                 f.force = total
-                if z.piece != WITHIN:
+                if z.piece != WITHIN and f.kind == GRIP:
                     f.slid += control.h * (z.rate + z.curve + z.offset + z.impulse / z.penalty)
                 continue
             f.torque = add(f.torque, total)

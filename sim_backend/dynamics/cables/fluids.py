@@ -2,11 +2,13 @@
 
 Across the cable,  f = ½·density·drag·width·length·|w|·w  for the flow w past it. Along it, the same holds with 3% of
 the drag. |w| is taken from the last substep. Buoyancy is the weight of the fluid that the segment displaces.
+
+A wire takes what acts across a segment at its ends. Nothing else would resist a zigzag, which middles do not feel.
 """
 
 from __future__ import annotations
 
-from sim_backend.dynamics.cables.segment_rows import add_place
+from sim_backend.dynamics.cables.segment_rows import add_rope
 from sim_backend.dynamics.constraints.rows import open_row
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import kernel
@@ -29,7 +31,7 @@ def add_fluids(s: Tables, cable: Row) -> None:
         for index in range(len(s.fluids)):
             fluid = s.fluids[index]
             share = clip(0.5 + (fluid.level - (near + far) / 2) / depth, 0.0, 1.0) - taken
-            if share <= 0:
+            if share <= 0 or p.arc:
                 continue
             taken, flow, density = taken + share, sub(fluid.velocity, vel), share * fluid.density * p.length
             speed, skin = (
@@ -37,7 +39,9 @@ def add_fluids(s: Tables, cable: Row) -> None:
                 _SKIN_DRAG * (p.half[0] + p.half[1]) / 2 * abs(dot(flow, axes[2])),
             )
             resistance = (p.half[1] * speed, p.half[0] * speed, skin)
-            for k in range(3):
-                row = open_row(s, control.kick * density * cable.drag * resistance[k], -dot(fluid.velocity, axes[k]))
-                row.base = -control.kick * density * p.area * dot(control.gravity, axes[k])
-                add_place(s, row, segment, 0.5, axes[k], ZERO)
+            for count in range(5 if cable.wire else 3):
+                k, halved = count % 3, cable.wire and count != 2
+                acting = control.kick * density * (0.5 if halved else 1.0)
+                row = open_row(s, acting * cable.drag * resistance[k], -dot(fluid.velocity, axes[k]))
+                row.base = -acting * p.area * dot(control.gravity, axes[k])
+                add_rope(s, row, segment, 1.0 * (count // 3) if halved else 0.5, axes[k], ZERO)

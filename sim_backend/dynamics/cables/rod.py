@@ -40,6 +40,8 @@ from sim_backend.native.vectors import (
 _BETA, _MU = 1 / 3, 1 / 4
 _CALM_SUBSTEPS = 3
 """The second-order scheme starts once the tension has been smooth for this many substeps."""
+_SUDDEN = 0.3
+"""A substep that is shorter than this share of the last meets something sudden, of which the past tells nothing."""
 Rows = tuple[Quat, Quat, Quat]
 
 
@@ -88,11 +90,23 @@ def known_weights(control: Row, cable: Row) -> Vec3:
     return 1 - cable.weight * (1 + ratio), cable.weight * ratio, _MU * min(1.0, ratio * ratio)
 
 
+@inlined
+def choose_scheme(control: Row, cable: Row) -> None:
+    smooth = cable.calm >= _CALM_SUBSTEPS and control.h > _SUDDEN * cable.last_h and not control.posing
+    cable.weight = _BETA if smooth else 1.0
+
+
+@inlined
+def remember_substep(control: Row, cable: Row) -> None:
+    cable.calm, cable.last_h = 0 if cable.rough or control.h < _SUDDEN * cable.last_h else cable.calm + 1, control.h
+    cable.peak_tension, cable.peak_energy = cable.trial_peaks
+
+
 @kernel
 def begin(s: Tables, cable: Row) -> None:
     """Choose the scheme, and guess that every point keeps its velocity."""
     control = s.control[0]
-    cable.weight = _BETA if cable.calm >= _CALM_SUBSTEPS and not control.posing else 1.0
+    choose_scheme(control, cable)
     last, earlier, memory = known_weights(control, cable)
     for index in range(cable.points):
         p = s.points[cable.first + index]
@@ -107,7 +121,7 @@ def begin(s: Tables, cable: Row) -> None:
 
 @kernel
 def note_edges(s: Tables, cable: Row, edges: int) -> int:
-    for node in range(cable.node + 1, cable.node + cable.points):
+    for node in range(cable.node + 1, cable.node + (0 if cable.wire else cable.points)):
         edges = note_edge(s, edges, node - 1, node)
         if node > cable.node + 1:
             edges = note_edge(s, edges, node - 2, node)
@@ -128,7 +142,7 @@ def widest_turn(s: Tables, island: Row, change: Table) -> float:
     most, member, h = 0.0, first_cable(s, island), s.control[0].h
     while member >= 0:
         cable = s.cables[member - len(s.bodies)]
-        for index in range(cable.points - 1):
+        for index in range(0 if cable.wire else cable.points - 1):
             node = cable.node + index
             edge = scale(sub(velocity_of(change, node + 1), velocity_of(change, node)), h)
             most = max(most, _turn_squared(s.points[cable.first + index], edge, h * change[6 * node + 3]))
@@ -153,7 +167,7 @@ def move_rods(s: Tables, island: Row, change: Table, share: float, solved: bool)
     most, member, h = 0.0, first_cable(s, island), s.control[0].h
     while member >= 0:
         cable, previous = s.cables[member - len(s.bodies)], (1.0, 0.0, 0.0, 0.0)
-        for index in range(cable.points - 1):
+        for index in range(0 if cable.wire else cable.points - 1):
             p, node = s.points[cable.first + index], cable.node + index
             moved = scale(sub(velocity_of(change, node + 1), velocity_of(change, node)), h * share)
             half = h * share * change[6 * node + 3] / 2
@@ -339,8 +353,7 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
             p.moment, p.strain_step, p.strain = _hinge_moment(p, rate), sub(p.trial_strain, p.strain), p.trial_strain
             if min(p.hinge_yields) < math.inf:
                 p.rest = yielded(p.rest, p.strain, p.hinge, p.hinge_yields)
-    cable.calm, cable.last_h = 0 if cable.rough else cable.calm + 1, control.h
-    cable.peak_tension, cable.peak_energy = cable.trial_peaks
+    remember_substep(control, cable)
     member.travel += control.h * math.sqrt(fastest)
 
 
@@ -351,7 +364,7 @@ def begin_sums(s: Tables, cable: Row, member: Row) -> None:
         p.tension, p.contact_force, p.hardest, p.slip, p.touched = 0.0, 0.0, 0.0, 0.0, -1
     fixing = member.first_fixing
     while fixing >= 0:
-        s.fixings[fixing].peak_force = s.fixings[fixing].slid = 0.0
+        s.fixings[fixing].peak_force = s.fixings[fixing].slid = s.fixings[fixing].element.tension = 0.0
         fixing = s.next_fixing[fixing]
 
 

@@ -25,6 +25,19 @@ def add_place(s: Tables, row: Row, segment: int, share: float, direction: Vec3, 
 
 
 @kernel
+def add_rope(s: Tables, row: Row, segment: int, share: float, direction: Vec3, rim: Vec3) -> None:
+    """Measure the same for the rope itself, which in a wire does not roll, and may be running through a point."""
+    p, n, node = s.points[segment], s.points[segment + 1], node_of(s, segment)
+    if not s.cables[p.cable].wire:
+        add_place(s, row, segment, share, direction, rim)
+        return
+    along = dot(direction, p.tangent)
+    add_node(row, node, stacked(scale(direction, 1 - share), (p.flows * along * (1 - share), 0.0, 0.0)), p.mass)
+    if share > 0:
+        add_node(row, node + 1, stacked(scale(direction, share), (n.flows * along * share, 0.0, 0.0)), n.mass)
+
+
+@kernel
 def add_turn(s: Tables, row: Row, segment: int, axis: Vec3) -> None:
     """Measure a segment's angular velocity about `axis`."""
     node, p, tangent = node_of(s, segment), s.points[segment], start_tangent(s, segment)

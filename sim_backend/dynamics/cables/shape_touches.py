@@ -11,7 +11,8 @@ import math
 from sim_backend.collision.box_trees import overlapping, turned_extent
 from sim_backend.collision.records import HULL, PLANE
 from sim_backend.collision.segments import probe_again, probe_mesh, probe_primitive
-from sim_backend.dynamics.cables.segment_rows import add_place, start_tangent
+from sim_backend.dynamics.cables.guides import is_in_guide
+from sim_backend.dynamics.cables.segment_rows import add_rope, start_tangent
 from sim_backend.dynamics.cables.touch_rows import open_touch
 from sim_backend.dynamics.constraints.rows import add_body
 from sim_backend.dynamics.inertia import trial_velocity
@@ -43,6 +44,8 @@ _TAUT = 30.0
 """A force equal to a cable's tension presses it in by no more than its radius over this."""
 _ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
 """The first is a margin on how far a bent cable stands off its segment. The others limit that and a dent, in radii."""
+_MOST_WIRE_ARCH = 0.03
+"""A wire gets new points where it has sunk in, and lifting those out would give it energy."""
 _ENDLESS = 1e7
 
 
@@ -64,7 +67,7 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
     for hit in range(hits):
         segment = cable.first + s.hits[hit]
         p, n = s.points[segment], s.points[segment + 1]
-        if shape.body == p.clear_a or shape.body == p.clear_b:
+        if p.arc or shape.body == p.clear_a or shape.body == p.clear_b or is_in_guide(s, cable, segment, shape.body):
             continue
         start, end = rotated(back, sub(p.x, trn)), rotated(back, sub(n.x, trn))
         slack, near = max(p.slack, n.slack) + yielding, 0
@@ -96,12 +99,13 @@ def _meet(
         stiffness = min(stiffness, max(p.squash, _TAUT * abs(p.pull[0]) / p.radius))
     # A plane is taken at the moment at which the rod's force acts, which under backward Euler is the substep's end.
     # Any other would brake or drive a rope that runs over a pulley, by the angle that it goes round in a substep.
-    at_end = s.cables[p.cable].weight == 1
+    wire = s.cables[p.cable].wire
+    at_end = s.cables[p.cable].weight == 1 and not wire
     for which in range(count):
         probe = s.probes[which]
         share, distance, on_point = probe.share, probe.distance, probe.key % 3 < 2
         nearest_end = min(nearest_end, distance) if on_point else nearest_end
-        if share == 1 and covered:
+        if (share == 1 and covered) or (wire and _wire_passes(s, segment, shape, probe)):
             continue
         normal, point = rotated(rot, probe.normal), between(p.x, n.x, share)
         lever, planned = sub(point, body.x), between(p.planned, n.planned, share)
@@ -133,14 +137,14 @@ def _meet(
                 gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion)
             if gap + min(closing, 0.0) > slack:
                 continue
-            key, rim = 4 * probe.key + corner, cross(along, arm)
+            key, rim = 4 * probe.key + corner, scale(cross(along, arm), 1.0 - wire)
             touch = open_touch(s, segment, index, key, normal, gap, stiffness, friction, shape.friction_rule)
-            touch.share, touch.body = share, shape.body
+            touch.share, touch.body, touch.gap = share, shape.body, distance - p.radius
             for at in range(touch.row, touch.row + 3):
                 # A contact acts on the cable's centre line, but for the couple that rolls it, as in the capstan
                 # equation.
                 row = s.rows[at]
-                add_place(s, row, segment, share, row.direction, rim)
+                add_rope(s, row, segment, share, row.direction, rim)
                 add_body(
                     row,
                     body,
@@ -148,6 +152,19 @@ def _meet(
                     plus(cross(row.direction, lever), along, -dot(rim, row.direction)),
                 )
                 row.curve = dot(curve, row.direction)
+
+
+@kernel
+def _wire_passes(s: Tables, segment: int, shape: Row, probe: Row) -> bool:
+    """Whether a wire makes no contact at a probe: next to a pinned point, or where it has been inside all along."""
+    p, wire = s.points[segment], s.cables[s.points[segment].cable]
+    for side in range(2):
+        end, distance = s.points[segment + side], (1 - probe.share if side else probe.share) * p.start_span
+        if end.fixing >= 0:
+            f = s.fixings[wire.first_fixing + end.fixing]
+            if distance <= (3 * p.radius + f.element.radius if f.body == shape.body else 0.0):
+                return True
+    return bool(probe.distance < -p.radius and shape.kind != PLANE)
 
 
 @kernel
@@ -166,4 +183,5 @@ def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float,
         after = start_tangent(s, segment + 1)
     curvature, thin = dot(sub(before, after), normal) / (2 * p.start_span), min(p.half)
     arch = _ARCH * curvature * (share * (1 - share) * p.start_span**2 + dot(motion, tangent) ** 2) / 2
-    return clip(arch, 0.0, _MOST_ARCH * thin) + clip(-end_gap, 0.0, _MOST_DENT * thin)
+    most = _MOST_WIRE_ARCH if s.cables[p.cable].wire else _MOST_ARCH
+    return clip(arch, 0.0, most * thin) + clip(-end_gap, 0.0, _MOST_DENT * thin)

@@ -12,7 +12,7 @@ import math
 
 from sim_backend.dynamics.cable_records import TOUCHES
 from sim_backend.dynamics.constraints.contacts import SLIDING, combined_friction
-from sim_backend.dynamics.constraints.laws import unlimited_pair
+from sim_backend.dynamics.constraints.laws import set_duals, unlimited_pair
 from sim_backend.dynamics.constraints.rows import make_friction, open_row
 from sim_backend.dynamics.records import AT_HIGH, NEEDS_ROWS, WITHIN
 from sim_backend.model.pose import Vec3
@@ -74,8 +74,7 @@ def open_touch(
     row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
     make_friction(first, second, touch.row, 1, mu)
     first.high = mu * load * control.kick
-    size = max(first.high, math.sqrt(first.base**2 + second.base**2)) + 1e-300
-    first.dual, second.dual = first.base / size, second.base / size
+    set_duals(first, second, first.base, second.base)
     if load > 0:
         row.piece, first.piece = WITHIN, first.piece if slipping else WITHIN
     return touch

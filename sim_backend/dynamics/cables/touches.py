@@ -38,6 +38,9 @@ def _plan(s: Tables, cable: Row, widening: float) -> None:
         box.high = add(
             highest(add(p.x, highest(p.planned, ZERO)), add(n.x, highest(n.planned, ZERO))), (room, room, room)
         )
+    for leaf in range(cable.points - 1, cable.leaves if cable.wire else 0):
+        box = s.segment_boxes[cable.first_box + cable.leaves + leaf]
+        box.low, box.high = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
     refit(s.segment_boxes, cable.first_box, cable.leaves)
 
 

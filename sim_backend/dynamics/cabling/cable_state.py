@@ -68,6 +68,7 @@ class CableState:
         self.fixings = np.concatenate([self.fixings, np.zeros(1, FIXING)])
         fixing = self.fixings[-1]
         fixing["kind"], fixing["on"] = LOCK if anchor.joint == "lock" else BALL, 1
+        fixing["slides"] = anchor.joint == "slide" and self.cable.segments > 1
         fixing["trn"], fixing["rot"] = anchor.pose.trn, anchor.pose.rot
         self.place(fixing, anchor.at)
         fixing["rest"] = np.outer([-0.5, 0.5], self.points["rest"][fixing["point"] - self.first])

@@ -6,16 +6,14 @@ import copy
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sim_backend.dynamics.cable_records import CLAMP_PEAKS, LOCK, PEAKS_LAYOUT, PLACE_PEAKS, RUBBING
 from sim_backend.dynamics.cabling.cable_state import CableState
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.libraries import PEAK_LOADS
-from sim_backend.model.cables import Anchor, CableMaterial
+from sim_backend.model.cables import Anchor
 from sim_backend.model.findings import QUANTITIES, CableFindings, ClampLoad, PeakHistory, Rubbing
 from sim_backend.model.pose import FloatArray
-from sim_backend.model.source import NOWHERE
 from sim_backend.native.layout import Table, TableSet
 
 _STRETCHES = 1024
@@ -131,7 +129,7 @@ class PeakLoads:
         cables, earlier, self._trackers = self._cables, self._trackers, {}
         for path, state in cables.strands.items():
             names = dict.fromkeys(name for name, _ in state.cable.makeup)
-            make = state.cable.makeup, [_unrated(cables.materials[name]) for name in names]
+            make = state.cable.makeup, [cables.materials[name].unrated() for name in names]
             tracker = earlier.get(path)
             if not (tracker and tracker.cable is state and tracker.make == make):
                 tracker = _Tracker(state, make)
@@ -165,11 +163,6 @@ class PeakLoads:
 
 def _copied(record: PeakRecord) -> PeakRecord:
     return PeakRecord(*(copy.copy(getattr(record, name)) for name in PeakRecord.__struct_fields__))
-
-
-def _unrated(material: CableMaterial) -> CableMaterial:
-    """Return a material without its limits, since another limit changes only the verdict on a run."""
-    return replace(material, origin=NOWHERE, min_bend_radius=None, max_twist=None, max_tension=None)
 
 
 def _rest_angles(cable: CableState) -> FloatArray:

@@ -43,8 +43,9 @@ class Displacement:
         self._tables["fixings"]["trail"][on] = start - goal
 
     def follow(self, forest: Forest) -> int:
-        """Draw the cables, slowly, after the trees that they are fixed to. Other bodies just appear where they are.
+        """Draw the cables, slowly, after the trees that they are fixed to.
 
+        Loads on wires come along, and other bodies just appear where they are.
         Return the member whose state stopped being finite, or -1.
         """
         tables, model = self._tables, forest.model
@@ -56,18 +57,28 @@ class Displacement:
             return -1
         strides, failed = min(math.ceil(self.distances[leading].max() / _STRIDE), _MOST_STRIDES), -1
         kept = {name: tables[name].copy() for name in _KEPT}
-        tables["bodies"]["fixed"], tables.control["posing"], tables["points"]["vel"] = 1, 1, 0.0
+        hanging = self._hanging(roots)
+        tables["bodies"]["fixed"], tables.control["posing"], tables["points"]["vel"] = ~hanging, 1, 0.0
         tables.motions[:, 7:] = 0.0
         for stride in range(strides + _SETTLING_STRIDES):
             self._glide(leading, stride / strides, (stride + 1) / strides)
             tables.run()
-            tables["points"]["vel"] = 0.0
+            tables["points"]["vel"] = tables.motions[hanging, 7:] = 0.0
             if (failed := int(tables.control["failed"])) >= 0:
                 break
         tables.control["posing"], tables["cables"]["calm"] = 0, 0
+        kept["motions"][hanging], kept["bodies"]["placed"][hanging] = tables["motions"][hanging], 1
         for name, rows in kept.items():
             tables[name][:] = rows
         return failed
+
+    def _hanging(self, roots: np.ndarray) -> np.ndarray:
+        """Return which bodies are in free trees that hang on wires and were not placed, and so must come along."""
+        tables = self._tables
+        fixings = tables["fixings"][tables["fixings"]["on"] > 0]
+        on_wires = fixings["body"][tables["cables"]["wire"][tables["points"]["cable"][fixings["segment"]]] > 0]
+        still = np.isin(roots, roots[(self.distances > 1e-6) | (tables["bodies"]["fixed"] > 0)])
+        return np.asarray(np.isin(roots, roots[on_wires]) & ~still)
 
     def _glide(self, leading: np.ndarray, start: float, end: float) -> None:
         """Put the leading bodies a share of the way to their goal, moving so as to be at another share a step later."""

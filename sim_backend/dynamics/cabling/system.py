@@ -12,9 +12,12 @@ from msgspec.structs import replace
 
 from sim_backend.collision.shapes import sunk
 from sim_backend.dynamics.cabling.cable_state import CableState
+from sim_backend.dynamics.cabling.equilibrium import equilibrate
 from sim_backend.dynamics.cabling.gathering import gather, renumber_shapes
 from sim_backend.dynamics.cabling.grasping import Grasp, GripState
 from sim_backend.dynamics.cabling.posing import Displacement
+from sim_backend.dynamics.cabling.wire_laying import carried_over, lay_wire
+from sim_backend.dynamics.cabling.wire_state import WireState
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.dynamics.world import World
 from sim_backend.model.cables import Anchor, Cable, CableFrame, CableMaterial, Fixing, GripFrame
@@ -30,6 +33,8 @@ _PULL_SAG = 0.02
 """A pull's spring stretches this far, in metres, under the weight of the cable and its loads."""
 _LEAP = 0.02
 """A body that is placed further off than this, in metres, has been put there. A shorter move counts as motion."""
+_FOLLOWING = ("cables", "points", "fixings", "touches", "bodies", "motions")
+"""Following changes these tables. The last two change only for the loads on wires."""
 
 
 class CablesSnapshot(Struct, frozen=True):
@@ -39,6 +44,7 @@ class CablesSnapshot(Struct, frozen=True):
     materials: dict[str, CableMaterial]
     holds: dict[str, GripState | None]
     displaced: dict[str, FloatArray]
+    wires: dict[str, WireState]
 
 
 class _Laying:
@@ -48,17 +54,22 @@ class _Laying:
         self._cables = cables
 
     def fill(self, tables: SolverTables) -> None:
-        gather(tables, self._cables, 0)
+        gather(tables, self._cables, (), 0)
 
     def carry_on(self, old: SolverTables, shapes: Table) -> None:
         """They are new, so there is nothing to take over."""
 
 
 class Cables:
-    """A world's cables and grippers. If there are any, call `before_step` and `after_step` round each of its steps."""
+    """A world's cables, wires and grippers.
+
+    If there are any, call `before_step` and `after_step` round each of its steps.
+    """
 
     def __init__(self, world: World) -> None:
         self.strands: dict[str, CableState] = {}
+        self.wires: dict[str, WireState] = {}
+        """Cutting and merging make these differ from the model's. Call `rewire` to change them."""
         self.materials: dict[str, CableMaterial] = {}
         """Signals may have made these different from the model's."""
         self._grasps: dict[str, Grasp] = {}
@@ -68,8 +79,12 @@ class Cables:
 
     @property
     def touchable(self) -> list[str]:
-        """The names that `Touches.touched` counts in: the bodies, the ground and the cables."""
-        return [*self._model.body, "ground", *self.strands]
+        """The names that `Touches.touched` counts in: the bodies, the ground, the cables and the wires."""
+        return [*self._model.body, "ground", *self.names]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.strands, *(it.wire.path for it in self.wires.values())]
 
     @property
     def timestep(self) -> float:
@@ -83,7 +98,7 @@ class Cables:
             it.path: self.materials[it.path] if written.get(it.path) == replace(it, origin=NOWHERE) else it
             for it in model.cable_materials
         }
-        self._forget_reading()
+        self.forget_reading()
         self._model, earlier, self.strands = model, self.strands, {}
         start, fresh = {body.path: body.pose for body in model.bodies} if model.cables else {}, []
         for cable in model.cables:
@@ -107,12 +122,35 @@ class Cables:
             Displacement(tables, {path: np.array([*it.trn, *it.rot]) for path, it in start.items()}).follow(
                 world.forest
             )
-        if model.cables or world.attachment:
-            world.attach(self if model.cables else None)
-        if model.cables:
+        self._adopt_wires(old)
+        if self.names or world.attachment:
+            world.attach(self if self.names else None)
+        if self.names:
             self._follow(0.0)
         else:
             self._grasps = {}
+
+    def _adopt_wires(self, old: Model) -> None:
+        """Keep the pieces of each wire that is reeved as it was, and lay the others where their bodies are now."""
+        model, earlier, self.wires = self._model, self.wires, {}
+        kept = carried_over(old, model, list(earlier.values()))
+        poses = {path: self._world.motion(path).pose for path in model.body} if model.wires else {}
+        laid = {path for it in kept for path in it.sources}
+        for state in (*kept, *(lay_wire(model, it, poses) for it in model.wires if it.path not in laid)):
+            state.set_material(self.materials[state.wire.material])
+            self.wires[state.path] = state
+
+    def equilibrate(self) -> None:
+        """Put the cables, the wires and the bodies that they hold at rest."""
+        self._follow(0.0)
+        equilibrate(self._world.tables, self._world.forest)
+        self._world.take_up_tables()
+        self._world.writes += 1
+
+    def rewire(self, wires: Sequence[WireState]) -> None:
+        self.wires = {it.path: it for it in wires}
+        self._world.attach(self)
+        self._world.writes += 1
 
     def _carry_over(self, state: CableState, cable: Cable) -> None:
         # Anchors are matched by place and connector, since a lock may have rolled since it was laid.
@@ -129,7 +167,9 @@ class Cables:
         cables, grippers = list(self.strands.values()), self._model.grippers
         holds = {path: grasp.hold for path, grasp in self._grasps.items()}
         self._grasps = {}
-        for gripper, fixing in zip(grippers, gather(tables, cables, len(grippers)), strict=True):
+        for gripper, fixing in zip(
+            grippers, gather(tables, cables, list(self.wires.values()), len(grippers)), strict=True
+        ):
             grasp = self._grasps[gripper.path] = Grasp(gripper, self._world.forest, tables, fixing, cables)
             grasp.resume(holds.get(gripper.path))
         self._tables = tables
@@ -145,6 +185,8 @@ class Cables:
     def _clearance(self, state: CableState, anchor: Anchor, body: Pose) -> tuple[float, float]:
         """Return the stretch round an anchor that lies in or beside its body, and so must not be pushed out of it."""
         cable = state.cable
+        if anchor.joint == "slide":  # What is in a guide changes, so the solver works this out.
+            return math.inf, -math.inf
         radii = np.array([min(it.width, it.height) / 2 for _, it in (*cable.makeup, cable.makeup[-1])])
         margin = _CLEARANCE * float(np.interp(anchor.at, cable.places, radii))
         inside = sunk(self._model, self._model.body[anchor.body], body, state.points["x"], 0.9 * radii)
@@ -169,40 +211,51 @@ class Cables:
         world = self._world
         if self._before_reading and self._writes_at_reading == world.writes:
             self._before_reading = None  # A reading has done the same already.
-        self._forget_reading()
+        self.forget_reading()
         tables = world.tables
         if world.displaced and (displacement := Displacement(tables, world.displaced)).distances.max() > least:
             world.displaced = {}
+            world.read_all()
             if (failed := displacement.follow(world.forest)) >= 0:
                 world.runaway = self.touchable[failed]
+            elif self.wires:
+                world.take_up_tables()
 
-    def _forget_reading(self) -> None:
+    def forget_reading(self) -> None:
         """Undo the following that was done only so that a signal could be read, since that must not change the run."""
         if self._before_reading:
             (rows, displaced), self._before_reading = self._before_reading, None
             self._world.displaced |= displaced
             for name, saved in rows.items():
                 self._tables[name][:] = saved
+            if self.wires:
+                self._world.take_up_tables()
 
     def strand(self, name: str) -> CableState:
         """Return a cable by its path or a tail of it, having followed any body that was placed far off."""
-        world, state = self._world, self.strands.get(name) or self.strands[full_name(name, self.strands, "cable")]
+        self.follow_for_reading()
+        return self.strands.get(name) or self.strands[full_name(name, self.strands, "cable")]
+
+    def follow_for_reading(self) -> None:
+        world = self._world
         if world.displaced:
-            self._forget_reading()
+            self.forget_reading()
             before = (
-                {name: world.tables[name].copy() for name in ("cables", "points", "fixings", "touches")},
+                {name: world.tables[name].copy() for name in _FOLLOWING[: 6 if self.wires else 4]},
                 world.displaced,
             )
             self._follow(_LEAP)
             self._before_reading, self._writes_at_reading = None if world.displaced else before, world.writes
-        return state
+
+    def follow_for_change(self) -> None:
+        self._follow(_LEAP)
 
     def _to_change(self, name: str) -> CableState:
         self._follow(_LEAP)
         return self.strand(name)
 
     def frames(self, *, running: bool) -> tuple[CableFrame, ...]:
-        if self.strands and not running and self._world.displaced:
+        if self.names and not running and self._world.displaced:
             self._follow(0.0)
         return tuple(state.frame() for state in self.strands.values())
 
@@ -211,8 +264,11 @@ class Cables:
 
     def set_material(self, material: CableMaterial) -> None:
         self.materials[material.path] = material
-        if self.strands:
+        if self.names:
             self._follow(_LEAP)
+        for wire in self.wires.values():
+            if wire.wire.material == material.path:
+                wire.set_material(material)
         for state in self.strands.values():
             if any(name == material.path for name, _ in state.cable.makeup):
                 state.set_materials(self.materials, self._world.timestep)
@@ -257,10 +313,11 @@ class Cables:
 
     def snapshot(self) -> CablesSnapshot:
         """Return what the world's own snapshot leaves out. Take this one first."""
-        self._forget_reading()
+        self.forget_reading()
         anchors = {path: (list(it.anchors), list(it.clearances)) for path, it in self.strands.items()}
         holds = {path: copy.copy(grasp.hold) for path, grasp in self._grasps.items()}
-        return CablesSnapshot(anchors, dict(self.materials), holds, dict(self._world.displaced))
+        wires = {path: it.outline() for path, it in self.wires.items()}
+        return CablesSnapshot(anchors, dict(self.materials), holds, dict(self._world.displaced), wires)
 
     def prepare_to_restore(self, moment: CablesSnapshot) -> None:
         """Give the cables the anchors and holds of a moment. Restore the world next, and then call `restore`."""
@@ -270,6 +327,8 @@ class Cables:
             state.anchors, state.clearances = list(anchors), list(clearances)
             if len(state.fixings) != len(anchors) + 1:
                 state.fixings, resized = np.resize(state.fixings, len(anchors) + 1), True
+        if [it.layout for it in self.wires.values()] != [it.layout for it in moment.wires.values()]:
+            self.wires, resized = {path: it.blank() for path, it in moment.wires.items()}, True
         if resized:
             self._world.attach(self)
         for path, hold in moment.holds.items():

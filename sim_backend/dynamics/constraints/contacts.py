@@ -15,6 +15,7 @@ import math
 from sim_backend.collision.narrow_phase import find_contacts
 from sim_backend.collision.records import LESSER, MESH, PRODUCT, SLOP
 from sim_backend.collision.support import place
+from sim_backend.dynamics.constraints.laws import set_duals
 from sim_backend.dynamics.constraints.rows import add_body, make_friction, open_row
 from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.dynamics.records import AT_HIGH, AT_LOW, NEEDS_ROWS, UNKNOWN, WITHIN
@@ -147,8 +148,7 @@ def _add_point(s: Tables, pair: Row, contact: Row, arm_a: Vec3, curve: Vec3) -> 
     )
     first.high = first.friction * normal.base
     first.piece = WITHIN if contact.loaded and not contact.slipping else UNKNOWN
-    size = max(first.high, math.sqrt(first.base**2 + second.base**2)) + 1e-300
-    first.dual, second.dual = first.base / size, second.base / size
+    set_duals(first, second, first.base, second.base)
     constrained = b.grounded if a.fixed else b.mechanism >= 0 and a.mechanism == b.mechanism
     contact.tested |= not constrained
     control.needs_mobility |= not contact.tested and contact.gap < 5 * SLOP
@@ -193,8 +193,7 @@ def _add_rolling(s: Tables, pair: Row) -> None:
             lead = s.rows[control.rows - 2]
             make_friction(lead, row, first.row, pair.found, lever)
             lead.high = lever * load
-            size = max(lead.high, math.sqrt(lead.base**2 + row.base**2)) + 1e-300
-            lead.dual, row.dual = lead.base / size, row.base / size
+            set_duals(lead, row, lead.base, row.base)
 
 
 @kernel
@@ -224,6 +223,7 @@ def record_contacts(s: Tables, pair: Row) -> None:
         contact.loaded, contact.slipping, contact.force = loaded and not bounced, first.piece == AT_HIGH, ZERO
         for row in range(contact.row, contact.row + (3 if loaded else 0)):
             contact.force = plus(contact.force, s.rows[row].direction, rate * s.rows[row].impulse)
+        pair.force = plus(pair.force, contact.force, control.kick)
         if normal.lands:
             contact.bearing = 0.0 if struck else rate * normal.impulse
         pair.contacts[index] = contact

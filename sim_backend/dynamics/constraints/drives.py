@@ -3,6 +3,8 @@
 `pos` is taken at the start of the substep, and u is the mean speed over it. That neither adds nor loses energy. D is
 the damper, unless the spring would ring faster than the whole step H can follow. It is then raised to spring·H −
 inertia/H, which leaves the position of rest as it is. Past `vrange` the drive holds the speed instead.
+
+A motor's limits fall along its torque-speed line, to  flim·(±1 − u / no_load_speed).
 """
 
 from __future__ import annotations
@@ -69,6 +71,8 @@ def add_drive(s: Tables, index: int, error: float) -> float:
         c.vrange[0],
         c.vrange[1],
     )
+    if c.flim < math.inf:
+        row.droop = control.kick * c.flim / c.no_load_speed
     if c.flim == math.inf and abs(row.piece) == 2:
         row.piece = UNKNOWN
     set_damping(s, row)

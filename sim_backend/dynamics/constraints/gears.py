@@ -1,13 +1,15 @@
-"""A gear keeps two coordinates at  down = ratio·up + offset  at the end of the substep.
+"""A gear keeps two coordinates at  down = ratio·up + offset  at the end of the substep, within ±backlash/2.
 
+Its teeth have friction: whichever side is driven gets `efficiency` times the power that the other gives.
 A gear that ties only speeds takes its offset from where its joints were last placed, so it cannot drift either.
 """
 
 from __future__ import annotations
 
 from sim_backend.dynamics.constraints.joint_frames import add_coordinate, inertia_scale
-from sim_backend.dynamics.constraints.rows import RIGID, open_row
-from sim_backend.dynamics.records import WITHIN
+from sim_backend.dynamics.constraints.laws import set_duals
+from sim_backend.dynamics.constraints.rows import RIGID, make_friction, open_row
+from sim_backend.dynamics.records import UNKNOWN, WITHIN
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import clip
@@ -23,15 +25,36 @@ def add_gear(s: Tables, gear: Row) -> None:
     control, up, down = s.control[0], s.coordinates[gear.up], s.coordinates[gear.down]
     if gear.placed and not gear.positional:
         gear.offset = down.pos - gear.ratio * up.pos
-    error = (down.pos - gear.ratio * up.pos - gear.offset) / control.h
+    error = down.pos - gear.ratio * up.pos - gear.offset
     if _on_ball(s, gear.up) or _on_ball(s, gear.down):  # A ball's speeds are not the rates of its angles.
         error = 0.0
+    play = clip(error, -gear.backlash / 2, gear.backlash / 2)
+    correction = clip((error - play) / control.h, -_FASTEST_CORRECTION, _FASTEST_CORRECTION)
     # The row is as stiff as a lock at the side that moves less.
-    inertia = min(inertia_scale(s, gear.down), inertia_scale(s, gear.up) / (gear.ratio**2 + 1e-300))
-    gear.row, row = control.rows, open_row(s, RIGID * inertia, clip(error, -_FASTEST_CORRECTION, _FASTEST_CORRECTION))
+    penalty = RIGID * min(inertia_scale(s, gear.down), inertia_scale(s, gear.up) / (gear.ratio**2 + 1e-300))
+    gear.row, row = control.rows, open_row(s, penalty, correction)
     add_coordinate(s, row, gear.up, -gear.ratio)
     add_coordinate(s, row, gear.down, 1.0)
     row.role, row.piece, row.rigid, row.lands = GEAR, WITHIN, 1, 1
+    if gear.backlash > 0:
+        row.piece, row.rigid, row.penalty, row.wall = UNKNOWN, 0, 0.0, penalty
+        row.slowest = (-gear.backlash / 2 - play) / control.h - correction
+        row.fastest = (gear.backlash / 2 - play) / control.h - correction
+    if gear.efficiency < 1:
+        _add_loss(s, gear, penalty)
+
+
+@kernel
+def _add_loss(s: Tables, gear: Row, penalty: float) -> None:
+    """The loss is friction on `down`, in proportion to the gear's load. It is a disc whose second row is empty."""
+    control, first, second = s.control[0], open_row(s, penalty, 0.0), open_row(s, penalty, 0.0)
+    add_coordinate(s, first, gear.down, 1.0)
+    add_coordinate(s, second, gear.down, 0.0)
+    backwards = gear.load * gear.loss > 0
+    make_friction(first, second, gear.row, 1, 1 / gear.efficiency - 1 if backwards else 1 - gear.efficiency)
+    first.high, control.powered = first.friction * control.kick * abs(gear.load), 1
+    first.feedback = first.friction if backwards else 0.0
+    set_duals(first, second, control.kick * gear.loss, 0.0)
 
 
 @inlined
@@ -47,7 +70,8 @@ def bend_gear(s: Tables, gear: Row) -> None:
 @inlined
 def record_gear(s: Tables, gear: Row) -> None:
     """Count the gear's impulse in the reactions of its two joints."""
-    impulse = s.rows[gear.row].impulse
-    s.coordinates[gear.down].impulse += impulse
+    impulse, loss = s.rows[gear.row].impulse, s.rows[gear.row + 1].impulse if gear.efficiency < 1 else 0.0
+    gear.load, gear.loss = impulse / s.control[0].kick, loss / s.control[0].kick
+    s.coordinates[gear.down].impulse += impulse + loss
     s.coordinates[gear.up].impulse -= gear.ratio * impulse
     gear.placed = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.dynamics.constraints.armature import add_armature
 from sim_backend.dynamics.constraints.drives import DRIVE, add_drive, ball_error, is_driven, position_error
 from sim_backend.dynamics.constraints.joint_frames import measure_joint, relative_velocity
 from sim_backend.dynamics.constraints.joint_friction import FRICTION, add_losses
@@ -38,6 +39,8 @@ def add_joint(s: Tables, index: int) -> None:
             add_stop(s, at, drive_penalty)
         if c.damping > 0 or c.friction > 0:
             add_losses(s, at)
+        if c.armature > 0:
+            add_armature(s, at)
     joint.rows = control.rows - joint.first_row
     control.loops |= joint.closes_loop
     add_geometric_stiffness(s, s.bodies[joint.a], negated(joint.last_force), joint.sock_arm)
@@ -67,7 +70,7 @@ def record_joint(s: Tables, index: int) -> None:
     for at in range(joint.first_row, joint.first_row + joint.rows):
         row = s.rows[at]
         c = s.coordinates[row.source]
-        c.impulse += row.impulse
+        c.impulse, c.rate = c.impulse + row.impulse, row.rate + row.curve
         if row.role == DRIVE:
             c.effort, c.drive_piece = c.effort + row.impulse, row.piece
         elif row.role == STOP:

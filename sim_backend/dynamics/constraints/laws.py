@@ -1,6 +1,6 @@
 """The two laws by which a row turns its mean rate u into an impulse p. Each is the gradient of a convex cost.
 
-Scalar:  p = clip(base − penalty·(u + offset) − wall·(u − clip(u, slowest, fastest)), low, high)
+Scalar:  p = clip(base − penalty·(u + offset) − wall·(u − clip(u, slowest, fastest)), low − droop·u, high − droop·u)
 Disc:    the pair y = base − penalty·(u + offset) of two rows, shortened if need be to the length `high`
 
 `slope` is −dp/du, and `coupling` is the same between the two rows of a disc.
@@ -24,7 +24,7 @@ def _side(row: Row, u: float) -> int:
 def on_piece(row: Row, u: float, piece: int) -> tuple[float, float]:
     """Return the impulse and the slope of one linear piece of a scalar law, which is extended as far as `u`."""
     if abs(piece) == AT_HIGH:
-        return row.low if piece == AT_LOW else row.high, 0.0
+        return (row.low if piece == AT_LOW else row.high) - row.droop * u, row.droop
     impulse = row.base - row.penalty * (u + row.offset)
     if piece == WITHIN:
         return impulse, row.penalty
@@ -35,7 +35,7 @@ def on_piece(row: Row, u: float, piece: int) -> tuple[float, float]:
 def piece_at(row: Row, u: float) -> int:
     """Return the piece of a scalar law that holds at a rate."""
     side = _side(row, u)
-    impulse = on_piece(row, u, side)[0]
+    impulse = on_piece(row, u, side)[0] + row.droop * u
     return AT_LOW if impulse <= row.low else AT_HIGH if impulse >= row.high else side
 
 
@@ -58,6 +58,13 @@ def unlimited_pair(first: Row, second: Row, ahead: float) -> tuple[float, float]
 def limited(x: float, y: float, limit: float) -> tuple[float, float]:
     size = math.sqrt(x * x + y * y)
     return (x, y) if size <= limit else (x * limit / size, y * limit / size)
+
+
+@inlined
+def set_duals(first: Row, second: Row, x: float, y: float) -> None:
+    """Let a disc expect the impulses x and y."""
+    size = max(first.high, math.sqrt(x * x + y * y)) + 1e-300
+    first.dual, second.dual = x / size, y / size
 
 
 @inlined

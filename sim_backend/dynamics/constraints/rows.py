@@ -12,6 +12,7 @@ straight line, so `curve` is added to the rate to give its true mean rate over t
 | `carried` | Its impulse becomes its `base` at each iteration, which makes it rigid (an augmented Lagrangian) |
 | `rigid` | It is part of a joint or a gear, and never lets go |
 | `lands` | While it acts, what it measures is at rest by the end of the substep |
+| `feedback` | A unit of its friction takes this much off its own limit, by easing the normal force |
 | `slack`, `play`, `mass`, `faint` | They set how closely it must meet its law |
 | `source`, `role`, `direction` | They are for the constraint that made it |
 """
@@ -40,7 +41,9 @@ def open_row(s: Tables, penalty: float, offset: float) -> Row:
         control.status = NEEDS_ROWS
     row = s.rows[control.rows - 1]
     row.law, row.piece, row.count, row.penalty, row.offset = SCALAR, UNKNOWN, 0, penalty, offset
-    row.base = row.curve = row.imposed = row.wall = row.impulse = row.dual = row.faint = row.play = row.coupling = 0.0
+    row.base = row.curve = row.imposed = row.wall = row.impulse = row.dual = row.faint = row.droop = row.play = (
+        row.coupling
+    ) = 0.0
     row.low = row.slowest = -math.inf
     row.high = row.fastest = row.mass = math.inf
     row.carried = row.rigid = row.lands = row.normals = row.role = 0
@@ -52,7 +55,7 @@ def open_row(s: Tables, penalty: float, offset: float) -> Row:
 def make_friction(first: Row, second: Row, first_normal: int, normals: int, friction: float) -> None:
     """Limit the joint impulse of two rows to `friction` times that of some contacts, which are three rows apart."""
     first.law, second.law, first.high = DISC, DISC_PARTNER, 0.0
-    first.first_normal, first.normals, first.friction = first_normal, normals, friction
+    first.first_normal, first.normals, first.friction, first.feedback = first_normal, normals, friction, 0.0
 
 
 @inlined

@@ -10,10 +10,11 @@ from sim_backend.dynamics.constraints.laws import (
     middle_piece,
     on_piece,
     piece_at,
+    set_duals,
     unlimited_pair,
 )
 from sim_backend.dynamics.constraints.rows import measure
-from sim_backend.dynamics.records import AT_HIGH, AT_LOW, DISC, SCALAR, UNKNOWN, WITHIN
+from sim_backend.dynamics.records import AT_HIGH, AT_LOW, DISC, DISC_PARTNER, PULLING, SCALAR, UNKNOWN, WITHIN
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 
@@ -21,6 +22,11 @@ _FRICTION_TOLERANCE = 0.003
 """Friction may differ from its law by this share of its limit."""
 _STALE_SLOPE = 0.1
 """The factor is kept until a row's slope has changed by this share."""
+
+
+@inlined
+def _stays_taut(row: Row) -> bool:
+    return bool(row.role == PULLING and row.piece == WITHIN and row.impulse > -row.faint)
 
 
 @kernel
@@ -43,7 +49,7 @@ def linearise_rows(s: Tables, first_fresh: int, cautious: bool) -> bool:
         assumed = index >= first_fresh and row.piece != UNKNOWN and not cautious
         if row.law == SCALAR:
             u = row.rate + row.curve
-            piece = row.piece if assumed or row.rigid else piece_at(row, u)
+            piece = row.piece if assumed or row.rigid or (_stays_taut(row) and not cautious) else piece_at(row, u)
             if piece * row.piece == AT_LOW * AT_HIGH and not cautious:
                 piece = middle_piece(row, u)
             row.piece = piece
@@ -100,7 +106,7 @@ def line_search(s: Tables, descent: float) -> float:
     """Return the share of the Newton step at which the cost is least, by false position and bisection in turn."""
     low, high, at_low, at_high = 0.0, 1.0, -descent, _cost_slope(s, 1.0, descent)
     for attempt in range(40):
-        if at_high <= 1e-3 * descent:
+        if at_high <= (1e-3 if attempt else 0.3) * descent:  # A whole step that overshoots a little is kept.
             break
         share = (low + high) / 2 if attempt % 2 else low + (high - low) * at_low / (at_low - at_high)
         slope = _cost_slope(s, share, descent)
@@ -121,13 +127,16 @@ def take_step(s: Tables, share: float) -> None:
         row = s.rows[index]
         row.rate += share * row.step
         row.impulse -= share * _expected_change(s, index)
+        if row.law == DISC_PARTNER:
+            set_duals(s.rows[index - 1], row, s.rows[index - 1].impulse, row.impulse)
 
 
 @inlined
 def normal_impulse(s: Tables, disc: Row) -> float:
     total = 0.0
     for contact in range(disc.normals):
-        total += max(s.rows[disc.first_normal + 3 * contact].impulse, 0.0)
+        normal = s.rows[disc.first_normal + 3 * contact]
+        total += abs(max(normal.impulse, normal.low))
     return total
 
 
@@ -140,9 +149,7 @@ def carry_impulses(s: Tables, following: float) -> None:
             row.base = max(row.impulse, 0.0)
         elif row.law == DISC:
             partner = s.rows[index + 1]
-            size = max(row.high, math.sqrt(row.impulse**2 + partner.impulse**2)) + 1e-300
-            row.dual, partner.dual = row.impulse / size, partner.impulse / size
-            row.high += following * (row.friction * normal_impulse(s, row) - row.high)
+            row.high += following * (row.friction * normal_impulse(s, row) - row.high) / (1 + row.feedback)
             if row.carried:
                 row.base, partner.base = limited(row.impulse, partner.impulse, row.high)
 
@@ -155,7 +162,7 @@ def worst_miss(s: Tables, tolerance: float, leniency: float) -> float:
         row = s.rows[index]
         if row.law == SCALAR:
             u = row.rate + row.curve
-            impulse, slope = on_piece(row, u, WITHIN if row.rigid else piece_at(row, u))
+            impulse, slope = on_piece(row, u, WITHIN if row.rigid or _stays_taut(row) else piece_at(row, u))
             miss, allowed = (
                 abs(impulse - row.impulse),
                 (slope + row.mass) * (tolerance * row.slack + row.play) + row.faint,

@@ -9,10 +9,12 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cables.rod import set_momentum_change
+from sim_backend.dynamics.constraints.armature import ARMATURE
 from sim_backend.dynamics.constraints.rows import clear, spread
 from sim_backend.dynamics.inertia import inverted, world_inertia
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.sparse import factor
+from sim_backend.dynamics.wires.segments import add_weight
 from sim_backend.native.kernels import kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import accumulate6, add, angular, components, linear, load6, plus, scale, stacked, sub
@@ -26,10 +28,14 @@ def find_end_velocities(s: Tables, island: Row) -> None:
     for index in range(control.first_direct, control.rows):
         row = s.rows[index]
         excess = row.rate + 2 * row.curve if row.lands else row.curve
-        spread(row, side, row.impulse * half / control.kick - row.factored_slope * excess)
+        lasting = 0.0 if row.role == ARMATURE else row.impulse * half / control.kick
+        spread(row, side, lasting - row.factored_slope * excess)
     cable = first_cable(s, island)
     while cable >= 0:
-        set_momentum_change(s, s.cables[cable - len(s.bodies)], side, half / control.kick)
+        if s.cables[cable - len(s.bodies)].wire:
+            add_weight(s, s.cables[cable - len(s.bodies)], side, half)
+        else:
+            set_momentum_change(s, s.cables[cable - len(s.bodies)], side, half / control.kick)
         cable = s.members[cable].next
     for index in range(control.body_nodes):
         node = s.nodes[index]

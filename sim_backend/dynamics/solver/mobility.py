@@ -10,6 +10,7 @@ import math
 
 from sim_backend.collision.records import SLOP
 from sim_backend.dynamics import inertia
+from sim_backend.dynamics.constraints.armature import ARMATURE
 from sim_backend.dynamics.constraints.contacts import aim_contact
 from sim_backend.dynamics.constraints.drives import DRIVE, may_ring, set_damping
 from sim_backend.dynamics.constraints.rows import clear, measure, spread
@@ -37,7 +38,7 @@ def probe_mobilities(s: Tables, island: Row) -> None:
         for k in range(0 if node < control.body_nodes else 4):
             s.matrix[36 * node + 7 * k] = 1.0
     for index in range(control.first_direct, control.rows):
-        if s.rows[index].rigid:
+        if s.rows[index].rigid or s.rows[index].role == ARMATURE:
             factor.add_row(s, s.rows[index], s.rows[index].penalty, s.rows[index], 0.0)
     factor.factorise(s)
     _probe_drives(s)

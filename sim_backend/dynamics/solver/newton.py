@@ -19,6 +19,7 @@ from sim_backend.dynamics.constraints.rows import spread_impulses
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.solver import active_set
 from sim_backend.dynamics.sparse import factor, ordering
+from sim_backend.dynamics.wires import elements, segments
 from sim_backend.native.kernels import kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import angular, linear, load6, norm, plus6, sub
@@ -26,6 +27,8 @@ from sim_backend.native.vectors import angular, linear, load6, norm, plus6, sub
 SOLVED, UNSOLVED, DIVERGED = range(3)
 _LEAST_TOLERANCE, _TOLERANCE = 2e-7, 1e-4
 """A joint's rate may be wrong by the first, in m/s or rad/s, and by the second times the greatest change of speed."""
+_NEAR_ENOUGH = 30.0
+"""A substep that can be divided no further counts as solved within this many tolerances."""
 _LEVER = 0.02
 """At this radius, in metres, a change of angular velocity counts as one of speed."""
 _WHOLE_STEPS, _MOST_ITERATIONS = 8, 60
@@ -63,6 +66,9 @@ def _follow_trial(s: Tables, island: Row) -> None:
         gear = s.next_gear[gear]
     while cable >= 0:
         fixings.bend_fixings(s, s.members[cable])
+        if s.cables[cable - len(s.bodies)].wire:
+            segments.bend(s, s.cables[cable - len(s.bodies)])
+            elements.limit_friction(s, s.cables[cable - len(s.bodies)])
         cable = s.members[cable].next
 
 
@@ -77,7 +83,10 @@ def _find_direction(s: Tables, island: Row, refactorise: bool) -> float:
         if refactorise:
             inertia.set_mass_block(s, node)
     while cable >= 0:
-        rod.assemble(s, s.cables[cable - len(s.bodies)])
+        if s.cables[cable - len(s.bodies)].wire:
+            segments.assemble(s, s.cables[cable - len(s.bodies)])
+        else:
+            rod.assemble(s, s.cables[cable - len(s.bodies)])
         cable = s.members[cable].next
     spread_impulses(s, s.residual)
     if refactorise:
@@ -109,8 +118,10 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
     has_cables, first_fresh = control.nodes > control.body_nodes, control.first_direct
     searches = updates = since = 0
     worst = last_worst = math.inf
-    if has_cables and not rod.move_rods(s, island, s.velocity, 1.0, False) < _WIDEST_TURN and divisible:
-        return UNSOLVED
+    if has_cables:
+        turn = max(rod.move_rods(s, island, s.velocity, 1.0, False), segments.widest_turn(s, island, s.velocity))
+        if divisible and not turn < _WIDEST_TURN:
+            return UNSOLVED
     _follow_trial(s, island)
     for iteration in range(_MOST_ITERATIONS):
         if iteration == 0 or (has_cables and touches.outran_touches(s, island)):
@@ -134,7 +145,7 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         active_set.measure_steps(s)
         share, turn = active_set.line_search(s, descent) if cautious else 1.0, 0.0
         if has_cables:
-            turn = share * rod.widest_turn(s, island, s.direction)
+            turn = share * max(rod.widest_turn(s, island, s.direction), segments.widest_turn(s, island, s.direction))
             if divisible and turn > _UNRULY_TURN and iteration >= _PATIENCE:
                 return UNSOLVED
             share *= min(1.0, _WIDEST_TURN / turn)
@@ -161,4 +172,4 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         if divisible and stuck and active_set.rigid_miss(s, tolerance) >= worst:
             return UNSOLVED
         last_worst = worst
-    return SOLVED if worst <= 1 else UNSOLVED
+    return SOLVED if worst <= (1.0 if divisible else _NEAR_ENOUGH) else UNSOLVED

@@ -17,7 +17,7 @@ from sim_backend.dynamics.stepping import step_size, substep
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import between, components, norm
+from sim_backend.native.vectors import between, components, norm, scale
 
 _FINEST = 10
 """No step is divided by more than two to this power."""
@@ -72,6 +72,9 @@ def gather(s: Tables, island: Row) -> float:
     while index >= 0:
         joints.begin_sums(s, index)
         index = s.next_joint[index]
+    index = island.first_pair
+    while index >= 0:
+        s.pairs[index].force, index = ZERO, s.next_pair[index]
     control.heap = control.nodes == control.body_nodes and _is_heap(s, island)
     return lag
 
@@ -173,6 +176,9 @@ def _finish(s: Tables, island: Row, level: int, patience: int) -> None:
     while index >= 0:
         joints.end_sums(s, index)
         index = s.next_joint[index]
+    index = island.first_pair
+    while index >= 0:
+        s.pairs[index].force, index = scale(s.pairs[index].force, 1 / control.kicks), s.next_pair[index]
     if control.sleeping and island.first_joint < 0 and control.nodes == control.body_nodes:
         _let_sleep(s, island)
 

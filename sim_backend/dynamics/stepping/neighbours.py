@@ -162,7 +162,7 @@ def _link_shapes(s: Tables, first: int, second: int) -> bool:
         index, control.free_pair = control.free_pair, s.pair_siblings[control.free_pair]
         new = s.pairs[index]
         new.used, new.a, new.b, new.near, new.count = 1, first, second, 0, 0
-        new.axis = new.normal = new.rolling_torque = ZERO
+        new.axis = new.normal = new.rolling_torque = new.force = ZERO
         _insert(s, index)
     pair, reach = s.pairs[index], s.members[a.body].reach + s.members[b.body].reach
     pair.seen = 1
@@ -187,7 +187,8 @@ def link_cable(s: Tables, member: int) -> bool:
     cable, reach, row = s.cables[number], s.members[member].reach, number * len(s.members)
     for hit in range(_shapes_near(s, cable.bounds.low, cable.bounds.high)):
         shape = s.shapes[s.hits[hit]]
-        if not s.apart[row + shape.body] and _near_shape(s, cable, shape, reach + s.members[shape.body].reach):
+        apart = s.apart[row + shape.body] or s.threaded[number * len(s.shapes) + s.hits[hit]]
+        if not apart and _near_shape(s, cable, shape, reach + s.members[shape.body].reach):
             found |= _note_neighbour(s, member, s.hits[hit], shape.body)
     for earlier in range(number):
         other, theirs = s.cables[earlier], len(s.bodies) + earlier

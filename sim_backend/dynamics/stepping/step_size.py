@@ -12,7 +12,7 @@ from sim_backend.native.vectors import angular, components, cross, dot, linear, 
 
 _WIDEST_TURN = 0.4
 """No jointed or touching body turns further in a substep, in radians."""
-_WIDEST_SWING, _WIDEST_FREE_SWING = 0.1, 0.025
+_WIDEST_SWING, _WIDEST_FREE_SWING = 0.1, 0.008
 """The same for a turn that swings a joint round, or that tumbles. The second keeps free motion's energy within 0.1%."""
 _WIDEST_PHASE = 0.3
 """A spring that rings advances by no more than this in a substep, in radians, which keeps its frequency within 0.4%."""
@@ -39,7 +39,7 @@ def is_free(s: Tables, island: Row) -> bool:
 def turning_demand(s: Tables, island: Row) -> float:
     control = s.control[0]
     touching = island.first_pair >= 0
-    turn = swing = energy = added = 0.0
+    turn = swing = energy = added = loaded = 0.0
     for index in range(control.body_nodes):
         node, both = s.nodes[index], load6(s.velocity, 6 * index)
         body, spin = s.bodies[node.body], angular(both)
@@ -49,6 +49,7 @@ def turning_demand(s: Tables, island: Row) -> float:
         if body.mechanism >= 0 or not touching:
             swing = max(swing, norm(cross(spin, momentum)) / (norm(momentum) + 1e-300))
         energy += node.mass * dot(linear(both), linear(both)) + dot(spin, momentum)
+        loaded += node.swing_stiffness
         added += dot(spin, components(matrix_of(node.added_inertia), spin))
     index = island.first_joint
     while index >= 0:
@@ -58,8 +59,11 @@ def turning_demand(s: Tables, island: Row) -> float:
             spin = body.spin if body.fixed else angular(load6(s.velocity, 6 * body.node))
             swing = max(swing, _swing(spin, joint.plug_arm if side else joint.sock_arm, joint.size))
         index = s.next_joint[index]
-    demand = control.h * max(turn / _WIDEST_TURN, swing / (_WIDEST_FREE_SWING if is_free(s, island) else _WIDEST_SWING))
-    return float(max(demand, math.sqrt(added / (_ADDED_ENERGY * (energy + control.mass * _SLOW**2)))))
+    energy += control.mass * _SLOW**2
+    if is_free(s, island):  # A link that a load swings to and fro, as in a whip, may be quicker than any turn shows.
+        swing = max(swing, math.sqrt(loaded / energy) / 2) * _WIDEST_SWING / _WIDEST_FREE_SWING
+    demand = control.h * max(turn / _WIDEST_TURN, swing / _WIDEST_SWING)
+    return float(max(demand, math.sqrt(added / (_ADDED_ENERGY * energy))))
 
 
 @kernel

@@ -8,18 +8,22 @@ from sim_backend.dynamics import inertia
 from sim_backend.dynamics.cables import fixings, fluids, rod, rod_error, touches
 from sim_backend.dynamics.constraints import contacts, gears, joints
 from sim_backend.dynamics.constraints.rows import clear, spread_impulses
+from sim_backend.dynamics.immersion import add_immersion
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.solver import gauss_seidel
 from sim_backend.dynamics.solver.end_velocity import find_end_velocities
 from sim_backend.dynamics.solver.mobility import probe_mobilities
 from sim_backend.dynamics.solver.newton import DIVERGED, SOLVED, solve_island
 from sim_backend.dynamics.solver.redundancy import relieve_self_stress
+from sim_backend.dynamics.wires import elements, segments
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import exponential, plus, product, rotated, scale, sub, unit
 
 _SWEEPS, _EXCHANGES = 30, 3
 """A heap takes up to this many sweeps, in this many turns if it also touches a mechanism."""
+_MOST_WHEN_DRAGGED = 4
+"""The tension of a wire that slides round an obstacle calls for no more substeps than this."""
 _RUNAWAY = 1e8
 """A speed past this, in m/s or rad/s, counts as no longer finite."""
 
@@ -69,8 +73,14 @@ def make_rows(s: Tables, island: Row, keep_trial: bool) -> None:
         gears.add_gear(s, s.gears[index])
         index = s.next_gear[index]
     _add_pairs(s, island, False)
+    for node in range(control.body_nodes if len(s.floats) else 0):
+        add_immersion(s, s.bodies[s.nodes[node].body])
     while cable >= 0:
-        rod.begin(s, s.cables[cable - len(s.bodies)])
+        if s.cables[cable - len(s.bodies)].wire:
+            segments.begin(s, s.cables[cable - len(s.bodies)])
+            elements.add_elements(s, s.cables[cable - len(s.bodies)])
+        else:
+            rod.begin(s, s.cables[cable - len(s.bodies)])
         fixings.add_fixings(s, s.members[cable])
         fluids.add_fluids(s, s.cables[cable - len(s.bodies)])
         cable = s.members[cable].next
@@ -113,7 +123,15 @@ def rods_demand(s: Tables, island: Row) -> tuple[float, float]:
     """Return how much shorter a substep the cables' tension calls for, and how much shorter their bending."""
     tension, bending, cable = 0.0, 0.0, first_cable(s, island)
     while cable >= 0:
+        if s.cables[cable - len(s.bodies)].wire:
+            segments.find_tensions(s, s.cables[cable - len(s.bodies)])
         one, two = rod_error.demand(s, s.cables[cable - len(s.bodies)])
+        if (
+            s.cables[cable - len(s.bodies)].wire
+            and one > 0
+            and segments.is_dragged_round(s, s.cables[cable - len(s.bodies)])
+        ):
+            one = min(one, 0.99 * _MOST_WHEN_DRAGGED * s.control[0].h / s.control[0].step)
         tension, bending, cable = max(tension, one), max(bending, two), s.members[cable].next
     return tension, bending
 
@@ -146,6 +164,17 @@ def commit(s: Tables, island: Row, last: bool) -> None:
     if last and control.body_nodes:
         find_end_velocities(s, island)
     while cable >= 0:
-        rod.finish(s, s.cables[cable - len(s.bodies)], s.members[cable])
+        if s.cables[cable - len(s.bodies)].wire:
+            _finish_wire(s, s.cables[cable - len(s.bodies)], s.members[cable])
+        else:
+            rod.finish(s, s.cables[cable - len(s.bodies)], s.members[cable])
         fixings.record_fixings(s, s.members[cable])
         cable = s.members[cable].next
+
+
+@kernel
+def _finish_wire(s: Tables, wire: Row, member: Row) -> None:
+    elements.record_elements(s, wire)
+    segments.move(s, wire, member)
+    elements.feed_through(s, wire)
+    rod.remember_substep(s.control[0], wire)

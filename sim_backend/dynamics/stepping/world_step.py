@@ -17,6 +17,7 @@ from sim_backend.dynamics.records import STEP
 from sim_backend.dynamics.stepping import neighbours, substep
 from sim_backend.dynamics.stepping.island_step import gather, step_island
 from sim_backend.dynamics.stepping.islands import copy_state, form_islands
+from sim_backend.dynamics.wires.remeshing import remesh, take_stock
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -100,6 +101,8 @@ def _begin(s: Tables) -> bool:
 @inlined
 def _cable_reach(s: Tables, cable: Row) -> float:
     fastest = 0.0
+    if cable.wire:
+        take_stock(s, cable)
     for index in range(cable.first, cable.first + cable.points):
         point = s.points[index]
         point.start, fastest = point.x, max(fastest, point.vel[0] ** 2 + point.vel[1] ** 2 + point.vel[2] ** 2)
@@ -201,11 +204,14 @@ def _end(s: Tables) -> None:
         pair = s.pairs[index]
         pair.used &= pair.seen
         if pair.used and not pair.near:
-            pair.count, pair.normal, pair.rolling_torque = 0, ZERO, ZERO
+            pair.count, pair.normal, pair.rolling_torque, pair.force = 0, ZERO, ZERO, ZERO
         elif pair.used and _is_crushed(s, pair):
             control.crushed = index
     if len(s.cables):
         touches.sum_on_bodies(s)
+    for index in range(len(s.cables) if control.failed < 0 else 0):
+        if s.cables[index].wire:
+            remesh(s, s.cables[index])
 
 
 @inlined

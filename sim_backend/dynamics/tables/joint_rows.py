@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -20,7 +21,7 @@ _JOINT = (
     *("kind", "a", "b", "on", "ball", "closes_loop", "turns", "first_turn", "last_turn"),
     *("sock_trn", "sock_rot", "plug_trn", "plug_rot", "size", "break_force", "break_torque"),
 )
-_AXIS = ("free", "cyclic", "range", "vrange", "damping", "friction")
+_AXIS = ("free", "cyclic", "range", "vrange", "damping", "friction", "armature", "no_load_speed")
 
 
 def _assign(table: Table, at: slice | list[int], names: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> None:
@@ -63,9 +64,11 @@ def fill_joints(tables: TableSet, forest: Forest, loose: Collection[str], connec
 
 def _fill_coordinates(coordinates: Table, model: Model) -> None:
     coordinates["range"] = coordinates["vrange"] = UNLIMITED
+    coordinates["no_load_speed"] = math.inf
     coordinates["drive_piece"] = coordinates["stop_piece"] = coordinates["friction_piece"] = r.UNKNOWN
+    motor = operator.attrgetter("armature", "no_load_speed")
     axes = [
-        (1, it.turns and it.cyclic and not it.limited, it.range, it.vrange, it.damping, it.friction)
+        (1, it.turns and it.cyclic and not it.limited, it.range, it.vrange, it.damping, it.friction, *motor(it))
         for it in model.axis.values()
     ]
     _assign(coordinates, list(coordinate_rows(model).values()), _AXIS, axes)
@@ -79,6 +82,9 @@ def _fill_coordinates(coordinates: Table, model: Model) -> None:
 
 
 def _fill_gears(tables: TableSet, model: Model, rows: Mapping[str, int]) -> None:
-    gears = [(rows[it.up], rows[it.down], it.ratio, it.offset, it.positional, 1) for it in model.gears]
-    names = ("up", "down", "ratio", "offset", "positional", "placed")
+    gears = [
+        (rows[it.up], rows[it.down], it.ratio, it.offset, it.positional, it.backlash, it.efficiency, 1)
+        for it in model.gears
+    ]
+    names = ("up", "down", "ratio", "offset", "positional", "backlash", "efficiency", "placed")
     _assign(tables.allocate("gears", len(gears)), slice(None), names, gears)

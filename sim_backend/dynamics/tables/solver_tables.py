@@ -14,6 +14,7 @@ from sim_backend.dynamics import records as r
 from sim_backend.dynamics.libraries import SOLVER
 from sim_backend.dynamics.tables.body_rows import fill_bodies, fill_filters, motion_rows
 from sim_backend.dynamics.tables.connections import Connections
+from sim_backend.dynamics.tables.float_rows import fill_floats
 from sim_backend.dynamics.tables.joint_rows import coordinate_rows, fill_joints
 from sim_backend.kinematics.forest import Forest
 from sim_backend.model.source import LinkworkError
@@ -26,7 +27,7 @@ _STATE = ("motions", "members", "bodies", "joints", "coordinates", "gears", "cab
 _BODY_STATE = ["placed", "asleep", "still", "x", "q", "trial_x", "trial_q", "vel", "spin", "momentum", "lag"]
 _BODY_STATE += ["present_vel", "present_spin", "held_force", "held_torque"]
 _JOINT_STATE = ["placed", "last_force", "force", "torque", "gap"]
-_COORDINATE_STATE = ["pos", "vel", "effort", "misfit", "inertia", "inertia_age", "probe", "mobility"]
+_COORDINATE_STATE = ["pos", "vel", "rate", "effort", "misfit", "inertia", "inertia_age", "probe", "mobility"]
 _COORDINATE_STATE += ["drive_piece", "stop_piece", "friction_piece"]
 _GROWING = {
     r.NEEDS_ROWS: ("rows", "contacts", "found_touches"),
@@ -49,6 +50,8 @@ class SolverTables(TableSet):
         super().__init__(r.LAYOUT)
         model = self.model = forest.model
         self.connections = Connections(model, state.loose)
+        self.strands: list[str] = []
+        """These are the paths in the model of the cables and wires that have been added."""
         self.joint_row = {joint.path: index for index, joint in enumerate(model.joints)}
         self.axis_row = coordinate_rows(model)
         self.control = self.allocate("control", 1)[0]
@@ -56,6 +59,7 @@ class SolverTables(TableSet):
         self.control["gravity"], self.control["up"] = model.gravity, model.up_vector
         fill_shapes(self, model)
         fill_bodies(self, model, self.connections)
+        fill_floats(self, model)
         fill_filters(self, model, overlapping)
         fill_joints(self, forest, state.loose, self.connections)
         self.motions = self.allocate("motions", len(self["bodies"])).view(np.float64).reshape(-1, 13)
@@ -193,8 +197,9 @@ class SolverTables(TableSet):
         gears = {(it.up, it.down, it.ratio): row for it, row in zip(old.model.gears, old["gears"], strict=True)}
         for gear, row in zip(self.model.gears, self["gears"], strict=True):
             was = gears.get((gear.up, gear.down, gear.ratio))
-            if was is not None and not (gear.positional or joints["placed"][[row["up"] // 6, row["down"] // 6]].any()):
-                row["offset"], row["placed"] = was["offset"], was["placed"]
+            if was is not None and not joints["placed"][[row["up"] // 6, row["down"] // 6]].any():
+                for name in ("placed", "load", "loss", *["offset"] * (not gear.positional)):
+                    row[name] = was[name]
 
     def _carry_pairs(self, old: SolverTables, shapes: Table) -> None:
         pairs = old["pairs"][old["pairs"]["used"] > 0]

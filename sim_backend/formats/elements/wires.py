@@ -16,6 +16,7 @@ WIRE_ELEMENTS = (
         path("material", "What it is made of.", "cable_material", required=True),
         A("radius", "real", "Its radius.", "", u.LENGTH, bound="positive", required=True),
         amount("drag", "Its coefficient of drag across a flow.", "1.2", u.NUMBER),
+        amount("resolution", "From 0.1 to 2. It multiplies the number of segments that it takes.", "1", u.NUMBER),
         path("vmat", "How it looks.", "vmat"),
         path("pmat", "Its friction on what it touches.", "pmat"),
         children=("node", "winch", "sheave", "eye"),

@@ -38,10 +38,22 @@ def read_wire(node: Node, shapes: ShapeReader, world: Pose) -> Wire | None:
         node.report(f"must be from {_RADII[0]:g} to {_RADII[1]:g} m.", "radius")
     if not node.incomplete:
         _check_order(node, children)
+    if not 0.1 <= node["resolution"] <= 2:
+        node.report("must be from 0.1 to 2.", "resolution")
     if not material or node.failed:
         return None
     looks, friction = shapes.appearance(vmat) if vmat else _STEEL, surface(pmat) if pmat else Surface()
-    return Wire(node.path, material.path, node["radius"], elements, node["drag"], looks, friction, origin=node.origin)
+    return Wire(
+        node.path,
+        material.path,
+        node["radius"],
+        elements,
+        node["drag"],
+        looks,
+        friction,
+        origin=node.origin,
+        resolution=node["resolution"],
+    )
 
 
 def _check_order(wire: Node, children: list[Node]) -> None:

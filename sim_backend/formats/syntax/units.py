@@ -80,7 +80,7 @@ _FACTORS = {
     RATE: {"Hz": 1.0, "kHz": 1e3},
     ANGLE: {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180},
     ANGULAR_SPEED: {"rpm": math.tau / 60},
-    FORCE: {"kN": 1e3, "N": 1.0, "mN": 1e-3, "kgf": STANDARD_GRAVITY},
+    FORCE: {"kN": 1e3, "MN": 1e6, "N": 1.0, "mN": 1e-3, "kgf": STANDARD_GRAVITY},
     TORQUE: {"Nm": 1.0, "mNm": 1e-3, "kgfcm": STANDARD_GRAVITY / 100},
     ACCELERATION: {"G": STANDARD_GRAVITY},
     PRESSURE: {"Pa": 1.0, "kPa": 1e3, "MPa": 1e6, "GPa": 1e9},

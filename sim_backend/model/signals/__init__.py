@@ -15,6 +15,7 @@ from sim_backend.model.signals import cables, control, ik, mechanics, suction
 from sim_backend.model.signals.control import INPUT_LIFETIME, INPUTS, JOYSTICK_AXES, JOYSTICK_BUTTONS, KEYS, PADS
 from sim_backend.model.signals.rows import Attribute, Owner, Signal
 from sim_backend.model.signals.sensors import SENSOR_OWNERS
+from sim_backend.model.signals.wires import WIRE_OWNERS
 
 __all__ = [
     "ATTRIBUTES", "INPUTS", "INPUT_LIFETIME", "JOYSTICK_AXES", "JOYSTICK_BUTTONS", "KEYS", "OWNERS", "PADS",
@@ -41,6 +42,7 @@ OWNERS = (
     Owner("gripper", lambda model: [it.path for it in model.grippers], cables.GRIPPER, "A gripper"),
     Owner("suction_cup", lambda model: [it.path for it in model.suction_cups], suction.CUP, "A suction cup"),
     Owner("cable", lambda model: model.cable, cables.CABLE, "A cable", "It has *n* segments."),
+    *WIRE_OWNERS,
     *SENSOR_OWNERS,
     Owner("input", lambda _: ("key",), control.KEYBOARD),
     Owner("input", lambda _: PADS, control.GAMEPAD),

@@ -11,6 +11,7 @@ from sim_backend.dynamics.cabling.peak_loads import PeakLoads, PeakRecord
 from sim_backend.dynamics.cabling.system import Cables, CablesSnapshot
 from sim_backend.model.cables import USUAL_DAMPING, CableMaterial, CrossSection, GripFrame
 from sim_backend.model.signals import cables as rows
+from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
 
@@ -23,6 +24,7 @@ class Cabling(Subsystem):
     signals = {"cable": rows.CABLE, "cable_material": rows.MATERIAL, "gripper": rows.GRIPPER}
     cables: Cables
     peak_loads: PeakLoads
+    _restless: list[Problem]
 
     def adopt(self, change: Change) -> None:
         if change.restart:
@@ -30,9 +32,28 @@ class Cabling(Subsystem):
             self.peak_loads = PeakLoads(self.cables)
         self.cables.adopt()
         self.peak_loads.adopt()
+        if change.restart:
+            self._restless = []
+        if change.restart and change.model.equilibrate:
+            try:
+                self.equilibrate()
+            except LinkworkError as error:
+                message = f"The scene starts as it is written, not at rest. {error}"
+                self._restless = [
+                    Problem.at((change.model.cables or change.model.wires)[0].origin.span, message, "warning")
+                ]
+
+    def problems(self) -> list[Problem]:
+        return self._restless
+
+    def equilibrate(self) -> bool:
+        """Put cables, wires and what hangs on them at rest. Return whether there are any."""
+        if self.cables.names:
+            self.cables.equilibrate()
+        return bool(self.cables.names)
 
     def before_step(self) -> None:
-        if self.cables.strands:
+        if self.cables.strands or self.cables.wires:
             self.cables.before_step()
 
     def step(self) -> None:
@@ -67,8 +88,13 @@ class Cabling(Subsystem):
         self.cables.set_material(material)
 
     def section_of(self, material: str) -> CrossSection | None:
-        """Return the cross-section of the first cable that is made of a material."""
-        return next((section for it in self.host.model.cables for name, section in it.makeup if name == material), None)
+        """Return the cross-section of the first cable or wire that is made of a material."""
+        model = self.host.model
+        makeups = [
+            *(part for it in model.cables for part in it.makeup),
+            *((it.material, it.section) for it in model.wires),
+        ]
+        return next((section for name, section in makeups if name == material), None)
 
     def rebind(self, cable: str) -> None:
         self.cables.rebind(cable)

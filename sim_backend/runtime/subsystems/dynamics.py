@@ -91,7 +91,7 @@ class Dynamics(Subsystem):
             f'The state of "{path}" is no longer finite, so the run stopped at {self.time:.3f} s. Look for an extreme '
             "force, speed, gain or stiffness; then reset."
         )
-        raise LinkworkError(Problem.at((model.body | model.cable)[path].origin.span, message))
+        raise LinkworkError(Problem.at((model.body | model.cable | model.wire)[path].origin.span, message))
 
     def extend_frame(self, frame: Frame) -> Frame:
         world = self.world

@@ -18,6 +18,7 @@ from sim_backend.runtime.subsystems.pulling import Pulling
 from sim_backend.runtime.subsystems.sensing import Sensing
 from sim_backend.runtime.subsystems.suction import Suction
 from sim_backend.runtime.subsystems.winch_holds import WinchHolds
+from sim_backend.runtime.subsystems.wires import Wiring
 
 SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Dynamics,
@@ -31,6 +32,7 @@ SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Pulling,
     Suction,
     Cabling,
+    Wiring,
     Fatigue,
     CableLoads,
     Sensing,  # A sample is held once all the others have placed their bodies for the step.

@@ -15,10 +15,11 @@ from sim_backend.model.names import full_name
 from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.signals.sensors import SENSOR_OWNERS
 from sim_backend.model.state import Motion
-from sim_backend.model.wires import WireFrame, taut_line
+from sim_backend.model.wires import WireFrame
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Host, Subsystem
 from sim_backend.runtime.subsystems.cables import Cabling
+from sim_backend.runtime.subsystems.wires import Wiring
 from sim_backend.sensing.instruments import Instruments, Readings, Sample
 from sim_backend.sensing.previews import preview
 from sim_backend.sensing.ray_caster import Scenery, Tube
@@ -188,10 +189,7 @@ class Sensing(Subsystem):
 
     def _wires(self) -> Sequence[WireFrame]:
         """Return the wires as the view draws them."""
-        model = self.host.model
-        bodies = {path: self.host.world.motion(path).pose for path in model.body} if model.wires else {}
-        lines = ((wire, taut_line(wire.elements, model.wire_poses(wire, bodies))) for wire in model.wires)
-        return [WireFrame(wire.path, line, np.zeros(len(line) - 1), wire.radius) for wire, line in lines]
+        return self.host.subsystem(Wiring).frames()
 
     def reading(self, path: str, name: str) -> Any:
         """Return a part of a sensor's newest sample. An array is shared, and must not be changed."""
@@ -211,6 +209,11 @@ class Sensing(Subsystem):
         cameras = [path for path, it in self._sensors.items() if isinstance(it, s.CameraSensor)]
         image: s.Image = self.reading(full_name(name, cameras, "camera sensor"), "image")
         return replace(image, rgb=image.rgb.copy(), depth=image.depth.copy(), body=image.body.copy())
+
+    def thumbnail(self, path: str) -> Any:
+        """Return the colours of a camera's newest picture, with fewer pixels if it is large."""
+        camera = self._sensors[path]
+        return preview(self._instruments, camera, self.sample(camera), "rgb").picture
 
     def watch(self, paths: Sequence[str], channel: s.Channel) -> None:
         """Have frames carry the samples of these sensors, for as long as they exist."""

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from sim_backend.model.shapes import Surface
+
 GRAVITY = 9.80665
 BASE = '<body name="base" dynamical="false"><connector name="a"/><connector name="x" axis="x"/></body>'
 
@@ -47,7 +49,7 @@ def test_a_double_pendulum_let_go_from_level_keeps_its_energy(scene, length, joi
     for _ in range(50):
         sim.advance(0.1)
         changes.append(energy(sim) - before)
-    assert abs(np.mean(changes[-20:])) < 0.03 * released
+    assert np.abs(changes).max() < 0.002 * released
 
 
 def test_a_chain_that_whips_round_gains_no_energy(scene):
@@ -55,7 +57,7 @@ def test_a_chain_that_whips_round_gains_no_energy(scene):
     socks = ["base/a", *(f"link{n}/b" for n in range(9))]
     sim = scene(BASE + links + "".join(f'<hinge sock="{sock}" plug="link{n}/a"/>' for n, sock in enumerate(socks)))
     sim.advance(2)
-    assert abs(energy(sim)) < 0.05 * 0.5 * GRAVITY * 0.5  # Of what its fall releases.
+    assert abs(energy(sim)) < 0.01 * 0.5 * GRAVITY * 0.5  # Of what its fall releases.
 
 
 @pytest.mark.parametrize("spin", ["10 3 2", "30 20 10", "0.01 12 0.01"])
@@ -147,4 +149,6 @@ def test_a_small_fast_body_does_not_pass_through_a_thin_wall(scene, shape, speed
     )
     sim.advance(0.2)
     assert max(sim.get(f"b{i}.trn[0]") for i in range(8)) < -0.007
-    assert [sim.get(f"b{i}.vel[0]") for i in range(8)] == pytest.approx([-0.3 * speed] * 8, abs=0.3 * speed)
+    assert [sim.get(f"b{i}.vel[0]") for i in range(8)] == pytest.approx(
+        [-Surface().restitution * speed] * 8, abs=0.01 * speed
+    )

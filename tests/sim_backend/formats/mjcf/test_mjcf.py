@@ -85,9 +85,7 @@ def test_defaults_orientations_references_and_several_joints_of_a_body_give_mujo
     assert (servo.spring, servo.damper, servo.flim) == pytest.approx((8, 0.2, 6))
 
 
-@pytest.mark.parametrize(
-    "armature", [0, pytest.param(0.02, marks=pytest.mark.xfail(reason="the solver lacks armature"))]
-)
+@pytest.mark.parametrize("armature", [0, 0.02])
 def test_an_arm_falls_as_it_does_in_mujoco(write, armature):
     file = write("arm.xml", ARM.replace("<default>", f'<default><joint armature="{armature}"/>'))
     m = mujoco.MjModel.from_xml_path(str(file))

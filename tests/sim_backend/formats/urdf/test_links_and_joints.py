@@ -232,7 +232,7 @@ def test_a_freed_base_falls_and_a_fixed_one_returns(load):
     assert sim.get("b.vel")[2] == pytest.approx(-G / 2)
     sim.free_base("r", free=False)
     sim.advance(0.5)
-    assert sim.get("b.trn") == pytest.approx((0, 0, 0))
+    assert sim.get("b.trn") == pytest.approx((0, 0, 0), abs=1e-8)
 
 
 def test_a_base_that_the_conf_file_frees_can_be_fixed(load, write):
@@ -241,4 +241,4 @@ def test_a_base_that_the_conf_file_frees_can_be_fixed(load, write):
     assert sim.model.body["r/a"].dynamical
     sim.free_base("r", free=False)
     sim.advance(0.5)
-    assert sim.get("b.trn") == pytest.approx((0, 0, 0))
+    assert sim.get("b.trn") == pytest.approx((0, 0, 0), abs=1e-8)

@@ -1,0 +1,125 @@
+"""The rows of the fluids, and of the shapes on which they act, with their coefficients of drag and added mass."""
+
+from __future__ import annotations
+
+import functools
+import math
+
+import numpy as np
+
+from sim_backend.dynamics.cable_records import FLUID
+from sim_backend.dynamics.records import FLOAT
+from sim_backend.model.bodies import Body
+from sim_backend.model.pose import FloatArray, subtract
+from sim_backend.model.scene import Model
+from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Shape, Sphere
+from sim_backend.native.layout import Table, TableSet
+
+_FLAT, _ROUND, _CYLINDRICAL = 1.05, 0.47, 1.0
+"""These are the drag coefficients of a flat face, of a sphere, and of a cylinder across the flow."""
+_SKIN = 0.02
+"""A shape that spins about an axis of symmetry has this share of the drag that its bounding box would have."""
+_SECTORS = 48
+
+
+def fill_floats(tables: TableSet, model: Model) -> None:
+    fluids = sorted(model.fluids, key=lambda it: it.level)
+    tables["fluids"] = np.array([(it.density, it.velocity, it.level, it.bodies) for it in fluids], FLUID)
+    if not any(fluid.bodies for fluid in fluids):
+        return
+    rows, facets, first = list[Table](), [np.zeros((0, 3, 3))], 0
+    for body, entry in zip(model.bodies, tables["bodies"], strict=False):
+        parts = [_part(model, body, shape, geometry) for shape, geometry in _solids(body)]
+        parts = [(row, corners) for row, corners in parts if row["volume"][0] > 0]
+        entry["first_float"], entry["floats"] = len(rows), len(parts)
+        for row, corners in parts:
+            row["first_facet"], row["facets"] = first, len(corners)
+            row["share"] = row["volume"] / sum(it["volume"] for it, _ in parts)
+            rows.append(row)
+            facets.append(corners)
+            first += len(corners)
+    tables["floats"] = np.concatenate([np.zeros(0, FLOAT), *rows])
+    tables.allocate("facets", first)["corners"] = np.concatenate(facets)
+
+
+def _solids(body: Body) -> list[tuple[Shape, Geometry]]:
+    """Return what displaces fluid: the shapes that collide, with a mesh as its hulls, or else those that are drawn."""
+    shapes = [it for it in body.shapes if it.collision] or body.shapes
+    solids: list[tuple[Shape, Geometry]] = []
+    for shape in shapes if body.dynamical else ():
+        hulls = shape.geometry.hulls if isinstance(shape.geometry, MeshShape) else ()
+        parts: list[Geometry] = [MeshShape(hull, (hull,)) for hull in hulls]
+        solids += [(shape, part) for part in parts or [shape.geometry]]
+    return solids
+
+
+def _part(model: Model, body: Body, shape: Shape, geometry: Geometry) -> tuple[Table, FloatArray]:
+    """Return a shape's row, and its facets round its own centre of volume. A sphere needs none."""
+    row = np.zeros(1, FLOAT)
+    if isinstance(geometry, MeshShape):
+        corners = model.meshes[geometry.mesh].vertices[model.meshes[geometry.mesh].faces].astype(float)
+    else:
+        corners = _facets(geometry)
+    volumes = np.linalg.det(corners) / 6
+    if (volume := volumes.sum()) <= 0:
+        return row, corners
+    centre = volumes @ corners.sum(axis=1) / (4 * volume)
+    corners = corners - centre
+    half = np.ptp(corners.reshape(-1, 3), axis=0) / 2
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).clip(0).sum(axis=0) / 2
+    row["centre"], row["rot"] = subtract(shape.pose.apply(tuple(centre)), body.center), shape.pose.rot
+    row["volume"], row["radius"] = volume, np.linalg.norm(corners, axis=2).max()
+    row["drag"], row["added"] = _drag(geometry, areas, half), volume * _added_mass(half)
+    if isinstance(geometry, Sphere):
+        row["radius"], corners = geometry.radius, corners[:0]
+    return row, corners
+
+
+@functools.lru_cache(256)
+def _facets(geometry: Box | Sphere | Cylinder | Capsule) -> FloatArray:
+    """Return a primitive's surface as triangles, which are moved out just so far that they hold its true volume."""
+    if isinstance(geometry, Box):
+        return _revolved([(0.0, -0.5), (0.5**0.5, -0.5), (0.5**0.5, 0.5), (0.0, 0.5)], 4) * geometry.size
+    radius, half = geometry.radius, 0.0 if isinstance(geometry, Sphere) else geometry.height / 2
+    volume, outline = 2 * math.pi * radius**2 * half, [(0.0, -half), (radius, -half), (radius, half), (0.0, half)]
+    if not isinstance(geometry, Cylinder):
+        cap = [(radius * math.cos(it), half + radius * math.sin(it)) for it in np.linspace(0, math.pi / 2, 9)]
+        volume, outline = volume + 4 / 3 * math.pi * radius**3, [*((x, -z) for x, z in cap[::-1]), *cap]
+    corners = _revolved(outline, _SECTORS)
+    corners[..., :2] *= math.sqrt(volume / (np.linalg.det(corners).sum() / 6))
+    return corners
+
+
+def _revolved(outline: list[tuple[float, float]], sectors: int) -> FloatArray:
+    """Return the triangles of an outline of radii and heights that is turned about z. Its faces look along x and y."""
+    (radii, heights), angles = np.array(outline).T[:, :, None], (np.arange(sectors + 1) + 0.5) * math.tau / sectors
+    grid = np.stack(np.broadcast_arrays(radii * np.cos(angles), radii * np.sin(angles), heights), axis=-1)
+    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
+    return np.concatenate([np.stack(it, axis=2).reshape(-1, 3, 3) for it in ((a, b, c), (a, c, d))])
+
+
+def _drag(geometry: Geometry, areas: FloatArray, half: FloatArray) -> FloatArray:
+    """Return drag coefficient times area along each axis, and then its third moment about each."""
+    coefficients = {
+        Sphere: (_ROUND,) * 3,
+        Cylinder: (_CYLINDRICAL, _CYLINDRICAL, _FLAT),
+        Capsule: (_CYLINDRICAL, _CYLINDRICAL, _ROUND),
+    }.get(type(geometry), (_FLAT,) * 3)
+    along = areas * coefficients
+    about = (np.roll(along, 1) * np.roll(half, -1) ** 3 + np.roll(along, -1) * np.roll(half, 1) ** 3) / 4
+    if not isinstance(geometry, Box | MeshShape):
+        about[0 if isinstance(geometry, Sphere) else 2 :] *= _SKIN
+    return np.concatenate([along, about])
+
+
+def _added_mass(half: FloatArray) -> FloatArray:
+    """Return Lamb's added masses and moments of inertia for an ellipsoid of these half axes, for a unit of volume."""
+    squares = half**2
+    logs = np.linspace(math.log(squares.min()) - 14, math.log(squares.max()) + 14, 400)
+    sums = squares[:, None] + np.exp(logs)
+    alpha = half.prod() * (np.exp(logs) / (sums * np.sqrt(sums.prod(axis=0)))).sum(axis=1) * (logs[1] - logs[0])
+    b, c, beta, gamma = np.roll(squares, -1), np.roll(squares, 1), np.roll(alpha, -1), np.roll(alpha, 1)
+    turning = np.zeros(3)
+    uneven = np.abs(b - c) > 1e-2 * (b + c)
+    np.divide((b - c) ** 2 * (gamma - beta) / 5, 2 * (b - c) + (b + c) * (beta - gamma), out=turning, where=uneven)
+    return np.concatenate([alpha / (2 - alpha), turning.clip(0)])
