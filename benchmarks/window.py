@@ -112,7 +112,7 @@ def orbit_and_idle(window):
 
 
 def start(role):
-    """Return the seconds to the first frame, those of processor time, and the MiB of the process and of its children."""
+    """Return the seconds to the first frame, those of processor time, and the MiB of the process and its children."""
     import psutil
 
     began = time.perf_counter()
