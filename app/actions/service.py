@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
+    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 from sim_backend.commands.session import Serve
 from sim_backend.service import DEFAULT_PORT, LOOPBACK
 from sim_backend.worker.messages import Reply
+from widgets.common.qr_code import QrCode
 from widgets.common.spin import spin_box
 from widgets.common.text import Label
 from widgets.core.actions import Action
@@ -43,8 +45,12 @@ class _Dialog(QDialog):
         self._form.addRow(self._buttons)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.resize(self.width(), self._form.totalHeightForWidth(self.width()))
+        self._fit_height()
         super().showEvent(event)
+
+    def _fit_height(self) -> None:
+        self._form.activate()
+        self.resize(self.width(), self._form.totalHeightForWidth(self.width()))
 
     def _add_field(self, text: str, field: QWidget) -> None:
         self._form.insertRow(self._form.rowCount() - 2, text, field)
@@ -54,7 +60,7 @@ class ServeDialog(_Dialog):
     """Starts and stops the window's web service, and shows its link."""
 
     def __init__(self, parent: QWidget, client: SimulationClient, recovery: CrashRecovery) -> None:
-        about = "A browser, a script or another window on this computer can then watch and drive this simulation."
+        about = "A browser, a script or another window can then watch and drive this simulation."
         super().__init__(parent, "Web Service", about)
         self._client, self._recovery = client, recovery
         self.port = spin_box(0, 65535, QUrl(recovery.service_url).port(DEFAULT_PORT), decimals=0)
@@ -62,13 +68,23 @@ class ServeDialog(_Dialog):
         self.address = QLineEdit()
         self.address.setReadOnly(True)
         self.address.setPlaceholderText("The service is off")
+        self.to_network = QCheckBox("Open it to the &network, for a phone or another computer")
+        self.host, self.code = QComboBox(), QrCode()
+        self.host.setToolTip("This computer's address on the network that the phone is on")
+        self.host.currentTextChanged.connect(self._show_link)
+        self._caution = Label("Whoever has the link can drive the simulation. The traffic is not encrypted.", "faint")
+        self._served: str | None = None
         self._add_field("&Port", self.port)
+        self._add_field("", self.to_network)
+        self._add_field("", self._caution)
+        self._add_field("&Address", self.host)
         self._add_field("&Link", self.address)
+        self._add_field("", self.code)
         self.switch = self._buttons.addButton("", _Role.ActionRole)
         self.switch.clicked.connect(self._switch)
         self.switch.setDefault(True)
         self._copy = self._buttons.addButton("&Copy the Link", _Role.ActionRole)
-        self._copy.clicked.connect(lambda: QApplication.clipboard().setText(recovery.service_url))
+        self._copy.clicked.connect(lambda: QApplication.clipboard().setText(self.address.text()))
         self._browse = self._buttons.addButton("Open in a &Browser", _Role.ActionRole)
         self._browse.clicked.connect(lambda: QDesktopServices.openUrl(QUrl(recovery.service_url)))
         client.state_changed.connect(self._refresh)
@@ -77,20 +93,40 @@ class ServeDialog(_Dialog):
         self._refresh()
 
     def _switch(self) -> None:
-        self._client.send(Serve(None if self._recovery.service_url else round(self.port.value()), LOOPBACK))
+        listen = "0.0.0.0" if self.to_network.isChecked() else LOOPBACK
+        self._client.send(Serve(None if self._recovery.service_url else round(self.port.value()), listen))
 
     def _on_reply(self, command: object, reply: Reply) -> None:
         if isinstance(command, Serve):
             self.error.setText("" if reply.ok else reply.text)
 
     def _refresh(self) -> None:
-        served = self._recovery.service_url
-        self.address.setText(served)
-        self.address.setCursorPosition(0)
+        from sim_backend.service.addresses import network_hosts
+
+        if (served := self._recovery.service_url) == self._served:
+            return
+        self._served, hosts = served, network_hosts(QUrl(served).host()) if served else []
+        self.host.clear()
+        self.host.addItems(hosts)
+        if served:
+            self.to_network.setChecked(bool(hosts))
+        self.to_network.setEnabled(not served)
+        for field in (self.host, self.code):
+            self._form.setRowVisible(field, bool(hosts))
+        self._show_link()
+        self._fit_height()
         self.switch.setText("&Stop" if served else "&Start")
         self.port.setEnabled(not served)
         self._copy.setEnabled(bool(served))
         self._browse.setEnabled(bool(served))
+
+    def _show_link(self) -> None:
+        link = QUrl(self._recovery.service_url)
+        if host := self.host.currentText():
+            link.setHost(host)
+            self.code.set_text(link.toString())
+        self.address.setText(link.toString())
+        self.address.setCursorPosition(0)
 
 
 class ConnectDialog(_Dialog):

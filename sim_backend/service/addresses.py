@@ -6,6 +6,7 @@ Each service writes a private address file, from which a window gets its port an
 from __future__ import annotations
 
 import contextlib
+import ipaddress
 import os
 import socket
 from pathlib import Path
@@ -34,6 +35,23 @@ class Address(msgspec.Struct, frozen=True):
     @property
     def link(self) -> str:
         return f"http://{self.place}/directory?token={quote(self.token)}"
+
+
+def network_hosts(host: str) -> list[str]:
+    """Return the addresses by which other devices may reach a service whose link names `host`, the likeliest first.
+
+    A service that listens everywhere names this computer, and a phone can seldom look that name up.
+    """
+    import psutil
+
+    with contextlib.suppress(ValueError):
+        return [] if ipaddress.ip_address(host).is_loopback else [host]
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    cards = (it for name, addresses in psutil.net_if_addrs().items() if name in up for it in addresses)
+    found = [ipaddress.IPv4Address(it.address) for it in cards if it.family == socket.AF_INET]
+    # Containers and virtual machines mostly take their networks from 172.16.0.0/12.
+    found.sort(key=lambda it: (it.is_link_local, it in ipaddress.IPv4Network("172.16.0.0/12")))
+    return [*(str(it) for it in found if not it.is_loopback), host]
 
 
 def _folder() -> Path:

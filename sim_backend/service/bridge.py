@@ -56,11 +56,18 @@ class Bridge:
             except Exception as error:  # Whatever a request causes is that request's, and must not end the run.
                 future.set_exception(error)
             if changes:
-                self._server.checkpoints.note_change()
-                self._server.publish()
+                self._announce_change()
 
         self._server.requests.put(call)
         return await asyncio.wrap_future(future)
+
+    def tell(self, change: Callable[[Simulator], bool]) -> None:
+        """Have a function called between two steps, even if the request ends. It returns whether it did anything."""
+        self._server.requests.put(lambda: self._announce_change() if change(self._server.sim) else None)
+
+    def _announce_change(self) -> None:
+        self._server.checkpoints.note_change()
+        self._server.publish()
 
     async def submit(self, client: NetworkClient, request: m.Request) -> None:
         """Pass on a command, if the network may give it. The reply goes to the visitor's mailbox."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import hmac
 import ipaddress
 import socket
@@ -16,10 +17,13 @@ from sim_backend.commands.console import Console
 from sim_backend.commands.syntax import split_line
 from sim_backend.commands.table import COMMANDS
 from sim_backend.model.source import LinkworkError
+from sim_backend.templates import render
 
 BODY_BYTES = 64 * 2**10
 REQUESTS_AT_ONCE = 64
 """Open WebSockets count too."""
+BODY_SECONDS = 5.0
+"""A body must arrive in this time. Until it has, its request does not count as open."""
 
 ALLOWED_WORDS = frozenset(word for word, command in COMMANDS.items() if command.network)
 _LONGEST_TEXT = 2000
@@ -94,19 +98,42 @@ def _check_caller(request: web.Request, token: str, listen: str) -> None:
         )
 
 
+async def _receive_body(request: web.Request) -> None:
+    try:
+        if request.body_exists:
+            await asyncio.wait_for(request.read(), BODY_SECONDS)
+    except TimeoutError:
+        raise RefusalError(408, f"The body did not arrive within {BODY_SECONDS:g} s.") from None
+
+
+def _refusal(request: web.Request, status: int, cause: str, token: str) -> web.Response:
+    """Return a page to a person in a browser, and `{"error": CAUSE}` to a program."""
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
+        return web.json_response({"error": cause}, status=status, headers=headers)
+    # The style sheet needs the token, so this page has its own. A caller who lacks the token is not given it.
+    headers["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
+    page = render("service/refusal.html", status=status, cause=cause, token="" if status in (401, 403) else token)
+    return web.Response(text=page, status=status, content_type="text/html", headers=headers)
+
+
 def guard(token: str, listen: str) -> Middleware:
-    """Return the check that every request passes. It also gives every refusal the form `{"error": CAUSE}`."""
+    """Return the check that every request passes. It also gives every refusal its form."""
     open_requests = 0
 
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         nonlocal open_requests
-        open_requests += 1
         try:
             _check_caller(request, token, listen)
-            if open_requests > REQUESTS_AT_ONCE:
+            await _receive_body(request)
+            if open_requests >= REQUESTS_AT_ONCE:
                 raise RefusalError(429, f"More than {REQUESTS_AT_ONCE} requests and streams are open at once.")
-            return await handler(request)
+            open_requests += 1
+            try:
+                return await handler(request)
+            finally:
+                open_requests -= 1
         except RefusalError as refusal:
             status, cause = refusal.status, str(refusal)
         except LinkworkError as error:
@@ -121,9 +148,6 @@ def guard(token: str, listen: str) -> Middleware:
             status, cause = 405, f"{request.path} takes {', '.join(sorted(error.allowed_methods))}."
         except web.HTTPClientError as error:
             status, cause = error.status, error.text or error.reason
-        finally:
-            open_requests -= 1
-        challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
-        return web.json_response({"error": cause}, status=status, headers=challenge)
+        return _refusal(request, status, cause, token)
 
     return check

@@ -20,6 +20,7 @@ from sim_backend.service.addresses import Address, write_address_file
 from sim_backend.service.api import Api
 from sim_backend.service.bridge import Bridge
 from sim_backend.service.pages import Pages
+from sim_backend.service.pendant import Pendant
 from sim_backend.service.sockets import Sockets
 from sim_backend.worker.server import Server
 
@@ -51,7 +52,8 @@ class ServiceHost:
     def __init__(self, server: Server, port: int, listen: str) -> None:
         listen = LOOPBACK if listen == "localhost" else listen
         token, bridge = secrets.token_urlsafe(24), Bridge(server)
-        routes = [route for part in (Pages(bridge, token), Api(bridge), Sockets(bridge)) for route in part.routes()]
+        parts = (Pages(bridge, token), Api(bridge), Sockets(bridge), Pendant(bridge))
+        routes = [route for part in parts for route in part.routes()]
         listener = _listening_socket(listen, port)
         port = listener.getsockname()[1]
         everywhere = ipaddress.ip_address(listen).is_unspecified
@@ -91,4 +93,5 @@ class ServiceHost:
 
 
 async def _add_headers(_request: web.Request, response: web.StreamResponse) -> None:
-    response.headers.update(guards.HEADERS)
+    for name, value in guards.HEADERS.items():
+        response.headers.setdefault(name, value)

@@ -9,7 +9,8 @@ from sim_backend.service import state
 from sim_backend.service.bridge import Bridge
 from sim_backend.templates import render
 
-_ASSETS = {"style.css": "text/css", "robot.js": "text/javascript"}
+_SCRIPTS = ("machine.js", "common.js", "cards.js", "pendant.js", "camera.js")
+_ASSETS = {"style.css": "text/css", **dict.fromkeys(_SCRIPTS, "text/javascript")}
 
 
 class Pages:
@@ -23,6 +24,7 @@ class Pages:
         return [
             web.get("/", self._directory),
             web.get("/directory", self._directory),
+            web.get("/scene", self._scene),
             web.get("/robots/{name:.+}", self._robot),
             *(web.get(f"/{name}", self._asset) for name in _ASSETS),
         ]
@@ -32,12 +34,17 @@ class Pages:
 
     async def _directory(self, _request: web.Request) -> web.Response:
         listing = await self._bridge.ask(state.directory)
-        title, robots, notices = listing["scene"] or "Robots", listing["robots"], listing["notices"]
-        return self._page("service/directory.html", title=title, robots=robots, notices=notices)
+        return self._page("service/directory.html", title=listing["scene"] or "Robots", listing=listing)
+
+    async def _scene(self, _request: web.Request) -> web.Response:
+        scene = await self._bridge.ask(state.scene_state)
+        return self._page("service/machine.html", title=scene["name"], description=scene["description"], robot="")
 
     async def _robot(self, request: web.Request) -> web.Response:
         robot = await self._bridge.ask(lambda sim: state.robot_state(sim, request.match_info["name"]))
-        return self._page("service/robot.html", title=robot["name"], robot=robot)
+        return self._page(
+            "service/machine.html", title=robot["name"], description=robot["description"], robot=robot["name"]
+        )
 
     async def _asset(self, request: web.Request) -> web.Response:
         name = request.path.lstrip("/")

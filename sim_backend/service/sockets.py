@@ -12,10 +12,11 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from sim_backend.commands.session import Watch
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.sampling import components
-from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL, state
+from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL
 from sim_backend.service.api import from_json, to_json
 from sim_backend.service.bridge import Bridge, NetworkClient
 from sim_backend.service.guards import BODY_BYTES, RefusalError
+from sim_backend.service.signals import bind
 from sim_backend.worker import messages as m
 from sim_backend.worker import wire
 from sim_backend.worker.requests import ReceivedRequest
@@ -55,7 +56,7 @@ class Sockets:
         return [web.get("/api/stream", self._stream), web.get("/api/link", self._link)]
 
     async def _watch(self, names: Sequence[str]) -> m.Request:
-        signals = await self._bridge.ask(lambda sim: components(sim, (state.bind(sim, name).name for name in names)))
+        signals = await self._bridge.ask(lambda sim: components(sim, (bind(sim, name).name for name in names)))
         if len(signals) > MOST_WATCHED:
             raise LinkworkError(f"A stream carries at most {MOST_WATCHED} numbers a step, not {len(signals)}.")
         return m.Request(0, Watch(tuple(signals)))

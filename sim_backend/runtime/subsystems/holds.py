@@ -44,7 +44,7 @@ class HeldAxis(Struct):
 
 
 class Holds(Subsystem):
-    """Drives held axes, with a servo where an axis has no spring of its own."""
+    """Drives held axes, with a servo where an axis has no damped spring of its own."""
 
     state_fields = ("by_axis",)
     _world: World
@@ -80,6 +80,9 @@ class Holds(Subsystem):
         path = full_name(axis, host.model.axis, "joint axis")
         if what not in ("pos", "vel"):
             raise LinkworkError(f'An axis is held at a "pos" or a "vel", not at {what!r}.')
+        if (joint := host.model.joint_of_axis[path].path) in self._world.state.loose:
+            state = "broken" if joint in self._world.state.broken else "disabled"
+            raise LinkworkError(f'"{joint}" is {state}, so it moves nothing.')
         self.drive(path, what, host.bind(f"{path}.{what}").checked(value), pose_now=not host.running)
         host.reconnect()
 
@@ -112,12 +115,9 @@ class Holds(Subsystem):
         stiffness, length = self._servo(path)
         if what == "vel":
             spring, damper = 0.0, damper if damper and not spring else stiffness * _SERVO_LAG
-        elif not spring:
-            spring, damper, hold.ramp = (
-                stiffness,
-                stiffness * _SERVO_LAG,
-                _SERVO_SPEED * (1.0 if spec.turns else length),
-            )
+        elif not (spring and damper):  # On a spring with no damper, it would swing about its target for ever.
+            spring = max(stiffness, spring)
+            damper, hold.ramp = spring * _SERVO_LAG, _SERVO_SPEED * (1.0 if spec.turns else length)
             for other in sharing_gains(world, path):
                 if other == path or not earlier:
                     world.state.axes[other].targetpos = world.axis(other).pos

@@ -3,7 +3,10 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import zxingcpp
+from PySide6.QtGui import QImage
 from service_user import Service, serving
 
 from app.actions.service import ConnectDialog, ServeDialog
@@ -79,6 +82,7 @@ def test_the_menu_serves_the_windows_simulation_until_it_is_stopped(user):
     dialog.switch.click()
     user.wait(dialog.address.text)
     assert not user.alert
+    assert not dialog.code.isVisible()
     service = Service(dialog.address.text())
     service.call("PUT", "joints/Joint1", {"pos": "50deg"})
     user.wait(lambda: user.row("lbr3/Joint1").position.text() == "50.0°")
@@ -86,6 +90,24 @@ def test_the_menu_serves_the_windows_simulation_until_it_is_stopped(user):
     user.wait(lambda: not user.window.recovery.service_url)
     with pytest.raises(ConnectionRefusedError):
         service.get("time")
+    dialog.reject()
+
+
+def test_a_service_that_is_opened_to_the_network_shows_its_link_as_a_qr_code(user):
+    dialog = open_dialog(user, "serve", ServeDialog)
+    dialog.port.setValue(0)
+    dialog.to_network.click()
+    user.click(dialog.switch)
+    user.wait(dialog.code.isVisible)
+    for index in (dialog.host.count() - 1, 0):
+        dialog.host.setCurrentIndex(index)
+        picture = dialog.grab().toImage().convertToFormat(QImage.Format.Format_Grayscale8)
+        (code,) = zxingcpp.read_barcodes(np.array(picture.constBits()).reshape(picture.height(), -1))
+        assert code.text == dialog.address.text()
+        assert code.text.startswith(f"http://{dialog.host.currentText()}:")
+    assert Service(code.text.replace(dialog.host.currentText(), "127.0.0.1", 1)).get("time") == 0
+    user.click(dialog.switch)
+    user.wait(lambda: not dialog.code.isVisible())
     dialog.reject()
 
 

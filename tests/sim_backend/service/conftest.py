@@ -1,4 +1,5 @@
 import pytest
+from browser_user import browsing
 from service_user import serving
 
 
@@ -16,3 +17,9 @@ def service(shared_service):
     shared_service.call("POST", "stop")
     shared_service.call("POST", "reset")
     return shared_service
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with browsing() as browser:
+        yield browser

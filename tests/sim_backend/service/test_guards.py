@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import socket
 
 import aiohttp
@@ -16,7 +17,10 @@ from sim_backend.service.guards import ALLOWED_WORDS, check_command, host_is_our
 PLACES = [
     ("GET", "/directory"),
     ("GET", "/robots/lbr3"),
-    ("GET", "/robot.js"),
+    ("GET", "/machine.js"),
+    ("GET", "/scene"),
+    ("GET", "/api/pendant"),
+    ("GET", "/api/cameras/eye"),
     ("GET", "/api/robots"),
     ("GET", "/api/stream"),
     ("GET", "/api/link"),
@@ -76,6 +80,16 @@ def test_a_bad_request_is_told_its_cause(service, method, path, body, status, ca
     found, answer = service.request(method, path, body)
     assert found == status
     assert cause in answer["error"]
+
+
+def test_stalled_bodies_block_nobody_and_are_given_up(service):
+    head = f"POST /api/signals?token={service.token} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{{"
+    with contextlib.ExitStack() as stack:
+        stalled = [stack.enter_context(socket.create_connection(("127.0.0.1", service.port), 60)) for _ in range(70)]
+        for connection in stalled:
+            connection.sendall(head.encode())
+        assert service.get("time") == 0
+        assert all(b" 408 " in connection.recv(100) for connection in stalled)
 
 
 def test_what_is_not_http_gets_a_400(service):
