@@ -233,6 +233,8 @@ class Findings(Struct, frozen=True, eq=False):
     """This says which joint did not follow the program, in which case the cables missed the intended motion."""
     cycles: tuple[CableCycles, ...] = ()
     wires: tuple[WireFindings, ...] = ()
+    compression: dict[str, np.ndarray[Any, np.dtype[np.float64]]] = {}
+    """For each cable, this holds each segment's greatest compressive force, and the time of that, shape (2, n)."""
 
     @property
     def recorded(self) -> bool:

@@ -19,6 +19,8 @@ class Variable(Struct, frozen=True):
     """These are the exponents of length, angle, mass and time, if some use shows them."""
     units: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
     """A bare length, angle, mass and time have these sizes in SI where it is used."""
+    uses: tuple[Span, ...] = ()
+    """These are the attributes that name it."""
 
 
 class Study(Struct, frozen=True):

@@ -13,10 +13,20 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.analysis.report.charts import Line, LineChart, chart
+from sim_backend.analysis.report.places import NotedCell, clamp_posts, length_variables, millimetres, place, span_ends
 from sim_backend.analysis.report.wear import cycles_section, wire_section
 from sim_backend.formats.storage.output import check_output, write_output
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
-from sim_backend.model.findings import QUANTITIES, CableFindings, Findings, Peak, Quantity, Verdict, figure
+from sim_backend.model.findings import (
+    QUANTITIES,
+    CableFindings,
+    Findings,
+    Peak,
+    Quantity,
+    Verdict,
+    WireFindings,
+    figure,
+)
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
@@ -24,6 +34,8 @@ from sim_backend.model.spans import has_spans, spans
 from sim_backend.templates import render
 
 _ALONG = "Along the cable, mm"
+_LEAST_SHOWN = 1e-4
+"""A compression, a rubbed distance or a permanent set below this, in its chart's unit, is rounding."""
 
 Row = tuple[object, ...]
 
@@ -62,7 +74,7 @@ def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, st
         findings=findings,
         outcome="fail" if findings.failed else "pass" if passed else "open",
         notes=findings.notes + ("The program did not run to its end.",) * findings.unfinished,
-        verdicts=_verdicts(findings),
+        verdicts=_verdicts(model, findings),
         convergence=findings.finer and _convergence(findings, findings.finer),
         quantities=[it.rated_title for it in QUANTITIES.values()],
         cables=[_cable(model, found, findings) for found in findings.cables],
@@ -74,12 +86,16 @@ def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, st
     )
 
 
-def _mm(length: float) -> str:
-    return f"{1000 * length:z.0f} mm" if length >= 0.1 or not length else f"{figure(1000 * length)} mm"
+def _when(found: CableFindings | WireFindings, time: float) -> str:
+    """Times count from when the loads began to count, which is the start of the program if there is one."""
+    return f"{max(time - found.since, 0):.2f} s"
 
 
-def _where_and_when(peak: Peak) -> tuple[str, str]:
-    return (_mm(peak.at), f"{peak.time:.2f} s") if peak.value else ("", "")
+def _where_and_when(model: Model | None, found: CableFindings | WireFindings, quantity: Quantity, peak: Peak) -> Row:
+    if not peak.value:
+        return "", ""
+    named = model and isinstance(found, CableFindings) and place(model, found, quantity, peak.at)
+    return named or millimetres(peak.at), _when(found, peak.time)
 
 
 def _result(verdict: Verdict) -> _Emphasis:
@@ -87,10 +103,13 @@ def _result(verdict: Verdict) -> _Emphasis:
     return _Emphasis(word, word.lower())
 
 
-def _verdicts(findings: Findings) -> list[Row]:
+def _verdicts(model: Model | None, findings: Findings) -> list[Row]:
+    """A finer run has other segments than the model's, so its verdicts are given without one."""
+    owners: dict[str, CableFindings | WireFindings] = {it.cable: it for it in findings.cables}
+    owners |= {it.wire: it for it in findings.wires}
     return [
         (_result(it), it.cable, it.material, it.quantity.rated_title, it.quantity.text(it.limit),
-         it.worst_text, it.margin_text, *_where_and_when(it.peak))
+         it.worst_text, it.margin_text, *_where_and_when(model, owners[it.cable], it.quantity, it.peak))
         for it in findings.verdicts
     ]  # fmt: skip
 
@@ -136,13 +155,14 @@ def _convergence(findings: Findings, finer: Findings) -> dict[str, object]:
         "step": f"{figure(1000 * finer.timestep)} ms",
         "segments": [f"{path} in {count} segments" for path, count in finer.segments.items()],
         "changes": list(_changes_in_finer_run(findings, finer)),
-        "other_verdicts": _verdicts(finer) if differs else [],
+        "other_verdicts": _verdicts(None, finer) if differs else [],
     }
 
 
-def _spans(cable: Cable, found: CableFindings, findings: Findings) -> list[Row]:
+def _spans(model: Model, cable: Cable, found: CableFindings, findings: Findings) -> list[Row]:
     return [
-        (number, _mm(span.start), _mm(span.length),
+        (NotedCell(str(number), span_ends(cable, number)), millimetres(span.start),
+         NotedCell(millimetres(span.length), ", ".join(length_variables(model, cable, number))),
          *(_Emphasis(text, "fail") if it in span.failed else text
            for it in QUANTITIES.values() for text in [it.text(span.worst[it.name])]))
         for number, span in enumerate(spans(cable, found, findings.materials), 1)
@@ -161,13 +181,14 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, 
     cable = model.cable[found.cable]
     middles = 1000 * QUANTITIES["tension"].places(cable)
     contacts = [
-        (it.against, f"{_mm(it.start)} to {_mm(it.end)}", f"{figure(it.force)} N", _mm(it.distance),
-         _mm(float(it.rubbed.max())), f"{middles[it.rubbed.argmax()]:.0f} mm" if it.rubbed.any() else "")
+        (it.against, f"{millimetres(it.start)} to {millimetres(it.end)}", f"{figure(it.force)} N",
+         millimetres(it.distance), millimetres(float(it.rubbed.max())),
+         f"{middles[it.rubbed.argmax()]:.0f} mm" if it.rubbed.any() else "")
         for it in found.rubbings
     ]  # fmt: skip
     clamps = [
-        (it.anchor.connector, _clamp_body(model, it.anchor), it.anchor.joint, _mm(it.anchor.at),
-         f"{figure(it.force)} N", f"{it.time:.2f} s",
+        (it.anchor.connector, _clamp_body(model, it.anchor), it.anchor.joint, millimetres(it.anchor.at),
+         f"{figure(it.force)} N", _when(found, it.time),
          f"{figure(it.torque)} N·m")
         for it in found.clamps
     ]  # fmt: skip
@@ -175,21 +196,31 @@ def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, 
         "path": cable.path,
         "since": f"{found.since:z.2f} s",
         "until": f"{found.until:.2f} s",
-        "peaks": _peaks(cable, found),
-        "spans": _spans(cable, found, findings) if has_spans(cable) else [],
+        "peaks": _peaks(model, found, findings),
+        "spans": _spans(model, cable, found, findings) if has_spans(cable) else [],
         "charts": _cable_charts(cable, found, findings),
         "contacts": contacts,
         "clamps": clamps,
-        "cycles": (cycles := findings.cycles_of(cable.path)) and cycles_section(cable, cycles, findings),
+        "cycles": (cycles := findings.cycles_of(cable.path))
+        and cycles_section(cable, cycles, findings, clamp_posts(found)),
     }
 
 
-def _peaks(cable: Cable, found: CableFindings) -> list[Row]:
-    peaks = ((it, found.peak(it.name)) for it in QUANTITIES.values())
-    rows: list[Row] = [(it.rated_title, it.text(peak.value), *_where_and_when(peak)) for it, peak in peaks]
+def _peaks(model: Model, found: CableFindings, findings: Findings) -> list[Row]:
+    cable, tension = model.cable[found.cable], QUANTITIES["tension"]
+    forces, times = findings.compression[cable.path]
+    worst = forces.argmax()
+    compression = Peak(forces[worst] * (forces[worst] > _LEAST_SHOWN), times[worst], tension.places(cable)[worst])
+    peaks = [
+        *((it.rated_title, it, found.peak(it.name)) for it in QUANTITIES.values()),
+        ("Compression", tension, compression),
+    ]
+    rows: list[Row] = [
+        (title, it.text(peak.value), *_where_and_when(model, found, it, peak)) for title, it, peak in peaks
+    ]
     for title, values, unit in (("bend", found.set_bend, "curvature"), ("twist", found.set_twist, "twist")):
         if values.max() > 1e-6:
-            where = _mm(cable.places[values.argmax()])
+            where = millimetres(cable.places[values.argmax()])
             rows.append((f"Permanent {title}", QUANTITIES[unit].text(float(values.max())), where, "at the end"))
         else:
             rows.append((f"Permanent {title}", "none", "", ""))
@@ -197,22 +228,23 @@ def _peaks(cable: Cable, found: CableFindings) -> list[Row]:
 
 
 def _cable_charts(cable: Cable, found: CableFindings, findings: Findings) -> list[LineChart]:
-    posts = [1000 * it.anchor.at for it in found.clamps]
+    posts = clamp_posts(found)
     charts = [part for it in QUANTITIES.values() for part in _charts(it, cable, found, findings, posts)]
     middles = 1000 * QUANTITIES["tension"].places(cable)
     rubbed = 1000 * sum((it.rubbed for it in found.rubbings), np.zeros(cable.segments))
     for title, places, values in (
+        ("Compression, N: the worst at each place", middles, findings.compression[cable.path][0]),
         ("Distance rubbed, mm", middles, rubbed),
         ("Permanent curvature, 1/m", 1000 * cable.places, found.set_bend),
         ("Permanent twist, °/m", 1000 * cable.places, np.degrees(found.set_twist)),
     ):
-        if values.max() > 1e-4:
+        if values.max() > _LEAST_SHOWN:
             charts.append(chart(title, _ALONG, [(places, values)], [], float(values.max()), posts))
     return charts
 
 
 def _charts(
-    it: Quantity, cable: Cable, found: CableFindings, findings: Findings, posts: list[float]
+    it: Quantity, cable: Cable, found: CableFindings, findings: Findings, posts: list[tuple[float, str]]
 ) -> Iterator[LineChart]:
     def rated(x: FloatArray, values: FloatArray) -> Line:
         return x, np.array([it.rated(value) if math.isfinite(value) else math.inf for value in values.tolist()])
@@ -228,10 +260,12 @@ def _charts(
     title = f"{it.rated_title}, {it.rated_unit}"
     along = [rated(places, found.worst[it.name][0])]
     yield chart(f"{title}: the worst at each place", _ALONG, along, [limit], top, posts, (1000 * peak.at, worst))
-    lines = [rated(trace.peaks[:, 1], trace.peaks[:, 0]) for trace in traces]
+    lines = [rated(trace.peaks[:, 1] - found.since, trace.peaks[:, 0]) for trace in traces]
     span = np.array([min(x[0] for x, _ in lines), max(x[-1] for x, _ in lines)])
     limits = [(span, np.full(2, value)) for value in dict.fromkeys(stated)]
-    yield chart(f"{title}: the worst at each moment", "Time, s", lines, limits, top, (), (peak.time, worst))
+    yield chart(
+        f"{title}: the worst at each moment", "Time, s", lines, limits, top, (), (peak.time - found.since, worst)
+    )
 
 
 def _section(section: CrossSection) -> str:
@@ -248,19 +282,33 @@ def _cuts(model: Model, findings: Findings) -> Iterator[Row]:
         for (material, section), alike in itertools.groupby(cable.makeup):
             start, end = cable.places[first], cable.places[first := first + len(list(alike))]
             mass = findings.materials[material].line_density(section) * (end - start)
-            yield cable.path, material, _section(section), _mm(start), _mm(end - start), f"{figure(mass)} kg"
+            yield (
+                cable.path,
+                material,
+                _section(section),
+                millimetres(start),
+                millimetres(end - start),
+                f"{figure(mass)} kg",
+            )
     for wire in model.wires:
         stores = (it.stored for it in wire.elements if math.isfinite(it.stored))
         length = wire.rest_length + sum(stores)
         mass = findings.materials[wire.material].line_density(wire.section) * length
-        yield wire.path, wire.material, _section(wire.section), _mm(0.0), _mm(length), f"{figure(mass)} kg"
+        yield (
+            wire.path,
+            wire.material,
+            _section(wire.section),
+            millimetres(0.0),
+            millimetres(length),
+            f"{figure(mass)} kg",
+        )
 
 
 def _clamp_marks(findings: Findings) -> Iterator[Row]:
     for found in findings.cables:
         places = [0.0, *(it.anchor.at for it in found.clamps)]
         for it, before in zip(found.clamps, places, strict=False):
-            yield found.cable, it.anchor.connector, _mm(it.anchor.at), _mm(it.anchor.at - before)
+            yield found.cable, it.anchor.connector, millimetres(it.anchor.at), millimetres(it.anchor.at - before)
 
 
 def _material(material: CableMaterial, section: CrossSection) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from sim_backend.model.wires import Wire
 _RANGES = (("1/m", 1.0), ("°/m", math.pi / 180))
 
 
-def cycles_section(cable: Cable, found: CableCycles, findings: Findings) -> dict[str, object]:
-    places, posts = 1000 * cable.places, [1000 * it.at for it in cable.route.anchors]
+def cycles_section(
+    cable: Cable, found: CableCycles, findings: Findings, posts: Sequence[tuple[float, str]]
+) -> dict[str, object]:
+    places = 1000 * cable.places
     rows, charts = [], []
     for way, (title, (unit, size)) in enumerate(zip(WAYS, _RANGES, strict=True)):
         cycles, largest, damage = (it[:, way] for it in (found.cycles, found.largest, found.damage))
@@ -41,7 +44,7 @@ def cycles_section(cable: Cable, found: CableCycles, findings: Findings) -> dict
 def wire_section(model: Model, found: WireFindings, findings: Findings) -> dict[str, object]:
     wire, tension, peak = model.wire[found.wire], QUANTITIES["tension"], found.traces[0].peak()
     limit = tension.limit(findings.materials[wire.material])
-    rows = [("Tension", tension.text(peak.value), f"{figure(peak.at)} m", f"{peak.time:.2f} s")]
+    rows = [("Tension", tension.text(peak.value), f"{figure(peak.at)} m", f"{peak.time - found.since:z.2f} s")]
     return {
         "path": wire.path,
         "since": f"{found.since:z.2f} s",
@@ -54,10 +57,10 @@ def wire_section(model: Model, found: WireFindings, findings: Findings) -> dict[
 
 def _tension_chart(found: WireFindings, limit: float) -> LineChart:
     peaks, peak = found.traces[0].peaks, found.traces[0].peak()
-    limits = [(peaks[[0, -1], 1], np.full(2, limit))] if limit < 5 * peak.value else []
-    top = max(peak.value, limit if limits else 0.0)
+    times = peaks[:, 1] - found.since
+    limits, top = [(times[[0, -1]], np.full(2, limit))], max(peak.value, limit if limit < 5 * peak.value else 0.0)
     title = "Tension, N: the worst at each moment"
-    return chart(title, "Time, s", [(peaks[:, 1], peaks[:, 0])], limits, top, (), (peak.time, peak.value))
+    return chart(title, "Time, s", [(times, peaks[:, 0])], limits, top, (), (peak.time - found.since, peak.value))
 
 
 def _reeving(model: Model, wire: Wire) -> list[tuple[str, ...]]:

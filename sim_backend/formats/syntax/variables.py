@@ -45,12 +45,16 @@ class VariableLog:
                     pending += [(value, *found) for value in self._aliases.get(name, ())]
 
     def variables(self) -> tuple[Variable, ...]:
-        used = {name for names in self._uses.values() for name in names}
+        uses: dict[str, list[Span]] = {}
+        for attribute, names in self._uses.items():
+            for name in names:
+                uses.setdefault(name, []).append(attribute)
         found = []
         for name, declarations in self._declared.items():
             dimension, units = self._units.get(name, (None, SI))
             text = next(iter(declarations.values()))
-            found.append(Variable(name, text, tuple(declarations), name in used, dimension, units))
+            places = tuple(uses.get(name, ()))
+            found.append(Variable(name, text, tuple(declarations), bool(places), dimension, units, places))
         return tuple(found)
 
 

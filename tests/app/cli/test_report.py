@@ -1,10 +1,13 @@
 """`linkwork run --report`, as a shell loop uses it."""
 
+import math
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
 
 import pytest
+from browser_user import browsing
 from cable_scenes import G, body, cable, fixed, material
 
 HANGING = (
@@ -15,6 +18,20 @@ HANGING = (
     + cable(fixed("hook") + fixed("load"), segment_length=0.05)
     + "</scene>"
 )
+
+CHARTS = """return [...document.querySelectorAll("figure")].map((it) => [it.querySelector("figcaption").textContent, {
+  words: [...it.querySelectorAll("text")].map((text) => text.textContent),
+  limits: [...it.querySelectorAll(".limit")].filter((path) => path.getBBox().width > 100).length}])"""
+HEADS = "return [...document.querySelectorAll('thead')].map((it) => [it.textContent, getComputedStyle(it).display])"
+OVERFLOWING = """return [...document.querySelectorAll(".table, td")]
+  .filter((it) => it.scrollWidth > it.clientWidth + 1).map((it) => it.textContent)"""
+BROKEN_WORDS = """const broken = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+  const range = new Range();
+  range.setStart(texts.currentNode, word.index), range.setEnd(texts.currentNode, word.index + word[0].length);
+  if (range.getClientRects().length > 1) broken.push(word[0]);
+}
+return broken;"""
 
 
 class Page(HTMLParser):
@@ -47,7 +64,7 @@ def run(tmp_path):
     return run
 
 
-def test_the_dress_pack_fails_at_its_short_wrist_span(run):
+def test_the_dress_pack_fails_at_its_short_wrist_span(run, tmp_path):
     status, said, page = run("dress_pack")
     assert status == 1
     assert "FAIL  pack: bend radius" in said
@@ -57,17 +74,60 @@ def test_the_dress_pack_fails_at_its_short_wrist_span(run):
     assert 770 <= int(bend[7].split()[0]) <= 942
     assert page.row("pack", "tool/eye")[2:4] == ["942 mm", "172 mm"]
     assert page.tags.count("svg") >= 8
+    assert bend[8].splitlines() == ["span 3, at tool/eye", "length set by wrist"]
+    assert page.row("3", "forearm/eye to tool/eye")[3:5] == ["172 mm", "wrist"]
+    settled, when = (float(re.search(rf"{before} ([\d.]+) s", said)[1]) for before in ("settled by", "along at"))
+    assert settled > 0.5
+    assert float(bend[9].split()[0]) == pytest.approx(when - settled, abs=0.016)
+
+    with browsing() as browser:
+        browser.open((tmp_path / "report.html").as_uri())
+        charts = browser.run(CHARTS)
+        for title in ("Bend radius", "Twist, °/m", "Tension"):
+            along, in_time = (chart for caption, chart in charts if caption.startswith(title))
+            assert {"base", "upper_arm", "forearm", "tool"} < set(along["words"])
+            assert along["limits"] == in_time["limits"] == 1
+        assert browser.run(OVERFLOWING) == browser.run(BROKEN_WORDS) == []
+
+        browser.open((tmp_path / "report.html").as_uri(), "phone")
+        assert browser.width == 390
+        assert browser.run(OVERFLOWING) == browser.run(BROKEN_WORDS) == []
+
+        # A browser repeats a table's header group on every page that the table reaches.
+        browser.devtools("Emulation.setEmulatedMedia", media="print")
+        heads = [text for text, display in browser.run(HEADS) if display == "table-header-group"]
+        assert len(heads) == page.tags.count("table") - 1  # The inputs have no headings.
+        assert [text.count("not passed the check. Fails") for text in heads if "Cut" in text or "Mark at" in text] == [
+            1,
+            1,
+        ]
 
 
 def test_the_dress_pack_passes_with_a_longer_one_and_its_figures_hold_when_refined(run):
     status, _, page = run("dress_pack", "--var", "wrist=200mm", "--finer")
     assert status == 0
     assert "Passes all 3 limits" in page.text
+    assert "not passed" not in page.text
     assert page.row("Variable wrist")[1] == "200mm"
     assert page.row("pack", "control_cable")[4] == "970 mm"
     assert "step of 2.08 ms" in page.text
     first, finer = (float(cell.split()[0]) for cell in page.row("pack", "Bend radius")[2:4])
     assert finer == pytest.approx(first, rel=0.1)
+
+
+def test_a_post_is_compressed_by_its_weight_and_a_limit_that_is_far_off_is_still_shown(run, write):
+    post = cable(fixed("foot", "lock") + '<node trn="0 1.2 0"/>', radius=0.01, segment_length=0.02)
+    scene = (
+        f'<scene format="1" up="y">{body("foot", (0, 1, 0), rot="-90deg@x")}{material(young="1GPa", max_tension=150)}'
+    )
+    _, said, page = run(
+        write("scene.xml", f"{scene}{post}</scene>"), "--script", write("script.txt", "settle\nstep 24")
+    )
+    assert page, said
+    above_the_lowest_segment = 1100 * math.pi * 0.01**2 * 0.19 * G
+    assert float(page.row("Compression")[1].split()[0]) == pytest.approx(above_the_lowest_segment, rel=0.02)
+    assert page.row("Compression")[2:4] == ["10.0 mm", "at foot/eye"]
+    assert page.text.count("limit 150, off the scale") == 2
 
 
 def test_a_script_is_repeated_in_the_finer_run_with_its_settings(run, write):
