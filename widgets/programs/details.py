@@ -223,7 +223,9 @@ class DetailsForm(QScrollArea):
 
         def convert(word: str) -> None:
             kind = words[word]
-            self._edits.revise(lambda it: kind(it.to, blend=it.blend) if type(it) in set(_MOVES) - {kind} else it)
+            self._edits.revise(
+                lambda it: kind(it.to, blend=it.blend) if isinstance(it, p.Move) and type(it) is not kind else it
+            )
 
         def paced(text: str, step: p.Instruction) -> p.Instruction:
             if isinstance(step, p.JointMove) and text.endswith("s"):

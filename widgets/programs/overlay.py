@@ -152,7 +152,7 @@ class ProgramOverlay(Tool):
     def _draw_running_steps(self, sketch: Sketch) -> None:
         """Each robot's step is written at its base, where it hides nothing that moves."""
         graph = self._view.graph
-        for program in [self._state.program] if self._state.inherits else graph.model.programs:
+        for program in [self._state.program] if self._state.inherited else graph.model.programs:
             index, robot = self._runs.running.get(program.path), graph.model.robot.get(program.robot)
             if index is not None and robot and robot.root and 0 <= index < len(steps := program.steps):
                 text = f"{index + 1}  {KINDS[type(steps[index])].word} {subject_text(steps[index], program.robot)}"

@@ -261,7 +261,7 @@ class ProgramPage(QWidget):
         self.buttons["Cables"].setVisible(bool(state.model.cables) and state.session.usable)
         self.buttons["All"].setVisible(len(self._runs.together()) > 1)
         self._fit_labels()
-        if state.inherits and state.own_file and state.session.usable:
+        if state.inherited and state.own_file and state.session.usable:
             text = f"From {state.own_file.name}. A change copies them into the scene."
             self.notice.offer(text, {"Copy Now": partial(state.change, "Copy Poses", lambda: None)})
         else:

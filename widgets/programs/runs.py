@@ -88,7 +88,7 @@ class ProgramRuns(QObject):
         state = self._state
         if self.under_way:
             self._client.send(Stop())
-        elif state.inherits:
+        elif state.inherited:
             self._from_start(playback.RunProgram(state.program, tuple(state.targets.values())))
         else:
             self._from_start(playback.RunNamedProgram(state.program_name))

@@ -80,7 +80,7 @@ class ProgramState(QObject):
         return self.robot in self.model.robot and not self.model.robot[self.robot].origin.span.file
 
     @property
-    def inherits(self) -> bool:
+    def inherited(self) -> bool:
         """Whether what is shown comes from the file of a robot that the scene has taught nothing."""
         return bool(self._book.poses) and not self.model.teaches(self.robot)
 
@@ -115,13 +115,13 @@ class ProgramState(QObject):
 
         def run() -> None:
             with editor.change(label):
-                if self.inherits:
+                if self.inherited:
                     poses, sequences = copy_into_scene(editor, self.robot, self._book)
                     self.target, self.program_name = poses.get(self.target, ""), sequences.get(self.program_name, "")
                 self._take_contents()
                 edit()
                 editor.refresh()
-                if self.inherits:  # An empty program keeps the robot's own poses from coming back.
+                if self.inherited:  # An empty program keeps the robot's own poses from coming back.
                     self.add_program()
 
         if not (made := self.session.attempt(run)):
@@ -143,7 +143,7 @@ class ProgramState(QObject):
 
     def _take_contents(self) -> None:
         model, whose = self.model, (self.robot, "")
-        if self.inherits:
+        if self.inherited:
             self.programs, self.targets = as_programs(self._book, self.robot)
         else:
             self.programs = {it.path: it for it in model.programs if it.robot in whose and not it.file}
@@ -163,6 +163,7 @@ class ProgramState(QObject):
         count = len(self.program.steps)
         self.steps = [step for step in self.steps if step < count]
         self.target = self.target if self.target in self.targets else ""
+        self.last_target = self.target or self.last_target
         if not {"steps": self.steps, "target": self.target}.get(self.subject):
             self.subject = "program"
         self.changed.emit()

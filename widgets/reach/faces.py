@@ -52,6 +52,7 @@ def face_under(pointer: Pointer, ignored: Collection[str], *, snapping: bool) ->
 
 def _flat_faces(body: str, geometry: object, pose: Pose, point: FloatArray) -> Iterator[Face]:
     """Yield the middle of each flat face of a shape that the point lies on."""
+    flat: tuple[int, ...]
     match geometry:
         case Box(size=size):
             half, flat = np.array(size) / 2, (0, 1, 2)

@@ -74,14 +74,14 @@ class JogPad(QWidget):
             label.setContentsMargins(6 * kind, 0, 0, 0)
             grid.addWidget(label, row, 4 * kind)
             grid.addWidget(field, row, 4 * kind + 2)
-            for sign, icon, column in ((-1, "minus", 1), (1, "plus", 3)):
+            for sign, icon, place in ((-1, "minus", 1), (1, "plus", 3)):
                 key = f"{sign:+}"[0] + name
                 button = self.buttons[key] = RowButton("", icon, f"Jog {key}")
                 button.setObjectName("tight")
                 button.setFixedWidth(button.iconSize().width() + 4)
                 button.setAutoRepeat(True)
                 button.clicked.connect(partial(self._jog, index, sign))
-                grid.addWidget(button, row, 4 * kind + column)
+                grid.addWidget(button, row, 4 * kind + place)
         grid.addWidget(Label("Step", "faint"), 3, 0, 1, 2)
         for kind, field in enumerate(self.steps):
             grid.addWidget(field, 3, 4 * kind + 2)
