@@ -109,7 +109,8 @@ function addStick(parent, pad, number) {
 
 function cap(input) {
   const [device, control] = input.split(".");
-  const text = ARROWS[control.replace("dpad_", "")] ?? control[0].toUpperCase() + control.slice(1).replace("_", " ");
+  const words = control.replace(/^page|_/, (part) => (part === "_" ? " " : "page "));
+  const text = ARROWS[control.replace("dpad_", "")] ?? words[0].toUpperCase() + words.slice(1);
   return device === "key" ? text : `Pad${device.slice(3)} ${text}`;
 }
 

@@ -18,7 +18,7 @@ SCOUTS = """<scene format="1" up="z"><ground/>
 HOIST = """<scene format="1" up="y">
   <body name="top" dynamical="false" trn="0 10 0"><connector name="c"/></body>
   <body name="load" mass="20" inertia="1" trn="0 4 0"><connector name="c"/></body>
-  <cable_material name="steel" density="7800" young="100GPa"/>
+  <cable_material name="steel" density="7800" young="100GPa" damping="0.02"/>
   <wire name="rope" material="steel" radius="1mm">
     <winch name="drum" connector="top/c" stored="50"/><node connector="load/c"/>
   </wire>
