@@ -1,6 +1,6 @@
 """Scenes that each earn one kind of notice within a second, with the bodies that it names."""
 
-from cable_scenes import ROPE, cable, solid, through
+from cable_scenes import cable, material, solid, through
 
 
 def _scene(content):
@@ -34,14 +34,14 @@ JAM = _scene("""
 <slider name="bore" sock="frame/b" plug="piston/b" damper="10000" targetvel="0.1" flim="500"/>""")
 # A spinning roller that nothing can stop grinds a rope into the ground.
 UNSOLVED = _scene(
-    ROPE
-    + cable(through([(-0.2, 0.005, 0), (0.2, 0.005, 0)]), segment_length=0.05, friction=10)
+    material(young="1MPa", young_stretch="200GPa")
+    + cable(through([(-0.2, 0.005, 0), (0.2, 0.005, 0)]), segment_length=0.02, friction=10)
     + solid(
         "roller",
         'cylinder radius="0.05" height="0.2"',
         (0, 0.07, 0),
         friction=10,
-        more='vel="0 -0.5 0" angvel="0 0 30"',
+        more='vel="0 -0.5 0" angvel="0 0 15"',
     )
 )
 
