@@ -21,7 +21,6 @@ from app.actions.video import video_action
 from app.editing.open_documents import OpenDocuments
 from app.features.building import SceneEditingFeature
 from app.features.cables import CableFeature
-from app.features.palette import palette_action
 from app.features.programming import connect_programming
 from app.features.sensors import connect_sensors
 from app.features.studies import StudyFeature
@@ -33,6 +32,7 @@ from app.window.docks import Docks
 from app.window.focus import pass_tab
 from app.window.input_files import InputFiles
 from app.window.layout_tabs import add_layout_tabs
+from app.window.palette_entries import palette_action
 from app.window.status_bar import StatusBar
 from sim_backend.formats.storage import output
 from sim_backend.worker.messages import Loaded
