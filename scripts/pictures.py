@@ -30,15 +30,19 @@ POSES = {"lbr3": (0, 15, 0, 75, 0, 50), "lbr3_wave": (50, 50, 50, 50, 50)}
 """Degrees for the first axes of a robot that starts in a pose which says little about it."""
 POSES |= {"iiwa": (0, 20, 0, -80, 0, 60)}
 MOMENTS = {"bent_wire": 2.0, "hose_in_current": 8.0, "rope_over_bar": 3.0, "rope_table": 9.0, "spiral_cord": 2.0}
+MOMENTS |= {"moored_buoy": 8.0, "retracting_dress_pack": 1.0, "tendon_finger": 2.0}
 """Seconds into the run, for a scene whose cables start in a shape that says little. A table beside it is played."""
+HELD_KEYS = {"tendon_finger": "key.pageup"}
 CROPPED = {"rope_table": View((-0.2, 1.08, 0.72), (0.0, 0.86, 0.0))}
 """Views for scenes that are mostly furniture."""
 
 
 def later(file, seconds):
-    """Return a scene's model with its bodies and cables where a run takes them."""
+    """Return a scene's model with its bodies and cables where a run takes them, and the frames of its wires."""
     with Simulator() as sim:
         sim.load(file)
+        if file.stem in HELD_KEYS:
+            sim.set(HELD_KEYS[file.stem], 1)
         table, steps = file.with_suffix(".csv"), sim.steps_in(seconds)
         job = PlayFile(str(table)).execute(sim) if table.exists() else Steps(steps)
         for _ in range(steps):
@@ -49,7 +53,7 @@ def later(file, seconds):
             replace(it, route=replace(it.route, points=frame.points.copy(), frames=frame.frames.copy()))
             for it, frame in zip(sim.model.cables, sim.frame().cables, strict=True)
         )
-        return replace(sim.model, bodies=bodies, cables=cables)
+        return replace(sim.model, bodies=bodies, cables=cables), sim.frame().wires
 
 
 def close_up(model):
@@ -76,8 +80,9 @@ def main(names):
                 sys.exit(f"{entry.file} has errors. `linkwork check` lists them.")
             degrees = dict(zip(reading.model.axis, POSES.get(entry.name, ()), strict=False))
             model = posed(reading.model, {axis: math.radians(angle) for axis, angle in degrees.items()})
-            model = later(Path(entry.file), MOMENTS[entry.name]) if entry.name in MOMENTS else model
+            model, wires = later(Path(entry.file), MOMENTS[entry.name]) if entry.name in MOMENTS else (model, ())
             view.set_model(replace(model, view=CROPPED.get(entry.name) or close_up(model)), reframe=True)
+            view.graph.set_wires(wires)
             picture = view.grab_scene().scaled(SIZE, mode=Qt.TransformationMode.SmoothTransformation)
             application.processEvents()
             file = picture_file(entry.file)

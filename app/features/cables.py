@@ -6,14 +6,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QDockWidget
 
-from sim_backend.worker.messages import Loaded
+from sim_backend.commands.wires import Equilibrate
+from sim_backend.model.source import Problem
+from sim_backend.worker.messages import Loaded, Reply
 from widgets.cables.colour_map import CableColourMap, WireColourMap
 from widgets.cables.handling import CablePull, NodeHandles
 from widgets.cables.inspector import CableInspector
 from widgets.cables.markers import CableMarkers
 from widgets.cables.panel import CablesPanel
 from widgets.cables.tools import ClampTool, GripperTool, LayTool
-from widgets.cables.wire_tools import RetractorTool, WireTool
+from widgets.cables.wire_tools import CutTool, RetractorTool, WireTool
 from widgets.core.actions import Action
 from widgets.scene_tools.session import EditSession
 
@@ -31,6 +33,7 @@ class CableFeature:
             RetractorTool(session),
             WireColourMap(inspector),
         )
+        self.cut = CutTool(session)
         self.markers, self.handles, self.pull = (
             CableMarkers(inspector),
             NodeHandles(inspector, session),
@@ -57,6 +60,12 @@ class CableFeature:
             record("add_gripper", "&Gripper", self.gripper.begin, icon="pliers",
                    help="Let a hand take hold of cables, by clicking its two jaws",
                    enabled=lambda: session.usable and bool(session.bench.client.model.joints)),
+            Action("cut_wire", "Cut a Wire", self.cut.begin, "Simulation", "cables", "content-cut",
+                   help="Cut a wire where you click it, until Reset",
+                   enabled=lambda: session.bench.client.alive and bool(session.bench.client.model.wires)),
+            Action("equilibrate", "Bring to Rest", lambda: session.bench.client.send(Equilibrate(), self._on_reply),
+                   "Simulation", "cables", "scale-balance", help="Put cables, wires and their loads at rest, at once",
+                   enabled=lambda: session.bench.client.alive and bool(self._cables)),
             Action("colour_wires", "Colour Wires by Tension", lambda: colours.switch(not colours.enabled),
                    group="wires", enabled=lambda: bool(session.bench.client.model.wires),
                    checked=lambda: colours.enabled),
@@ -74,6 +83,7 @@ class CableFeature:
             self.gripper,
             self.wire,
             self.retractor,
+            self.cut,
         ):
             self._session.view.toolbox.add(tool)
         self._session.bench.client.loaded.connect(self._on_loaded)
@@ -91,6 +101,10 @@ class CableFeature:
             self.panel.set_needed(bool(self._cables))
         if self._cables - before and (model.program or not loaded.fresh):
             (self.panel.suggested if loaded.fresh else self.panel.wants_showing).emit()
+
+    def _on_reply(self, reply: Reply) -> None:
+        messages = self._session.bench.messages
+        messages.said.emit(reply.text) if reply.ok else messages.failed.emit(Problem(reply.text))
 
     def _on_found(self) -> None:
         if self._reportable != self.inspector.findings.recorded:

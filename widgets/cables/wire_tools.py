@@ -1,4 +1,4 @@
-"""The tools that reeve a wire and that add a retractor, with their dialogs."""
+"""The tools that reeve a wire, cut one, and add a retractor, with their dialogs."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit
 
+from sim_backend.commands.wires import Cut
 from sim_backend.editing.scene import reeving, retractors
 from sim_backend.editing.scene.adding import round_number
 from sim_backend.editing.scene.joining import SurfacePoint
@@ -23,6 +24,7 @@ from sim_backend.model.findings import figure
 from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.scene import STANDARD_GRAVITY
 from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.worker.messages import Reply
 from widgets.cables.dialogs import NumbersDialog
 from widgets.cables.fields import LENGTH_ENTRY, SHEET, SheetEntry, SheetField
 from widgets.cables.tools import ClickTool, RouteTool
@@ -194,6 +196,33 @@ class RetractorTool(ClickTool):
                 self.session.bench.messages.failed.emit(Problem(str(error)))
             self.end()
         return True
+
+
+class CutTool(ClickTool):
+    """Cuts a wire where it is clicked. The cut belongs to the run, and lasts until Reset."""
+
+    name = "cut"
+
+    @property
+    def hint(self) -> str:
+        return "Click a wire to cut it there. Reset makes it whole again."
+
+    def begin(self) -> None:
+        self.session.view.toolbox.activate(self)
+        self.session.view.setFocus()
+
+    def spot(self, pointer: Pointer) -> SurfacePoint | None:
+        return SurfacePoint("", vec3(hit.point), ZERO) if (hit := pointer.wire_hit()) else None
+
+    def click(self, pointer: Pointer) -> bool:
+        if hit := pointer.wire_hit():
+            self.session.bench.client.send(Cut(hit.cable, hit.at), self._on_reply)
+            self.end()
+        return True
+
+    def _on_reply(self, reply: Reply) -> None:
+        messages = self.session.bench.messages
+        messages.said.emit(reply.text) if reply.ok else messages.failed.emit(Problem(reply.text))
 
 
 def _needed(field: SheetField) -> float:

@@ -9,6 +9,7 @@ from sim_backend.runtime.job import Job
 from sim_backend.runtime.subsystem import Host
 from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.cables import Cabling
+from sim_backend.runtime.subsystems.wire_loads import WireLoads
 
 LONGEST_SETTLING = 10.0
 _STILL_SECONDS, _STILL = 0.25, 0.002
@@ -42,7 +43,7 @@ class WaitForRest(Job):
                 cabling.add_damping()
         self._left, self._left_in_window = self._left - 1, self._left_in_window - 1
         host.tick(last=not self._left_in_window)
-        self.speed = max(self.speed, cabling.top_speed())
+        self.speed = max(self.speed, cabling.top_speed(), host.subsystem(WireLoads).top_speed())
         return None
 
     def close(self, host: Host) -> None:
@@ -57,8 +58,8 @@ class SettleCables(WaitForRest):
     """Runs until the cables are at rest, and counts their peak loads from then on."""
 
     def __init__(self, host: Host, seconds: float = LONGEST_SETTLING) -> None:
-        if not host.model.cables:
-            raise LinkworkError("There is no cable to settle.")
+        if not (host.model.cables or host.model.wires):
+            raise LinkworkError("There is no cable or wire to settle.")
         super().__init__(host, seconds, "Letting the cables settle")
 
     def advance(self, host: Host) -> str | None:

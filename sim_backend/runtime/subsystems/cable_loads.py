@@ -12,6 +12,7 @@ from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
 from sim_backend.runtime.subsystems.cables import Cabling
 from sim_backend.runtime.subsystems.fatigue import Fatigue
+from sim_backend.runtime.subsystems.wire_loads import WireLoads
 
 _MOST_NOTES = 4
 
@@ -47,7 +48,7 @@ class CableLoads(Subsystem):
         self._least_tension = {path: it for path, it in self._least_tension.items() if path in recorded}
         record, note = self.record, f"The scene was changed at {self.host.time:.2f} s."
         record.finer = None
-        if not recorded:
+        if not (recorded or self.host.subsystem(WireLoads).findings()):
             record.notes, record.unfinished, record.program, record.following_error = [], False, "", ""
         elif note not in record.notes:
             record.notes = [*record.notes[:_MOST_NOTES], note]
@@ -67,6 +68,7 @@ class CableLoads(Subsystem):
         """Forget the loads and the cycles so far."""
         self.host.subsystem(Cabling).peak_loads.clear()
         self.host.subsystem(Fatigue).clear()
+        self.host.subsystem(WireLoads).clear()
         self._least_tension = {}
 
     def findings(self) -> Findings:
@@ -87,4 +89,5 @@ class CableLoads(Subsystem):
             program=record.program,
             following_error=record.following_error,
             cycles=() if record.settling else host.subsystem(Fatigue).findings(),
+            wires=() if record.settling else host.subsystem(WireLoads).findings(),
         )

@@ -18,6 +18,7 @@ from sim_backend.runtime.subsystems.pulling import Pulling
 from sim_backend.runtime.subsystems.sensing import Sensing
 from sim_backend.runtime.subsystems.suction import Suction
 from sim_backend.runtime.subsystems.winch_holds import WinchHolds
+from sim_backend.runtime.subsystems.wire_loads import WireLoads
 from sim_backend.runtime.subsystems.wires import Wiring
 
 SUBSYSTEMS: tuple[type[Subsystem], ...] = (
@@ -34,6 +35,7 @@ SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Cabling,
     Wiring,
     Fatigue,
+    WireLoads,
     CableLoads,
     Sensing,  # A sample is held once all the others have placed their bodies for the step.
     JobRunner,  # An assembly shows its own robot in place of what the others put in the frame.

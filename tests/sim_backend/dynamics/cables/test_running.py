@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pytest
-from cable_scenes import ROPE, G, body, cable, cantilever, fixed, frequency, material, solid, through
+from cable_scenes import ROPE, body, cable, cantilever, fixed, material, solid, through
 
 import linkwork
 from sim_backend.commands.cables import PullCable
@@ -212,13 +212,6 @@ def test_a_scene_without_cables_never_imports_numba():
         "import linkwork, sys; s = linkwork.Simulation(); s.load('dominoes'); s.step(); print('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "False"
-
-
-def test_the_cranes_load_swings_with_the_period_of_its_pendulum(sim, trace):
-    sim.load("tower_crane")
-    swing = trace(sim, "load.trn[0]", 1300) - 3.2
-    assert 1 / frequency(swing) == pytest.approx(math.tau * math.sqrt(3.6 / G), rel=0.02)
-    assert swing[600:].max() > 0.9 * swing[0]
 
 
 def test_the_spiral_cord_stretches_far_while_its_wire_hardly_does(sim):

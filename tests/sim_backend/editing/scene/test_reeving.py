@@ -27,7 +27,7 @@ def test_a_clicked_wheel_becomes_the_sheave_and_any_other_point_gets_a_new_one(o
         WireStop(SurfacePoint("beam", (2, 3.1, 0), UP), plain=False),
         WireStop(SurfacePoint("load", (2.3, 0.4, 0), UP), plain=False),
     ]
-    plan = WirePlan(reeving.plan_elements(stops, 0.005, 0.1), 0.005, {"winch": {"stored": "9m"}})
+    plan = WirePlan(reeving.plan_elements(stops, 0.005, 0.1), 0.005, {"winch": {"stored": "9m"}}, speed=0.5)
     before = editor.scene.text
     reeving.add_wire(editor, "hoist", plan, STEEL, {})
     wire = editor.model.wire["hoist"]
@@ -39,6 +39,7 @@ def test_a_clicked_wheel_becomes_the_sheave_and_any_other_point_gets_a_new_one(o
     ]
     assert wire.rest_length == pytest.approx(reeving.planned(plan)[0].rest_length, abs=1e-4)
     assert wire.elements[0].stored == 9
+    assert [(it.signal, it.gain) for it in editor.model.controllers[0].outputs] == [("hoist/winch.targetvel", 0.5)]
     editor.documents.undo()
     assert editor.scene.text == before
 
