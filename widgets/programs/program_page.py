@@ -209,7 +209,7 @@ class ProgramPage(QWidget):
         right.addLayout(head)
         right.addWidget(self._pages, 1)
         columns.addWidget(holder)
-        columns.setSizes([1650, 3900, 4450])
+        columns.setSizes([1550, 4350, 4100])
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 2, 0, 0)
         layout.setSpacing(2)

@@ -62,8 +62,8 @@ def test_the_cell_is_built_and_taught_without_the_console_and_picks_the_same_way
 
     user.press("ctrl+s")
     me.dialog()
-    user.type(f"{tmp_path / 'cell.xml'}\n")
-    me.settle(lambda: user.client.model.file == str(tmp_path / "cell.xml") and user.window.isActiveWindow())
+    user.type(str(tmp_path / "cell"))
+    me.confirm()
     user.click_action("new_scene")
     me.settle(lambda: user.client.model.empty)
     user.window.files.open_chosen([str(tmp_path / "cell.xml")], alone=True)
