@@ -12,7 +12,10 @@ _EXAMPLES = {
     "Mobile robots": "rhex rhex_gait rover husky mobile_arm",
     "Sensors and labs": "scout maze line_track balancer",
     "Mechanisms": "fourbar jansen delta crane snake joints",
-    "Cables and wires": "dress_pack tower_crane rope_table rope_over_bar hose_in_current bent_wire spiral_cord",
+    "Cables and wires": (
+        "dress_pack retracting_dress_pack tower_crane moored_buoy tendon_finger rope_table rope_over_bar "
+        "hose_in_current bent_wire spiral_cord"
+    ),
 }
 """The subjects are listed here, since reading them from every file would slow the window's start."""
 _SUBJECT = {name: subject for subject, names in _EXAMPLES.items() for name in names.split()}
