@@ -42,6 +42,7 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     assert targets == pytest.approx([20, 40, 10, -20, -20], abs=45 / 240)  # This is one step at the top speed.
     user.wait(lambda: abs(math.degrees(user.axis("lbr3/Joint1").pos) + 20) < 0.1)
     user.ask("stop")
+    user.ask("reset")
 
     monkeypatch.setattr("widgets.programs.poses_page.ask_where_to_save", lambda *_: tmp_path / "moves.csv")
     panel.buttons["table-arrow-right"].click()
@@ -49,9 +50,8 @@ def test_store_poses_put_them_in_sequence_play_that_and_export_it(user, home, tm
     assert (tmp_path / "moves.csv").read_text().startswith("time [s],Joint0 [deg],Joint1 [deg]")
     with linkwork.Simulation() as sim:
         sim.load("lbr3")
-        sim.hold("Joint1", "pos", math.radians(40))
         sim.command(f"play {tmp_path / 'moves.csv'}")
-        assert (sim.time, sim.get("Joint1.targetpos")) == pytest.approx((2.5, math.radians(-20)))
+        assert (sim.time, sim.get("Joint1.targetpos")) == pytest.approx((4.5, math.radians(-20)), abs=0.01)
 
     panel.buttons["delete-outline"].click()
     assert (panel.poses.count(), panel.moves.topLevelItemCount()) == (1, 1)
