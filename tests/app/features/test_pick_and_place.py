@@ -49,6 +49,7 @@ def teach(me):
     me.press("Plan")
 
 
+@pytest.mark.timeout(600)
 def test_the_cell_is_built_and_taught_without_the_console_and_picks_the_same_way_when_reopened(user, tmp_path):
     me = build(user)
     teach(me)
