@@ -145,7 +145,7 @@ ELEMENT = record(
     rim_speed=REAL,
     load=REAL,  # Its first row put this force on the flow in the last substep, and was on that `piece`.
     piece=INT,
-    force=REAL,  # A winch pulled with this force in the last substep, on a rope whose peak in the step was `tension`.
+    force=REAL,  # A winch pulled with this mean force in the last step, on a rope whose peak was `tension`.
     tension=REAL,
     row=INT,
 )

@@ -139,7 +139,7 @@ class World:
         self._read_axes.clear()
         if self.displaced:
             self.displaced = {}
-        if not self._steps % self._look_every and self.state.axes:
+        if not self._steps % self._look_every and self.model.joints:
             self.watch.look_at_drives(tables, self.forest, self.state, self._steps * self.timestep)
         return self._report(tables) if eventful else []
 
@@ -150,6 +150,8 @@ class World:
     def _report(self, tables: SolverTables) -> list[Joint]:
         if (failed := tables.control["failed"]) >= 0:
             self.runaway = [*self.model.body, "", *tables.strands][failed]
+            tables.control["unsolved"], tables.control["crushed"] = failed, -1
+            self.watch.note_step(tables, self._steps * self.timestep)
             return []
         self.watch.note_step(tables, self._steps * self.timestep)
         broken = [
@@ -274,7 +276,10 @@ class World:
         state = self.read_all()
         if self._tables and not self._outdated:
             moved = self._tables.connections.moved_with(list(bodies))
-            self._note_displaced(moved)
+            motions, index = self._tables.motions, self.model.body_index
+            poses = {path: [*state.bodies[path].pose.trn, *state.bodies[path].pose.rot] for path in moved}
+            self._note_displaced([path for path in moved if motions[index[path], :7].tolist() != poses[path]])
+            self.writes += 1
             self._tables.write(state, list(moved))
         else:
             self._note_displaced(bodies := list(bodies))

@@ -16,6 +16,7 @@ from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import across, axes_of, clip, dot, norm, sub
 
 _SKIN_DRAG = 0.03
+_FORESIGHT = 2.0
 
 
 @kernel
@@ -39,6 +40,10 @@ def add_fluids(s: Tables, cable: Row) -> None:
                 _SKIN_DRAG * (p.half[0] + p.half[1]) / 2 * abs(dot(flow, axes[2])),
             )
             resistance = (p.half[1] * speed, p.half[0] * speed, skin)
+            if cable.wire and control.posing:  # A long step must foresee that drag changes as a segment turns.
+                turning = control.kick * control.h * density * cable.drag * p.radius * dot(flow, flow) / p.length
+                for at in range(p.row + 1, min(p.row + 3, len(s.rows))):
+                    s.rows[at].penalty += _FORESIGHT * turning
             for count in range(5 if cable.wire else 3):
                 k, halved = count % 3, cable.wire and count != 2
                 acting = control.kick * density * (0.5 if halved else 1.0)

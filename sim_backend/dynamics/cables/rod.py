@@ -364,7 +364,8 @@ def begin_sums(s: Tables, cable: Row, member: Row) -> None:
         p.tension, p.contact_force, p.hardest, p.slip, p.touched = 0.0, 0.0, 0.0, 0.0, -1
     fixing = member.first_fixing
     while fixing >= 0:
-        s.fixings[fixing].peak_force = s.fixings[fixing].slid = s.fixings[fixing].element.tension = 0.0
+        f = s.fixings[fixing]
+        f.peak_force = f.slid = f.element.tension = f.element.force = 0.0
         fixing = s.next_fixing[fixing]
 
 
@@ -372,3 +373,5 @@ def begin_sums(s: Tables, cable: Row, member: Row) -> None:
 def end_sums(s: Tables, cable: Row) -> None:
     for index in range(cable.first, cable.first + cable.points):
         s.points[index].contact_force /= s.control[0].kicks
+    for index in range(cable.first_fixing, cable.first_fixing + cable.fixings):
+        s.fixings[index].element.force /= s.control[0].kicks

@@ -21,6 +21,8 @@ _SOFTEST = 1e7
 """A cable resists being squashed with its modulus of bending, but with no less than this, in Pa."""
 _ANCHORED = 100.0
 """An anchor is this many times as stiff as a segment."""
+_VISCOUS = 2.0
+"""That is with its damper, at this many times the rate of steps. A load would ring on a softer anchor."""
 
 
 class Touches(Struct, frozen=True, eq=False):
@@ -43,6 +45,8 @@ class CableState:
         self.anchors: list[Anchor] = []
         self.clearances: list[tuple[float, float]] = []
         """For each anchor, the stretch of cable that makes no contact with its body."""
+        self._first_lags: FloatArray | None = None
+        """Anchors are made for the damping that it was laid with. Stiffening one under load would be a shock."""
         self.first = 0
         """The row of its first point in the solver's table."""
         self.summary, self.contacts = np.zeros(1, CABLE), np.zeros(TOUCHES * (cable.segments + 1), TOUCH)
@@ -132,9 +136,12 @@ class CableState:
         hinges["hinge_lag"] = (lag[:-1] + lag[1:]) * hinges["hinge"]
         points["hinge_yields"] = math.inf
         hinges["hinge_yields"] = np.minimum(chosen["yields"][:-1], chosen["yields"][1:])
+        if self._first_lags is None:
+            self._first_lags = np.array(segments["lag"][:, 2])
         for fixing in self.fixings[1:]:
             segment = fixing["segment"] - self.first
-            fixing["stiffness"] = _ANCHORED * max(axial[segment] / lengths[segment], inertial[segment])
+            viscous = 1 + _VISCOUS * self._first_lags[segment] / timestep
+            fixing["stiffness"] = _ANCHORED * max(viscous * axial[segment] / lengths[segment], inertial[segment])
             if fixing["kind"] == LOCK:
                 points["hinge"][fixing["point"] - self.first] = 0.0
 

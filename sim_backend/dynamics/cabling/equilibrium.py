@@ -23,7 +23,9 @@ _AT_REST = 1e-6
 _FALLEN = 100.0
 """Whatever has gone this many times the longest length, and 10 m, is taken to fall or to rise for ever."""
 _HOLDING = 1e15
-"""A drive with no spring stands still in the search as a damper of this strength, up to its force limit."""
+"""A drive with no spring stands still in the search as a damper of this strength."""
+_RELAPSE = 3.0
+"""In a current, long steps can make a rope flutter. They are cut for good when the imbalance grows by this factor."""
 _SETTLING_STEPS = 3
 
 
@@ -47,7 +49,7 @@ def equilibrate(tables: SolverTables, forest: Forest) -> None:
     untouched = ~(search.moving[joints["a"]] | search.moving[joints["b"]])
     joints[untouched] = saved["joints"][untouched]
     tables["coordinates"][untouched.repeat(6)] = saved["coordinates"][untouched.repeat(6)]
-    for name in ("damper", "damping", "vrange"):
+    for name in ("damper", "flim", "damping", "vrange"):
         tables["coordinates"][name] = saved["coordinates"][name]
     joints["overloaded"], tables["cables"]["calm"], tables["cables"]["last_h"] = 0, 0, 0.0
     tables["members"]["level"] = tables["members"]["patience"] = 0
@@ -80,11 +82,13 @@ class _Search:
     def run(self) -> None:
         tables, coordinates = self._tables, self._tables["coordinates"]
         tables.control["posing"], tables["targets"][:, 1] = 1, 0.0
-        coordinates["damper"] = np.where(coordinates["spring"] > 0, 0.0, _HOLDING * (coordinates["damper"] > 0))
+        holds = (coordinates["spring"] == 0) & (coordinates["damper"] > 0) & (coordinates["flim"] > 0)
+        coordinates["damper"], coordinates["flim"][holds] = _HOLDING * holds, np.inf
         coordinates["damping"], coordinates["vrange"] = 0.0, (-np.inf, np.inf)
         tables["bodies"]["damping"] = tables["cables"]["damping"] = 0.0
         self._enlist()
         step, gone, calm, ceiling = self._timestep, 0.0, 0, _LONGEST_STEP
+        longest, least, flowing = _LONGEST_STEP, np.inf, tables["fluids"]["velocity"].any()
         for count in range(_MOST_STEPS):
             distance, hard = self._step(step)
             size, gone = float(tables["cables"]["length"].max()), gone + distance
@@ -93,10 +97,13 @@ class _Search:
             calm = calm + 1 if distance < _AT_REST * (1 + count / 50) ** 2 * step**2 / 2 + 1e-9 * size else 0
             if calm >= _SETTLING_STEPS and step >= ceiling / 2:
                 break
+            least = min(least, imbalance := distance / step**2)
+            if flowing and imbalance > _RELAPSE * least and imbalance > 10 * _AT_REST:
+                longest, least, hard = max(0.7 * step, 16 * self._timestep), imbalance, True
             if hard:
                 step, ceiling = max(step / 2, self._timestep), max(0.7 * step, 16 * self._timestep)
             elif distance < _STRIDE * size:
-                step, ceiling = min(1.5 * step, ceiling), min(1.02 * ceiling, _LONGEST_STEP)
+                step, ceiling = min(1.5 * step, ceiling), min(1.02 * ceiling, longest)
         else:
             raise LinkworkError(
                 "No rest state was found. Something may keep moving, such as a load that a brake lets slip."

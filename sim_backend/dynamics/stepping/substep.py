@@ -22,8 +22,8 @@ from sim_backend.native.vectors import exponential, plus, product, rotated, scal
 
 _SWEEPS, _EXCHANGES = 30, 3
 """A heap takes up to this many sweeps, in this many turns if it also touches a mechanism."""
-_MOST_WHEN_DRAGGED = 4
-"""The tension of a wire that slides round an obstacle calls for no more substeps than this."""
+_MOST_WHEN_RATTLING = 4
+"""The tension of a wire that rattles calls for no more substeps than this."""
 _RUNAWAY = 1e8
 """A speed past this, in m/s or rad/s, counts as no longer finite."""
 
@@ -126,12 +126,8 @@ def rods_demand(s: Tables, island: Row) -> tuple[float, float]:
         if s.cables[cable - len(s.bodies)].wire:
             segments.find_tensions(s, s.cables[cable - len(s.bodies)])
         one, two = rod_error.demand(s, s.cables[cable - len(s.bodies)])
-        if (
-            s.cables[cable - len(s.bodies)].wire
-            and one > 0
-            and segments.is_dragged_round(s, s.cables[cable - len(s.bodies)])
-        ):
-            one = min(one, 0.99 * _MOST_WHEN_DRAGGED * s.control[0].h / s.control[0].step)
+        if s.cables[cable - len(s.bodies)].wire and one > 0 and segments.rattles(s, s.cables[cable - len(s.bodies)]):
+            one = min(one, 0.99 * _MOST_WHEN_RATTLING * s.control[0].h / s.control[0].step)
         tension, bending, cable = max(tension, one), max(bending, two), s.members[cable].next
     return tension, bending
 

@@ -134,8 +134,11 @@ class SolverTables(TableSet):
         """Start some bodies afresh from `state`, with their joints and gears."""
         rows = [self.model.body_index[path] for path in bodies]
         self.motions[rows], self["bodies"]["placed"][rows] = motion_rows(state.bodies[path] for path in bodies), 1
-        joints, gears = self["joints"], self["gears"]
-        touched = np.isin(joints["a"], rows) | np.isin(joints["b"], rows)
+        joints, gears, written = self["joints"], self["gears"], np.zeros(len(self.motions), dtype=bool)
+        if not len(joints):
+            return
+        written[rows] = True
+        touched = written[joints["a"]] | written[joints["b"]]
         joints["placed"] |= touched
         gears["placed"] |= touched[gears["up"] // 6] | touched[gears["down"] // 6]
         paths = [path for index in np.flatnonzero(touched) for path in self.model.joints[index].axis_paths]

@@ -149,10 +149,11 @@ def record_elements(s: Tables, wire: Row) -> None:
         if element.kind == SHEAVE and element.inertia > 0:
             element.rim_speed = 0.0 if control.posing else s.rows[element.row + loaded].rate
         if element.kind == WINCH:
-            element.force = -(row.impulse + s.rows[element.row + 1].impulse) / control.kick
+            pull = -(row.impulse + s.rows[element.row + 1].impulse)
+            element.force += pull
             # The rope's tension leaves out what it takes to start or stop the half segment that the point carries.
             gain = row.rate - _outward(wire, f.point)[0] * s.points[f.point].vel[3]
-            tension = element.force + flowing_mass(s, wire, f.point)[0] * gain / control.kick
+            tension = (pull + flowing_mass(s, wire, f.point)[0] * gain) / control.kick
             element.tension = max(element.tension, tension)
 
 

@@ -186,8 +186,13 @@ def find_tensions(s: Tables, wire: Row) -> None:
 
 
 @kernel
-def is_dragged_round(s: Tables, wire: Row) -> bool:
-    """Whether a taut wire slides round an obstacle. Each point that passes then shakes it, as a real wire is not."""
+def rattles(s: Tables, wire: Row) -> bool:
+    """Whether a wire has a free end, which flails, or slides taut round an obstacle, which knocks each passing point.
+
+    The spikes of tension that follow come of its being made of points, and are not worth following closely.
+    """
+    if s.points[wire.first].fixing < 0 or s.points[wire.first + wire.points - 1].fixing < 0:
+        return True
     for index in range(wire.first + 1, wire.first + wire.points - 1):
         p = s.points[index]
         for at in range(TOUCHES * index, TOUCHES * index + p.touches):

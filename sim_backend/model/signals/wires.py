@@ -70,7 +70,7 @@ WINCH = (
     _setting("brake", "N", "The tension at which its brake slips", not_negative),
     _winch("paid_out", "m", "The length that it has paid out since the start"),
     _winch("stored", "m", "The length that is on its drum"),
-    _winch("force", "N", "Its pull on the wire"),
+    _winch("force", "N", "Its mean pull over the last step"),
 )
 GUIDE = (Row("tension", "N", "The tension before it and after it", lambda it, path: it.tensions_at(path), size=2),)
 WIRE_OWNERS = (

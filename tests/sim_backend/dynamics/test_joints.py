@@ -307,3 +307,12 @@ def test_any_number_of_separate_pendulums_may_hang_from_one_fixed_body(scene):
       <hinge name="j$i" sock="post/c" plug="b$i/c"/></for>""")
     sim.advance(0.1)
     assert sim.get("j199.pos") == sim.get("j0.pos") < -0.1
+
+
+def test_a_body_that_is_welded_between_two_that_move_apart_gets_a_notice(scene):
+    sim = scene("""<body name="a" dynamical="false"><connector name="c"/></body>
+        <body name="b" dynamical="false" vel="0.1 0 0"><connector name="c"/></body>
+        <body name="link"><connector name="c"/></body>
+        <fixjoint sock="a/c" plug="link/c"/><fixjoint sock="b/c" plug="link/c"/>""")
+    sim.advance(0.3)
+    assert [(it.kind, it.bodies) for it in sim.notices] == [("jam", ("link",))]

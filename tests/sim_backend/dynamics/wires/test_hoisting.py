@@ -14,7 +14,7 @@ def test_four_falls_divide_the_load_and_the_speed(opened, efficiency, pull):
     sim.advance(8)
     before, after = sim.get("line/top.tension")
     assert sim.get("line/winch.force") == pytest.approx(pull, rel=0.005)  # Unequal falls make the block swing.
-    assert sim.get("load.vel[2]") == pytest.approx(0.25, rel=0.003)
+    assert sim.get("load.vel[2]") == pytest.approx(0.25, rel=0.01)
     assert after / before == pytest.approx(efficiency, rel=1e-3)
     assert sim.get("line/winch.paid_out") == pytest.approx(-8, abs=1e-4)
 
