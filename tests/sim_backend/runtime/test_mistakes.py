@@ -11,7 +11,7 @@ from urdf_text import inertial, joint, link, robot, shape
 
 from linkwork import LinkworkError, Simulation
 from sim_backend.commands.scripts import script_lines
-from sim_backend.service.state import write_signals
+from sim_backend.service.signals import write_signals
 
 
 @pytest.mark.parametrize(
