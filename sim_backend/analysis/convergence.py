@@ -20,6 +20,8 @@ from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.job_runner import JobRunner
 
+_FINEST_WIRE = 2.0
+
 
 class Repeat(Simulator):
     """Starts as another simulation did, with its step and its segments halved.
@@ -54,7 +56,8 @@ class Repeat(Simulator):
             it if it.routing == "direct" else routed(model, replace(it, segment_length=it.segment_length / 2))
             for it in model.cables
         )
-        self._refined.append(replace(model, cables=tuple(cables)))
+        wires = tuple(replace(it, resolution=min(2 * it.resolution, _FINEST_WIRE)) for it in model.wires)
+        self._refined.append(replace(model, cables=tuple(cables), wires=wires))
         return replace(source, model=self._refined[-1])
 
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint
 from scene_builder import Builder
 from virtual_pad import sdl, sockets
 
+from app.actions.video import Clip, save_video
 from sim_backend.commands.files import Load
 from sim_backend.commands.run import Run, Stop
 from sim_backend.commands.session import SetSpeed
@@ -61,6 +62,11 @@ def test_a_wire_is_reeved_by_clicks_and_its_winch_lifts_the_load(builder, write)
     assert client.frame.wires[0].winches[0].targetvel == pytest.approx(-0.3)
     user.click(row.release)
     user.wait(lambda: not client.frame.held_winches)
+    user.point_at(row.lever, QPoint(row.lever.width() * 6 // 10, row.lever.height() // 2))
+    user.xdotool("mousedown", 1)
+    user.wait(lambda: client.frame.wires[0].winches[0].targetvel > 0)
+    user.xdotool("mouseup", 1)
+    user.wait(lambda: not (client.frame.held_winches or client.frame.wires[0].winches[0].targetvel))
     user.click(builder.view, builder.view.rect().topRight() + QPoint(-200, 30))
     user.hold("Next")
     user.wait(lambda: user.pose("load")[1] < 0.45)
@@ -73,7 +79,7 @@ def test_a_wire_is_reeved_by_clicks_and_its_winch_lifts_the_load(builder, write)
     user.wait(lambda: list(builder.view.graph.wires) == ["wire", "wire_2"])
 
 
-def test_a_gamepad_sets_the_cranes_load_down_lifts_it_again_and_cuts_it_free(builder, plug_in):
+def test_a_gamepad_sets_the_cranes_load_down_lifts_it_again_and_cuts_it_free(builder, plug_in, tmp_path):
     user, client = builder.user, builder.client
     user.ask(Load("tower_crane", alone=True, run=True))
     user.ask(SetSpeed(2))
@@ -98,11 +104,18 @@ def test_a_gamepad_sets_the_cranes_load_down_lifts_it_again_and_cuts_it_free(bui
     hanging = client.frame.time
 
     pad.press(sdl.SDL_CONTROLLER_BUTTON_X)
-    user.wait(lambda: len(client.frame.wires) == 3 and user.pose("load")[1] < 0.45)
+    user.wait(lambda: "sling_2" in builder.view.graph.wires and user.pose("load")[1] < 0.45)
     assert user.pose("block")[1] > 2
     user.ask(Stop())
     client.timeline.seek(hanging - 0.1)
     user.wait(lambda: list(builder.view.graph.wires) == ["hoist", "sling"])
+    assert save_video(
+        builder.view,
+        client.timeline,
+        Clip(hanging, client.timeline.span[1], frame_rate=2),
+        tmp_path / "cut.mp4",
+        lambda _: True,
+    )
 
 
 def test_a_guide_a_droop_test_and_a_retractor_are_added_by_mouse(builder, write):
