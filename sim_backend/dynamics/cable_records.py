@@ -163,6 +163,7 @@ FIXING = record(
     rot=QUAT,
     trail=VEC3,  # Its body was placed by hand, and the cable starts the step this far behind.
     stiffness=REAL,
+    lag=REAL,  # This is its damper over its spring.
     angular_stiffness=REAL,
     slip_force=REAL,
     rest=array(VEC3, 2),  # A lock has half a hinge before it and half a hinge after it.

@@ -78,7 +78,7 @@ def add_fixings(s: Tables, member: Row) -> None:
         target = plus(add(body.x, f.arm), f.trail, 1 - control.elapsed - control.h / control.step)
         axes = axes_of(frame)
         error = plus(sub(between(s.points[f.segment].x, s.points[f.segment + 1].x, f.share), target), axes[2], -f.slid)
-        lag = 1 + (_PULL_LAG / control.h if f.kind == PULL else 0.0)
+        lag = 1 + (_PULL_LAG if f.kind == PULL else f.lag) / control.h
         if f.slides:
             add_guide(s, f, body, target)
         for k in range(0 if f.slides else 3):

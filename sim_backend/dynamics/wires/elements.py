@@ -38,7 +38,10 @@ from sim_backend.native.vectors import (
 
 _FRICTION_TOLERANCE = 1e-3
 _PIN, _PIN_OVER_INERTIA = 10.0, 1e4
-"""A pin gives as much as a radius of the wire over the first, and outweighs its point's inertia by the second."""
+"""A pin gives as much as a radius of the wire over the first. Its damper outweighs its point's inertia by the second.
+
+Without the damper, a point could move against its own flow with no momentum at all. That is unstable.
+"""
 _SEATED = 200.0
 """A wire follows a sheave's rim under more tension than this, in N, for each kilogram in a radius of it."""
 _WIDEST_SHIFT = 0.3
@@ -70,7 +73,8 @@ def add_elements(s: Tables, wire: Row) -> None:
     for index in range(wire.first_fixing, wire.first_fixing + wire.fixings):
         f = s.fixings[index]
         element, point, p = f.element, f.point, s.points[f.point]
-        f.stiffness = max(_PIN * p.stiffness[3] / p.radius, _PIN_OVER_INERTIA * p.mass / (control.h * control.kick))
+        f.stiffness = _PIN * p.stiffness[3] / p.radius
+        f.lag = _PIN_OVER_INERTIA * p.mass / (control.kick * f.stiffness) if p.flows else 0.0
         if not (f.on and p.flows):
             continue
         rigid, element.row = RIGID * control.mass + control.kick * control.h * f.stiffness, control.rows

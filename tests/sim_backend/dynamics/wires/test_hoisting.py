@@ -137,3 +137,13 @@ def test_a_load_is_set_down_left_slack_and_lifted_again(opened):
     assert sim.get("line.rest_length") == pytest.approx(length - 8, abs=1e-3)
     assert sim.get("line.segments") < 12
     assert not sim.notices
+
+
+def test_a_damped_sling_is_drawn_taut_with_no_false_spikes(opened, trace):
+    box = '<box name="s" size="1 1 1"/><connector name="c"/><attach connector="c" shape="s"/>'
+    rope = wire(element("winch", "frame/top", targetvel=-0.075), element("node", "hook/c"))
+    sling = wire(element("node", "hook/c"), element("node", "load/eye", length=0.8), name="sling")
+    bodies = frame(top="0 0 4") + load("hook", 20, "0 0 1.7") + load("load", 500, "0 0 0.5", box, eye="0 0 0.5")
+    sim = opened(scene("<ground/>" + bodies + rope + sling, density=0.3, stiffness="400kN", material=DAMPED))
+    peak = 500 * GRAVITY + 0.075 * math.sqrt(500 * 4e5 / 3)
+    assert trace(sim, "sling.peak_tension", 720).max() == pytest.approx(peak, rel=0.03)
