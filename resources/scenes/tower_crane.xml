@@ -72,7 +72,7 @@
     <connector name="outer" trn="0.18 0 0"/>
     <connector name="middle" trn="0 -0.04 0"/>
     <connector name="behind" trn="0 -0.04 0.03"/>
-    <connector name="hook" trn="0 -0.19 0"/>
+    <connector name="hook" trn="0 -0.22 0"/>
     <box name="cheek" size="0.56 0.26 0.02" collision="false"/>
     <box name="guard" size="0.56 0.3 0.24" visual="false"/>
     <sphere name="shackle" radius="0.045" collision="false"/>

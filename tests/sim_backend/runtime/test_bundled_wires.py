@@ -54,6 +54,7 @@ def test_the_record_of_a_wire_goes_on_through_a_cut(sim):
     sling = sim.findings().wires[1]
     assert sling.until == pytest.approx(5.5)
     assert sling.traces[0].peaks[0, 0] == pytest.approx(500 * G, rel=0.01)
+    assert sim.get("sling.peak_tension") < 10
     assert len(sling.traces[0].peaks) <= 1024
 
 
