@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter
 from widgets.common.theme import colours
 
 _ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+_PRINTED = {"pageup": "PgUp", "pagedown": "PgDn"}
 _OPPOSITES = {"up": "down", "down": "up", "left": "right", "right": "left", "plus": "minus", "minus": "plus"}
 _DIRECTED = re.compile(r"(dpad_|axis\d+_|)(up|down|left|right|plus|minus)(\d?)")
 
@@ -26,6 +27,7 @@ def cap_text(signal: str) -> str:
     if parts := _DIRECTED.fullmatch(control):
         group = {"dpad_": "D", "1": "L", "2": "R"}.get(parts[1] or parts[3], parts[1].rstrip("_"))
         control = group + (_ARROWS | {"plus": "+", "minus": "−"})[parts[2]]
+    control = _PRINTED.get(control, control)
     number = device.removeprefix("joy") if device != "key" else ""
     return (f"{number}:" if number else "") + control[0].upper() + control[1:].replace("utton", "")
 
