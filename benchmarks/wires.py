@@ -19,6 +19,7 @@ from sim_backend.streams import silenced
 ROUNDS = 3
 SURGE, PERIOD, PERIODS = 2.0, 10.0, 4
 TOLERANCE = 0.01
+STEPS = [PERIOD / count for count in (100, 50, 20, 16, 14, 12, 10)]
 
 HOIST = """<scene format="1" equilibrate="true">
   <cable_material name="rope" mass_per_length="1.6" stretch_stiffness="20000kN"/>
@@ -124,11 +125,9 @@ def mooring(folder):
     ours, theirs = our_mooring(folder, 1 / 240, 2)[0], their_mooring(folder, 80, 5e-4, 0.01)[0]
     peer = f"MoorDyn {metadata.version('moordyn')}"
     print(f"Converged, the peak tension is {ours / 1e3:.0f} kN here, and {theirs / 1e3:.0f} kN in {peer}.")
-    choices = itertools.product((0.1, 0.2, 0.5, 0.625, 1.0), (0.1, 0.15, 0.2, 0.3, 0.5, 1))
+    choices = itertools.product(STEPS, (0.1, 0.15, 0.2, 0.3, 0.5, 1))
     our_time, (step, resolution) = best(lambda *it: our_mooring(folder, *it), choices, ours)
-    choices = itertools.product(
-        (5, 6, 8, 10, 12, 16, 20), (0.005, 0.01, 0.0125, 0.02, 0.025, 0.05), (0.1, 0.2, 0.5, 0.625, 1.0)
-    )
+    choices = itertools.product((5, 6, 8, 10, 12, 16, 20), (0.005, 0.01, 0.0125, 0.02, 0.025, 0.05), STEPS)
     their_time, (segments, inner, coupling) = best(lambda *it: their_mooring(folder, *it), choices, theirs)
     report(
         f"The OC3 mooring line, surging ±{SURGE:g} m for {PERIODS * PERIOD:g} s, with its peak within {TOLERANCE:.0%}",

@@ -74,6 +74,7 @@ class World:
         self._behind, self._read_bodies, self._read_axes = False, set[str](), set[str]()
         """If `state` is behind the solver, these parts of it have been brought up to date."""
         self._finder: OverlapFinder | None = None
+        self._jointed: set[str] = set()
 
     def load(self, model: Model, state: State, moved: Collection[str] = ()) -> None:
         """Change to another model. Bodies that it shares with the present one carry on, unless they are `moved`.
@@ -88,6 +89,7 @@ class World:
         for path in state.loose:
             for axis in model.joint[path].axis_paths:
                 state.axes[axis].effort = 0.0
+        self._jointed = {end for joint in model.joints for end in model.ends(joint)}
         self._placed.update(moved)
         self._outdated = True
 
@@ -284,6 +286,16 @@ class World:
         else:
             self._note_displaced(bodies := list(bodies))
             self._placed.update(bodies)
+
+    def set_coasting(self, body: str, motion: Motion) -> bool:
+        """Change the velocities of a fixed body, if no joint is on it. This is quick enough to do at every step."""
+        tables = self._tables
+        if not tables or self._outdated or body in self._jointed:
+            return False
+        self.state.bodies[body], row = motion, self.model.body_index[body]
+        tables.motions[row, 7:], tables["bodies"]["placed"][row] = (*motion.vel, *motion.angvel), 1
+        self.writes += 1
+        return True
 
     def _note_displaced(self, bodies: Collection[str]) -> None:
         self.writes += bool(bodies)

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.collision.shapes import FRICTION_RULES
-from sim_backend.dynamics.cable_records import CABLE, FIXING, NODE, POINT, SHEAVE, TOUCH, TOUCHES, WINCH
+from sim_backend.dynamics.cable_records import CABLE, FIXING, POINT, SHEAVE, TOUCH, TOUCHES, WINCH
 from sim_backend.model.cables import CableMaterial
 from sim_backend.model.pose import FloatArray, Pose, Vec3, vec3
 from sim_backend.model.wires import WinchFrame, Wire, WireElement, WireFrame, arc_points
@@ -125,18 +125,19 @@ class WireState:
 
     @property
     def end_tension(self) -> tuple[float, float]:
-        first, last = (self._end_tension(int(self.live["fixing"][end])) for end in (0, -1))
-        return first, last
+        pins, last = self.points["fixing"], self.summary["points"].item() - 1
+        return self._end_tension(pins.item(0)), self._end_tension(pins.item(last))
 
     def _end_tension(self, index: int) -> float:
         if index < 0:
             return 0.0
-        fixing = self.fixings[index]
-        return float(fixing["peak_force"] if fixing["element"]["kind"] == NODE else fixing["element"]["tension"])
+        on_winch = self.pins[index].element.kind == "winch"
+        return float((self.fixings["element"]["tension"] if on_winch else self.fixings["peak_force"]).item(index))
 
     @property
     def peak_tension(self) -> float:
-        return max(float(self.live["tension"][:-1].max()), *self.end_tension)
+        segments = self.summary["points"].item() - 1
+        return float(max(*self.points["tension"][:segments].tolist(), *self.end_tension))
 
     def fixing_of(self, element: str) -> Row | None:
         return next(

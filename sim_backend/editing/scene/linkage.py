@@ -99,7 +99,8 @@ class Linkage:
         if pins and (nearest := min(pins, key=lambda it: it[0]))[0] < reach:
             body = self.model.connector[nearest[2].connectors[0]].body
             return Spot(nearest[1], body if body in self.bodies else "", nearest[2])
-        for body in sorted(self.bodies[::-1], key=lambda it: it == under):
+        newest_first = self.bodies[::-1]
+        for body in sorted(newest_first, key=lambda it: it == under):
             if self._covers(body, poses[body], point):
                 x, y, _ = poses[body].inverse().apply(point)
                 y = 0.0 if body in self.bars and abs(y) <= self.bars[body]["width"] / 2 else y

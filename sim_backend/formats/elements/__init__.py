@@ -8,8 +8,8 @@ from sim_backend.formats.elements.joints import AXIS_ATTRIBUTES, JOINT_ELEMENTS
 from sim_backend.formats.elements.programs import PROGRAM_ELEMENTS
 from sim_backend.formats.elements.reuse import REUSE_ELEMENTS
 from sim_backend.formats.elements.scenes import SCENE_ELEMENTS
-from sim_backend.formats.elements.studies import STUDY_ELEMENTS
 from sim_backend.formats.elements.sensors import SENSOR_ELEMENTS
+from sim_backend.formats.elements.studies import STUDY_ELEMENTS
 from sim_backend.formats.elements.wires import WIRE_ELEMENTS
 
 __all__ = [

@@ -34,6 +34,12 @@ def move_body(world: World, body: str, wanted: Motion) -> None:
     root = world.forest.root_of[body]
     if root != body and not world.model.body[root].dynamical:
         raise LinkworkError(f'"{body}" hangs from "{root}", which is fixed. Move its joints, or move "{root}".')
+    if (
+        not world.model.body[body].dynamical
+        and wanted.pose == world.motion(body).pose
+        and world.set_coasting(body, wanted)
+    ):
+        return
     before = _copy_of_state(world)
     was, root_was = before.bodies[body], before.bodies[root]
     carry = wanted.pose @ was.pose.inverse()
