@@ -12,7 +12,8 @@ from widgets.sensors.kinds import KINDS
 
 ROOM = f"""<scene up="z"><ground/><view eye="1.6 -1.6 1.4" target="0.3 0 0.1"/><robot source="bot.xml"/>
 {solid("wall", 'box size="0.1 1.2 0.4"', 'trn="0.85 0.55 0.2"', look='diffuse="0.9 0.2 0.1"')}</scene>"""
-BOT = f"""<namespace>{solid("body", 'box size="0.4 0.3 0.1"', 'trn="0 0 0.1"', look='diffuse="0.2 0.4 0.9"')}</namespace>"""
+BODY = solid("body", 'box size="0.4 0.3 0.1"', 'trn="0 0 0.1"', look='diffuse="0.2 0.4 0.9"')
+BOT = f"<namespace>{BODY}</namespace>"
 
 
 def add(builder, kind, point):
@@ -37,7 +38,8 @@ def test_clicked_sensors_are_drawn_and_shown_live_and_undo_takes_them_away(user,
 
     add(builder, "range_sensor", (0.2, 0, 0.1))
     user.wait(lambda: panel.readouts["range", "range"][0].text() == "0.599 m")
-    assert panel.in_sight and panel.rays.draws
+    assert panel.in_sight
+    assert panel.rays.draws
 
     add(builder, "lidar", (0, 0, 0.15))
     add(builder, "camera_sensor", (0.12, 0.05, 0.15))
