@@ -53,8 +53,6 @@ def parse_line(line: str) -> Command | None:
         raise LinkworkError(f'There is no command "{words[0]}".{did_you_mean(word, COMMANDS)} "help" lists them.')
     arguments, wanted = kind.regroup(words[1:]), kind.usage.split()[1:]
     too_few = len(arguments) < sum(not it.startswith("[") for it in wanted)
-    if too_few or (
-        len(arguments) > len(wanted) and not kind.usage.endswith(("VALUE", "..."))
-    ):
+    if too_few or (len(arguments) > len(wanted) and not kind.usage.endswith(("VALUE", "..."))):
         raise LinkworkError(f"Usage: {kind.usage}")
     return kind.parse(arguments)
