@@ -164,6 +164,9 @@ def _wire_passes(s: Tables, segment: int, shape: Row, probe: Row) -> bool:
             f = s.fixings[wire.first_fixing + end.fixing]
             if distance <= (3 * p.radius + f.element.radius if f.body == shape.body else 0.0):
                 return True
+    for index in range(wire.first_fixing, wire.first_fixing + (wire.fixings if probe.distance < p.radius / 2 else 0)):
+        if s.fixings[index].body == shape.body:  # It has slipped in beside its own pin, and must be free to come out.
+            return True
     return bool(probe.distance < -p.radius and shape.kind != PLANE)
 
 

@@ -134,3 +134,13 @@ def test_a_load_comes_along_when_its_crane_is_placed_by_hand(opened, trace):
     sim.set("frame.trn", (0, 0, 2))
     assert trace(sim, "line.peak_tension", 60).max() < 2.5 * 100 * GRAVITY
     assert sim.get("load.trn[2]") == pytest.approx(-3, abs=0.01)
+
+
+def test_a_stub_that_recoils_into_its_own_body_comes_out_again(opened):
+    block = '<box name="s" size="0.3 0.1 0.38"/><connector name="c"/><attach connector="c" shape="s"/>'
+    line = wire(element("node", "frame/top"), element("node", "load/c"))
+    content = frame(content=block, top="0 0 -0.19") + load("load", 500, "0 0 -0.9") + line
+    sim = opened(scene(content, density=0.3, stiffness="400kN", attributes=AT_REST))
+    sim.command("cut line 0.3")
+    sim.advance(3)
+    assert sim.get("line.peak_tension") < 20 * 0.09 * GRAVITY
