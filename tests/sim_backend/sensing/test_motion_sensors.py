@@ -46,7 +46,7 @@ def test_at_a_pendulums_centre_of_percussion_an_imu_feels_only_the_tension(scene
     body = 'mass="2" inertia="0.1" center="0 -0.5 0"'
     sim = scene(jointed("hinge", 'pos="60deg"', '<imu name="imu" trn="0 -0.6 0"/>', body=body))
     accel = trace(sim, "imu.accel", 400)
-    assert np.abs(accel[:, 0]).max() < 0.01
+    assert np.abs(accel[:, 0]).max() < 2e-3 * 2 * G  # It has the same tolerance as the greatest tension.
     assert (accel[:, 1].min(), accel[:, 1].max()) == pytest.approx((G / 2, 2 * G), rel=2e-3)
 
 
