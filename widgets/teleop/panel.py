@@ -164,9 +164,12 @@ class TeleopPanel(Panel):
             card = earlier.get(controller.path)
             if card and card.flow.controller == controller:  # An edit of the scene leaves most as they are.
                 del earlier[controller.path]
+                asking = card.allow.isVisibleTo(card)
             else:
-                card = ControllerCard(self.bench, controller, signals)
+                card, asking = ControllerCard(self.bench, controller, signals), False
             self.cards[controller.path] = card
+            if asking:  # Its question stays on top, or its button would jump from under the pointer.
+                continue
             self._column.removeWidget(card)  # Otherwise the count would include the card.
             self._column.insertWidget(self._column.count() - 1, card)
         for card in earlier.values():

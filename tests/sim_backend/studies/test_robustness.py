@@ -1,6 +1,7 @@
 """Bad input, runs that go wrong, and studies that are stopped."""
 
 import csv
+import functools
 import json
 import signal
 import subprocess
@@ -104,7 +105,8 @@ def test_the_command_goes_on_where_it_was_interrupted_and_repeats_no_run(write, 
     command = [sys.executable, "-m", "app", "study", write("scene.xml", MOODY), "--var", "mode=4", "--trust"]
     command += ["--vary", "arm=0.1:0.3:12", "--measure", "<b>=final(drive.effort)", "--minimize", "<b>"]
     command += ["--seconds", "100ms", "--out", out, "--report", report, "--jobs", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job would ignore it.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as first:
         while first.poll() is None and not (out.exists() and out.read_text().count("\n") > 2):
             time.sleep(0.01)
         first.send_signal(signal.SIGINT)
