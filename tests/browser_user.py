@@ -15,8 +15,11 @@ SIZES = {"desktop": (1366, 768), "phone": (390, 844)}
 class Browser:
     def __init__(self, driver):
         self.driver = driver
+        self.touching = False
 
     def open(self, url, size="desktop"):
+        if self.touching:  # A test that failed has left its finger down, and the browser would take no new one.
+            self.lift()
         (width, height), phone = SIZES[size], size == "phone"
         self.devtools(
             "Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=phone
@@ -64,9 +67,11 @@ class Browser:
             for index, (box, (_, x, y)) in enumerate(zip(boxes, fingers, strict=True))
         ]
         self.devtools("Input.dispatchTouchEvent", type="touchStart", touchPoints=points)
+        self.touching = True
 
     def lift(self):
         self.devtools("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.touching = False
 
 
 @contextlib.contextmanager

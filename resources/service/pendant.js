@@ -147,7 +147,10 @@ export function showPendant(state) {
   const caps = (hint) => hint.inputs.filter((it) => it.startsWith("key.")).map(cap).join(" ");
   const hints = state.controllers.flatMap((it) => it.hints).map((it) => [caps(it), it.text].filter(Boolean).join(": "));
   putLines(byId("hints"), hints);
-  put(byId("pendant-state"), whyNothingMoves(state));
+  // This line is never empty, since the jog buttons below it would then jump from under a finger.
+  const hindrance = whyNothingMoves(state);
+  put(byId("pendant-state"), hindrance || "Hold a control to drive.");
+  byId("pendant-state").className = hindrance ? "warning" : "faint";
   const wanted = state.controls === robotName ? "" : robotName;
   byId("take").hidden = !(state.controls || (robotName && state.controls_shared));
   put(byId("take"), wanted ? `Drive only ${wanted}` : "Drive every robot");

@@ -119,6 +119,7 @@ def test_a_joint_is_jogged_and_stays_where_it_is_left(browser, service):
     browser.sees(".message", "Press Run")
     browser.lift()
     service.call("POST", "run")
+    browser.sees("#clock", "running")
     browser.touch((browser.named("Jog − Joint0"), 0, 0))
     eventually(lambda: service.get("Joint0.vel") == pytest.approx(math.radians(-30), rel=0.02))
     browser.lift()
@@ -163,3 +164,13 @@ def test_a_winch_has_a_card_that_hauls_while_it_is_touched(browser, write):
         browser.sees(".target", "0.20 m/s")
         browser.named("Release rope/drum").click()
         browser.sees(".target", "0.00 m/s")
+
+
+def test_no_button_moves_from_under_a_finger_when_the_run_starts(browser, service):
+    browser.open(f"{service.root}/robots/lbr3?token={service.token}", "phone")
+    browser.sees("#pendant-state", "Press Run")
+    button = browser.named("Jog − Joint0")
+    before = button.rect
+    service.call("POST", "run")
+    browser.sees("#clock", "running")
+    assert button.rect == before
