@@ -8,8 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from sim_backend.commands.base import Command
-from sim_backend.commands.playback import PlayFile
-from sim_backend.runtime.jobs.play import table_file
+from sim_backend.commands.playback import PlayFile, table_file
 from widgets.core.client import SimulationClient
 
 

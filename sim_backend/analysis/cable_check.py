@@ -8,6 +8,7 @@ import numpy as np
 
 from sim_backend.analysis.tracking import JointTrajectory, TrackedPlay
 from sim_backend.formats.data.tables import read_table
+from sim_backend.model.findings import LONGEST_SETTLING
 from sim_backend.model.names import full_name
 from sim_backend.model.programs import Program
 from sim_backend.model.source import LinkworkError
@@ -16,7 +17,7 @@ from sim_backend.runtime.job import Job, StagedJob
 from sim_backend.runtime.jobs.approach import present_setpoint
 from sim_backend.runtime.jobs.play import PlayTable
 from sim_backend.runtime.jobs.programs import StepsRun
-from sim_backend.runtime.jobs.settle import LONGEST_SETTLING, SettleCables, WaitForRest
+from sim_backend.runtime.jobs.settle import SettleCables, WaitForRest
 from sim_backend.runtime.subsystem import Host
 from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.cables import Cabling

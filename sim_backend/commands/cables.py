@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from sim_backend.analysis.convergence import CableCheck
 from sim_backend.commands.base import Command, Session
 from sim_backend.commands.syntax import parse_number
 from sim_backend.model.cables import Fixing
-from sim_backend.model.findings import Findings
+from sim_backend.model.findings import LONGEST_SETTLING, Findings
 from sim_backend.model.pose import Vec3
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.job import Job
-from sim_backend.runtime.jobs.settle import LONGEST_SETTLING, SettleCables
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.cable_loads import CableLoads
-from sim_backend.runtime.subsystems.cables import Cabling
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.job import Job
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Settle(Command, frozen=True):
@@ -29,6 +27,8 @@ class Settle(Command, frozen=True):
         return cls(*(parse_number(word, "s") for word in words))
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.settle import SettleCables
+
         return SettleCables(sim, self.seconds)
 
 
@@ -39,6 +39,8 @@ class Rebind(Command, frozen=True):
     cable: str
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.cables import Cabling
+
         sim.subsystem(Cabling).rebind(self.cable)
         return f"{self.cable} is now at rest as it lies."
 
@@ -60,6 +62,8 @@ class Clamp(Command, frozen=True):
         return cls(cable, parse_number(at, "m"), connector, "lock" if joint.lower() == "lock" else "ball")
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.cables import Cabling
+
         sim.subsystem(Cabling).cables.clamp(self.cable, self.at, self.connector, self.joint)
         return f"Clamped {self.cable} to {self.connector} at {self.at:.6g} m."
 
@@ -76,6 +80,8 @@ class PullCable(Command, frozen=True):
     """This is in N/m. Unstated, it suits the weight of the cable and of what hangs on it."""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.cables import Cabling
+
         sim.subsystem(Cabling).cables.pull(self.cable, self.at, self.target, self.stiffness)
         return ""
 
@@ -90,6 +96,8 @@ class CheckCables(Command, frozen=True):
     """Unstated, the scene's last table, or else its last program."""
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.analysis.convergence import CableCheck
+
         return CableCheck(sim, finer=self.finer, program=self.program)
 
 
@@ -99,4 +107,6 @@ class AskFindings(Command, frozen=True):
     network = True
 
     def serve(self, session: Session) -> Findings:
+        from sim_backend.runtime.subsystems.cable_loads import CableLoads
+
         return session.sim.subsystem(CableLoads).findings()

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+from typing import TYPE_CHECKING
 
 from sim_backend.commands.base import Command
 from sim_backend.commands.table import parse_line
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.job import Job
-from sim_backend.runtime.simulator import Simulator
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.job import Job
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Console(Command, frozen=True):

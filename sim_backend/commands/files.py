@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,13 +11,11 @@ from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import one_name
 from sim_backend.formats import locate, state_file
 from sim_backend.formats.reading import ReadResult
-from sim_backend.formats.urdf import remember_location
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.job import Job
-from sim_backend.runtime.jobs.assembly import Assembly
-from sim_backend.runtime.loading import saved_state
-from sim_backend.runtime.loading.contents import Source
-from sim_backend.runtime.simulator import Simulator
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.job import Job
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Load(Command, frozen=True):
@@ -79,6 +78,8 @@ class Locate(Command, frozen=True):
     file: str
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.formats.urdf import remember_location
+
         remember_location(Path(sim.robot(self.robot).file), self.name, Path(self.file))
         sim.reread()
         return ""
@@ -91,6 +92,8 @@ class Check(Command, frozen=True):
     texts: dict[str, str] = {}
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.loading.contents import Source
+
         Source(locate(self.source)).read(self.texts)
         return ""
 
@@ -134,6 +137,8 @@ class Assemble(Command, frozen=True):
     name: str
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.assembly import Assembly
+
         return Assembly(sim, sim.robot(self.name))
 
 
@@ -167,11 +172,15 @@ class ForgetState(Command, frozen=True):
 
 def save_state(sim: Simulator, name: str) -> Path:
     """Save the state from which a robot will start, and return the file that holds it."""
+    from sim_backend.runtime.loading import saved_state
+
     return state_file(saved_state.save(sim.world, sim.contents, sim.robot(name)))
 
 
 def forget_state(sim: Simulator, name: str) -> Path:
     """Delete a robot's saved state, and return the file that held it."""
+    from sim_backend.runtime.loading import saved_state
+
     file = saved_state.forget(sim.robot(name))
     sim.reread()
     return file

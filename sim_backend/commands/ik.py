@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import parse_number
 from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.model.pose import Vec3, vec3
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.ik.queries import checked_target, find_end, solve
-from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Reach(Command, frozen=True):
@@ -23,6 +23,8 @@ class Reach(Command, frozen=True):
     """Keep to the present branch and never jump. While stopped, send it again for as long as it is on its way."""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
+
         sim.subsystem(InverseKinematics).reach(self.end, self.target, dragged=self.dragged)
         return ""
 
@@ -42,6 +44,9 @@ class ReachPosition(Command, frozen=True):
         return cls(words[0], vec3(parse_number(word.removesuffix(","), "m") for word in words[1:]))
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.ik.queries import checked_target, find_end, solve
+        from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
+
         ik, end = sim.subsystem(InverseKinematics), find_end(sim.model, self.end)
         present = ik.goals.present_target(end)
         target = checked_target(sim.model, self.position, present.rotation, present.support)
@@ -58,6 +63,9 @@ class DropGoal(Command, frozen=True):
     end: str
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.ik.queries import find_end
+        from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
+
         sim.subsystem(InverseKinematics).reach(self.end, None)
         return f"{find_end(sim.model, self.end)} has no goal."
 
@@ -71,5 +79,7 @@ class WatchEnd(Command, frozen=True):
     """Keep its orientation when it is given only a position."""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
+
         sim.subsystem(InverseKinematics).watch(self.end, hold_rotation=self.hold_rotation)
         return ""

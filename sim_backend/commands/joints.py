@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from sim_backend.commands.base import Command
 from sim_backend.model.pose import ZERO, Vec3
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.holds import Holds
-from sim_backend.runtime.subsystems.pulling import Pulling
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Hold(Command, frozen=True):
@@ -23,6 +23,8 @@ class Hold(Command, frozen=True):
     value: float
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.holds import Holds
+
         sim.subsystem(Holds).hold(self.axis, self.what, self.value)
         return ""
 
@@ -34,6 +36,8 @@ class Release(Command, frozen=True):
     axis: str
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.holds import Holds
+
         sim.subsystem(Holds).release(self.axis)
         return ""
 
@@ -48,5 +52,7 @@ class Pull(Command, frozen=True):
     """This is in the world frame. None lets go."""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.pulling import Pulling
+
         sim.subsystem(Pulling).pull(self.body, self.point, self.target)
         return ""

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sim_backend.commands.base import Command, Session
 from sim_backend.commands.signals import SetSignal
 from sim_backend.commands.syntax import one_name
-from sim_backend.formats.data.tables import read_table, write_table
 from sim_backend.model.program_results import Answer, ProgramPreview, TargetReach
 from sim_backend.model.programs import Program, Target
+from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.table import Table
-from sim_backend.runtime.job import Job
-from sim_backend.runtime.jobs import rehearsal
-from sim_backend.runtime.jobs.play import ApproachAndPlay, table_file
-from sim_backend.runtime.jobs.programs import find_program, program_run, result_lines
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.holds import Holds
-from sim_backend.runtime.subsystems.ik.queries import find_end
-from sim_backend.runtime.subsystems.program_log import ProgramLog
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.job import Job
+    from sim_backend.runtime.simulator import Simulator
+
+
+def table_file(model: Model, file: str) -> Path:
+    """A table that is not in the working folder is looked for beside the scene."""
+    path = Path(file).expanduser()
+    beside = Path(model.file).parent / path
+    only_beside = os.path.exists(beside) and not os.path.exists(path)  # noqa: PTH110 - Path.exists may raise
+    return beside if only_beside else path
 
 
 class Play(Command, frozen=True):
@@ -30,6 +35,8 @@ class Play(Command, frozen=True):
     table: Table
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.play import ApproachAndPlay
+
         return ApproachAndPlay(self.table)
 
 
@@ -41,6 +48,9 @@ class PlayFile(Command, frozen=True):
     file: str
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.formats.data.tables import read_table
+        from sim_backend.runtime.jobs.play import ApproachAndPlay
+
         return ApproachAndPlay(read_table(table_file(sim.model, self.file)))
 
 
@@ -52,6 +62,8 @@ class RunProgram(Command, frozen=True):
     targets: tuple[Target, ...]
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.programs import program_run
+
         if self.program.file:  # The client may be on the network.
             raise LinkworkError("A program that is sent may hold only instructions. Send a table with Play.")
         return program_run(sim, [(self.program, {target.path: target for target in self.targets})])
@@ -82,6 +94,8 @@ class RunNamedProgram(Command, frozen=True):
     name: str
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.programs import find_program, program_run
+
         return program_run(sim, [find_program(sim, self.name)])
 
 
@@ -96,6 +110,8 @@ class RunPrograms(Command, frozen=True):
         return cls(tuple(words))
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.programs import find_program, program_run
+
         return program_run(sim, [find_program(sim, name) for name in self.names])
 
 
@@ -105,6 +121,9 @@ class ShowResults(Command, frozen=True):
     usage, network = "results", True
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.jobs.programs import result_lines
+        from sim_backend.runtime.subsystems.program_log import ProgramLog
+
         if not (result := sim.subsystem(ProgramLog).result):
             raise LinkworkError("No program has run to its end since the last reset.")
         return "\n".join(result_lines(result, sim.model))
@@ -118,6 +137,10 @@ class ExportProgram(Command, frozen=True):
     file: str
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.formats.data.tables import write_table
+        from sim_backend.runtime.jobs import rehearsal
+        from sim_backend.runtime.jobs.programs import find_program
+
         write_table(Path(self.file).expanduser(), rehearsal.program_table(sim, *find_program(sim, self.name)))
         return f"Saved {self.file}"
 
@@ -128,6 +151,8 @@ class AskProgramResult(Command, frozen=True):
     network = True
 
     def serve(self, session: Session) -> Answer | str:
+        from sim_backend.runtime.subsystems.program_log import ProgramLog
+
         return session.sim.subsystem(ProgramLog).result or ""
 
 
@@ -139,6 +164,9 @@ class PreviewProgram(Command, frozen=True):
     from_start: bool = False
 
     def serve(self, session: Session) -> Answer:
+        from sim_backend.runtime.jobs import rehearsal
+        from sim_backend.runtime.jobs.programs import find_program
+
         try:
             program, targets = find_program(session.sim, self.name)
         except LinkworkError as error:
@@ -153,6 +181,8 @@ class CheckTargets(Command, frozen=True):
     tool: str
 
     def serve(self, session: Session) -> Answer:
+        from sim_backend.runtime.jobs import rehearsal
+
         model = session.sim.model
         known = self.tool in model.body or self.tool in model.connector  # An edit may have overtaken the question.
         return rehearsal.target_reach(session.sim, self.tool) if known else TargetReach({})
@@ -166,6 +196,10 @@ class GoToTarget(Command, frozen=True):
     tool: str = ""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.jobs import rehearsal
+        from sim_backend.runtime.subsystems.holds import Holds
+        from sim_backend.runtime.subsystems.ik.queries import find_end
+
         tool, holds = find_end(sim.model, self.tool) if self.target.pose else "", sim.subsystem(Holds)
         for path, position in rehearsal.reach_of(sim, tool, self.target).items():
             holds.hold(path, "pos", position)

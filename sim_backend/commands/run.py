@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import parse_number
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.job import Job
-from sim_backend.runtime.jobs.steps import Steps
-from sim_backend.runtime.simulator import Simulator
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.job import Job
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Run(Command, frozen=True):
@@ -26,6 +27,8 @@ class Run(Command, frozen=True):
         return cls(*(parse_number(word, "s") for word in words))
 
     def execute(self, sim: Simulator) -> Job | str:
+        from sim_backend.runtime.jobs.steps import Steps
+
         if self.seconds is not None:
             return Steps(sim.steps_in(self.seconds), paced=True)
         sim.running = True
@@ -56,6 +59,8 @@ class Step(Command, frozen=True):
         return cls(*map(int, words))
 
     def execute(self, sim: Simulator) -> Job:
+        from sim_backend.runtime.jobs.steps import Steps
+
         return Steps(self.count)
 
 

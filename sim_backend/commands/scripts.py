@@ -17,7 +17,6 @@ from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_text
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.runtime.loading.sources import requested
 
 
 def script_lines(file: Path) -> list[tuple[int, str]]:
@@ -47,6 +46,8 @@ def until_quit(lines: Iterable[str]) -> Iterator[Command]:
 
 def files_read_by(lines: Iterable[str], loaded: Model) -> Iterator[Path]:
     """Yield what a script will load or play, wherever that may be found."""
+    from sim_backend.runtime.loading.sources import requested
+
     models = [loaded]
     for command in until_quit(lines):
         if isinstance(command, Load):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from sim_backend.commands.base import Command
 from sim_backend.model.sensors import Channel
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.sensing import Sensing
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 
 class WatchSensors(Command, frozen=True):
@@ -17,5 +20,7 @@ class WatchSensors(Command, frozen=True):
     """A camera's picture is of this."""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.sensing import Sensing
+
         sim.subsystem(Sensing).watch(self.paths, self.channel)
         return ""

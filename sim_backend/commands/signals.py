@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from sim_backend.commands.base import Command, ExpectationError
 from sim_backend.commands.syntax import parse_number, parse_value
 from sim_backend.model.source import LinkworkError
-from sim_backend.runtime.simulator import Simulator
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 _COMPARISON = re.compile(r"([^<>]+)([<>])([^<>=]+)")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from sim_backend.commands import (
     cables,
     controls,
@@ -19,7 +21,9 @@ from sim_backend.commands import (
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import split_line
 from sim_backend.model.source import LinkworkError, did_you_mean
-from sim_backend.runtime.simulator import Simulator
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 _MODULES = (files, run, signals, joints, ik, controls, playback, cables, wires, winches, sensors, session)
 """Every `Command` that one of these defines is in the table."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from sim_backend.commands.base import Command
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.winch_holds import WinchHolds
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 
 class DriveWinch(Command, frozen=True):
@@ -16,5 +19,7 @@ class DriveWinch(Command, frozen=True):
     """None stops it, and gives it back to the controllers."""
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.winch_holds import WinchHolds
+
         sim.subsystem(WinchHolds).drive(self.winch, self.speed)
         return ""

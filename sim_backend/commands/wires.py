@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sim_backend.commands.base import Command
 from sim_backend.commands.syntax import parse_number
-from sim_backend.runtime.simulator import Simulator
-from sim_backend.runtime.subsystems.cables import Cabling
-from sim_backend.runtime.subsystems.wires import Wiring
+
+if TYPE_CHECKING:
+    from sim_backend.runtime.simulator import Simulator
 
 
 class Cut(Command, frozen=True):
@@ -23,6 +23,8 @@ class Cut(Command, frozen=True):
         return cls(words[0], parse_number(words[1], "m"))
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.wires import Wiring
+
         first, second = sim.subsystem(Wiring).cut(self.wire, self.at)
         return f"Cut into {first} and {second}."
 
@@ -35,6 +37,8 @@ class Merge(Command, frozen=True):
     second: str
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.wires import Wiring
+
         return f"Merged into {sim.subsystem(Wiring).merge(self.first, self.second)}."
 
 
@@ -44,4 +48,6 @@ class Equilibrate(Command, frozen=True):
     usage, network, interrupts = "equilibrate", True, True
 
     def execute(self, sim: Simulator) -> str:
+        from sim_backend.runtime.subsystems.cables import Cabling
+
         return "At rest." if sim.subsystem(Cabling).equilibrate() else "There are no cables or wires."

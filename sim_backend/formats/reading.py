@@ -15,23 +15,15 @@ from msgspec.structs import replace
 from sim_backend import folders
 from sim_backend.formats import limits
 from sim_backend.formats.elements import MESH_ENDINGS
-from sim_backend.formats.robots import read_robot, usual_up
-from sim_backend.formats.scenebuilder.cable_routes import with_routes
 from sim_backend.formats.scenebuilder.conf import Up, conf_file
-from sim_backend.formats.scenebuilder.limbs import robot_document
 from sim_backend.formats.scenebuilder.lint import lint_buoyancy, lint_support
 from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
-from sim_backend.formats.scenebuilder.studies import read_studies
-from sim_backend.formats.scenebuilder.wires import with_reeving
-from sim_backend.formats.scenes import read_scene
 from sim_backend.formats.step import is_step
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative, robot_name
 from sim_backend.formats.storage.output import leads_outside
-from sim_backend.formats.storage.python_modules import modules_beside
 from sim_backend.formats.syntax import xmltree
 from sim_backend.formats.syntax.context import LoadContext, Parse
-from sim_backend.formats.urdf import with_speed_drives
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem, Span, did_you_mean
 
@@ -94,6 +86,8 @@ def read(
 
 def plugin_files(model: Model) -> set[Path]:
     """Return the code of a model's controllers, as built for every system, with the modules that it imports."""
+    from sim_backend.formats.storage.python_modules import modules_beside
+
     laws = {(it.origin.span.file, it.law) for it in model.controllers if it.origin.span.file}
     named = (resolve_relative(owner, law + ending) for owner, law in laws for ending in ("", *PLUGIN_ENDINGS))
     files = {it for it in named if it.suffix.lower() in PLUGIN_ENDINGS and os.path.isfile(it)}  # noqa: PTH113
@@ -115,6 +109,14 @@ def _without_searches(files: set[Path]) -> set[Path]:
 def _read(
     context: LoadContext, file: Path, name: str, free: bool | None, up: Up | None, saved_state: bool
 ) -> ReadResult:
+    from sim_backend.formats.robots import read_robot, usual_up
+    from sim_backend.formats.scenebuilder.cable_routes import with_routes
+    from sim_backend.formats.scenebuilder.limbs import robot_document
+    from sim_backend.formats.scenebuilder.studies import read_studies
+    from sim_backend.formats.scenebuilder.wires import with_reeving
+    from sim_backend.formats.scenes import read_scene
+    from sim_backend.formats.urdf import with_speed_drives
+
     whole_file = Span(str(file), 0)
     kind: Literal["scene", "robot"] = "robot"
     model = None

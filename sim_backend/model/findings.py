@@ -13,6 +13,8 @@ from sim_backend.model.cables import Anchor, Cable, CableMaterial
 from sim_backend.model.fatigue import CableCycles, life_text
 from sim_backend.model.pose import FloatArray
 
+LONGEST_SETTLING = 10.0
+"""Cables get at most this many seconds to come to rest before their peak loads count."""
 _MAX_VIOLATIONS = 40
 """Only this many of the worst violations of one limit are kept."""
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-import os
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from sim_backend.model.program_results import Collision
-from sim_backend.model.scene import Model
 from sim_backend.model.source import Span
 from sim_backend.model.table import Table
 from sim_backend.runtime.job import Job, StagedJob
@@ -24,14 +22,6 @@ from sim_backend.runtime.subsystems.program_log import ProgramLog
 
 _CHUNK = 256
 """Steps that are interpolated at a time."""
-
-
-def table_file(model: Model, file: str) -> Path:
-    """A table that is not in the working folder is looked for beside the scene."""
-    path = Path(file).expanduser()
-    beside = Path(model.file).parent / path
-    only_beside = os.path.exists(beside) and not os.path.exists(path)  # noqa: PTH110 - Path.exists may raise
-    return beside if only_beside else path
 
 
 class PlayTable(Job):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.model.findings import LONGEST_SETTLING
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job
 from sim_backend.runtime.subsystem import Host
@@ -11,7 +12,6 @@ from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.cables import Cabling
 from sim_backend.runtime.subsystems.wire_loads import WireLoads
 
-LONGEST_SETTLING = 10.0
 _STILL_SECONDS, _STILL = 0.25, 0.002
 """Cables are at rest when, for that long, no point has been faster than this many m/s."""
 
