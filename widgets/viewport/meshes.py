@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.shapes import Mesh
-from widgets.viewport.surfaces import Triangles, area_vectors
+from widgets.viewport.surfaces import Triangles
 
 CREASE_ANGLE = math.radians(35)
 _MOST_SMOOTHED_FACES = 24
 """A vertex with more faces than this is the hub of a fan, and comparing all pairs of them would take too long."""
 _FEW_FACES = 600
 """A mesh with no more faces than this is not worth simplifying."""
+_NEXT, _PREVIOUS = (1, 2, 0), (2, 0, 1)
+"""These give the neighbours of each corner of a triangle."""
 
 
 class ShadedMesh:
@@ -45,9 +47,14 @@ class ShadedMesh:
         return self._coarse[level]
 
 
-def _unit(vectors: FloatArray) -> FloatArray:
-    result: FloatArray = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+def _dot(first: FloatArray, second: FloatArray) -> FloatArray:
+    """Here the components lie along the first axis, so that numpy's inner loops are long."""
+    result: FloatArray = first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
     return result
+
+
+def _unit(vectors: FloatArray) -> FloatArray:
+    return vectors / np.maximum(np.sqrt(_dot(vectors, vectors)), 1e-300)
 
 
 def _distinct(rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -64,38 +71,59 @@ def _distinct(rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
 def creased(mesh: Mesh) -> Triangles:
     """Shade a mesh smoothly, except across edges that are sharper than `CREASE_ANGLE`."""
-    corners = mesh.vertices[mesh.faces]
-    own = np.repeat(_unit(area_vectors(corners)), 3, axis=0)
-    edges = _unit(np.roll(corners, -1, axis=1) - corners)
-    angles = np.arccos(np.clip(-np.einsum("fci,fci->fc", edges, np.roll(edges, 1, axis=1)), -1, 1))
-    weighted = own * angles.reshape(-1, 1)
-    vertex = mesh.faces.ravel()
+    faces = np.ascontiguousarray(mesh.faces.T, np.intp)
+    corners = mesh.vertices.T.take(faces, axis=1)  # The shape is (component, corner, face).
+    edges = corners.take(_NEXT, axis=1) - corners
+    areas = np.cross(edges[:, 0], edges[:, 1], axis=0)
+    edges = _unit(edges)
+    angles = np.arccos(np.clip(-_dot(edges, edges.take(_PREVIOUS, axis=1)), -1, 1))
     # Files repeat vertices, at every face or along texture seams, so corners are matched by where they are.
-    place = _distinct(mesh.vertices + 0.0)[1][vertex]
-    order = np.argsort(place, kind="stable")
-    counts = np.bincount(place)
+    places = _distinct(mesh.vertices + 0.0)[1].take(faces)
+    normals, on_crease = _corner_normals(places.ravel(), np.tile(_unit(areas), 3), angles.ravel())
+    vertex = faces.ravel()
+    identity = (places.ravel() if mesh.uv is None else vertex).copy()
+    if on_crease.size:
+        sides = np.vstack([identity[on_crease], np.rint(normals[:, on_crease] * 500)]).astype(np.int32)
+        identity[on_crease] = identity.max() + 1 + _distinct(sides.T)[1]
+    corner_of = np.full(identity.max() + 1, -1)
+    corner_of[identity] = np.arange(len(identity))
+    used = corner_of >= 0
+    chosen, new_faces = corner_of[used], (np.cumsum(used) - 1)[identity].reshape(3, -1).T.copy()
+    core = mesh.vertices[vertex[chosen]]
+    uv = np.zeros((len(core), 2)) if mesh.uv is None else mesh.uv[vertex[chosen]]
+    solid = bool(_dot(areas, corners[:, 0]).sum() > 0) and _is_closed(places)
+    return Triangles(core, np.zeros_like(core), normals.T[chosen], uv, new_faces, solid)
+
+
+def _corner_normals(
+    place: NDArray[np.intp], own: FloatArray, angles: FloatArray
+) -> tuple[FloatArray, NDArray[np.intp]]:
+    """Return each corner's normal, shape (3, corners), and the corners whose place may lie on a crease.
+
+    A normal is the mean, weighted by angle, of the faces at that place which are within `CREASE_ANGLE` of its `own`.
+    """
+    weighted = own * angles
+    normals = _unit(np.array([np.bincount(place, part) for part in weighted])).take(place, axis=1)
+    # Faces that are all within half the angle of their mean are within the whole angle of each other.
+    strays = np.bincount(place, _dot(normals, own) <= math.cos(CREASE_ANGLE / 2))
+    on_crease = np.flatnonzero(strays[place])
+    order = on_crease[np.argsort(place[on_crease], kind="stable")]
+    counts = np.bincount(place[on_crease])
     starts = np.cumsum(counts) - counts
-    normals = own.copy()
-    limit = math.cos(CREASE_ANGLE)
-    for count in set(counts[counts > 1].tolist()):
+    own_rows, weighted_rows = own.T, weighted.T
+    for count in set(counts[counts > 0].tolist()):
         fans = order[starts[counts == count, None] + np.arange(count)]
         peers = fans[:, :: math.ceil(count / _MOST_SMOOTHED_FACES)]
-        alike = own[fans] @ own[peers].transpose(0, 2, 1) > limit
-        normals[fans] = _unit(alike @ weighted[peers] + 1e-9 * own[fans])
-    identity = place if mesh.uv is None else vertex
-    first, faces = _distinct(np.column_stack([identity, np.rint(normals * 500)]).astype(np.int32))
-    core = mesh.vertices[vertex[first]]
-    uv = np.zeros((len(core), 2)) if mesh.uv is None else mesh.uv[vertex[first]]
-    return Triangles(core, np.zeros_like(core), normals[first], uv, faces.reshape(-1, 3), _is_solid(place, corners))
+        alike = own_rows[fans] @ own_rows[peers].transpose(0, 2, 1) > math.cos(CREASE_ANGLE)
+        normals.T[fans] = alike.astype(float) @ weighted_rows[peers]
+    normals[:, on_crease] = _unit(normals[:, on_crease] + 1e-9 * own[:, on_crease])
+    return normals, on_crease
 
 
-def _is_solid(place: NDArray[np.intp], corners: FloatArray) -> bool:
-    """Return whether every edge is also run the other way, and the faces look outwards."""
-    starts = place.reshape(-1, 3)
-    ends = np.roll(starts, 1, axis=1)
-    forwards, backwards = (np.sort((a * (place.max() + 1) + b).ravel()) for a, b in ((starts, ends), (ends, starts)))
-    volume = float(np.einsum("ij,ij", area_vectors(corners), corners[:, 0])) / 6
-    return np.array_equal(forwards, backwards) and volume > 0
+def _is_closed(starts: NDArray[np.intp]) -> bool:
+    """Return whether every edge is also run the other way. `starts` has the shape (corner, face)."""
+    ends, count = starts.take(_NEXT, axis=0), starts.max() + 1
+    return np.array_equal(np.sort(starts * count + ends, axis=None), np.sort(ends * count + starts, axis=None))
 
 
 def coarsened(surface: Triangles, cell: float) -> Triangles:
