@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ import msgspec
 
 from sim_backend.control.gamepads import ResponseCurve
 from sim_backend.folders import home
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -49,13 +51,8 @@ def settings_file() -> Path:
 
 
 def read_settings() -> Settings:
-    try:
-        return msgspec.json.decode(settings_file().read_text(encoding="utf-8-sig"), type=Settings)
-    except FileNotFoundError:
-        return Settings()
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
-        message = f"The settings cannot be read ({error}). Until the file is mended or deleted, none are kept."
-        raise LinkworkError(Problem(message, str(settings_file()))) from error
+    refusal = "The settings cannot be read ({}). Until the file is mended or deleted, none are kept."
+    return read_json(settings_file(), Settings, refusal) if os.path.exists(settings_file()) else Settings()  # noqa: PTH110
 
 
 def write_settings(settings: Settings) -> None:

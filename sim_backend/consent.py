@@ -14,9 +14,9 @@ import msgspec
 import platformdirs
 
 from sim_backend import folders
-from sim_backend.formats import limits
 from sim_backend.formats.catalog import MANIFEST
-from sim_backend.formats.storage.files import absolute, read_bytes
+from sim_backend.formats.storage.files import absolute
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -124,8 +124,5 @@ def _changing() -> Iterator[_ConsentFile]:
 def _read() -> _ConsentFile:
     if not consent_file().exists():
         return _ConsentFile(1, {})
-    try:
-        return msgspec.json.decode(read_bytes(consent_file(), limits.TEXT_BYTES).decode("utf-8-sig"), type=_ConsentFile)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        message = f"The list of plug-ins that may run cannot be read ({error}). Mend the file, or delete it."
-        raise LinkworkError(Problem(message, str(consent_file()))) from error
+    refusal = "The list of plug-ins that may run cannot be read ({}). Mend the file, or delete it."
+    return read_json(consent_file(), _ConsentFile, refusal)

@@ -14,6 +14,7 @@ from sim_backend.commands.base import Command
 from sim_backend.commands.console import Console
 from sim_backend.commands.files import Load
 from sim_backend.editing.variables import main_file
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.pose import Vec3, vec3
 from sim_backend.model.scene import View
@@ -49,10 +50,8 @@ def _file() -> Path:
 def _read() -> dict[str, SavedView] | None:
     """Return None for a file that cannot be read, perhaps a newer version's, which is then never overwritten."""
     try:
-        return msgspec.json.decode(_file().read_bytes(), type=_ViewsFile).views
-    except FileNotFoundError:
-        return {}
-    except (OSError, msgspec.DecodeError):
+        return read_json(_file(), _ViewsFile, "{}").views if _file().exists() else {}
+    except (LinkworkError, OSError):
         return None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +15,7 @@ from sim_backend import folders
 from sim_backend.editing import storage
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.formats.storage.json_files import read_json
 
 
 class Draft(Struct, frozen=True):
@@ -48,11 +49,8 @@ def write(file: Path, documents: Documents, loaded: list[Path]) -> None:
 
 
 def read(file: Path) -> RecoveryFile:
-    try:
-        return msgspec.convert(json.loads(file.read_bytes()), RecoveryFile)
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        message = f"These recovered edits cannot be read ({error}). The file is left as it is."
-        raise LinkworkError(Problem(message, str(file))) from error
+    refusal = "These recovered edits cannot be read ({}). The file is left as it is."
+    return read_json(file, RecoveryFile, refusal, sys.maxsize)
 
 
 def restore(snapshot: RecoveryFile, documents: Documents) -> list[Document]:

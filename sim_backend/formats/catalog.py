@@ -12,13 +12,13 @@ import msgspec
 from msgspec import Struct
 
 from sim_backend import folders
-from sim_backend.formats import limits
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING, conf_file
-from sim_backend.formats.storage.files import absolute, read_bytes, resolve_relative, robot_name
+from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
 from sim_backend.formats.storage.installed import EXTRAS, installed
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.formats.syntax.context import LoadContext
-from sim_backend.model.source import LinkworkError, Problem, did_you_mean
+from sim_backend.model.source import LinkworkError, did_you_mean
 
 ENDINGS = (".xml", ".urdf", ".xacro", ".arm", ".txt", ".mjcf", ".step", ".stp")
 """A file that holds a robot or a scene has one of these endings."""
@@ -155,10 +155,7 @@ def _in_manifest(folder: Path) -> Path | None:
     file = folder / MANIFEST
     if not file.is_file():
         return None
-    try:
-        name = msgspec.json.decode(read_bytes(file, limits.TEXT_BYTES), type=_Manifest).scene
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise LinkworkError(Problem(f"It is damaged, or from a newer Linkwork ({error}).", str(file))) from error
+    name = read_json(file, _Manifest, "It is damaged, or from a newer Linkwork ({}).").scene
     return next((it for it in folder.iterdir() if it.name == name and it.is_file()), None)
 
 

@@ -29,6 +29,7 @@ from sim_backend.control.laws import BUILT_IN
 from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.bundle import export_bundle
 from sim_backend.editing.scene.files import new_scene
+from sim_backend.formats.data.csv_text import text_cell
 from sim_backend.libraries import compile_all
 from sim_backend.marking.records import Outcome, Task
 from sim_backend.marking.supervisor import Ending, supervise
@@ -173,13 +174,10 @@ class Assignment:
                 " ".join(mark.outcome.other_signals), mark.note,
             ])  # fmt: skip
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([_inert(cell) for cell in row] for row in rows)
+        csv.writer(text, lineterminator="\n").writerows(
+            [text_cell(it) if isinstance(it, str) else it for it in row] for row in rows
+        )
         return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """Keep a spreadsheet from taking a student's text for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _environment(folder: Path) -> dict[str, str]:

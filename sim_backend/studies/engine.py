@@ -81,7 +81,7 @@ class StudyRun:
             except _StoppedError:
                 return StudyResult(self.table, stopped=True)
             if self._file:
-                self._refuse_foreign_rows()
+                self._file.refuse_foreign_rows()
                 self._file.put_in_order(self.table)
         return StudyResult(self.table)
 
@@ -116,7 +116,8 @@ class StudyRun:
             del earlier[key]
         under_way = 0
         for index in (it for it in rows if not table.done[it]):
-            self._refuse_foreign_rows()
+            if self._file:
+                self._file.refuse_foreign_rows()
             while under_way > 2 * self._runner.capacity():
                 self._take_one()
                 under_way -= 1
@@ -125,11 +126,6 @@ class StudyRun:
             under_way += 1
         for _ in range(under_way):
             self._take_one()
-
-    def _refuse_foreign_rows(self) -> None:
-        """Every row of a stopped study is asked for again before any new one. So one that is left is not its own."""
-        if self._file and self._file.earlier:
-            raise self._file.refusal("The table has rows that this study does not make.")
 
     def _submit(self, index: int, task: Task) -> None:
         self._runner.submit(task, functools.partial(self._deliver, index))
@@ -159,7 +155,7 @@ class StudyRun:
         self.table.fill(index, outcome)
         self._fresh += 1
         if self._file:
-            self._file.add(self.table.row(index))
+            self._file.add(self.table, index)
 
     def _report(self) -> None:
         if not self._began or (now := time.monotonic()) < self._report_at:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import contextlib
 import csv
 import hashlib
-import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -15,17 +14,17 @@ from typing import IO, Any, Literal
 import msgspec
 
 from sim_backend import folders
-from sim_backend.formats import limits
-from sim_backend.formats.data.tables import heading
+from sim_backend.formats.data.csv_text import text_cell
 from sim_backend.formats.storage import output
-from sim_backend.formats.storage.files import read_bytes
+from sim_backend.formats.storage.files import read_bytes, read_text
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.model.table import Column
 from sim_backend.studies.plan import Plan
 from sim_backend.studies.recipe import Outcome
-from sim_backend.studies.table import Row, RunTable
+from sim_backend.studies.table import RunTable
+from sim_backend.studies.table_rows import Point, SavedTable, column_names, row_cells
 
-Point = tuple[float, ...]
+_MOST_BYTES = 2**32
 _ADVICE = "It is left as it is. Name another file, or give --overwrite to start again."
 
 
@@ -52,13 +51,13 @@ def check_table_name(file: Path) -> None:
         raise LinkworkError(f'The table is a CSV file, so its name must end in .csv, unlike "{file.name}".')
 
 
-def write_table(file: Path, table: RunTable) -> None:
-    """Write every finished run, in the study's order."""
+def write_table(file: Path, table: RunTable, title: Iterable[list[str]] = ()) -> None:
+    """Write every finished run, in the study's order, under the rows of any `title`."""
     check_table_name(file)
     with output.replacing(file, table.plan.files) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
-        writer.writerow(_header(table.plan))
-        writer.writerows(map(_cells, table.rows()))
+        writer.writerows([*title, map(text_cell, column_names(table.plan))])
+        writer.writerows(map(row_cells, table.rows()))
 
 
 class TableFile:
@@ -74,8 +73,8 @@ class TableFile:
         if not target.parent.is_dir():
             raise LinkworkError(Problem("The folder for this table does not exist.", str(file)))
         self._stream: IO[str] | None = None
-        self._whole_bytes = 0
-        """The earlier table has this many bytes in complete lines."""
+        self._title: list[list[str]] = []
+        self._lines: dict[Point, int] = {}
         folders.cache().mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(folders.cache() / f"study-{_digest(os.fsencode(target))[:16]}.lock")
         try:
@@ -87,25 +86,31 @@ class TableFile:
         try:
             if not overwrite and file.exists() and file.stat().st_size:
                 self._check_identity()
-                self.earlier = dict(self._read())
+                self._read()
         except BaseException:
             self._lock.release()
             raise
 
-    def refusal(self, reason: str, line: int = 0) -> LinkworkError:
-        return LinkworkError(Problem(f"{reason} {_ADVICE}", str(self._file), line))
+    def refuse_foreign_rows(self) -> None:
+        """Every row of a stopped study is asked for again before any new one. So one that is left is not its own."""
+        for point in self.earlier:
+            reason = "This study makes no run with these values. Has a spreadsheet rounded them?"
+            raise self._refusal(reason, self._lines[point])
 
-    def add(self, row: Row) -> None:
+    def add(self, table: RunTable, index: int) -> None:
+        """Write a run that has just ended. The first call writes all runs so far, in the study's own form of CSV."""
         try:
-            self._stream = self._stream or self._open()
-            csv.writer(self._stream).writerow(_cells(row))
-            self._stream.flush()
+            if self._stream:
+                csv.writer(self._stream).writerow(row_cells(table.row(index)))
+                self._stream.flush()
+            else:
+                self._stream = self._open(table)
         except OSError as error:
             raise LinkworkError(Problem(f"The file cannot be written: {error.strerror}.", str(self._file))) from error
 
     def put_in_order(self, table: RunTable) -> None:
         self._close_stream()
-        write_table(self._file, table)
+        write_table(self._file, table, self._title)
 
     def close(self) -> None:
         self._close_stream()
@@ -116,48 +121,35 @@ class TableFile:
             with contextlib.suppress(OSError):  # `add` has reported a full disk.
                 self._stream.close()
 
-    def _open(self) -> IO[str]:
-        if self._whole_bytes:
-            os.truncate(self._file, self._whole_bytes)
-        else:  # The old rows go first, so that they are never found beside the new identity.
+    def _refusal(self, reason: str, line: int = 0) -> LinkworkError:
+        return LinkworkError(Problem(f"{reason} {_ADVICE}", str(self._file), line))
+
+    def _open(self, table: RunTable) -> IO[str]:
+        if not self._lines:  # The old rows go first, so that they are never found beside the new identity.
             output.write_output(self._file, b"")
             output.write_output(identity_file(self._file), msgspec.json.format(msgspec.json.encode(self._identity)))
-        stream = self._file.open("a", encoding="utf-8", newline="")
-        if not self._whole_bytes:
-            csv.writer(stream).writerow(_header(self._plan))
-        return stream
+        write_table(self._file, table, self._title)
+        return self._file.open("a", encoding="utf-8", newline="")
 
     def _check_identity(self) -> None:
         beside, now = identity_file(self._file), self._identity
-        try:
-            was = msgspec.json.decode(read_bytes(beside, limits.TEXT_BYTES), type=_Identity)
-        except (LinkworkError, msgspec.DecodeError):
-            raise self.refusal(f'This file exists, and no "{beside.name}" shows it to be of this study.') from None
+        if not beside.exists():
+            raise self._refusal(f'This file exists, and no "{beside.name}" shows it to be of this study.')
+        was = read_json(beside, _Identity, f"It is damaged ({{}}), so the table cannot be trusted. {_ADVICE}")
         if was.linkwork != now.linkwork:
-            raise self.refusal(f"This table was made by Linkwork {was.linkwork}.")
+            raise self._refusal(f"This table was made by Linkwork {was.linkwork}.")
         for what, old, new in (("arguments", was.arguments, now.arguments), ("files", was.files, now.files)):
             if changed := sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name)):
-                raise self.refusal(f"The study's {what} have changed since this table was made: {', '.join(changed)}.")
+                raise self._refusal(f"The study's {what} have changed since this table was made: {', '.join(changed)}.")
 
-    def _read(self) -> Iterator[tuple[Point, Outcome]]:
-        plan, data = self._plan, read_bytes(self._file, 1 << 32)
-        self._whole_bytes = data.rfind(b"\n") + 1  # A study that was killed may have left half a line.
-        lines = csv.reader(io.StringIO(data[: self._whole_bytes].decode("utf-8-sig", "replace"), newline=""))
-        header, count = _header(plan), len(plan.factors)
-        options = [[_text_cell(text) for text in it.texts] for it in plan.factors]
+    def _read(self) -> None:
         try:
-            if next(lines, header) != header:
-                raise ValueError(header)
-            for cells in filter(None, lines):
-                if len(cells) != len(header):
-                    raise ValueError(cells)
-                point = tuple(
-                    float(texts.index(it) if texts else it) for texts, it in zip(options, cells, strict=False)
-                )
-                values = () if cells[-1] else tuple(map(float, cells[count : len(plan.columns)]))
-                yield point, Outcome(values, cells[-1])
-        except (ValueError, csv.Error):
-            raise self.refusal("This line is not as the study wrote it.", lines.line_num) from None
+            saved = SavedTable(read_text(self._file, _MOST_BYTES), str(self._file), self._plan)
+            for line, point, outcome in saved.runs():
+                self.earlier[point], self._lines[point] = outcome, line
+        except LinkworkError as error:
+            raise self._refusal(error.problems[0].message, error.problems[0].line) from None
+        self._title = saved.title
 
 
 def _identity(plan: Plan) -> _Identity:
@@ -182,7 +174,7 @@ def _identity(plan: Plan) -> _Identity:
     top = Path(recipe.file).parent
     for file in map(Path, plan.files):
         text = recipe.texts.get(str(file))
-        content = read_bytes(file, 1 << 32) if text is None else text.encode(errors="replace")
+        content = read_bytes(file, _MOST_BYTES) if text is None else text.encode(errors="replace")
         name = file.relative_to(top).as_posix() if file.is_relative_to(top) else file.name
         files[name] = _digest(files.get(name, "").encode() + content)
     return _Identity(1, version("linkwork"), msgspec.json.decode(msgspec.json.encode(arguments)), files)
@@ -190,16 +182,3 @@ def _identity(plan: Plan) -> _Identity:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
-
-
-def _header(plan: Plan) -> list[str]:
-    return [*map(_text_cell, plan.columns), *["passed"] * bool(plan.requirements), "error"]
-
-
-def _text_cell(text: str) -> str:
-    return heading(Column(text))
-
-
-def _cells(row: Row) -> Iterable[object]:
-    """Numbers keep all their digits, so that a search which goes on takes the path that it would have taken."""
-    return (_text_cell(it) if isinstance(it, str) else int(it) if isinstance(it, bool) else it for it in row.values())

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from sim_backend import folders
-from sim_backend.formats import limits
-from sim_backend.formats.storage.files import read_bytes, robot_name
+from sim_backend.formats.storage.files import robot_name
 from sim_backend.formats.storage.installed import installed
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.programs import (
     LONGEST_SECONDS,
@@ -22,7 +22,6 @@ from sim_backend.model.programs import (
     Target,
     Wait,
 )
-from sim_backend.model.source import LinkworkError, Problem
 
 JointPositions = dict[str, float]
 """These are positions in SI, by the path of each axis within its robot."""
@@ -58,11 +57,9 @@ def poses_file(robot_file: Path) -> Path:
 def read_poses(file: Path) -> PoseBook:
     if not file.exists():
         return PoseBook(1)
-    try:
-        return msgspec.json.decode(read_bytes(file, limits.TEXT_BYTES).decode("utf-8-sig"), type=PoseBook)
-    except (UnicodeError, msgspec.DecodeError, RecursionError) as error:
-        message = f"The poses cannot be read ({error}). The file is left alone until it is mended or deleted."
-        raise LinkworkError(Problem(message, str(file))) from error
+    return read_json(
+        file, PoseBook, "The poses cannot be read ({}). The file is left alone until it is mended or deleted."
+    )
 
 
 def write_poses(file: Path, book: PoseBook) -> None:

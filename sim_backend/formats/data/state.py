@@ -8,19 +8,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from sim_backend.formats import limits
 from sim_backend.formats.scenebuilder.conf import Up
 from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.files import companion, read_bytes
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.pose import UNIT_VECTORS, Pose, axis_angle, unit_quat
 from sim_backend.model.source import LinkworkError, Problem
 
 FORMAT = 1
 _ENDING = "_asm.dat"
+_DAMAGED = "The saved state is damaged ({})."
 _Number = Annotated[float, Meta(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 
 
@@ -59,19 +60,11 @@ def state_file(robot_file: Path) -> Path:
 @collecting()
 def read_saved_state(file: Path) -> SavedState:
     """Return what a state file holds, or raise `LinkworkError` with the cause."""
-    data = read_bytes(file, limits.TEXT_BYTES)
-    try:
-        content = json.loads(data)
-        version = msgspec.convert(content, _Version).format
-        if version > FORMAT:
-            raise LinkworkError(Problem(f"The saved state is in format {version}, from a newer Linkwork.", str(file)))
-        state = msgspec.convert(content, SavedState)
-        if math.hypot(*state.root.rot) < 1e-6:
-            raise ValueError("the root's rotation is zero")
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        cause = str(getattr(error, "msg", error))
-        line = getattr(error, "lineno", 0)
-        raise LinkworkError(Problem(f"The saved state is damaged ({cause}).", str(file), line)) from error
+    if (version := read_json(file, _Version, _DAMAGED).format) > FORMAT:
+        raise LinkworkError(Problem(f"The saved state is in format {version}, from a newer Linkwork.", str(file)))
+    state = read_json(file, SavedState, _DAMAGED)
+    if math.hypot(*state.root.rot) < 1e-6:
+        raise LinkworkError(Problem(_DAMAGED.format("the root's rotation is zero"), str(file)))
     return state
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import itertools
 import math
 import re
 from array import array
@@ -14,22 +13,24 @@ from pathlib import Path
 import numpy as np
 
 from sim_backend.formats import limits
+from sim_backend.formats.data.csv_text import (
+    DELIMITERS,
+    HEADER_WITHIN,
+    OTHER_MARK,
+    CsvText,
+    NumberedRow,
+    cell_number,
+    cell_text,
+    text_cell,
+)
 from sim_backend.formats.storage.files import read_text
 from sim_backend.formats.storage.output import write_output
 from sim_backend.formats.syntax.values import real, shortened
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import LinkworkError
 from sim_backend.model.table import Column, Table
 
-Row = tuple[int, list[str]]
-
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 100
-"""The header must lie within this many lines of the top."""
 _HEADING = re.compile(r"(.*?)\s*(?:\[\s*([^\]\d\s][^\]]*|1/[^\]]+|)\]|\(([^)]*)\))?", re.DOTALL)
 _TIME_NAMES = ("time", "t", "timestamp")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark} \xa0\u202f'’]\d{{3}})+") for mark in ".,"}
-_OTHER_MARK = {".": ",", ",": "."}
 _SPELLINGS = {
     **dict.fromkeys(("deg", "degree", "degrees"), "deg"),
     **dict.fromkeys(("rad", "radian", "radians"), "rad"),
@@ -56,8 +57,7 @@ def unit_factor(unit: str, si_symbol: str) -> float:
 
 
 def heading(column: Column) -> str:
-    """Return a header's cell. An apostrophe keeps a spreadsheet from taking a name for a formula."""
-    name = "'" + column.name if column.name.startswith(_FORMULA_STARTS) else column.name
+    name = text_cell(column.name)
     return f"{name} [{column.unit}]" if column.unit else name
 
 
@@ -81,44 +81,30 @@ def read_table(file: Path) -> Table:
 
 def _column(cell: str) -> Column:
     name, bracketed, parenthesised = _HEADING.fullmatch(" ".join(cell[:1000].split())).groups("")  # type: ignore[union-attr]
-    guarded = name.startswith("'") and name[1:].startswith(_FORMULA_STARTS)
-    return Column(name[1:] if guarded else name, (bracketed or parenthesised).strip())
+    return Column(cell_text(name), (bracketed or parenthesised).strip())
 
 
-def _number(cell: str, mark: str) -> float:
-    """Return a cell's value, given the decimal mark. The other mark may only group thousands."""
-    if cell.upper() in ("TRUE", "FALSE"):
-        return float(cell.upper() == "TRUE")
-    whole, point, fraction = cell.replace("−", "-").partition(mark)
-    if _GROUPED[_OTHER_MARK[mark]].fullmatch(whole):
-        whole = re.sub(r"[^-\d]", "", whole)
-    if re.search("[.,_]", whole + fraction):
-        raise ValueError(cell)
-    return float(f"{whole}.{fraction}" if point else whole) if cell else math.nan
-
-
-class _Reader:
+class _Reader(CsvText):
     def __init__(self, text: str, file: str) -> None:
-        self._lines = io.StringIO(text, newline="").readlines()
-        self._file = file
+        super().__init__(text, file)
         self._words: dict[int, LinkworkError] = {}
         """This holds an error for each column's first text cell. It is not raised for a column of text only."""
         self._delimiter, self._start, self._columns, self._time = self._find_header()
 
     def read(self) -> Table:
         self._take_units_row()
-        mark = self._decimal_mark()
+        mark = self.decimal_mark(self._delimiter, self._body())
         width, numbers, lines = len(self._columns), array("d"), []
         for line, row in self._body():
             if len(row) < width or any(row[width:]):
                 hint = " With decimal commas, part the columns by semicolons." * (
                     len(row) > width and self._delimiter == ","
                 )
-                raise self._error(f"This row has {len(row)} cells, but the header has {width}.{hint}", line)
+                raise self.error(f"This row has {len(row)} cells, but the header has {width}.{hint}", line)
             numbers.extend(self._numbers(row[:width], mark, line))
             lines.append(line)
         if not lines:
-            raise self._error("There are no rows under the header.", self._start)
+            raise self.error("There are no rows under the header.", self._start)
         grid = np.frombuffer(numbers).reshape(-1, width)
         kept = []
         for index, error in self._words.items():
@@ -128,31 +114,19 @@ class _Reader:
             if column.name and index != self._time:
                 kept.append(index)
             elif not column.name and not np.isnan(grid[:, index]).all():
-                raise self._error(f"Column {index + 1} has values but no name.", self._start)
+                raise self.error(f"Column {index + 1} has values but no name.", self._start)
         columns = tuple(self._columns[index] for index in kept)
-        return Table(columns, self._times(grid[:, self._time], lines), grid[:, kept], self._file, (self._start, *lines))
+        return Table(columns, self._times(grid[:, self._time], lines), grid[:, kept], self.file, (self._start, *lines))
 
-    def _error(self, message: str, line: int) -> LinkworkError:
-        return LinkworkError(Problem(message, self._file, line))
-
-    def _rows(self, delimiter: str, start: int, stop: int | None = None) -> Iterator[Row]:
-        reader = csv.reader(itertools.islice(self._lines, start, stop), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for row in reader:
-                if any(stripped := [cell.strip() for cell in row]):
-                    yield start + reader.line_num, stripped
-        except csv.Error as error:
-            raise self._error(f"This is not a CSV table: {error}.", start + reader.line_num) from error
-
-    def _body(self) -> Iterator[Row]:
-        rows = self._rows(self._delimiter, self._start)
+    def _body(self) -> Iterator[NumberedRow]:
+        rows = self.rows(self._delimiter, self._start)
         return ((line, row) for line, row in rows if not re.match("#(?![A-Z/#]{3})", row[0]))  # #N/A is no comment.
 
     def _find_header(self) -> tuple[str, int, list[Column], int]:
         """The header is the last row above the numbers that names a time. Anything before it is a title."""
         found = []
-        for delimiter in _DELIMITERS:
-            for line, row in self._rows(delimiter, 0, _HEADER_WITHIN):
+        for delimiter in DELIMITERS:
+            for line, row in self.rows(delimiter, 0, HEADER_WITHIN):
                 columns = [_column(cell) for cell in (row[0].lstrip("#"), *row[1:])]
                 names = [column.name.lower() for column in columns]
                 time = next((names.index(name) for name in _TIME_NAMES if name in names), None)
@@ -162,7 +136,7 @@ class _Reader:
                     break
         if not found:
             message = 'There is no header with a column "time" and at least one more, as in "time,Joint1 [deg]".'
-            raise self._error(message, 1)
+            raise self.error(message, 1)
         return max(found, key=lambda header: header[1])
 
     def _take_units_row(self) -> None:
@@ -171,24 +145,7 @@ class _Reader:
             self._columns = [
                 Column(c.name, c.unit or unit.strip("[]()-")) for c, unit in zip(self._columns, row, strict=True)
             ]
-            self._lines[line - 1] = ""
-
-    def _decimal_mark(self) -> str:
-        if self._delimiter == "," and not any('"' in line for line in self._lines[self._start :]):
-            return "."
-        doubtful: dict[str, tuple[int, str]] = {}
-        for line, row in self._body():
-            for cell in row:
-                if last := re.fullmatch(r"[-+−\d\s.,'’]*([.,])\d+(?:[eE][-+]?\d+)?", cell):
-                    if not re.fullmatch(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", cell):
-                        return _OTHER_MARK[last[1]] if cell.count(last[1]) > 1 else last[1]
-                    doubtful.setdefault(last[1], (line, cell))
-        usual = "," if self._delimiter == ";" else "."
-        if unusual := doubtful.get(_OTHER_MARK[usual]):
-            line, cell = unusual
-            message = f'"{cell}" could have decimals or thousands. Write it as {cell}0 or {re.sub("[.,]", "", cell)}.'
-            raise self._error(message, line)
-        return usual
+            self.lines[line - 1] = ""
 
     def _numbers(self, row: list[str], mark: str, line: int) -> list[float]:
         if mark == "." and "_" not in "".join(row):
@@ -199,15 +156,15 @@ class _Reader:
         numbers = []
         for index, (cell, column) in enumerate(zip(row, self._columns, strict=True)):
             try:
-                numbers.append(_number(cell, mark))
+                numbers.append(cell_number(cell, mark))
             except ValueError:
-                mixed = _OTHER_MARK[mark] in cell
+                mixed = OTHER_MARK[mark] in cell
                 hint = f' Other cells have "{mark}" before their decimals.' * mixed
                 hint = " A unit belongs in the header." if re.search(r"\d\s*[a-z°%]+$", cell) else hint
                 message = f'"{shortened(cell)}", under "{shortened(column.name)}", is not a number.{hint}'
                 if re.match(r"[-+−(.,]*\d", cell):
-                    raise self._error(message, line) from None
-                self._words.setdefault(index, self._error(message, line))
+                    raise self.error(message, line) from None
+                self._words.setdefault(index, self.error(message, line))
                 numbers.append(math.nan)
         return numbers
 
@@ -215,9 +172,9 @@ class _Reader:
         try:
             times: np.ndarray = written * unit_factor(self._columns[self._time].unit, "s")
         except LinkworkError as error:
-            raise self._error(f"The time column: {error}", self._start) from error
+            raise self.error(f"The time column: {error}", self._start) from error
         for row in np.flatnonzero(~(np.abs(times) < limits.MAGNITUDE))[:1]:
-            raise self._error("This row has no time.", lines[row])
+            raise self.error("This row has no time.", lines[row])
         for row in np.flatnonzero(np.diff(times) < 0)[:1]:
-            raise self._error(f"The time goes back, from {written[row]:g} to {written[row + 1]:g}.", lines[row + 1])
+            raise self.error(f"The time goes back, from {written[row]:g} to {written[row + 1]:g}.", lines[row + 1])
         return times

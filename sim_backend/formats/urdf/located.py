@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from sim_backend import folders
-from sim_backend.formats import limits
-from sim_backend.formats.storage.files import absolute, read_bytes
+from sim_backend.formats.storage.files import absolute
+from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -48,10 +48,7 @@ def _file() -> Path:
 def _read() -> _LocationsFile:
     if not _file().exists():
         return _LocationsFile(FORMAT)
-    try:
-        record = msgspec.json.decode(read_bytes(_file(), limits.TEXT_BYTES), type=_LocationsFile)
-    except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise LinkworkError(Problem(f'It is damaged ({error}). Mend or delete "{_file()}".', str(_file()))) from error
+    record = read_json(_file(), _LocationsFile, f'It is damaged ({{}}). Mend or delete "{_file()}".')
     if record.format > FORMAT:
         raise LinkworkError(Problem("It is from a newer Linkwork.", str(_file())))
     return record

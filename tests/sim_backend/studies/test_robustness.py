@@ -98,6 +98,41 @@ def test_a_search_goes_on_from_a_table_that_ends_in_half_a_line(write, tmp_path)
     assert out.read_bytes() == whole
 
 
+def test_a_study_goes_on_from_a_table_as_a_spreadsheet_saves_it(write, tmp_path):
+    scene, out = write("balance.xml", BALANCE), tmp_path / "runs.csv"
+    *_, last = linkwork.study(scene, **GOOD, out=out).rows
+    for text, encoding, title in [
+        (
+            "sep=;\r\nZoë's runs;;\r\n;;\r\nTORQUE;Arm;error;\r\n−2,5;0,2;;\r\n;;\r\n1,5;0,1;;\r\n",
+            "utf-8-sig",
+            "Zoë's runs",
+        ),
+        ("arm\ttorque\terror\r0.1\t1.5\r0.2\t-2.5\r", "utf-16", "arm"),
+    ]:
+        out.write_bytes(text.encode(encoding))
+        assert [row["torque"] for row in linkwork.study(scene, **GOOD, out=out).rows] == [1.5, -2.5, last["torque"]]
+        lines = out.read_text(encoding="utf-8").splitlines()
+        assert lines[0].startswith(title)
+        assert lines[-4:] == ["arm,torque,error", "0.1,1.5,", "0.2,-2.5,", f"0.3,{last['torque']},"]
+
+
+def test_a_table_that_cannot_be_gone_on_with_is_refused_with_its_line_and_cause(write, tmp_path):
+    scene, out = write("balance.xml", BALANCE), tmp_path / "runs.csv"
+    linkwork.study(scene, **GOOD, out=out)
+    for text, message in {
+        "arm,torque,error,remarks\n0.1,1,,mine\n": '1: The column "remarks" is not',
+        "arm,error\n0.1,\n": '1: The column "torque" is missing',
+        "a,b\n": "1: There is no header",
+        "arm,torque,error\n0.1,1,,mine\n": "2: This row has a cell that is under no heading",
+        "arm,torque,error\n\n0.1,NaN,\n": '3: "NaN", under "torque", is not a number',
+        "arm;torque;error\n1;1.250;\n": '2: "1.250" could have decimals or thousands',
+        "arm,torque,error\n0.1,1,\n0,1,\n": "3: This study makes no run with these values",
+    }.items():
+        with pytest.raises(linkwork.LinkworkError, match=f"runs.csv:{message}.*left as it is"):
+            linkwork.study(scene, **GOOD, out=write("runs.csv", text))
+        assert out.read_text() == text
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends Ctrl+C as a signal")
 def test_the_command_goes_on_where_it_was_interrupted_and_repeats_no_run(write, tmp_path):
     write("moody.py", MOODY_PLUGIN)
