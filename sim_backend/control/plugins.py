@@ -110,6 +110,10 @@ def compile_plugin(plugin: Plugin) -> dict[str, types.CodeType]:
 
 
 def _compiled(module: ModuleFile) -> types.CodeType:
+    if b"\0" in module.code:
+        raise LinkworkError(
+            Problem("Python cannot read this file, which may be UTF-16. Save it as UTF-8.", str(module.file), 1)
+        )
     try:
         return compile(module.code, str(module.file), "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

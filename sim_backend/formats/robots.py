@@ -140,7 +140,10 @@ def _read_bodies(
     if root.tag == LIMBS:
         return *read_limbs(context, root, name), None
     if root.tag != "namespace":
-        hint = ' Did you mean "scene"?' if any(it.tag in ("ground", "robot") for it in root.children) else ""
+        meant = "scene" if any(it.tag in ("ground", "robot") for it in root.children) else root.tag.lower()
+        hint = (
+            f' Did you mean "{meant}"?' if meant != root.tag and meant in ("scene", "namespace", "robot", MJCF) else ""
+        )
         context.report(root.tag_span, f"The root <{root.tag}> is read as a robot's <namespace>.{hint}", "warning")
     tree = expand(context, root, "namespace", name, via)
     model = read_parts(tree, Model())

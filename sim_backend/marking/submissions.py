@@ -12,8 +12,8 @@ from sim_backend.formats import limits
 from sim_backend.formats.storage.files import read_bytes
 from sim_backend.model.source import LinkworkError, Problem
 
-_CLUTTER = (".*", "__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini", "venv")
-_CONTROLLER_CLASS = re.compile(rb"^(?:\xef\xbb\xbf)?class\s+Controller\b", re.MULTILINE)
+_CLUTTER = (".*", "__pycache__", "__macosx", "thumbs.db", "desktop.ini", "venv")
+_CONTROLLER_CLASS = re.compile(rb"(?:^|[\r\n]|\xef\xbb\xbf)class\s+Controller\b")
 
 
 def list_submissions(folder: Path, own_files: Collection[Path]) -> dict[str, Path]:
@@ -65,7 +65,7 @@ def find_controller(top: Path, name: str) -> Path:
 
 
 def _is_clutter(path: Path) -> bool:
-    return any(map(path.match, _CLUTTER))
+    return any(map(Path(path.name.lower()).match, _CLUTTER))
 
 
 def _copy_file(source: str | Path, target: str | Path) -> None:

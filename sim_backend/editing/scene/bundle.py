@@ -28,6 +28,7 @@ from sim_backend.model.pose import Pose, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 
+_ZIP_CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 _MOST_FILES, _MOST_BYTES = 20_000, 4 << 30
 
 
@@ -101,7 +102,9 @@ def extract_zip(archive: Path, top: Path) -> Path:
     """Unpack a zip into a new folder. Return that, or the one folder that it holds."""
     try:
         with zipfile.ZipFile(archive) as packed:
-            entries = [it for it in packed.infolist() if not it.filename.startswith("__MACOSX/")]
+            for entry in packed.infolist():  # Windows PowerShell writes backslashes between folders.
+                entry.filename = entry.filename.replace("\\", "/")
+            entries = [it for it in packed.infolist() if _ZIP_CLUTTER.isdisjoint(it.filename.lower().split("/"))]
             if len(entries) > _MOST_FILES or sum(it.file_size for it in entries) > _MOST_BYTES:
                 raise LinkworkError(f"It holds over {_MOST_FILES:,} files or {_MOST_BYTES >> 30} GiB.")
             packed.extractall(top, entries)

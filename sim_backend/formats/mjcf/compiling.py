@@ -33,6 +33,7 @@ class CompiledModel:
         self._notes: dict[str, tuple[Span, list[str]]] = {}
         self._texts: dict[str, bytes] = {}
         self._elements: list[Element] = []
+        self._bodies = 0
         self._gather(document)
         self._named = {(it.tag, it.get("name")): it for it in reversed(self._elements)}
         progress.tell(f"Reading {Path(document.span.file).name}", 0.1)
@@ -72,7 +73,9 @@ class CompiledModel:
         text = self._context.texts.get(file) or xmltree.decode(read_bytes(Path(file), limits.TEXT_BYTES), file)
         self._texts[file] = text.encode()
         self._elements += root.walk()
-        self._context.spend(root.head, elements=_expanded_size(root))
+        self._context.spend(root.head, elements=_expanded_count(root))
+        self._bodies += _expanded_count(root, "body")
+        _check_bodies(self._bodies)  # MuJoCo's parser would take minutes to repeat that many.
         for include in (it for it in root.walk() if it.tag in ("include", "model") and it.get("file")):
             places = [resolve_relative(beside, include.get("file")) for beside in (main, file)]
             path = next(filter(self._context.exists, places), places[0])
@@ -91,8 +94,7 @@ class CompiledModel:
         mujoco.set_mju_user_warning(warnings.append)  # Otherwise it writes a log into the working folder.
         try:
             spec = mujoco.MjSpec.from_file(alias, include=self._texts | {alias: self._texts[file]})
-            if len(spec.bodies) > limits.LINKS:
-                raise limits.LimitError(f"The robot passes the limit of {limits.LINKS:,} bodies.")
+            _check_bodies(len(spec.bodies))
             if any(it.width * max(it.height, it.width) > _MOST_PIXELS for it in spec.textures):
                 raise limits.LimitError(f"A texture is larger than the limit of {_MOST_PIXELS:,} pixels.")
             spec.memory = -1
@@ -117,11 +119,17 @@ class CompiledModel:
                 yield element
 
 
-def _expanded_size(element: Element) -> int:
-    """Return about how many elements the compiler makes of one, which is many for those that repeat."""
+def _check_bodies(count: int) -> None:
+    if count > limits.LINKS:
+        raise limits.LimitError(f"The robot passes the limit of {limits.LINKS:,} bodies.")
+
+
+def _expanded_count(element: Element, tag: str = "") -> int:
+    """Return about how many elements the compiler makes of one that may repeat: all, or only those with a tag."""
     repeats = element.tag in ("replicate", "composite", "flexcomp")
     counts = re.findall(r"\d{1,12}", element.get("count")) if repeats else []
-    return math.prod(map(int, counts[:3])) * (1 + sum(map(_expanded_size, element.children)))
+    own = tag in ("", element.tag)
+    return math.prod(map(int, counts[:3])) * (own + sum(_expanded_count(it, tag) for it in element.children))
 
 
 def name_of(item: Any, kind: str) -> str:

@@ -157,7 +157,9 @@ class _Parser:
 
     def _explain(self, reason: str, at: int) -> LinkworkError:
         span, cause = self._span(at, min(at + 1, len(self._text))), _CAUSES.get(reason, reason)
-        if self._open:
+        if not self._count and self._text.lstrip()[:1] not in ("", "<"):
+            cause = "there is text before the first element. Delete it, or put it in <!-- a comment --> further down"
+        elif self._open:
             element = self._open[-1][0]
             if reason == expat.errors.XML_ERROR_TAG_MISMATCH:
                 cause = f"this end tag does not close <{element.tag}> of line {element.head.line}"

@@ -198,3 +198,16 @@ def test_any_value_changed_in_a_real_file_gives_a_sound_model_or_errors(name, wh
     places = list(re.finditer(r'(?<==")[^"]*', text))
     start, end = places[which % len(places)].span()
     check_outcome(read(file.with_name(f"{file.parent.name}.xml"), texts={str(file): text[:start] + value + text[end:]}))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("My crane\n<scene/>", "text before the first element"),
+        ("# Crane\n<scene/>", "text before the first element"),
+        ('<Scene><body name="b"/></Scene>', 'Did you mean "scene"?'),
+        ("<MuJoCo><worldbody/></MuJoCo>", 'Did you mean "mujoco"?'),
+    ],
+)
+def test_a_title_or_a_root_in_capitals_is_named_as_the_cause(write, text, cause):
+    assert any(cause in it.message and it.line == 1 for it in read(write("typed.xml", text)).problems)

@@ -5,12 +5,13 @@ import subprocess
 import sys
 import threading
 import time
+import zipfile
 
 import psutil
 import pytest
 
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.scene.bundle import export_bundle
+from sim_backend.editing.scene.bundle import export_bundle, extract_zip
 from sim_backend.marking.supervisor import supervise
 
 SCENE = """<scene>
@@ -82,6 +83,27 @@ def test_a_class_gets_one_row_each_whatever_its_members_do(mark, write, tmp_path
     assert float(rows["zipped"]["axle.vel"]) == pytest.approx(2.5, abs=0.01)  # It ran in the teacher's scene.
     assert sorted(tmp_path.rglob("*")) == sorted([*before, tmp_path / "marks.csv"])
     assert not home.with_suffix(".x").exists()
+
+
+def test_submissions_count_as_windows_and_macos_pack_them(mark, write, tmp_path):
+    write("class/Desktop.ini", "")
+    write("class/ann/main.py", "import gains\r" + speed("gains.SPEED").replace("\n", "\r"))
+    write("class/ann/gains.py", "\ufeffSPEED = 2\r\n")
+    with zipfile.ZipFile(tmp_path / "class" / "bob.ZIP", "w") as packed:
+        packed.writestr("work\\", "")
+        packed.writestr("work\\Spin.py", "import gains\n" + speed("gains.SPEED"))
+        packed.writestr("work\\gains.py", "SPEED = 2")
+    (tmp_path / "class" / "cy.py").write_text(speed(2), encoding="utf-16")
+    rows = list(csv.DictReader(mark("--scene", "lab/lab.xml", "--trust").stdout.splitlines()))
+    assert {row["student"]: row["result"] for row in rows} == {"ann": "passed", "bob": "passed", "cy": "error"}
+    assert "Save it as UTF-8" in rows[2]["note"]
+
+
+def test_a_folder_is_the_top_of_a_zip_although_the_system_has_added_files(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ann.zip", "w") as packed:
+        for name in (".DS_Store", "Thumbs.db", "__MACOSX/._work", "work/lab.xml"):
+            packed.writestr(name, "")
+    assert extract_zip(tmp_path / "ann.zip", tmp_path / "top") == tmp_path / "top" / "work"
 
 
 def test_without_a_scene_each_bundle_runs_as_it_is(mark, tmp_path):

@@ -37,16 +37,17 @@ def converted(data: bytes, name: str) -> bytes:
 
 
 def _exchange_structure(data: bytes, name: str) -> bytes:
-    """Return the text from its opening keyword on, having checked that it is whole."""
+    """Return the text with only line feeds before its opening keyword, having checked that it is whole."""
     if data.startswith(b"version https://git-lfs"):
         raise LinkworkError(f'"{name}" is only a Git LFS pointer. Fetch it with `git lfs pull`.')
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     start = data.find(b"ISO-10303-21", 0, 4096)
     if start < 0:
-        raise LinkworkError(f'"{name}" is not a STEP file: it does not begin with ISO-10303-21.')
+        raise LinkworkError(f'"{name}" is not a STEP file: it does not begin with ISO-10303-21, in ASCII or UTF-8.')
     if b"END-ISO-10303-21" not in data:
         lines = data.count(b"\n") + 1
         raise LinkworkError(f'"{name}" is cut short: it stops at line {lines:,}, with no END-ISO-10303-21.')
-    return data[start:]
+    return b"\n" * data.count(b"\n", 0, start) + data[start:]
 
 
 def _convert(data: bytes, name: str) -> bytes:

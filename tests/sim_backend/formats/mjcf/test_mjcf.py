@@ -156,3 +156,9 @@ def test_the_load_report_lists_what_has_no_counterpart(write):
 def test_a_file_that_repeats_past_the_limit_is_refused_before_it_is_compiled(write):
     text = '<mujoco><worldbody><replicate count="9000"><replicate count="9000"><geom size="1"/></replicate></replicate></worldbody></mujoco>'  # noqa: E501
     assert "past the limit" in formats.read(write("many.xml", text)).problems[0].message
+
+
+def test_too_many_bodies_are_refused_before_mujoco_repeats_them(write, monkeypatch):
+    monkeypatch.delattr(mujoco, "MjSpec")
+    text = '<mujoco><worldbody><replicate count="5001"><body><body/></body></replicate></worldbody></mujoco>'
+    assert "limit of 10,000 bodies" in formats.read(write("many.xml", text)).problems[0].message

@@ -89,6 +89,18 @@ def test_a_truncated_huge_or_foreign_file_is_refused_without_a_conversion(write,
     assert "larger than the limit of 128 MiB" in refusal(huge)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_refusal_gives_the_line_whatever_the_line_ends_and_the_title(write, end):
+    lines = ["A title", "", "ISO-10303-21;", "#1=EDGE_LOOP('',(#2));"]
+    assert "it stops at line 4," in refusal(write("cut.step", end.join(lines)))
+    assert "line 4 refers to #2" in refusal(write("holed.step", end.join([*lines, "END-ISO-10303-21;"])))
+
+
+def test_line_ends_and_a_title_make_no_difference(write):
+    saved = write("old.step", f"A title\n\n{PIN}".replace("\n", "\r"))
+    assert size(read(saved)) == pytest.approx(size(read(write("pin.step", PIN))))
+
+
 def test_a_file_whose_middle_is_missing_is_refused(write):
     lines = step_text(four_bar()).splitlines()
     assert "which is not in the file" in refusal(write("holed.step", "\n".join(lines[:600] + lines[640:])))
