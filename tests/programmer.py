@@ -7,9 +7,13 @@ from scene_builder import Builder
 class Programmer(Builder):
     def __init__(self, user):
         super().__init__(user)
-        self.panel, self.ik, self.jog = user.window.programs, user.window.reach.ik, user.window.reach.jog
+        self.panel, self.ik = user.window.programs, user.window.reach.ik
         self.window.menus.actions["mode_physics"].trigger()  # Colliders are far quicker to draw in software.
         self.page, self.state, self.runs = self.panel.page, self.panel.state, self.panel.runs
+
+    @property
+    def jog(self):
+        return self.window.reach.jog
 
     def show(self):
         self.tab("Program")
@@ -55,7 +59,7 @@ class Programmer(Builder):
         if not (self.ik.watching and self.ik.to_faces):
             self.window.view_panel.take_keyboard()
             self.user.press("shift+g")
-            self.user.wait(lambda: self.ik.state and self.jog.stand_off.isVisible())
+            self.user.wait(lambda: self.ik.state and self.window.reach.built and self.jog.stand_off.isVisible())
         before = self.ik.on_face
         self.user.click(*self.at(point))
         self.user.wait(lambda: self.ik.on_face != before)

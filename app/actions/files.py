@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from app.settings import SettingsStore
 from sim_backend.commands.files import Load, Unload
-from sim_backend.editing.scene.bundle import unpack_bundle
 from sim_backend.editing.scene.files import is_untitled
 from sim_backend.folders import BUNDLED_ROBOTS, BUNDLED_SCENES, home
 from sim_backend.formats.catalog import ENDINGS, is_scene
@@ -58,6 +57,7 @@ class FileActions:
 
         `then` is told whether all were loaded.
         """
+        from sim_backend.editing.scene.bundle import unpack_bundle
 
         def carry_on(reply: Reply) -> None:
             if reply.ok:

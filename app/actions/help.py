@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from app.actions.menus import plain_text, shortcut_text
 from widgets.core.actions import Action, MenuName
@@ -30,6 +30,8 @@ _OTHER_CONTROLS = {
 
 
 def help_actions(window: QWidget, all_records: Callable[[], Sequence[Action]]) -> list[Action]:
+    from PySide6.QtWidgets import QMessageBox
+
     def show_shortcuts() -> None:
         ShortcutList(window, all_records()).show()
 

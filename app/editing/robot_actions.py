@@ -41,10 +41,12 @@ class RobotActions:
         """The robot that the actions mean: the selected one, else the one in the editor's tab, else the first."""
         bench, current = self._bench, self._editor.current
         loaded = bench.client.model.robots if bench.client.editable else ()
+        if len(loaded) < 2:  # The menus ask many times at each change, and comparing files is slow.
+            return next(iter(loaded), None)
         selected = (it for it in loaded for path in bench.selection.paths[:1] if it.owns(path + "/"))
         files = ((it, file) for it in loaded for file in (Path(it.file), formats.conf_file(Path(it.file))))
         edited = (it for it, file in files if current and bench.documents.get(file) is current)
-        return next(selected, None) or next(edited, None) or next(iter(loaded), None)
+        return next(selected, None) or next(edited, None) or loaded[0]
 
     def action_records(self) -> list[Action]:
         client = self._bench.client

@@ -15,7 +15,7 @@ from app.editing.questions import ask
 from app.editing.save_as import ask_save_as
 from app.features.controllers import ControllerActions
 from sim_backend.commands.files import Load
-from sim_backend.editing.scene import bundle, files
+from sim_backend.editing.scene import files
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Reply
@@ -150,6 +150,8 @@ class SceneEditingFeature:
         ask_save_as(self._window, self._bench, self._bench.documents.open(self._bench.client.model.file))
 
     def _export(self, endings: list[str]) -> None:
+        from sim_backend.editing.scene import bundle
+
         bench, scene = self._bench, Path(self._bench.client.model.file)
 
         def export(target: Path) -> None:
@@ -169,6 +171,8 @@ class SceneEditingFeature:
             choose()
 
     def _ask_robot_name(self) -> None:
+        from sim_backend.editing.scene import bundle
+
         dialog, field = FormDialog(self.session, "Save Selection as Robot", "Save"), QLineEdit()
         dialog.form.addRow("Name", field)
         dialog.note.setText("The selected bodies, and all that is joined to them, get a card in the library.")

@@ -13,10 +13,10 @@ def connect_programming(panel: ProgramPanel, cables: CablesPanel) -> None:
 
     def check_cables(program: str) -> None:
         cables.wants_showing.emit()
-        cables.check_pane.start(program)
+        cables.check(program)
 
     panel.state.session.view.toolbox.add(panel.overlay)
-    panel.page.cable_check_wanted.connect(check_cables)
+    panel.cable_check_wanted.connect(check_cables)
     dock = panel.parentWidget()
     assert isinstance(dock, QDockWidget)
     dock.visibilityChanged.connect(panel.follow_visibility)

@@ -23,7 +23,7 @@ class StudyFeature:
         self.variables.set_needed(False)
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        has_variables = bool(self.variables.rows)
+        has_variables = bool(self.variables.notations)
         if loaded.fresh or has_variables != self._had_variables:
             self.variables.set_needed(has_variables)
         self._had_variables = has_variables

@@ -217,6 +217,7 @@ class Docks(QObject):
         panel.wants_showing.connect(dock.raise_)
         panel.suggested.connect(dock.raise_)
         panel.needed_changed.connect(partial(self._on_needed_changed, panel))
+        dock.visibilityChanged.connect(partial(_build_in_front, panel))
         dock.visibilityChanged.connect(self._hide_doubled_titles)
         dock.topLevelChanged.connect(self._hide_doubled_titles)
         return dock
@@ -243,6 +244,11 @@ class Docks(QObject):
             return Action("panel", dock.windowTitle(), partial(_toggle, dock), checked=lambda: not dock.isHidden())
 
         return list(map(choice, self.dock.values()))
+
+
+def _build_in_front(panel: Panel, in_front: bool) -> None:
+    if in_front:
+        panel.build()
 
 
 def _toggle(dock: QDockWidget) -> None:

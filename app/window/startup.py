@@ -1,4 +1,4 @@
-"""Opens the window. Importing this module loads no Qt."""
+"""Opens the window. Importing this module loads neither Qt nor numpy."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ from app.exit_status import BAD_INPUT
 from app.window.diagnosis import no_display, why_no_window
 from sim_backend.folders import cache
 from sim_backend.model.source import LinkworkError, Problem
-from widgets.core.early_worker import EarlyWorker
 
 if TYPE_CHECKING:
     from PySide6.QtCore import QtMsgType
 
     from app.window.main_window import MainWindow
+    from widgets.core.early_worker import EarlyWorker
 
 _BLANK_MS = 400
 
@@ -35,8 +35,16 @@ def open_window(
     _ensure_streams()
     if absent := no_display():
         raise LinkworkError(absent)
-    worker = EarlyWorker(trust=trust)  # The worker starts first, while Qt and vispy are imported.
+    # Nearly all that the start makes lives to the end, so looking for garbage in it is wasted, now and later.
+    gc.disable()
+    from widgets.core.early_worker import EarlyWorker
+
+    worker = EarlyWorker(trust=trust)  # The worker starts and loads while Qt and vispy are imported.
     try:
+        from sim_backend.commands.files import Load
+
+        if files and not files[0].lower().endswith(".zip"):  # The window unpacks a bundle first.
+            worker.send_ahead(Load(files[0], alone=True))
         return _run(worker, files, script, serve)
     finally:
         worker.close()
@@ -89,8 +97,6 @@ def _failure_explained() -> Iterator[None]:
 def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve: tuple[int, str] | None) -> int:
     # Python's own handler would wait for Qt to call Python, which an idle window never does.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Nearly all that the start makes lives to the end, so looking for garbage in it is wasted, now and later.
-    gc.disable()
     window = make_window(worker)
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
@@ -111,7 +117,7 @@ def _run(worker: EarlyWorker, files: list[str], script_file: Path | None, serve:
         window.setUpdatesEnabled(False)
         QTimer.singleShot(_BLANK_MS, window, lambda: window.setUpdatesEnabled(True))
         window.files.open(files, then=on_opened)
-    window.show_to_fit()  # The worker loads meanwhile.
+    window.show_to_fit()
     if not files:
         on_opened(True)
     gc.freeze()

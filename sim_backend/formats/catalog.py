@@ -96,7 +96,8 @@ def picture_file(file: Path) -> Path:
 
 
 def _robots(folder: Path) -> dict[str, Path]:
-    files = (it for ending in reversed(ENDINGS) for it in folder.glob(f"*/*{ending}"))
+    found = list(folder.glob("*/*.*"))
+    files = (it for ending in reversed(ENDINGS) for it in found if os.path.normcase(it).endswith(ending))
     return {it.parent.name: absolute(it) for it in files if robot_name(it) == it.parent.name}
 
 

@@ -25,7 +25,20 @@ class ScenePanel(LazyPanel):
         super().__init__(session.bench, "Scene")
         self._session = session
         self.tree = SceneTree(session)
+        self.tree.setParent(self)
+        self.tree.hide()
         self.buttons: dict[QAction, QToolButton] = {}
+        self._button_rows: dict[str, Sequence[QAction]] = {}
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # It shares a narrow column.
+        session.changed.connect(self._refresh)
+        session.changed.connect(self.actions_changed)
+        session.bench.selection.watch(self._on_selection)
+
+    def add_buttons(self, title: str, actions: Sequence[QAction]) -> None:
+        """Add a row of buttons. Call this before the window is shown."""
+        self._button_rows[title] = actions
+
+    def _make_widgets(self) -> None:
         self.filter = QLineEdit()
         self.filter.setPlaceholderText("Filter by name or kind")
         self.filter.setClearButtonEnabled(True)
@@ -40,13 +53,12 @@ class ScenePanel(LazyPanel):
         layout.addLayout(self._rows)
         layout.addWidget(self._advice)
         layout.addWidget(self.tree, 1)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # It shares a narrow column.
+        self.tree.show()
         self.filter.textChanged.connect(self.tree.set_filter)
-        session.changed.connect(self._refresh)
-        session.changed.connect(self.actions_changed)
-        session.bench.selection.watch(self._on_selection)
+        for title, actions in self._button_rows.items():
+            self._add_row(title, actions)
 
-    def add_buttons(self, title: str, actions: Sequence[QAction]) -> None:
+    def _add_row(self, title: str, actions: Sequence[QAction]) -> None:
         row, label = QHBoxLayout(), Label(title, "faint")
         row.setSpacing(0)
         label.setFixedWidth(self.fontMetrics().horizontalAdvance("Edit0"))

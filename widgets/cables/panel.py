@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QHBoxLayout, QScroll
 
 from sim_backend.model.cable_summary import summarize_cable
 from sim_backend.model.findings import QUANTITIES
-from widgets.cables.check_pane import CableCheckPane, button
-from widgets.cables.dialogs import SheetDialog, SpansDialog
 from widgets.cables.inspector import CableInspector
 from widgets.common.text import Label, placeholder, tooltip
 from widgets.common.theme import colours
@@ -30,6 +28,40 @@ class CablesPanel(Panel):
     def __init__(self, inspector: CableInspector, session: EditSession) -> None:
         super().__init__(inspector.bench, "Cables")
         self._inspector, self._session = inspector, session
+        self.plot: LengthPlot | None = None
+        """The plot is made when it is first seen, since pyqtgraph is slow to import."""
+
+    def action_records(self) -> list[Action]:
+        client = self.bench.client
+        # fmt: off
+        return [
+            Action("check_cables", "C&heck the Cables", self.check, "Simulation", "cables",
+                   "clipboard-check-outline", help="Reset, let the cables settle, and play the scene's program",
+                   enabled=lambda: bool(client.model.cables or client.model.wires) and self._session.usable),
+            Action("cable_report", "Save a Cable Report…", self._ask_for_report, "Simulation", "cables",
+                   "file-chart-outline", enabled=lambda: self._inspector.findings.recorded),
+        ]
+        # fmt: on
+
+    def check(self, program: str = "") -> None:
+        """Check the cables over a program, as `CableCheckPane.start` does."""
+        self.build()
+        self.check_pane.start(program)
+
+    def plot_when_visible(self) -> None:
+        """Call this when its dock is shown or its tab chosen, which Qt reports before it has put the dock in place."""
+        QTimer.singleShot(0, self, self._plot)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.plot:
+            self.plot.restyle()
+            self.check_pane.refresh()
+            self._show()
+
+    def _make_widgets(self) -> None:
+        from widgets.cables.check_pane import CableCheckPane, button
+
+        inspector, session = self._inspector, self._session
         self.cables, self.quantities, self.colour = QComboBox(), QComboBox(), QCheckBox("Colour")
         self.cables.setAccessibleName("Cable")
         self.cables.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -45,8 +77,6 @@ class CablesPanel(Panel):
         self.data_sheet = button("Data Sheet…", "Change its mass, stiffnesses and limits", self._ask_sheet)
         self.key = Label()
         self.key.setTextFormat(Qt.TextFormat.RichText)
-        self.plot: LengthPlot | None = None
-        """The plot is made when it is first seen, since pyqtgraph is slow to import."""
         self.check_pane = CableCheckPane(inspector, session)
         self._idle, self._sheet = placeholder("Nothing has a cable. Add > Cable lays one."), QWidget()
         self._scroll, self._along = QScrollArea(), QWidget()
@@ -56,28 +86,7 @@ class CablesPanel(Panel):
         self.bench.client.readouts_due.connect(self._plot)
         self._listed: object = None
         self._show()
-
-    def action_records(self) -> list[Action]:
-        client, check_pane = self.bench.client, self.check_pane
-        # fmt: off
-        return [
-            Action("check_cables", "C&heck the Cables", check_pane.start, "Simulation", "cables",
-                   "clipboard-check-outline", help="Reset, let the cables settle, and play the scene's program",
-                   enabled=lambda: bool(client.model.cables or client.model.wires) and self._session.usable),
-            Action("cable_report", "Save a Cable Report…", check_pane.ask_for_report, "Simulation", "cables",
-                   "file-chart-outline", enabled=lambda: self._inspector.findings.recorded),
-        ]
-        # fmt: on
-
-    def plot_when_visible(self) -> None:
-        """Call this when its dock is shown or its tab chosen, which Qt reports before it has put the dock in place."""
-        QTimer.singleShot(0, self, self._plot)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self.plot:
-            self.plot.restyle()
-            self.check_pane.refresh()
-            self._show()
+        self.check_pane.refresh()
 
     def _lay_out(self) -> None:
         top, self._plotted, left = QHBoxLayout(), QHBoxLayout(), QVBoxLayout()
@@ -128,7 +137,7 @@ class CablesPanel(Panel):
         self._plot()
 
     def _plot(self) -> None:
-        if not self._inspector.cable or not self.in_sight:
+        if not (self.built and self._inspector.cable and self.in_sight):
             return
         if not self.plot:
             from widgets.cables.plot import LengthPlot
@@ -139,10 +148,18 @@ class CablesPanel(Panel):
             self._scroll.setMinimumHeight(self._sheet.minimumSizeHint().height())
         self.plot.refresh()
 
+    def _ask_for_report(self) -> None:
+        self.build()
+        self.check_pane.ask_for_report()
+
     def _ask_spans(self) -> None:
+        from widgets.cables.dialogs import SpansDialog
+
         if self._inspector.cable:
             SpansDialog(self._inspector, self._session, self._inspector.cable).open()
 
     def _ask_sheet(self) -> None:
+        from widgets.cables.dialogs import SheetDialog
+
         if self._inspector.cable:
             SheetDialog(self._session, self._inspector.cable).open()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
 from sim_backend.commands.files import Check, Load
-from sim_backend.editing.cad import grouping, importing, mechanism
 from sim_backend.editing.scene import files
 from sim_backend.formats.elements.common import STEP_ENDINGS
 from sim_backend.formats.step import is_step
@@ -16,13 +16,14 @@ from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.worker.messages import Loaded, Reply
-from widgets.cad.import_dialog import ImportDialog
-from widgets.cad.mechanism_dialog import MechanismDialog
 from widgets.common.notice import NoticeBar
 from widgets.core.actions import Action
 from widgets.scene_tools.dialogs import ask_for_file
 from widgets.scene_tools.free_space import free_spot
 from widgets.scene_tools.session import EditSession
+
+if TYPE_CHECKING:
+    from widgets.cad.import_dialog import ImportDialog
 
 MAKE_MECHANISM = "Make a Mechanism…"
 
@@ -59,6 +60,7 @@ class CadActions(QObject):
 
     def add(self, file: Path, foot: Vec3 | None = None, *, alone: bool = False) -> None:
         """Have the simulation's process convert a file, with its progress shown, and then ask how to add it."""
+        from widgets.cad.import_dialog import ImportDialog
 
         def ask() -> None:
             dialog = ImportDialog(self._session, file)
@@ -78,6 +80,9 @@ class CadActions(QObject):
 
     def suggest(self, within: str = "") -> None:
         """Suggest for one assembly: that at `within`, or else the selected one, or else the last."""
+        from sim_backend.editing.cad import mechanism
+        from widgets.cad.mechanism_dialog import MechanismDialog
+
         session = self._session
 
         def ask() -> None:
@@ -92,6 +97,8 @@ class CadActions(QObject):
         session.attempt(ask)
 
     def _place(self, dialog: ImportDialog, file: Path, foot: Vec3 | None, alone: bool) -> None:
+        from sim_backend.editing.cad import importing
+
         session, several, width = self._session, dialog.parts > 1, float(dialog.extent.max())
         material, up = dialog.material.currentData(), dialog.up.currentData()
 
@@ -118,6 +125,8 @@ class CadActions(QObject):
         session.attempt(start_scene) if alone else session.in_scene(add)
 
     def _group(self) -> None:
+        from sim_backend.editing.cad import grouping
+
         session = self._session
         bodies = [it.path for node in session.selected if (it := session.outline.body_of(node))]
 

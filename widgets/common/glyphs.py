@@ -27,7 +27,7 @@ def _font() -> tuple[str, dict[str, str]]:
         raise ModuleNotFoundError("No module named 'qtawesome'", name="qtawesome")
     folder = Path(spec.origin).parent / "fonts"
     font, codes = (next(folder.glob(f"materialdesignicons6-*.{ending}")) for ending in ("ttf", "json"))
-    number = QFontDatabase.addApplicationFontFromData(font.read_bytes())
+    number = QFontDatabase.addApplicationFont(str(font))
     return QFontDatabase.applicationFontFamilies(number)[0], json.loads(codes.read_bytes())
 
 

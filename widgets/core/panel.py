@@ -88,7 +88,21 @@ class Panel(QWidget):
         super().__init__()
         self.bench = bench
         self.needed = True
+        self.built = False
         self.setWindowTitle(title)
+        self.wants_showing.connect(self.build)
+
+    def build(self) -> None:
+        """Call `_make_widgets`, the first time only. The panel's dock does this when it comes to the front."""
+        if not self.built:
+            self.built = True
+            self._make_widgets()
+
+    def _make_widgets(self) -> None:
+        """Make the panel's costly widgets, and bring them up to date. Most panels lie behind a tab at the start.
+
+        Actions, tools and state belong in `__init__`. Whatever needs these widgets sooner calls `build` first.
+        """
 
     def set_needed(self, needed: bool) -> None:
         """Say whether what is open has anything for this panel. If not, it takes no room in the window."""
@@ -123,8 +137,10 @@ class LazyPanel(Panel):
 
     def set_on_show(self, on_show: bool) -> None:
         self._on_show = on_show
-        if on_show and self._stale:
-            self._refresh()
+        if on_show:
+            self.build()
+            if self._stale:
+                self._refresh()
 
     def _refresh(self) -> None:
         self._stale = not self._on_show

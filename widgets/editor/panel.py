@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
@@ -25,9 +26,9 @@ from widgets.common.theme import colours, icon, set_icon
 from widgets.core.actions import Action, literal
 from widgets.core.panel import Panel, Workbench
 from widgets.editor.diagnostics import Diagnostics
-from widgets.editor.find import FindBar
-from widgets.editor.footer import Footer
-from widgets.editor.typing_page import TypingPage
+
+if TYPE_CHECKING:
+    from widgets.editor.typing_page import TypingPage
 
 _CARET_PAUSE_MS = 80
 
@@ -49,30 +50,14 @@ class EditorPanel(Panel):
         self._extra: list[Document] = []
         self._pages: dict[Document, TypingPage] = {}
         self._labels: object = None
+        self._button_actions: Sequence[QAction] = ()
         self._menu_actions: Sequence[QAction] = ()
         self._on_show = self._selecting = self._selection_unseen = False
-        self.buttons = QToolBar()
-        self.buttons.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.buttons.setIconSize(QSize(16, 16))
-        self.tabs = QTabBar()
-        self.tabs.setExpanding(False)
-        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(placeholder("Open a robot or a scene, or choose File > New Robot, to edit its text."))
-        self.find_bar = FindBar(lambda: self.page)
-        self.footer = Footer()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        for widget in (self.buttons, self.tabs, self._stack, self.find_bar, self.footer):
-            layout.addWidget(widget, widget is self._stack)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # It shares a narrow column.
         self._caret_pause = QTimer(self)
         self._caret_pause.setSingleShot(True)
         self._caret_pause.timeout.connect(self._select_at_caret)
 
-        self.tabs.currentChanged.connect(lambda index: self._turn_to(self.documents[index], focus=True))
-        self.footer.next_wanted.connect(self.next_problem)
         self.diagnostics.changed.connect(self._refresh)
         self.diagnostics.refused.connect(self._on_refused)
         bench.documents.watch(self._refresh)
@@ -86,7 +71,7 @@ class EditorPanel(Panel):
         return self._pages.get(self.current) if self.current and self._on_show else None
 
     def action_records(self) -> list[Action]:
-        documents, find = self.bench.documents, self.find_bar
+        documents = self.bench.documents
 
         def in_page(run: Callable[[TypingPage], object]) -> Callable[[], None]:
             def show_and_run() -> None:
@@ -113,14 +98,15 @@ class EditorPanel(Panel):
             Action("redo", lambda: label("&Redo", documents.next_redo), partial(self._travel, documents.redo), "Edit",
                    "undo", "redo", ("Ctrl+Shift+Z", "Ctrl+Y"), repeats=True,
                    enabled=lambda: documents.next_redo is not None),
-            Action("find", "&Find…", in_page(lambda _: find.open_bar()), "Edit", "text", "magnify", ("Ctrl+F",),
-                   enabled=any_tab),
-            Action("find_next", "Find &Next", lambda: find.go(1), "Edit", "text", shortcuts=("F3",), enabled=typing),
-            Action("replace", "Re&place…", in_page(lambda _: find.open_bar(replacing=True)), "Edit", "text",
-                   "find-replace", ("Ctrl+H",), enabled=any_tab),
-            Action("complete", "Comp&lete", in_page(TypingPage.offer), "Edit", "text", shortcuts=("Ctrl+Space",),
+            Action("find", "&Find…", in_page(lambda _: self.find_bar.open_bar()), "Edit", "text", "magnify",
+                   ("Ctrl+F",), enabled=any_tab),
+            Action("find_next", "Find &Next", lambda: self.find_bar.go(1), "Edit", "text", shortcuts=("F3",),
                    enabled=typing),
-            Action("comment", "&Comment Lines Out or In", in_page(TypingPage.toggle_comment), "Edit", "text",
+            Action("replace", "Re&place…", in_page(lambda _: self.find_bar.open_bar(replacing=True)), "Edit",
+                   "text", "find-replace", ("Ctrl+H",), enabled=any_tab),
+            Action("complete", "Comp&lete", in_page(lambda page: page.offer()), "Edit", "text",
+                   shortcuts=("Ctrl+Space",), enabled=typing),
+            Action("comment", "&Comment Lines Out or In", in_page(lambda page: page.toggle_comment()), "Edit", "text",
                    shortcuts=("Ctrl+/",), enabled=typing),
             Action("next_problem", "Next Pro&blem", self.next_problem, "Edit", "text", shortcuts=("F8",),
                    enabled=lambda: any(map(self.diagnostics.of, self.documents))),
@@ -131,8 +117,7 @@ class EditorPanel(Panel):
 
     def offer_actions(self, buttons: Sequence[QAction], in_menu: Sequence[QAction]) -> None:
         """Keep some of the window's actions at hand: above the text, and in its context menu."""
-        self.buttons.addActions(list(buttons))
-        self._menu_actions = in_menu
+        self._button_actions, self._menu_actions = buttons, in_menu
 
     def bring_up(self) -> None:
         self.wants_showing.emit()
@@ -184,7 +169,33 @@ class EditorPanel(Panel):
 
     def set_on_show(self, on_show: bool) -> None:
         """Out of sight, the editor leaves its pages alone, so that it costs other tools nothing."""
+        if on_show:
+            self.build()
         self._on_show = on_show
+        self._refresh()
+
+    def _make_widgets(self) -> None:
+        from widgets.editor.find import FindBar
+        from widgets.editor.footer import Footer
+
+        self.buttons = QToolBar()
+        self.buttons.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.buttons.setIconSize(QSize(16, 16))
+        self.tabs = QTabBar()
+        self.tabs.setExpanding(False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(placeholder("Open a robot or a scene, or choose File > New Robot, to edit its text."))
+        self.find_bar = FindBar(lambda: self.page)
+        self.footer = Footer()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        for widget in (self.buttons, self.tabs, self._stack, self.find_bar, self.footer):
+            layout.addWidget(widget, widget is self._stack)
+        self.tabs.currentChanged.connect(lambda index: self._turn_to(self.documents[index], focus=True))
+        self.footer.next_wanted.connect(self.next_problem)
+        self.buttons.addActions(list(self._button_actions))
         self._refresh()
 
     def _fixed(self) -> list[Document]:
@@ -208,7 +219,8 @@ class EditorPanel(Panel):
         for document in self._pages.keys() - self.documents:
             self._stack.removeWidget(gone := self._pages.pop(document))
             gone.deleteLater()
-        self._show_tabs(fixed)
+        if self.built:
+            self._show_tabs(fixed)
         if self._on_show:
             self._show_page()
         self.setWindowTitle("Editor •" if documents.unsaved else "Editor")
@@ -242,6 +254,8 @@ class EditorPanel(Panel):
         return button
 
     def _show_page(self) -> None:
+        from widgets.editor.typing_page import TypingPage
+
         if self.current and not self.page:
             made = self._pages[self.current] = TypingPage(self.bench, self.current)
             made.menu_actions = self._menu_actions

@@ -33,7 +33,6 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from sim_backend.commands.joints import Hold, Release
-from sim_backend.editing.drives import tunable
 from sim_backend.formats.syntax.axis_scale import AxisScale, What
 from sim_backend.model.display_units import MILLIMETRE, Unit
 from sim_backend.model.joints import Axis
@@ -93,6 +92,8 @@ class JointRow(QWidget):
         drag_if_far(self, self._pressed, event, self._signals_at(self._pressed))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        from sim_backend.editing.drives import tunable
+
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         driven = self.line.lead.path if self.line.lead else self.line.path

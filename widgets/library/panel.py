@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QVBoxLayout
 
 from sim_backend.formats import library
+from sim_backend.worker.messages import Loaded
 from widgets.common.library_cards import LibraryCards
 from widgets.common.search import ranked
 from widgets.common.text import placeholder
@@ -33,8 +34,7 @@ class LibraryPanel(Panel):
         for widget in (self.search, self.cards, self.nothing):
             layout.addWidget(widget, int(widget is not self.search))
         self.refresh()
-        # Saving a robot adds it to the library, and every change of model is a fair moment to look again.
-        bench.client.loaded.connect(self.refresh)
+        bench.client.loaded.connect(self._on_loaded)
 
     def refresh(self) -> None:
         query = self.search.text().strip()
@@ -59,3 +59,8 @@ class LibraryPanel(Panel):
                 self.cards.keyPressEvent(event)
         else:
             super().keyPressEvent(event)
+
+    def _on_loaded(self, loaded: Loaded) -> None:
+        """Saving a robot adds it to the library, and every change of model is a fair moment to look again."""
+        if loaded.model.files:
+            self.refresh()

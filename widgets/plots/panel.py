@@ -13,7 +13,6 @@ from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEv
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.commands.session import Watch
-from sim_backend.editing.drives import tunable
 from sim_backend.model.names import find_signal
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
@@ -22,13 +21,8 @@ from widgets.common.signal_drag import dragged_signals
 from widgets.common.text import ElidedLabel, placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
-from widgets.plots.export import export_picture, export_table
-from widgets.plots.numbers import NumbersTable
 from widgets.plots.paths import TraceTool
-from widgets.plots.picker import SignalPicker
-from widgets.plots.tools_row import ToolsRow
 from widgets.plots.traces import Trace, Traces
-from widgets.plots.tuner import Tuner
 
 if TYPE_CHECKING:
     from widgets.plots.chart import Chart
@@ -54,51 +48,12 @@ class PlotsPanel(Panel):
         """This plotted signal lies along x. Without one, time does."""
         self.tracer = TraceTool(bench.client)
         self.tracer.paths_changed.connect(self._watch)
-        self.numbers = NumbersTable()
-        self.numbers.hide()
-        self.numbers.changed.connect(self._draw)
-        self.numbers.limited.toggled.connect(self._limit_numbers)
         self._zoom: tuple[float, float] | None = None
         self._pointed: float | None = None
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
         self._pause.timeout.connect(self._draw_if_seen)
         self._stale = False
-
-        self.picker = SignalPicker(bench.client)
-        self.picker.chosen.connect(self.plot)
-        self.tuner = Tuner(bench, self.traces)
-        self.tuner.hide()
-        self.tuner.trying.connect(self.plot)
-        self.tuner.changed.connect(self._show_tuner)
-        self.verdict = ElidedLabel()
-        self.verdict.setContentsMargins(4, 2, 0, 0)
-        self.verdict.hide()
-        self.sheet = QWidget()
-        self.sheet.setObjectName("sheet")
-        self._stack = QVBoxLayout(self.sheet)
-        self._stack.setContentsMargins(0, 0, 0, 0)
-        self._stack.setSpacing(0)
-        self._empty = placeholder("Drag a signal here from this list or from the joint list, or double-click it.")
-        self._stack.addWidget(self._empty)
-        self._scroll = QScrollArea()
-        self._scroll.setWidget(self.sheet)
-        self._scroll.setWidgetResizable(True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setMinimumHeight(24)
-        plots = QVBoxLayout()
-        plots.setSpacing(1)
-        plots.addWidget(self.verdict)
-        plots.addWidget(self._scroll, 1)
-        plots.addWidget(self.numbers)
-        plots.addWidget(self._build_tools())
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(5)
-        layout.addWidget(self.picker)
-        layout.addWidget(self.tuner)
-        layout.addLayout(plots, 1)
-        self.setAcceptDrops(True)
 
         bench.client.loaded.connect(self._on_loaded)
         bench.client.sampled.connect(self._on_samples)
@@ -136,6 +91,7 @@ class PlotsPanel(Panel):
         except LinkworkError as error:
             self.bench.messages.failed.emit(error.problems[0])
             return
+        self.build()
         count = len(self.charts)
         self._place(wanted, onto, apart=apart)
         self.wants_showing.emit()
@@ -151,6 +107,9 @@ class PlotsPanel(Panel):
 
     def arrange(self, plots: Sequence[Sequence[str]], against: str) -> None:
         """Have just these plots, leaving out any signal that the model lacks."""
+        if not (plots or self.built):
+            return
+        self.build()
         if plots != self.arrangement:
             self.remove(*self.traces.by_name)
             for names in plots:
@@ -189,6 +148,7 @@ class PlotsPanel(Panel):
                 chart.add(self.traces.by_name.setdefault(name, Trace(name, unit)), self.picker.label(name))
 
     def tune(self, axis: str) -> None:
+        self.build()
         self.tuner.take(axis)
         self.plot(self.tuner.signals)
         self._grow_to_fit()
@@ -243,7 +203,54 @@ class PlotsPanel(Panel):
                 chart.restyle()
         super().changeEvent(event)
 
+    def _make_widgets(self) -> None:
+        from widgets.plots.numbers import NumbersTable
+        from widgets.plots.picker import SignalPicker
+        from widgets.plots.tuner import Tuner
+
+        bench = self.bench
+        self.numbers = NumbersTable()
+        self.numbers.hide()
+        self.numbers.changed.connect(self._draw)
+        self.numbers.limited.toggled.connect(self._limit_numbers)
+        self.picker = SignalPicker(bench.client)
+        self.picker.chosen.connect(self.plot)
+        self.tuner = Tuner(bench, self.traces)
+        self.tuner.hide()
+        self.tuner.trying.connect(self.plot)
+        self.tuner.changed.connect(self._show_tuner)
+        self.verdict = ElidedLabel()
+        self.verdict.setContentsMargins(4, 2, 0, 0)
+        self.verdict.hide()
+        self.sheet = QWidget()
+        self.sheet.setObjectName("sheet")
+        self._stack = QVBoxLayout(self.sheet)
+        self._stack.setContentsMargins(0, 0, 0, 0)
+        self._stack.setSpacing(0)
+        self._empty = placeholder("Drag a signal here from this list or from the joint list, or double-click it.")
+        self._stack.addWidget(self._empty)
+        self._scroll = QScrollArea()
+        self._scroll.setWidget(self.sheet)
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setMinimumHeight(24)
+        plots = QVBoxLayout()
+        plots.setSpacing(1)
+        plots.addWidget(self.verdict)
+        plots.addWidget(self._scroll, 1)
+        plots.addWidget(self.numbers)
+        plots.addWidget(self._build_tools())
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(5)
+        layout.addWidget(self.picker)
+        layout.addWidget(self.tuner)
+        layout.addLayout(plots, 1)
+        self.setAcceptDrops(True)
+
     def _build_tools(self) -> QWidget:
+        from widgets.plots.tools_row import ToolsRow
+
         self.tools = ToolsRow(self.bench.messages)
         self.tools.hide()
         self.tools.against.activated.connect(lambda: self.draw_against(self.tools.against.currentData()))
@@ -338,6 +345,8 @@ class PlotsPanel(Panel):
         self.grow_to(5 + 8 * len(self.charts) + 4 * bool(self.tuner.axis) + 5 * self.numbers_button.isChecked())
 
     def _tune_chosen(self) -> None:
+        from sim_backend.editing.drives import tunable
+
         model, plotted = self.bench.client.model, (name.rpartition(".")[0] for name in self.traces.by_name)
         if not (axis := next((it for it in (*self.bench.selection.paths, *plotted) if tunable(model, it)), "")):
             raise LinkworkError("Select the hinge or the slider to tune, in the joint list.")
@@ -351,8 +360,8 @@ class PlotsPanel(Panel):
         self.verdict.setText(self.tuner.result or "Click Try, or type a gain and press Enter.")
 
     def _find(self) -> None:
-        self.tuner.take("")
         self.wants_showing.emit()
+        self.tuner.take("")
         self.picker.search.setFocus()
         self.picker.search.selectAll()
 
@@ -426,10 +435,14 @@ class PlotsPanel(Panel):
         self.readout.setText(f"t = {time:z.3f} s" + ". Run to draw." * waiting)
 
     def _export_csv(self) -> None:
+        from widgets.plots.export import export_table
+
         if file := export_table(self.sheet, self.charts):
             self.bench.messages.said.emit(f"Saved {file}")
 
     def _export_png(self) -> None:
+        from widgets.plots.export import export_picture
+
         self._draw()
         if file := export_picture(self.sheet, self.charts):
             self.bench.messages.said.emit(f"Saved {file}")

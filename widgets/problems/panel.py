@@ -55,6 +55,26 @@ class ProblemsPanel(Panel):
         self._errors: tuple[Problem, ...] = ()
         self._times: dict[Problem, float] = {}
         """Those errors that happened during the run have their times here."""
+        bench.client.loaded.connect(self._on_loaded)
+        bench.client.replied.connect(self._on_reply)
+        bench.client.noticed.connect(self._on_notice)
+        bench.client.notices_changed.connect(self._on_notices)
+        bench.client.went_back.connect(self._on_went_back)
+        bench.client.died.connect(lambda reason: self._add([Problem(reason)]))
+        bench.messages.failed.connect(lambda problem: self._add([problem]))
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """Errors first, and among those the newest first."""
+        found = (*self._errors, *(it.problem for it in reversed(self.bench.client.notices)), *self._warnings)
+        return tuple(sorted(dict.fromkeys(found), key=lambda each: each.severity != "error"))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._fill()
+        super().changeEvent(event)
+
+    def _make_widgets(self) -> None:
         self.table = QTreeWidget()
         self.table.setHeaderLabels(["Where", "What"])
         self.table.setRootIsDecorated(False)
@@ -76,25 +96,7 @@ class ProblemsPanel(Panel):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(placeholder("No problems."))
         self._pages.addWidget(self.table)
-
-        bench.client.loaded.connect(self._on_loaded)
-        bench.client.replied.connect(self._on_reply)
-        bench.client.noticed.connect(self._on_notice)
-        bench.client.notices_changed.connect(self._on_notices)
-        bench.client.went_back.connect(self._on_went_back)
-        bench.client.died.connect(lambda reason: self._add([Problem(reason)]))
-        bench.messages.failed.connect(lambda problem: self._add([problem]))
-
-    @property
-    def problems(self) -> tuple[Problem, ...]:
-        """Errors first, and among those the newest first."""
-        found = (*self._errors, *(it.problem for it in reversed(self.bench.client.notices)), *self._warnings)
-        return tuple(sorted(dict.fromkeys(found), key=lambda each: each.severity != "error"))
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
-            self._fill()
-        super().changeEvent(event)
+        self._fill()
 
     def _on_loaded(self, loaded: Loaded) -> None:
         self._warnings = loaded.problems
@@ -149,6 +151,9 @@ class ProblemsPanel(Panel):
 
     def _fill(self) -> None:
         problems = self.problems
+        self.setWindowTitle(f"Problems ({len(problems)})" if problems else "Problems")
+        if not self.built:
+            return
         icons = {"error": icon("close-circle", colours().error), "warning": icon("alert", colours().warning)}
         noticed = {it.problem for it in self.bench.client.notices}
         self.table.clear()
@@ -160,7 +165,6 @@ class ProblemsPanel(Panel):
             item.setToolTip(1, tooltip(problem.message + " Click to select the bodies." * (problem in noticed)))
         self.table.setColumnWidth(0, min(260, max(70, self.table.sizeHintForColumn(0) + 12)))
         self._pages.setCurrentIndex(bool(problems))
-        self.setWindowTitle(f"Problems ({len(problems)})" if problems else "Problems")
 
     def _copy(self) -> None:
         rows = sorted(index.row() for index in self.table.selectionModel().selectedRows())

@@ -82,7 +82,7 @@ class PosesPage(QWidget):
         self.moves.itemDoubleClicked.connect(self._edit_time)
         self.bench.client.loaded.connect(self._on_loaded)
         state.changed.connect(partial(self._act, self._open))
-        self._show()
+        self._act(self._open)
 
     def _lay_out(self) -> None:
         def row(box: QWidget, *buttons: tuple[str, str, str, Callable[[], None]]) -> QHBoxLayout:

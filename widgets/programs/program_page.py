@@ -82,6 +82,11 @@ class ProgramPage(QWidget):
         state.changed.connect(self._list_choices)
         for changed in (state.selected, runs.changed, runs.stepped, state.bench.client.state_changed):
             changed.connect(self._refresh)
+        self._list_choices()
+        for part in (self.targets, self.steps, self.results):
+            part.fill()
+        self.tabs.setCurrentIndex(_RESULTS if runs.result else _DETAILS)
+        state.selected.emit()  # The page may be made long after something was selected in the view.
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_labels()

@@ -53,8 +53,8 @@ class ResultsTable(QTreeWidget):
         self.addAction(copy)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.clicked.connect(self._on_clicked)
-        runs.finished.connect(self._fill)
-        state.changed.connect(self._fill)
+        runs.finished.connect(self.fill)
+        state.changed.connect(self.fill)
         self.setTextElideMode(Qt.TextElideMode.ElideLeft)
 
     def as_text(self) -> str:
@@ -64,7 +64,7 @@ class ResultsTable(QTreeWidget):
         rows = ([axis, *(f"{getattr(load, name):.6g}" for name in names)] for axis, load in loads)
         return "\n".join("\t".join(row) for row in (["joint", *names], *rows))
 
-    def _fill(self) -> None:
+    def fill(self) -> None:
         self.clear()
         result, model, theme = self._runs.result, self._state.bench.client.model, colours()
         for collision in result.collisions if result else ():

@@ -20,8 +20,6 @@ from widgets.common.text import Label, placeholder, restyle, tooltip
 from widgets.core.actions import Action
 from widgets.core.client import READOUT_INTERVAL_MS
 from widgets.core.panel import Panel, Workbench
-from widgets.reach.fields import JointTable, short_name
-from widgets.reach.jog import JogPad
 from widgets.reach.tool import ReachTool, error_text
 from widgets.scene_tools.ik_state import IkState
 from widgets.scene_tools.tool_frames import tool_frames
@@ -48,6 +46,23 @@ class ReachPanel(Panel):
         super().__init__(bench, "Reach")
         self.ik = IkState(bench, self)
         self.tool = ReachTool(self.ik)
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.timeout.connect(self._show)
+        self.ik.changed.connect(lambda: self._pause.isActive() or self._pause.start(READOUT_INTERVAL_MS))
+        self._was_watching = False
+
+    def action_records(self) -> list[Action]:
+        ik = self.ik
+        # fmt: off
+        return [Action("to_face", "Reach to a Face", lambda: ik.aim_at_faces(not (ik.to_faces and ik.watching)), "View",
+                       "tools", "arrow-collapse-down", ("Shift+G",), "Click a face, and the tool goes to it square on")]
+        # fmt: on
+
+    def _make_widgets(self) -> None:
+        from widgets.reach.fields import JointTable
+        from widgets.reach.jog import JogPad
+
         self.ends = QComboBox()
         self.ends.setAccessibleName("End effector")
         self.ends.setToolTip(tooltip("The end effector. For any other frame, select it in the Scene panel"))
@@ -70,19 +85,7 @@ class ReachPanel(Panel):
         self._scroll, self._form = QScrollArea(), QFormLayout()
         self._listed: object = None
         self._lay_out()
-        self._pause = QTimer(self)
-        self._pause.setSingleShot(True)
-        self._pause.timeout.connect(self._show)
-        self.ik.changed.connect(lambda: self._pause.isActive() or self._pause.start(READOUT_INTERVAL_MS))
-        self._was_watching = False
         self._show()
-
-    def action_records(self) -> list[Action]:
-        ik = self.ik
-        # fmt: off
-        return [Action("to_face", "Reach to a Face", lambda: ik.aim_at_faces(not (ik.to_faces and ik.watching)), "View",
-                       "tools", "arrow-collapse-down", ("Shift+G",), "Click a face, and the tool goes to it square on")]
-        # fmt: on
 
     def _lay_out(self) -> None:
         sheet = QWidget()
@@ -126,9 +129,11 @@ class ReachPanel(Panel):
 
     def _show(self) -> None:
         ik, model, state = self.ik, self.bench.client.model, self.ik.state
-        if ik.watching and not self._was_watching:
+        began, self._was_watching = ik.watching and not self._was_watching, ik.watching
+        if began:
             self.wants_showing.emit()
-        self._was_watching = ik.watching
+        if not self.built:
+            return
         self._idle.setVisible(not (ik.watching and ik.end))
         self._scroll.setVisible(self._idle.isHidden())
         if not ik.watching:
@@ -150,6 +155,8 @@ class ReachPanel(Panel):
             self._show_state(state)
 
     def _show_state(self, state: EndFrame) -> None:
+        from widgets.reach.fields import JointTable, short_name
+
         limited = [short_name(axis.path) for axis in state.axes if axis.at_limit]
         texts = {
             "Error": error_text(state) if state.goal else "no goal",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
@@ -15,10 +16,12 @@ from widgets.common.text import ElidedLabel, Label, placeholder
 from widgets.core.actions import Action
 from widgets.core.panel import Panel
 from widgets.scene_tools.session import EditSession
-from widgets.sensors.displays import Tile
 from widgets.sensors.kinds import KINDS
 from widgets.sensors.placing import SensorTool
 from widgets.sensors.rays import SensorRays
+
+if TYPE_CHECKING:
+    from widgets.sensors.displays import Tile
 
 _MOST_TILES, _MOST_LISTED = 4, 40
 """The overview has room for this many pictures and scans, and this many other sensors."""
@@ -34,39 +37,17 @@ class SensorsPanel(Panel):
         super().__init__(session.bench, "Sensors")
         self._session = session
         self.rays, self.tool = SensorRays(session.bench, session.view), SensorTool(session)
-        self.choice, self.channel = QComboBox(), QComboBox()
-        self.choice.setAccessibleName("Sensor")
-        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.channel.setAccessibleName("What pictures show")
-        self.channel.addItems(list(_CHANNELS))
         self.tiles: dict[str, Tile] = {}
         self.readouts: dict[tuple[str, str], tuple[Label, str]] = {}
         """Each signal, by its sensor and its name, has a label and a unit."""
         self._listed: tuple[s.Sensor, ...] = ()
         self._asked = WatchSensors()
-        self._idle = placeholder("Nothing has a sensor. Add > Sensor puts one where you click.")
-        self._scroll = QScrollArea()
-        self._scroll.setWidgetResizable(True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        top, layout = QHBoxLayout(), QVBoxLayout(self)
-        top.setContentsMargins(6, 4, 6, 0)
-        top.addWidget(self.choice, 1)
-        top.addWidget(self.channel)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        layout.addLayout(top)
-        layout.addWidget(self._idle, 1)
-        layout.addWidget(self._scroll, 1)
-        self.choice.activated.connect(self._arrange)
-        self.channel.activated.connect(self._ask)
         client = self.bench.client
         client.loaded.connect(self._on_loaded)
         client.frame_arrived.connect(self._show_tiles)
         client.readouts_due.connect(self._show_readouts)
         client.transport_ended.connect(self._forget_request)
         self.bench.selection.watch(self._ask)
-        self._arrange()
 
     def action_records(self) -> list[Action]:
         client = self.bench.client
@@ -87,6 +68,30 @@ class SensorsPanel(Panel):
         """Call this when its dock is shown or hidden, which Qt reports before it has put the dock in place."""
         QTimer.singleShot(0, self, self._ask)
 
+    def _make_widgets(self) -> None:
+        self.choice, self.channel = QComboBox(), QComboBox()
+        self.choice.setAccessibleName("Sensor")
+        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.channel.setAccessibleName("What pictures show")
+        self.channel.addItems(list(_CHANNELS))
+        self._idle = placeholder("Nothing has a sensor. Add > Sensor puts one where you click.")
+        self._scroll = QScrollArea()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        top, layout = QHBoxLayout(), QVBoxLayout(self)
+        top.setContentsMargins(6, 4, 6, 0)
+        top.addWidget(self.choice, 1)
+        top.addWidget(self.channel)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addLayout(top)
+        layout.addWidget(self._idle, 1)
+        layout.addWidget(self._scroll, 1)
+        self.choice.activated.connect(self._arrange)
+        self.channel.activated.connect(self._ask)
+        self._list_sensors()
+
     def _toggle_rays(self) -> None:
         self.rays.shown = not self.rays.shown
         self.rays.refresh()
@@ -96,21 +101,26 @@ class SensorsPanel(Panel):
         self._asked = WatchSensors()
 
     def _on_loaded(self) -> None:
-        if (sensors := self.bench.client.model.sensors) != self._listed:
-            chosen, self._listed = self.choice.currentData(), sensors
-            self.choice.clear()
-            self.choice.addItem("All sensors", "")
-            for sensor in sensors:
-                self.choice.addItem(sensor.path, sensor.path)
-            self.choice.setCurrentIndex(max(self.choice.findData(chosen), 0))
-            self._arrange()
+        if self.built and self.bench.client.model.sensors != self._listed:
+            self._list_sensors()
         self._ask()
+
+    def _list_sensors(self) -> None:
+        chosen, self._listed = self.choice.currentData(), self.bench.client.model.sensors
+        self.choice.clear()
+        self.choice.addItem("All sensors", "")
+        for sensor in self._listed:
+            self.choice.addItem(sensor.path, sensor.path)
+        self.choice.setCurrentIndex(max(self.choice.findData(chosen), 0))
+        self._arrange()
 
     def _title(self, sensor: s.Sensor) -> str:
         name = sensor.path.rpartition("/")[2]
         return name if sum(it.path.rpartition("/")[2] == name for it in self._listed) == 1 else sensor.path
 
     def _arrange(self) -> None:
+        from widgets.sensors.displays import Tile
+
         chosen = self.choice.currentData()
         sensors = [it for it in self._listed if not chosen or it.path == chosen]
         pictured = [it for it in sensors if isinstance(it, s.CameraSensor | s.Lidar)]
@@ -151,7 +161,8 @@ class SensorsPanel(Panel):
         paths = [it.path for it in self.rays.sensors if isinstance(it, s.RaySensor)]
         if self.in_sight:
             paths += [*self.tiles, *(path for path, _ in self.readouts)]
-        wanted = WatchSensors(tuple(dict.fromkeys(paths)), _CHANNELS[self.channel.currentText()])
+        channel = _CHANNELS[self.channel.currentText()] if self.built else self._asked.channel
+        wanted = WatchSensors(tuple(dict.fromkeys(paths)), channel)
         if wanted != self._asked and self.bench.client.alive:
             self._asked = wanted
             self.bench.client.send(wanted)

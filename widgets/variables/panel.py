@@ -100,20 +100,26 @@ class VariablesPanel(Panel):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, "Variables")
         self.rows: dict[str, VariableRow] = {}
+        self.notations: dict[str, Notation] = {}
+        """These are the variables that can be adjusted, each with the way in which its value is written."""
+        bench.client.loaded.connect(self._on_loaded)
+        bench.sync.read.connect(lambda: QTimer.singleShot(0, self, self._show_values))
+
+    def _make_widgets(self) -> None:
         self._scroll = QScrollArea()
         self._scroll.setWidgetResizable(True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._scroll)
-        self._build({})
-        bench.client.loaded.connect(self._on_loaded)
-        bench.sync.read.connect(lambda: QTimer.singleShot(0, self, self._show_values))
+        self._make_rows()
 
     def _on_loaded(self, loaded: Loaded) -> None:
         notations = {it.name: Notation.of(it) for it in self._adjustable()}
-        if loaded.fresh or notations != {name: row.notation for name, row in self.rows.items()}:
-            self._build(notations)
+        if loaded.fresh or notations != self.notations:
+            self.notations = notations
+            if self.built:
+                self._make_rows()
         self.setEnabled(self.bench.client.editable)
         self._show_values()
 
@@ -126,7 +132,8 @@ class VariablesPanel(Panel):
             if row := self.rows.get(variable.name):
                 row.show(row.notation.read(variable.text))
 
-    def _build(self, notations: dict[str, Notation]) -> None:
+    def _make_rows(self) -> None:
+        notations = self.notations
         self.rows = {name: VariableRow(self.bench, name, notation) for name, notation in notations.items()}
         if not self.rows:
             self._scroll.setWidget(placeholder("Right-click a number in Properties to make it a variable."))

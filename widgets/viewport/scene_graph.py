@@ -219,7 +219,7 @@ class SceneGraph:
         parts, placed = self.parts, self.placed
         rows = parts.rows.copy()
         rows[:, batches.POSITION], rows[:, batches.ROTATION] = placed.poses[:, :3], placed.poses[:, 3:]
-        selected = np.isin(parts.body, list(self.selection.bodies))
+        selected = np.isin(parts.body, np.fromiter(self.selection.bodies, int), kind="table")
         rows[:, batches.TINT] = selected
         if self.alarmed:
             alarmed = np.isin(parts.body, [self.model.body_index.get(path, -1) for path in self.alarmed])

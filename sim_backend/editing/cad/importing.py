@@ -11,8 +11,6 @@ from sim_backend.editing import markup
 from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.formats.meshes.cad.assembly import load_assembly
-from sim_backend.formats.meshes.store import load_mesh
 from sim_backend.formats.step import DENSITIES
 from sim_backend.formats.storage.files import absolute
 from sim_backend.model.names import numbered_names
@@ -23,11 +21,16 @@ _CLEARANCE = 0.5
 
 
 def part_volumes(file: Path) -> dict[str, float]:
+    from sim_backend.formats.meshes.cad.assembly import load_assembly
+    from sim_backend.formats.meshes.store import load_mesh
+
     return {name: load_mesh(file, part=name).mass[0].mass for name in load_assembly(file).parts}
 
 
 def assembly_bounds(file: Path) -> FloatArray:
     """Return the least and the greatest corner of all the parts."""
+    from sim_backend.formats.meshes.cad.assembly import load_assembly
+
     parts = load_assembly(file).parts.values()
     points = np.concatenate([it.shape.mesh.vertices @ rotation_matrix(it.pose.rot).T + it.pose.trn for it in parts])
     return np.array([points.min(axis=0), points.max(axis=0)])
@@ -38,6 +41,8 @@ def add_assembly(editor: SceneEditor, file: Path, material: str, up: str, foot: 
 
     Of several parts the largest is fixed, and none collides with another, since their hulls fill their bores.
     """
+    from sim_backend.formats.meshes.cad.assembly import load_assembly
+
     file = absolute(file)
     parts, volumes = load_assembly(file).parts, part_volumes(file)
     with editor.change(f"Add {file.name}") as outline:

@@ -16,7 +16,6 @@ from sim_backend.editing import markup
 from sim_backend.editing.scene import value_text
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
-from sim_backend.formats.meshes.store import load_mesh
 from sim_backend.formats.storage.files import absolute, robot_name
 from sim_backend.formats.syntax.units import ANGLE, LENGTH, Units
 from sim_backend.model.extent import bounds
@@ -103,6 +102,8 @@ def add_primitive(editor: SceneEditor, kind: str, foot: Vec3) -> str:
 
 def mesh_bounds(file: Path) -> FloatArray:
     """Return the least and the greatest corner of a mesh, in its own unit."""
+    from sim_backend.formats.meshes.store import load_mesh
+
     vertices = load_mesh(file).mesh.vertices
     return np.array([vertices.min(axis=0), vertices.max(axis=0)])
 

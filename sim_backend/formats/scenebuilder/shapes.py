@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import webcolors
@@ -12,10 +12,7 @@ from msgspec.structs import replace
 from sim_backend.formats.elements.common import STEP_ENDINGS
 from sim_backend.formats.limits import LimitError
 from sim_backend.formats.meshes.mass import MassProperties, mass_of_primitive
-from sim_backend.formats.meshes.mesh_materials import MaterialResolver
-from sim_backend.formats.meshes.readers.submeshes import MeshMaterial
 from sim_backend.formats.meshes.solids import MAX_PIECES, Solid, extruded
-from sim_backend.formats.meshes.store import MeshFile, charged_triangles, load_image, load_mesh
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.storage.files import resolve_relative
 from sim_backend.formats.syntax.context import LoadContext
@@ -37,6 +34,9 @@ from sim_backend.model.shapes import (
     TextureMapping,
 )
 from sim_backend.model.source import LinkworkError, did_you_mean
+
+if TYPE_CHECKING:
+    from sim_backend.formats.meshes.store import MeshFile
 
 T = TypeVar("T")
 _PLACEHOLDER_EDGE = 0.05
@@ -71,6 +71,8 @@ class ShapeReader:
     """Reads each shape and material once, and collects the meshes and images of those that are attached."""
 
     def __init__(self, context: LoadContext) -> None:
+        from sim_backend.formats.meshes.mesh_materials import MaterialResolver
+
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
         self._context = context
@@ -83,6 +85,8 @@ class ShapeReader:
 
     def declare(self, node: Node) -> None:
         """Read a `mesh` or a `vmat`, so that its problems are found whether or not anything uses it."""
+        from sim_backend.formats.meshes.store import MeshFile, load_image, load_mesh
+
         if node.tag == "vmat":
             image = self._load(node, "texture", load_image) if node["texture"] else None
             if isinstance(image, LinkworkError):
@@ -157,6 +161,8 @@ class ShapeReader:
 
     def _in_own_colors(self, node: Node, shape: Shape) -> list[Shape]:
         """Return a shape for each material of a mesh file, or nothing if it has none."""
+        from sim_backend.formats.meshes.readers.submeshes import MeshMaterial
+
         mesh = self._solids[node]
         if node not in self._own_appearances and any(
             mesh_material != MeshMaterial() for mesh_material in mesh.mesh_materials
@@ -204,6 +210,8 @@ class ShapeReader:
         return solid.key
 
     def _load(self, node: Node, name: str, load: Callable[..., T], *arguments: Any) -> T | LinkworkError:
+        from sim_backend.formats.meshes.store import charged_triangles
+
         span = node.span(name)
         key = (load, span.file, node[name], *arguments)
         if key not in self._context.assets:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from sim_backend.formats.elements.common import STEP_ENDINGS
-from sim_backend.formats.meshes.cad.assembly import load_assembly
-from sim_backend.formats.meshes.store import MeshFile, charged_triangles, load_mesh
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.bodies import Body, Connector
@@ -18,6 +17,9 @@ from sim_backend.model.pose import IDENTITY, mat3, vec3
 from sim_backend.model.scene import ContactGroup, Model
 from sim_backend.model.shapes import Appearance, MeshShape, Shape
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span, did_you_mean
+
+if TYPE_CHECKING:
+    from sim_backend.formats.meshes.store import MeshFile
 
 STEP = "STEP file"
 """One element with this tag stands for a whole STEP file. It is not a valid XML tag, so it cannot clash."""
@@ -46,6 +48,9 @@ def step_document(file: Path) -> Element:
 
 def read_step(context: LoadContext, document: Element, name: str) -> tuple[Model, LoadReport]:
     """Return the assembly with its heaviest part fixed, or raise `LinkworkError`."""
+    from sim_backend.formats.meshes.cad.assembly import load_assembly
+    from sim_backend.formats.meshes.store import charged_triangles, load_mesh
+
     file, origin = Path(document.span.file), Origin(document.span)
     try:
         assembly = load_assembly(file)
