@@ -32,13 +32,11 @@ def main(home):
     from PySide6.QtOpenGLWidgets import QOpenGLWidget
     from PySide6.QtWidgets import QApplication
 
-    from app.window.main_window import MainWindow
+    from app.window.startup import make_window
     from widgets.core.early_worker import EarlyWorker
-    from widgets.viewport import prepare_graphics
 
-    prepare_graphics()
-    application = QApplication([])
-    window = MainWindow(EarlyWorker())
+    window = make_window(EarlyWorker())
+    application = QApplication.instance()
     window.resize(1366, 768)
     window.show()
     (home / "many.xml").write_text(scene_text())

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from widgets.core.early_worker import EarlyWorker
 
 _BLANK_MS = 400
+_NEW_OBJECTS = 50_000
+"""Python looks for garbage after this many. At its usual 700, each edit of a large scene would scan the whole heap."""
 
 
 def open_window(
@@ -51,6 +53,7 @@ def open_window(
 
 
 def make_window(worker: EarlyWorker) -> MainWindow:
+    gc.set_threshold(_NEW_OBJECTS)
     with _failure_explained():
         from PySide6.QtWidgets import QApplication
 

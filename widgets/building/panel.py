@@ -80,7 +80,7 @@ class ScenePanel(LazyPanel):
 
     def _fill(self) -> None:
         if self.tree.state() != SceneTree.State.EditingState:
-            self.tree.rebuild()
+            self.tree.refresh()
             self._advice.setVisible(self._session.outline.model.empty)
 
     def _on_selection(self) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from sim_backend.editing.scene import naming
+from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats.elements import ELEMENTS, JOINTS
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.signals import signals_of
@@ -42,6 +44,19 @@ _EYE, _LOCK = 1, 2
 _PATH = Qt.ItemDataRole.UserRole
 
 
+class _Row(NamedTuple):
+    """All that the tree shows of one node."""
+
+    path: str
+    tag: str
+    note: str
+    generated: bool
+    renamable: bool
+    hidden: bool
+    locked: bool
+    has_children: bool
+
+
 class SceneTree(QTreeWidget):
     """Lists the scene's elements, to select, rename, hide and lock them."""
 
@@ -55,6 +70,9 @@ class SceneTree(QTreeWidget):
         """These branches were opened only to show the selection, and close when it leaves them."""
         self._filter = ""
         self._kept: set[str] | None = None
+        self._listed: dict[str, list[_Row]] = {}
+        """These are the rows of each branch that has been filled."""
+        self._theme = colours()
         self._quiet = False
         self.setColumnCount(3)
         self.setHeaderHidden(True)
@@ -82,6 +100,18 @@ class SceneTree(QTreeWidget):
         self._filter = text.strip().casefold()
         self.rebuild()
 
+    def refresh(self) -> None:
+        """Rebuild, unless that would give the same rows, as it does after most edits."""
+        outline = self._session.outline
+        same = (
+            path in outline.nodes and self._rows(outline, outline.nodes[path]) == rows
+            for path, rows in self._listed.items()
+        )
+        if self._listed and not self._filter and self._theme is colours() and all(same):
+            self.show_selection()
+        else:
+            self.rebuild()
+
     def rebuild(self) -> None:
         outline, scrolled, current = self._session.outline, self.verticalScrollBar().value(), self.currentItem()
         path = current.data(0, _PATH) if current else ""
@@ -93,6 +123,7 @@ class SceneTree(QTreeWidget):
         self._quiet = True
         self.clear()
         self.items.clear()
+        self._listed, self._theme = {}, colours()
         self._fill(self.invisibleRootItem(), outline.root)
         if path in self.items:
             self.setCurrentItem(self.items[path], 0, QItemSelectionModel.SelectionFlag.NoUpdate)
@@ -172,8 +203,24 @@ class SceneTree(QTreeWidget):
         shown = (it for it in node.children.values() if it.tag not in _SETTINGS and (kept is None or it.path in kept))
         return sorted(shown, key=lambda it: it.tag in _LAST)
 
+    def _rows(self, outline: Outline, holder: Node) -> list[_Row]:
+        def row(node: Node) -> _Row:
+            path, source = node.path, outline.source(node)
+            return _Row(
+                path,
+                "robot" if path in outline.model.robot else node.tag,
+                f"\nIt {source.sentence}." if source else "",
+                bool(source and source.kind != "robot"),
+                not source and naming.is_named(node),
+                self._session.is_hidden(path),
+                self._session.is_locked(path),
+                bool(self._children(node)),
+            )
+
+        return list(map(row, self._children(holder)))
+
     def _fill(self, parent: QTreeWidgetItem, holder: Node) -> None:
-        session, theme, outline = self._session, colours(), self._session.outline
+        theme, outline = colours(), self._session.outline
         made: dict[tuple[str, str], object] = {}
 
         def set_icon(item: QTreeWidgetItem, column: int, name: str, colour: str) -> None:
@@ -181,21 +228,20 @@ class SceneTree(QTreeWidget):
                 made[name, colour] = icon(name, colour)
             item.setData(column, Qt.ItemDataRole.DecorationRole, made[name, colour])
 
-        for node in self._children(holder):
-            item = self.items[node.path] = QTreeWidgetItem([node.path.rpartition("/")[2]])
-            tag, source = "robot" if node.path in outline.model.robot else node.tag, outline.source(node)
-            item.setData(0, _PATH, node.path)
-            set_icon(item, 0, ICONS.get(tag, "circle-small"), theme.faint)
-            note = f"\nIt {source.sentence}." if source else ""
-            item.setToolTip(0, tooltip(f"{tag}: {ELEMENTS[tag].help}{note}"))
-            if source and source.kind != "robot":
+        rows = self._listed[holder.path] = self._rows(outline, holder)
+        for node, row in zip(self._children(holder), rows, strict=True):
+            item = self.items[row.path] = QTreeWidgetItem([row.path.rpartition("/")[2]])
+            item.setData(0, _PATH, row.path)
+            set_icon(item, 0, ICONS.get(row.tag, "circle-small"), theme.faint)
+            item.setToolTip(0, tooltip(f"{row.tag}: {ELEMENTS[row.tag].help}{row.note}"))
+            if row.generated:
                 font = self.font()
                 font.setItalic(True)
                 item.setFont(0, font)
-            if not source and naming.is_named(node):
+            if row.renamable:
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            if tag in ("robot", "body", "cable", "wire", "namespace", "import"):
-                hidden, locked = session.is_hidden(node.path), session.is_locked(node.path)
+            if row.tag in ("robot", "body", "cable", "wire", "namespace", "import"):
+                hidden, locked = row.hidden, row.locked
                 set_icon(item, _EYE, "eye-off" if hidden else "eye-outline", theme.accent if hidden else theme.disabled)
                 lock = ("lock", theme.accent) if locked else ("lock-open-variant-outline", theme.disabled)
                 set_icon(item, _LOCK, *lock)
@@ -204,9 +250,9 @@ class SceneTree(QTreeWidget):
                 if hidden:
                     item.setForeground(0, QColor(theme.disabled))
             parent.addChild(item)
-            if self._children(node):
+            if row.has_children:
                 item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
-                if node.path in self._opened or self._kept is not None:
+                if row.path in self._opened or self._kept is not None:
                     self._fill(item, node)
                     item.setExpanded(True)
 
@@ -226,6 +272,7 @@ class SceneTree(QTreeWidget):
     def _on_renamed(self, item: QTreeWidgetItem) -> None:
         path, name = item.data(0, _PATH), item.text(0)
         if not self._quiet and name != path.rpartition("/")[2]:
+            self._listed = {}  # If the name is refused, the row must get its old one back.
             QTimer.singleShot(0, self, partial(rename, self._session, path, name))  # The item's editor is still open.
 
 

@@ -26,6 +26,7 @@ _ESTIMATE_AFTER = 2000
 """Once a file has expanded to this many elements, its final size is estimated before the rest is made."""
 _UNIT_SPECS = {spec.name: spec for spec in UNIT_ATTRIBUTES}
 _TAKE_NO_DEFAULTS = (*ANYWHERE, "import", "link")
+_REQUIRED = {tag: [it.name for it in spec.attributes if it.required] for tag, spec in ELEMENTS.items()}
 _SPECS_NAMED: dict[str, list[AttributeSpec]] = defaultdict(list)
 for _element in ELEMENTS.values():
     for _attribute in _element.attributes:
@@ -74,7 +75,7 @@ class _Expander:
     def node(self, element: Element, tag: str, scope: _Scope) -> Node:
         spec = ELEMENTS[tag]
         node = Node(tag, self._context, element, via=scope.via, units=scope.units, depth=scope.depth)
-        if tag not in _TAKE_NO_DEFAULTS:
+        if scope.defaults and tag not in _TAKE_NO_DEFAULTS:
             node.written = {name: scope.defaults[name] for name in spec.attribute if name in scope.defaults}
         for name, attribute in element.attributes.items():
             if name in spec.attribute or name in _UNIT_SPECS or (tag == "attr" and name in _SPECS_NAMED):
@@ -87,10 +88,10 @@ class _Expander:
         for name in list(node.written) if tag != "attr" else ():
             if spec.attribute[name].sliding is None:
                 node.read(name)
-        linked = {child.get("name") for child in element.children if child.tag == "link"}
-        for needed in spec.attributes:
-            if needed.required and needed.name not in (*node.written, *failed_names, *linked):
-                node.report(f'the attribute "{needed.name}" is missing.', needed.name)
+        for name in _REQUIRED[tag]:
+            linked = (child.get("name") for child in element.children if child.tag == "link")
+            if name not in node.written and name not in failed_names and name not in linked:
+                node.report(f'the attribute "{name}" is missing.', name)
         return node
 
     def fill(self, node: Node, source: Element, scope: _Scope) -> None:
@@ -191,8 +192,11 @@ class _Expander:
 
     def _substitute_all(self, node: Node, scope: _Scope) -> list[str]:
         """Replace the variables in a node's attributes, and drop those left empty. Return the names that failed."""
-        failed_names = []
+        failed_names, plain = [], 0
         for name, written in list(node.written.items()):
+            if 0 < len(written.text) <= limits.VALUE_LENGTH and "$" not in written.text:
+                plain += len(written.text)
+                continue
             try:
                 text = self._substitute(written.text, written.span, scope, keep_unknown=node.tag == "attr").strip()
             except BadValueError as error:
@@ -205,6 +209,7 @@ class _Expander:
                 node.written[name] = AttributeText(text, written.span, written.source)
             else:
                 del node.written[name]
+        self._context.spend(node.span(), characters=plain)
         return failed_names
 
     def _substitute(self, text: str, span: Span, scope: _Scope, keep_unknown: bool) -> str:
