@@ -67,7 +67,8 @@ def display():
     server, number = start("Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp", "-noreset")
     os.environ.update(DISPLAY=f":{number}", QT_QPA_PLATFORM="xcb", QT_SCALE_FACTOR="1")
     os.environ.pop("WAYLAND_DISPLAY", None)
-    manager, _ = start("openbox", "--sm-disable", "--startup", "echo ready")
+    settings = Path(__file__).with_name("openbox.xml")
+    manager, _ = start("openbox", "--sm-disable", "--config-file", settings, "--startup", "echo ready")
     yield os.environ["DISPLAY"]
     manager.terminate()
     manager.wait()

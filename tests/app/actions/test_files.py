@@ -44,21 +44,30 @@ def drop(window, *files, modifiers=Qt.KeyboardModifier.NoModifier):
 def test_a_bad_file_gives_one_message_with_file_line_and_cause_and_the_scene_runs_on(user, write):
     user.ask(Load("rhex", run=True))
     model, problems = user.client.model, user.window.problems
+    documents = user.window.bench.documents
+    problems.wants_showing.emit()
+
+    def rewritten(text):
+        """A refused file is open in the editor. If it stayed so, its reload would race with the next drop."""
+        for document in [it for it in documents if it.path.name == "bad.xml"]:
+            documents.close(document)
+        return write("bad.xml", text)
+
     for kind, (text, line, cause) in BAD_FILES.items():
         user.window.view_panel.alert.hide()
-        drop(user.window, write("bad.xml", text))
+        drop(user.window, rewritten(text))
         user.wait(lambda: user.alert)
         assert user.alert.startswith(f"bad.xml:{line}: "), kind
         assert cause in user.alert, kind
         assert problems.table.topLevelItem(0).text(0) == f"bad.xml:{line}", kind
         assert [each.line for each in problems.problems if each.severity == "error"] == [line], kind
-    drop(user.window, write("bad.xml", "").with_name("<b>absent.xml"))
+    drop(user.window, rewritten("").with_name("<b>absent.xml"))
     user.wait(lambda: "<b>absent.xml" in user.alert)
     assert user.window.view_panel.alert.label.textFormat() == Qt.TextFormat.PlainText
     assert user.client.model is model
     user.wait_simulated(0.1)
 
-    drop(user.window, write("bad.xml", BRICK))
+    drop(user.window, rewritten(BRICK))
     user.wait(lambda: "bad" in user.client.model.robot)
     assert not user.alert
     assert not [problem for problem in problems.problems if problem.severity == "error"]
