@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -216,9 +217,10 @@ class SimulationClient(QObject):
                 then(Reply(number, False, reason))
 
     def dispatch(self, events: Sequence[Event]) -> None:
-        """Handle events from the attached transport, in order."""
+        """Handle events from the attached transport, in order. A reply's receiver sees the frame sent with it."""
         transport = self._transport
-        newest = next((event for event in reversed(events) if isinstance(event, Frame)), None)
+        frames_and_replies = [event for event in events if isinstance(event, Frame | Reply)]
+        overtaken = {id(event) for event, after in pairwise(frames_and_replies) if isinstance(after, Frame)}
         for event in events:
             if self._transport is not transport:  # An earlier event closed the window, or changed the host.
                 return
@@ -227,7 +229,7 @@ class SimulationClient(QObject):
                     self.show_model(event)
                 case Frame() if event.revision == self._revision:
                     self.timeline.record(event)
-                    if event is newest:
+                    if id(event) not in overtaken:
                         self._on_frame(event)
                 case Samples():
                     self.sampled.emit(event)

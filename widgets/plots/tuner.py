@@ -174,7 +174,8 @@ class Tuner(QWidget):
             bench.messages.failed.emit(Problem(f"{_GAINS[name][0]}: {error}"))
         else:
             field.setModified(False)
-            field.selectAll()
+            if field.hasFocus():
+                field.selectAll()
             bench.messages.said.emit(f"Changed {document.path.name}. Save keeps it.")
         restyle(field, "wrong", field.isModified())
 

@@ -1,12 +1,16 @@
 """An edit of a scene is parsed once: by the tool that checks it, or else by the simulation."""
 
+import itertools
+
 import pytest
 
 from sim_backend import formats
 from sim_backend.commands.files import Load, Reread
 from sim_backend.editing.document import Edit
 from sim_backend.editing.scene.editor import SceneEditor
+from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.simulator import Simulator
+from sim_backend.worker.messages import Reply
 
 SCENE = '<scene format="1"><var name="m" value="1"/><body name="a" mass="$m"/></scene>'
 
@@ -43,3 +47,16 @@ def test_the_simulation_reads_again_only_if_it_loaded_the_scene_with_options(
         monkeypatch.setattr(formats, "read", lambda *args, **options: calls.append(args) or read(*args, **options))
         Reread(texts, parsed=read(file, texts=texts)).execute(sim)
         assert (len(calls), sim.model.body["a"].mass) == (reads, mass)
+
+
+def test_a_reply_finds_the_frame_that_was_sent_with_it_although_a_newer_one_waits(user, write):
+    client, events, seen = user.client, [], []
+    user.ask(Load(str(write("lab.xml", SCENE))))
+    user.ask("run")
+    client.dispatch = events.extend  # The window is busy, while the simulation runs on.
+    client.send(Reread({client.model.file: SCENE.replace('"1"/>', '"2"/>')}), lambda _: seen.append(client.frame))
+    user.wait(lambda: Frame in map(type, itertools.dropwhile(lambda it: not isinstance(it, Reply), events)))
+    del client.dispatch
+    client.dispatch(events)
+    assert client.model.body["a"].mass == 2
+    assert [frame.revision for frame in seen] == [client.last_loaded.revision]
