@@ -34,7 +34,11 @@ def pass_tab(window: QWidget, panels: Sequence[Panel], *, forward: bool) -> None
         return next((index for index, panel in enumerate(panels) if panel.isAncestorOf(widget)), len(panels))
 
     seen = [*(panel.in_sight for panel in panels), True]
-    focus = QApplication.focusWidget()
+    focus, view = QApplication.focusWidget(), window.findChild(Viewport)
+    if focus and not focus.isVisible() and view and view.isVisible():
+        # Qt also comes here when the focused widget is hidden. On a button, the Space that means Run would press it.
+        view.setFocus()
+        return
     stops = [it for it in _in_reading_order(window) if it is focus or (_is_stop(it) and seen[place(it)])]
     stops = sorted(stops, key=place)[:: 1 if forward else -1]
     if stops:

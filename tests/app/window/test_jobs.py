@@ -111,3 +111,12 @@ def test_the_library_is_grouped_and_searched(user):
 
 def test_every_example_has_a_subject():
     assert [entry.name for entry in library() if subject_of(entry) == OTHER] == []
+
+
+def test_the_keyboard_goes_to_the_view_when_a_layout_hides_the_field_that_had_it(user):
+    user.ask(Load("panda"))  # Its report has a button that frees the base, which Space would press.
+    entry = user.window.console.entry
+    user.click(entry)
+    user.wait(entry.hasFocus)
+    switch(user, "build")
+    user.wait(user.window.view_panel.view.hasFocus)
