@@ -76,7 +76,7 @@ class ProgramOverlay(Tool):
         if pointer.modifiers or not self._may_handle or state.alone:
             return False
         name = self._target_at(pointer)
-        if name != state.target and state.ik.watching:  # The Reach tool needs the clicks on parts.
+        if name != state.target and self._is_for_a_part(pointer):
             name = ""
         if name:
             state.select_target(name)
@@ -164,6 +164,11 @@ class ProgramOverlay(Tool):
         if not (state.target and self._may_handle and state.session.usable):
             return None
         return next((pose for it, pose in self.poses() if it.path == state.target and it.pose), None)
+
+    def _is_for_a_part(self, pointer: Pointer) -> bool:
+        """The Reach and Move tools need the clicks on parts, and the dot of a part's own target may cover it."""
+        moving = self._view.toolbox.active.name == "move"
+        return self._state.ik.watching or bool(moving and (hit := pointer.hit()) and hit.body)
 
     def _target_at(self, pointer: Pointer) -> str:
         near = [(pixels_from(pointer, pose.trn), it.path != self._state.target, it.path) for it, pose in self.poses()]

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QPolygonF
+from PySide6.QtGui import QFontMetricsF, QPainter, QPen, QPolygonF
 
 from sim_backend.model.pose import FloatArray, Vec3
 from widgets.viewport.camera import CameraView
@@ -85,7 +85,8 @@ class Sketch:
             return
         painter, flags = self._painter, Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignHCenter
         widest = min(_WIDEST_LABEL, self.lens.width - 24)
-        box = painter.boundingRect(QRectF(0, 0, widest, 1000), flags, text).adjusted(-8, -4, 8, 4)
+        # The painter's own `boundingRect` measures nothing after a shape that was drawn without a pen.
+        box = QFontMetricsF(painter.font()).boundingRect(QRectF(0, 0, widest, 1000), flags, text).adjusted(-8, -4, 8, 4)
         below = pixel[1] + gap + box.height() < self.lens.height
         left, top = pixel[0] - box.width() / 2, pixel[1] + gap if below else pixel[1] - gap - box.height()
         box.moveTo(

@@ -103,6 +103,15 @@ def test_a_target_moves_with_its_part_can_be_dragged_and_is_red_out_of_reach(use
     user.wait(lambda: "t" in me.runs.unreachable and 0 in me.page.steps.faults())
 
 
+def test_the_move_tool_drags_a_part_and_not_the_target_that_lies_in_it(user, opened):
+    me = opened(panda(), box("part", "0.04 0.04 0.04", "0.5 0 0.02"), down("t", "0 0 0.005", 'frame="part"'))
+    user.click_action("tool_move")
+    user.wait(lambda: me.parts.move.active)
+    me.edit(lambda: me.drag(me.at((0.5, 0, 0.025)), me.at((0.5, -0.3, 0.025))))
+    assert me.client.model.body["part"].pose.trn == pytest.approx((0.5, -0.3, 0.02), abs=0.04)
+    assert me.state.targets["t"].pose.trn == pytest.approx((0, 0, 0.005))
+
+
 def test_a_collision_is_marked_everywhere_and_a_planned_move_avoids_it(user, opened, tmp_path, monkeypatch):
     post = box("post", "0.06 0.06 0.3", "0.5 0 0.15", 'dynamical="false"')
     program = '<program name="cycle" robot="panda"><plan to="a"/><line to="b"/></program>'
