@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QMainWindow
@@ -33,6 +34,9 @@ class EditorLayout(QObject):
         self._set_aside: list[QDockWidget] = []
         dock.visibilityChanged.connect(self._on_visibility)
         dock.topLevelChanged.connect(self._adjust_soon)
+        panels: Iterable[Panel] = window.findChildren(Panel)
+        for panel in panels:
+            panel.needed_changed.connect(partial(self._keep_aside, panel))
 
     def action_records(self) -> list[Action]:
         # fmt: off
@@ -67,6 +71,15 @@ class EditorLayout(QObject):
         if isValid(self._window) and self._window.isVisible() and not self._window.isMinimized():
             self._on_top = visible
             self._adjust_soon()
+
+    def _keep_aside(self, panel: Panel) -> None:
+        """A panel that the typed text brings up, as a first variable does, waits until the editor is put away."""
+        dock = panel.parentWidget()
+        if not (self.widened and self._set_aside and isinstance(dock, QDockWidget)) or dock.isFloating():
+            return
+        if self._window.dockWidgetArea(dock) == _Area.RightDockWidgetArea:
+            self._set_aside = [it for it in self._set_aside if it is not dock] + [dock] * (not dock.isHidden())
+            dock.hide()
 
     def _adjust_soon(self) -> None:
         QTimer.singleShot(0, self, self._adjust)  # Qt is in the middle of laying the docks out.

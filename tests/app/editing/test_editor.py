@@ -300,3 +300,14 @@ def type_nine(_loaded):
 window.files.open(sys.argv[1:], then=type_nine)
 application.exec()
 """
+
+
+def test_a_panel_that_typing_brings_up_waits_until_the_editor_is_put_away(user, write):
+    edit(user, write("lab.xml", '<scene format="1">\n<body name="a" mass="1"/></scene>'))
+    variables = user.window.studies.variables
+    user.press("ctrl+Home", "End")
+    user.type('<var name="m" value="1"/>')
+    user.wait(lambda: variables.needed and user.window.bench.sync.settled)
+    assert variables.parentWidget().isHidden()
+    user.press("F4")
+    user.wait(lambda: not variables.parentWidget().isHidden())
