@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -57,6 +57,9 @@ class AttributeField(QWidget):
     def refresh(self) -> None:
         raise NotImplementedError
 
+    def take_label(self, label: QWidget) -> None:
+        """Let the label beside this field act for it."""
+
     def commit(self, *texts: str | None) -> bool:
         return self.session.attempt(
             partial(properties.set_value, self.session.editor, self.paths, self.spec.name, texts)
@@ -77,7 +80,6 @@ class TextField(AttributeField):
             self.row.addWidget(box, 1)
         offer_variables(session, paths, spec, self.boxes)
         self.unit = Label("", "faint")
-        self.unit.setMinimumWidth(self.fontMetrics().horizontalAdvance("mm"))
         self.row.addWidget(self.unit)
 
     def refresh(self) -> None:
@@ -95,6 +97,14 @@ class TextField(AttributeField):
                         box.selectAll()
         if nodes and spec.type in ("real", "vector", "interval", "rotation", "inertia"):
             self.unit.setText(properties.shown_unit(nodes[0], spec)[0])
+
+    def take_label(self, label: QWidget) -> None:
+        if len(self.boxes) == 1:
+            box = self.boxes[0]
+            label.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            label.customContextMenuRequested.connect(
+                lambda at: box.customContextMenuRequested.emit(box.mapFromGlobal(label.mapToGlobal(at)))
+            )
 
     def texts_of(self, node: Node) -> list[str]:
         if self.spec.type == "name":
@@ -280,3 +290,11 @@ _FIELDS: dict[str, Callable[[EditSession, list[str], AttributeSpec], AttributeFi
 def field_for(session: EditSession, paths: list[str], spec: AttributeSpec) -> AttributeField:
     kind = ViewAngleField if spec.name == "fov" else _FIELDS.get(spec.type, TextField)
     return kind(session, paths, spec)
+
+
+def align_units(fields: Iterable[AttributeField]) -> None:
+    """Make the units of a form one column, so that its boxes end in line."""
+    units = [field.unit for field in fields if isinstance(field, TextField)]
+    widths = [unit.fontMetrics().horizontalAdvance(text) for unit in units for text in (unit.text(), "mm")]
+    for unit in units:
+        unit.setMinimumWidth(max(widths) + 1)

@@ -24,7 +24,7 @@ from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.schema import AttributeSpec
-from widgets.building.fields import AttributeField, field_for
+from widgets.building.fields import AttributeField, align_units, field_for
 from widgets.building.settings import settings_rows
 from widgets.common.text import ElidedLabel, Label, tooltip
 from widgets.core.panel import LazyPanel
@@ -106,6 +106,7 @@ class PropertiesPanel(LazyPanel):
             self._build(nodes, sections, note)
         for field in self._all_fields:
             field.refresh()
+        align_units(self._all_fields)
 
     def _sections(self, nodes: list[Node]) -> list[FormSection]:
         outline = self._session.outline
@@ -204,6 +205,7 @@ class PropertiesPanel(LazyPanel):
         about = "The camera's vertical angle of view." if spec.name == "fov" else spec.help
         for widget in (label, field):
             widget.setToolTip(tooltip(f"{spec.name}: {about}{turns}"))
+        field.take_label(label)
         form.addRow(label, field)
         self.fields.setdefault(spec.name, field)
         self._all_fields.append(field)

@@ -432,7 +432,7 @@ class PlotsPanel(Panel):
         for chart in self.charts:
             chart.read_out(time, line=cursor is not None, previous=self.previous.isChecked())
         waiting = not self.bench.client.running and all(len(trace.run) < 2 for trace in self.traces.by_name.values())
-        self.readout.setText(f"t = {time:z.3f} s" + ". Run to draw." * waiting)
+        self.readout.setText("Run to draw." if waiting else f"t = {time:z.3f} s")
 
     def _export_csv(self) -> None:
         from widgets.plots.export import export_table

@@ -24,7 +24,7 @@ class ToolsRow(QWidget):
         self._row.setSpacing(2)
         self.readout = ElidedLabel(tone="faint")
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("t = 00.000 s"))
+        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("t = 000.000 s "))
         self._row.addWidget(self.readout, 1)
         self.against = QComboBox()
         self.against.setToolTip("Draw the plots against time, or against one of the plotted signals")

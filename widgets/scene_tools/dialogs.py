@@ -39,6 +39,8 @@ def ask_for_file(parent: QWidget, title: str, endings: Iterable[str], start: Pat
     """Open a dialog, and return at once. A name that is typed for saving gets the first of `endings`."""
     endings = list(endings)
     patterns = " ".join(f"*{it} *{it.upper()}" if not saving else f"*{it}" for it in endings) or "*"
+    if not (start.parent if saving else start).is_dir():  # Qt would show its parent, and offer it as a file's name.
+        start = Path.cwd() / start.name if saving else Path.cwd()
     dialog = QFileDialog(parent.window(), title, str(start), f"Files ({patterns})")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if saving:

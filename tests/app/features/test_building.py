@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication, QLineEdit
 from scene_builder import Builder
 
 from widgets.viewport.gizmo import GizmoHandle
@@ -297,3 +298,26 @@ def test_an_arc_of_a_whole_turn_is_a_regular_polygon(user, at_work):
     at_work.confirm()
     places = np.array([user.pose(path)[:3] for path in user.client.model.body if path[0] == "b"])
     assert np.linalg.norm(places - places.mean(axis=0), axis=1) == pytest.approx([0.4] * 6, abs=1e-5)
+
+
+def test_the_dialog_for_a_mesh_offers_no_folder_as_its_file_in_a_fresh_home(user, builder):
+    builder.tab("Scene")
+    user.click_action("new_scene")
+    builder.settle(lambda: user.client.model.file)
+    builder.button("add_mesh")
+    dialog = builder.dialog()
+    assert dialog.findChild(QLineEdit, "fileNameEdit").text() == ""
+    dialog.reject()
+
+
+def test_the_boxes_of_the_form_end_in_line_and_a_label_has_the_menu_of_its_number(user, builder):
+    user.ask("load fourbar")
+    builder.tab("Properties")
+    builder.bench.selection.set(["fourbar/drive"])
+    form = builder.parts.properties
+    user.wait(lambda: "damper" in form.fields and form.fields["damper"].isVisible())
+    user.wait(lambda: len({form.fields[name].boxes[0].width() for name in ("damper", "spring", "pos")}) == 1)
+    field = form.fields["break_force"]
+    user.click(field.parentWidget().layout().labelForField(field), button=3)
+    user.wait(QApplication.activePopupWidget)
+    assert QApplication.activePopupWidget().actions()[0].text() == "Make a &Variable…"
