@@ -3,9 +3,7 @@
 Each engine steps at the simulation's time step, and reads the same things by Linkwork's paths. Places have z up.
 """
 
-import contextlib
 import itertools
-import os
 import tempfile
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from sim_backend.formats.export import export_mjcf, export_urdf
 from sim_backend.formats.export.losses import Losses
 from sim_backend.formats.export.tree import Names, spanning_forest, z_up
 from sim_backend.model.pose import IDENTITY, Pose
+from sim_backend.streams import silenced
 
 STRONGEST = 1e9
 """pybullet needs a number for a force that has no limit."""
@@ -34,19 +33,6 @@ def driven_model(sim):
 
     joints = tuple(replace(it, axes=tuple(map(driven, it.axes, it.axis_paths))) for it in model.joints)
     return z_up(replace(model, joints=joints))
-
-
-@contextlib.contextmanager
-def silence():
-    """pybullet prints from C, with no line ends, which would spoil the tables."""
-    kept = os.dup(1)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
 
 
 class Linkwork:
@@ -142,7 +128,7 @@ class Pybullet:
         model = self._model = driven_model(sim)
         self._links, self._joints, self._frames, self._torques = {}, {}, {}, {}
         forest = spanning_forest(model, Losses())
-        with silence():
+        with silenced(1):  # pybullet prints from C, with no line ends, which would spoil the tables.
             engine = self._engine = BulletClient(pybullet.DIRECT)
             for root in dict.fromkeys(forest.root_of.values()):
                 self._add_tree(forest, root, urdf, sim._simulator.world.contact_filter() if urdf else None)

@@ -66,7 +66,7 @@ def ours(text, dragged=False, **variables):
         file = Path(folder) / "scene.xml"
         file.write_text(text)
         sim.load(file, variables={name: str(value) for name, value in variables.items()})
-        sim.step()  # Compiles.
+        sim.step()  # The first step compiles the solver, so it is not timed.
 
         def drag(steps):
             for done in range(0, steps, 4):

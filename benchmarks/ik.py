@@ -70,7 +70,7 @@ def measure(title, file, end, count):
         name = sim.load(file)
         paths = [f"{name}/{joint}" for joint in peer.names]
         start = dict(zip(paths, middle.tolist(), strict=True))
-        sim.solve_ik(f"{name}/{end}", goals[0][0])  # Compiles.
+        sim.solve_ik(f"{name}/{end}", goals[0][0])  # The first call compiles the kernel, so it is not timed.
         for position, (x, y, z, w) in goals:
             peer.pose(middle)
             began = time.process_time()

@@ -32,7 +32,7 @@ def bare():
     scene.visuals.Mesh(vertices["position"], faces, shading="flat", parent=view.scene)
     window.setCentralWidget(canvas.native)
     canvas.native.frameSwapped.connect(announce)
-    window.resize(QSize(1500, 920).boundedTo(window.screen().availableSize()))  # As large as ours.
+    window.resize(QSize(1500, 920).boundedTo(window.screen().availableSize()))  # Linkwork has this size.
     window.show()
     application.exec()
 

@@ -73,7 +73,8 @@ def end_text(name, rod, end, point, direction):
 def scene_text(scenario, count):
     parts = [f'<gravity accel="{words(scenario.gravity)}"/>']
     parts += (obstacle_text(*it) for it in enumerate(scenario.obstacles))
-    damping = 2 * scenario.slowest_frequency() if scenario.quasi_static else 0  # The suite damps PyElastica so.
+    # The suite gives PyElastica the same damping in its static cases.
+    damping = 2 * scenario.slowest_frequency() if scenario.quasi_static else 0
     for index, rod in enumerate(scenario.rods):
         points, material = unstretched(rod, count), rod.material
         first, start = end_text(f"start{index}", rod, End.START, points[0], points[1] - points[0])

@@ -8,6 +8,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+"""These `creationflags` keep Windows from opening a console for a child process."""
+
 
 def console_python() -> str:
     """Return this interpreter or, for `pythonw.exe`, the `python.exe` beside it, which has standard streams."""
@@ -24,7 +27,7 @@ def start_module(module: str, *arguments: str, **options: Any) -> subprocess.Pop
         stdout=subprocess.PIPE,
         # Where the parent has no standard error, as under pythonw, Windows would give the child a closed pipe.
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=NO_CONSOLE,
         **options,
     )
 

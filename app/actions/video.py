@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from sim_backend.formats.storage.output import replacing
+from sim_backend.interpreter import NO_CONSOLE
 from sim_backend.model.source import LinkworkError, Problem
 from widgets.common.save_dialogs import ask_where_to_save
 from widgets.common.spin import spin_box
@@ -72,8 +73,8 @@ def _encoder(file: Path, width: int, height: int, frame_rate: int) -> Iterator[C
                 "-f", "mp4", f"file:{partial}",
             ]
             # fmt: on
-            flags, pipe = getattr(subprocess, "CREATE_NO_WINDOW", 0), subprocess.PIPE
-            with subprocess.Popen(command, stdin=pipe, stderr=pipe, creationflags=flags) as process:
+            pipe = subprocess.PIPE
+            with subprocess.Popen(command, stdin=pipe, stderr=pipe, creationflags=NO_CONSOLE) as process:
                 frames = process.stdin
                 assert frames
                 with contextlib.suppress(BrokenPipeError):  # The encoder has failed, and will say why.

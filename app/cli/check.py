@@ -13,6 +13,7 @@ from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.joints import Axis
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
+from sim_backend.model.wording import counted
 from sim_backend.runtime.simulator import Simulator
 from sim_backend.runtime.subsystems.control import Control
 
@@ -36,7 +37,7 @@ def check(source: str, variables: Mapping[str, str], *, as_json: bool, strict: b
     for problem in problems:
         print(f"{problem.severity}: {problem}")
     errors = sum(problem.severity == "error" for problem in problems)
-    print(f"{_count(errors, 'error')}, {_count(len(problems) - errors, 'warning')}")
+    print(f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}")
     return passed
 
 
@@ -57,7 +58,7 @@ def _outline(name: str, model: Model) -> list[str]:
     width = max((len(path) for path in (*model.body, *model.joint, *model.cable, *model.wire)), default=0)
     mass = sum(body.mass for body in model.bodies)
     lines = [
-        f"{name}: {_count(len(model.bodies), 'body', 'bodies')}, {_count(len(model.joints), 'joint')}, {mass:.4g} kg"
+        f"{name}: {counted(len(model.bodies), 'body', 'bodies')}, {counted(len(model.joints), 'joint')}, {mass:.4g} kg"
     ]
     lines += [f"  {b.path:<{width}}  body, {b.mass:.4g} kg{'' if b.dynamical else ', fixed'}" for b in model.bodies]
     for joint in model.joints:
@@ -75,7 +76,3 @@ def _limits(axis: Axis) -> str:
     unit = DEGREE if axis.turns else MILLIMETRE
     low, high = (f"{unit.from_si(it):.4g} {unit.symbol}".replace(" °", "°") for it in axis.range)
     return f"{axis.name} {low} to {high}"
-
-
-def _count(number: int, one: str, many: str = "") -> str:
-    return f"{number} {one if number == 1 else many or one + 's'}"

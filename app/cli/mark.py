@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from sim_backend.formats.storage.output import check_output, write_output
+from sim_backend.formats.storage.output import check_named_output, write_output
 from sim_backend.marking.marks import Assignment, Mark
 from sim_backend.marking.submissions import list_submissions
 from sim_backend.model.source import LinkworkError
@@ -22,10 +22,7 @@ def mark(folder: Path, assignment: Assignment, out: Path | None, jobs: int, *, t
     submissions = list_submissions(folder, [*assignment.files, *([out] if out else [])])
     inputs = [*assignment.files, *submissions.values()]
     if out:
-        if out.suffix.lower() != ".csv":
-            raise LinkworkError(f'The table is CSV, so its name must end in .csv, and "{out.name}" does not.')
-        if not check_output(out, inputs).parent.is_dir():
-            raise LinkworkError(f'There is no folder "{out.parent}" for the table.')
+        check_named_output(out, "a table", (".csv",), inputs)
     if not trust:
         raise LinkworkError(NEEDS_TRUST)
     marks = assignment.mark(submissions, jobs, _tell)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sim_backend.analysis.cable_check import CheckRun, program_of
-from sim_backend.analysis.convergence import Convergence, Repeat
+from sim_backend.analysis.convergence import Convergence, FinerSimulator
 from sim_backend.analysis.report import write_report
 from sim_backend.commands.base import Command
 from sim_backend.commands.files import ForgetState, SaveState
 from sim_backend.commands.run import Step
-from sim_backend.commands.scripts import until_quit
+from sim_backend.commands.scripts import commands_of
 from sim_backend.commands.signals import Expect, SetSignal
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job, StagedJob
@@ -26,7 +26,7 @@ _NOT_REPEATED = (Expect, SaveState, ForgetState)
 class _Replay(StagedJob):
     """Gives a repeat the commands that the original was given. None stands for the scene's program."""
 
-    def __init__(self, sim: Repeat, commands: Sequence[Command | None], program: str) -> None:
+    def __init__(self, sim: FinerSimulator, commands: Sequence[Command | None], program: str) -> None:
         self._sim, self._commands, self._program = sim, commands, program
 
     def next_stage(self, host: Host) -> Job | str | None:
@@ -61,7 +61,7 @@ class CableReport:
         commands = [
             *(SetSignal(name, value) for name, value in self._settings),
             *[None] * self._has_program,
-            *(command for command in until_quit(self._lines) if not isinstance(command, _NOT_REPEATED)),
+            *(command for command in commands_of(self._lines) if not isinstance(command, _NOT_REPEATED)),
             Step(self._steps),
         ]
         return Convergence(self._loaded, lambda repeat: _Replay(repeat, commands, self._program))

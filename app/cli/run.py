@@ -12,16 +12,14 @@ import msgspec
 
 from app.cli.report import CableReport
 from sim_backend.analysis.cable_findings import findings_as_dict
-from sim_backend.analysis.report import check_name
 from sim_backend.commands.base import ExpectationError
 from sim_backend.commands.console import Console
 from sim_backend.commands.playback import RunPrograms
-from sim_backend.commands.run import Quit
 from sim_backend.commands.scripts import at_line, files_read_by, script_lines
 from sim_backend.commands.signals import SetSignal
 from sim_backend.commands.syntax import parse_number
 from sim_backend.formats.storage.dependencies import collecting
-from sim_backend.formats.storage.output import protecting
+from sim_backend.formats.storage.output import check_report_output, protecting
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job
 from sim_backend.runtime.jobs.programs import result_lines
@@ -50,12 +48,12 @@ def run(
     finer: bool = False,
     programs: Sequence[str] = (),
 ) -> int:
-    """Return the exit status: 1 if an `expect`, a program or a limit failed, or a notice doubts the results.
+    """Return the exit status: 1 if an `expect`, a program or a limit failed, or the solver gave a serious notice.
 
     Without `wanted`, print the time and the joints.
     """
     if report_file:
-        check_name(report_file)
+        check_report_output(report_file)
     if report_file and programs and (script or programs[1:]):
         raise LinkworkError("With --report, give one --program or a --script. A script can run several programs.")
     lines = script_lines(script) if script else []
@@ -73,14 +71,14 @@ def run(
         for name, value in settings:
             SetSignal(name, value).execute(sim)
 
-        doubted, log = False, sim.subsystem(ProgramLog)
+        suspect, log = False, sim.subsystem(ProgramLog)
 
         def finish(outcome: Job | str) -> str:
-            nonlocal doubted
+            nonlocal suspect
             before, text = log.result, _finish(sim, outcome)
             if log.result and log.result is not before:
                 _tell("\n".join(result_lines(log.result, sim.model)))
-            doubted |= any(notice.serious for notice in sim.world.watch.notices)  # A script's `reset` drops them.
+            suspect |= any(notice.serious for notice in sim.world.watch.notices)  # A script's `reset` drops them.
             return text
 
         texts, recording = [line for _, line in lines], None
@@ -94,8 +92,6 @@ def run(
         failures = 0
         for number, line in lines:
             try:
-                if isinstance(Console(line).resolved(), Quit):
-                    break
                 _tell(finish(Console(line).execute(sim)))
                 if recording:
                     recording.start_over()
@@ -118,7 +114,7 @@ def run(
         output.write(msgspec.json.encode(values, enc_hook=lambda array: array.tolist()) + b"\n")
     if controllers.failures:  # The values are those of a run that lost a controller on the way.
         return 2
-    return 1 if failures or doubted or log.failures else 0
+    return 1 if failures or suspect or log.failures else 0
 
 
 def _finish(sim: Simulator, outcome: Job | str) -> str:

@@ -16,6 +16,7 @@ import platformdirs
 
 from sim_backend import folders
 from sim_backend.formats.storage.output import write_back
+from sim_backend.interpreter import NO_CONSOLE
 from sim_backend.model.source import LinkworkError
 
 _ICON = folders.RESOURCES / "icons" / "linkwork.svg"
@@ -124,7 +125,7 @@ def _write_shortcut(place: Path) -> None:
         capture_output=True,
         text=True,
         errors="replace",
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=NO_CONSOLE,
     )
     if done.returncode:
         raise LinkworkError(f'The start-menu entry "{place}" cannot be made: {done.stderr.strip()}')

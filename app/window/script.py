@@ -32,7 +32,7 @@ class WindowScript(QObject):
             self.finished, self.exit_status = True, 2
             return
         try:
-            self._lines = iter(script_lines(self._file))
+            self._lines = iter(script_lines(self._file, with_quit=True))
         except LinkworkError as error:
             self._fail(error.problems[0])
         else:

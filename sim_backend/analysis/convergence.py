@@ -23,7 +23,7 @@ from sim_backend.runtime.subsystems.job_runner import JobRunner
 _FINEST_WIRE = 2.0
 
 
-class Repeat(Simulator):
+class FinerSimulator(Simulator):
     """Starts as another simulation did, with its step and its segments halved.
 
     A cable with direct routing has its segments stated, and keeps them.
@@ -61,7 +61,7 @@ class Repeat(Simulator):
         return replace(source, model=self._refined[-1])
 
 
-Replay = Callable[[Repeat], Job]
+Replay = Callable[[FinerSimulator], Job]
 """Gives the job that does to a repeat what was done to the original."""
 
 
@@ -72,7 +72,7 @@ class Convergence(Job):
 
     def __init__(self, contents: Contents, replay: Replay) -> None:
         self._contents, self._replay = contents, replay
-        self._repeat: Repeat | None = None
+        self._repeat: FinerSimulator | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy begins its repeat again, which comes to the same result."""
@@ -81,7 +81,7 @@ class Convergence(Job):
     def advance(self, host: Host) -> str | None:
         host.running, record = False, host.subsystem(CableLoads).record
         if not self._repeat:
-            record.unfinished, self._repeat = True, Repeat(cast(Simulator, host), self._contents)
+            record.unfinished, self._repeat = True, FinerSimulator(cast(Simulator, host), self._contents)
             self._repeat.subsystem(JobRunner).start(self._replay(self._repeat))
         if self._repeat.subsystem(JobRunner).advance() is None:
             record.activity = f"Repeating the run more finely: {min(self._repeat.time / (host.time or 1), 0.99):.0%}"

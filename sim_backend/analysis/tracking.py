@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.table import Column, Table
 from sim_backend.runtime.jobs.joint_loads import FOLLOWING_ERROR, LAG
@@ -93,7 +94,7 @@ class TrackedPlay(PlayTable):
             off = max(lately.min() - position, position - lately.max())
             if off / FOLLOWING_ERROR[slides] > self._worst:
                 self._worst = off / FOLLOWING_ERROR[slides]
-                size = f"{1000 * off:.0f} mm" if slides else f"{math.degrees(off):.0f}°"
+                size = (MILLIMETRE if slides else DEGREE).text(off, 0)
                 self.following_error = f"{path} was {size} off the program at {host.time:.2f} s."
 
 

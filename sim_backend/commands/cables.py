@@ -45,7 +45,7 @@ class Rebind(Command, frozen=True):
         return f"{self.cable} is now at rest as it lies."
 
 
-class Clamp(Command, frozen=True):
+class ClampCable(Command, frozen=True):
     """Clamp a place on a cable to a body, with both in their current poses."""
 
     usage, network, interrupts = "clamp CABLE AT CONNECTOR [ball|lock]", True, True
@@ -75,7 +75,7 @@ class PullCable(Command, frozen=True):
     cable: str
     at: float = 0.0
     target: Vec3 | None = None
-    """None lets go."""
+    """A target of None releases the cable."""
     stiffness: float | None = None
     """This is in N/m. Unstated, it suits the weight of the cable and of what hangs on it."""
 
@@ -91,9 +91,9 @@ class CheckCables(Command, frozen=True):
 
     interrupts, goes_back = True, False
     finer: bool = False
-    """Then repeat it with half the segment length and half the step."""
+    """If true, the check is then repeated with half the segment length and half the step."""
     program: str = ""
-    """Unstated, the scene's last table, or else its last program."""
+    """The default is the scene's last table, or else its last program."""
 
     def execute(self, sim: Simulator) -> Job:
         from sim_backend.analysis.convergence import CableCheck

@@ -19,15 +19,18 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
 
 
-def script_lines(file: Path) -> list[tuple[int, str]]:
-    """Return each line that holds a command, with its number. A misspelt one is refused now, not after a long run."""
+def script_lines(file: Path, *, with_quit: bool = False) -> list[tuple[int, str]]:
+    """Return each line that holds a command, with its number. A misspelt one is refused now, not after a long run.
+
+    The script ends at its first `q`, which is the last line returned only `with_quit`.
+    """
     text = read_text(file, limits.TEXT_BYTES)
     lines = enumerate((line.strip() for line in text.splitlines()), 1)
     commands = [(number, line) for number, line in lines if line and not line.startswith("#")]
-    for number, line in commands:
+    for index, (number, line) in enumerate(commands):
         try:
             if isinstance(parse_line(line), Quit):
-                break
+                return commands[: index + with_quit]
         except LinkworkError as error:
             raise at_line(error, file, number) from None
     return commands
@@ -37,11 +40,8 @@ def at_line(error: LinkworkError, file: Path | None, line: int) -> LinkworkError
     return LinkworkError(Problem(str(error), str(file), line))
 
 
-def until_quit(lines: Iterable[str]) -> Iterator[Command]:
-    for command in filter(None, map(parse_line, lines)):
-        if isinstance(command, Quit):
-            return
-        yield command
+def commands_of(lines: Iterable[str]) -> Iterator[Command]:
+    return filter(None, map(parse_line, lines))
 
 
 def files_read_by(lines: Iterable[str], loaded: Model) -> Iterator[Path]:
@@ -49,7 +49,7 @@ def files_read_by(lines: Iterable[str], loaded: Model) -> Iterator[Path]:
     from sim_backend.runtime.loading.sources import requested
 
     models = [loaded]
-    for command in until_quit(lines):
+    for command in commands_of(lines):
         if isinstance(command, Load):
             with contextlib.suppress(LinkworkError):  # The script will say why, when it gets there.
                 models.append(formats.read(requested(command.source, None, False, False, None).file).model or Model())

@@ -58,7 +58,7 @@ class Expect(Command, frozen=True):
     name: str
     relation: Literal["<", ">"]
     limit: str
-    """A number as the console takes it."""
+    """This is a number as it is typed in the console, perhaps with a unit."""
 
     @classmethod
     def regroup(cls, words: list[str]) -> list[str]:

@@ -44,7 +44,7 @@ ALL_COMMANDS: tuple[type[Command], ...] = (
     Help,
 )
 COMMANDS = {command.word: command for command in ALL_COMMANDS if command.word}
-"""The commands that can be typed, by their word."""
+"""These are the commands that can be typed, by their first word."""
 
 
 def parse_line(line: str) -> Command | None:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from sim_backend.control.laws import Law, zeroed_channels
 from sim_backend.control.plugins import Plugin, PluginInstance, PluginSnapshot
-from sim_backend.control.robot_handle import NamedAccess, NamedSignal, Wiring
+from sim_backend.control.robot_handle import NamedAccess, NamedSignal, SignalAccess
 from sim_backend.model.robots import Controller, Port
 from sim_backend.model.source import LinkworkError, Problem
 
@@ -61,7 +61,7 @@ class ActiveController:
         self._sources: list[tuple[int, float, Callable[[], float]]] = []
         self._sinks: list[tuple[Port, NamedSignal]] = []
 
-    def connect(self, wiring: Wiring, contested: Collection[str]) -> None:
+    def connect(self, wiring: SignalAccess, contested: Collection[str]) -> None:
         """Bind the ports. `contested` names the signals to which other controllers have outputs."""
         bind, overridden = wiring.bind, wiring.overridden
         self.named.connect(wiring, self.controller.scope or self.controller.robot, self.listening, contested)

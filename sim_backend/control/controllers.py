@@ -16,8 +16,9 @@ from sim_backend import consent
 from sim_backend.control.active_controller import ActiveController, ControllerSnapshot, zero_motion_output
 from sim_backend.control.laws import BUILT_IN
 from sim_backend.control.plugins import PluginError, PluginInstance, compile_plugin, read_plugin, read_plugin_file
-from sim_backend.control.robot_handle import RobotHandle, Wiring
+from sim_backend.control.robot_handle import RobotHandle, SignalAccess
 from sim_backend.control.watchdog import Watchdog
+from sim_backend.formats.storage.files import file_stamp
 from sim_backend.model.robots import Controller
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
@@ -101,7 +102,7 @@ class Controllers:
             gone.close()
             self._numbers.pop(path, None)
 
-    def connect(self, wiring: Wiring) -> None:
+    def connect(self, wiring: SignalAccess) -> None:
         """Bind every port to its signal, except the outputs to overridden paths."""
         while self._dropped:
             with contextlib.suppress(LinkworkError):  # The signal may have gone with its output.
@@ -190,7 +191,7 @@ class Controllers:
         if plugin := running.plugin:
             own = (plugin.file, *(it.file for it in plugin.modules))
             files += [*own, *dict.fromkeys(it.parent for it in own), consent.consent_file()]
-        return [_file_stamp(file) for file in files]
+        return [file_stamp(file) for file in files]
 
     def _reload(self, running: ActiveController) -> bool:
         controller, before = running.controller, (running.plugin, running.unagreed, running.fault)
@@ -236,11 +237,3 @@ class Controllers:
         if self.host == "window":
             return f"{reason} Allow it in the Teleoperation panel."
         return f"{reason} To run it, give --trust, or trust=True in Python; to do without, set {path}.enabled to 0."
-
-
-def _file_stamp(file: Path) -> object:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -30,7 +30,7 @@ class NamedSignal(Protocol):
     def checked(self, value: object) -> Any: ...
 
 
-class Wiring(Struct, frozen=True):
+class SignalAccess(Struct, frozen=True):
     """What controllers may ask of the simulation. It holds until the model changes, or a joint changes hands."""
 
     bind: Callable[[str], NamedSignal]
@@ -43,7 +43,7 @@ class Wiring(Struct, frozen=True):
 class NamedAccess:
     """Resolves one controller's names, and keeps what it has set so that the values can be taken back."""
 
-    _wiring: Wiring
+    _wiring: SignalAccess
 
     def __init__(self) -> None:
         self.written: dict[str, Any] = {}
@@ -52,7 +52,7 @@ class NamedAccess:
         self._robot, self._listening = "", True
         self._contested: Collection[str] = ()
 
-    def connect(self, wiring: Wiring, robot: str, listening: bool, contested: Collection[str]) -> None:
+    def connect(self, wiring: SignalAccess, robot: str, listening: bool, contested: Collection[str]) -> None:
         """`contested` names the signals to which other controllers have outputs."""
         self._wiring, self._robot, self._listening, self._contested = wiring, robot, listening, contested
         self.bound.clear()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -17,6 +16,7 @@ from sim_backend.editing.drive_sizing import rolling_signs, servo_gains, wheel_d
 from sim_backend.editing.drives import gain_texts, set_conf_child
 from sim_backend.editing.robots import open_conf
 from sim_backend.formats.syntax.xmltree import Element
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.robots import Controller, Port, Robot
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError, Problem
@@ -59,7 +59,7 @@ def bind(documents: Documents, model: Model, robot: Robot, binding: InputBinding
     axis, name = model.axis[binding.axis], _within(robot, binding.axis)
     # A joint that holds its position keeps doing so: a bare speed drive would let an arm sink.
     by_speed = binding.what == "speed" and axis.damper > 0 and not axis.spring
-    unit, size = ("deg", math.pi / 180) if axis.turns else ("mm", 1e-3)
+    unit, size = ("deg", DEGREE.size) if axis.turns else ("mm", MILLIMETRE.size)
     output = {
         "path": f"{name}.{'targetvel' if by_speed else 'targetpos'}",
         "gain": f"{binding.gain / size:.6g}{f'[{unit}/s]' if binding.what == 'speed' else unit}",
@@ -101,7 +101,7 @@ def set_up_tank(
     ]
     for channel, side in enumerate((left, right)):
         for axis in side:
-            gain = f"{math.degrees(signs[axis] * speed):.6g}[deg/s]"
+            gain = f"{DEGREE.from_si(signs[axis] * speed):.6g}[deg/s]"
             ports.append(_port("output", channel, path=f"{_within(robot, axis)}.targetvel", gain=gain, type="value"))
     with documents.step("Tank Set-up"):
         tanks = [it for it in model.controllers if it.law == "tank" and it.robot == robot.name]

@@ -14,6 +14,7 @@ from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.syntax.schema import convert
 from sim_backend.formats.syntax.values import BadValueError
 from sim_backend.formats.syntax.xmltree import Element
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Vec3, dot
 from sim_backend.model.source import LinkworkError
@@ -99,7 +100,7 @@ def set_up_axis(documents: Documents, robot_file: Path, up: Vec3) -> None:
         if not (model := reading.model):
             raise LinkworkError(reading.problems)
         lowest = bounds(((body, body.pose) for body in model.bodies), model.meshes)[0][1]
-        write("offset", f"{round(lowest * 1000, 3) + 0.0:.10g}mm")
+        write("offset", f"{round(MILLIMETRE.from_si(lowest), 3) + 0.0:.10g}mm")
 
 
 def _orientation(conf: Document) -> Element | None:

@@ -52,6 +52,12 @@ class ReadResult(Struct, frozen=True):
     dependencies: tuple[str, ...] = ()
     """These are the model's `files` or, after an error, those that were reached."""
 
+    def valid_model(self) -> Model:
+        """Return the model, or raise `LinkworkError` with the problems."""
+        if self.model is None:
+            raise LinkworkError(self.problems)
+        return self.model
+
 
 def read(
     file: Path,

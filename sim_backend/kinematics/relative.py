@@ -93,12 +93,6 @@ def nearest_positions(joint: Joint, plug: Pose, near: Sequence[float]) -> list[f
     ]
 
 
-def nearest_speeds(joint: Joint, positions: Sequence[float], plug: Motion) -> list[float]:
-    """Return the axis speeds that best give the plug that velocity in the socket's frame."""
-    speeds = np.linalg.lstsq(speed_matrix(joint, positions), np.array([*plug.vel, *plug.angvel]), rcond=1e-9)[0]
-    return [float(speed) for speed in speeds]
-
-
 def misfit(joint: Joint, plug: Pose, positions: Sequence[float]) -> tuple[Vec3, Vec3]:
     """Return the shift and the rotation vector, in the socket's frame, from where the joint would have the plug."""
     if joint.distance is not None:

@@ -16,7 +16,7 @@ from sim_backend.commands.console import Console
 from sim_backend.commands.scripts import at_line
 from sim_backend.commands.signals import Expect
 from sim_backend.control.plugins import plugin_file_name
-from sim_backend.marking.records import Outcome, Task
+from sim_backend.marking.records import AttemptOutcome, AttemptTask
 from sim_backend.marking.submissions import copy_submission, find_controller
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.simulator import Simulator
@@ -24,7 +24,7 @@ from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.job_runner import JobRunner
 
 
-def _attempt(task: Task, folder: Path, outcome: Outcome, report: Callable[[], None]) -> None:
+def _attempt(task: AttemptTask, folder: Path, outcome: AttemptOutcome, report: Callable[[], None]) -> None:
     top, sim = copy_submission(Path(task.submission), folder / "submission"), Simulator()
     controllers = sim.subsystem(Control).controllers
     controllers.host, controllers.trust_all = "command", True
@@ -53,8 +53,8 @@ def _attempt(task: Task, folder: Path, outcome: Outcome, report: Callable[[], No
 
 
 def _main() -> None:
-    folder, outcome = Path.cwd(), Outcome()
-    task = msgspec.convert(json.loads((folder / "task.json").read_bytes()), Task)
+    folder, outcome = Path.cwd(), AttemptOutcome()
+    task = msgspec.convert(json.loads((folder / "task.json").read_bytes()), AttemptTask)
 
     def report() -> None:
         (partial := folder / "outcome.partial").write_bytes(msgspec.json.encode(outcome))

@@ -21,7 +21,6 @@ import msgspec
 
 from sim_backend import folders
 from sim_backend.commands.base import ExpectationError
-from sim_backend.commands.run import Quit
 from sim_backend.commands.scripts import at_line, script_lines
 from sim_backend.commands.signals import Expect
 from sim_backend.commands.table import parse_line
@@ -31,7 +30,7 @@ from sim_backend.editing.scene.bundle import export_bundle
 from sim_backend.editing.scene.files import new_scene
 from sim_backend.formats.data.csv_text import text_cell
 from sim_backend.libraries import compile_all
-from sim_backend.marking.records import Outcome, Task
+from sim_backend.marking.records import AttemptOutcome, AttemptTask
 from sim_backend.marking.supervisor import Ending, supervise
 from sim_backend.model.names import full_name
 from sim_backend.model.source import LinkworkError, Problem
@@ -50,7 +49,7 @@ class Mark:
     result: str
     """This is passed, failed, error, timeout, memory or crashed."""
     note: str
-    outcome: Outcome
+    outcome: AttemptOutcome
 
 
 @dataclass
@@ -67,17 +66,11 @@ class Assignment:
 
     def __post_init__(self) -> None:
         """Refuse a mistake of the teacher's now, since it would otherwise fail the whole class."""
-        self.lines: list[tuple[int, str]] = []
-        self.checks: dict[int, Expect] = {}
+        self.lines = script_lines(self.script)
+        self.checks = {number: it for number, line in self.lines if isinstance(it := parse_line(line), Expect)}
         self.files = [self.script]
         """These are the teacher's own files."""
         self._scene_file: Path | None = None
-        for number, line in script_lines(self.script):
-            if isinstance(command := parse_line(line), Quit):
-                break
-            self.lines.append((number, line))
-            if isinstance(command, Expect):
-                self.checks[number] = command
         if not self.checks and not self.wanted:
             raise LinkworkError(Problem("There is nothing to mark. Add an expect, or give --get.", str(self.script)))
         if self.scene:
@@ -132,8 +125,8 @@ class Assignment:
         with tempfile.TemporaryDirectory(prefix="linkwork-mark-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch).resolve()
             scene = str(shutil.copytree(lab, folder / "lab")) if self.scene else ""
-            task = Task(str(entry.absolute()), scene, self.controller, self.lines, self.script.name, str(Path.cwd()),
-                        list(self.wanted), dict(self.variables))  # fmt: skip
+            task = AttemptTask(str(entry.absolute()), scene, self.controller, self.lines, self.script.name,
+                               str(Path.cwd()), list(self.wanted), dict(self.variables))  # fmt: skip
             # A file's name may hold bytes that are not UTF-8, which only the standard library's encoder escapes.
             (folder / "task.json").write_text(json.dumps(msgspec.to_builtins(task)), encoding="ascii")
             command = [sys.executable, "-P", "-B", "-m", "sim_backend.marking.attempt"]
@@ -141,14 +134,14 @@ class Assignment:
                 command, folder, _environment(folder), self.seconds, self.megabytes * _MEGABYTE, cancelled
             )
             try:
-                outcome = msgspec.json.decode((folder / "outcome.json").read_bytes(), type=Outcome)
+                outcome = msgspec.json.decode((folder / "outcome.json").read_bytes(), type=AttemptOutcome)
             except (OSError, msgspec.DecodeError):
-                outcome = Outcome()
+                outcome = AttemptOutcome()
         result, note = self._judge(ending, outcome)
         note = re.sub(re.escape(f"{folder}{os.sep}") + r"(submission.|lab.)?", "", note)
         return Mark(student, result, " ".join(note.split())[:_LONGEST_NOTE], outcome)
 
-    def _judge(self, ending: Ending, outcome: Outcome) -> tuple[str, str]:
+    def _judge(self, ending: Ending, outcome: AttemptOutcome) -> tuple[str, str]:
         if ending.cause == "timeout":
             return "timeout", f"It had not finished after {self.seconds:g} s."
         if ending.cause == "memory":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 
-class Task(Struct, frozen=True):
+class AttemptTask(Struct, frozen=True):
     """One submission, and what to do with it."""
 
     submission: str
@@ -21,7 +21,7 @@ class Task(Struct, frozen=True):
     variables: dict[str, str]
 
 
-class Outcome(Struct):
+class AttemptOutcome(Struct):
     """How far a submission has come. It is written after every line of the script, so that a crash loses little."""
 
     met: dict[int, bool] = {}

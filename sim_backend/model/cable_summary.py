@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec import Struct
 
 from sim_backend.model.cables import Cable
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.scene import Model
 
 
@@ -20,9 +21,10 @@ class CableSummary(Struct, frozen=True):
     mass: float
 
     def __str__(self) -> str:
+        segment, error = MILLIMETRE.from_si(self.segment_length), round(MILLIMETRE.from_si(self.largest_error), 3)
         return (
             f"{self.length:.5g} m, {self.mass:.4g} kg, {self.segments} segments "
-            f"of {1000 * self.segment_length:.4g} mm, largest error {round(1000 * self.largest_error, 3):.3g} mm"
+            f"of {segment:.4g} mm, largest error {error:.3g} mm"
         )
 
 

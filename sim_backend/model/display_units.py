@@ -45,6 +45,8 @@ class Unit:
 
 DEGREE = Unit("°", math.pi / 180)
 MILLIMETRE = Unit("mm", 1e-3)
+DEGREE_PER_METRE = Unit("°/m", DEGREE.size)
+MILLISECOND = Unit("ms", 1e-3)
 _SHOWN = {
     "rad": DEGREE,
     "rad/s": Unit("°/s", DEGREE.size),

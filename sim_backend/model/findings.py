@@ -10,8 +10,10 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.model.cables import Anchor, Cable, CableMaterial
+from sim_backend.model.display_units import DEGREE_PER_METRE, MILLIMETRE
 from sim_backend.model.fatigue import CableCycles, life_text
 from sim_backend.model.pose import FloatArray
+from sim_backend.model.wording import counted
 
 LONGEST_SETTLING = 10.0
 """Cables get at most this many seconds to come to rest before their peak loads count."""
@@ -43,7 +45,7 @@ class Quantity(NamedTuple):
     def rated(self, value: float) -> float:
         """Return a value as a data sheet gives it: in `rated_unit`, and a curvature as a radius."""
         if self.name == "curvature":
-            return 1000 / value if value > 1e-6 else math.inf
+            return MILLIMETRE.from_si(1 / value) if value > 1e-6 else math.inf
         return value / self.size
 
     @property
@@ -69,7 +71,7 @@ QUANTITIES = {
     it.name: it
     for it in (
         Quantity("curvature", "Curvature", "1/m", 1.0, "min_bend_radius", on_segments=False),
-        Quantity("twist", "Twist", "°/m", math.pi / 180, "max_twist", on_segments=False),
+        Quantity("twist", "Twist", "°/m", DEGREE_PER_METRE.size, "max_twist", on_segments=False),
         Quantity("tension", "Tension", "N", 1.0, "max_tension"),
         Quantity("contact_force", "Contact force", "N", 1.0),
     )
@@ -202,7 +204,7 @@ class Verdict(Struct, frozen=True):
 
     def __str__(self) -> str:
         text, peak = self.quantity.text, self.peak
-        place = f", {1000 * peak.at:.0f} mm along at {peak.time:.2f} s" if peak.value else ""
+        place = f", {MILLIMETRE.text(peak.at, 0)} along at {peak.time:.2f} s" if peak.value else ""
         return (
             f"{'pass' if self.passed else 'FAIL'}  {self.cable}: "
             f"{self.quantity.rated_title.lower()} {self.worst_text}, limit {text(self.limit)}, "
@@ -256,7 +258,8 @@ class Findings(Struct, frozen=True, eq=False):
             "cycles of the program" if self.program else "repeats of this run",
             cable.places[found.weakest_point],
         )
-        return f"{cable.path} has a life of {life_text(found.life)} {passes}, and is weakest {1000 * at:.0f} mm along."
+        place = MILLIMETRE.text(at, 0)
+        return f"{cable.path} has a life of {life_text(found.life)} {passes}, and is weakest {place} along."
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -282,7 +285,7 @@ class Findings(Struct, frozen=True, eq=False):
     @property
     def summary(self) -> str:
         verdicts = self.verdicts
-        failed, limits = sum(it.failed for it in verdicts), f"{len(verdicts)} limit{'s' * (len(verdicts) > 1)}"
+        failed, limits = sum(it.failed for it in verdicts), counted(len(verdicts), "limit")
         if failed:
             return f"Fails {failed} of {limits}"
         if self.following_error:

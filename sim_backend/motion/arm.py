@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sim_backend.kinematics.chain import Chain
 from sim_backend.kinematics.ik_records import IkGoal, Solution
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.pose import FloatArray, Pose, axis_angle, conjugate, multiply, rotation_vector, vec3
 from sim_backend.model.source import LinkworkError
 from sim_backend.planning.cell import Cell, working_range
@@ -117,7 +118,7 @@ class Arm:
         return np.array(states)
 
     def _obstacle(self, cell: Cell, before: FloatArray, after: FloatArray, goal: IkGoal, distance: float) -> str:
-        place = f"{1000 * distance:.0f} mm along the line"
+        place = f"{MILLIMETRE.text(distance, 0)} along the line"
         for path, value, limits in zip(self.chain.axes, after, self._ranges, strict=True):
             if min(abs(value - limit) for limit in limits) < 1e-7:
                 return f"{path} reaches its limit {place}."
@@ -130,5 +131,5 @@ class Arm:
 
 def _shortfall(solution: Solution) -> str:
     if solution.position_error > 1e-4:
-        return f"{1000 * solution.position_error:.1f} mm"
-    return f"{math.degrees(solution.rotation_error):.2g}°"
+        return MILLIMETRE.text(solution.position_error)
+    return f"{DEGREE.from_si(solution.rotation_error):.2g}°"

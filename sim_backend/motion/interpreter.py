@@ -21,7 +21,7 @@ from sim_backend.model.state import Motion, State
 from sim_backend.motion import grasps
 from sim_backend.motion.arm import Arm
 from sim_backend.motion.legs import Leg, joined, tool_points
-from sim_backend.motion.program_setup import ProgramSetup, RefusalError
+from sim_backend.motion.program_setup import ProgramSetup, StepRefusedError
 from sim_backend.motion.timing import IntArray, Limits, cubic_rows, timed_rows
 from sim_backend.planning.cell import Cell, working_range
 from sim_backend.planning.planner import CLEARANCE, NoPathError, Planner, obstruction
@@ -96,10 +96,10 @@ class Interpreter:
                 return self._setting(index, step)
             assert isinstance(step, p.Wait)
             return Block(1, start[None], np.array([index]), step.seconds)
-        except RefusalError:
+        except StepRefusedError:
             raise
         except LinkworkError as error:
-            raise RefusalError(self.setup.program, index, error) from None
+            raise StepRefusedError(self.setup.program, index, error) from None
 
     def tool_points(self, states: FloatArray) -> FloatArray:
         return tool_points(self.cell, self.setup.tool, dict(zip(self.setup.axes, states.T, strict=True)))
@@ -136,7 +136,7 @@ class Interpreter:
             try:
                 legs.append(self._leg(index, step))
             except (LinkworkError, NoPathError) as error:
-                raise RefusalError(self.setup.program, index, error) from None
+                raise StepRefusedError(self.setup.program, index, error) from None
             if not step.blend:
                 break
         states, paces, steps = joined(legs)

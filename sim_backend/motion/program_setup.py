@@ -13,7 +13,7 @@ from sim_backend.model.names import full_name
 from sim_backend.model.source import LinkworkError, Problem
 
 
-class RefusalError(LinkworkError):
+class StepRefusedError(LinkworkError):
     """A step cannot be carried out. `step` is its index."""
 
     def __init__(self, program: p.Program, step: int, cause: object) -> None:
@@ -80,7 +80,7 @@ def set_up(forest: Forest, program: p.Program, targets: Mapping[str, p.Target]) 
             elif isinstance(step, p.SetValue):
                 named |= dict.fromkeys(it.axis for it in jaws if f"/{it.axis}.targetpos".endswith(f"/{step.signal}"))
         except LinkworkError as error:
-            raise RefusalError(program, index, error) from None
+            raise StepRefusedError(program, index, error) from None
     moving, following = [], {gear.down for gear in model.gears if not model.axis[gear.down].spring}
     if in_space:
         chain = Chain(forest, tool)

@@ -36,18 +36,20 @@ class EndFrame(Struct, frozen=True):
     """Both errors are measured from where the end effector is now."""
     rotation_error: float
     reason: str
-    """Why the goal cannot be reached."""
+    """This says why the goal cannot be reached."""
     on_its_way: bool
     length: float
-    """About how far the end effector reaches."""
+    """The end effector reaches about this far."""
     axes: tuple[EndAxis, ...] = ()
     """This and the rest are given only for the watched end effector."""
     ellipsoid: Mat3 | None = None
-    """Its half axes, the longest first: the end effector's velocities for joint speeds of norm 1."""
+    """These are the half axes of the manipulability ellipsoid, the longest first, for joint speeds of norm 1."""
     centre_of_mass: Vec3 | None = None
 
 
 class AxisFrame(Struct, frozen=True, array_like=True):
+    """The state of one axis, and whether the user holds its position or its speed."""
+
     pos: float
     vel: float
     effort: float
@@ -57,25 +59,29 @@ class AxisFrame(Struct, frozen=True, array_like=True):
 
 
 class JointFrame(Struct, frozen=True, array_like=True):
+    """The state of one joint as a whole."""
+
     enabled: bool
     broken: bool
     gap: float
 
 
 class ControllerFrame(Struct, frozen=True, array_like=True):
+    """The channels and the condition of one controller."""
+
     enabled: bool
     inputs: dict[int, float]
-    """By channel, for the channels that have a port: the sum of gain times signal."""
+    """Each channel that has a port holds the sum of gain times signal."""
     outputs: dict[int, float]
-    """By channel, before each port's gain."""
+    """These are by channel, before each port's gain is applied."""
     listening: bool = True
-    """False while another robot has the controls."""
+    """This is false while another robot has the controls."""
     fault: Problem | None = None
-    """Why it is off, unless the user switched it off."""
+    """This says why the controller is off, unless the user switched it off."""
     plugin: str = ""
-    """The file of its plug-in."""
+    """This is the file of the controller's plug-in."""
     unagreed: dict[str, str] = field(default_factory=dict)
-    """The digest of each of the plug-in's files that waits for consent."""
+    """This has the digest of each of the plug-in's files that waits for consent."""
 
 
 class Frame(Struct, frozen=True, eq=False, tag=True):
@@ -85,27 +91,27 @@ class Frame(Struct, frozen=True, eq=False, tag=True):
     time: float
     running: bool
     real_time_factor: float
-    """The speed that is being achieved."""
+    """This is the factor that is being achieved, which may be below the one asked for."""
     poses: np.ndarray[Any, np.dtype[np.float64]] = field(default_factory=lambda: np.empty((0, 7)))
     """Shape (bodies, 7), in the order of `Model.bodies`: `x y z` and `w x y z` of each body's origin."""
     axes: tuple[AxisFrame, ...] = ()
-    """In the order of `Model.axis`."""
+    """These are in the order of `Model.axis`."""
     joints: tuple[JointFrame, ...] = ()
     controllers: tuple[ControllerFrame, ...] = ()
     contacts: np.ndarray[Any, np.dtype[np.float64]] = field(default_factory=lambda: np.empty((0, 6)))
     """Shape (n, 6): a point and the normal force there, as a vector in newtons. Empty unless watched."""
     activity: str = ""
-    """What a long command is doing, such as the stage of an assembly."""
+    """This says what a long command is doing, such as the stage of an assembly."""
     ends: tuple[EndFrame, ...] = ()
-    """The watched end effector, and those that have a goal."""
+    """These are the watched end effector, and those that have a goal."""
     colliding: tuple[str, ...] = ()
-    """The bodies that overlap, while the simulation is stopped and there are `ends`."""
+    """These bodies overlap. They are listed only while the simulation is stopped and there are `ends`."""
     controls: str = ""
-    """The robot that has been given the controls, if any."""
+    """This names the robot that has been given the controls, if any."""
     cables: tuple[CableFrame, ...] = ()
-    """In the order of `Model.cables`. If it is empty, each lies as its route has it."""
+    """These are in the order of `Model.cables`. If there are none, each cable lies on its route."""
     grips: tuple[GripFrame, ...] = ()
-    """In the order of `Model.grippers`."""
+    """These are in the order of `Model.grippers`."""
     steps: tuple[RunningStep, ...] = ()
     """This has an entry for each program that is running."""
     collisions: tuple[Collision, ...] = ()

@@ -36,7 +36,7 @@ class StagedJob(Job):
     """The number of the stage that `next_stage` is to begin."""
     child: Job | None = None
     child_text = ""
-    """The text with which the last stage ended."""
+    """The previous stage ended with this text."""
 
     @abstractmethod
     def next_stage(self, host: Host) -> Job | str | None:

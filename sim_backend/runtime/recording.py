@@ -12,7 +12,7 @@ from typing import IO, Self
 
 from sim_backend.formats.data.tables import cells, heading
 from sim_backend.formats.storage.files import absolute
-from sim_backend.formats.storage.output import check_output, growing
+from sim_backend.formats.storage.output import check_named_output, growing
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column
 from sim_backend.runtime.sampling import Sampler, components
@@ -30,14 +30,12 @@ class Recording:
     """
 
     def __init__(self, sim: Simulator, file: Path, wanted: Sequence[str], inputs: Sequence[Path] = ()) -> None:
-        if file.suffix.lower() != ".csv":
-            raise LinkworkError(f'A recording is a CSV file, so its name must end in .csv, unlike "{file.name}".')
         inputs = [*inputs, *map(Path, sim.model.files)]
         if absolute(file) in map(absolute, inputs):  # Also if it does not exist yet.
             raise LinkworkError(
                 f'The recording would overwrite "{file.name}", a table to be played. Name another file.'
             )
-        check_output(file, inputs)
+        check_named_output(file, "a recording", (".csv",), inputs)
         self._sim, self._file, self._wanted = sim, file, wanted
         self._stream: IO[str] | None = None
         self._sampler = Sampler(sim, ())

@@ -44,15 +44,15 @@ class Simulator:
         self.running = False
         """Whether a worker should keep stepping. Here, time passes only in `tick`."""
         self.revision = 0
-        """Counts the changes of model."""
+        """The revision rises with every change of the model."""
         self.scene_revision = 0
-        """The revision at which everything was last replaced."""
+        """The whole scene was last replaced at this revision."""
         self.allow_gaps = False
         """Whether a robot may load without a mesh that its collisions or its mass need, as a window can show."""
         self.events: list[Problem] = []
         """What has happened by itself during the run, such as a joint breaking."""
         self.observers: list[Callable[[], None]] = []
-        """What to call after every step."""
+        """These are called after every step."""
         self.sleeping = sleeping
         """Whether loose bodies that have come to rest stop being stepped."""
         self.on_activity: Callable[[str], None] = lambda _activity: None

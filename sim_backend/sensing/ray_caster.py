@@ -21,7 +21,7 @@ _SORT_EVERY = 200
 """The tree of solids is sorted again after this many moments. That only makes it quicker to search."""
 
 
-class Tube(Struct, frozen=True, eq=False):
+class CableSegments(Struct, frozen=True, eq=False):
     """A cable or a wire at one moment, as n segments."""
 
     path: str
@@ -39,7 +39,7 @@ class Scenery(Struct, frozen=True, eq=False):
 
     poses: FloatArray
     """Each body has `x y z w x y z`, shape (bodies, 7)."""
-    tubes: tuple[Tube, ...] = ()
+    tubes: tuple[CableSegments, ...] = ()
 
 
 class RayCaster:
@@ -123,7 +123,7 @@ class RayCaster:
         self._tables["leaves"] = (order + 1) % len(self._tables["solids"])
         self._tables.allocate("boxes", 2 * len(order))
 
-    def _segments(self, tubes: tuple[Tube, ...]) -> list[Table]:
+    def _segments(self, tubes: tuple[CableSegments, ...]) -> list[Table]:
         parts, first = [], 0
         for owner, tube in enumerate(tubes, len(self._model.bodies) + 1):
             solids = np.zeros(len(tube.points) - 1, r.SOLID)
@@ -137,5 +137,5 @@ class RayCaster:
         return parts
 
 
-def _frames(tube: Tube) -> FloatArray:
+def _frames(tube: CableSegments) -> FloatArray:
     return np.tile(NO_ROTATION, (len(tube.points), 1)) if tube.frames is None else tube.frames

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-import io
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from sim_backend.collision.shapes import leaf_order
+from sim_backend.formats.meshes.textures import texture_pixels
 from sim_backend.kinematics.forest import Partition
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import FloatArray
@@ -18,8 +18,6 @@ from sim_backend.model.shapes import Appearance, Box, Cylinder, Mesh, MeshShape,
 from sim_backend.native.layout import Row, Table, TableSet
 from sim_backend.sensing import records as r
 
-LARGEST_TEXTURE = 4096
-"""A texture with a longer side than this is scaled down."""
 _PROJECTIONS = {"mesh": r.OWN_COORDINATES, "box": r.BOX_PROJECTION, "sphere": r.SPHERE_PROJECTION}
 _LEVEL_AXES = {"y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]), "z": np.eye(3)}
 _SUN = np.array([0.68, 0.26, 0.6856])
@@ -119,15 +117,8 @@ class _Assets:
 
 @functools.lru_cache(8)
 def _texels(file: bytes) -> Table:
-    """Return an image's rows from the bottom up. One that cannot be read is white, as it is in the view."""
-    from PIL import Image
-
-    try:
-        image = Image.open(io.BytesIO(file)).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError):
-        image = Image.new("RGB", (1, 1), "white")
-    image.thumbnail((LARGEST_TEXTURE, LARGEST_TEXTURE))
-    return np.ascontiguousarray(np.asarray(image.convert("RGBA"))[::-1]).view("<u4")[..., 0]
+    """Return a texture with each pixel packed into one number."""
+    return texture_pixels(file).view("<u4")[..., 0]
 
 
 @functools.lru_cache(256)

@@ -2,30 +2,19 @@
 
 from __future__ import annotations
 
-import os
 import queue
 import signal
 import sys
 import threading
 import time
 from pathlib import Path
-from typing import IO
 
 from sim_backend.control.watchdog import Watchdog
 from sim_backend.streams import claim_stdin, claim_stdout
 from sim_backend.studies.recipe import Outcome, Recipe, Task
-from sim_backend.worker.wire import read_records, write_record
+from sim_backend.worker.wire import forward_until_closed, write_record
 
 _HEARTBEAT_SECONDS = 1.0
-
-
-def _listen(stream: IO[bytes], received: queue.SimpleQueue[Recipe | Task]) -> None:
-    """End the process as soon as the study has gone, however it went and whatever the main thread is doing."""
-    try:
-        for record in read_records(stream, Recipe | Task):
-            received.put(record)
-    finally:
-        os._exit(0)
 
 
 def main() -> None:
@@ -33,7 +22,9 @@ def main() -> None:
     output, watchdog = claim_stdout(), Watchdog(Path(sys.argv[1]))
     watchdog.unlink()
     received: queue.SimpleQueue[Recipe | Task] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(claim_stdin(), received), daemon=True).start()
+    threading.Thread(
+        target=forward_until_closed, args=(claim_stdin(), Recipe | Task, received.put), daemon=True
+    ).start()
     from sim_backend.studies.one_run import perform  # The solver may print, so it is imported only now.
 
     due = 0.0

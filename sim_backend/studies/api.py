@@ -49,12 +49,12 @@ def study(
     from msgspec.structs import replace
 
     from sim_backend import progress
-    from sim_backend.formats.storage.output import check_output
+    from sim_backend.formats.storage.output import check_report_output
     from sim_backend.model.studies import Study
     from sim_backend.runtime.loading.sources import requested
     from sim_backend.studies.engine import StudyRun
     from sim_backend.studies.plan import make_plan, read_model, stored_study
-    from sim_backend.studies.report import check_report_name, write_report
+    from sim_backend.studies.report import write_report
 
     file, fixed = requested(source, None, False, trust, None).file, _pairs(variables, " ")
     varied = _pairs(vary, ",")
@@ -77,8 +77,7 @@ def study(
     )
     plan = make_plan(file, setup, fixed, trust=bool(trust))
     if report:
-        check_report_name(Path(report))
-        check_output(Path(report), plan.files)
+        check_report_output(Path(report), plan.files)
     table = Path(out) if out else None
     run = StudyRun(plan, out=table, overwrite=overwrite, jobs=jobs, cluster=cluster, timeout=timeout)
     progress.tell(str(plan), 0.0)

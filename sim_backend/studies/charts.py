@@ -15,7 +15,7 @@ _MOST_CURVES = 4
 
 
 @dataclass
-class Series:
+class RunSeries:
     """Points that each stand for a row of the table."""
 
     label: str
@@ -26,12 +26,12 @@ class Series:
 
 
 @dataclass
-class Chart:
+class ChartData:
     """Has `series`, or `bins` for a histogram, or `cells` for a heat map."""
 
     x_label: str
     y_label: str
-    series: list[Series] = field(default_factory=list)
+    series: list[RunSeries] = field(default_factory=list)
     limits: list[float] = field(default_factory=list)
     """These are the bounds on the measure: along x in a histogram, and otherwise along y."""
     bins: tuple[FloatArray, FloatArray] | None = None
@@ -54,20 +54,20 @@ def varied_factors(table: RunTable) -> list[Factor]:
     return [it for it in table.plan.factors if len(it.values) > 1]
 
 
-def chart_of(table: RunTable, measure: str, against: str = "") -> Chart:
+def chart_of(table: RunTable, measure: str, against: str = "") -> ChartData:
     """Return the chart of a measure that suits the study, or else its points `against` a named column."""
     plan, rows = table.plan, table.finished()
     rows, varied = rows[table.measured(rows)], varied_factors(table) or list(plan.factors)
     unit = plan.shown_units[measure]
     y = unit.from_si(table.column(measure)[rows])
     limits = [unit.from_si(it.limit) for it in plan.requirements if it.column == measure]
-    chart = Chart("Run", label_of(table, measure), limits=limits)
+    chart = ChartData("Run", label_of(table, measure), limits=limits)
     if not against and plan.kind == "tolerance":
         distinct = len(y) and np.ptp(y) > 1e-9 * np.abs(y).max()
         counts, edges = np.histogram(y, int(np.clip(np.sqrt(len(y)), 1, 40)) if distinct else 1)
-        return Chart(chart.y_label, "Runs", limits=limits, bins=(edges, counts.astype(float)))
+        return ChartData(chart.y_label, "Runs", limits=limits, bins=(edges, counts.astype(float)))
     if not against and plan.kind == "search" and len(varied) > 1:
-        chart.series = [Series("", (rows + 1).astype(float), y, rows)]
+        chart.series = [RunSeries("", (rows + 1).astype(float), y, rows)]
         return chart
     varied.sort(key=lambda it: (bool(it.texts), -len(it.values)))
     curves = plan.kind == "grid" and len(varied) <= 2 and against in ("", *(it.name for it in varied))
@@ -82,7 +82,7 @@ def chart_of(table: RunTable, measure: str, against: str = "") -> Chart:
         chosen = np.flatnonzero(table.column(other.name)[rows] == level) if other else np.arange(len(rows))
         chosen = chosen[np.argsort(x[chosen], kind="stable")]
         label = f"{other.name} {_level_name(other, level)}" if other and level is not None else ""
-        chart.series.append(Series(label, x[chosen], y[chosen], rows[chosen], joined=curves and not chart.x_names))
+        chart.series.append(RunSeries(label, x[chosen], y[chosen], rows[chosen], joined=curves and not chart.x_names))
     return chart
 
 
@@ -90,7 +90,7 @@ def _level_name(factor: Factor, level: float) -> str:
     return factor.texts[int(level)] if factor.texts else factor.notation.shown.brief(level)
 
 
-def _heat_map(table: RunTable, factors: list[Factor], rows: Indices, values: FloatArray, label: str) -> Chart:
+def _heat_map(table: RunTable, factors: list[Factor], rows: Indices, values: FloatArray, label: str) -> ChartData:
     levels = [np.sort(it.values) for it in factors]
     places = tuple(np.searchsorted(each, table.column(it.name)[rows]) for each, it in zip(levels, factors, strict=True))
     cells = np.full([len(it) for it in levels], np.nan)
@@ -101,4 +101,6 @@ def _heat_map(table: RunTable, factors: list[Factor], rows: Indices, values: Flo
         for it, each in zip(factors, levels, strict=True)
     )
     x_label, y_label = (label_of(table, it.name) for it in factors)
-    return Chart(x_label, y_label, cells=cells, cell_rows=cell_rows, cell_label=label, x_names=x_names, y_names=y_names)
+    return ChartData(
+        x_label, y_label, cells=cells, cell_rows=cell_rows, cell_label=label, x_names=x_names, y_names=y_names
+    )

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from sim_backend import folders
 from sim_backend.interpreter import pip_command
 from sim_backend.model.source import LinkworkError
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.processes import Deliver, ProcessPool
 from sim_backend.studies.recipe import Outcome, Task
 from sim_backend.studies.shipment import Shipment, pack
@@ -42,7 +42,7 @@ def build() -> str:
 class ClusterRunner:
     """Hands runs to a scheduler. `check_stop` raises if the user has given up waiting for a first worker."""
 
-    def __init__(self, plan: Plan, address: str, timeout: float | None, check_stop: Callable[[], None]) -> None:
+    def __init__(self, plan: StudyPlan, address: str, timeout: float | None, check_stop: Callable[[], None]) -> None:
         try:
             from distributed import Client
         except ModuleNotFoundError:

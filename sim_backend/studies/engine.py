@@ -15,7 +15,7 @@ from pathlib import Path
 from sim_backend import progress
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.processes import LocalRunner, Runner, cores
 from sim_backend.studies.recipe import Outcome, Task
 from sim_backend.studies.results import StudyResult
@@ -38,7 +38,7 @@ class StudyRun:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: StudyPlan,
         *,
         out: Path | None = None,
         overwrite: bool = False,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sim_backend.analysis.convergence import Convergence, Repeat
+from sim_backend.analysis.convergence import Convergence, FinerSimulator
 from sim_backend.analysis.course import Course
 from sim_backend.commands.signals import SetSignal
 from sim_backend.control.watchdog import Watchdog
@@ -120,7 +120,7 @@ class _Run:
             self._by_program[CABLE_MARGIN].append(self._cable_margin(program))
 
     def _watch(self) -> None:
-        """End the run as soon as a controller has failed, a joint has broken, or the solver doubts its results."""
+        """End the run as soon as a controller has failed, a joint has broken, or the solver gives a serious notice."""
         self._between_steps()
         sim = self._sim
         if (controllers := sim.subsystem(Control).controllers).failures:
@@ -134,7 +134,7 @@ class _Run:
     def _cable_margin(self, program: str) -> float:
         sim, loads = self._sim, self._sim.subsystem(CableLoads)
 
-        def replay(repeat: Repeat) -> Course:
+        def replay(repeat: FinerSimulator) -> Course:
             return self._course(repeat, program)
 
         if self._recipe.finer and loads.findings().passed:

@@ -22,6 +22,7 @@ from sim_backend.model.scene import Model
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError, Problem, did_you_mean
 from sim_backend.model.studies import Study, Variable
+from sim_backend.model.wording import counted
 from sim_backend.studies.factors import MOST_RUNS, Factor, parse_factor
 from sim_backend.studies.measures import (
     CABLE_MARGIN,
@@ -42,8 +43,8 @@ _OWN_COLUMNS = ("passed", "error")
 
 
 @dataclass(frozen=True)
-class Plan:
-    """The table has a column for each factor, and then one for each measure."""
+class StudyPlan:
+    """A study, checked and ready to run. Its table has a column for each factor, and then one for each measure."""
 
     study: Study
     kind: Kind
@@ -79,14 +80,11 @@ class Plan:
 
     def __str__(self) -> str:
         title = {"grid": "A grid of", "tolerance": "A tolerance study of", "search": "A search of at most"}[self.kind]
-        return f"{title} {self.runs:,} run{'s' * (self.runs > 1)}: {'; '.join(map(str, self.factors))}."
+        return f"{title} {counted(self.runs, 'run')}: {'; '.join(map(str, self.factors))}."
 
 
 def read_model(file: Path, variables: Mapping[str, str], texts: Mapping[str, str]) -> Model:
-    reading = formats.read(file, variables=variables, texts=texts)
-    if reading.model is None:
-        raise LinkworkError(reading.problems)
-    return reading.model
+    return formats.read(file, variables=variables, texts=texts).valid_model()
 
 
 def stored_study(model: Model, name: str = "") -> Study:
@@ -106,7 +104,7 @@ def make_plan(
     texts: Mapping[str, str] | None = None,
     *,
     trust: bool = False,
-) -> Plan:
+) -> StudyPlan:
     """Check a study. `variables` override the file's in every run, and `texts` are unsaved documents."""
     fixed, unsaved = dict(variables or {}), dict(texts or {})
     with _located(study):
@@ -138,7 +136,7 @@ def make_plan(
         os.path.realpath(file), frozen | {it: unsaved[it] for it in documents & unsaved.keys()}, fixed | undeclared,
         study.settings, measures, programs, study.seconds or 0.0, study.start, study.finer, study.seed, trust,
     )  # fmt: skip
-    return Plan(study, kind, factors, requirements, objective, runs, recipe, models)
+    return StudyPlan(study, kind, factors, requirements, objective, runs, recipe, models)
 
 
 @contextlib.contextmanager

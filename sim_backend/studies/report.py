@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sim_backend import templates
-from sim_backend.formats.storage.output import write_output
-from sim_backend.model.source import LinkworkError
+from sim_backend.formats.storage.output import check_report_output, write_output
 from sim_backend.studies.charts import chart_of, label_of, varied_factors
 from sim_backend.studies.results import StudyResult
 from sim_backend.studies.svg import drawing_of
@@ -18,15 +17,8 @@ from sim_backend.studies.table import RunTable
 _MOST_ROWS = 1000
 
 
-def check_report_name(file: Path) -> None:
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise LinkworkError(f'The report is a web page, so its name must end in .html, unlike "{file.name}".')
-    if not file.absolute().parent.is_dir():
-        raise LinkworkError(f'The folder for the report "{file}" does not exist.')
-
-
 def write_report(file: Path, result: StudyResult) -> None:
-    check_report_name(file)
+    check_report_output(file)
     table, plan = result.table, result.plan
     varied = varied_factors(table)
     one_chart_shows_all = len(varied) <= {"grid": 2, "search": 1, "tolerance": 0}[plan.kind]

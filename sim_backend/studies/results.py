@@ -10,6 +10,7 @@ from msgspec import Struct, to_builtins
 
 from sim_backend.model.findings import figure
 from sim_backend.model.pose import FloatArray
+from sim_backend.model.wording import counted
 from sim_backend.studies.table import Row, RunTable
 
 
@@ -31,7 +32,7 @@ class StudyResult:
     def __init__(self, table: RunTable, *, stopped: bool = False) -> None:
         self.table, self.plan = table, table.plan
         self.stopped = stopped
-        """Whether it was stopped before its end."""
+        """This is true if the study was stopped before its end."""
         self._rows = table.finished()
         self.kind = table.plan.kind
         self.runs = len(self._rows)
@@ -84,7 +85,7 @@ class StudyResult:
             lines.append(f"Best: {', '.join(listed)}.")
         elif self.has_goal and self.runs:
             lines.append("No run passes.")
-        count = f"{self.runs:,} run{'s' * (self.runs != 1)}"
+        count = counted(self.runs, "run")
         parts = [f"Stopped after {count}" if self.stopped else count]
         if self.plan.requirements:
             parts.append(f"{self.failed:,} failed ({figure(100 * self.failed_share)}%)")

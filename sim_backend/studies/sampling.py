@@ -6,10 +6,10 @@ import numpy as np
 
 from sim_backend.model.pose import FloatArray
 from sim_backend.studies.factors import rounded
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 
 
-def grid_points(plan: Plan) -> FloatArray:
+def grid_points(plan: StudyPlan) -> FloatArray:
     """Return every combination of levels, shape (runs, factors). The last factor changes fastest."""
     axes = np.meshgrid(*(it.values for it in plan.factors), indexing="ij")
     return np.stack([axis.ravel() for axis in axes], axis=1)
@@ -23,7 +23,7 @@ def sobol(dimensions: int, count: int, seed: int) -> FloatArray:
     return np.asarray(points + 2.0**-31)  # The points are multiples of 2⁻³⁰, and may be zero.
 
 
-def tolerance_points(plan: Plan) -> FloatArray:
+def tolerance_points(plan: StudyPlan) -> FloatArray:
     """Return independent normal deviations about the nominal values, shape (runs, factors)."""
     from scipy.special import ndtri
 

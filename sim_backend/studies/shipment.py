@@ -14,7 +14,7 @@ from sim_backend.editing.documents import Documents
 from sim_backend.editing.scene.bundle_layout import copy_files, robot_layout, scene_layout
 from sim_backend.formats.reading import PLUGIN_ENDINGS
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.recipe import Recipe
 
 
@@ -32,7 +32,7 @@ class Shipment(Struct, frozen=True):
         return folder / self.recipe.file
 
 
-def pack(plan: Plan) -> Shipment:
+def pack(plan: StudyPlan) -> Shipment:
     """Bundle the files. This refuses a plug-in that the user has not agreed to, so the workers need not ask."""
     recipe, file = plan.recipe, Path(plan.recipe.file)
     robots = tuple(robot for it in plan.models for robot in it.robots)
@@ -64,7 +64,7 @@ def _require_consent(code: list[Path]) -> None:
         raise LinkworkError(Problem(message, str(refused)))
 
 
-def _check_copy(plan: Plan, top: Path, main: Path) -> None:
+def _check_copy(plan: StudyPlan, top: Path, main: Path) -> None:
     """Raise unless the copy reads as the original did, and needs nothing outside itself."""
     variants = [{}, *({it.name: text} for it in plan.factors for text in it.texts)]
     readings = [formats.read(top / main, variables=plan.recipe.variables | it) for it in variants]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sim_backend.analysis.report.charts import ChartLabel, ChartPath, tick_spacing
-from sim_backend.studies.charts import Chart
+from sim_backend.studies.charts import ChartData
 from sim_backend.studies.table import RunTable
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 426, 12, 222
@@ -46,7 +46,7 @@ class _Axis:
         return round(self._start + float(value - self._low) / (self._high - self._low) * (self._end - self._start), 1)
 
 
-def drawing_of(chart: Chart, table: RunTable) -> Drawing:
+def drawing_of(chart: ChartData, table: RunTable) -> Drawing:
     xs = [value for it in chart.series if len(it.x) for value in (it.x.min(), it.x.max())]
     ys = [*(value for it in chart.series if len(it.y) for value in (it.y.min(), it.y.max())), *chart.limits]
     if chart.bins:
@@ -72,7 +72,7 @@ def drawing_of(chart: Chart, table: RunTable) -> Drawing:
     return drawing
 
 
-def _add_series(drawing: Drawing, chart: Chart, table: RunTable, x: _Axis, y: _Axis) -> None:
+def _add_series(drawing: Drawing, chart: ChartData, table: RunTable, x: _Axis, y: _Axis) -> None:
     for index, series in enumerate(chart.series):
         style, kept = f"series{index % _SERIES_STYLES}", slice(None, None, len(series.x) // _MOST_POINTS + 1)
         points = [f"{x(a)} {y(b)}" for a, b in zip(series.x[kept], series.y[kept], strict=True)]
@@ -87,7 +87,7 @@ def _add_series(drawing: Drawing, chart: Chart, table: RunTable, x: _Axis, y: _A
         drawing.legend.append(("fails", "failing"))
 
 
-def _add_cells(drawing: Drawing, chart: Chart, x: _Axis, y: _Axis) -> None:
+def _add_cells(drawing: Drawing, chart: ChartData, x: _Axis, y: _Axis) -> None:
     if chart.cells is None or np.isnan(chart.cells).all():
         return
     low, high = np.nanmin(chart.cells), np.nanmax(chart.cells)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.model.pose import FloatArray
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.recipe import Outcome
 
 Row = dict[str, float | str | bool | None]
@@ -19,7 +19,7 @@ Indices = NDArray[np.intp]
 class RunTable:
     """Has room for every run of a plan, in the order that its method asks for them, whenever they end."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: StudyPlan) -> None:
         self.plan = plan
         self.values = np.full((plan.runs, len(plan.columns)), np.nan)
         """A run that has an error has NaN for its measures. Shape (runs, columns)."""

@@ -19,7 +19,7 @@ from sim_backend.formats.storage import output
 from sim_backend.formats.storage.files import read_bytes, read_text
 from sim_backend.formats.storage.json_files import read_json
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.recipe import Outcome
 from sim_backend.studies.table import RunTable
 from sim_backend.studies.table_rows import Point, SavedTable, column_names, row_cells
@@ -41,19 +41,14 @@ def identity_file(table: Path) -> Path:
     return table.with_name(f"{table.name}.study.json")
 
 
-def fingerprint(plan: Plan) -> str:
+def fingerprint(plan: StudyPlan) -> str:
     """Return a name that two plans share only if they give the same table."""
     return _digest(msgspec.json.encode(_identity(plan)))[:24]
 
 
-def check_table_name(file: Path) -> None:
-    if file.suffix.lower() != ".csv":
-        raise LinkworkError(f'The table is a CSV file, so its name must end in .csv, unlike "{file.name}".')
-
-
 def write_table(file: Path, table: RunTable, title: Iterable[list[str]] = ()) -> None:
     """Write every finished run, in the study's order, under the rows of any `title`."""
-    check_table_name(file)
+    output.check_named_output(file, "a table", (".csv",))
     with output.replacing(file, table.plan.files) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerows([*title, map(text_cell, column_names(table.plan))])
@@ -63,15 +58,12 @@ def write_table(file: Path, table: RunTable, title: Iterable[list[str]] = ()) ->
 class TableFile:
     """Opens a table to go on with, or starts one. Nothing on disk changes before the first `add`."""
 
-    def __init__(self, file: Path, plan: Plan, *, overwrite: bool) -> None:
+    def __init__(self, file: Path, plan: StudyPlan, *, overwrite: bool) -> None:
         from filelock import FileLock, Timeout
 
-        check_table_name(file)
         self._file, self._plan, self._identity = file, plan, _identity(plan)
-        target = output.check_output(file, plan.files)
+        target = output.check_named_output(file, "a table", (".csv",), plan.files)
         output.check_output(identity_file(file), plan.files)
-        if not target.parent.is_dir():
-            raise LinkworkError(Problem("The folder for this table does not exist.", str(file)))
         self._stream: IO[str] | None = None
         self._title: list[list[str]] = []
         self._lines: dict[Point, int] = {}
@@ -152,7 +144,7 @@ class TableFile:
         self._title = saved.title
 
 
-def _identity(plan: Plan) -> _Identity:
+def _identity(plan: StudyPlan) -> _Identity:
     recipe, study = plan.recipe, plan.study
     arguments = {
         "file": Path(recipe.file).name,

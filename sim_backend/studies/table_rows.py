@@ -15,7 +15,7 @@ from sim_backend.formats.data.csv_text import (
     text_cell,
 )
 from sim_backend.formats.syntax.values import shortened
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.recipe import Outcome
 from sim_backend.studies.table import Row
 
@@ -23,7 +23,7 @@ Point = tuple[float, ...]
 """These are the values of a run's variables."""
 
 
-def column_names(plan: Plan) -> list[str]:
+def column_names(plan: StudyPlan) -> list[str]:
     return [*plan.columns, *["passed"] * bool(plan.requirements), "error"]
 
 
@@ -35,7 +35,7 @@ def row_cells(row: Row) -> list[object]:
 class SavedTable(CsvText):
     """The text of a table that a study is to go on with."""
 
-    def __init__(self, text: str, file: str, plan: Plan) -> None:
+    def __init__(self, text: str, file: str, plan: StudyPlan) -> None:
         super().__init__(text, file)
         self._plan, self._names = plan, column_names(plan)
         self._delimiter, self._start, header = self._find_header()

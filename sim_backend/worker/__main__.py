@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
-import queue
 import signal
 import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
 from sim_backend import progress
 from sim_backend.control.watchdog import Watchdog
@@ -19,20 +17,11 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.service.start import start_service
 from sim_backend.streams import claim_stdin, claim_stdout
-from sim_backend.worker.messages import Event, Progress, Request
+from sim_backend.worker.messages import Event, Progress
 from sim_backend.worker.printing import PrintRelay
 from sim_backend.worker.requests import ReceivedRequest
 from sim_backend.worker.server import Server
-from sim_backend.worker.wire import read_records, write_record
-
-
-def _listen(stream: IO[bytes], requests: queue.SimpleQueue[Request]) -> None:
-    """End the process as soon as the client has gone, however it went and whatever the main thread is doing."""
-    try:
-        for request in read_records(stream, ReceivedRequest):
-            requests.put(request)
-    finally:
-        os._exit(0)
+from sim_backend.worker.wire import forward_until_closed, write_record
 
 
 def _compile_ahead(send: Callable[[Event], None], done: threading.Event) -> None:
@@ -67,7 +56,9 @@ def main() -> None:
     control.watchdog.unlink()
     sys.stdout = sys.stderr = relay = PrintRelay(send, sys.stderr)
     control.on_traceback = relay.add
-    threading.Thread(target=_listen, args=(claim_stdin(), server.requests), daemon=True).start()
+    threading.Thread(
+        target=forward_until_closed, args=(claim_stdin(), ReceivedRequest, server.requests.put), daemon=True
+    ).start()
     server.compiled.clear()
     threading.Thread(target=_compile_ahead, args=(send, server.compiled), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):

@@ -49,7 +49,7 @@ class Checkpoint:
     repeats: bool
     """It holds the state of every plug-in."""
     work: float = 0.0
-    """The stepping since it took this many seconds."""
+    """Stepping on from this checkpoint has taken this many seconds of real time."""
     journal: list[tuple[int, Callable[[], object]]] = field(default_factory=list)
     """Each change is listed with the number of steps after which it was made."""
 

@@ -101,7 +101,8 @@ def _blended_wire(earlier: WireFrame, later: WireFrame, share: float) -> WireFra
 
 def _blended_poses(earlier: np.ndarray, later: np.ndarray, share: float) -> np.ndarray:
     later = later.copy()
-    later[(earlier[:, 3:] * later[:, 3:]).sum(axis=1) < 0, 3:] *= -1  # The shorter way round.
+    # q and -q are one rotation, and the nearer of the two blends along the shorter arc.
+    later[(earlier[:, 3:] * later[:, 3:]).sum(axis=1) < 0, 3:] *= -1
     poses: np.ndarray = earlier + (later - earlier) * share
     poses[:, 3:] /= np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
     return poses

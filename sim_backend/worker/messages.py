@@ -34,7 +34,7 @@ class Reply(Record, frozen=True):
     text: str = ""
     """What to tell the user: the result, or the one message that says why it failed."""
     problems: tuple[Problem, ...] = ()
-    """Everything that was found, if it failed."""
+    """If the command failed, these are all the problems that were found."""
     findings: Findings | None = None
     unmet: bool = False
     """The command was sound, but what it expected is not so."""

@@ -14,13 +14,13 @@ class Pacer:
     def __init__(self) -> None:
         self.speed = 1.0
         self.achieved = 0.0
-        """Simulated seconds for each real one, lately."""
+        """This is the recent real-time factor: simulated seconds for each real one."""
         self.gives_way_until = 0.0
         self.restart()
 
     def restart(self) -> None:
         self.due = self._since = time.monotonic()
-        """When the next step should start."""
+        """The next step should start at this time of the monotonic clock."""
         self._simulated = self.achieved = 0.0
 
     def rest(self, began: float) -> None:

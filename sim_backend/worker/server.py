@@ -32,13 +32,13 @@ from sim_backend.worker.peers import Peer, merged_inputs
 from sim_backend.worker.rewinding import Rewinder
 
 MOST_WATCHED = 256
-"""Signals for one client."""
+"""One client may watch this many signals."""
 _FRAME_INTERVAL = 1 / 60
 _SIMULATED_FRAME_INTERVAL = 1 / 30
 """A run that is sped up sends more frames than can be drawn, so that its replay is smooth."""
 _SLOWEST = 1e-3
 _PLUGIN_INTERVAL = 0.2
-"""Seconds between two looks at the plug-ins' files."""
+"""The plug-ins' files are checked for changes at this interval, in seconds."""
 _NO_REQUEST = -1
 """Nobody waits for a job that has come back with a past moment."""
 

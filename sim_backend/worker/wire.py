@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 import msgspec
@@ -50,3 +51,12 @@ def read_records(stream: IO[bytes], record_type: Any) -> Iterator[Any]:
         if len(data := stream.read(length)) < length:
             return
         yield decode(data, record_type)
+
+
+def forward_until_closed(stream: IO[bytes], record_type: Any, put: Callable[[Any], object]) -> None:
+    """Pass on each record, and end the process as soon as the other end has gone, whatever the main thread is doing."""
+    try:
+        for record in read_records(stream, record_type):
+            put(record)
+    finally:
+        os._exit(0)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QDoubleSpinBox
-
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.model.scene import Model
+from widgets.common.spin import spin_box
 from widgets.core.actions import Action
 from widgets.scene_tools.dialogs import FormDialog
 from widgets.scene_tools.session import EditSession
@@ -33,13 +32,6 @@ def _axes(model: Model) -> list[str]:
     return [path for joint in model.joints if joint.places and not joint.ball for path in joint.axis_paths]
 
 
-def _number_box(least: float, greatest: float, decimals: int) -> QDoubleSpinBox:
-    box = QDoubleSpinBox()
-    box.setDecimals(decimals)
-    box.setRange(least, greatest)
-    return box
-
-
 class GearDialog(FormDialog):
     """Asks which two joints to couple, and how. It starts with those that are selected."""
 
@@ -51,9 +43,9 @@ class GearDialog(FormDialog):
         if self._model.axis[second].turns and not self._model.axis[first].turns:
             first, second = second, first
         self._shown = ""
-        self.figure = _number_box(-1e4, 1e4, 4)
-        self.backlash = _number_box(0, 360, 3)
-        self.efficiency = _number_box(1, 100, 1)
+        self.figure = spin_box(-1e4, 1e4, 0, decimals=4)
+        self.backlash = spin_box(0, 360, 0, decimals=3)
+        self.efficiency = spin_box(1, 100, 1, decimals=1)
         self.efficiency.setValue(100)
         self.efficiency.setSuffix(" %")
         self.up = self.choice("Driving joint", dict.fromkeys([first, *axes]))

@@ -11,7 +11,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog
 
-from sim_backend.commands.cables import Clamp
+from sim_backend.commands.cables import ClampCable
 from sim_backend.editing.scene import cabling
 from sim_backend.editing.scene.cabling import Waypoint
 from sim_backend.editing.scene.joining import SurfacePoint
@@ -272,7 +272,7 @@ class ClampTool(ClickTool):
                 partial(cabling.add_clamp, session.editor, place.cable, place.at, body, joint), selects=True
             )
         elif connector:
-            client.send(Clamp(place.cable, place.at, connector, joint), self._on_reply)
+            client.send(ClampCable(place.cable, place.at, connector, joint), self._on_reply)
         else:
             what = f'"{body}"' if body else "The ground"
             session.bench.messages.failed.emit(

@@ -34,7 +34,7 @@ from widgets.viewport.sketch import Sketch
 from widgets.viewport.tools import Pointer
 
 _STEEL_ROPE = {"mass_per_length": 4000.0, "stretch_stiffness": 5e10}
-"""Times the square of its diameter, these are typical of a six-strand steel rope with a steel core."""
+"""These factors of the diameter's square are typical of a six-strand steel rope with a steel core."""
 _FORCE = SheetEntry("", "N", "N", u.FORCE)
 _WINCH = {"stored": SheetEntry("On the drum", "m", "m", u.LENGTH), "flim": _FORCE._replace(title="Greatest pull")}
 

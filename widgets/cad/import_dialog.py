@@ -8,6 +8,8 @@ import numpy as np
 
 from sim_backend.editing.cad import importing
 from sim_backend.formats.step import DENSITIES
+from sim_backend.model.display_units import MILLIMETRE
+from sim_backend.model.wording import counted
 from widgets.scene_tools.dialogs import FormDialog
 from widgets.scene_tools.session import EditSession
 
@@ -25,5 +27,5 @@ class ImportDialog(FormDialog):
 
     def preview(self) -> None:
         mass = self._volume * DENSITIES[self.material.currentData()]
-        size = " × ".join(f"{1000 * it:.5g}" for it in self.extent.round(4))
-        self.note.setText(f"{self.parts} part{'s' * (self.parts > 1)}, {size} mm, {mass:.4g} kg.")
+        size = " × ".join(f"{MILLIMETRE.from_si(it):.5g}" for it in self.extent.round(4))
+        self.note.setText(f"{counted(self.parts, 'part')}, {size} mm, {mass:.4g} kg.")

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QHeaderView, QTreeWidge
 
 from sim_backend.editing.cad import mechanism
 from sim_backend.editing.cad.suggestions import SuggestedJoint, suggest
+from sim_backend.model.wording import counted, first_names
 from widgets.scene_tools.dialogs import FormDialog
 from widgets.scene_tools.pointing import cylinder_lines
 from widgets.scene_tools.session import EditSession
@@ -70,8 +71,7 @@ class MechanismDialog(FormDialog):
             for end in self.session.editor.model.ends(it)
         }
         loose = [_short(it) for it in dict.fromkeys(link_of.values()) if it not in held]
-        more = f" and {len(loose) - 4} more" if len(loose) > 4 else ""
-        warning = f"Nothing holds {', '.join(loose[:4])}{more}. Use Join afterwards."
+        warning = f"Nothing holds {first_names(loose, 4)}. Use Join afterwards."
         self.note.setText(warning if loose else "Every link is held.")
         shown = [it for it, row in zip(joints, self._rows, strict=True) if row is self.tree.currentItem()]
         self.session.show_preview(
@@ -88,7 +88,7 @@ class MechanismDialog(FormDialog):
 
     def _fill_links(self, heading: QTreeWidgetItem) -> None:
         for link in self._found.links:
-            row = QTreeWidgetItem(heading, [_short(link[0]), f"{len(link)} part{'s' * (len(link) > 1)}"])
+            row = QTreeWidgetItem(heading, [_short(link[0]), counted(len(link), "part")])
             row.setData(0, _PARTS, link)
             for part in link[1:]:
                 tick = self.ticks[part] = QTreeWidgetItem(row, [_short(part)])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
+from sim_backend.model.wording import counted
 from widgets.common.text import Label, restyle, tooltip
 from widgets.common.theme import colours, icon
 from widgets.editor.page import DocumentPage
@@ -41,7 +42,7 @@ class Footer(QWidget):
         theme, cursor = colours(), page.textCursor()
         errors = sum(problem.severity == "error" for problem in page.problems)
         counts = ((errors, "error"), (len(page.problems) - errors, "warning"))
-        self.tally.setText(", ".join(f"{n} {word}{'s' * (n > 1)}" for n, word in counts if n) or "No problems")
+        self.tally.setText(", ".join(counted(n, word) for n, word in counts if n) or "No problems")
         look = ("close-circle", theme.error) if errors else ("alert", theme.warning) if page.problems else ("check",)
         self.tally.setIcon(icon(*look))
         line = cursor.block()

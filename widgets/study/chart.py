@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 # isort: split
 import pyqtgraph as pg  # After PySide6, so that it takes that binding.
 
-from sim_backend.studies.charts import Chart, chart_of, varied_factors
+from sim_backend.studies.charts import ChartData, chart_of, varied_factors
 from sim_backend.studies.table import RunTable
 from widgets.common.text import Label
 from widgets.common.theme import colours, curve_colours
-from widgets.study.setup import Choice
+from widgets.study.setup import NarrowComboBox
 
 _MOST_POINTS, _MOST_NAMES, _PICK_PIXELS = 3000, 7, 12
 
@@ -29,10 +29,10 @@ class StudyChart(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.chart: Chart | None = None
+        self.chart: ChartData | None = None
         self._table: RunTable | None = None
         self._marked: int | None = None
-        self.measure, self.against = Choice(), Choice()
+        self.measure, self.against = NarrowComboBox(), NarrowComboBox()
         self.canvas = pg.GraphicsLayoutWidget()
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -112,7 +112,7 @@ class StudyChart(QWidget):
         self.key.setVisible(bool(key))
         self.area.enableAutoRange()
 
-    def _draw_series(self, chart: Chart, table: RunTable) -> list[tuple[str, str]]:
+    def _draw_series(self, chart: ChartData, table: RunTable) -> list[tuple[str, str]]:
         key, hues = [], curve_colours()
         for index, series in enumerate(chart.series):
             hue, kept = hues[index % len(hues)], slice(None, None, len(series.x) // _MOST_POINTS + 1)
@@ -124,7 +124,7 @@ class StudyChart(QWidget):
             key += [(hue, series.label)] * bool(series.label)
         return key[: len(hues)]
 
-    def _draw_cells(self, chart: Chart) -> list[tuple[str, str]]:
+    def _draw_cells(self, chart: ChartData) -> list[tuple[str, str]]:
         assert chart.cells is not None
         if np.isnan(chart.cells).all():
             return []

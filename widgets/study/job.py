@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from sim_backend import folders, progress
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.studies.engine import StudyRun
-from sim_backend.studies.plan import Plan
+from sim_backend.studies.plan import StudyPlan
 from sim_backend.studies.table_file import fingerprint, identity_file
 
 
@@ -21,7 +21,7 @@ class StudyJob(QObject):
     ended = Signal(object)
     """This carries the `StudyResult`, or the `Problem` that ended the study."""
 
-    def __init__(self, plan: Plan, cluster: str, parent: QObject) -> None:
+    def __init__(self, plan: StudyPlan, cluster: str, parent: QObject) -> None:
         super().__init__(parent)
         self._file = folders.cache() / "studies" / f"{fingerprint(plan)}.csv"
         self._run = StudyRun(plan, out=self._file, cluster=cluster or None)

@@ -40,7 +40,7 @@ def suggested_values(variable: Variable, kind: str, typed: str = "") -> str:
     return ":".join(ends + ["5"] * (kind == "Grid"))
 
 
-class Choice(QComboBox):
+class NarrowComboBox(QComboBox):
     """A narrow combo box that leaves the wheel to the form around it."""
 
     def __init__(self, *items: str) -> None:
@@ -80,7 +80,7 @@ class MeasureRow(QWidget):
         super().__init__()
         function, _, argument = text.strip().removesuffix(")").partition("(")
         self.name = _box("name", "The measure's name", name)
-        self.function = Choice(*dict.fromkeys((*STATISTICS, *READY, function)))
+        self.function = NarrowComboBox(*dict.fromkeys((*STATISTICS, *READY, function)))
         self.function.setCurrentText(function)
         self.function.view().setMinimumWidth(self.fontMetrics().horizontalAdvance(CABLE_MARGIN + "000"))
         self.signal = _box("signal", "The signal, or for a ready measure the one program that it is of", argument)
@@ -120,7 +120,7 @@ class SetupForm(QWidget):
         form.setContentsMargins(8, 4, 6, 4)
         form.setVerticalSpacing(3)
 
-        self.kind = Choice(*KINDS)
+        self.kind = NarrowComboBox(*KINDS)
         self.kind.setCurrentText(_kind_of(study))
         self.kind.setToolTip("A grid tries all combinations, a search seeks the best, a tolerance finds the spread")
         self.runs = _box("auto", "The runs of a tolerance study, or the most of a search", str(study.runs or ""))
@@ -135,7 +135,7 @@ class SetupForm(QWidget):
         self.measures: list[MeasureRow] = []
         self.add = RowButton("Add a measure", "plus", "Take another number from each run")
         form.addRow("", self.add)
-        self.goal, self.objective = Choice("None", "Minimise", "Maximise"), Choice()
+        self.goal, self.objective = NarrowComboBox("None", "Minimise", "Maximise"), NarrowComboBox()
         self.goal.setCurrentIndex(1 if study.minimize else 2 if study.maximize else 0)
         form.addRow("Goal", _row(self.goal, self.objective))
         tip = "What a run must meet to pass, with commas between. A bare number is in SI"

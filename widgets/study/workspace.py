@@ -16,7 +16,7 @@ from sim_backend.model.scene import Model
 from sim_backend.model.source import NOWHERE, LinkworkError, Problem
 from sim_backend.model.studies import Study
 from sim_backend.studies.measures import CABLE_MARGIN
-from sim_backend.studies.plan import Plan, make_plan
+from sim_backend.studies.plan import StudyPlan, make_plan
 from sim_backend.studies.report import write_report
 from sim_backend.studies.results import StudyResult
 from sim_backend.studies.table_file import write_table
@@ -30,7 +30,7 @@ from widgets.study.chart import StudyChart
 from widgets.study.job import StudyJob
 from widgets.study.preview import RunPreview
 from widgets.study.runs import RunsView
-from widgets.study.setup import Choice, SetupForm, suggested_values
+from widgets.study.setup import NarrowComboBox, SetupForm, suggested_values
 
 _REFRESH_MS = 500
 
@@ -52,7 +52,7 @@ class StudyWorkspace(QWidget):
 
         self._bar = QHBoxLayout()
         self._bar.setSpacing(3)
-        self.studies = Choice()
+        self.studies = NarrowComboBox()
         self.studies.setToolTip("The file's studies")
         self.studies.setMinimumContentsLength(9)
         self.studies.activated.connect(lambda: self.show_study(self._chosen_study()))
@@ -152,7 +152,7 @@ class StudyWorkspace(QWidget):
         self._bar.addWidget(button)
         return button
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> StudyPlan:
         bench = self._bench
         if not (bench.client.editable and (file := main_file(bench.client.model))):
             raise LinkworkError("A study needs a robot or a scene of this computer to be open.")

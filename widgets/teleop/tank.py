@@ -50,7 +50,8 @@ class TankDialog(EditDialog):
         self.form.addRow("Speed at full input", self.speed)
         self.table.itemChanged.connect(self._on_ticked)
         self.table.itemPressed.connect(lambda row: bench.selection.set([row.data(0, _PATH)]))
-        self.table.setSelectionBehavior(QTreeWidget.SelectionBehavior.SelectItems)  # So that arrows reach the ticks.
+        # Selecting by cell lets the arrow keys reach the check boxes.
+        self.table.setSelectionBehavior(QTreeWidget.SelectionBehavior.SelectItems)
         self._check()
 
     def side(self, column: int) -> list[str]:

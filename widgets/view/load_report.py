@@ -23,6 +23,7 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.model.load_report import MissingMesh
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
+from sim_backend.model.wording import counted
 from sim_backend.worker.messages import Loaded, Progress
 from widgets.common.text import ElidedLabel, Label
 from widgets.common.theme import colours, set_icon
@@ -188,7 +189,7 @@ class LoadReportBar(QWidget):
         if robot and report:
             self.summary.setText(f"{robot.name}: {report}")
             self.assumed.setVisible(bool(report.assumed))
-            self.assumed.setText(f"{len(report.assumed)} Assumption{'s' * (len(report.assumed) > 1)}")
+            self.assumed.setText(counted(len(report.assumed), "Assumption"))
             self.details.setPlainText("\n".join(f"• {problem.message}" for problem in report.assumed))
             turned = report.gltf_up == "y"
             self.turn.setVisible(bool(report.gltf_up) and self._client.editable)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Collection, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary, finalize
@@ -11,13 +10,13 @@ import numpy as np
 from vispy import gloo
 from vispy.gloo import gl
 
+from sim_backend.formats.meshes.textures import texture_pixels
 from widgets.viewport import batches, opengl
 from widgets.viewport.batches import Batch
 from widgets.viewport.surfaces import Triangles
 
 _VERTEX = np.dtype([("a_core", "f4", 3), ("a_push", "f4", 3), ("a_normal", "f4", 3), ("a_uv", "f4", 2)])
 _COPY = np.dtype([(name, "f4", 4) for name in batches.ATTRIBUTES])
-_LARGEST_TEXTURE = 4096
 
 
 class GpuBuffers:
@@ -73,7 +72,7 @@ class GpuBuffers:
 
     def texture(self, key: str, images: Mapping[str, bytes]) -> Any:
         if key not in self._textures:
-            self._textures[key] = gloo.Texture2D(_pixels(images[key]), interpolation="linear", wrapping="repeat")
+            self._textures[key] = gloo.Texture2D(texture_pixels(images[key]), interpolation="linear", wrapping="repeat")
             self.bind(self._textures[key])
             gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
             gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
@@ -107,15 +106,3 @@ class GpuBuffers:
 
     def _handle(self, thing: Any) -> int:
         return int(self._context.shared.parser.get_object(thing.id).handle)
-
-
-def _pixels(file: bytes) -> Any:
-    """Return an image's rows from the bottom up. One that cannot be read is white, which leaves the plain colour."""
-    from PIL import Image
-
-    try:
-        image = Image.open(io.BytesIO(file)).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError):
-        image = Image.new("RGB", (1, 1), "white")
-    image.thumbnail((_LARGEST_TEXTURE, _LARGEST_TEXTURE))
-    return np.ascontiguousarray(np.asarray(image.convert("RGBA"))[::-1])

@@ -15,8 +15,9 @@ import numpy as np
 from sim_backend.analysis.report.charts import Line, LineChart, chart
 from sim_backend.analysis.report.places import NotedCell, clamp_posts, length_variables, millimetres, place, span_ends
 from sim_backend.analysis.report.wear import cycles_section, wire_section
-from sim_backend.formats.storage.output import check_output, write_output
+from sim_backend.formats.storage.output import check_report_output, write_output
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
+from sim_backend.model.display_units import DEGREE_PER_METRE, MILLIMETRE, MILLISECOND
 from sim_backend.model.findings import (
     QUANTITIES,
     CableFindings,
@@ -47,17 +48,8 @@ class _Emphasis(NamedTuple):
     style: str
 
 
-def check_name(file: Path) -> None:
-    """Raise if a report cannot go there, which is better known before a long run."""
-    if file.suffix.lower() not in (".html", ".htm"):
-        raise LinkworkError(f'A report is an HTML file, so its name must end in .html, unlike "{file.name}".')
-    if not file.parent.is_dir():
-        raise LinkworkError(f'The report cannot be written, since there is no folder "{file.parent}".')
-    check_output(file)
-
-
 def write_report(file: Path, model: Model, findings: Findings, inputs: Sequence[tuple[str, str]] = ()) -> None:
-    check_name(file)
+    check_report_output(file)
     write_output(file, report_html(model, findings, inputs).encode("utf-8", "replace"), model.files)
 
 
@@ -137,7 +129,7 @@ def _changes_in_finer_run(findings: Findings, finer: Findings) -> Iterator[tuple
             (
                 "Rubbing",
                 "mm",
-                [1000 * max((it.distance for it in run.rubbings), default=0.0) for run in (found, other)],
+                [MILLIMETRE.from_si(max((it.distance for it in run.rubbings), default=0.0)) for run in (found, other)],
             ),
         ):
             if a or b:
@@ -152,7 +144,7 @@ def _changes_in_finer_run(findings: Findings, finer: Findings) -> Iterator[tuple
 def _convergence(findings: Findings, finer: Findings) -> dict[str, object]:
     differs = [it.failed for it in finer.verdicts] != [it.failed for it in findings.verdicts]
     return {
-        "step": f"{figure(1000 * finer.timestep)} ms",
+        "step": f"{figure(MILLISECOND.from_si(finer.timestep))} ms",
         "segments": [f"{path} in {count} segments" for path, count in finer.segments.items()],
         "changes": list(_changes_in_finer_run(findings, finer)),
         "other_verdicts": _verdicts(None, finer) if differs else [],
@@ -179,7 +171,7 @@ def _clamp_body(model: Model, anchor: Anchor) -> str:
 
 def _cable(model: Model, found: CableFindings, findings: Findings) -> dict[str, object]:
     cable = model.cable[found.cable]
-    middles = 1000 * QUANTITIES["tension"].places(cable)
+    middles = MILLIMETRE.from_si(QUANTITIES["tension"].places(cable))
     contacts = [
         (it.against, f"{millimetres(it.start)} to {millimetres(it.end)}", f"{figure(it.force)} N",
          millimetres(it.distance), millimetres(float(it.rubbed.max())),
@@ -230,13 +222,13 @@ def _peaks(model: Model, found: CableFindings, findings: Findings) -> list[Row]:
 def _cable_charts(cable: Cable, found: CableFindings, findings: Findings) -> list[LineChart]:
     posts = clamp_posts(found)
     charts = [part for it in QUANTITIES.values() for part in _charts(it, cable, found, findings, posts)]
-    middles = 1000 * QUANTITIES["tension"].places(cable)
-    rubbed = 1000 * sum((it.rubbed for it in found.rubbings), np.zeros(cable.segments))
+    middles = MILLIMETRE.from_si(QUANTITIES["tension"].places(cable))
+    rubbed = MILLIMETRE.from_si(sum((it.rubbed for it in found.rubbings), np.zeros(cable.segments)))
     for title, places, values in (
         ("Compression, N: the worst at each place", middles, findings.compression[cable.path][0]),
         ("Distance rubbed, mm", middles, rubbed),
-        ("Permanent curvature, 1/m", 1000 * cable.places, found.set_bend),
-        ("Permanent twist, °/m", 1000 * cable.places, np.degrees(found.set_twist)),
+        ("Permanent curvature, 1/m", MILLIMETRE.from_si(cable.places), found.set_bend),
+        ("Permanent twist, °/m", MILLIMETRE.from_si(cable.places), DEGREE_PER_METRE.from_si(found.set_twist)),
     ):
         if values.max() > _LEAST_SHOWN:
             charts.append(chart(title, _ALONG, [(places, values)], [], float(values.max()), posts))
@@ -249,7 +241,7 @@ def _charts(
     def rated(x: FloatArray, values: FloatArray) -> Line:
         return x, np.array([it.rated(value) if math.isfinite(value) else math.inf for value in values.tolist()])
 
-    places, peak = 1000 * it.places(cable), found.peak(it.name)
+    places, peak = MILLIMETRE.from_si(it.places(cable)), found.peak(it.name)
     traces = [trace for trace in found.traces if trace.quantity == it.name]
     limit, worst = rated(places, it.limits(cable, findings.materials)), it.rated(peak.value)
     stated = limit[1][np.isfinite(limit[1])].tolist()
@@ -259,7 +251,9 @@ def _charts(
         top = max([worst, *(value for value in stated if value < 5 * worst)])
     title = f"{it.rated_title}, {it.rated_unit}"
     along = [rated(places, found.worst[it.name][0])]
-    yield chart(f"{title}: the worst at each place", _ALONG, along, [limit], top, posts, (1000 * peak.at, worst))
+    yield chart(
+        f"{title}: the worst at each place", _ALONG, along, [limit], top, posts, (MILLIMETRE.from_si(peak.at), worst)
+    )
     lines = [rated(trace.peaks[:, 1] - found.since, trace.peaks[:, 0]) for trace in traces]
     span = np.array([min(x[0] for x, _ in lines), max(x[-1] for x, _ in lines)])
     limits = [(span, np.full(2, value)) for value in dict.fromkeys(stated)]
@@ -270,9 +264,9 @@ def _charts(
 
 def _section(section: CrossSection) -> str:
     return (
-        f"⌀ {1000 * section.width:g} mm"
+        f"⌀ {MILLIMETRE.from_si(section.width):g} mm"
         if section.round
-        else f"{1000 * section.width:g} × {1000 * section.height:g} mm"
+        else f"{MILLIMETRE.from_si(section.width):g} × {MILLIMETRE.from_si(section.height):g} mm"
     )
 
 
@@ -329,7 +323,7 @@ def _inputs(model: Model, findings: Findings, inputs: Sequence[tuple[str, str]])
         *([("Program", findings.program)] if findings.program else []),
         *((f"Variable {name}", value) for name, value in findings.variables.items()),
         *inputs,
-        ("Step", f"{figure(1000 * findings.timestep)} ms"),
+        ("Step", f"{figure(MILLISECOND.from_si(findings.timestep))} ms"),
         ("Gravity", f"{math.hypot(*model.gravity):.4g} m/s²"),
         *(
             (f"Cable {it.path}", f"{it.segments} segments, friction {it.surface.dynamic_friction:g}")

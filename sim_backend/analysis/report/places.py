@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from sim_backend.model.cables import Cable
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.findings import CableFindings, Quantity, figure
 from sim_backend.model.scene import Model
 from sim_backend.model.spans import has_spans, span_at
@@ -18,7 +19,7 @@ class NotedCell(NamedTuple):
 
 
 def millimetres(length: float) -> str:
-    return f"{1000 * length:z.0f} mm" if length >= 0.1 or not length else f"{figure(1000 * length)} mm"
+    return MILLIMETRE.text(length, 0) if length >= 0.1 or not length else f"{figure(MILLIMETRE.from_si(length))} mm"
 
 
 def span_ends(cable: Cable, number: int) -> str:
@@ -52,6 +53,6 @@ def clamp_posts(found: CableFindings) -> list[tuple[float, str]]:
     """Return the place of each clamp in millimetres, with a name short enough for a chart."""
     bodies = [it.anchor.body.rpartition("/")[2] for it in found.clamps]
     return [
-        (1000 * it.anchor.at, body if bodies.count(body) == 1 else it.anchor.connector.rpartition("/")[2])
+        (MILLIMETRE.from_si(it.anchor.at), body if bodies.count(body) == 1 else it.anchor.connector.rpartition("/")[2])
         for it, body in zip(found.clamps, bodies, strict=True)
     ]

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from sim_backend.analysis.report.charts import LineChart, chart
 from sim_backend.model.cables import Cable
+from sim_backend.model.display_units import DEGREE, DEGREE_PER_METRE, MILLIMETRE, Unit
 from sim_backend.model.fatigue import WAYS, CableCycles, life_text
 from sim_backend.model.findings import QUANTITIES, Findings, WireFindings, figure
 from sim_backend.model.scene import Model
 from sim_backend.model.wires import Wire
 
-_RANGES = (("1/m", 1.0), ("°/m", math.pi / 180))
+_RANGES = (Unit("1/m"), DEGREE_PER_METRE)
 
 
 def cycles_section(
     cable: Cable, found: CableCycles, findings: Findings, posts: Sequence[tuple[float, str]]
 ) -> dict[str, object]:
-    places = 1000 * cable.places
+    places = MILLIMETRE.from_si(cable.places)
     rows, charts = [], []
-    for way, (title, (unit, size)) in enumerate(zip(WAYS, _RANGES, strict=True)):
+    for way, (title, unit) in enumerate(zip(WAYS, _RANGES, strict=True)):
         cycles, largest, damage = (it[:, way] for it in (found.cycles, found.largest, found.damage))
         worst = int((damage if damage.any() else largest).argmax())
         if cycles.any():
@@ -32,11 +32,14 @@ def cycles_section(
                     title,
                     f"{places[worst]:.0f} mm",
                     f"{cycles[worst]:.0f}",
-                    f"{figure(largest[worst] / size)} {unit}",
+                    f"{figure(unit.from_si(largest[worst]))} {unit.symbol}",
                     life,
                 )
             )
-            for name, values in ((f"{title} cycles", cycles), (f"{title}: the largest range, {unit}", largest / size)):
+            for name, values in (
+                (f"{title} cycles", cycles),
+                (f"{title}: the largest range, {unit.symbol}", unit.from_si(largest)),
+            ):
                 charts.append(chart(name, "Along the cable, mm", [(places, values)], [], float(values.max()), posts))
     return {"rows": rows, "charts": charts, "life": findings.life_of(cable) if found.rated else ""}
 
@@ -68,6 +71,6 @@ def _reeving(model: Model, wire: Wire) -> list[tuple[str, ...]]:
     return [
         (it.path, it.kind, model.connector[it.connector].body if it.connector else "",
          f"{figure(leg)} m" if leg else "",
-         *((f"{math.degrees(arc / it.radius):.0f}°", figure(it.radius / wire.radius)) if it.radius else ("", "")))
+         *((DEGREE.text(arc / it.radius, 0), figure(it.radius / wire.radius)) if it.radius else ("", "")))
         for it, leg, arc in zip(wire.elements, (0.0, *wire.legs), wire.arcs, strict=True)
     ]  # fmt: skip

@@ -24,7 +24,6 @@ from sim_backend.formats.storage.files import absolute, resolve_relative, robot_
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.names import numbered_names
 from sim_backend.model.scene import Model
-from sim_backend.model.source import LinkworkError
 
 _NAMED_BY_TEXTS = (".xml", ".csv", ".dat", *PLUGIN_ENDINGS)
 """Only text files refer to files with these endings; meshes never do."""
@@ -44,9 +43,7 @@ class BundleLayout:
 def read_model(file: Path, texts: Mapping[str, str]) -> tuple[Model, set[Path]]:
     """Return a file's model, and every file that it depends on."""
     reading = formats.read(file, texts=texts)
-    if reading.model is None:
-        raise LinkworkError(reading.problems)
-    return reading.model, set(map(Path, reading.dependencies))
+    return reading.valid_model(), set(map(Path, reading.dependencies))
 
 
 def scene_layout(scene: Path, model: Model, texts: Mapping[str, str], name: str) -> BundleLayout:

@@ -25,6 +25,7 @@ from sim_backend.formats.syntax.units import LENGTH
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.bodies import Body, Connector
 from sim_backend.model.cables import Cable, CableNode, CrossSection, Fixing
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY, NO_ROTATION, FloatArray, Pose, Vec3, conjugate, rotate, vec3
 from sim_backend.model.scene import Model
@@ -345,7 +346,7 @@ def _bulge(planned_node: PlannedNode) -> Vec3 | None:
 
 
 def millimetres(length: float) -> str:
-    return value_text.number(length, 1e-3) + "mm"
+    return value_text.number(length, MILLIMETRE.size) + "mm"
 
 
 def _unit(vector: FloatArray) -> FloatArray:

@@ -88,9 +88,10 @@ def join(editor: SceneEditor, kind: str, part: SurfacePoint, base: SurfacePoint,
         sock = add_connector(editor, base.body, name, where, now)
         if meeting == "close":
             gap = subtract(base.point, part.point)
-            motion = Pose(subtract(gap, scale(axis, dot(gap, axis))) if kind == "hinge" else gap)  # A pin may be long.
+            # A hinge leaves the gap along its axis, since a pin may be of any length.
+            motion = Pose(subtract(gap, scale(axis, dot(gap, axis))) if kind == "hinge" else gap)
         settings = _gains(outline, kind, part.body)
-        if kind == "spring" and meeting == "stay":  # It spans the two points, unloaded.
+        if kind == "spring" and meeting == "stay":  # The spring's free length is the distance between the points.
             motion = Pose(subtract(base.point, part.point))
             settings["length"] = value_text.numbers([math.hypot(*motion.trn)], LENGTH, outline.root.units)
         plug = add_connector(editor, part.body, name, motion.inverse() @ where, now)

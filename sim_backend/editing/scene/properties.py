@@ -19,6 +19,7 @@ from sim_backend.formats.scenebuilder.parts import local_pose
 from sim_backend.formats.syntax.schema import AttributeSpec, convert
 from sim_backend.formats.syntax.units import ANGLE, ANGULAR_SPEED, LENGTH, MASS, NUMBER, SI, TIME, UNITS, Dimension
 from sim_backend.formats.syntax.values import BadValueError, real
+from sim_backend.model.display_units import DEGREE
 from sim_backend.model.pose import Vec3, swing_twist_rotation, vec3
 from sim_backend.model.source import LinkworkError
 
@@ -49,8 +50,8 @@ def shown_unit(node: Node, spec: AttributeSpec) -> tuple[str, float, str]:
     dimension = dimension_of(node, spec)
     size = node.units.factor(dimension)
     if dimension in (ANGLE, ANGULAR_SPEED):
-        suffix = "" if math.isclose(size, math.pi / 180) else "deg" if dimension == ANGLE else "[deg/s]"
-        return "°" if dimension == ANGLE else "°/s", math.pi / 180, suffix
+        suffix = "" if math.isclose(size, DEGREE.size) else "deg" if dimension == ANGLE else "[deg/s]"
+        return "°" if dimension == ANGLE else "°/s", DEGREE.size, suffix
     if size == 1:
         return dimension.symbol, 1.0, ""
     if dimension in (LENGTH, MASS, TIME) and (size, dimension) in UNITS.values():
@@ -75,7 +76,7 @@ def shown(node: Node, spec: AttributeSpec) -> list[str]:
     count, written = count_of(spec), node.written.get(spec.name)
     if spec.type == "rotation":
         rot = local_pose(node).rot if spec.name == "rot" and node.tag == "connector" else node[spec.name]
-        return [f"{round(math.degrees(angle), 4):zg}" for angle in value_text.turn_angles(rot)]
+        return [f"{round(DEGREE.from_si(angle), 4):zg}" for angle in value_text.turn_angles(rot)]
     text = written.text if written else spec.default
     if spec.type == "inertia" and not written:
         return [f"{float(text) / shown_unit(node, spec)[1]:g}"]
@@ -202,7 +203,8 @@ def set_scene_element(editor: SceneEditor, tag: str, attributes: Mapping[str, st
     """State one of the things that a scene has once, such as its ground. With None, take it out."""
     with editor.change(f"Change {tag.title()}") as outline:
         present = [node for node in outline.root.walk() if node.tag == tag and not outline.is_foreign(node)]
-        present = [node for node in present if tag != "program" or node["filename"]]  # A taught program is no table.
+        # A scene has only one program that plays a table, but any number that are made of steps.
+        present = [node for node in present if tag != "program" or node["filename"]]
         own = [node for node in present if not outline.source(node)]
         if attributes is None:
             elements = [outline.own(node) for node in present]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import fields
 
 from sim_backend.model.scene import Model
+from sim_backend.model.wording import first_names
 
 _MOST_NAMED = 8
 _NO_PHYSICS = (
@@ -44,12 +45,7 @@ class Losses:
                     self.add(f'Left out, the setting "{field}" of: {{}}.', name)
 
     def sentences(self) -> list[str]:
-        found = []
-        for sentence, listed in self._names.items():
-            names = list(dict.fromkeys(listed))
-            more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-            found.append(sentence.replace("{}", ", ".join(names[:_MOST_NAMED]) + more))
-        return found
+        return [sentence.replace("{}", first_names(names, _MOST_NAMED)) for sentence, names in self._names.items()]
 
 
 def _defaults(kind: type[Struct]) -> Mapping[str, object]:

@@ -18,6 +18,7 @@ from sim_backend.formats.syntax import xmltree
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError, Origin, Problem, Span
+from sim_backend.model.wording import first_names
 
 _PLACE = re.compile(r"\s*Element (?:name '(?P<name>[^']*)', id \d+|'(?P<tag>[^']*)')(?:, line (?P<line>\d+))?")
 _MOST_NAMED = 12
@@ -60,10 +61,8 @@ class CompiledModel:
         """Report the notes as warnings, and return them."""
         problems = []
         for sentence, (span, names) in self._notes.items():
-            names = list(dict.fromkeys(names))
-            more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
             head = Span(span.file, span.line, span.start, span.start + 1)
-            problems.append(Problem.at(head, sentence.replace("{}", ", ".join(names[:_MOST_NAMED]) + more), "warning"))
+            problems.append(Problem.at(head, sentence.replace("{}", first_names(names, _MOST_NAMED)), "warning"))
             self._context.report(head, problems[-1].message, "warning", sentence)
         return tuple(problems)
 

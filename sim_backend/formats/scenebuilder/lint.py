@@ -14,6 +14,7 @@ from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.schema import convert
 from sim_backend.formats.syntax.units import SI
 from sim_backend.model.bodies import Body
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import IDENTITY
 from sim_backend.model.scene import Model
@@ -39,7 +40,8 @@ def lint_size(shape: Node, reach: float) -> None:
     if name and shape["collision"]:
         size = max(np.max(shape[name]), shape["height"] if shape.tag in ("cylinder", "capsule") else 0.0)
         if size < min(_TINY_SIZE, reach / 100):
-            message = f"makes it only {size * 1000:.3g} mm, on a body of {reach * 1000:.3g} mm. Is the unit right?"
+            small, whole = MILLIMETRE.from_si(size), MILLIMETRE.from_si(reach)
+            message = f"makes it only {small:.3g} mm, on a body of {whole:.3g} mm. Is the unit right?"
             shape.report(message, name, "warning")
 
 
@@ -75,7 +77,7 @@ def lint_inertia_unit(node: Node, body: Body, meshes: Mapping[str, Mesh], reach:
     if radius < max(least / 2, size / 200) and meant_radius < 5 * size:
         message = (
             f"is in the file's units, which makes it {read:.3g} kg·m², as if all {body.mass:.3g} kg lay within "
-            f"{radius * 1000:.2g} mm. If kg·m² is meant, write [kg*m^2] after each number."
+            f"{MILLIMETRE.from_si(radius):.2g} mm. If kg·m² is meant, write [kg*m^2] after each number."
         )
         node.report(message, "inertia", "warning")
 

@@ -62,6 +62,15 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def file_stamp(file: str | Path) -> tuple[int, ...] | None:
+    """Return a value that changes when the file is written or replaced, or None if there is no such file."""
+    try:
+        status = Path(file).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Return the content of an ordinary file. The error's message has no place, which the caller knows best."""
     try:

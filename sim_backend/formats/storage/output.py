@@ -59,6 +59,19 @@ def check_output(path: Path, inputs: Inputs = ()) -> Path:
     return target
 
 
+def check_named_output(path: Path, what: str, endings: tuple[str, ...], inputs: Inputs = ()) -> Path:
+    """Like `check_output`, and also refuse a wrong ending or a missing folder. Call it before a long run."""
+    if path.suffix.lower() not in endings:
+        raise LinkworkError(f'The name of {what} must end in {endings[0]}, unlike "{path.name}".')
+    if not (target := check_output(path, inputs)).parent.is_dir():
+        raise LinkworkError(f'"{path.name}" cannot be written, since there is no folder "{path.parent}".')
+    return target
+
+
+def check_report_output(path: Path, inputs: Inputs = ()) -> None:
+    check_named_output(path, "a report", (".html", ".htm"), inputs)
+
+
 @contextlib.contextmanager
 def replacing(path: Path, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield an empty file to fill, which becomes the output `path` if the block ends without an exception."""

@@ -49,7 +49,6 @@ class ScannedTag:
     """This is true if the tag has its `>`."""
     attributes: dict[str, ScannedAttribute] = field(default_factory=dict)
     opens: bool = False
-    open_after: ScannedTag | None = None
 
     def get(self, name: str) -> str:
         return self.attributes[name].value.strip() if name in self.attributes else ""
@@ -87,7 +86,6 @@ class TagScan:
                     self._add_error(tag.start, tag.start + 1 + len(tag.name), f"<{tag.name}> lacks its > or />")
                 if tag.opens:
                     current, depth = tag, depth + 1
-            tag.open_after = current
         for tag in current.outward() if current else ():
             self._never_closed(tag)
 

@@ -14,6 +14,7 @@ from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf.xacro.expansion import ExpandedElement
 from sim_backend.model.pose import IDENTITY, UNIT_VECTORS, ZERO, Pose, Quat, Vec3, axis_angle, multiply, unit_quat, vec3
 from sim_backend.model.source import Problem, Span, did_you_mean
+from sim_backend.model.wording import first_names
 
 MOST_HINTS = 10
 """Only this many errors get a spelling suggestion, which is slow for a large robot."""
@@ -71,9 +72,7 @@ class FieldReader:
         """Report the assumptions as warnings, and return them."""
         problems = []
         for sentence, (span, names) in self._assumed.items():
-            names = list(dict.fromkeys(names))
-            listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
-            problems.append(Problem.at(span, sentence.replace("{}", listed), "warning"))
+            problems.append(Problem.at(span, sentence.replace("{}", first_names(names, 12)), "warning"))
             self.context.report(span, problems[-1].message, "warning", sentence)
         return tuple(problems)
 

@@ -129,7 +129,8 @@ class LinkReader:
         if min(sizes) < 0:
             fields.warn(element, f"<{element.tag}> has a negative size, whose sign is ignored.")
             sizes = [abs(it) for it in sizes]
-        if min(sizes[:1] if element.tag == "capsule" else sizes) < _SMALLEST:  # A common way to write "nothing".
+        # Many files give a size of zero to a shape that is not meant to exist.
+        if min(sizes[:1] if element.tag == "capsule" else sizes) < _SMALLEST:
             if max(sizes) >= _SMALLEST:
                 fields.warn(element, f"<{element.tag}> has a size of zero, and is ignored.")
             return None
@@ -207,7 +208,7 @@ class LinkReader:
                 self._fields.assume(material, "Materials that are never defined are left out: {}.", name)
             material = self._materials.get(name) if name else None
         color = self._fields.numbers(first(material, "color"), "rgba", (4, 3), vital=False)
-        if color and max(color[:3]) > 2:  # Written from 0 to 255.
+        if color and max(color[:3]) > 2:  # The channels were written from 0 to 255.
             color = [channel / 255 if index < 3 or channel > 1 else channel for index, channel in enumerate(color)]
         texture = None
         if (element := first(material, "texture")) and (name := element.get("filename")):

@@ -39,7 +39,7 @@ class Attribute(Struct, Generic[Source], frozen=True):
     columns: int = 0
     """Where its components are a table, row by row, this many make a row."""
     columns_of: Callable[[Model, str], int] | None = None
-    """Gives `columns` where that depends on the thing."""
+    """This function replaces `columns` where their number depends on the signal's owner."""
 
     @property
     def writable(self) -> bool:

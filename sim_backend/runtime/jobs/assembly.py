@@ -13,6 +13,7 @@ from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import joint_motion
 from sim_backend.kinematics.posing import clamp, close_loops, place_speeds
 from sim_backend.kinematics.relative import gap
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import ZERO, wrap
 from sim_backend.model.robots import AssemblyStage, Robot
@@ -179,7 +180,7 @@ class Assembly(Job):
         title = f"Assembling {self._robot.name}" + f": stage {self._stage + 1} of {count}" * (self._stage < count)
         joints = [*world.forest.loops, *(joint for joint in world.model.joints if joint.path in world.state.loose)]
         gaps = sorted(((self._gap(joint)[0], joint.path.partition("/")[2]) for joint in joints), reverse=True)
-        shown = [f"{name} {distance * 1000:.1f} mm" for distance, name in gaps[:4]]
+        shown = [f"{name} {MILLIMETRE.text(distance)}" for distance, name in gaps[:4]]
         self.activity = title + (f". Gaps: {', '.join(shown)}{' …' if gaps[4:] else ''}" if shown else "")
 
 

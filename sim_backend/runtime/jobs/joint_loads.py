@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.pose import wrap
 from sim_backend.model.program_results import JointLoad
 from sim_backend.motion.timing import speed_limit
@@ -53,7 +54,7 @@ class LoadMeter:
                 error = min(abs(wrap(it) if is_cyclic(axis) else it) for it in errors)
                 if error > limit * self._worst:
                     self._worst = error / limit
-                    size = f"{math.degrees(error):.0f}°" if axis.turns else f"{1000 * error:.0f} mm"
+                    size = (DEGREE if axis.turns else MILLIMETRE).text(error, 0)
                     self.failure = f"{path} was {size} off the program at {host.time:.2f} s."
 
     def peak_efforts(self) -> dict[str, float]:

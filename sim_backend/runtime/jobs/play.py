@@ -11,6 +11,7 @@ import numpy as np
 from sim_backend.model.program_results import Collision
 from sim_backend.model.source import Span
 from sim_backend.model.table import Table
+from sim_backend.model.wording import first_names
 from sim_backend.runtime.job import Job, StagedJob
 from sim_backend.runtime.jobs.approach import approach
 from sim_backend.runtime.jobs.collisions import ContactMonitor
@@ -35,7 +36,7 @@ class PlayTable(Job):
         self._end, self._taken = 1 if first_step_only else self._steps, 0
         self._rows: list[tuple[Any, ...]] = []
         self._title = f"Played {PurePath(table.file).name or 'the sequence'} for {duration:g} s."
-        self._note = f" Left out, since they command nothing: {_few(skipped)}." if skipped else ""
+        self._note = f" Left out, since they command nothing: {first_names(skipped, 3)}." if skipped else ""
 
     def advance(self, host: Host) -> str | None:
         host.running = True
@@ -78,7 +79,3 @@ class ApproachAndPlay(StagedJob):
             return None
         self._note = f"Moved to the first row in {move.times[-1]:.3g} s. "
         return PlayTable(host, move)
-
-
-def _few(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -16,7 +16,7 @@ from sim_backend.model.program_results import Collision, ProgramResult, RunningS
 from sim_backend.model.programs import Program, Target
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
-from sim_backend.motion.program_setup import RefusalError
+from sim_backend.motion.program_setup import StepRefusedError
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.job import Job
 from sim_backend.runtime.jobs.joint_loads import LoadMeter
@@ -126,7 +126,7 @@ class StepsRun(ProgramRun):
         """Have every program ready for the next step, and return whether there is to be one."""
         try:
             going = [sequencer.prepare(host) for sequencer in self._sequencers]
-        except RefusalError as error:
+        except StepRefusedError as error:
             self._failure = self._failure or error.problems[0].message
             host.events.append(replace(error.problems[0], severity="warning"))
             return False

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import math
 import numbers
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.ik_records import IkGoal
 from sim_backend.kinematics.tools import Jaw, jaws_of, target_pose, tool_frames
 from sim_backend.model import programs as p
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.names import full_name
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.program_results import ProgramPreview, StepPreview, TargetReach
@@ -23,7 +23,7 @@ from sim_backend.model.table import Column, Table
 from sim_backend.motion.arm import Arm
 from sim_backend.motion.grasps import clamped_parts
 from sim_backend.motion.interpreter import Block, Interpreter
-from sim_backend.motion.program_setup import ProgramSetup, RefusalError, set_up
+from sim_backend.motion.program_setup import ProgramSetup, StepRefusedError, set_up
 from sim_backend.planning.cell import Cell
 from sim_backend.planning.planner import Plan, plan
 from sim_backend.runtime.jobs.approach import present_setpoint
@@ -78,7 +78,7 @@ def prepared(host: Host, program: p.Program, targets: Mapping[str, p.Target]) ->
             elif isinstance(step, p.Wait) and step.signal:
                 bind_signal(host, program, step.signal)
         except LinkworkError as error:
-            raise RefusalError(program, index, error) from None
+            raise StepRefusedError(program, index, error) from None
     if any(isinstance(it, p.LineMove) for it in setup.steps) or any(it.pose for it in setup.targets.values()):
         host.subsystem(InverseKinematics).goals.solver(setup.tool)  # This announces the wait if it must be compiled.
     return setup
@@ -120,7 +120,7 @@ def rehearse(interpreter: Interpreter, *, whole: bool = False) -> Iterator[Block
     while place < len(order):
         try:
             block = interpreter.block(order, place)
-        except RefusalError as error:
+        except StepRefusedError as error:
             step = setup.steps[error.step]
             depends = isinstance(step, p.PlannedMove) or (isinstance(step, p.Move) and setup.targets[step.to].frame)
             if waited and depends and not whole:
@@ -177,7 +177,10 @@ def preview(host: Host, program: p.Program, targets: Mapping[str, p.Target], *, 
             shown.setdefault(step, StepPreview(step, seconds, points))
         return ProgramPreview(program.path, _cycle_time(program, times), tuple(shown.values()))
     except LinkworkError as error:
-        so_far, refused = sum(seconds for _, seconds in times), error.step if isinstance(error, RefusalError) else -1
+        so_far, refused = (
+            sum(seconds for _, seconds in times),
+            error.step if isinstance(error, StepRefusedError) else -1,
+        )
         return ProgramPreview(program.path, so_far, tuple(shown.values()), error.problems[0].message, refused)
 
 
@@ -192,7 +195,7 @@ def program_table(host: Host, program: p.Program, targets: Mapping[str, p.Target
     writes: dict[str, list[tuple[int, float]]] = {}
     for block in rehearse(interpreter, whole=True):
         if _waits_for_signal(setup, block):
-            raise RefusalError(program, int(block.steps[-1]), "a table cannot wait for a signal.")
+            raise StepRefusedError(program, int(block.steps[-1]), "a table cannot wait for a signal.")
         now, moving = float(times[-1][-1]), len(block.rows) - 1
         for name, value in block.writes.items():
             if name.removesuffix(".targetpos") not in setup.commanded:
@@ -206,7 +209,8 @@ def program_table(host: Host, program: p.Program, targets: Mapping[str, p.Target
         if now > p.LONGEST_SECONDS:
             raise LinkworkError(f"A program may last at most {p.LONGEST_SECONDS:g} s.")
     turning = [model.axis[path].turns for path in setup.commanded]
-    values = np.concatenate(rows)[:, np.isin(setup.axes, setup.commanded)] * np.where(turning, 180 / math.pi, 1e3)
+    values = np.concatenate(rows)[:, np.isin(setup.axes, setup.commanded)]
+    values /= np.where(turning, DEGREE.size, MILLIMETRE.size)
     prefix = f"{model.robots[0].name}/" if len(model.robots) == 1 and all(map(model.robots[0].owns, model.axis)) else ""
     columns = [
         Column(it.removeprefix(prefix), "deg" if turns else "mm")

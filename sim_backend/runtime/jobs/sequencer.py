@@ -13,7 +13,7 @@ from sim_backend.model.pose import Vec3, vec3
 from sim_backend.model.program_results import Collision
 from sim_backend.model.source import Problem, Span
 from sim_backend.motion.interpreter import Block
-from sim_backend.motion.program_setup import ProgramSetup, RefusalError
+from sim_backend.motion.program_setup import ProgramSetup, StepRefusedError
 from sim_backend.runtime.jobs.approach import present_setpoint
 from sim_backend.runtime.jobs.collisions import ContactMonitor
 from sim_backend.runtime.jobs.rehearsal import bind_signal, interpreter_of
@@ -96,7 +96,7 @@ class Sequencer:
         value = bind_signal(host, self.setup.program, step.signal).read()
         if not (met := step.above < value < step.below) and self._taken >= self._length:
             cause = f"{step.signal} was still {value:.4g} after {step.seconds:g} s."
-            raise RefusalError(self.setup.program, int(self._block.steps[-1]), cause)
+            raise StepRefusedError(self.setup.program, int(self._block.steps[-1]), cause)
         return bool(met)
 
     def _begin(self, host: Host) -> None:

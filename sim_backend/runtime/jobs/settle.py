@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.findings import LONGEST_SETTLING
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job
@@ -26,7 +27,7 @@ class WaitForRest(Job):
         self._left, self._window = host.steps_in(seconds), max(host.steps_in(_STILL_SECONDS), 1)
         self._settling, self._untwisting, self._left_in_window = settling, untwisting, 0
         self.speed = math.inf
-        """The greatest speed of the last moments."""
+        """This is the greatest speed of any cable in the latest window of steps."""
         if settling:
             record = host.subsystem(CableLoads).record
             record.settling, record.activity = True, settling
@@ -71,6 +72,7 @@ class SettleCables(WaitForRest):
         if self.speed < _STILL:
             note = f"The cables had settled by {host.time:.2f} s."
         else:
-            note = f"The cables had not settled by {host.time:.2f} s: one still moved at {1000 * self.speed:.3g} mm/s."
+            speed = MILLIMETRE.from_si(self.speed)
+            note = f"The cables had not settled by {host.time:.2f} s: one still moved at {speed:.3g} mm/s."
         record.notes, record.finer, record.program, record.following_error = [note], None, "", ""
         return f"{note} Their peak loads count from here."

@@ -28,7 +28,7 @@ class Track:
 
     name: str
     signal: str
-    """The name without the component's index."""
+    """This is the signal's name, without the index of a component."""
     axis: str
     """The path of the joint axis that has the signal, if one does."""
     attribute: str

@@ -38,7 +38,7 @@ class Source(Struct, frozen=True, dict=True):
     trust: bool = False
     """Its plug-ins run without consent."""
     shift: Pose = IDENTITY
-    """Onto clear ground."""
+    """This offset moves the robot onto clear ground."""
     model: Model = _EMPTY
     problems: tuple[Problem, ...] = ()
 
@@ -55,9 +55,7 @@ class Source(Struct, frozen=True, dict=True):
             reading = formats.read(
                 self.file, name=self.name, free=self.free, up=up, texts=texts, variables=self.variables
             )
-        if reading.model is None:
-            raise LinkworkError(reading.problems)
-        return replace(self, name=reading.name, model=reading.model, problems=reading.problems)
+        return replace(self, name=reading.name, model=reading.valid_model(), problems=reading.problems)
 
     @functools.cached_property
     def placed(self) -> Model:
@@ -75,10 +73,12 @@ class Source(Struct, frozen=True, dict=True):
 
 
 class Contents(Struct, frozen=True, dict=True):
+    """The files that a simulation has loaded."""
+
     first: Source | None = None
-    """Gives the scene its gravity and its ground."""
+    """The file that was loaded first gives the scene its gravity and its ground."""
     unloaded: tuple[str, ...] = ()
-    """Robots of `first` that have been taken out."""
+    """These robots of `first` have been unloaded."""
     added: tuple[Source, ...] = ()
 
     def __deepcopy__(self, _memo: object) -> Contents:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -11,10 +10,11 @@ from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.forward import connector_motion, joint_motion
 from sim_backend.kinematics.loops import joints_in_loop, loop_groups
 from sim_backend.kinematics.relative import gap
+from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import UNIT_VECTORS, dot, rotate, subtract
 from sim_backend.model.scene import Model
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import Problem
 from sim_backend.model.state import State
 
 _MOST_DISTANCE = 5e-4
@@ -29,14 +29,9 @@ class OpenLoop(Struct, frozen=True):
     advice: str
 
     def __str__(self) -> str:
-        turn = f" and {math.degrees(self.angle):.3g}°" if self.angle > _MOST_ANGLE else ""
-        return (
-            f'The loop through "{self.joint.path}" cannot close: a gap of {self.distance * 1000:.4g} mm{turn} is left.'
-            f" {self.advice}"
-        )
-
-    def error(self, consequence: str) -> LinkworkError:
-        return LinkworkError(Problem.at(self.joint.origin.span, f"{self} {consequence}"))
+        turn = f" and {DEGREE.from_si(self.angle):.3g}°" if self.angle > _MOST_ANGLE else ""
+        gap = MILLIMETRE.brief(self.distance) + turn
+        return f'The loop through "{self.joint.path}" cannot close: a gap of {gap} is left. {self.advice}'
 
 
 def open_loops(forest: Forest, state: State) -> list[OpenLoop]:
@@ -73,7 +68,7 @@ def _advice(forest: Forest, state: State, closer: Joint) -> str:
             if askew := [it for line, (it, axis) in slides if not axis.turns and abs(dot(line, pins[0])) > 0.99]:
                 return f'{_names(askew)} slides along the pins of the hinges. Give its connectors an "axis".'
             if (offset := abs(dot(subtract(plug.trn, sock.trn), pins[0]))) > _MOST_DISTANCE:
-                return f"Its ends are {offset * 1000:.4g} mm apart along the pins, where no hinge can move them."
+                return f"Its ends are {MILLIMETRE.brief(offset)} apart along the pins, where no hinge can move them."
     return f"Check the lengths between {_names(ring)}."
 
 

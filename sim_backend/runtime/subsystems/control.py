@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sim_backend.control.active_controller import ActiveController
 from sim_backend.control.controllers import Controllers, ControllersSnapshot
-from sim_backend.control.robot_handle import Wiring
+from sim_backend.control.robot_handle import SignalAccess
 from sim_backend.model.signals import control
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.runtime.frames import ControllerFrame, Frame
@@ -36,7 +36,7 @@ class Control(Subsystem):
     def connect(self) -> None:
         host = self.host
         overridden = {*host.subsystem(Holds).overridden(), *host.subsystem(WinchHolds).held, *self._taken}
-        self.controllers.connect(Wiring(host.bind, self._image, host.model.sensor, overridden))
+        self.controllers.connect(SignalAccess(host.bind, self._image, host.model.sensor, overridden))
 
     def _image(self, name: str) -> object:
         return self.host.subsystem(Sensing).image(name)

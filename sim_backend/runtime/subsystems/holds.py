@@ -23,11 +23,11 @@ from sim_backend.runtime.subsystems.dynamics import Dynamics
 from sim_backend.runtime.subsystems.placement import set_gain, sharing_gains
 
 _SERVO_SAG = 1e-3
-"""How far a servo gives under the whole weight of its tree, in radians or in lengths of the tree."""
+"""A servo gives this far under the whole weight of its tree, in radians or in lengths of the tree."""
 _SERVO_LAG = 0.05
-"""Its damper over its spring, in seconds."""
+"""This is the ratio of a servo's damper to its spring, in seconds."""
 _SERVO_SPEED = math.pi
-"""How fast it moves to a new position, in the same units a second."""
+"""A servo moves to a new position at this speed, in radians or lengths of the tree a second."""
 
 
 class HeldAxis(Struct):
@@ -36,7 +36,7 @@ class HeldAxis(Struct):
     what: Literal["pos", "vel"]
     value: float
     own_gains: tuple[float, float]
-    """The spring and the damper that it gets back."""
+    """The axis gets this spring and this damper back when it is released."""
     ramp: float = 0.0
     """The speed at which a servo's target travels to `value`. A joint's own spring is given `value` at once."""
     for_goal: bool = False

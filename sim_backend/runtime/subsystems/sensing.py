@@ -22,7 +22,7 @@ from sim_backend.runtime.subsystems.cables import Cabling
 from sim_backend.runtime.subsystems.wires import Wiring
 from sim_backend.sensing.instruments import Instruments, Readings, Sample
 from sim_backend.sensing.previews import preview
-from sim_backend.sensing.ray_caster import Scenery, Tube
+from sim_backend.sensing.ray_caster import CableSegments, Scenery
 
 _ROUNDING = 1e-9
 """A sample that is due within this fraction of its interval after a step is taken at that step."""
@@ -51,7 +51,7 @@ class _Held(Struct, frozen=True, eq=False):
     """Each body has its `trn`, `rot`, `vel` and `angvel`."""
     earlier: FloatArray | None
     """These are the motions one step before, if there is an IMU."""
-    tubes: tuple[Tube, ...]
+    tubes: tuple[CableSegments, ...]
     probed: dict[str, Vec3 | float | None]
 
 
@@ -175,16 +175,20 @@ class Sensing(Subsystem):
             return world.contact_force(sensor.body)
         return world.axis(sensor.axis).pos / (math.tau if world.model.axis[sensor.axis].turns else 1.0)
 
-    def _tubes(self) -> tuple[Tube, ...]:
+    def _tubes(self) -> tuple[CableSegments, ...]:
         tubes = []
         for path, sections in self._sections.items():
             state = self.host.subsystem(Cabling).state_of(path)
             tubes.append(
-                Tube(path, state.points["x"].copy(), sections, state.cable.appearance, state.points["q"].copy())
+                CableSegments(
+                    path, state.points["x"].copy(), sections, state.cable.appearance, state.points["q"].copy()
+                )
             )
         for wire in self._wires():
             looks = self.host.model.wire[wire.source or wire.path].appearance
-            tubes.append(Tube(wire.path, np.array(wire.points), np.array([wire.radius, wire.radius, 1.0]), looks))
+            tubes.append(
+                CableSegments(wire.path, np.array(wire.points), np.array([wire.radius, wire.radius, 1.0]), looks)
+            )
         return tuple(tubes)
 
     def _wires(self) -> Sequence[WireFrame]:

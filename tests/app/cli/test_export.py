@@ -38,6 +38,14 @@ def test_a_glb_is_y_up_and_holds_a_free_fall(write, tmp_path, capsys):
     assert places[2::3] == pytest.approx(10 - 9.80665 / 2 * times**2, abs=1e-3)
 
 
+def test_a_script_ends_at_q(write, tmp_path):
+    scene, file = write("ball.xml", BALL), tmp_path / "ball.glb"
+    run(scene, file, "0.1")
+    expected = file.read_bytes()
+    export(str(scene), file, "0", [], write("s.txt", "run 0.1\nq\nrun 1\n"), {}, False)
+    assert file.read_bytes() == expected
+
+
 def test_a_bundle_of_an_mjcf_robot_holds_its_meshes_and_opens(tmp_path):
     (folder := tmp_path / "from").mkdir()
     run("rhex", folder / "rhex.mjcf")

@@ -5,7 +5,7 @@ import pytest
 
 from linkwork import LinkworkError
 from sim_backend.commands.base import Command
-from sim_backend.commands.cables import Clamp
+from sim_backend.commands.cables import ClampCable
 from sim_backend.commands.console import Console
 from sim_backend.commands.files import Load
 from sim_backend.commands.run import Run
@@ -23,7 +23,7 @@ from sim_backend.worker.requests import ReceivedRequest
         ("load my robots/arm.xml", Load("my robots/arm.xml")),
         ("set b.trn 1, 2 3", SetSignal("b.trn", "1, 2 3")),
         ("expect time>2", Expect("time", ">", "2")),
-        ('clamp "a rope" 25cm b/c LOCK', Clamp("a rope", 0.25, "b/c", "lock")),
+        ('clamp "a rope" 25cm b/c LOCK', ClampCable("a rope", 0.25, "b/c", "lock")),
     ],
 )
 def test_a_console_line_is_the_typed_command_that_the_window_would_send(line, command):

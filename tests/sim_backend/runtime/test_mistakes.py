@@ -54,7 +54,7 @@ def test_a_refused_request_writes_none_of_its_signals(sim):
 def test_a_misspelt_command_is_refused_before_the_script_starts(write):
     with pytest.raises(LinkworkError, match=r's\.txt:2: .*Did you mean "expect"'):
         script_lines(write("s.txt", "run 1hour\nexpcet time > 1"))
-    assert script_lines(write("s.txt", "q\nnotes"))[0] == (1, "q")
+    assert script_lines(write("s.txt", "q\nnotes"), with_quit=True) == [(1, "q")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -17,7 +17,7 @@ from sim_backend.formats.meshes.readers.gltf_buffers import GltfBuffers
 from sim_backend.formats.meshes.readers.submeshes import Indices, MeshMaterial, check_triangle_limit, rgba
 from sim_backend.formats.meshes.solids import weld
 from sim_backend.formats.storage.dependencies import depends_on
-from sim_backend.formats.storage.files import read_bytes
+from sim_backend.formats.storage.files import file_stamp, read_bytes
 from sim_backend.model.names import numbered_names
 from sim_backend.model.pose import FloatArray, Pose, matrix_rotation, vec3
 from sim_backend.model.shapes import CylindricalFace, Mesh
@@ -63,8 +63,7 @@ class CadAssembly(NamedTuple):
 
 def load_assembly(path: Path) -> CadAssembly:
     """Return the parts of a STEP file, or raise `LinkworkError`."""
-    status = path.stat() if path.is_file() else None
-    assembly = _load(path, status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    assembly = _load(path, file_stamp(path))
     depends_on(path)
     return assembly
 

@@ -18,7 +18,7 @@ from sim_backend import progress
 from sim_backend.formats import limits
 from sim_backend.formats.meshes.cad import converter
 from sim_backend.formats.storage.cache import cached
-from sim_backend.interpreter import pip_command
+from sim_backend.interpreter import NO_CONSOLE, pip_command
 from sim_backend.model.source import LinkworkError
 
 _VERSION = 1
@@ -57,8 +57,8 @@ def _convert(data: bytes, name: str) -> bytes:
         source, target = Path(folder, "in.step"), Path(folder, "out.glb")
         source.write_bytes(data)
         command = [sys.executable, "-P", str(_CONVERTER), str(source), str(target), str(limits.STEP_SECONDS + 5)]
-        quiet, flags = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
-        with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=flags) as process:
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=NO_CONSOLE) as process:
             try:
                 _watch(process, name, 1 + len(data) / _BYTES_PER_SECOND)
             finally:

@@ -42,9 +42,9 @@ class Goal:
     steered: bool = False
     solution: Solution | None = None
     route: dict[str, float] | None = None
-    """Joint values to go to first, after a leap."""
+    """After a jump of the goal, the joints go to these positions first."""
     written: dict[str, float] = field(default_factory=dict)
-    """The targets that it gave. If anything else changes one, the goal is dropped."""
+    """The goal wrote these joint targets. If anything else changes one, the goal is dropped."""
     settled_for: object = None
 
 

@@ -27,7 +27,7 @@ class InverseKinematics(Subsystem):
     goals: Goals
     world: World
     _steered: set[str]
-    """The end effectors whose goals a controller integrates."""
+    """A controller integrates the goals of these end effectors."""
 
     def adopt(self, change: Change) -> None:
         if change.restart:
