@@ -33,6 +33,9 @@ class OpenLoop(Struct, frozen=True):
         gap = MILLIMETRE.brief(self.distance) + turn
         return f'The loop through "{self.joint.path}" cannot close: a gap of {gap} is left. {self.advice}'
 
+    def error(self, consequence: str) -> LinkworkError:
+        return LinkworkError(Problem.at(self.joint.origin.span, f"{self} {consequence}"))
+
 
 def open_loops(forest: Forest, state: State) -> list[OpenLoop]:
     """Return the loops that are still open in a settled state, the widest first."""
