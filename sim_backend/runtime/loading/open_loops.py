@@ -14,7 +14,7 @@ from sim_backend.model.display_units import DEGREE, MILLIMETRE
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import UNIT_VECTORS, dot, rotate, subtract
 from sim_backend.model.scene import Model
-from sim_backend.model.source import Problem
+from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.state import State
 
 _MOST_DISTANCE = 5e-4
