@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Literal
@@ -17,6 +17,7 @@ from sim_backend.formats import limits
 from sim_backend.formats.elements import MESH_ENDINGS
 from sim_backend.formats.scenebuilder.conf import Up, conf_file
 from sim_backend.formats.scenebuilder.lint import lint_buoyancy, lint_support
+from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import with_convex_pieces
 from sim_backend.formats.step import is_step
 from sim_backend.formats.storage.dependencies import collecting
@@ -69,18 +70,19 @@ def read(
     variables: Mapping[str, str] = _NOTHING,
     saved_state: bool = True,
     parse: Parse = xmltree.parse,
+    keep_nodes: Callable[[Node], object] | None = None,
 ) -> ReadResult:
     """Read a robot or a scene. Bad input gives problems, never an exception.
 
     A robot is opened alone, with sky and ground, unless `up` is given: then it stands bare at the origin of a scene
     with that up axis. `texts` is unsaved text by resolved path, and `variables` override the files' own. `parse`
-    lets an editor supply the trees that it already has.
+    lets an editor supply the trees that it already has, and `keep_nodes` gives it a copy of a scene's expanded nodes.
     """
     name = name or robot_name(file)
     if "\0" in str(file):
         return ReadResult(None, (Problem("A file's name cannot hold a null character."),), "robot", name, str(file), ())
     with collecting() as found:
-        reading = _read(LoadContext(texts, variables, parse), absolute(file), name, free, up, saved_state)
+        reading = _read(LoadContext(texts, variables, parse), absolute(file), name, free, up, saved_state, keep_nodes)
     model = reading.model
     read_files = {it for it in (*found.files, *(plugin_files(model) if model else ())) if os.path.isfile(it)}  # noqa: PTH113
     documents = {Path(it) for it in (reading.file, *reading.files) if it in texts or Path(it) in read_files}
@@ -113,7 +115,13 @@ def _without_searches(files: set[Path]) -> set[Path]:
 
 
 def _read(
-    context: LoadContext, file: Path, name: str, free: bool | None, up: Up | None, saved_state: bool
+    context: LoadContext,
+    file: Path,
+    name: str,
+    free: bool | None,
+    up: Up | None,
+    saved_state: bool,
+    keep_nodes: Callable[[Node], object] | None,
 ) -> ReadResult:
     from sim_backend.formats.robots import read_robot, usual_up
     from sim_backend.formats.scenebuilder.cable_routes import with_routes
@@ -138,7 +146,7 @@ def _read(
             message = f"This is {_FOREIGN[document.tag]}. Linkwork reads its own XML, URDF, MJCF, STEP and limb files."
             raise LinkworkError(Problem.at(document.head, message))
         if document and document.tag == "scene":
-            kind, model = "scene", read_scene(context, document, saved_state)
+            kind, model = "scene", read_scene(context, document, saved_state, keep_nodes)
         elif document:
             scene_up = up or usual_up(document) or "y"
             model = read_robot(context, document, name, scene_up, free=free, saved_state=saved_state, alone=not up)

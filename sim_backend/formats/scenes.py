@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,8 +33,12 @@ FORMAT = 1
 _TIMESTEPS = (1e-6, 0.1)
 
 
-def read_scene(context: LoadContext, document: Element, saved_state: bool) -> Model | None:
+def read_scene(
+    context: LoadContext, document: Element, saved_state: bool, keep_nodes: Callable[[Node], object] | None
+) -> Model | None:
     root = expand(context, document, "scene")
+    if keep_nodes:
+        keep_nodes(root.copy())  # Reading adds placeholders and values to the nodes.
     if root["format"] > FORMAT:
         context.problems.clear()  # They would only be a list of what the newer format has added.
         root.report(f"is from a newer Linkwork. This one reads format {FORMAT}.", "format")

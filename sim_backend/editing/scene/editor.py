@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class SceneEditor:
         self.model = model
         self._model_revision = documents.revision
         self._outline: tuple[int, Outline] | None = None
+        self._expanded: dict[tuple[str, int], Node] = {}
+        """This holds the nodes of the last reading, by file and revision, until an outline takes them."""
         self._changing = False
 
     def adopt(self, model: Model) -> None:
@@ -43,8 +45,8 @@ class SceneEditor:
     def outline(self) -> Outline:
         """Return the outline of the current texts, or raise `LinkworkError` if one is not XML."""
         if not self._outline or self._outline[0] != self.documents.revision:
-            outline = Outline(self.documents, self.model)
-            self._outline = self.documents.revision, outline
+            expanded = self._expanded.pop((self.model.file, self.documents.revision), None)
+            self._outline = self.documents.revision, Outline(self.documents, self.model, expanded)
         return self._outline[1]
 
     @contextmanager
@@ -76,7 +78,11 @@ class SceneEditor:
             if document := self.documents.get(robot.file):
                 read = _read(self.documents, document.path, robot.name)
                 model = read if alone else model
-        self.adopt(_read(self.documents, self.documents.open(model.file).path) if model.file else model)
+        if model.file:
+            nodes: list[Node] = []
+            model = _read(self.documents, self.documents.open(model.file).path, keep_nodes=nodes.append)
+            self._expanded = {(model.file, self.documents.revision): nodes[0]} if nodes else {}
+        self.adopt(model)
 
     def apply(self, edits: Iterable[Edit]) -> None:
         self.documents.apply("", list(edits))
@@ -112,8 +118,10 @@ class SceneEditor:
         return Edit(document.file, at, at, markup.insert_after(document, first, xml).text.lstrip() + gap)
 
 
-def _read(documents: Documents, file: Path, name: str | None = None) -> Model:
-    reading = formats.read(file, name=name, texts=documents.texts(), parse=documents.parse)
+def _read(
+    documents: Documents, file: Path, name: str | None = None, keep_nodes: Callable[[Node], object] | None = None
+) -> Model:
+    reading = formats.read(file, name=name, texts=documents.texts(), parse=documents.parse, keep_nodes=keep_nodes)
     if reading.model is None:
         raise LinkworkError(problem for problem in reading.problems if problem.severity == "error")
     if reading.kind == "scene":

@@ -59,14 +59,15 @@ class Outline:
     A robot that was opened by itself is a namespace below the root. Parts of a URDF or limb file have no element.
     """
 
-    def __init__(self, documents: Documents, model: Model) -> None:
+    def __init__(self, documents: Documents, model: Model, expanded: Node | None = None) -> None:
+        """`expanded` spares it expanding the scene's present text, and becomes its own."""
         self.model = model
         self._documents = documents
         self._context = LoadContext(documents.texts(), {}, documents.parse)
         self._confs: dict[Node, Node] = {}
         self._foreign: set[Node] = set()
         scene = documents.open(model.file).root if model.file else None
-        self.root = expand(self._context, scene, "scene") if scene else Node("scene", self._context)
+        self.root = expanded or (expand(self._context, scene, "scene") if scene else Node("scene", self._context))
         for node in [node for node in self.root.walk() if node.tag == "robot"]:
             if robot := model.robot.get(node.path) or self._renamed(node):
                 self._fill(node, robot)

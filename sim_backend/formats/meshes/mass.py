@@ -83,6 +83,8 @@ def mass_of_triangles(triangles: FloatArray) -> MassProperties:
 
 def combined(parts: Sequence[MassProperties]) -> MassProperties:
     """Return the properties of parts that are given in one frame. They must have some mass."""
+    if len(parts) == 1:
+        return MassProperties(parts[0].mass, parts[0].center, (parts[0].inertia + parts[0].inertia.T) / 2)
     mass = sum(part.mass for part in parts)
     center = sum((part.mass * part.center for part in parts), np.zeros(3)) / mass
     inertia = np.zeros((3, 3))

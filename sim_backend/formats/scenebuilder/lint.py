@@ -38,7 +38,8 @@ def lint_size(shape: Node, reach: float) -> None:
     """Warn of a tiny collision shape. `reach` is how far the body's connectors lie from its origin."""
     name = {"box": "size", "sphere": "radius", "cylinder": "radius", "capsule": "radius"}.get(shape.tag)
     if name and shape["collision"]:
-        size = max(np.max(shape[name]), shape["height"] if shape.tag in ("cylinder", "capsule") else 0.0)
+        size = max(shape[name]) if shape.tag == "box" else shape[name]
+        size = max(size, shape["height"]) if shape.tag in ("cylinder", "capsule") else size
         if size < min(_TINY_SIZE, reach / 100):
             small, whole = MILLIMETRE.from_si(size), MILLIMETRE.from_si(reach)
             message = f"makes it only {small:.3g} mm, on a body of {whole:.3g} mm. Is the unit right?"

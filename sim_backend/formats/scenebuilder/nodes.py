@@ -78,6 +78,17 @@ class Node:
         self.children[unique] = child
         child.parent, child.path = self, f"{self.path}/{unique}" if self.path else unique
 
+    def copy(self, parent: Node | None = None) -> Node:
+        """Return a copy of it and of everything below it. This takes a tenth of the time of expanding them again."""
+        made = Node(
+            self.tag, self.context, self.element, parent, self.path, self.via, self.units, self.depth,
+            self.written.copy(), self.values.copy(), {}, self.repeats.copy(),
+            self.reserved, self.failed, self.incomplete,
+        )  # fmt: skip
+        for name, child in self.children.items():
+            made.children[name] = child.copy(made)
+        return made
+
     def walk(self) -> Iterator[Node]:
         """Yield it and everything below it, in the order of the text."""
         pending = [self]
