@@ -7,8 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QDockWidget
 
 from sim_backend.commands.wires import Equilibrate
-from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Loaded, Reply
+from sim_backend.worker.messages import Loaded
 from widgets.cables.colour_map import CableColourMap, WireColourMap
 from widgets.cables.handling import CablePull, NodeHandles
 from widgets.cables.inspector import CableInspector
@@ -63,7 +62,8 @@ class CableFeature:
             Action("cut_wire", "Cut a Wire", self.cut.begin, "Simulation", "cables", "content-cut",
                    help="Cut a wire where you click it, until Reset",
                    enabled=lambda: session.bench.client.alive and bool(session.bench.client.model.wires)),
-            Action("equilibrate", "Bring to Rest", lambda: session.bench.client.send(Equilibrate(), self._on_reply),
+            Action("equilibrate", "Bring to Rest",
+                   lambda: session.bench.client.send(Equilibrate(), session.bench.messages.show_reply),
                    "Simulation", "cables", "scale-balance", help="Put cables, wires and their loads at rest, at once",
                    enabled=lambda: session.bench.client.alive and bool(self._cables)),
             Action("colour_wires", "Colour Wires by Tension", lambda: colours.switch(not colours.enabled),
@@ -101,10 +101,6 @@ class CableFeature:
             self.panel.set_needed(bool(self._cables))
         if self._cables - before and (model.program or not loaded.fresh):
             (self.panel.suggested if loaded.fresh else self.panel.wants_showing).emit()
-
-    def _on_reply(self, reply: Reply) -> None:
-        messages = self._session.bench.messages
-        messages.said.emit(reply.text) if reply.ok else messages.failed.emit(Problem(reply.text))
 
     def _on_found(self) -> None:
         if self._reportable != self.inspector.findings.recorded:

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from sim_backend import folders
 from sim_backend.formats.scenebuilder.conf import CONF_ENDING, conf_file
-from sim_backend.formats.storage.files import absolute, resolve_relative, robot_name
+from sim_backend.formats.storage.files import absolute, file_stamp, resolve_relative, robot_name
 from sim_backend.formats.storage.installed import EXTRAS, installed
 from sim_backend.formats.storage.json_files import read_json
 from sim_backend.formats.storage.output import write_back
@@ -161,23 +161,15 @@ def _in_manifest(folder: Path) -> Path | None:
 
 
 def is_scene(file: Path) -> bool:
-    return os.path.isfile(file) and _described(file, _stamp(file))[0] == "scene"  # noqa: PTH113
+    return os.path.isfile(file) and _described(file, file_stamp(file))[0] == "scene"  # noqa: PTH113
 
 
 def _entry(name: str, file: Path, bundled: bool) -> LibraryEntry:
-    stamps, picture = (_stamp(file), _stamp(conf_file(file))), picture_file(file)
+    stamps, picture = (file_stamp(file), file_stamp(conf_file(file))), picture_file(file)
     scene = file.parent == folders.BUNDLED_SCENES if bundled else _described(file, stamps)[0] == "scene"
     return LibraryEntry(
         name, file, "scene" if scene else "robot", bundled, picture if picture.is_file() else None, stamps
     )
-
-
-def _stamp(file: Path) -> tuple[int, int] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
 
 
 @functools.lru_cache(maxsize=1024)

@@ -11,14 +11,18 @@ from sim_backend.model.pose import FloatArray, Pose, rotation_matrix
 from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, MeshShape, Sphere
 
 
+def point_bounds(points: FloatArray) -> FloatArray:
+    """Return the least and the greatest corner of the box round some points, shape (2, 3)."""
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
 def geometry_bounds(geometry: Geometry, pose: Pose, meshes: Mapping[str, Mesh]) -> FloatArray:
     """Return the tight bounds of a geometry at `pose`, shape (2, 3): the least and the greatest corner."""
     axes = rotation_matrix(pose.rot)
     along = np.abs(axes[:, 2])
     match geometry:
         case MeshShape(mesh=key):
-            points = meshes[key].vertices @ axes.T + pose.trn
-            return np.array([points.min(axis=0), points.max(axis=0)])
+            return point_bounds(meshes[key].vertices @ axes.T + pose.trn)
         case Box(size=size):
             half = np.abs(axes) @ size / 2
         case Sphere(radius=radius):
@@ -37,5 +41,4 @@ def bounds(placed: Iterable[tuple[Body, Pose]], meshes: Mapping[str, Mesh]) -> F
         corners += [geometry_bounds(shape.geometry, pose @ shape.pose, meshes) for shape in body.shapes]
         if not body.shapes:
             corners.append(np.array([pose.trn]))
-    points = np.concatenate(corners) if corners else np.zeros((1, 3))
-    return np.array([points.min(axis=0), points.max(axis=0)])
+    return point_bounds(np.concatenate(corners) if corners else np.zeros((1, 3)))

@@ -54,3 +54,11 @@ def pointing(directions: FloatArray) -> FloatArray:
     turns[z < -1 + 1e-9] = (0, 1, 0, 0)
     result: FloatArray = turns / np.linalg.norm(turns, axis=1, keepdims=True)
     return result
+
+
+def without_sign_flips(quaternions: FloatArray) -> FloatArray:
+    """Return the same rotations, each with the sign that is nearer the one before, so that they interpolate well."""
+    flips = (quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0
+    signs = np.cumprod(np.where(np.append(False, flips), -1.0, 1.0))
+    result: FloatArray = quaternions * signs[:, None]
+    return result

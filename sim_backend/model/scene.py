@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from sim_backend.model.bodies import Body, Camera, Connector, Light
-from sim_backend.model.cables import Cable, CableMaterial, Fluid, Gripper
+from sim_backend.model.cables import Cable, CableMaterial, CrossSection, Fluid, Gripper
 from sim_backend.model.joints import Axis, Gear, Joint
 from sim_backend.model.pose import UNIT_VECTORS, Pose, Vec3
 from sim_backend.model.programs import Program, SuctionCup, Target
@@ -180,6 +180,17 @@ class Model(Struct, frozen=True, dict=True):
     def teaches(self, robot: str) -> bool:
         """Whether the scene has targets or programs for a robot. They then take the place of its poses file."""
         return any(it.robot == robot for it in self.targets) or any(it.robot == robot for it in self.programs)
+
+    @property
+    def cable_makeups(self) -> list[tuple[str, CrossSection]]:
+        """Return the material and the cross-section of each cable's segments, and then of each wire."""
+        of_cables = [makeup for cable in self.cables for makeup in cable.makeup]
+        return of_cables + [(wire.material, wire.section) for wire in self.wires]
+
+    @property
+    def robot_prefix(self) -> str:
+        """Return the start of the only robot's paths, which labels leave out. It is empty if there are several."""
+        return f"{self.robots[0].name}/" if len(self.robots) == 1 else ""
 
     def ends(self, joint: Joint) -> tuple[str, str]:
         """Return the bodies that hold a joint's socket and its plug."""

@@ -24,7 +24,6 @@ from sim_backend.model.findings import figure
 from sim_backend.model.pose import ZERO, vec3
 from sim_backend.model.scene import STANDARD_GRAVITY
 from sim_backend.model.source import LinkworkError, Problem
-from sim_backend.worker.messages import Reply
 from widgets.cables.dialogs import NumbersDialog
 from widgets.cables.fields import LENGTH_ENTRY, SHEET, SheetEntry, SheetField
 from widgets.cables.tools import ClickTool, RouteTool
@@ -216,13 +215,9 @@ class CutTool(ClickTool):
 
     def click(self, pointer: Pointer) -> bool:
         if hit := pointer.wire_hit():
-            self.session.bench.client.send(Cut(hit.cable, hit.at), self._on_reply)
+            self.session.bench.client.send(Cut(hit.cable, hit.at), self.session.bench.messages.show_reply)
             self.end()
         return True
-
-    def _on_reply(self, reply: Reply) -> None:
-        messages = self.session.bench.messages
-        messages.said.emit(reply.text) if reply.ok else messages.failed.emit(Problem(reply.text))
 
 
 def _needed(field: SheetField) -> float:

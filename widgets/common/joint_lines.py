@@ -44,7 +44,7 @@ class JointEntry:
 
 
 def lines_of(model: Model) -> list[JointEntry]:
-    prefix = model.robots[0].name + "/" if len(model.robots) == 1 else ""
+    prefix = model.robot_prefix
     axis_index = {path: index for index, path in enumerate(model.axis)}
     leads = {it: GearLeader(it, it.removeprefix(prefix), axis_index[it]) for it in train_heads(model.gears)}
     for follower, leader, ratio, offset in followers(model.gears, list(leads)):

@@ -10,7 +10,8 @@ from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from sim_backend.editing.documents import Documents
-from sim_backend.model.source import Problem
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.worker.messages import Reply
 from widgets.core.actions import Action
 from widgets.core.client import SimulationClient
 from widgets.core.document_sync import DocumentSync
@@ -35,6 +36,19 @@ class Messages(QObject):
     """A study is to search for span lengths that pass the cable check."""
     tune_wanted = Signal(str)
     """The drive of the named axis is to be tuned."""
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Call `action`, and show the problem if it raises a `LinkworkError`."""
+        try:
+            action()
+        except LinkworkError as error:
+            self.failed.emit(error.problems[0])
+
+    def show_reply(self, reply: Reply) -> None:
+        if reply.ok:
+            self.said.emit(reply.text)
+        else:
+            self.failed.emit(Problem(reply.text))
 
 
 class ReplaceGuard(Protocol):

@@ -66,8 +66,7 @@ class SignalPicker(QWidget):
         client.loaded.connect(self._on_loaded)
 
     def label(self, name: str) -> str:
-        robots = self._client.model.robots
-        return name.removeprefix(robots[0].name + "/") if len(robots) == 1 else name
+        return name.removeprefix(self._client.model.robot_prefix)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._all is None:

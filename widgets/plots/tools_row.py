@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
-from sim_backend.model.source import LinkworkError
 from widgets.common.buttons import RowButton
 from widgets.common.text import ElidedLabel
 from widgets.core.panel import Messages
@@ -36,17 +35,12 @@ class ToolsRow(QWidget):
     def add_button(
         self, text: str, icon: str, tip: str, run: Callable[[], None], checked: bool | None = None
     ) -> QToolButton:
-        def reporting() -> None:
-            try:
-                run()
-            except LinkworkError as error:
-                self._messages.failed.emit(error.problems[0])
 
         button = RowButton(text, icon, tip)
         button.setCheckable(checked is not None)
         button.setChecked(bool(checked))
         button.setIconSize(QSize(14, 14))
-        button.clicked.connect(reporting)
+        button.clicked.connect(lambda: self._messages.attempt(run))
         self._row.addWidget(button)
         return button
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -99,7 +98,7 @@ class Tuner(QWidget):
             self._again = True
         elif not any(self.fields[name].isModified() for name in _GAINS):
             sync = self._bench.sync
-            begin = partial(self._reporting, self._begin)
+            begin = partial(self._bench.messages.attempt, self._begin)
             begin() if sync.settled else sync.flush(begin)
 
     @property
@@ -127,12 +126,6 @@ class Tuner(QWidget):
         grid.addLayout(last, len(labels), 2)
         grid.setRowStretch(len(labels) + 1, 1)
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 26))
-
-    def _reporting(self, run: Callable[[], object]) -> None:
-        try:
-            run()
-        except LinkworkError as error:
-            self._bench.messages.failed.emit(error.problems[0])
 
     def _keep_keyboard(self) -> None:
         """Keep the focus in the gains, although a run normally hands the keyboard to the view."""

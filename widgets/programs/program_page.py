@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from sim_backend.model import programs as p
 from sim_backend.model.source import LinkworkError
+from sim_backend.model.wording import counted
 from widgets.common.buttons import RowButton
 from widgets.common.notice import NoticeBar
 from widgets.common.save_dialogs import ask_where_to_save
@@ -305,5 +306,5 @@ class ProgramPage(QWidget):
         if self._runs.outdated:
             return f"{result.seconds:.2f} s, before the last edit", "faint"
         count = len(result.collisions)
-        verdict = f"{count} collision{'s' * (count > 1)}" if count else result.reason or "no collisions"
+        verdict = counted(count, "collision") if count else result.reason or "no collisions"
         return f"Cycle {result.seconds:.2f} s, {verdict}", "strong" if result.ok else "error"

@@ -114,7 +114,7 @@ class SetupForm(QWidget):
         self.setObjectName("sheet")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self._study, self._variables = study, {it.name: it for it in model.variables}
-        prefix = f"{model.robots[0].name}/" if len(model.robots) == 1 else ""
+        prefix = model.robot_prefix
         self._signals = [name.removeprefix(prefix) for name in signals_of(model)]
         self._form = form = QFormLayout(self)
         form.setContentsMargins(8, 4, 6, 4)

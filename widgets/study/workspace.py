@@ -141,14 +141,9 @@ class StudyWorkspace(QWidget):
         super().changeEvent(event)
 
     def _button(self, text: str, icon: str, tip: str, run: Callable[[], None]) -> RowButton:
-        def reporting() -> None:
-            try:
-                run()
-            except LinkworkError as error:
-                self._bench.messages.failed.emit(error.problems[0])
 
         button = RowButton(text, icon, tip)
-        button.clicked.connect(reporting)
+        button.clicked.connect(lambda: self._bench.messages.attempt(run))
         self._bar.addWidget(button)
         return button
 
@@ -173,7 +168,7 @@ class StudyWorkspace(QWidget):
         offered = (it for it in model.variables if it.used and len(it.declarations) == 1)
         first = next((it for it in offered if Notation.of(it).number(it.text) is not None), None)
         driven = next((path for path, axis in model.axis.items() if axis.spring or axis.damper), "")
-        prefix = f"{model.robots[0].name}/" if len(model.robots) == 1 else ""
+        prefix = model.robot_prefix
         return Study(
             name=_free_name("study", model),
             vary={first.name: suggested_values(first, "Grid")} if first else {},

@@ -13,7 +13,7 @@ from sim_backend.commands.signals import SetSignal
 from sim_backend.editing import mapping
 from sim_backend.model.robots import Controller
 from sim_backend.model.signals import Signal
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import Problem
 from sim_backend.runtime.frames import ControllerFrame
 from widgets.common.text import ElidedLabel, Label, tooltip
 from widgets.common.theme import set_icon
@@ -41,15 +41,19 @@ class ControllerCard(QWidget):
         self.reason = Label(wrap=True)
         self.reason.setMinimumWidth(1)
         self.allow = QPushButton("Allow")
-        self.allow.clicked.connect(lambda: self._attempt(self._allow))
+        self.allow.clicked.connect(lambda: self._bench.messages.attempt(self._allow))
         self.allow_folder = QPushButton("Allow Folder…")
         self.allow_folder.setToolTip("Let the controllers in its folder run, however they are changed")
         self.allow_folder.clicked.connect(self._allow_folder)
         self._notice = QFrame()
         self._notice.setObjectName("alert")
         self.flow = ChannelMeters(controller, signals)
-        self.flow.reverse_wanted.connect(lambda port: self._attempt(lambda: self._change(mapping.reverse, port)))
-        self.flow.removal_wanted.connect(lambda port: self._attempt(lambda: self._change(mapping.unmap, port)))
+        self.flow.reverse_wanted.connect(
+            lambda port: self._bench.messages.attempt(lambda: self._change(mapping.reverse, port))
+        )
+        self.flow.removal_wanted.connect(
+            lambda port: self._bench.messages.attempt(lambda: self._change(mapping.unmap, port))
+        )
 
         heading = QHBoxLayout()
         heading.addWidget(self.switch)
@@ -117,12 +121,6 @@ class ControllerCard(QWidget):
     def _change(self, change: Callable[..., None], port: object) -> None:
         require_current_model(self._bench)
         change(self._bench.documents, self._controller, port)
-
-    def _attempt(self, action: Callable[[], None]) -> None:
-        try:
-            action()
-        except LinkworkError as error:
-            self._bench.messages.failed.emit(error.problems[0])
 
 
 def _standing(state: ControllerFrame) -> object:

@@ -15,6 +15,7 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from sim_backend.model.extent import point_bounds
 from sim_backend.model.pose import FloatArray
 
 SEGMENTS = (10, 20, 48)
@@ -37,7 +38,7 @@ class Triangles:
     @cached_property
     def bounds(self) -> FloatArray:
         """The least and the greatest corner of the core."""
-        return np.array([self.core.min(axis=0), self.core.max(axis=0)])
+        return point_bounds(self.core)
 
     def points(self, size: FloatArray, rounding: float) -> FloatArray:
         return self.core * size + self.push * rounding

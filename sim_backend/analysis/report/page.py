@@ -14,7 +14,7 @@ import numpy as np
 
 from sim_backend.analysis.report.charts import Line, LineChart, chart
 from sim_backend.analysis.report.places import NotedCell, clamp_posts, length_variables, millimetres, place, span_ends
-from sim_backend.analysis.report.wear import cycles_section, wire_section
+from sim_backend.analysis.report.sections import cycles_section, wire_section
 from sim_backend.formats.storage.output import check_report_output, write_output
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableMaterial, CrossSection
 from sim_backend.model.display_units import DEGREE_PER_METRE, MILLIMETRE, MILLISECOND
@@ -58,7 +58,7 @@ def report_html(model: Model, findings: Findings, inputs: Sequence[tuple[str, st
     if not findings.recorded:
         raise LinkworkError("No cable or wire has been through a step, so there is nothing to report.")
     name = Path(model.file).stem or ", ".join(model.robot)
-    kinds = [*(kind for it in model.cables for kind in it.makeup), *((it.material, it.section) for it in model.wires)]
+    kinds = model.cable_makeups
     passed = findings.passed and findings.verdicts and not findings.unfinished
     return render(
         "report/page.html",

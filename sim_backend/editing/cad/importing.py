@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 
 import numpy as np
 
 from sim_backend.editing import markup
 from sim_backend.editing.scene import value_text
-from sim_backend.editing.scene.adding import add_element
+from sim_backend.editing.scene.adding import add_element, upright_rotation
 from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.formats.step import DENSITIES
 from sim_backend.formats.storage.files import absolute
+from sim_backend.model.extent import point_bounds
 from sim_backend.model.names import numbered_names
-from sim_backend.model.pose import NO_ROTATION, FloatArray, Pose, Vec3, axis_angle, rotation_matrix, vec3
+from sim_backend.model.pose import FloatArray, Pose, Vec3, rotation_matrix, vec3
 
 _CLEARANCE = 0.5
 """An assembly of several parts stands this far above its foot, in its own lengths, so that its links can swing."""
@@ -33,7 +33,7 @@ def assembly_bounds(file: Path) -> FloatArray:
 
     parts = load_assembly(file).parts.values()
     points = np.concatenate([it.shape.mesh.vertices @ rotation_matrix(it.pose.rot).T + it.pose.trn for it in parts])
-    return np.array([points.min(axis=0), points.max(axis=0)])
+    return point_bounds(points)
 
 
 def add_assembly(editor: SceneEditor, file: Path, material: str, up: str, foot: Vec3) -> str:
@@ -63,7 +63,7 @@ def add_assembly(editor: SceneEditor, file: Path, material: str, up: str, foot: 
             )
         if base:
             children.append(markup.tag("contact_group", {"enable": "false", "all_bodies": "true"}))
-        turn = NO_ROTATION if up == model.up else axis_angle((1, 0, 0), math.pi / 2 * (1 if up == "y" else -1))
+        turn = upright_rotation(up, model.up)
         corners = assembly_bounds(file) @ rotation_matrix(turn).T
         size = np.abs(corners[1] - corners[0])
         sole = corners.mean(axis=0) - (size / 2 + _CLEARANCE * size.max() * bool(base)) * model.up_vector

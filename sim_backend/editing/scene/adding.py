@@ -18,8 +18,20 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.outline import Outline
 from sim_backend.formats.storage.files import absolute, robot_name
 from sim_backend.formats.syntax.units import ANGLE, LENGTH, Units
-from sim_backend.model.extent import bounds
-from sim_backend.model.pose import NO_ROTATION, FloatArray, Pose, Vec3, add, axis_angle, rotation_matrix, scale, vec3
+from sim_backend.model.display_units import MILLIMETRE
+from sim_backend.model.extent import bounds, point_bounds
+from sim_backend.model.pose import (
+    NO_ROTATION,
+    FloatArray,
+    Pose,
+    Quat,
+    Vec3,
+    add,
+    axis_angle,
+    rotation_matrix,
+    scale,
+    vec3,
+)
 from sim_backend.model.scene import Model
 from sim_backend.model.source import LinkworkError
 
@@ -79,7 +91,7 @@ def material(editor: SceneEditor, name: str, parent: str = "") -> str:
     if present and present.tag == "pmat":
         return present.path
     figures = dict(zip(("density", "static_friction", "dynamic_friction", "cor"), MATERIALS[name], strict=True))
-    rolling = f"{_ROLLING[name] * usual_size(editor.model) / 2 * 1000:.3g}mm"
+    rolling = f"{MILLIMETRE.from_si(_ROLLING[name] * usual_size(editor.model) / 2):.3g}mm"
     return add_element(editor, "pmat", figures | {"rolling_friction": rolling}, name=name, parent=parent)
 
 
@@ -104,15 +116,14 @@ def mesh_bounds(file: Path) -> FloatArray:
     """Return the least and the greatest corner of a mesh, in its own unit."""
     from sim_backend.formats.meshes.store import load_mesh
 
-    vertices = load_mesh(file).mesh.vertices
-    return np.array([vertices.min(axis=0), vertices.max(axis=0)])
+    return point_bounds(load_mesh(file).mesh.vertices)
 
 
 def add_mesh(editor: SceneEditor, file: Path, unit: float, up: str, foot: Vec3) -> str:
     """Add a mesh whose unit is so many metres, with its axis `up` upwards, standing on a point."""
     with editor.change("Add Mesh") as outline:
         model, folder = outline.model, editor.document(outline.own(outline.root)).path.parent
-        turn = NO_ROTATION if up == model.up else axis_angle((1, 0, 0), math.pi / 2 * (1 if up == "y" else -1))
+        turn = upright_rotation(up, model.up)
         corners = mesh_bounds(file) * unit @ rotation_matrix(turn).T
         sole = corners.mean(axis=0) - np.abs(corners[1] - corners[0]) / 2 * model.up_vector
         shape = {"filename": value_text.relative_name(absolute(file), folder), "scale": f"{unit:.12g}"}
@@ -192,3 +203,8 @@ def _add_body(
     ]
     attributes = value_text.pose_attributes(pose, editor.outline.root.units) | {"auto_mass": "true"}
     return add_element(editor, "body", attributes, parts, name=name)
+
+
+def upright_rotation(own_up: str, scene_up: str) -> Quat:
+    """Return the rotation that stands a thing whose up axis is y or z upright in a scene."""
+    return NO_ROTATION if own_up == scene_up else axis_angle((1, 0, 0), math.pi / 2 * (1 if own_up == "y" else -1))

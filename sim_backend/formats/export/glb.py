@@ -15,6 +15,7 @@ from sim_backend.formats.export.losses import Losses
 from sim_backend.formats.meshes.primitives import tessellated
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import IDENTITY, FloatArray, Pose, unit_quat, vec3
+from sim_backend.model.rotations import without_sign_flips
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Geometry, Mesh, MeshShape, Shape
 from sim_backend.model.source import LinkworkError
@@ -76,9 +77,7 @@ class _GlbWriter:
     def animate(self, node: int, times: FloatArray, poses: FloatArray) -> None:
         if self._clock is None:
             self._clock = self._accessor(times - times[0], "SCALAR")
-        turns = poses[:, [4, 5, 6, 3]]
-        # Neighbours must lie on the same side of the sphere of quaternions, or a viewer may go the long way round.
-        turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+        turns = without_sign_flips(poses[:, [4, 5, 6, 3]])  # Otherwise a viewer may turn the long way round.
         for path, values, kind in (("translation", poses[:, :3], "VEC3"), ("rotation", turns, "VEC4")):
             if np.ptp(values, axis=0).max() > 1e-9:
                 samplers = self._animation["samplers"]

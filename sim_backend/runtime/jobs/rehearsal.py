@@ -211,7 +211,7 @@ def program_table(host: Host, program: p.Program, targets: Mapping[str, p.Target
     turning = [model.axis[path].turns for path in setup.commanded]
     values = np.concatenate(rows)[:, np.isin(setup.axes, setup.commanded)]
     values /= np.where(turning, DEGREE.size, MILLIMETRE.size)
-    prefix = f"{model.robots[0].name}/" if len(model.robots) == 1 and all(map(model.robots[0].owns, model.axis)) else ""
+    prefix = model.robot_prefix if model.robots and all(map(model.robots[0].owns, model.axis)) else ""
     columns = [
         Column(it.removeprefix(prefix), "deg" if turns else "mm")
         for it, turns in zip(setup.commanded, turning, strict=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from sim_backend.formats.data.tables import unit_factor
 from sim_backend.kinematics.unwrapping import unwrapped
+from sim_backend.model.rotations import without_sign_flips
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
 from sim_backend.runtime.signal_registry import Bound
@@ -164,6 +165,6 @@ def _with_whole_vectors(host: Host, tracks: list[Track]) -> list[Track]:
         times = np.unique(np.concatenate([part.times for part in parts]))
         values = np.column_stack([part.at(times) for part in parts])
         if whole.size == 4:  # q and -q are one rotation, and the way between them leads through zero.
-            values[1:] *= np.cumprod(np.where((values[1:] * values[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+            values = without_sign_flips(values)
         joined.append(Track.of(whole, times, values))
     return joined

@@ -89,12 +89,7 @@ class Cabling(Subsystem):
 
     def section_of(self, material: str) -> CrossSection | None:
         """Return the cross-section of the first cable or wire that is made of a material."""
-        model = self.host.model
-        makeups = [
-            *(part for it in model.cables for part in it.makeup),
-            *((it.material, it.section) for it in model.wires),
-        ]
-        return next((section for name, section in makeups if name == material), None)
+        return next((section for name, section in self.host.model.cable_makeups if name == material), None)
 
     def rebind(self, cable: str) -> None:
         self.cables.rebind(cable)
