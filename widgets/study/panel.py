@@ -1,20 +1,14 @@
-"""The Study panel. Its inside is made when it is first seen, since that imports much."""
+"""The Study panel."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QVBoxLayout
 
 from sim_backend.model.source import LinkworkError
 from widgets.core.actions import Action
 from widgets.core.panel import Panel, Workbench
 from widgets.study.preview import RunPreview
-
-if TYPE_CHECKING:
-    from widgets.study.workspace import StudyWorkspace
 
 _LINES = 20
 
@@ -28,22 +22,8 @@ class StudyPanel(Panel):
         super().__init__(bench, "Study")
         self.preview = RunPreview(bench)
         self._trust = trust
-        self._workspace: StudyWorkspace | None = None
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
         self.setMinimumHeight(24)
         bench.messages.cable_lengths_wanted.connect(self.find_cable_lengths)
-
-    @property
-    def workspace(self) -> StudyWorkspace:
-        if not self._workspace:
-            from widgets.study.workspace import StudyWorkspace
-
-            self._workspace = StudyWorkspace(self.bench, self.preview, trust=self._trust)
-            self._workspace.resize(self.size())
-            self._workspace.started.connect(lambda: self.grow_to(_LINES))
-            self._layout.addWidget(self._workspace)
-        return self._workspace
 
     def action_records(self) -> list[Action]:
         client = self.bench.client
@@ -59,7 +39,6 @@ class StudyPanel(Panel):
 
     def open(self) -> None:
         self.wants_showing.emit()
-        self.workspace.show()
         self.grow_to(_LINES)
 
     def find_cable_lengths(self) -> None:
@@ -69,6 +48,18 @@ class StudyPanel(Panel):
         except LinkworkError as error:
             self.bench.messages.failed.emit(error.problems[0])
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._workspace and self.in_sight:
-            QTimer.singleShot(0, self, self.open)
+    def _make_widgets(self) -> None:
+        from widgets.study.workspace import StudyWorkspace
+
+        self.workspace = StudyWorkspace(self.bench, self.preview, trust=self._trust)
+        self.workspace.resize(self.size())
+        self.workspace.started.connect(lambda: self.grow_to(_LINES))
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.workspace)
+        self.workspace.show()
+        QTimer.singleShot(0, self, self._make_room)  # The dock is not in its place yet.
+
+    def _make_room(self) -> None:
+        if self.in_sight:
+            self.grow_to(_LINES)

@@ -198,6 +198,17 @@ def test_the_tree_renames_filters_copies_and_says_what_a_deletion_takes(user, at
     user.wait(lambda: list(tree.items) == ["b_2"])
 
 
+def test_the_tree_keeps_its_rows_through_a_move_and_takes_back_a_refused_name(user, at_work):
+    tree, session = at_work.parts.scene.tree, at_work.parts.session
+    at_work.choose("a")
+    row = tree.items["a"]
+    with user.qtbot.waitSignal(session.changed):
+        session.attempt(lambda: session.editor.apply(session.editor.setting(session.outline["a"], {"trn": "0 100 0"})))
+    assert tree.items["a"] is row
+    row.setText(0, "a/b")
+    user.wait(lambda: tree.items["a"].text(0) == "a")
+
+
 def test_hiding_and_locking_are_no_edits_and_ctrl_click_adds_to_the_selection(user, at_work):
     selection = at_work.bench.selection
     user.click(*at_work.at((-0.4, 0.1, 0.1)))

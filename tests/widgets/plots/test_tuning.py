@@ -28,12 +28,13 @@ def test_a_swing_that_passes_the_target_as_the_run_ends_has_not_settled():
 
 
 def test_typed_gains_are_tried_on_a_mapped_joint_and_saved_in_the_conf_file(user, write):
-    conf, tuner = write("table_conf.xml", MAPPED), user.window.plots.tuner
+    conf, plots = write("table_conf.xml", MAPPED), user.window.plots
     user.ask(f'load "{write("table.urdf", TURNTABLE)}"')
     user.click(user.row("table/j").name)
     user.wait(lambda: user.window.bench.selection.paths)
     user.press("ctrl+t")
-    user.wait(tuner.fields["spring"].hasFocus)
+    user.wait(lambda: plots.built and plots.tuner.fields["spring"].hasFocus())
+    tuner = plots.tuner
     user.type("-4")
     user.press("Return")
     user.wait(lambda: user.alert == "Spring: it cannot be negative.")
