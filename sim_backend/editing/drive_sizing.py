@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.kinematics.gears import followers, train_heads
+from sim_backend.model.bodies import Body
 from sim_backend.model.extent import bounds
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import UNIT_VECTORS, rotate
@@ -23,10 +24,15 @@ _SLIP = 0.2
 """A wheel loses this much speed, in rad/s, when it lifts the robot's whole weight."""
 
 
-def drivable_axes(model: Model, robot: Robot) -> list[str]:
-    """Return the robot's axes, without those that follow another through a gear."""
+def owner_of(model: Model, path: str) -> Robot | None:
+    """Return the robot that has this part, or None if it is the scene's own."""
+    return next((robot for robot in model.robots if robot.owns(path)), None)
+
+
+def drivable_axes(model: Model, robot: Robot | None) -> list[str]:
+    """Return the axes of a robot or of the scene itself, without those that follow another through a gear."""
     geared = {tie[0] for tie in followers(model.gears, train_heads(model.gears))}
-    return [path for path in model.axis if robot.owns(path) and path not in geared]
+    return [path for path in model.axis if _belongs(model, path, robot) and path not in geared]
 
 
 def usual_speed(axis: Axis) -> float:
@@ -36,8 +42,8 @@ def usual_speed(axis: Axis) -> float:
     return min(speed, *(abs(limit) or speed for limit in axis.vrange))
 
 
-def servo_gains(model: Model, robot: Robot, axis: str) -> tuple[float, float]:
-    weight, length = _weight(model, robot), _size(model, [it.path for it in model.bodies if robot.owns(it.path)])
+def servo_gains(model: Model, robot: Robot | None, axis: str) -> tuple[float, float]:
+    weight, length = _weight(model, robot), _size(model, [it.path for it in _bodies(model, robot)])
     spring = weight / _SAG * (length if model.axis[axis].turns else 1 / length)
     return spring, spring * _LAG
 
@@ -85,8 +91,17 @@ def _line(model: Model, path: str) -> tuple[NDArray[np.float64], NDArray[np.floa
     return np.array(frame.trn), -way if plug_is_base else way
 
 
-def _weight(model: Model, robot: Robot) -> float:
-    return STANDARD_GRAVITY * (sum(body.mass for body in model.bodies if robot.owns(body.path)) or 1.0)
+def _belongs(model: Model, path: str, robot: Robot | None) -> bool:
+    return robot.owns(path) if robot else not owner_of(model, path)
+
+
+def _bodies(model: Model, robot: Robot | None) -> list[Body]:
+    """Of the scene's own bodies only the moving ones count, since the others may be the floor and the walls."""
+    return [body for body in model.bodies if _belongs(model, body.path, robot) and (robot or body.dynamical)]
+
+
+def _weight(model: Model, robot: Robot | None) -> float:
+    return STANDARD_GRAVITY * (sum(body.mass for body in _bodies(model, robot)) or 1.0)
 
 
 def _size(model: Model, paths: Collection[str]) -> float:

@@ -1,4 +1,4 @@
-"""Mapping keys and gamepads to joints, as edits of a robot's conf file. Each function is one undo step."""
+"""Mapping keys and gamepads to joints and winches, in a robot's conf file or in the scene. Each is one undo step."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from msgspec import Struct
 from sim_backend.editing import markup
 from sim_backend.editing.document import Document
 from sim_backend.editing.documents import Documents
-from sim_backend.editing.drive_sizing import rolling_signs, servo_gains, wheel_damper
-from sim_backend.editing.drives import gain_texts, set_conf_child
+from sim_backend.editing.drive_sizing import drivable_axes, owner_of, rolling_signs, servo_gains, wheel_damper
+from sim_backend.editing.drives import gain_texts, set_conf_child, set_gain, tunable
 from sim_backend.editing.robots import open_conf
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.display_units import DEGREE, MILLIMETRE
@@ -30,11 +30,18 @@ class InputBinding(Struct, frozen=True):
     """The keys or gamepad controls that should move one axis, and how far."""
 
     axis: str
+    """This is the path of an axis, or of a winch, which has a speed and no position."""
     inputs: Mapping[str, int]
     """This maps signals such as `key.q` to the direction in which they move the axis: 1 or -1."""
     what: Literal["speed", "position"]
     gain: float
     """This is the speed or the position at full input, in SI units."""
+
+
+def mappable(model: Model, robot: Robot | None) -> list[str]:
+    """Return the winches and the axes of a robot or, with None, those of the scene itself."""
+    winches = [path for path in model.winch if owner_of(model, path) is robot]
+    return winches + [path for path in drivable_axes(model, robot) if robot or tunable(model, path)]
 
 
 def outputs_to(model: Model, axes: Collection[str]) -> list[tuple[Controller, Port]]:
@@ -46,20 +53,20 @@ def own_channel(model: Model, axis: str) -> tuple[Controller, Port] | None:
     """Return the output that an axis has all to itself in a `through` controller, to which inputs can be added."""
     for controller, port in outputs_to(model, [axis]):
         alone = sum(other.channel == port.channel for other in controller.outputs) == 1
-        if controller.law == "through" and controller.robot and alone:
+        if controller.law == "through" and controller.robot == _name(owner_of(model, axis)) and alone:
             return controller, port
     return None
 
 
-def bind(documents: Documents, model: Model, robot: Robot, binding: InputBinding) -> None:
-    """Map inputs to an axis.
+def bind(documents: Documents, model: Model, robot: Robot | None, binding: InputBinding) -> None:
+    """Map inputs to an axis or a winch of a robot or, with None, of the scene itself.
 
     Its own earlier inputs stay; other outputs to it are removed, since only the last counts.
     """
-    axis, name = model.axis[binding.axis], _within(robot, binding.axis)
+    axis, name = model.axis.get(binding.axis), _within(robot, binding.axis)
     # A joint that holds its position keeps doing so: a bare speed drive would let an arm sink.
-    by_speed = binding.what == "speed" and axis.damper > 0 and not axis.spring
-    unit, size = ("deg", DEGREE.size) if axis.turns else ("mm", MILLIMETRE.size)
+    by_speed = not axis or (binding.what == "speed" and axis.damper > 0 and not axis.spring)
+    unit, size = ("deg", DEGREE.size) if axis and axis.turns else ("mm", MILLIMETRE.size)
     output = {
         "path": f"{name}.{'targetvel' if by_speed else 'targetpos'}",
         "gain": f"{binding.gain / size:.6g}{f'[{unit}/s]' if binding.what == 'speed' else unit}",
@@ -78,13 +85,14 @@ def bind(documents: Documents, model: Model, robot: Robot, binding: InputBinding
     with documents.step(f"Map {name}"):
         replaced = [port for _, port in outputs_to(model, [binding.axis])]
         _remove(documents, [*replaced, *(port for port in present if port.signal in ways)])
-        conf = open_conf(documents, Path(robot.file))
         if controller:
-            _insert(documents, conf, documents.element(controller.origin.span), "\n".join(ports))
+            element = documents.element(controller.origin.span)
+            _insert(documents, documents.open(element.span.file), element, "\n".join(ports))
         else:
-            _add_controller(documents, conf, "through", ports)
-        if not by_speed and not axis.spring:
-            _set_drive(documents, robot, binding.axis, *servo_gains(model, robot, binding.axis), turns=axis.turns)
+            holder = open_conf(documents, Path(robot.file)) if robot else documents.open(model.file)
+            _add_controller(documents, holder, "through", ports)
+        if axis and not by_speed and not axis.spring:
+            _set_drive(documents, model, binding.axis, *servo_gains(model, robot, binding.axis))
 
 
 def set_up_tank(
@@ -109,7 +117,7 @@ def set_up_tank(
         conf = open_conf(documents, Path(robot.file))
         set_conf_child(documents, robot, "root", robot.root, {"free": "true"})
         for axis in signs:
-            _set_drive(documents, robot, axis, 0, wheel_damper(model, robot, axis), turns=True)
+            _set_drive(documents, model, axis, 0, wheel_damper(model, robot, axis))
         _add_controller(documents, conf, "tank", ports)
 
 
@@ -135,8 +143,12 @@ def unmap(documents: Documents, controller: Controller, port: Port) -> None:
         _remove(documents, gone if others else [controller])
 
 
-def _within(robot: Robot, path: str) -> str:
-    return path.removeprefix(f"{robot.name}/")
+def _name(robot: Robot | None) -> str:
+    return robot.name if robot else ""
+
+
+def _within(robot: Robot | None, path: str) -> str:
+    return path.removeprefix(f"{_name(robot)}/")
 
 
 def _port(tag: str, channel: int, **attributes: str) -> str:
@@ -154,11 +166,11 @@ def _is_repeated(element: Element) -> bool:
     return element.parent is not None and (element.parent.tag == "for" or _is_repeated(element.parent))
 
 
-def _free_channel(model: Model, robot: Robot) -> tuple[Controller | None, int]:
+def _free_channel(model: Model, robot: Robot | None) -> tuple[Controller | None, int]:
     for controller in model.controllers:
         used = {port.channel for port in (*controller.inputs, *controller.outputs)}
         free = [channel for channel in _THROUGH_CHANNELS if channel not in used]
-        if controller.law == "through" and controller.robot == robot.name and free:
+        if controller.law == "through" and controller.robot == _name(robot) and free:
             return controller, free[0]
     return None, 0
 
@@ -184,6 +196,10 @@ def _add_controller(documents: Documents, conf: Document, law: str, ports: list[
     _insert(documents, conf, holder or conf.root, controller if holder else markup.tag("controllers", {}, [controller]))
 
 
-def _set_drive(documents: Documents, robot: Robot, axis: str, spring: float, damper: float, *, turns: bool) -> None:
+def _set_drive(documents: Documents, model: Model, axis: str, spring: float, damper: float) -> None:
     gains = {"spring": float(f"{spring:.2g}"), "damper": float(f"{damper:.2g}")}
-    set_conf_child(documents, robot, "drive", axis, gain_texts(gains, turns=turns))
+    if robot := owner_of(model, axis):
+        set_conf_child(documents, robot, "drive", axis, gain_texts(gains, turns=model.axis[axis].turns))
+    else:
+        for name, gain in gains.items():
+            set_gain(documents, model, axis, name, gain)

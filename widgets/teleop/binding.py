@@ -11,13 +11,14 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QDoubleSpinBox,
     QHBoxLayout,
+    QLabel,
     QPushButton,
     QRadioButton,
     QWidget,
 )
 
 from sim_backend.editing import mapping
-from sim_backend.editing.drive_sizing import drivable_axes, usual_speed
+from sim_backend.editing.drive_sizing import usual_speed
 from sim_backend.model.display_units import Unit, shown_unit
 from sim_backend.model.robots import Robot
 from widgets.core.panel import Workbench
@@ -28,6 +29,8 @@ from widgets.teleop.editing import EditDialog
 
 _MEANT = 0.6
 """A stick must travel this far to be captured."""
+_WINCH_SPEED = 0.5
+"""This speed is offered for a winch, in m/s."""
 
 
 class InputCapture(QPushButton):
@@ -71,16 +74,19 @@ class InputCapture(QPushButton):
 
 
 class BindDialog(EditDialog):
-    """Maps a key or a stick to a joint."""
+    """Maps a key or a stick to a joint or a winch."""
 
-    def __init__(self, bench: Workbench, robot: Robot, parent: QWidget) -> None:
-        super().__init__(bench, robot, parent, f"Map a Joint of {robot.name}", "Map")
+    def __init__(self, bench: Workbench, robot: Robot | None, parent: QWidget) -> None:
+        super().__init__(bench, robot, parent, f"Map a Joint of {robot.name if robot else 'the Scene'}", "Map")
         self._held = set(bench.inputs.values)
         self.joint = QComboBox()
-        for path in drivable_axes(self.model, robot):
+        paths = mapping.mappable(self.model, robot)
+        for path in paths:
             self.joint.addItem(self.short(path), path)
-        unmapped = (it for it in drivable_axes(self.model, robot) if not mapping.outputs_to(self.model, [it]))
-        offered = map(self.joint.findData, (*bench.selection.paths[:1], *unmapped))
+        chosen = bench.selection.paths[:1]
+        of_wire = (it for it in self.model.winch if it.rpartition("/")[0] in chosen)
+        unmapped = (it for it in paths if not mapping.outputs_to(self.model, [it]))
+        offered = map(self.joint.findData, (*chosen, *of_wire, *unmapped))
         self.joint.setCurrentIndex(next((index for index in offered if index >= 0), 0))
         self.onward = self.buttons.addButton("Map, Then &Next", QDialogButtonBox.ButtonRole.ActionRole)
         self.onward.setToolTip("Map this joint, and go on to the next")
@@ -130,14 +136,30 @@ class BindDialog(EditDialog):
             self._show_effects()
 
     def _unit(self) -> Unit:
-        unit = "rad" if self.model.axis[self.joint.currentData()].turns else "m"
+        axis = self.model.axis.get(self.joint.currentData())
+        unit = "rad" if axis and axis.turns else "m"
         return shown_unit(f"{unit}/s" if self.speed.isChecked() else unit)
 
     def _offer_gain(self) -> None:
-        axis, unit = self.model.axis[self.joint.currentData()], self._unit()
-        reach = min(max(map(abs, axis.range)), math.pi / 2 if axis.turns else 0.1)
+        axis = self.model.axis.get(self.joint.currentData())
+        self.position.setEnabled(bool(axis))
+        for capture, (joint, winch) in (
+            (self.plus, ("Forward (+)", "Pay out")),
+            (self.minus, ("Backward (−)", "Haul in")),
+        ):
+            label = self.form.labelForField(capture)
+            assert isinstance(label, QLabel)
+            label.setText(joint if axis else winch)
+        if not axis:
+            self.speed.setChecked(True)
+            gain = _WINCH_SPEED
+        elif self.speed.isChecked():
+            gain = usual_speed(axis)
+        else:
+            gain = min(max(map(abs, axis.range)), math.pi / 2 if axis.turns else 0.1)
+        unit = self._unit()
         self.gain.setSuffix(f" {unit.symbol}")
-        self.gain.setValue((usual_speed(axis) if self.speed.isChecked() else reach) / unit.size)
+        self.gain.setValue(gain / unit.size)
         self._show_effects()
 
     def _on_inputs(self) -> None:
@@ -179,6 +201,6 @@ class BindDialog(EditDialog):
             for port in controller.inputs:
                 fed = [it.signal for it in controller.outputs if it.channel == port.channel]
                 parts = [it.rpartition(".")[0] for it in fed] if controller.law == "through" else [controller.path]
-                if port.signal in signals and controller.drives(self.robot.name):
+                if port.signal in signals and (not self.robot or controller.drives(self.robot.name)):
                     notes += [f"{input_label(port.signal)} also drives {self.short(it)}." for it in parts if it != axis]
         self.show_note(" ".join(list(dict.fromkeys(notes))[:3]))

@@ -1,4 +1,4 @@
-"""What the dialogs that edit a robot's conf file share."""
+"""What the dialogs that edit controllers share."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayout, QWidget
 
 from sim_backend.commands.joints import Release
+from sim_backend.commands.winches import DriveWinch
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
 from widgets.common.dialog_position import stand_beside_the_view
@@ -20,12 +21,12 @@ def require_current_model(bench: Workbench) -> None:
 
 
 class EditDialog(QDialog):
-    """The base of the dialogs that edit a robot's controllers.
+    """The base of the dialogs that edit the controllers of a robot or, with None, of the scene itself.
 
     While it is open no input drives anything. If the edit fails it stays open, and says why.
     """
 
-    def __init__(self, bench: Workbench, robot: Robot, parent: QWidget, title: str, verb: str) -> None:
+    def __init__(self, bench: Workbench, robot: Robot | None, parent: QWidget, title: str, verb: str) -> None:
         super().__init__(parent)
         self.bench, self.robot, self.model = bench, robot, bench.client.model
         self.setWindowTitle(title)
@@ -51,11 +52,11 @@ class EditDialog(QDialog):
         super().open()
 
     def edit(self) -> list[str]:
-        """Make the edit, and return the axes that it maps."""
+        """Make the edit, and return the axes and winches that it maps."""
         raise NotImplementedError
 
     def short(self, path: str) -> str:
-        return path.removeprefix(f"{self.robot.name}/")
+        return path.removeprefix(f"{self.robot.name}/") if self.robot else path
 
     def show_note(self, text: str, tone: str = "faint") -> None:
         self.note.setText(text)
@@ -73,7 +74,7 @@ class EditDialog(QDialog):
             self.show_note(str(error), "error")
             return False
         for axis in axes:  # A joint that has been jogged or dragged would pay its controller no heed.
-            self.bench.client.send(Release(axis))
+            self.bench.client.send(DriveWinch(axis) if axis in self.model.winch else Release(axis))
         return True
 
     def done(self, result: int) -> None:
@@ -82,7 +83,7 @@ class EditDialog(QDialog):
 
     def _on_loaded(self) -> None:
         model = self.bench.client.model
-        if model.axis.keys() == self.model.axis.keys():
-            self.model, self.robot = model, model.robot[self.robot.name]
+        if (model.axis.keys(), model.winch.keys()) == (self.model.axis.keys(), self.model.winch.keys()):
+            self.model, self.robot = model, self.robot and model.robot[self.robot.name]
         else:
             self.reject()

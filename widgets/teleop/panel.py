@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -11,7 +10,8 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QHBoxLayout, QScrollAr
 from sim_backend import consent
 from sim_backend.commands.controls import GiveControls
 from sim_backend.editing.document import Document
-from sim_backend.editing.drive_sizing import drivable_axes
+from sim_backend.editing.drive_sizing import owner_of
+from sim_backend.editing.mapping import mappable
 from sim_backend.formats.scenebuilder.conf import conf_file
 from sim_backend.model.robots import Robot
 from sim_backend.model.signals import signals_of
@@ -63,15 +63,14 @@ class TeleopPanel(Panel):
         self._rebuild()
 
     def action_records(self) -> list[Action]:
-        def can_map() -> bool:
-            return self._robot() is not None
-
         # fmt: off
         return [
-            Action("map_joint", "&Map a Joint…", partial(self._edit, BindDialog), "Simulation", "driving",
-                   "link-variant-plus", help="Tie a key or a stick to a joint", button_text="Map…", enabled=can_map),
-            Action("tank", "Ta&nk Set-up…", partial(self._edit, TankDialog), "Simulation", "driving", "tank",
-                   help="Drive on left and right wheels or legs", button_text="Tank…", enabled=can_map),
+            Action("map_joint", "&Map a Joint…", self._map, "Simulation", "driving",
+                   "link-variant-plus", help="Tie a key or a stick to a joint or a winch", button_text="Map…",
+                   enabled=lambda: bool(self._owners())),
+            Action("tank", "Ta&nk Set-up…", self._set_up_tank, "Simulation", "driving", "tank",
+                   help="Drive on left and right wheels or legs", button_text="Tank…",
+                   enabled=lambda: any(self._owners())),
             Action("gamepads", "&Gamepads…", lambda: self._open(ResponseDialog(self.pads, self)), "Simulation",
                    "driving", "gamepad-variant-outline", help="Gamepads, their dead zone and their response curve"),
         ]
@@ -113,17 +112,25 @@ class TeleopPanel(Panel):
         layout.addLayout(tools)
         layout.addWidget(self._scroll)
 
-    def _robot(self) -> Robot | None:
-        """Return the robot to map: the one that has the controls, else the selected one, else the first."""
-        model, selected = self.bench.client.model, self.bench.selection.paths
-        robots = [robot for robot in model.robots if drivable_axes(model, robot)]
-        chosen = [robot for robot in robots if robot.name == self._controls]
-        chosen += [robot for robot in robots for path in selected[:1] if robot.owns(f"{path}/")]
-        return next(iter(chosen + robots), None)
+    def _owners(self) -> list[Robot | None]:
+        """Return whatever has something to map, where None is the scene itself.
 
-    def _edit(self, kind: type[BindDialog | TankDialog]) -> None:
-        if robot := self._robot():
-            self._open(kind(self.bench, robot, self))
+        The robot that has the controls comes first, and then the owner of the selection.
+        """
+        model = self.bench.client.model
+        selected = [owner_of(model, f"{path}/") for path in self.bench.selection.paths[:1]]
+        owners = [it for it in (*model.robots, None) if mappable(model, it)]
+        return sorted(
+            owners, key=lambda it: (not it or it.name != self._controls, all(it is not other for other in selected))
+        )
+
+    def _map(self) -> None:
+        if owners := self._owners():
+            self._open(BindDialog(self.bench, owners[0], self))
+
+    def _set_up_tank(self) -> None:
+        if robot := next(filter(None, self._owners()), None):
+            self._open(TankDialog(self.bench, robot, self))
 
     def _open(self, dialog: QDialog) -> None:
         self.dialog = dialog

@@ -59,6 +59,7 @@ class TankDialog(EditDialog):
 
     def edit(self) -> list[str]:
         left, right = self.side(_LEFT), self.side(_RIGHT)
+        assert self.robot
         mapping.set_up_tank(self.bench.documents, self.model, self.robot, left, right, math.radians(self.speed.value()))
         return [*left, *right]
 

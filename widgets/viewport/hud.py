@@ -128,7 +128,7 @@ class KeyHints(HudWidget):
     def _cap_width(self, key: str) -> int:
         if key in _ARROW_ANGLES or len(key) == 1:
             return self._cap
-        return self.fontMetrics().horizontalAdvance(key.capitalize()) + 14
+        return self.fontMetrics().horizontalAdvance(_printed(key)) + 14
 
     def _text_place(self, row: int) -> tuple[QFont, QRect]:
         keys, text = self._rows[row]
@@ -187,4 +187,8 @@ class KeyHints(HudWidget):
             painter.drawPolygon(place.map(QPolygonF([QPointF(0, -4), QPointF(4.5, 3), QPointF(-4.5, 3)])))
         else:
             painter.setPen(ink)
-            painter.drawText(face, _CENTRED, key.capitalize())
+            painter.drawText(face, _CENTRED, _printed(key))
+
+
+def _printed(key: str) -> str:
+    return {"pageup": "PgUp", "pagedown": "PgDn"}.get(key) or key.capitalize()

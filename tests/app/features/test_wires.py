@@ -147,3 +147,27 @@ def test_a_guide_a_droop_test_and_a_retractor_are_added_by_mouse(builder, write)
     builder.edit(lambda: user.enter(dialog.stroke, "150"))
     assert client.model.axis["cable_retractor"].range == (0, 0.15)
     assert client.model.cables[0].route.anchors[0].body == "cable_retractor_carriage"
+
+
+def test_the_map_dialog_gives_keys_to_a_winch_and_to_a_joint_of_the_scene_itself(builder):
+    user, client, teleop = builder.user, builder.client, builder.window.teleop
+    user.ask(Load("tower_crane"))
+    for path, keys in (("hoist", "jk"), ("slew", "nm")):
+        builder.bench.selection.set([path])
+        builder.settle(teleop.buttons["map_joint"].isEnabled)
+        teleop.buttons["map_joint"].click()
+        dialog = builder.dialog()
+        assert [dialog.joint.itemText(row) for row in range(dialog.joint.count())] == ["hoist/winch", "slew", "travel"]
+        assert dialog.position.isEnabled() == (path == "slew")
+        user.press(*keys)
+        user.wait(dialog.confirm.hasFocus)
+        builder.confirm()
+    assert not teleop.buttons["tank"].isEnabled()
+    user.ask(Run())
+    builder.window.view_panel.take_keyboard()
+    for key, speed in (("k", -0.5), ("Next", 0.5)):  # Its earlier keys stay.
+        user.hold(key)
+        user.wait(lambda speed=speed: client.frame.wires[0].winches[0].targetvel == pytest.approx(speed))
+        user.let_go(key)
+    user.hold("n")
+    user.wait(lambda: user.axis("slew").pos > 0.05)

@@ -206,3 +206,19 @@ def test_mapping_a_robot_of_pybullets_edits_a_copy_of_the_conf_file_that_we_ship
         reopened.set("key.q", 1)
         reopened.advance(1)
         assert reopened.get(f"{joint}.targetpos") == pytest.approx(0.5, rel=1e-5)
+
+
+def test_a_joint_of_the_scene_itself_is_mapped_in_the_scene_and_gets_a_servo(sim, write):
+    bodies = """<body name="post" dynamical="false"><connector name="c"/></body>
+      <body name="arm" center="0.2 0 0" mass="2" inertia="0.02"><connector name="c"/></body>
+      <hinge name="pivot" sock="post/c" plug="arm/c"/>"""
+    sim.load(str(write("rig.xml", f'<scene format="1">{bodies}</scene>')))
+    bench = Bench(sim)
+    assert mapping.mappable(sim.model, None) == ["pivot"]
+    mapping.bind(bench.documents, sim.model, None, InputBinding("pivot", {"key.q": 1}, "speed", 0.5))
+    bench.follow()
+    bench.hold("key.q", 1)
+    sim.advance(0.5)
+    assert sim.get("pivot.pos") == pytest.approx(0.5, abs=0.01)
+    bench.documents.undo()
+    assert not bench.documents.unsaved
