@@ -60,7 +60,7 @@ WIRE = (
     _wire("rest_length", "m", "Its length without tension, and without what is on its winches"),
     _wire("mass", "kg", "The mass of that length"),
     _wire("momentum", "kg·m/s", "Its momentum, with that of the rope on its winches", 3),
-    Row("cut", "m", "When this rises above 0, the wire is cut at that distance from its last end",
+    Row("cut", "m", "When this first rises above 0, the wire is cut at that distance from its last end",
         lambda it, path: it.cutter(path), lambda it, path, value: it.set_cutter(path, value), not_negative),
 )
 # fmt: on

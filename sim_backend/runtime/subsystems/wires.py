@@ -28,11 +28,13 @@ class Wiring(Subsystem):
     """Works the winches, cuts and merges wires, and serves their signals."""
 
     signals = {"wire": rows.WIRE, "winch": rows.WINCH, "sheave": rows.GUIDE}
-    state_fields = ("_cutters",)
+    state_fields = ("_cutters", "_spent")
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._cutters: dict[str, float] = {}
+        self._spent: set[str] = set()
+        """These wires have been cut by their signal, and not merged since."""
 
     @property
     def _cables(self) -> Cables:
@@ -47,7 +49,7 @@ class Wiring(Subsystem):
 
     def adopt(self, change: Change) -> None:
         if change.restart:
-            self._cutters = {}
+            self._cutters, self._spent = {}, set()
 
     def added_paths(self) -> Mapping[str, Collection[str]]:
         return {"wire": list(self._cables.wires)}
@@ -109,9 +111,11 @@ class Wiring(Subsystem):
         return self._cutters.get(wire, 0.0)
 
     def set_cutter(self, wire: str, value: float) -> None:
+        """A wire's signal cuts it only once, since a held key comes anew after every lapse of the inputs."""
         rising, self._cutters[wire] = value > 0 >= self.cutter(wire), value
-        if rising and value < (length := self.state_of(wire).rest_length):
+        if rising and wire not in self._spent and value < (length := self.state_of(wire).rest_length):
             self.cut(wire, length - value)
+            self._spent.add(wire)
 
     def cut(self, wire: str, at: float) -> tuple[str, str]:
         """Cut a wire at a rest length from its first end, and return the names of the two pieces."""
@@ -131,6 +135,7 @@ class Wiring(Subsystem):
         one, two = self.state_of(first), self.state_of(second)
         whole = splicing.merge(one, two)
         self._rewire([whole if it is one else it for it in self._cables.wires.values() if it is not two])
+        self._spent -= {one.path, two.path}
         return whole.path
 
     def _rewire(self, wires: list[WireState]) -> None:

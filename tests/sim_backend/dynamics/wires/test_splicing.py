@@ -71,13 +71,16 @@ def test_a_cut_wire_runs_out_of_its_sheaves(opened):
     assert sim.get("line.mass") + sim.get("line_2.mass") == pytest.approx(mass)
 
 
-def test_the_signal_cuts_once_for_each_press(opened):
+def test_the_signal_cuts_once_although_a_held_key_lapses_and_again_after_a_merge(opened):
     sim = opened(hoist(100, 10))
-    for value in (1, 1, 1, 0):
+    for value in (1, 1, 0, 1, 0):
         sim.set("line.cut", value)
         sim.step()
     assert [it.path for it in sim.frame().wires] == ["line", "line_2"]
     assert sim.get("line_2.rest_length") == pytest.approx(1)
+    sim.command("merge line line_2")
+    sim.set("line.cut", 2)
+    assert sim.get("line_2.rest_length") == pytest.approx(2)
 
 
 def test_a_snapshot_goes_back_over_a_cut_and_changes_of_resolution(opened):
