@@ -127,7 +127,7 @@ class SheetDialog(NumbersDialog):
         self.add_sheet(self._material)
         for name, kind in LIFE.items():
             self.sheet[name] = self.field(kind, getattr(self._material, name))
-            self.sheet[name].setPlaceholderText("not rated")
+            self.sheet[name].setPlaceholderText("not rated" if kind.symbol == "cycles" else "its limit")
         self._texts = {name: field.text() for name, field in self.sheet.items()}
 
     def outcome(self) -> str:

@@ -42,7 +42,9 @@ SHEET = {
 LIMITS = ("min_bend_radius", "max_twist", "max_tension")
 LIFE = {
     "bend_cycles": SheetEntry("Rated life in bending", "cycles", "", u.NUMBER),
+    "flex_radius": LENGTH_ENTRY._replace(title="at a radius of"),
     "twist_cycles": SheetEntry("Rated life in twisting", "cycles", "", u.NUMBER),
+    "flex_twist": SHEET["max_twist"]._replace(title="at a twist of"),
 }
 
 

@@ -1,5 +1,7 @@
 """Cables at the real window, by mouse and keys."""
 
+import math
+
 import numpy as np
 import pytest
 from cable_scenes import ROPE, G, body, cable, fixed, material, solid, through
@@ -39,11 +41,16 @@ def click_then(builder, point, condition):
     builder.user.wait(condition)
 
 
+def life(check_pane):
+    return next((it.peak.value for it in check_pane.rows.listed if it.quantity.title == "Life"), math.inf)
+
+
 def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longer(builder, tmp_path):
     user, client, parts = builder.user, builder.client, builder.window.cabling
-    inspector, check_pane = parts.inspector, parts.panel.check_pane
     assert not parts.panel.isVisible()
     user.ask(Load("dress_pack", alone=True))
+    user.wait(lambda: parts.panel.built)
+    inspector, check_pane = parts.inspector, parts.panel.check_pane
     user.ask(SetSpeed(4))
     user.click(check_pane.check)
     user.wait(lambda: inspector.verdicts and not inspector.findings.unfinished)
@@ -87,6 +94,17 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     builder.edit(lambda: user.enter(sheet["min_bend_radius"], "5cm"))
     assert 'min_bend_radius="50mm"' in builder.scene.text
     user.wait(lambda: check_pane.summary.text().startswith("Fails 1 of 3"))
+
+    lives = [math.inf]
+    for radius in ("100", "50"):
+        user.wait(builder.window.isActiveWindow)
+        parts.panel.data_sheet.click()
+        sheet = builder.dialog().sheet
+        sheet["bend_cycles"].setText("5e6")
+        builder.edit(lambda sheet=sheet, radius=radius: user.enter(sheet["flex_radius"], radius))
+        user.wait(lambda: life(check_pane) not in lives)
+        lives.append(life(check_pane))
+    assert lives[2] == pytest.approx(4 * lives[1])  # The damage of a cycle goes with the square of its range.
 
 
 def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_nothing(builder):
