@@ -1,8 +1,9 @@
-"""Brings back a file's plots, traced points and camera when it is opened again."""
+"""Brings back a file's plots, pinned runs, traced points and camera when it is opened again."""
 
 from __future__ import annotations
 
 import contextlib
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +22,8 @@ from sim_backend.model.scene import View
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded
 from widgets.plots.panel import PlotsPanel
+from widgets.plots.pins_file import read_pins, write_pins
+from widgets.plots.traces import Trace
 from widgets.viewport import Viewport
 
 _MOST_FILES = 200
@@ -62,6 +65,8 @@ class ViewMemory(QObject):
         super().__init__(plots)
         self._plots, self._view, self._client = plots, view, plots.bench.client
         self._open = ""
+        self._stored_pins: list[Trace] | None = []
+        """These pinned runs are stored for the open file. None stands for a store that cannot be read, and is left."""
         self._client.sent.connect(self._on_sent)
         self._client.closing.connect(self._keep)
         self._client.loaded.connect(self._on_loaded)
@@ -82,17 +87,31 @@ class ViewMemory(QObject):
             View(vec3(lens.eye), vec3(lens.eye - lens.focus * lens.axes[2])) if chosen else None,
             self._client.model.view if chosen else None,
         )
+        pins = list(plots.traces.pinned.values())
+        if self._stored_pins not in (None, pins):
+            self._stored_pins = pins
+            plots.bench.messages.attempt(partial(write_pins, self._open, pins))
         if views.pop(self._open, SavedView()) != now:
             latest = dict([*views.items(), (self._open, now)][-_MOST_FILES:])
             with contextlib.suppress(LinkworkError):  # The settings report a folder that cannot be written.
                 write_back(_file(), msgspec.json.encode(_ViewsFile(1, latest)))
+                for forgotten in views.keys() - latest.keys():
+                    write_pins(forgotten, ())
 
     def _on_loaded(self, loaded: Loaded) -> None:
-        model, first = loaded.model, not self._open
+        model, before = loaded.model, self._open
         self._open = main_file(model) if self._client.editable else ""
-        if not (loaded.fresh or first) or not (saved := (_read() or {}).get(self._open)):
+        if self._open != before:
+            self._stored_pins = []
+        if not (loaded.fresh or not before) or not (saved := (_read() or {}).get(self._open)):
             return
         self._plots.arrange(saved.plots, saved.against)
+        self._stored_pins = None
+        self._plots.bench.messages.attempt(self._restore_pins)
         self._plots.tracer.set_points(saved.paths)
         if saved.camera and saved.opening == model.view and saved.camera.eye != saved.camera.target:
             self._view.look_from(saved.camera.eye, saved.camera.target)
+
+    def _restore_pins(self) -> None:
+        self._stored_pins = read_pins(self._open)
+        self._plots.add_pinned(self._stored_pins)

@@ -131,9 +131,17 @@ class PlotsPanel(Panel):
         """Keep this run in the plots under a name, in place of any other of that name."""
         name = name.strip() or "Pinned"
         self.remove(*(it.name for it in self.traces.pinned.values() if it.pin == name))
-        for trace in self.traces.pin(name):
+        self.add_pinned(self.traces.copies(name))
+
+    def add_pinned(self, traces: Sequence[Trace]) -> None:
+        """Show pinned runs beside their signals, leaving out any whose signal is not plotted."""
+        if not (plotted := [trace for trace in traces if trace.signal in self.traces.by_name]):
+            return
+        self.remove(*(trace.name for trace in plotted if trace.name in self.traces.pinned))
+        for trace in plotted:
+            self.traces.pinned[trace.name] = trace
             chart = next(chart for chart in self.charts if trace.signal in chart.entries)
-            chart.add(trace, f"{self.picker.label(trace.signal)} ({name})")
+            chart.add(trace, f"{self.picker.label(trace.signal)} ({trace.pin})")
         self._tidy()
 
     def _place(self, wanted: dict[str, str], onto: Chart | None, *, apart: bool) -> None:

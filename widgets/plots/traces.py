@@ -54,11 +54,6 @@ class Series:
         first = max(int(np.searchsorted(times, time)) - 1, 0)
         return float(self.values[first + int(np.abs(times[first : first + 2] - time).argmin())])
 
-    def copy(self) -> Series:
-        made = Series(len(self))
-        made.extend(self.times, self.values)
-        return made
-
     def statistics(self, start: float, end: float) -> Statistics:
         """Sum up a stretch. A sample stands for the step before it, so one at `start` counts only for the extremes."""
         first, second, last = np.searchsorted(self.times, (start - 1e-9, start + 1e-9, end + 1e-9))
@@ -108,6 +103,12 @@ class Trace:
     """This is the signal that it was pinned from."""
 
 
+def pinned_trace(pin: str, signal: str, unit: str, times: np.ndarray, values: np.ndarray) -> Trace:
+    run = Series(len(times))
+    run.extend(times, values)
+    return Trace(f"{signal} ({pin})", unit, run, pin=pin, signal=signal)
+
+
 class Traces:
     """Sorts incoming samples into the traces of the plotted signals."""
 
@@ -140,12 +141,10 @@ class Traces:
             trace.run.extend(old.times[:shared], old.values[:shared])
         self.now = self._began = time
 
-    def pin(self, name: str) -> list[Trace]:
-        """Keep a copy of this run under a name, and return its traces."""
+    def copies(self, pin: str) -> list[Trace]:
+        """Return this run's traces, to be pinned under a name."""
         live = (it for it in self.by_name.values() if len(it.run))
-        made = [Trace(f"{it.name} ({name})", it.unit, it.run.copy(), pin=name, signal=it.name) for it in live]
-        self.pinned |= {it.name: it for it in made}
-        return made
+        return [pinned_trace(pin, it.name, it.unit, it.run.times, it.run.values) for it in live]
 
     def partner(self, trace: Trace, signal: str) -> Trace | None:
         """Return another signal's trace from the same run."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from widgets.common.theme import colours
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _TOP = QModelIndex()
+_PLACE = re.compile(r"^[^:]+:\d+: ")
+"""An error starts with its file and line, which would leave a narrow cell no room for its cause."""
 
 
 class _Runs(QAbstractTableModel):
@@ -65,7 +68,7 @@ class _Runs(QAbstractTableModel):
             if row not in self._cells:
                 *cells, result = shown_cells(self.table, row)
                 self._cells[row] = [str(row + 1), *cells, "Best" if row == self._best else result]
-            text = " " * 2 * last + self._cells[row][index.column()]
+            text = " " * 2 * last + _PLACE.sub("", self._cells[row][index.column()])
             return text if role == _Role.DisplayRole else tooltip(self._cells[row][-1])
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignVCenter | (Qt.AlignmentFlag.AlignLeft if last else Qt.AlignmentFlag.AlignRight)

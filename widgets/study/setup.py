@@ -263,6 +263,8 @@ class SetupForm(QWidget):
             box.setText(suggested_values(self._variables[name], kind, box.text()))
         if kind == "Search" and not self.goal.currentIndex() and not self.require.text():
             self.goal.setCurrentIndex(1)
+        elif kind == "Tolerance":  # Its runs are parts as they are made, and none of them is the best.
+            self.goal.setCurrentIndex(0)
         self._enable()
 
     def _enable(self) -> None:

@@ -113,6 +113,7 @@ class StudyWorkspace(QWidget):
             self.job.stop()
             return
         self.job = StudyJob(self._plan(), self.form.cluster.text().strip(), self)
+        self._preview.end()
         self.job.progressed.connect(self._on_progress)
         self.job.ended.connect(self._on_ended)
         self.result = None

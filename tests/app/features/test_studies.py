@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QInputDialog
 from study_scenes import BALANCE, G
 
 from sim_backend.commands.files import Load
+from widgets.plots.pins_file import pins_file
 from widgets.study import workspace as workspace_module
 
 
@@ -100,6 +101,25 @@ def test_a_study_is_set_up_run_sorted_watched_applied_and_stored(user, write, tm
     assert not user.alert
 
 
+def test_a_new_study_ends_the_run_that_is_shown_and_a_tolerance_study_has_no_goal(user, write):
+    load(user, write("balance.xml", BALANCE))
+    panel = user.window.studies.panel
+    panel.open()
+    inside = panel.workspace
+    inside.form.kind.setCurrentText("Search")
+    assert inside.form.goal.currentText() == "Minimise"
+    inside.form.kind.setCurrentText("Tolerance")
+    assert inside.form.goal.currentText() == "None"
+    inside.form.runs.setText("4")
+    inside.form.seconds.setText("0.1")
+    inside.run.click()
+    user.wait(lambda: inside.result)
+    panel.preview.show(inside.result.table, 1)
+    inside.run.click()
+    assert not panel.preview.showing
+    user.wait(lambda: inside.result)
+
+
 def test_a_study_shows_its_time_left_and_stops(user, write):
     load(user, write("balance.xml", BALANCE))
     user.window.studies.panel.open()
@@ -156,3 +176,20 @@ def test_plots_give_numbers_pins_and_one_signal_against_another_and_come_back(us
     assert plots.arrangement == (("fourbar/drive.pos",), ("fourbar/drive.effort",))
     assert (plots.against, plots.tracer.paths[0].point) == ("fourbar/drive.pos", traced)
     assert view.lens.eye == pytest.approx((1, 1, 1))
+    turned = plots.traces.pinned["fourbar/drive.pos (fast)"].run
+    assert (len(plots.traces.pinned), turned.at(1.0)) == (2, pytest.approx(2 * math.pi, rel=0.01))
+
+    plots.remove("fourbar/drive.pos (fast)")
+    load(user, "dominoes")
+    load(user, "fourbar")
+    assert list(plots.traces.pinned) == ["fourbar/drive.effort (fast)"]
+
+    file = pins_file(user.client.model.robots[0].file)
+    load(user, "dominoes")
+    file.write_bytes(b"of a later version")
+    load(user, "fourbar")
+    assert "pinned runs cannot be read" in user.alert
+    user.ask("run 0.1")
+    plots.pin("new")
+    load(user, "dominoes")
+    assert file.read_bytes() == b"of a later version"
