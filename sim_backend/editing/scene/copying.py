@@ -44,13 +44,14 @@ def along_arc(centre: Vec3, axis: Vec3, angle: float, count: int) -> list[Pose]:
 
 
 def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], label: str = "Repeat") -> list[str]:
-    """Make a copy for each motion, with the joints among the copied things, and return the copies' paths."""
+    """Make a copy for each motion, with the copied things' joints and targets, and return the copies' paths."""
     if len(motions) > MOST_COPIES:
         raise LinkworkError(f"At most {MOST_COPIES} copies can be made at once.")
     with editor.change(label) as outline:
         chosen = _copyable(outline, paths)
         nodes = with_connections(outline, chosen)
-        homes = {node: _home(outline, node) for node in nodes}
+        targets = _targets_of(outline, nodes)
+        homes = {node: _home(outline, node) for node in (*nodes, *targets)}
         texts: dict[Node, list[str]] = {home: [] for home in homes.values()}
         taken: set[str] = set()
         made = []
@@ -61,7 +62,7 @@ def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], l
                 name = outline.unused_name(home, node.path.rpartition("/")[2], taken)
                 taken.add(name)
                 new_paths[node] = f"{home.path}/{name}".lstrip("/")
-                if not outline.body_of(home):
+                if not outline.body_of(home) and node not in targets:
                     changes |= placed(outline, node, outline.written_frame(home).inverse() @ motion, nodes)
             for node, home in homes.items():
                 folder = editor.document(outline.own(home)).path.parent
@@ -183,6 +184,13 @@ def with_connections(outline: Outline, chosen: list[Node]) -> list[Node]:
             nodes.append(connection)
             inside.update(connection.walk())
     return nodes
+
+
+def _targets_of(outline: Outline, nodes: list[Node]) -> list[Node]:
+    """Return the other targets whose robot or frame is in these nodes. A copy keeps its place in its frame."""
+    inside = {part for node in nodes for part in node.walk()}
+    holders = (holder for holder, _, named in outline.references if holder.tag == "target" and named in inside)
+    return [it for it in dict.fromkeys(holders) if it not in inside]
 
 
 def placed(outline: Outline, node: Node, motion: Pose, among: list[Node]) -> Changes:

@@ -2,8 +2,9 @@ import math
 
 import pytest
 
-from sim_backend.editing.scene import deleting, naming, programming, properties
+from sim_backend.editing.scene import copying, deleting, naming, programming, properties
 from sim_backend.formats.elements import ELEMENTS
+from sim_backend.model.pose import Pose
 from sim_backend.model.programs import Grip, Wait
 
 TAUGHT = """<var name="lean" value="40deg"/>
@@ -58,3 +59,13 @@ def test_the_form_takes_the_joint_of_a_targets_pose_from_its_robot(opened):
     assert "panda/panda_joint2" in properties.choices(editor.outline, node, specs["joint"])
     properties.set_target(editor, ["open/pose"], "joint", "panda/panda_joint2")
     assert editor.model.target["open"].joints == {"panda/panda_joint2": 0.04}
+
+
+def test_a_copy_of_a_robot_or_a_part_has_copies_of_its_targets(opened):
+    editor = opened("""<robot name="arm" source="lbr3"/><body name="part" trn="1 0 0" dynamical="false"/>
+      <target name="home" robot="arm"><pose joint="Joint1" value="0.5"/></target>
+      <target name="pick" frame="part" trn="0 0.1 0"/>""")
+    assert copying.repeat(editor, ["arm", "part"], [Pose((0, 0, 2))]) == ["arm_2", "part_2"]
+    targets = {it.path: it for it in editor.model.targets}
+    assert (targets["home"].joints, targets["home_2"].joints) == ({"arm/Joint1": 0.5}, {"arm_2/Joint1": 0.5})
+    assert (targets["pick_2"].frame, targets["pick_2"].pose) == ("part_2", targets["pick"].pose)
