@@ -21,15 +21,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sim_backend.commands.files import Check
 from sim_backend.editing.scene import properties, value_text
 from sim_backend.editing.scene.outline import posed_robot
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.scenebuilder.shapes import color
+from sim_backend.formats.step import is_step
+from sim_backend.formats.storage.files import resolve_relative
 from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.formats.syntax.schema import AttributeSpec
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import Vec3
-from sim_backend.model.source import LinkworkError
+from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.worker.messages import Reply
 from widgets.building.tree import rename
 from widgets.building.variable_menu import offer_variables
 from widgets.common.text import Label, restyle
@@ -159,6 +163,25 @@ class FileField(TextField):
         self.button.clicked.connect(self._choose)
         self.row.insertWidget(1, self.button)
         self.unit.hide()
+
+    def commit(self, *texts: str | None) -> bool:
+        """A STEP file is first converted in the simulation's process, which shows its progress and leaves it cached."""
+        file = resolve_relative(self.nodes[0].span().file, (texts[0] or "").strip())
+        if not (is_step(file) and file.is_file()):
+            return super().commit(*texts)
+        session = self.session
+        edit = partial(properties.set_value, session.editor, self.paths, self.spec.name, texts)
+        scene = session.editor.model.file
+
+        def on_converted(reply: Reply) -> None:
+            if not reply.ok:
+                errors = (it for it in reply.problems if it.severity == "error")
+                session.bench.messages.failed.emit(next(errors, Problem(reply.text)))
+            elif session.editor.model.file == scene and all(path in session.outline.nodes for path in self.paths):
+                session.attempt(edit)
+
+        session.bench.client.send(Check(str(file)), on_converted)
+        return True
 
     def _choose(self) -> None:
         folder = Path(self.nodes[0].span().file).parent

@@ -6,10 +6,12 @@ import struct
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLineEdit
+from scene_builder import Builder
 from step_text import four_bar, step_text
 
 from app.actions.export import LossesDialog
 from sim_backend import formats
+from sim_backend.formats.meshes.cad import conversion
 from widgets.building.join_dialog import JoinDialog
 from widgets.cad.actions import MAKE_MECHANISM
 from widgets.cad.import_dialog import ImportDialog
@@ -113,3 +115,15 @@ def test_selected_parts_are_grouped_and_exported_and_a_truncated_file_is_refused
     user.window.building.additions.add_mesh(write("cut.step", text[:5000]))
     user.wait(lambda: "cut short" in user.alert)
     assert len(user.client.model.bodies) == 1
+
+
+def test_a_step_file_that_is_named_in_properties_is_not_converted_in_the_window(user, write, monkeypatch):
+    monkeypatch.delattr(conversion, "_convert")  # The simulation's process still has it.
+    write("linkage.step", step_text(four_bar()))
+    scene = write("scene.xml", '<scene format="1"><robot name="r" source="fourbar"/></scene>')
+    builder = Builder(user)
+    user.ask(f'load "{scene}"')
+    builder.tab("Properties")
+    builder.bench.selection.set(["r"])
+    builder.fill("source", "linkage.step")
+    assert user.client.model.robot["r"].file.endswith("linkage.step")
