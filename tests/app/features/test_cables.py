@@ -176,6 +176,7 @@ def test_a_place_behind_a_body_is_shown_from_a_side_that_sees_it_and_colours_end
     parts.inspector.show("tension", coloured=True)
     builder.client.timeline.to_present()
     assert parts.colouring.top == 30
+    parts.panel.wants_showing.emit()
     assert [it.quantity.title for it in parts.panel.check_pane.rows.listed[:1]] == ["Tension"]
     assert parts.panel.check_pane.rows.listed[-1].quantity.title == "Clamp load"
 

@@ -40,7 +40,7 @@ def test_a_number_becomes_a_variable_whose_slider_moves_the_model_in_one_undo_st
     user.press("v")
     answer(user, "tail")
     variables = window.studies.variables
-    user.wait(lambda: "tail" in variables.rows)
+    user.wait(lambda: "tail" in variables.notations)
     (before,) = documents.texts().values()
     assert '<var name="tail" value="-0.1"/>' in before
     assert 'trn="$tail 0 0"' in before
