@@ -158,10 +158,12 @@ class Docks(QObject):
         return places
 
     def _show_if_wanted(self, panel: Panel) -> None:
+        listed = self.job is EVERYTHING or any(panel.layout_key in stack for stack in self._listed())
+        self.dock[panel].setVisible(listed and (panel.needed or self._leads(panel)))
+
+    def _leads(self, panel: Panel) -> bool:
         """The first panel of a layout's stack is what the job is about, so it stays even with nothing to show."""
-        stacks, key = self._listed(), panel.layout_key
-        listed = self.job is EVERYTHING or any(key in stack for stack in stacks)
-        self.dock[panel].setVisible(listed and (panel.needed or any(key == stack[0] for stack in stacks)))
+        return any(panel.layout_key == stack[0] for stack in self._listed())
 
     def _follow_needs(self) -> None:
         """A remembered layout may be from a time when something else was open."""
@@ -170,6 +172,10 @@ class Docks(QObject):
 
     def _on_needed_changed(self, panel: Panel) -> None:
         self._optional.add(panel)
+        if not panel.needed and panel.in_sight:  # Qt would bring up the next tab, whose panel may then grow.
+            others = [it for it in self._window.tabifiedDockWidgets(self.dock[panel]) if not it.isHidden()]
+            if others and not self._leads(panel):
+                others[0].raise_()
         self._show_if_wanted(panel)
 
     def _resize(self, left: list[QDockWidget], right: list[QDockWidget], bottom: list[QDockWidget]) -> None:

@@ -157,6 +157,10 @@ class BindDialog(EditDialog):
             gain = usual_speed(axis)
         else:
             gain = min(max(map(abs, axis.range)), math.pi / 2 if axis.turns else 0.1)
+        if kept := mapping.own_channel(self.model, self.joint.currentData()):  # Its other inputs share the gain.
+            port = kept[1]
+            if self.speed.isChecked() == (port.integrates != port.signal.endswith(".targetvel")):
+                gain = abs(port.gain)
         unit = self._unit()
         self.gain.setSuffix(f" {unit.symbol}")
         self.gain.setValue(gain / unit.size)

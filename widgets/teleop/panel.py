@@ -199,7 +199,8 @@ class TeleopPanel(Panel):
         elif axis:
             self.note.setText(f"Left stick: ← → pick a joint, ↑ ↓ move {axis}")
         else:
-            self.note.setText("" if self.bench.client.model.axis else "Open a robot to drive it.")
+            model = self.bench.client.model
+            self.note.setText("" if model.axis or model.winch else "Open a robot to drive it.")
         self.note.setVisible(bool(self.note.text()))
 
     def _show_state(self) -> None:

@@ -165,7 +165,7 @@ def test_the_map_dialog_gives_keys_to_a_winch_and_to_a_joint_of_the_scene_itself
     assert not teleop.buttons["tank"].isEnabled()
     user.ask(Run())
     builder.window.view_panel.take_keyboard()
-    for key, speed in (("k", -0.5), ("Next", 0.5)):  # Its earlier keys stay.
+    for key, speed in (("k", -1.2), ("Next", 1.2)):  # Its earlier keys and their speed stay.
         user.hold(key)
         user.wait(lambda speed=speed: client.frame.wires[0].winches[0].targetvel == pytest.approx(speed))
         user.let_go(key)

@@ -120,3 +120,12 @@ def test_the_keyboard_goes_to_the_view_when_a_layout_hides_the_field_that_had_it
     user.wait(entry.hasFocus)
     switch(user, "build")
     user.wait(user.window.view_panel.view.hasFocus)
+
+
+def test_the_first_tab_comes_up_when_the_panel_in_front_is_no_longer_needed(user):
+    cables = user.window.cabling.panel
+    user.ask(Load("tower_crane"))
+    user.wait(lambda: cables.in_sight)
+    user.ask(Load("dominoes"))
+    user.wait(lambda: user.window.console.in_sight)
+    assert not user.window.studies.panel.built
