@@ -64,6 +64,18 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.parametrize(("program", "status"), [("gentle", 0), ("jerk", 1)])
+def test_a_report_covers_the_program_that_is_named(run, write, program, status):
+    write("gentle.csv", "time,load.force[1]\n0,0\n0.5,-20\n")
+    write("jerk.csv", "time,load.force[1]\n0,0\n0.5,-100\n")
+    programs = "".join(f'<program name="{it}" filename="{it}.csv"/>' for it in ("gentle", "jerk"))
+    scene = write("hanging.xml", HANGING.replace("</scene>", f"{programs}</scene>"))
+    ended, said, page = run(scene, "--program", program)
+    assert ended == status
+    assert f"{program}.csv played" in said
+    assert f"{program}.csv" in page.text
+
+
 def test_the_dress_pack_fails_at_its_short_wrist_span(run, tmp_path):
     status, said, page = run("dress_pack")
     assert status == 1
