@@ -57,7 +57,6 @@ class FileActions:
 
         `then` is told whether all were loaded.
         """
-        from sim_backend.editing.scene.bundle import unpack_bundle
 
         def carry_on(reply: Reply) -> None:
             if reply.ok:
@@ -67,12 +66,12 @@ class FileActions:
 
         if sources:
             try:
-                first = unpack_bundle(Path(sources[0])) if sources[0].lower().endswith(".zip") else sources[0]
+                first = _unpacked(sources[0])
             except LinkworkError as error:
                 self._messages.failed.emit(error.problems[0])
                 carry_on(Reply(0, False))
             else:
-                self._client.send(Load(str(first), alone=alone), carry_on)
+                self._client.send(Load(first, alone=alone), carry_on)
         elif then:
             then(True)
 
@@ -118,3 +117,11 @@ class FileActions:
     def _unload_choices(self) -> list[Action]:
         client = self._client
         return [Action("unload", literal(name), partial(client.send, Unload(name))) for name in client.model.robot]
+
+
+def _unpacked(source: str) -> str:
+    if not source.lower().endswith(".zip"):
+        return source
+    from sim_backend.editing.scene.bundle import unpack_bundle
+
+    return str(unpack_bundle(Path(source)))

@@ -217,6 +217,7 @@ class Docks(QObject):
     def _wrap(self, panel: Panel) -> QDockWidget:
         dock = QDockWidget(panel.windowTitle(), self._window)
         dock.setObjectName(panel.layout_key)
+        _hide_title(dock)  # Most docks are tabs, and laying out the buttons of a title is slow.
         dock.setWidget(panel)
         panel.windowTitleChanged.connect(dock.setWindowTitle)
         panel.wants_showing.connect(dock.show)
@@ -238,9 +239,7 @@ class Docks(QObject):
             )
             blank = dock.titleBarWidget()
             if tabbed and not blank:
-                blank = QWidget(dock)
-                QHBoxLayout(blank).setContentsMargins(0, 0, 0, 0)  # Without a layout its height would count as -1.
-                dock.setTitleBarWidget(blank)
+                _hide_title(dock)
             elif blank and not tabbed:
                 dock.setTitleBarWidget(None)  # type: ignore[arg-type]
                 blank.deleteLater()
@@ -250,6 +249,12 @@ class Docks(QObject):
             return Action("panel", dock.windowTitle(), partial(_toggle, dock), checked=lambda: not dock.isHidden())
 
         return list(map(choice, self.dock.values()))
+
+
+def _hide_title(dock: QDockWidget) -> None:
+    blank = QWidget(dock)
+    QHBoxLayout(blank).setContentsMargins(0, 0, 0, 0)  # Without a layout its height would count as -1.
+    dock.setTitleBarWidget(blank)
 
 
 def _build_in_front(panel: Panel, in_front: bool) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -20,29 +20,18 @@ from PySide6.QtWidgets import (
 
 from sim_backend.editing.drives import tunable
 from sim_backend.editing.scene import naming
+from sim_backend.editing.scene.properties import label_of
 from sim_backend.editing.scene.unrolling import unroll
 from sim_backend.formats.elements import ELEMENTS
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.formats.syntax.schema import AttributeSpec
-from widgets.building.fields import AttributeField, align_units, field_for
-from widgets.building.settings import settings_rows
 from widgets.common.text import ElidedLabel, Label, tooltip
 from widgets.core.panel import LazyPanel
 from widgets.scene_tools.session import EditSession
 
-_LABELS = {
-    "trn": "Position", "rot": "Rotation", "dynamical": "Movable", "auto_mass": "Auto mass", "pmat": "Material",
-    "vmat": "Look", "colorname": "Colour", "cor": "Bounce", "sock": "Socket", "flim": "Force limit", "pos": "Start",
-    "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
-    "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
-    "up": "Up axis", "armature": "Rotor inertia", "no_load_speed": "No-load speed",
-}  # fmt: skip
-"""Every other attribute is labelled with its name in the file."""
-_OWN_LABELS = {
-    ("gear", "up"): "Driving joint", ("gear", "down"): "Driven joint",
-    ("spring", "length"): "Free length", ("spring", "spring"): "Stiffness",
-}  # fmt: skip
-"""In these elements, an attribute has a label of its own."""
+if TYPE_CHECKING:
+    from widgets.building.fields import AttributeField
+
 _RARE = frozenset((
     "inertia", "center", "stationary", "auto_tree", "vel", "angvel", "linear_damping", "angular_damping", "axis",
     "normal", "auto_texcoord", "texture_scale", "texture_offset", "mirror", "prism", "prismdir", "ambient", "emissive",
@@ -97,6 +86,8 @@ class PropertiesPanel(LazyPanel):
         session.bench.selection.watch(self._refresh)
 
     def _fill(self) -> None:
+        from widgets.building.fields import align_units
+
         selected = self._session.selected
         nodes = [node for node in selected if node.tag == selected[0].tag]
         sections, note = self._sections(nodes), self._note(nodes)
@@ -165,6 +156,9 @@ class PropertiesPanel(LazyPanel):
         return f'The joint "{branch.joint.path}" places it.' if branch else ""
 
     def _build(self, nodes: list[Node], sections: list[FormSection], note: str) -> None:
+        from widgets.building.fields import field_for
+        from widgets.building.settings import settings_rows
+
         session, sheet = self._session, QWidget()
         sheet.setObjectName("sheet")
         form = QFormLayout(sheet)
@@ -199,8 +193,7 @@ class PropertiesPanel(LazyPanel):
 
     def _add_row(self, form: QFormLayout, field: AttributeField) -> None:
         spec = field.spec
-        own = _OWN_LABELS.get((field.nodes[0].tag, spec.name)) if field.nodes else None
-        label = Label(own or _LABELS.get(spec.name) or spec.name.replace("_", " ").capitalize())
+        label = Label(label_of(field.nodes[0].tag if field.nodes else "", spec.name))
         turns = " The three angles turn about x, then the new y, then the new z." if spec.type == "rotation" else ""
         about = "The camera's vertical angle of view." if spec.name == "fov" else spec.help
         for widget in (label, field):

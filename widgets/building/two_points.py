@@ -11,7 +11,6 @@ from sim_backend.editing.scene import bores
 from sim_backend.editing.scene.joining import SurfacePoint
 from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.pose import subtract
-from widgets.building.join_dialog import JoinDialog
 from widgets.building.moving import snaps
 from widgets.scene_tools.pointing import cylinder_lines, spot_under
 from widgets.scene_tools.session import EditSession
@@ -130,6 +129,8 @@ class JoinTool(_TwoPoints):
             sketch.label(self._hovered.point, bores.described(self._hovered.cylinder), gap=24.0)
 
     def take(self, spot: SurfacePoint) -> None:
+        from widgets.building.join_dialog import JoinDialog
+
         if self.spots and spot.body != self.spots[0].body:
             self.spots = [self.spots[0], spot]
             dialog = JoinDialog(self.session, self.spots[0], spot, self._axis)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt, QUrl
@@ -12,6 +13,8 @@ from PySide6.QtGui import (
     QDrag,
     QFont,
     QHelpEvent,
+    QImage,
+    QImageReader,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -38,6 +41,17 @@ from widgets.core.panel import Workbench
 
 _PAD = 6
 _Index = QModelIndex | QPersistentModelIndex
+_read_ahead: dict[Path, QImage] = {}
+
+
+def read_ahead(entries: Iterable[LibraryEntry]) -> None:
+    """Decode the pictures of cards that will soon be drawn, on another core. Each waits until it is first drawn."""
+
+    def read(files: list[Path]) -> None:
+        for file in files:
+            _read_ahead[file] = QImageReader(str(file)).read()
+
+    threading.Thread(target=read, args=([it.picture for it in entries if it.picture],)).start()
 
 
 def open_alone(bench: Workbench, source: str, *, run: bool) -> None:
@@ -213,11 +227,14 @@ def _draw_picture(painter: QPainter, area: QRect, entry: LibraryEntry) -> None:
 
 def _cropped(file: Path, size: QSize) -> QPixmap:
     key, picture = f"{file} {size.width()} {size.height()}", QPixmap()
-    if not QPixmapCache.find(key, picture) and picture.load(str(file)):
+    if QPixmapCache.find(key, picture):
+        return picture
+    image = _read_ahead.pop(file) if file in _read_ahead else QImage(str(file))
+    if not image.isNull():
         fill = Qt.AspectRatioMode.KeepAspectRatioByExpanding
-        picture = picture.scaled(size, fill, Qt.TransformationMode.SmoothTransformation)
-        spare = picture.size() - size
-        picture = picture.copy(QRect(QPoint(spare.width() // 2, spare.height() // 2), size))
+        image = image.scaled(size, fill, Qt.TransformationMode.SmoothTransformation)
+        spare = image.size() - size
+        picture = QPixmap.fromImage(image.copy(QRect(QPoint(spare.width() // 2, spare.height() // 2), size)))
         QPixmapCache.insert(key, picture)
     return picture
 

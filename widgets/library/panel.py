@@ -8,11 +8,13 @@ from PySide6.QtWidgets import QLineEdit, QVBoxLayout
 
 from sim_backend.formats import library
 from sim_backend.worker.messages import Loaded
-from widgets.common.library_cards import LibraryCards
+from widgets.common.library_cards import LibraryCards, read_ahead
 from widgets.common.search import ranked
 from widgets.common.text import placeholder
 from widgets.core.panel import Panel, Workbench
 from widgets.library.subjects import by_subject, subject_of
+
+_FIRST_IN_SIGHT = 8
 
 
 class LibraryPanel(Panel):
@@ -34,6 +36,7 @@ class LibraryPanel(Panel):
         for widget in (self.search, self.cards, self.nothing):
             layout.addWidget(widget, int(widget is not self.search))
         self.refresh()
+        read_ahead(self.cards.entries[:_FIRST_IN_SIGHT])
         bench.client.loaded.connect(self._on_loaded)
 
     def refresh(self) -> None:
