@@ -30,6 +30,24 @@ _WITH_UNIT = re.compile(rf"({_PLAIN.pattern}|\([\d.+\-*/^]+\))([A-Za-z°]+|\[[^\
 _EXCLUDES = {"rot": ("axis", "normal"), "axis": ("rot",), "normal": ("rot",), "diffuse": ("colorname",),
              "color": ("colorname",), "ratio": ("radius", "lead"), "radius": ("ratio", "lead"),
              "lead": ("ratio", "radius")}  # fmt: skip
+_LABELS = {
+    "trn": "Position", "rot": "Rotation", "dynamical": "Movable", "auto_mass": "Auto mass", "pmat": "Material",
+    "vmat": "Look", "colorname": "Colour", "cor": "Bounce", "sock": "Socket", "flim": "Force limit", "pos": "Start",
+    "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
+    "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
+    "up": "Up axis", "armature": "Rotor inertia", "no_load_speed": "No-load speed",
+}  # fmt: skip
+"""Every other attribute is labelled with its name in the file."""
+_OWN_LABELS = {
+    ("gear", "up"): "Driving joint", ("gear", "down"): "Driven joint",
+    ("spring", "length"): "Free length", ("spring", "spring"): "Stiffness",
+}  # fmt: skip
+"""In these elements, an attribute has a label of its own."""
+
+
+def label_of(tag: str, name: str) -> str:
+    """Return what the form, and so the step of undo, calls an attribute of an element."""
+    return _OWN_LABELS.get((tag, name)) or _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
 def dimension_of(node: Node, spec: AttributeSpec) -> Dimension:
@@ -132,7 +150,8 @@ def typed(node: Node, spec: AttributeSpec, texts: Sequence[str]) -> str | None:
 
 def set_value(editor: SceneEditor, paths: Iterable[str], name: str, texts: Sequence[str | None]) -> None:
     """Give an attribute of several things what was typed. A component that is None stays as each has it."""
-    with editor.change(f"Change {name}") as outline:
+    paths = list(paths)
+    with editor.change(_step_name(editor, paths, name)) as outline:
         edits = []
         for node in dict.fromkeys(outline[path] for path in paths):
             spec = ELEMENTS[node.tag].attribute[name]
@@ -164,7 +183,8 @@ def choices(outline: Outline, node: Node, spec: AttributeSpec) -> list[str]:
 
 def set_target(editor: SceneEditor, paths: Iterable[str], name: str, target: str) -> None:
     """Make a path attribute name one of `choices`, or nothing."""
-    with editor.change(f"Change {name}"):
+    paths = list(paths)
+    with editor.change(_step_name(editor, paths, name)):
         for path in paths:
             node, named = editor.outline[path], target
             if name == "pmat" and target in adding.MATERIALS:
@@ -228,6 +248,10 @@ def set_view(editor: SceneEditor, eye: Vec3, target: Vec3) -> None:
     points = {"eye": eye, "target": target}
     texts = {name: value_text.numbers(np.round(it, decimals).tolist(), LENGTH, units) for name, it in points.items()}
     set_scene_element(editor, "view", texts)
+
+
+def _step_name(editor: SceneEditor, paths: Sequence[str], name: str) -> str:
+    return f"Change {label_of(editor.outline[paths[0]].tag if paths else '', name)}"
 
 
 def _manual_mass_attributes(outline: Outline, node: Node, mass: float) -> dict[str, str | None]:
