@@ -25,6 +25,7 @@ from sim_backend.model.display_units import MILLIMETRE
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, Vec3, rotation_matrix, vec3
 from widgets.common.dialog_position import stand_beside_the_view
+from widgets.common.save_dialogs import with_ending
 from widgets.common.text import Label
 from widgets.scene_tools.free_space import free_spot
 from widgets.scene_tools.pointing import box_line
@@ -48,7 +49,16 @@ def ask_for_file(parent: QWidget, title: str, endings: Iterable[str], start: Pat
         dialog.setDefaultSuffix(endings[0] if endings else "")
     else:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+
+    def on_chosen() -> None:
+        if file := with_ending(
+            parent.window(), Path(dialog.selectedFiles()[0]), endings[0] if saving and endings else ""
+        ):
+            then(file)
+        else:
+            dialog.rejected.emit()
+
+    dialog.accepted.connect(on_chosen)
     dialog.open()
     return dialog
 

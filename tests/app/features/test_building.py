@@ -328,7 +328,23 @@ def test_the_boxes_of_the_form_end_in_line_and_a_label_has_the_menu_of_its_numbe
     form = builder.parts.properties
     user.wait(lambda: "damper" in form.fields and form.fields["damper"].isVisible())
     user.wait(lambda: len({form.fields[name].boxes[0].width() for name in ("damper", "spring", "pos")}) == 1)
+    builder.edit(lambda: form.fields["pos"].commit("10"))
+    user.wait(lambda: user.window.menus.actions["undo"].text().endswith("Change Start"))
     field = form.fields["break_force"]
     user.click(field.parentWidget().layout().labelForField(field), button=3)
     user.wait(QApplication.activePopupWidget)
     assert QApplication.activePopupWidget().actions()[0].text() == "Make a &Variable…"
+
+
+@pytest.mark.parametrize("name", ["arm", "lab1.2"])
+def test_a_scene_gets_its_ending_whatever_its_name(user, builder, tmp_path, monkeypatch, name):
+    (tmp_path / "work" / "arm").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "work")  # Qt looks for a folder of that name here, and then adds no ending.
+    user.click_action("new_scene")
+    builder.settle(lambda: user.client.model.file)
+    user.press("ctrl+shift+s")
+    builder.dialog()
+    user.type(name)
+    user.press("Return")
+    builder.settle(lambda: name in user.client.model.file.rpartition("/")[2])
+    assert user.client.model.file.endswith(f"/{name}.xml")
