@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from widgets.common.buttons import RowButton
@@ -18,12 +19,13 @@ class ToolsRow(QWidget):
     def __init__(self, messages: Messages) -> None:
         super().__init__()
         self._messages = messages
+        self._labelled: list[QToolButton] = []
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(4, 0, 0, 0)
         self._row.setSpacing(2)
         self.readout = ElidedLabel(tone="faint")
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("t = 000.000 s "))
+        self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance("t = 00.000 s") + 1)
         self._row.addWidget(self.readout, 1)
         self.against = QComboBox()
         self.against.setToolTip("Draw the plots against time, or against one of the plotted signals")
@@ -42,7 +44,16 @@ class ToolsRow(QWidget):
         button.setIconSize(QSize(14, 14))
         button.clicked.connect(lambda: self._messages.attempt(run))
         self._row.addWidget(button)
+        self._labelled += [button] if text else []
         return button
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Drop the labels from the right until the rest fit. Squeezed alike, nearly all buttons would lose theirs."""
+        for button in self._labelled:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for button in reversed(self._labelled):
+            if self._row.sizeHint().width() + self.readout.minimumWidth() > self.width():
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
 
     def offer_signals(self, labels: Mapping[str, str], chosen: str) -> None:
         """List the signals that may lie along x, by name. Time has an empty name."""

@@ -83,3 +83,12 @@ def test_keys_and_the_triad_give_orthographic_views(sketching):
         user.wait(lambda eye=eye: np.allclose(view.lens.axes[2], eye))
     user.press("ctrl+Left")
     user.wait(lambda: not view.lens.orthographic)
+
+
+def test_a_linkage_that_is_opened_again_fills_the_sketch(sketching, write):
+    bar = '<bar length="0.1"><connector name="start"/><connector name="end" along="1"/></bar>'
+    scene = f'<scene format="1"><view eye="1 1 3" target="0 0 0"/><body name="rod" trn="0 0.2 0">{bar}</body></scene>'
+    sketching.user.ask(Load(str(write("rod.xml", scene))))
+    sketching.open()
+    start, end = (sketching.view.project((x, 0.2, 0)) for x in (0, 0.1))
+    assert 0.3 < (end.x() - start.x()) / sketching.view.width() < 0.6

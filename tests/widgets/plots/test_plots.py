@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QToolButton
 
+from widgets.core.panel import Messages
+from widgets.plots.tools_row import ToolsRow
 from widgets.plots.traces import Series
 
 # A mass of 2 kg on a spring of 50 N/m: 5 rad/s, and with 4 N·s/m a damping ratio of 0.2.
@@ -158,3 +160,15 @@ def test_a_spike_of_one_step_shows_however_far_out_the_zoom(place):
     assert len(drawn) < 700
     assert times[drawn.argmax()] == pytest.approx(place / 240, abs=50_000 / 240 / 300)
     assert drawn.max() == 7
+
+
+def test_a_narrow_row_of_buttons_keeps_the_first_labels_whole(qtbot):
+    row = ToolsRow(Messages())
+    qtbot.addWidget(row)
+    buttons = [row.add_button(text, "history", text, lambda: None) for text in ("Whole run", "Previous", "Export")]
+    row.resize(row.sizeHint().width() + row.readout.minimumWidth() - 5, 30)
+    row.grab()
+    labelled = [it.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonTextBesideIcon for it in buttons]
+    assert labelled == [True, True, False]
+    row.grab()
+    assert all(it.width() >= it.sizeHint().width() for it in buttons)

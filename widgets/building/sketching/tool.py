@@ -27,6 +27,8 @@ from widgets.viewport.theme import HIGHLIGHT, SELECTION
 from widgets.viewport.tools import Pointer, Tool
 
 _PIN_PIXELS, _LINK_PIXELS = 11.0, 20.0
+_ROOM = 1.0
+"""A linkage is framed with this share of its own size to spare, to draw in."""
 _FIRST_SHEET = np.array([(-0.25, 0.0, 0.0), (0.25, 0.3, 0.0)])
 """An empty scene's sketch opens on the rectangle between these corners of the plane."""
 
@@ -216,6 +218,9 @@ class SketchTool(Tool):
         if not view.lens.orthographic and bars:
             body = next((it for it in session.paths if it in bars), next(iter(bars)))
             view.look_along(rotate(model.body[body].pose.rot, UNIT_VECTORS[2]))
+            pins = np.array([view.graph.connector_pose(it.path).trn for it in model.connectors if it.body in bars])
+            if len(pins) > 1:
+                view.frame_points(pins + _ROOM * (pins - pins.mean(axis=0)))
         elif not view.lens.orthographic:
             view.show_standard_view("front")
         if model.empty:
