@@ -32,7 +32,7 @@ from sim_backend.formats.syntax.axis_scale import AxisScale
 from sim_backend.formats.syntax.schema import AttributeSpec
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import Vec3
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Reply
 from widgets.building.tree import rename
 from widgets.building.variable_menu import offer_variables
@@ -175,8 +175,7 @@ class FileField(TextField):
 
         def on_converted(reply: Reply) -> None:
             if not reply.ok:
-                errors = (it for it in reply.problems if it.severity == "error")
-                session.bench.messages.failed.emit(next(errors, Problem(reply.text)))
+                session.bench.messages.show_first_error(reply)
             elif session.editor.model.file == scene and all(path in session.outline.nodes for path in self.paths):
                 session.attempt(edit)
 

@@ -14,7 +14,7 @@ from sim_backend.formats.elements.common import STEP_ENDINGS
 from sim_backend.formats.step import is_step
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.model.scene import Model
-from sim_backend.model.source import LinkworkError, Problem
+from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Reply
 from widgets.common.notice import NoticeBar
 from widgets.core.actions import Action
@@ -73,8 +73,7 @@ class CadActions(QObject):
             if reply.ok:
                 self._session.attempt(ask)
             else:
-                errors = (it for it in reply.problems if it.severity == "error")
-                self._session.bench.messages.failed.emit(next(errors, Problem(reply.text)))
+                self._session.bench.messages.show_first_error(reply)
 
         self._session.bench.client.send(Check(str(file)), on_converted)
 

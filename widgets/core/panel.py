@@ -44,6 +44,10 @@ class Messages(QObject):
         except LinkworkError as error:
             self.failed.emit(error.problems[0])
 
+    def show_first_error(self, reply: Reply) -> None:
+        errors = (it for it in reply.problems if it.severity == "error")
+        self.failed.emit(next(errors, Problem(reply.text)))
+
     def show_reply(self, reply: Reply) -> None:
         if reply.ok:
             self.said.emit(reply.text)

@@ -13,7 +13,6 @@ from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEv
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QScrollArea, QVBoxLayout, QWidget
 
 from sim_backend.commands.session import Watch
-from sim_backend.model.names import find_signal
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Samples
@@ -27,9 +26,7 @@ from widgets.plots.traces import Trace, Traces
 if TYPE_CHECKING:
     from widgets.plots.chart import Chart
 
-MOST_TRACES = 64
 FOLLOWED_SECONDS = 20.0
-_MOST_COMPONENTS = 4
 _REDRAW_MS = 100
 _RACING_MS, _RACING_SPEED = 400, 2.0
 """A run that is faster than this scrolls by too quickly to be read, and wants the processor."""
@@ -87,7 +84,7 @@ class PlotsPanel(Panel):
     def plot(self, names: Sequence[str], onto: Chart | None = None, *, apart: bool = False) -> None:
         """Plot signals `onto` a plot, or `apart` in a new one. A plot has one unit, so each may go elsewhere."""
         try:
-            wanted = self._components(names)
+            wanted = self.traces.components(self.bench.client.model, names)
         except LinkworkError as error:
             self.bench.messages.failed.emit(error.problems[0])
             return
@@ -116,7 +113,7 @@ class PlotsPanel(Panel):
                 wanted: dict[str, str] = {}
                 for name in names:
                     with contextlib.suppress(LinkworkError):
-                        wanted |= self._components([name])
+                        wanted |= self.traces.components(self.bench.client.model, [name])
                 self._place(wanted, None, apart=True)
         self.draw_against(against)
         if self.charts:
@@ -294,21 +291,6 @@ class PlotsPanel(Panel):
     def _limit_numbers(self) -> None:
         start, end = self.times_shown
         self.numbers.set_stretch(start + (end - start) / 4, end - (end - start) / 4)
-
-    def _components(self, names: Sequence[str]) -> dict[str, str]:
-        """Return the unit of each single number in these signals, by its full name."""
-        table = signals_of(self.bench.client.model)
-        found: dict[str, str] = {}
-        for name in names:
-            signal, index = find_signal(name, table)
-            size = signal.attribute.size
-            if index is None and size > _MOST_COMPONENTS:
-                raise LinkworkError(f"{signal.name} has {size} components. Type one in the search, as in {name}[0].")
-            indexes = range(size) if index is None else [index]
-            found |= {signal.name if size == 1 else f"{signal.name}[{each}]": signal.unit for each in indexes}
-        if len(found.keys() | self.traces.by_name.keys()) > MOST_TRACES:
-            raise LinkworkError(f"At most {MOST_TRACES} signals can be plotted at once.")
-        return found
 
     def _new_chart(self, unit: str) -> Chart:
         from widgets.plots.chart import Chart  # pyqtgraph is slow to import.

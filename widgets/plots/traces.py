@@ -7,10 +7,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sim_backend.model.names import find_signal
+from sim_backend.model.scene import Model
+from sim_backend.model.signals import signals_of
+from sim_backend.model.source import LinkworkError
 from sim_backend.model.statistics import Statistics
 from sim_backend.model.table import Column, Table
 from sim_backend.worker.messages import Samples
 
+MOST_TRACES = 64
+_MOST_COMPONENTS = 4
 STEPS_KEPT = 144_000
 """Each signal keeps this many steps of a run, which is ten minutes at the usual time step."""
 
@@ -118,6 +124,21 @@ class Traces:
         self.now = 0.0
         self._began = 0.0
         """This run parted from the previous one at this time."""
+
+    def components(self, model: Model, names: Sequence[str]) -> dict[str, str]:
+        """Return the unit of each single number in these signals, by its full name, or raise if they are too many."""
+        table = signals_of(model)
+        found: dict[str, str] = {}
+        for name in names:
+            signal, index = find_signal(name, table)
+            size = signal.attribute.size
+            if index is None and size > _MOST_COMPONENTS:
+                raise LinkworkError(f"{signal.name} has {size} components. Type one in the search, as in {name}[0].")
+            indexes = range(size) if index is None else [index]
+            found |= {signal.name if size == 1 else f"{signal.name}[{each}]": signal.unit for each in indexes}
+        if len(found.keys() | self.by_name.keys()) > MOST_TRACES:
+            raise LinkworkError(f"At most {MOST_TRACES} signals can be plotted at once.")
+        return found
 
     def take(self, samples: Samples) -> None:
         times = samples.rows[:, 0]
