@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.model.pose import UNIT_VECTORS, ZERO, Mat3, Quat, Vec3
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Table, Tables
 from sim_backend.native.vectors import (
     add,
@@ -78,6 +78,8 @@ def begin_body(s: Tables, node: Row, keep_trial: bool) -> None:
     node.inertia[0], node.inertia[1], node.inertia[2] = world_inertia(body, body.q)
     node.added_inertia[0] = node.added_inertia[1] = node.added_inertia[2] = ZERO
     node.mass, node.load, node.iterated, node.before = body.mass, 0.0, 0, stacked(body.vel, body.spin)
+    node.least_moment = body.least_moment
+    prefetch(s.bodies, node.body + 4, 8)
     node.decay = decay_over(body.damping[0], control.kick), decay_over(body.damping[1], control.kick)
     momentum = scale(plus(scale(body.vel, 1 - node.decay[0]), control.gravity, control.kick), body.mass)
     node.momentum = stacked(
@@ -112,7 +114,7 @@ def stabilise(s: Tables, node: Row) -> None:
     control, added = s.control[0], node.added_inertia
     factor, spin = control.h * control.kick * (1.0 if control.posing else 0.5), angular(node.before)
     node.swing_stiffness = abs(dot(spin, components(matrix_of(added), spin)))
-    if factor * node.load <= s.bodies[node.body].least_moment:
+    if factor * node.load <= node.least_moment:
         added[0] = added[1] = added[2] = ZERO
         return
     for k in range(3):
@@ -148,6 +150,7 @@ def _positive_part(m: Mat3) -> Mat3:
 def move_trial(s: Tables, index: int) -> None:
     """Set the pose that a node's trial velocity leads to."""
     body, both, h = s.bodies[s.nodes[index].body], load6(s.velocity, 6 * index), s.control[0].h
+    prefetch(s.bodies, s.nodes[index].body + 8, 5)
     body.trial_x, body.trial_q = (
         plus(body.x, linear(both), h),
         unit(product(exponential(scale(angular(both), h)), body.q)),
@@ -183,6 +186,7 @@ def finish_body(s: Tables, index: int, travel: Row) -> None:
     """Make a body's trial its state, and add how far it has moved to its member's `travel`."""
     control, node, both = s.control[0], s.nodes[index], load6(s.velocity, 6 * index)
     body = s.bodies[node.body]
+    prefetch(s.bodies, node.body + 8, 8)
     body.x, body.q, body.vel, body.spin = body.trial_x, body.trial_q, linear(both), angular(both)
     body.momentum, body.lag = angular_momentum(node, body.spin, control.h), control.h / 2
     body.held_force, body.held_torque = body.force, body.torque

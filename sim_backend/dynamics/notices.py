@@ -103,7 +103,7 @@ class Watch(Struct):
         effort, earlier, self.strained = np.abs(coordinates["effort"]), self.strained, {}
         if forest.loops:
             self._look_at_loops(tables, forest, time)
-        saturated = effort >= 0.999 * coordinates["flim"]
+        saturated = effort >= 0.999 * tables["axes"]["flim"]
         straining = (effort > 0) & (
             saturated | (bool(forest.loops or model.gears) & (np.abs(coordinates["vel"]) < _STALLED))
         )

@@ -2,6 +2,9 @@
 
 Positions are known at the ends of substeps, and velocities at their middles, as in the leapfrog method. A substep of
 length `h` finds the impulses that act at its start, over the `kick` from the last middle to the next.
+
+A large island does not fit the processor's cache, so its step takes as long as its tables take to read. That is why the
+records that it has most of are narrow, and keep together the fields that are used together.
 """
 
 from __future__ import annotations
@@ -9,7 +12,7 @@ from __future__ import annotations
 from sim_backend.collision import records as geometry
 from sim_backend.collision.records import BOUNDS, PATCH_POINTS
 from sim_backend.dynamics.cable_records import CABLE, FIXING, FLUID, POINT, TOUCH
-from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, VEC6, array, record
+from sim_backend.native.layout import BYTE, INDEX, INT, QUAT, REAL, VEC2, VEC3, VEC6, array, in_cache_lines, record
 
 STEP, MAKE_ROWS = range(2)
 """The commands of the compiled library."""
@@ -62,6 +65,8 @@ CONTROL = record(
     powered=INT,  # A damper or a contact governs the motion, so a small error of energy does not build up.
     impact=INT,
     needs_mobility=INT,
+    frictional=INT,  # Some rows are a disc. Otherwise none is carried either.
+    springy=INT,  # Some drive is so lightly damped that it may ring.
     # The sparse factor is laid out for this graph.
     graph_nodes=INT,
     graph_edges=INT,
@@ -75,48 +80,51 @@ CONTROL = record(
 
 MOTION = record(trn=VEC3, rot=QUAT, vel=VEC3, angvel=VEC3)
 """A body's origin at the end of the last step."""
-BODY = record(
-    fixed=INT,
-    weld=INT,  # Bodies that fixed joints hold together share this number, and do not collide.
-    mechanism=INT,  # Bodies that joints connect share this number. For a loose body it is -1.
-    grounded=INT,  # Its mechanism is joined to a fixed body.
-    meets_ground=INT,
-    first_group=INT,
-    groups=INT,
-    first_shape=INT,
-    shapes=INT,
-    first_float=INT,
-    floats=INT,
-    holding=INT,  # It is a jaw that grips this cable, or else this is -1.
-    mass=REAL,
-    inertia=MATRIX3,
-    least_moment=REAL,
-    centre=VEC3,
-    radius=REAL,  # Its shapes lie within this distance of its centre of mass.
-    damping=VEC2,
-    force=VEC3,
-    torque=VEC3,
-    placed=INT,  # Its motion has been written, and its state is to start afresh from that.
-    # The following are its state. `x` is the centre of mass, and the velocities are from `lag` seconds ago.
-    asleep=INT,
-    still=REAL,
-    x=VEC3,
-    q=QUAT,
-    vel=VEC3,
-    spin=VEC3,
-    momentum=VEC3,  # This is the angular momentum.
-    lag=REAL,
-    present_vel=VEC3,
-    present_spin=VEC3,
-    held_force=VEC3,  # The last step's force and torque act until the end of the lag.
-    held_torque=VEC3,
-    # The following hold within a substep.
-    node=INT,
-    trial_x=VEC3,
-    trial_q=QUAT,
-    # Cables pressed on it with this sum of normal forces, and this force in all, at the end of the last step.
-    pressed=REAL,
-    cable_force=VEC3,
+BODY_STATE = {
+    "held_force": VEC3,  # The last step's force and torque act until the end of the lag.
+    "held_torque": VEC3,
+    "momentum": VEC3,  # This is the angular momentum.
+    "still": REAL,
+    "present_vel": VEC3,
+    "present_spin": VEC3,
+    "x": VEC3,  # This is the centre of mass.
+    "q": QUAT,
+    "lag": REAL,  # `vel`, `spin` and `momentum` are from this many seconds ago.
+    "trial_x": VEC3,
+    "trial_q": QUAT,
+    "vel": VEC3,
+    "spin": VEC3,
+    "placed": INDEX,  # Its motion has been written, and its state is to start afresh from that.
+    "asleep": INDEX,
+}
+BODY = in_cache_lines(
+    record(
+        **BODY_STATE,
+        node=INDEX,
+        fixed=INDEX,
+        mechanism=INDEX,  # Bodies that joints connect share this number. For a loose body it is -1.
+        grounded=INDEX,  # Its mechanism is joined to a fixed body.
+        first_shape=INDEX,
+        shapes=INDEX,
+        mass=REAL,
+        least_moment=REAL,
+        radius=REAL,  # Its shapes lie within this distance of its centre of mass.
+        damping=VEC2,
+        force=VEC3,
+        torque=VEC3,
+        centre=VEC3,
+        inertia=MATRIX3,
+        weld=INDEX,  # Bodies that fixed joints hold together share this number, and do not collide.
+        meets_ground=INDEX,
+        first_group=INDEX,
+        groups=INDEX,
+        first_float=INDEX,
+        floats=INDEX,
+        holding=INT,  # It is a jaw that grips this cable, or else this is -1.
+        # Cables pressed on it with this sum of normal forces, and this force in all, at the end of the last step.
+        pressed=REAL,
+        cable_force=VEC3,
+    )
 )
 GROUP = record(index=INT, enable=INT)
 FLOAT = record(
@@ -132,36 +140,63 @@ FLOAT = record(
 )
 """A shape as fluids see it, which `immersion.py` explains."""
 
-JOINT = record(
-    kind=INT,
-    a=INT,  # The socket is on body a, and the plug on body b.
-    b=INT,
-    on=INT,
-    ball=INT,
-    closes_loop=INT,
-    turns=INT,  # It turns about this many axes, of which the next two fields are the first and the last.
-    first_turn=INT,
-    last_turn=INT,
-    sock_trn=VEC3,  # Connectors are placed from their body's centre of mass.
-    sock_rot=QUAT,
-    plug_trn=VEC3,
-    plug_rot=QUAT,
-    size=REAL,  # This length of its mechanism turns a mass into a moment of inertia.
-    break_force=REAL,
-    break_torque=REAL,
-    placed=INT,
-    first_row=INT,
-    rows=INT,
-    sock_arm=VEC3,  # The plug lies here from the centre of body a, and at `plug_arm` from that of body b.
-    plug_arm=VEC3,
-    last_force=VEC3,  # This is of the last substep, while `force` and `torque` are means over the step.
-    force=VEC3,
-    torque=VEC3,
-    overloaded=INT,
-    gap=REAL,
+JOINT_STATE = {
+    "last_force": VEC3,  # This is of the last substep, while `force` and `torque` are means over the step.
+    "force": VEC3,
+    "torque": VEC3,
+    "gap": REAL,
+    "placed": INT,
+}
+JOINT = in_cache_lines(
+    record(
+        **JOINT_STATE,
+        break_force=REAL,
+        break_torque=REAL,
+        free=INT,  # Bit k is set if its coordinate k is free.
+        kind=BYTE,
+        on=BYTE,
+        ball=BYTE,
+        closes_loop=BYTE,
+        overloaded=BYTE,
+        turns=BYTE,  # It turns about this many axes, of which the next two fields are the first and the last.
+        first_turn=BYTE,
+        last_turn=BYTE,
+        a=INDEX,  # The socket is on body a, and the plug on body b.
+        b=INDEX,
+        first_row=INDEX,
+        rows=INDEX,
+        size=REAL,  # This length of its mechanism turns a mass into a moment of inertia.
+        sock_arm=VEC3,  # The plug lies here from the centre of body a, and at `plug_arm` from that of body b.
+        plug_arm=VEC3,
+        sock_trn=VEC3,  # Connectors are placed from their body's centre of mass.
+        sock_rot=QUAT,
+        plug_trn=VEC3,
+        plug_rot=QUAT,
+    )
 )
+COORDINATE_STATE = {
+    "pos": REAL,
+    "vel": REAL,
+    "rate": REAL,  # This is its mean speed over the last substep.
+    "effort": REAL,
+    "misfit": REAL,  # The geometry of an overconstrained loop leaves this error, which no force opposes.
+    "inertia": REAL,  # The drive moves at least this inertia. It is worked out again when `inertia_age` runs out.
+    "mobility": REAL,  # This is its change of speed for a unit impulse, with joints and gears alone.
+    "inertia_age": INDEX,
+    "probe": BYTE,  # Its `mobility` is wanted.
+    "drive_piece": BYTE,
+    "stop_piece": BYTE,
+    "friction_piece": BYTE,
+}
 COORDINATE = record(
-    free=INT,
+    **COORDINATE_STATE,
+    direction=VEC3,  # Within a substep it is measured along or about this, and reaches `trial`.
+    trial=REAL,
+    curve=REAL,
+    impulse=REAL,
+)
+"""One of a joint's six ways to move. Those of joint j are rows 6j to 6j + 5."""
+AXIS = record(
     cyclic=INT,
     range=VEC2,
     vrange=VEC2,
@@ -172,24 +207,8 @@ COORDINATE = record(
     flim=REAL,
     no_load_speed=REAL,
     armature=REAL,
-    rate=REAL,  # This is its mean speed over the last substep.
-    pos=REAL,
-    vel=REAL,
-    effort=REAL,
-    misfit=REAL,  # The geometry of an overconstrained loop leaves this error, which no force opposes.
-    inertia=REAL,  # The drive moves at least this inertia. It is worked out again when `inertia_age` runs out.
-    inertia_age=INT,
-    probe=INT,  # Its `mobility` is wanted: its change of speed for a unit impulse, with joints and gears alone.
-    mobility=REAL,
-    drive_piece=INT,
-    stop_piece=INT,
-    friction_piece=INT,
-    direction=VEC3,  # Within a substep it is measured along or about this, and reaches `trial`.
-    trial=REAL,
-    curve=REAL,
-    impulse=REAL,
 )
-"""One of a joint's six ways to move. Those of joint j are rows 6j to 6j + 5."""
+"""The settings of a free coordinate, in the row of the same number."""
 GEAR = record(
     up=INT,
     down=INT,
@@ -238,35 +257,36 @@ PAIR = record(
 )
 
 MEMBER = record(
-    level=INT,  # Its island's step was last divided by two to this power.
-    patience=INT,  # Substeps may not grow for this many more.
-    next_level=INT,
-    next_patience=INT,
-    active=INT,
     reach=REAL,  # No point of it is expected to move further in this step.
     travel=REAL,
-    stepped=INT,
-    strayed=INT,
-    redo=INT,
-    parent=INT,
-    next=INT,
-    first_neighbour=INT,
-    first_fixing=INT,
+    active=BYTE,
+    stepped=BYTE,
+    level=BYTE,  # Its island's step was last divided by two to this power.
+    next_level=BYTE,
+    strayed=BYTE,
+    redo=BYTE,
+    patience=INDEX,  # Substeps may not grow for this many more.
+    next_patience=INDEX,
+    parent=INDEX,
+    next=INDEX,
+    first_neighbour=INDEX,
+    first_fixing=INDEX,
     # The member that stands for an island heads its lists.
-    first_member=INT,
-    first_joint=INT,
-    first_gear=INT,
-    first_pair=INT,
+    first_member=INDEX,
+    first_joint=INDEX,
+    first_gear=INDEX,
+    first_pair=INDEX,
 )
 """What belongs to an island: the bodies, and after them the cables."""
 NEIGHBOUR = record(other=INT, next=INT)
 """A cable may touch the shape `other`, or the cable -1 - `other`."""
 
 NODE = record(
-    body=INT,
-    held=INT,  # It is part of a mechanism or touches one, so its contacts are not left to iteration.
-    iterated=INT,
+    body=INDEX,
+    held=BYTE,  # It is part of a mechanism or touches one, so its contacts are not left to iteration.
+    iterated=BYTE,
     mass=REAL,
+    least_moment=REAL,
     inertia=MATRIX3,
     added_inertia=MATRIX3,
     load=REAL,
@@ -277,45 +297,47 @@ NODE = record(
     planned=VEC6,
 )
 """A body as the solve of one substep sees it."""
-ROW = record(
-    law=INT,
-    piece=INT,
-    count=INT,
-    rate=REAL,
-    curve=REAL,
-    offset=REAL,
-    base=REAL,
-    penalty=REAL,
-    low=REAL,
-    high=REAL,
-    impulse=REAL,
-    slope=REAL,
-    coupling=REAL,
-    step=REAL,
-    nodes=array(INT, 4),
-    jacobian=array(VEC6, 4),
-    imposed=REAL,
-    slowest=REAL,
-    fastest=REAL,
-    wall=REAL,
-    droop=REAL,
-    dual=REAL,
-    factored_slope=REAL,
-    factored_coupling=REAL,
-    carried=INT,
-    rigid=INT,
-    lands=INT,
-    first_normal=INT,
-    normals=INT,
-    friction=REAL,
-    feedback=REAL,
-    mass=REAL,
-    slack=REAL,
-    play=REAL,
-    faint=REAL,
-    source=INT,
-    role=INT,
-    direction=VEC3,
+ROW = in_cache_lines(
+    record(
+        law=BYTE,
+        piece=BYTE,
+        count=BYTE,
+        role=BYTE,
+        carried=BYTE,
+        rigid=BYTE,
+        lands=BYTE,
+        normals=BYTE,
+        rate=REAL,
+        curve=REAL,
+        impulse=REAL,
+        step=REAL,
+        factored_slope=REAL,
+        penalty=REAL,
+        offset=REAL,
+        base=REAL,
+        slope=REAL,
+        nodes=array(INDEX, 4),
+        imposed=REAL,
+        source=INDEX,
+        first_normal=INDEX,
+        coupling=REAL,
+        mass=REAL,
+        factored_coupling=REAL,
+        slack=REAL,
+        play=REAL,
+        faint=REAL,
+        jacobian=array(VEC6, 4),
+        dual=REAL,
+        low=REAL,
+        high=REAL,
+        slowest=REAL,
+        fastest=REAL,
+        wall=REAL,
+        droop=REAL,
+        friction=REAL,
+        feedback=REAL,
+        direction=VEC3,
+    )
 )
 """One scalar constraint. `constraints/rows.py` says what the fields mean."""
 COLUMN = record(
@@ -332,15 +354,16 @@ COLUMN = record(
 """A node in the sparse factor, with the lists that finding an order needs."""
 LINK = record(node=INT, next=INT)
 
-SAVED = {"bodies": BODY, "joints": JOINT, "coordinates": COORDINATE, "gears": GEAR, "pairs": PAIR}
-SAVED |= {"cables": CABLE, "points": POINT, "fixings": FIXING, "touches": TOUCH}
-"""The tables of an island's state. Each has a twin that holds the start of the step, so that it can be taken again."""
+SAVED = {"bodies": record(**BODY_STATE), "joints": record(**JOINT_STATE), "coordinates": record(**COORDINATE_STATE)}
+SAVED |= {"gears": GEAR, "pairs": PAIR, "cables": CABLE, "points": POINT, "fixings": FIXING, "touches": TOUCH}
+"""The state of an island. Each table has a twin that holds the start of the step, so that it can be taken again."""
 LAYOUT = {
     "control": CONTROL,
     **geometry.LAYOUT,
-    **SAVED,
+    **SAVED | {"bodies": BODY, "joints": JOINT, "coordinates": COORDINATE},
     **{f"saved_{name}": row for name, row in SAVED.items()},
     "motions": MOTION,
+    "axes": AXIS,
     "targets": VEC2,  # These are the target position and speed of each coordinate.
     "groups": GROUP,
     "exclusions": INT,  # These are sorted keys of pairs of bodies that never collide.

@@ -27,6 +27,8 @@ from numba.extending import (
     type_callable,
 )
 
+from sim_backend.native.layout import CACHE_LINE
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
 _BYTES, _INDEX = ir.IntType(8).as_pointer(), ir.IntType(64)
@@ -41,6 +43,10 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """Like `kernel`, for a function that is so short that a call would cost more than its body."""
     return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def prefetch(table: Any, index: int, lines: int) -> None:
+    """Have the processor start to read the first cache lines of a row that will soon be needed. It need not exist."""
 
 
 def entry_point(function: Callable[..., int], layout: Mapping[str, np.dtype[Any]]) -> Any:
@@ -92,7 +98,7 @@ def _type_of(dtype: np.dtype[Any]) -> Any:
     if dtype.names:
         return _RowType(dtype)
     if not dtype.shape:
-        return numba.from_dtype(dtype)
+        return types.int64 if dtype.kind == "i" else numba.from_dtype(dtype)
     if dtype.base == np.float64 and len(dtype.shape) == 1 and dtype.shape[0] <= _LONGEST_TUPLE:
         return types.UniTuple(types.float64, dtype.shape[0])
     return _TableType(np.dtype((dtype.base, dtype.shape[1:])) if dtype.shape[1:] else dtype.base)
@@ -102,22 +108,32 @@ def _table(context: Any, builder: Any, table_type: Any, data: Any, length: Any) 
     return cgutils.make_anonymous_struct(builder, [data, length], context.get_value_type(table_type))
 
 
+def _stored_integer(dtype: np.dtype[Any]) -> Any:
+    return ir.IntType(8 * dtype.itemsize)
+
+
 def _load(context: Any, builder: Any, dtype: np.dtype[Any], address: Any) -> Any:
     seen = _type_of(dtype)
     if isinstance(seen, _RowType):
         return address
     if isinstance(seen, _TableType):
         return _table(context, builder, seen, address, _INDEX(dtype.shape[0]))
+    if dtype.kind == "i":
+        return builder.sext(builder.load(builder.bitcast(address, _stored_integer(dtype).as_pointer())), _INDEX)
     return builder.load(builder.bitcast(address, context.get_value_type(seen).as_pointer()), align=8)
 
 
 def _store(context: Any, builder: Any, dtype: np.dtype[Any], address: Any, value: Any, value_type: Any) -> None:
     seen = _type_of(dtype)
-    value = context.cast(builder, value, value_type, seen)
     if isinstance(seen, _RowType):
-        cgutils.raw_memmove(builder, address, value, _INDEX(dtype.itemsize), 1)
-    else:
-        builder.store(value, builder.bitcast(address, context.get_value_type(seen).as_pointer()), align=8)
+        shorter, longer = sorted((dtype, value_type.record), key=lambda row: row.itemsize)
+        assert shorter.descr == longer.descr[: len(shorter)]
+        cgutils.raw_memmove(builder, address, value, _INDEX(shorter.itemsize), 1)
+        return
+    value = context.cast(builder, value, value_type, seen)
+    if dtype.kind == "i":
+        value = builder.trunc(value, _stored_integer(dtype))
+    builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=dtype.base.itemsize)
 
 
 @infer_getattr
@@ -177,6 +193,18 @@ def _write_element(context: Any, builder: Any, signature: Any, arguments: Any) -
     return context.get_dummy_value()
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    (table, index, lines), word = arguments, ir.IntType(32)
+    intrinsic = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
+    fetch = cgutils.get_or_insert_function(builder.module, intrinsic, "llvm.prefetch.p0")
+    start = builder.mul(index, _INDEX(signature.args[0].element.itemsize))
+    with cgutils.for_range(builder, lines) as line:
+        offset = builder.add(start, builder.mul(line.index, _INDEX(CACHE_LINE)))
+        # The words say that it is to be read, that every cache should keep it, and that it is data.
+        builder.call(fetch, [builder.gep(builder.extract_value(table, 0), [offset]), word(0), word(3), word(1)])
+    return context.get_dummy_value()
+
+
 def _is_indexed(table: Any, index: Any) -> bool:
     return isinstance(table, _TableType) and isinstance(index, types.Integer)
 
@@ -188,5 +216,7 @@ type_callable(operator.getitem)(lambda _: lambda it, at: _type_of(it.element) if
 lower_builtin(operator.getitem, _TableType, types.Integer)(_read_element)
 type_callable(operator.setitem)(lambda _: lambda it, at, value: types.none if _is_indexed(it, at) else None)
 lower_builtin(operator.setitem, _TableType, types.Integer, types.Any)(_write_element)
+type_callable(prefetch)(lambda _: lambda table, index, lines: types.none)
+lower_builtin(prefetch, _TableType, types.Integer, types.Integer)(_prefetch)
 type_callable(len)(lambda _: lambda it: types.int64 if isinstance(it, _TableType) else None)
 lower_builtin(len, _TableType)(lambda _context, builder, _signature, arguments: builder.extract_value(arguments[0], 1))

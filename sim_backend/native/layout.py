@@ -1,7 +1,8 @@
 """How Python and a compiled library share memory: as named tables, each a numpy array of rows.
 
 In a kernel, `tables.bodies[3].mass` reads or writes that array in place. A field or a row of up to six reals is read
-and written as a tuple, and any other array within a row is itself a table. Indices are never negative.
+and written as a tuple, and any other array within a row is itself a table. Indices are never negative. If a
+row's first fields are those of a shorter record, assigning either to the other copies those fields alone.
 """
 
 from __future__ import annotations
@@ -18,12 +19,29 @@ Tables = Any
 """All the tables of a library, as a kernel sees them."""
 
 INT, REAL = np.dtype(np.int64), np.dtype(np.float64)
+BYTE, INDEX = np.dtype(np.int8), np.dtype(np.int32)
+"""These narrow integers are for flags and for the numbers of rows, in tables that must be small to be quick."""
+CACHE_LINE = 64
 VEC2, VEC3, QUAT, VEC6 = (np.dtype((np.float64, (size,))) for size in (2, 3, 4, 6))
 
 
 def record(**fields: np.dtype[Any]) -> np.dtype[Any]:
-    """Return the type of a row with these fields."""
-    return np.dtype(list(fields.items()))
+    """Return the type of a row with these fields. Gaps get fields too, since numpy is slow to copy a row with holes."""
+    filled: list[tuple[str, np.dtype[Any]]] = []
+    for name, field in fields.items():
+        if gap := -np.dtype(filled).itemsize % min(field.base.itemsize, REAL.itemsize):
+            filled.append((f"before_{name}", array(BYTE, gap)))
+        filled.append((name, field))
+    return np.dtype(filled)
+
+
+def in_cache_lines(row: np.dtype[Any]) -> np.dtype[Any]:
+    """Return the type of a row that is padded to whole lines of the processor's cache.
+
+    Their number is odd, so that a pass over one field of a table spreads over the whole cache.
+    """
+    spare = (CACHE_LINE - row.itemsize) % (2 * CACHE_LINE)
+    return record(**{name: row[name] for name in row.names or ()}, padding=array(BYTE, spare))
 
 
 def array(element: np.dtype[Any], count: int) -> np.dtype[Any]:
@@ -58,7 +76,9 @@ class TableSet:
 
     def allocate(self, name: str, rows: int) -> Table:
         """Replace a table with one of zeros, and return that."""
-        self[name] = np.zeros(rows, self._layout[name])
+        element = self._layout[name]
+        memory = np.zeros(rows * element.itemsize + CACHE_LINE, BYTE)
+        self[name] = np.ndarray(rows, element, memory, -memory.ctypes.data % CACHE_LINE)
         return self[name]
 
     def grow(self, name: str, rows: int) -> None:

@@ -49,8 +49,7 @@ def equilibrate(tables: SolverTables, forest: Forest) -> None:
     untouched = ~(search.moving[joints["a"]] | search.moving[joints["b"]])
     joints[untouched] = saved["joints"][untouched]
     tables["coordinates"][untouched.repeat(6)] = saved["coordinates"][untouched.repeat(6)]
-    for name in ("damper", "flim", "damping", "vrange"):
-        tables["coordinates"][name] = saved["coordinates"][name]
+    tables["axes"][:] = saved["axes"]
     joints["overloaded"], tables["cables"]["calm"], tables["cables"]["last_h"] = 0, 0, 0.0
     tables["members"]["level"] = tables["members"]["patience"] = 0
     for name in ("bodies", "cables"):
@@ -80,11 +79,11 @@ class _Search:
         bodies["fixed"] = ~self.moving
 
     def run(self) -> None:
-        tables, coordinates = self._tables, self._tables["coordinates"]
+        tables, axes = self._tables, self._tables["axes"]
         tables.control["posing"], tables["targets"][:, 1] = 1, 0.0
-        holds = (coordinates["spring"] == 0) & (coordinates["damper"] > 0) & (coordinates["flim"] > 0)
-        coordinates["damper"], coordinates["flim"][holds] = _HOLDING * holds, np.inf
-        coordinates["damping"], coordinates["vrange"] = 0.0, (-np.inf, np.inf)
+        holds = (axes["spring"] == 0) & (axes["damper"] > 0) & (axes["flim"] > 0)
+        axes["damper"], axes["flim"][holds] = _HOLDING * holds, np.inf
+        axes["damping"], axes["vrange"] = 0.0, (-np.inf, np.inf)
         tables["bodies"]["damping"] = tables["cables"]["damping"] = 0.0
         self._enlist()
         step, gone, calm, ceiling = self._timestep, 0.0, 0, _LONGEST_STEP

@@ -13,7 +13,7 @@ ARMATURE = 5
 
 @kernel
 def add_armature(s: Tables, index: int) -> None:
-    control, c = s.control[0], s.coordinates[index]
-    row = open_row(s, c.armature, -(c.vel if control.kick == control.h / 2 else c.rate))  # The first has no lag.
+    control, c, axis = s.control[0], s.coordinates[index], s.axes[index]
+    row = open_row(s, axis.armature, -(c.vel if control.kick == control.h / 2 else c.rate))  # The first has no lag.
     add_coordinate(s, row, index, 1.0)
     row.role = ARMATURE

@@ -24,15 +24,15 @@ DRIVE = 1
 
 
 @inlined
-def is_driven(coordinate: Row) -> bool:
-    limited = coordinate.vrange[0] > -math.inf or coordinate.vrange[1] < math.inf
-    return bool((coordinate.spring > 0 or coordinate.damper > 0 or limited) and coordinate.flim > 0)
+def is_driven(axis: Row) -> bool:
+    limited = axis.vrange[0] > -math.inf or axis.vrange[1] < math.inf
+    return bool((axis.spring > 0 or axis.damper > 0 or limited) and axis.flim > 0)
 
 
 @inlined
-def may_ring(coordinate: Row, step: float) -> bool:
+def may_ring(axis: Row, step: float) -> bool:
     """Whether its damper is so light that the inertia decides if the step can follow its spring."""
-    return bool(coordinate.spring * step > coordinate.damper)
+    return bool(axis.spring * step > axis.damper)
 
 
 @inlined
@@ -51,38 +51,39 @@ def ball_error(s: Tables, first: int) -> Vec3:
 @inlined
 def position_error(s: Tables, index: int) -> float:
     error: float = s.targets[index][0] - s.coordinates[index].pos
-    return wrap(error) if s.coordinates[index].cyclic else error
+    return wrap(error) if s.axes[index].cyclic else error
 
 
 @kernel
 def add_drive(s: Tables, index: int, error: float) -> float:
     """Add the row of a drive whose target is `error` away, and return its penalty."""
-    control, c = s.control[0], s.coordinates[index]
+    control, c, axis = s.control[0], s.coordinates[index], s.axes[index]
     row = open_row(s, 0.0, 0.0)
     add_coordinate(s, row, index, 1.0)
     row.role, row.piece, row.base = (
         DRIVE,
         c.drive_piece,
-        control.kick * (c.spring * error + c.damper * s.targets[index][1]),
+        control.kick * (axis.spring * error + axis.damper * s.targets[index][1]),
     )
     row.low, row.high, row.slowest, row.fastest = (
-        -control.kick * c.flim,
-        control.kick * c.flim,
-        c.vrange[0],
-        c.vrange[1],
+        -control.kick * axis.flim,
+        control.kick * axis.flim,
+        axis.vrange[0],
+        axis.vrange[1],
     )
-    if c.flim < math.inf:
-        row.droop = control.kick * c.flim / c.no_load_speed
-    if c.flim == math.inf and abs(row.piece) == 2:
+    if axis.flim < math.inf:
+        row.droop = control.kick * axis.flim / axis.no_load_speed
+    if axis.flim == math.inf and abs(row.piece) == 2:
         row.piece = UNKNOWN
     set_damping(s, row)
-    control.needs_mobility |= c.probe or (may_ring(c, control.step) and c.inertia_age <= 0)
-    control.powered |= c.damper > 0
+    control.springy |= may_ring(axis, control.step)
+    control.needs_mobility |= c.probe or (may_ring(axis, control.step) and c.inertia_age <= 0)
+    control.powered |= axis.damper > 0
     return float(row.penalty)
 
 
 @kernel
 def set_damping(s: Tables, row: Row) -> None:
-    control, c = s.control[0], s.coordinates[row.source]
-    row.penalty = control.kick * max(c.damper, c.spring * control.step - c.inertia / control.step)
+    control, c, axis = s.control[0], s.coordinates[row.source], s.axes[row.source]
+    row.penalty = control.kick * max(axis.damper, axis.spring * control.step - c.inertia / control.step)
     row.wall = RIGID * (inertia_scale(s, row.source) + row.penalty / 100)

@@ -11,7 +11,7 @@ import math
 from sim_backend.dynamics.constraints.rows import add_body
 from sim_backend.dynamics.records import CONE, DISTANCE
 from sim_backend.model.pose import ZERO, Quat, Vec3
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
     add,
@@ -53,6 +53,9 @@ def measure_joint(s: Tables, index: int, at_start: bool) -> None:
     """Set each coordinate's `trial` from the bodies' trial poses; or `at_start`, its `pos` and `direction` too."""
     joint, c, first = s.joints[index], s.coordinates, 6 * index
     a, b = s.bodies[joint.a], s.bodies[joint.b]
+    prefetch(s.joints, index + 4, 5)
+    prefetch(s.bodies, joint.b + 4, 6)
+    prefetch(c, first + 24, 11)
     xa, qa, xb, qb = (a.x, a.q, b.x, b.q) if at_start else (a.trial_x, a.trial_q, b.trial_x, b.trial_q)
     sock, plug = product(qa, joint.sock_rot), product(qb, joint.plug_rot)
     sock_arm, plug_arm = rotated(qa, joint.sock_trn), rotated(qb, joint.plug_trn)

@@ -16,12 +16,12 @@ FRICTION = 3
 
 @kernel
 def add_losses(s: Tables, index: int) -> None:
-    control, c = s.control[0], s.coordinates[index]
-    if c.damping > 0:
-        add_coordinate(s, open_row(s, control.kick * c.damping, 0.0), index, 1.0)
-    if c.friction > 0:
+    control, c, axis = s.control[0], s.coordinates[index], s.axes[index]
+    if axis.damping > 0:
+        add_coordinate(s, open_row(s, control.kick * axis.damping, 0.0), index, 1.0)
+    if axis.friction > 0:
         row = open_row(s, RIGID * inertia_scale(s, index), 0.0)
         add_coordinate(s, row, index, 1.0)
         row.role, row.piece = FRICTION, c.friction_piece
-        row.low, row.high = -control.kick * c.friction, control.kick * c.friction
+        row.low, row.high = -control.kick * axis.friction, control.kick * axis.friction
     control.powered = 1

@@ -9,13 +9,19 @@ from sim_backend.dynamics.constraints.drives import DRIVE, add_drive, ball_error
 from sim_backend.dynamics.constraints.joint_frames import measure_joint, relative_velocity
 from sim_backend.dynamics.constraints.joint_friction import FRICTION, add_losses
 from sim_backend.dynamics.constraints.locks import add_lock
+from sim_backend.dynamics.constraints.rows import SCALARS, row_in_turn
 from sim_backend.dynamics.constraints.stops import STOP, add_stop
 from sim_backend.dynamics.inertia import add_geometric_stiffness, trial_velocity
 from sim_backend.dynamics.records import DISTANCE, FRAME, UNKNOWN, WITHIN
 from sim_backend.model.pose import ZERO
-from sim_backend.native.kernels import kernel
-from sim_backend.native.layout import Tables
+from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import clip, dot, negated, norm, plus, scale
+
+
+@inlined
+def _is_free(joint: Row, coordinate: int) -> bool:
+    return bool(joint.free >> coordinate & 1)
 
 
 @kernel
@@ -23,23 +29,23 @@ def add_joint(s: Tables, index: int) -> None:
     control, joint = s.control[0], s.joints[index]
     measure_joint(s, index, True)
     joint.first_row = control.rows
-    turn = ball_error(s, 6 * index + 3) if joint.ball and s.coordinates[6 * index + 3].spring > 0 else ZERO
+    turn = ball_error(s, 6 * index + 3) if joint.ball and s.axes[6 * index + 3].spring > 0 else ZERO
     for at in range(6 * index, 6 * index + 6):
-        c = s.coordinates[at]
+        c, axis = s.coordinates[at], s.axes[at]
         c.impulse = 0.0
-        if not c.free:
+        if not _is_free(joint, at % 6):
             if joint.placed:
                 c.misfit = c.pos if joint.closes_loop else 0.0
             add_lock(s, at)
             continue
         drive_penalty = 0.0
-        if is_driven(c):
+        if is_driven(axis):
             drive_penalty = add_drive(s, at, turn[at % 3] if joint.ball and at % 6 >= 3 else position_error(s, at))
-        if c.range[0] > -math.inf or c.range[1] < math.inf:
+        if axis.range[0] > -math.inf or axis.range[1] < math.inf:
             add_stop(s, at, drive_penalty)
-        if c.damping > 0 or c.friction > 0:
+        if axis.damping > 0 or axis.friction > 0:
             add_losses(s, at)
-        if c.armature > 0:
+        if axis.armature > 0:
             add_armature(s, at)
     joint.rows = control.rows - joint.first_row
     control.loops |= joint.closes_loop
@@ -60,7 +66,8 @@ def bend_joint(s: Tables, index: int) -> None:
         slide.curve = (slide.trial - slide.pos) * rate - dot(slide.direction, vel)
         turn.curve = 0.0 if joint.ball else (turn.trial - turn.pos) * rate - dot(turn.direction, spin)
     for at in range(joint.first_row, joint.first_row + joint.rows):
-        s.rows[at].curve = s.coordinates[s.rows[at].source].curve
+        row = row_in_turn(s, at, SCALARS)
+        row.curve = s.coordinates[row.source].curve
 
 
 @kernel
@@ -68,7 +75,7 @@ def record_joint(s: Tables, index: int) -> None:
     """Add a substep's impulses to the joint's sums, and remember which piece of its law each row was on."""
     control, joint = s.control[0], s.joints[index]
     for at in range(joint.first_row, joint.first_row + joint.rows):
-        row = s.rows[at]
+        row = row_in_turn(s, at, SCALARS)
         c = s.coordinates[row.source]
         c.impulse, c.rate = c.impulse + row.impulse, row.rate + row.curve
         if row.role == DRIVE:
@@ -95,8 +102,9 @@ def record_joint(s: Tables, index: int) -> None:
 def begin_sums(s: Tables, index: int) -> None:
     joint = s.joints[index]
     joint.force, joint.torque, joint.overloaded = ZERO, ZERO, 0
-    for at in range(6 * index, 6 * index + 6):
-        s.coordinates[at].effort = 0.0
+    for k in range(6):
+        if _is_free(joint, k):
+            s.coordinates[6 * index + k].effort = 0.0
 
 
 @kernel
@@ -105,9 +113,10 @@ def end_sums(s: Tables, index: int) -> None:
     joint, rate = s.joints[index], 1 / s.control[0].kicks
     joint.force, joint.torque = scale(joint.force, rate), scale(joint.torque, rate)
     joint.overloaded |= norm(joint.force) > joint.break_force or norm(joint.torque) > joint.break_torque
-    for at in range(6 * index, 6 * index + 6):
-        c = s.coordinates[at]
-        c.effort, c.inertia_age = c.effort * rate, c.inertia_age - 1
+    for k in range(6):
+        if _is_free(joint, k):
+            c = s.coordinates[6 * index + k]
+            c.effort, c.inertia_age = c.effort * rate, max(c.inertia_age - 1, 0)
 
 
 @kernel
@@ -121,13 +130,13 @@ def read_joint(s: Tables, index: int) -> None:
     vel, spin = relative_velocity(joint, a.present_vel, a.present_spin, b.present_vel, b.present_spin)
     square = 0.0
     for k in range(6):
-        c = s.coordinates[6 * index + k]
+        c, axis = s.coordinates[6 * index + k], s.axes[6 * index + k]
         c.vel = dot(c.direction, vel if k < 3 else spin)
-        if joint.on and abs(c.effort) < c.flim:
-            c.vel = clip(c.vel, c.vrange[0], c.vrange[1])
-        if k < 3 and joint.kind == FRAME and not c.free:
+        if joint.on and _is_free(joint, k) and abs(c.effort) < axis.flim:
+            c.vel = clip(c.vel, axis.vrange[0], axis.vrange[1])
+        if k < 3 and joint.kind == FRAME and not _is_free(joint, k):
             square += c.pos**2
         elif k == 0 and joint.kind == DISTANCE:
-            square += (c.pos - clip(c.pos, c.range[0], c.range[1])) ** 2
+            square += (c.pos - clip(c.pos, axis.range[0], axis.range[1])) ** 2
     joint.gap = math.sqrt(square)
     control.overloaded |= joint.on and joint.overloaded

@@ -21,33 +21,57 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.records import DISC, DISC_PARTNER, NEEDS_ROWS, SCALAR, UNKNOWN
+from sim_backend.dynamics.records import DISC, DISC_PARTNER, NEEDS_ROWS, SCALAR, UNKNOWN, WITHIN
 from sim_backend.model.pose import Vec3
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Table, Tables
 from sim_backend.native.vectors import Vec6, accumulate6, dot, dot6, load6, plus6, stacked
 
 RIGID = 1e6
 """A rigid row's penalty is this many times its island's mass. It then gives way by 0.2 nm under the island's weight."""
+SCALARS, WITH_JACOBIAN, _WHOLE = 2, 4, 7
+"""So many cache lines hold a row's rate and impulse, those with the Jacobian of two nodes, and all of it."""
+_AHEAD = 36
 
 
-@kernel
-def open_row(s: Tables, penalty: float, offset: float) -> Row:
-    """Return a new row with a linear law. If the table is full, the step is marked to be taken again."""
+@inlined
+def row_in_turn(s: Tables, index: int, lines: int) -> Row:
+    """Return a row in a pass over all of them, and start to read that many cache lines of a later one."""
+    prefetch(s.rows, index + _AHEAD, lines)
+    return s.rows[index]
+
+
+@inlined
+def _next_row(s: Tables, penalty: float, offset: float, lines: int) -> Row:
+    """Return a new row, whose limits are not set. If the table is full, the step is marked to be taken again."""
     control = s.control[0]
     if control.rows < len(s.rows):
         control.rows += 1
     else:
         control.status = NEEDS_ROWS
-    row = s.rows[control.rows - 1]
+    row = row_in_turn(s, control.rows - 1, lines)
     row.law, row.piece, row.count, row.penalty, row.offset = SCALAR, UNKNOWN, 0, penalty, offset
-    row.base = row.curve = row.imposed = row.wall = row.impulse = row.dual = row.faint = row.droop = row.play = (
-        row.coupling
-    ) = 0.0
-    row.low = row.slowest = -math.inf
-    row.high = row.fastest = row.mass = math.inf
+    row.base = row.curve = row.imposed = row.impulse = row.faint = row.play = row.coupling = 0.0
     row.carried = row.rigid = row.lands = row.normals = row.role = 0
-    row.slack, row.source = 1.0, -1
+    row.mass, row.slack, row.source = math.inf, 1.0, -1
+    return row
+
+
+@kernel
+def open_row(s: Tables, penalty: float, offset: float) -> Row:
+    """Return a new row with a linear law."""
+    row = _next_row(s, penalty, offset, _WHOLE)
+    row.wall = row.dual = row.droop = 0.0
+    row.low = row.slowest = -math.inf
+    row.high = row.fastest = math.inf
+    return row
+
+
+@inlined
+def open_lock_row(s: Tables, penalty: float, offset: float) -> Row:
+    """Return a new rigid row. It never leaves its piece, so nothing reads its limits."""
+    row = _next_row(s, penalty, offset, WITH_JACOBIAN)
+    row.piece, row.rigid, row.lands = WITHIN, 1, 1
     return row
 
 
@@ -105,6 +129,6 @@ def clear(vector: Table, nodes: int) -> None:
 def spread_impulses(s: Tables, vector: Table) -> None:
     """Add the impulses of all directly solved rows to a vector."""
     for index in range(s.control[0].first_direct, s.control[0].rows):
-        row = s.rows[index]
+        row = row_in_turn(s, index, WITH_JACOBIAN)
         if row.impulse:
             spread(row, vector, row.impulse)

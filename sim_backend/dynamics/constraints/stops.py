@@ -26,11 +26,14 @@ def _speed_limit(control: Row, room: float) -> float:
 
 @kernel
 def add_stop(s: Tables, index: int, drive_penalty: float) -> None:
-    control, c = s.control[0], s.coordinates[index]
+    control, c, axis = s.control[0], s.coordinates[index], s.axes[index]
     row = open_row(s, 0.0, 0.0)
     add_coordinate(s, row, index, 1.0)
-    row.slowest, row.fastest = -_speed_limit(control, c.pos - c.range[0]), _speed_limit(control, c.range[1] - c.pos)
+    row.slowest, row.fastest = (
+        -_speed_limit(control, c.pos - axis.range[0]),
+        _speed_limit(control, axis.range[1] - c.pos),
+    )
     if row.slowest > row.fastest:
-        row.slowest = row.fastest = row.fastest if c.pos > c.range[1] else row.slowest
+        row.slowest = row.fastest = row.fastest if c.pos > axis.range[1] else row.slowest
     row.wall = RIGID * (inertia_scale(s, index) + drive_penalty / 100)  # It must outweigh the stiffest drive.
     row.role, row.piece, row.lands = STOP, c.stop_piece, 1

@@ -13,7 +13,7 @@ from sim_backend.dynamics.constraints.laws import (
     set_duals,
     unlimited_pair,
 )
-from sim_backend.dynamics.constraints.rows import measure
+from sim_backend.dynamics.constraints.rows import SCALARS, WITH_JACOBIAN, measure, row_in_turn, spread
 from sim_backend.dynamics.records import AT_HIGH, AT_LOW, DISC, DISC_PARTNER, PULLING, SCALAR, UNKNOWN, WITHIN
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -29,23 +29,24 @@ def _stays_taut(row: Row) -> bool:
     return bool(row.role == PULLING and row.piece == WITHIN and row.impulse > -row.faint)
 
 
-@kernel
-def measure_rates(s: Tables, first: int) -> None:
-    for index in range(first, s.control[0].rows):
-        row = s.rows[index]
-        row.rate, row.step, row.factored_slope = measure(row, s.velocity) + row.imposed, 0.0, -1.0
+@inlined
+def _measure_rate(s: Tables, row: Row) -> None:
+    row.rate, row.factored_slope = measure(row, s.velocity) + row.imposed, -1.0
+    row.step = 0.0
 
 
 @kernel
 def linearise_rows(s: Tables, first_fresh: int, cautious: bool) -> bool:
-    """Set every row's impulse and slope, and return whether the matrix must be factorised again.
+    """Set every row's slope, and its impulse, which is added to the residual. Return whether the factor is stale.
 
     Rows from `first_fresh` on are new, and start on the piece that they were on in the last substep. If `cautious`,
     every row is on the piece that its rate gives, as a line search needs.
     """
     control, stale = s.control[0], False
     for index in range(control.first_direct, control.rows):
-        row = s.rows[index]
+        row = row_in_turn(s, index, WITH_JACOBIAN)
+        if index >= first_fresh and row.law != DISC_PARTNER:
+            _measure_rate(s, row)
         assumed = index >= first_fresh and row.piece != UNKNOWN and not cautious
         if row.law == SCALAR:
             u = row.rate + row.curve
@@ -56,18 +57,23 @@ def linearise_rows(s: Tables, first_fresh: int, cautious: bool) -> bool:
             row.impulse, row.slope = on_piece(row, u, piece)
             stale |= row.slope != row.factored_slope
         elif row.law == DISC:
-            partner = s.rows[index + 1]
+            partner, control.frictional = s.rows[index + 1], 1
+            if index >= first_fresh:
+                _measure_rate(s, partner)
             linearise_disc(row, partner, assumed and row.piece == WITHIN and row.friction > 0)
             change = abs(row.slope - row.factored_slope) + abs(partner.slope - partner.factored_slope)
             change += 2 * abs(row.coupling - row.factored_coupling)
             stale |= row.factored_slope < 0 or change > _STALE_SLOPE * min(row.slope + partner.slope, row.mass)
+        if row.impulse:
+            spread(row, s.residual, row.impulse)
     return stale
 
 
 @kernel
-def measure_steps(s: Tables) -> None:
+def _measure_steps(s: Tables) -> None:
     for index in range(s.control[0].first_direct, s.control[0].rows):
-        s.rows[index].step = measure(s.rows[index], s.direction)
+        row = row_in_turn(s, index, WITH_JACOBIAN)
+        row.step = measure(row, s.direction)
 
 
 @inlined
@@ -104,6 +110,7 @@ def _cost_slope(s: Tables, share: float, descent: float) -> float:
 @kernel
 def line_search(s: Tables, descent: float) -> float:
     """Return the share of the Newton step at which the cost is least, by false position and bisection in turn."""
+    _measure_steps(s)
     low, high, at_low, at_high = 0.0, 1.0, -descent, _cost_slope(s, 1.0, descent)
     for attempt in range(40):
         if at_high <= (1e-3 if attempt else 0.3) * descent:  # A whole step that overshoots a little is kept.
@@ -124,11 +131,15 @@ def take_step(s: Tables, share: float) -> None:
     After a whole step, those impulses balance the momenta.
     """
     for index in range(s.control[0].first_direct, s.control[0].rows):
-        row = s.rows[index]
+        row = row_in_turn(s, index, WITH_JACOBIAN)
+        row.step = measure(row, s.direction)
         row.rate += share * row.step
-        row.impulse -= share * _expected_change(s, index)
-        if row.law == DISC_PARTNER:
-            set_duals(s.rows[index - 1], row, s.rows[index - 1].impulse, row.impulse)
+        if row.law != DISC:
+            row.impulse -= share * _expected_change(s, index)
+        if row.law == DISC_PARTNER:  # The two rows of a disc change together, once both have been measured.
+            first = s.rows[index - 1]
+            first.impulse -= share * _expected_change(s, index - 1)
+            set_duals(first, row, first.impulse, row.impulse)
 
 
 @inlined
@@ -143,7 +154,8 @@ def normal_impulse(s: Tables, disc: Row) -> float:
 @kernel
 def carry_impulses(s: Tables, following: float) -> None:
     """Let carried rows start from their present impulses, and move friction's limits that share of the way."""
-    for index in range(s.control[0].first_direct, s.control[0].rows):
+    control = s.control[0]
+    for index in range(control.first_direct, control.rows if control.frictional else 0):
         row = s.rows[index]
         if row.law == SCALAR and row.carried:
             row.base = max(row.impulse, 0.0)
@@ -159,7 +171,7 @@ def worst_miss(s: Tables, tolerance: float, leniency: float) -> float:
     """Return how far the worst row's impulse is from its law, as a multiple of what a `tolerance` of speed allows."""
     worst = 0.0
     for index in range(s.control[0].first_direct, s.control[0].rows):
-        row = s.rows[index]
+        row = row_in_turn(s, index, SCALARS + 1)
         if row.law == SCALAR:
             u = row.rate + row.curve
             impulse, slope = on_piece(row, u, WITHIN if row.rigid or _stays_taut(row) else piece_at(row, u))

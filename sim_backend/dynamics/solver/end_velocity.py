@@ -10,7 +10,7 @@ import math
 
 from sim_backend.dynamics.cables.rod import set_momentum_change
 from sim_backend.dynamics.constraints.armature import ARMATURE
-from sim_backend.dynamics.constraints.rows import clear, spread
+from sim_backend.dynamics.constraints.rows import WITH_JACOBIAN, clear, row_in_turn, spread
 from sim_backend.dynamics.inertia import inverted, world_inertia
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.sparse import factor
@@ -26,7 +26,7 @@ def find_end_velocities(s: Tables, island: Row) -> None:
     control, side, half = s.control[0], s.direction, s.control[0].h / 2
     clear(side, control.nodes)
     for index in range(control.first_direct, control.rows):
-        row = s.rows[index]
+        row = row_in_turn(s, index, WITH_JACOBIAN)
         excess = row.rate + 2 * row.curve if row.lands else row.curve
         lasting = 0.0 if row.role == ARMATURE else row.impulse * half / control.kick
         spread(row, side, lasting - row.factored_slope * excess)

@@ -66,7 +66,7 @@ def _mobility(s: Tables, row: Row) -> float:
 
 @inlined
 def _rings(s: Tables, row: Row) -> bool:
-    return bool(row.role == DRIVE and may_ring(s.coordinates[row.source], s.control[0].step))
+    return bool(row.role == DRIVE and may_ring(s.axes[row.source], s.control[0].step))
 
 
 @kernel

@@ -15,7 +15,6 @@ from sim_backend.dynamics import inertia
 from sim_backend.dynamics.cables import fixings, rod, touches
 from sim_backend.dynamics.constraints.gears import bend_gear
 from sim_backend.dynamics.constraints.joints import bend_joint
-from sim_backend.dynamics.constraints.rows import spread_impulses
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.solver import active_set
 from sim_backend.dynamics.sparse import factor, ordering
@@ -73,25 +72,37 @@ def _follow_trial(s: Tables, island: Row) -> None:
 
 
 @kernel
-def _find_direction(s: Tables, island: Row, refactorise: bool) -> float:
-    """Solve for the Newton step, and return the rate at which the cost starts to fall along it."""
+def _assemble(s: Tables, island: Row) -> None:
+    """Set the residual of the bodies and the cables, without the rows. With cables, start a new matrix too."""
     control, cable = s.control[0], first_cable(s, island)
-    if refactorise:
-        factor.clear_matrix(s)
     for node in range(control.body_nodes):
         inertia.set_residual(s, node)
-        if refactorise:
-            inertia.set_mass_block(s, node)
+    if cable >= 0:
+        factor.clear_matrix(s)
     while cable >= 0:
         if s.cables[cable - len(s.bodies)].wire:
             segments.assemble(s, s.cables[cable - len(s.bodies)])
         else:
             rod.assemble(s, s.cables[cable - len(s.bodies)])
         cable = s.members[cable].next
-    spread_impulses(s, s.residual)
-    if refactorise:
-        factor.add_rows(s)
-        factor.factorise(s)
+
+
+@kernel
+def _refactorise(s: Tables) -> None:
+    control = s.control[0]
+    if control.nodes == control.body_nodes:
+        factor.clear_matrix(s)
+    for node in range(control.body_nodes):
+        inertia.set_mass_block(s, node)
+    for index in range(control.first_direct, control.rows):
+        factor.add_slope(s, index)
+    factor.factorise(s)
+
+
+@kernel
+def _find_direction(s: Tables) -> float:
+    """Solve for the Newton step, and return the rate at which the cost starts to fall along it."""
+    control = s.control[0]
     residual, direction, descent = s.residual, s.direction, 0.0
     for index in range(6 * control.nodes):
         direction[index] = residual[index]
@@ -132,17 +143,18 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
             lay_out(s, island)
             if control.status or (divisible and searches > _MOST_SEARCHES):
                 return UNSOLVED
-            active_set.measure_rates(s, first_fresh)
         elif worst <= 1:
             return SOLVED
         control.iterations += 1
         cautious = since >= _WHOLE_STEPS
+        _assemble(s, island)
         stale = active_set.linearise_rows(s, first_fresh, cautious)
         first_fresh, since = control.rows, since + 1
-        descent = _find_direction(s, island, stale or has_cables or iteration == 0)
+        if stale or has_cables or iteration == 0:
+            _refactorise(s)
+        descent = _find_direction(s)
         if not abs(descent) < math.inf:
             return DIVERGED
-        active_set.measure_steps(s)
         share, turn = active_set.line_search(s, descent) if cautious else 1.0, 0.0
         if has_cables:
             turn = share * max(rod.widest_turn(s, island, s.direction), segments.widest_turn(s, island, s.direction))

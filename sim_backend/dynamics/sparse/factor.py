@@ -6,6 +6,7 @@ first and its columns to the second. A cable's point uses only four rows and col
 
 from __future__ import annotations
 
+from sim_backend.dynamics.constraints.rows import WITH_JACOBIAN, row_in_turn
 from sim_backend.dynamics.records import DISC, DISC_PARTNER
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Table, Tables
@@ -55,17 +56,15 @@ def add_row(s: Tables, row: Row, slope: float, partner: Row, coupling: float) ->
                 _add_outer(matrix, at, row.jacobian[one], weighted, columns[first].size)
 
 
-@kernel
-def add_rows(s: Tables) -> None:
-    """Add every directly solved row with its present slope, and note that the factor will hold that slope."""
-    control = s.control[0]
-    for index in range(control.first_direct, control.rows):
-        row = s.rows[index]
-        row.factored_slope, row.factored_coupling = row.slope, row.coupling
-        partner = s.rows[index + 1 if row.law == DISC else index - 1 if row.law == DISC_PARTNER else index]
-        coupling = partner.coupling if row.law == DISC_PARTNER else row.coupling
-        if row.slope or coupling:
-            add_row(s, row, row.slope, partner, coupling)
+@inlined
+def add_slope(s: Tables, index: int) -> None:
+    """Add a row with its present slope, and note that the factor will hold that slope."""
+    row = row_in_turn(s, index, WITH_JACOBIAN)
+    row.factored_slope, row.factored_coupling = row.slope, row.coupling
+    partner = s.rows[index + 1 if row.law == DISC else index - 1 if row.law == DISC_PARTNER else index]
+    coupling = partner.coupling if row.law == DISC_PARTNER else row.coupling
+    if row.slope or coupling:
+        add_row(s, row, row.slope, partner, coupling)
 
 
 @inlined

@@ -69,10 +69,10 @@ def turning_demand(s: Tables, island: Row) -> float:
 @kernel
 def ringing_demand(s: Tables) -> float:
     control, fastest = s.control[0], 0.0
-    for index in range(control.first_direct, control.rows):
+    for index in range(control.first_direct, control.rows if control.springy else 0):
         row = s.rows[index]
         if row.role == DRIVE and abs(row.rate) > 1e-4:
-            c = s.coordinates[row.source]
-            if may_ring(c, control.step) and c.spring * control.step**2 < c.inertia:
-                fastest = max(fastest, c.spring * c.mobility)
+            c, axis = s.coordinates[row.source], s.axes[row.source]
+            if may_ring(axis, control.step) and axis.spring * control.step**2 < c.inertia:
+                fastest = max(fastest, axis.spring * c.mobility)
     return float(control.h * math.sqrt(fastest) / _WIDEST_PHASE)

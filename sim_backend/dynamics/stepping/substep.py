@@ -58,7 +58,8 @@ def _add_pairs(s: Tables, island: Row, iterated: bool) -> None:
 @kernel
 def make_rows(s: Tables, island: Row, keep_trial: bool) -> None:
     control, cable = s.control[0], first_cable(s, island)
-    control.rows = control.contacts = control.loops = control.powered = control.impact = control.needs_mobility = 0
+    control.rows = control.contacts = control.loops = control.powered = control.impact = 0
+    control.needs_mobility = control.springy = control.frictional = 0
     place_coasting(s, control.elapsed * control.step, control.h)
     for node in range(control.body_nodes):
         inertia.begin_body(s, s.nodes[node], keep_trial)

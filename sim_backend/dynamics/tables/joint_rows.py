@@ -19,9 +19,9 @@ from sim_backend.native.layout import Table, TableSet
 
 _JOINT = (
     *("kind", "a", "b", "on", "ball", "closes_loop", "turns", "first_turn", "last_turn"),
-    *("sock_trn", "sock_rot", "plug_trn", "plug_rot", "size", "break_force", "break_torque"),
+    *("sock_trn", "sock_rot", "plug_trn", "plug_rot", "size", "break_force", "break_torque", "free"),
 )
-_AXIS = ("free", "cyclic", "range", "vrange", "damping", "friction", "armature", "no_load_speed")
+_AXIS = ("cyclic", "range", "vrange", "damping", "friction", "armature", "no_load_speed")
 
 
 def _assign(table: Table, at: slice | list[int], names: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> None:
@@ -49,36 +49,36 @@ def fill_joints(tables: TableSet, forest: Forest, loose: Collection[str], connec
         frames = [model.connector[path] for path in (joint.sock, joint.plug)]
         poses = [part for it in frames for part in (subtract(it.pose.trn, model.body[it.body].center), it.pose.rot)]
         size = max(sizes.get(connections.mechanism.get(end, -1), 0.0) for end in ends)
+        free = sum(1 << axis.index for axis in joint.axes) if joint.places else 0b111111
         return (
             *(kind, *map(model.body_index.get, ends), joint.path not in loose, joint.ball, joint.path in closers),
             *(len(turning), min(turning, default=0), max(turning, default=0), *poses, size),
-            *(joint.break_force, joint.break_torque),
+            *(joint.break_force, joint.break_torque, free),
         )
 
     joints = tables.allocate("joints", len(model.joints))
     _assign(joints, slice(None), _JOINT, [row(joint) for joint in model.joints])
     joints["placed"] = 1
-    _fill_coordinates(tables.allocate("coordinates", 6 * len(joints)), model)
+    coordinates = tables.allocate("coordinates", 6 * len(joints))
+    coordinates["drive_piece"] = coordinates["stop_piece"] = coordinates["friction_piece"] = r.UNKNOWN
+    _fill_axes(tables.allocate("axes", len(coordinates)), model)
     _fill_gears(tables, model, coordinate_rows(model))
 
 
-def _fill_coordinates(coordinates: Table, model: Model) -> None:
-    coordinates["range"] = coordinates["vrange"] = UNLIMITED
-    coordinates["no_load_speed"] = math.inf
-    coordinates["drive_piece"] = coordinates["stop_piece"] = coordinates["friction_piece"] = r.UNKNOWN
+def _fill_axes(axes: Table, model: Model) -> None:
+    axes["range"] = axes["vrange"] = UNLIMITED
+    axes["no_load_speed"] = math.inf
     motor = operator.attrgetter("armature", "no_load_speed")
-    axes = [
-        (1, it.turns and it.cyclic and not it.limited, it.range, it.vrange, it.damping, it.friction, *motor(it))
+    settings = [
+        (it.turns and it.cyclic and not it.limited, it.range, it.vrange, it.damping, it.friction, *motor(it))
         for it in model.axis.values()
     ]
-    _assign(coordinates, list(coordinate_rows(model).values()), _AXIS, axes)
+    _assign(axes, list(coordinate_rows(model).values()), _AXIS, settings)
     for number, joint in enumerate(model.joints):
-        if not joint.places:
-            coordinates["free"][6 * number : 6 * number + 6] = 1
         if joint.distance is not None:
-            coordinates["range"][6 * number] = joint.distance[0] or -math.inf, joint.distance[1]
+            axes["range"][6 * number] = joint.distance[0] or -math.inf, joint.distance[1]
         elif joint.cone is not None:
-            coordinates["range"][6 * number + 3] = -math.inf, joint.cone
+            axes["range"][6 * number + 3] = -math.inf, joint.cone
 
 
 def _fill_gears(tables: TableSet, model: Model, rows: Mapping[str, int]) -> None:

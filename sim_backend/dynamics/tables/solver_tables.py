@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import operator
 from collections.abc import Collection, Iterable, Mapping
 from typing import cast
@@ -21,14 +20,9 @@ from sim_backend.model.source import LinkworkError
 from sim_backend.model.state import Push, State
 from sim_backend.native.layout import Table, TableSet
 
-_TARGETS = operator.attrgetter("targetpos", "targetvel")
-_STATE = ("motions", "members", "bodies", "joints", "coordinates", "gears", "cables", "points", "fixings", "touches")
+_TARGETPOS, _TARGETVEL = operator.attrgetter("targetpos"), operator.attrgetter("targetvel")
+_STATE = ("motions", "members", "axes", *(name for name in r.SAVED if name != "pairs"))
 """With the pairs, these tables hold all on which a run depends."""
-_BODY_STATE = ["placed", "asleep", "still", "x", "q", "trial_x", "trial_q", "vel", "spin", "momentum", "lag"]
-_BODY_STATE += ["present_vel", "present_spin", "held_force", "held_torque"]
-_JOINT_STATE = ["placed", "last_force", "force", "torque", "gap"]
-_COORDINATE_STATE = ["pos", "vel", "rate", "effort", "misfit", "inertia", "inertia_age", "probe", "mobility"]
-_COORDINATE_STATE += ["drive_piece", "stop_piece", "friction_piece"]
 _GROWING = {
     r.NEEDS_ROWS: ("rows", "contacts", "found_touches"),
     r.NEEDS_BLOCKS: ("graph", "links", "block_nodes", "matrix"),
@@ -68,8 +62,8 @@ class SolverTables(TableSet):
         coordinates = self["coordinates"]
         self._readings = coordinates[["pos", "vel", "effort"]]
         self._targets = self.allocate("targets", len(coordinates)).reshape(-1)
-        self._target_slots = np.array([2 * row + k for row in self.axis_row.values() for k in (0, 1)], dtype=np.intp)
-        self._axes, self._last_targets = [state.axes[path] for path in self.axis_row], list[tuple[float, float]]()
+        self._target_slots = np.array([2 * row + k for k in (0, 1) for row in self.axis_row.values()], dtype=np.intp)
+        self._axes, self._last_targets = [state.axes[path] for path in self.axis_row], list[float]()
         self._pushes: Mapping[str, Push] = {}
         self._steps = 0
         self._write_axes(state, self.axis_row)
@@ -110,11 +104,8 @@ class SolverTables(TableSet):
 
     def step(self, pushes: Mapping[str, Push]) -> bool:
         """Take up the axes' targets and these pushes, and take a step. Return whether it has something to report."""
-        if (targets := list(map(_TARGETS, self._axes))) != self._last_targets:
-            self._targets[self._target_slots], self._last_targets = (
-                list(itertools.chain.from_iterable(targets)),
-                targets,
-            )
+        if (targets := [*map(_TARGETPOS, self._axes), *map(_TARGETVEL, self._axes)]) != self._last_targets:
+            self._targets[self._target_slots], self._last_targets = targets, targets
         if pushes != self._pushes:
             bodies, index = self["bodies"], self.model.body_index
             for path in (self._pushes.keys() | pushes.keys()) & index.keys():
@@ -146,16 +137,18 @@ class SolverTables(TableSet):
 
     def _write_axes(self, state: State, paths: Iterable[str]) -> None:
         rows, axes = [self.axis_row[path] for path in paths], [state.axes[path] for path in paths]
-        for name in ("pos", "vel", "effort", "spring", "damper", "flim"):
-            self["coordinates"][name][rows] = [getattr(axis, name) for axis in axes]
+        for table, names in ("coordinates", ("pos", "vel", "effort")), ("axes", ("spring", "damper", "flim")):
+            for name in names:
+                self[table][name][rows] = [getattr(axis, name) for axis in axes]
         self["coordinates"]["inertia_age"][rows] = 0
 
     def retune(self, state: State, axis: str) -> None:
         """Take up new gains. The mechanism starts afresh from its present velocities, so that they act from now on."""
-        joint, coordinates = self.model.joint_of_axis[axis], self["coordinates"]
+        joint = self.model.joint_of_axis[axis]
         for path in joint.axis_paths:
-            row, gains = coordinates[self.axis_row[path]], state.axes[path]
-            row["spring"], row["damper"], row["flim"], row["inertia_age"] = gains.spring, gains.damper, gains.flim, 0
+            row, gains = self["axes"][self.axis_row[path]], state.axes[path]
+            row["spring"], row["damper"], row["flim"] = gains.spring, gains.damper, gains.flim
+            self["coordinates"]["inertia_age"][self.axis_row[path]] = 0
         for end in self.model.ends(joint):
             self["bodies"]["placed"][self.model.body_index[end]] |= self.model.body[end].dynamical
 
@@ -171,7 +164,7 @@ class SolverTables(TableSet):
         for name in ("fixed", "mass", "inertia", "centre", "shapes"):
             same &= (bodies[name][new_rows] == earlier[name][old_rows]).reshape(len(same), -1).all(axis=1)
         new_rows, old_rows = new_rows[same] % len(bodies), old_rows[same] % len(earlier)
-        for name in _BODY_STATE:
+        for name in r.BODY_STATE:
             bodies[name][new_rows] = earlier[name][old_rows]
         for name in ("level", "patience"):
             self["members"][name][new_rows] = old["members"][name][old_rows]
@@ -193,9 +186,9 @@ class SolverTables(TableSet):
         new_rows, old_rows = (np.array([it.joint_row[path] for path in paths], dtype=int) for it in (self, old))
         same = joints["on"][new_rows] == old["joints"]["on"][old_rows]
         new_rows, old_rows = new_rows[same], old_rows[same]
-        for name in _JOINT_STATE:
+        for name in r.JOINT_STATE:
             joints[name][new_rows] = old["joints"][name][old_rows]
-        for name in _COORDINATE_STATE:
+        for name in r.COORDINATE_STATE:
             self["coordinates"][name].reshape(-1, 6)[new_rows] = old["coordinates"][name].reshape(-1, 6)[old_rows]
         gears = {(it.up, it.down, it.ratio): row for it, row in zip(old.model.gears, old["gears"], strict=True)}
         for gear, row in zip(self.model.gears, self["gears"], strict=True):
