@@ -49,6 +49,10 @@ def _listed(paths: Sequence[str]) -> str:
     return ", ".join(f'"{path}"' for path in paths[:_MOST_NAMES]) + (" and others" if paths[_MOST_NAMES:] else "")
 
 
+def _origin(model: Model, path: str) -> Origin:
+    return (model.body | model.cable | model.wire)[path].origin
+
+
 class Watch(Struct):
     """The notices of a run, each of which is given once, and what is needed to find more."""
 
@@ -73,29 +77,42 @@ class Watch(Struct):
 
     def note_step(self, tables: SolverTables, time: float) -> None:
         """Give the notices that the solver itself has found."""
-        model, control = tables.model, tables.control
-        paths = [*model.body, "ground", *tables.strands]
-        if (member := int(control["unsolved"])) >= 0:
-            island = []
-            while member >= 0:
-                island.append(paths[member])
-                member = int(tables["members"]["next"][member])
-            message = (
-                f"The step at {time:.3f} s could not be solved for {_listed(island)}, even when it was divided. Their "
-                "forces may be wrong from here on. Look for wedged parts, or a linkage forced past its reach."
-            )
-            self._tell("unsolved", island[:1], time, (model.body | model.cable | model.wire)[island[0]].origin, message)
+        control = tables.control
+        if control["unsolved"] >= 0:
+            self.note_unsolved(tables, int(control["unsolved"]), time)
         if control["crushed"] >= 0:
             pair = tables["pairs"][control["crushed"]]
-            bodies = [paths[tables["shapes"]["body"][pair[side]]] for side in "ba"]
-            message = (
-                f"{_listed(bodies[:1])} is pressed deep into {_listed(bodies[1:])} at {time:.3f} s. "
-                "Something that nothing can stop is crushing it, so its forces mean nothing."
-            )
-            if not any(it.kind == "overlap" and bodies[0] in it.bodies for it in self.notices):
-                self._tell(
-                    "crush", [it for it in bodies if it in model.body], time, model.body[bodies[0]].origin, message
-                )
+            self._note_crush(tables, tables["shapes"]["body"][[pair["b"], pair["a"]]].tolist(), time)
+        if control["squashed"] >= 0:
+            cables, other = tables["points"]["cable"] + len(tables["bodies"]), control["squashed_by"]
+            presser = tables["shapes"]["body"][other] if other >= 0 else cables[-1 - other]
+            self._note_crush(tables, [cables[control["squashed"]], presser], time)
+        if control["contradicted"] >= 0:
+            cause = "its stops, gears and joints contradict one another"
+            self._tell_jam(tables, tables.model.joints[control["contradicted"]].path, time, cause)
+
+    def note_unsolved(self, tables: SolverTables, member: int, time: float) -> None:
+        """Tell of a member's island, from that member on."""
+        paths, island = tables.member_paths, []
+        while member >= 0:
+            island.append(paths[member])
+            member = int(tables["members"]["next"][member])
+        message = (
+            f"The step at {time:.3f} s could not be solved for {_listed(island)}, even when it was divided. Their "
+            "forces may be wrong from here on. Look for wedged parts, or a linkage forced past its reach."
+        )
+        self._tell("unsolved", island[:1], time, _origin(tables.model, island[0]), message)
+
+    def _note_crush(self, tables: SolverTables, members: Sequence[int], time: float) -> None:
+        crushed, other = (tables.member_paths[member] for member in members)
+        if any(it.kind == "overlap" and crushed in it.bodies for it in self.notices):
+            return
+        message = (
+            f'"{crushed}" is pressed deep into {_listed([other]) if other else "the ground"} at {time:.3f} s. '
+            "Something that it cannot stop is crushing it, so its forces mean nothing."
+        )
+        named = [crushed, other] if other and other != crushed else [crushed]
+        self._tell("crush", named, time, _origin(tables.model, crushed), message)
 
     def look_at_drives(self, tables: SolverTables, forest: Forest, state: State, time: float) -> None:
         """Look for drives that strain and get nowhere. One that presses on a contact or a stop is doing its job."""

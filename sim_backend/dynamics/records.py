@@ -41,6 +41,9 @@ CONTROL = record(
     failed=INT,  # This member's state stopped being finite, or else it is -1.
     unsolved=INT,  # This member's island did not converge in its shortest substep, or else it is -1.
     crushed=INT,  # The shapes of this pair are pressed deep into each other, or else it is -1.
+    squashed=INT,  # This segment of a cable is pressed flat, or else it is -1.
+    squashed_by=INT,  # This is a shape, or -1 - another segment.
+    contradicted=INT,  # This joint's locks, stops or gear cannot hold with the others, or else it is -1.
     overloaded=INT,  # Some joint has passed its break force or torque.
     free_pair=INT,
     neighbours=INT,
@@ -335,7 +338,6 @@ ROW = in_cache_lines(
         wall=REAL,
         droop=REAL,
         friction=REAL,
-        feedback=REAL,
         direction=VEC3,
     )
 )

@@ -151,9 +151,8 @@ class World:
 
     def _report(self, tables: SolverTables) -> list[Joint]:
         if (failed := tables.control["failed"]) >= 0:
-            self.runaway = [*self.model.body, "", *tables.strands][failed]
-            tables.control["unsolved"], tables.control["crushed"] = failed, -1
-            self.watch.note_step(tables, self._steps * self.timestep)
+            self.runaway = tables.member_paths[failed]
+            self.watch.note_unsolved(tables, failed, self._steps * self.timestep)
             return []
         self.watch.note_step(tables, self._steps * self.timestep)
         broken = [

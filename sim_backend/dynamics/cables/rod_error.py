@@ -27,26 +27,26 @@ _MEMORY = 0.5
 
 
 @kernel
-def demand(s: Tables, cable: Row) -> tuple[float, float]:
-    """Return the demands of the trial's tension and of its bending. Note its peaks, and whether it is rough."""
+def demand(s: Tables, cable: Row, first: int, last: int) -> tuple[float, float]:
+    """Return the demands of the tension between two points, and of the bending. Note its peaks, and if it is rough."""
     control = s.control[0]
     ratio, fading = control.h / cable.last_h if cable.last_h else 0.0, 1 - control.h / (_MEMORY + control.h)
     peak = widest = pull_error = jump = energy = bend_error = kinetic = 0.0
-    touching = False
     for index in range(cable.points - 1):
         p, vel = s.points[cable.first + index], velocity_of(s.velocity, cable.node + index)
         end, start, earlier = max(p.trial_tension, 0.0), max(p.pull[0], 0.0), max(p.pull[1], 0.0)
-        peak, pull_error = max(peak, end), max(pull_error, abs(end - start - ratio * (start - earlier)))
+        if first <= cable.first + index < last:
+            peak, pull_error = max(peak, end), max(pull_error, abs(end - start - ratio * (start - earlier)))
         widest = max(widest, abs(p.trial_tension))
         jump = max(jump, abs(p.trial_tension - p.pull[0] - ratio * (p.pull[0] - p.pull[1])))
         x, y, z = sub(p.trial_strain, p.rest)
         energy += dot(p.hinge, (x * x, y * y, z * z))
         x, y, z = plus(sub(p.trial_strain, p.strain), p.strain_step, -ratio)
         bend_error += dot(p.hinge, (x * x, y * y, z * z))
-        kinetic, touching = kinetic + p.mass * dot(vel, vel), touching or p.touches > 0
+        kinetic += p.mass * dot(vel, vel)
     weight = _GRAVITY * cable.mass
     cable.trial_peaks = max(peak, fading * cable.peak_tension), max(energy + kinetic, fading * cable.peak_energy)
     cable.rough = jump > _ROUGH * max(widest, cable.trial_peaks[0]) + weight
     allowed = _TOLERANCE * cable.trial_peaks[0] + _SLIGHT_TENSION * weight
     bending = math.sqrt(bend_error / (cable.trial_peaks[1] + _SLIGHT_SAG * weight * cable.length)) / _TOLERANCE
-    return math.sqrt(pull_error / allowed), 0.0 if touching else math.sqrt(bending)
+    return math.sqrt(pull_error / allowed), math.sqrt(bending)

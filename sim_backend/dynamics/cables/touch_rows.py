@@ -24,6 +24,8 @@ _EASING = 0.2
 """A step removes this share of an overlap that no force accounts for, such as one at the start."""
 _SUNK = 0.25
 """A cable that is laid with a deeper overlap than this, in radii, is pushed out by a soft spring."""
+_FLATTENED = 0.8
+"""A cable that is pressed in by this share of its half thickness has been crushed."""
 _AIMLESS_SLIP = 5e-6
 """A slip of less than this, in metres a step, is too slight for its direction to matter."""
 
@@ -63,6 +65,8 @@ def open_touch(
         bending = 3 * max(p.stiffness[0], p.stiffness[1]) / (10 * p.radius) ** 3
         stiffness = min(stiffness, 10 * (p.mass / control.step**2 + abs(p.pull[0]) / p.radius) + bending)
         p.still_sunk, mu = 1, 0.0
+    if load > 0 and -gap > _FLATTENED * min(p.half) and not (p.sunk or cable.wire):
+        control.squashed, control.squashed_by = segment, other
     unexplained = max(0.0, -gap - load / stiffness)
     eased = min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius) * control.h / control.step
     for k in range(3):

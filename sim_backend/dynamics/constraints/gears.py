@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from sim_backend.dynamics.constraints.joint_frames import add_coordinate, inertia_scale
 from sim_backend.dynamics.constraints.laws import set_duals
-from sim_backend.dynamics.constraints.rows import RIGID, make_friction, open_row
+from sim_backend.dynamics.constraints.rows import RIGID, is_overpowered, make_friction, open_row
 from sim_backend.dynamics.records import UNKNOWN, WITHIN
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -44,16 +44,25 @@ def add_gear(s: Tables, gear: Row) -> None:
         _add_loss(s, gear, penalty)
 
 
+@inlined
+def _is_driven_back(gear: Row) -> bool:
+    """Whether `down` gave the power in the last substep, or at rest was about to."""
+    return bool(gear.load * gear.loss > 0)
+
+
 @kernel
 def _add_loss(s: Tables, gear: Row, penalty: float) -> None:
-    """The loss is friction on `down`, in proportion to the gear's load. It is a disc whose second row is empty."""
+    """The loss is friction on the driven side, of 1 − `efficiency` times the gear's load.
+
+    On the driving side it would be 1/`efficiency` − 1 times a load that it eases, which no iteration could settle.
+    It is a disc whose second row is empty.
+    """
     control, first, second = s.control[0], open_row(s, penalty, 0.0), open_row(s, penalty, 0.0)
-    add_coordinate(s, first, gear.down, 1.0)
-    add_coordinate(s, second, gear.down, 0.0)
-    backwards = gear.load * gear.loss > 0
-    make_friction(first, second, gear.row, 1, 1 / gear.efficiency - 1 if backwards else 1 - gear.efficiency)
+    driven, weight = (gear.up, gear.ratio) if _is_driven_back(gear) else (gear.down, 1.0)
+    add_coordinate(s, first, driven, weight)
+    add_coordinate(s, second, driven, 0.0)
+    make_friction(first, second, gear.row, 1, 1 - gear.efficiency)
     first.high, control.powered = first.friction * control.kick * abs(gear.load), 1
-    first.feedback = first.friction if backwards else 0.0
     set_duals(first, second, control.kick * gear.loss, 0.0)
 
 
@@ -71,7 +80,10 @@ def bend_gear(s: Tables, gear: Row) -> None:
 def record_gear(s: Tables, gear: Row) -> None:
     """Count the gear's impulse in the reactions of its two joints."""
     impulse, loss = s.rows[gear.row].impulse, s.rows[gear.row + 1].impulse if gear.efficiency < 1 else 0.0
+    on_up = loss if _is_driven_back(gear) else 0.0
+    s.coordinates[gear.down].impulse += impulse + loss - on_up
+    s.coordinates[gear.up].impulse -= gear.ratio * (impulse - on_up)
     gear.load, gear.loss = impulse / s.control[0].kick, loss / s.control[0].kick
-    s.coordinates[gear.down].impulse += impulse + loss
-    s.coordinates[gear.up].impulse -= gear.ratio * impulse
+    if is_overpowered(s.rows[gear.row]):
+        s.control[0].contradicted = gear.down // 6
     gear.placed = 0

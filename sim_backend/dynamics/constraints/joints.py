@@ -9,7 +9,7 @@ from sim_backend.dynamics.constraints.drives import DRIVE, add_drive, ball_error
 from sim_backend.dynamics.constraints.joint_frames import measure_joint, relative_velocity
 from sim_backend.dynamics.constraints.joint_friction import FRICTION, add_losses
 from sim_backend.dynamics.constraints.locks import add_lock
-from sim_backend.dynamics.constraints.rows import SCALARS, row_in_turn
+from sim_backend.dynamics.constraints.rows import SCALARS, is_overpowered, row_in_turn
 from sim_backend.dynamics.constraints.stops import STOP, add_stop
 from sim_backend.dynamics.inertia import add_geometric_stiffness, trial_velocity
 from sim_backend.dynamics.records import DISTANCE, FRAME, UNKNOWN, WITHIN
@@ -82,6 +82,8 @@ def record_joint(s: Tables, index: int) -> None:
             c.effort, c.drive_piece = c.effort + row.impulse, row.piece
         elif row.role == STOP:
             control.impact |= row.piece != WITHIN and row.piece != c.stop_piece
+            if is_overpowered(row):
+                control.contradicted = index
             c.stop_piece = UNKNOWN if row.piece == WITHIN else row.piece
         elif row.role == FRICTION:
             c.friction_piece = row.piece

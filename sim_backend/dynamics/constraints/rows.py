@@ -12,7 +12,6 @@ straight line, so `curve` is added to the rate to give its true mean rate over t
 | `carried` | Its impulse becomes its `base` at each iteration, which makes it rigid (an augmented Lagrangian) |
 | `rigid` | It is part of a joint or a gear, and never lets go |
 | `lands` | While it acts, what it measures is at rest by the end of the substep |
-| `feedback` | A unit of its friction takes this much off its own limit, by easing the normal force |
 | `slack`, `play`, `mass`, `faint` | They set how closely it must meet its law |
 | `source`, `role`, `direction` | They are for the constraint that made it |
 """
@@ -29,6 +28,8 @@ from sim_backend.native.vectors import Vec6, accumulate6, dot, dot6, load6, plus
 
 RIGID = 1e6
 """A rigid row's penalty is this many times its island's mass. It then gives way by 0.2 nm under the island's weight."""
+_GIVING_WAY = 0.01
+"""No load makes a rigid row give way this fast, in m/s or rad/s. It would take an impact at 10 km/s."""
 SCALARS, WITH_JACOBIAN, _WHOLE = 2, 4, 7
 """So many cache lines hold a row's rate and impulse, those with the Jacobian of two nodes, and all of it."""
 _AHEAD = 36
@@ -76,10 +77,16 @@ def open_lock_row(s: Tables, penalty: float, offset: float) -> Row:
 
 
 @inlined
+def is_overpowered(row: Row) -> bool:
+    """Whether the row of a lock, a stop or a gear gives way, as it does only to another that contradicts it."""
+    return bool(abs(row.impulse) > _GIVING_WAY * (row.penalty if row.rigid else row.wall))
+
+
+@inlined
 def make_friction(first: Row, second: Row, first_normal: int, normals: int, friction: float) -> None:
     """Limit the joint impulse of two rows to `friction` times that of some contacts, which are three rows apart."""
     first.law, second.law, first.high = DISC, DISC_PARTNER, 0.0
-    first.first_normal, first.normals, first.friction, first.feedback = first_normal, normals, friction, 0.0
+    first.first_normal, first.normals, first.friction = first_normal, normals, friction
 
 
 @inlined

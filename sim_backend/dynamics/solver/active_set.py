@@ -161,7 +161,7 @@ def carry_impulses(s: Tables, following: float) -> None:
             row.base = max(row.impulse, 0.0)
         elif row.law == DISC:
             partner = s.rows[index + 1]
-            row.high += following * (row.friction * normal_impulse(s, row) - row.high) / (1 + row.feedback)
+            row.high += following * (row.friction * normal_impulse(s, row) - row.high)
             if row.carried:
                 row.base, partner.base = limited(row.impulse, partner.impulse, row.high)
 

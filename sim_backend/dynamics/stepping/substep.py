@@ -15,15 +15,13 @@ from sim_backend.dynamics.solver.end_velocity import find_end_velocities
 from sim_backend.dynamics.solver.mobility import probe_mobilities
 from sim_backend.dynamics.solver.newton import DIVERGED, SOLVED, solve_island
 from sim_backend.dynamics.solver.redundancy import relieve_self_stress
-from sim_backend.dynamics.wires import elements, segments
+from sim_backend.dynamics.wires import elements, segments, tension_error
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import exponential, plus, product, rotated, scale, sub, unit
 
 _SWEEPS, _EXCHANGES = 30, 3
 """A heap takes up to this many sweeps, in this many turns if it also touches a mechanism."""
-_MOST_WHEN_RATTLING = 4
-"""The tension of a wire that rattles calls for no more substeps than this."""
 _RUNAWAY = 1e8
 """A speed past this, in m/s or rad/s, counts as no longer finite."""
 
@@ -124,12 +122,13 @@ def rods_demand(s: Tables, island: Row) -> tuple[float, float]:
     """Return how much shorter a substep the cables' tension calls for, and how much shorter their bending."""
     tension, bending, cable = 0.0, 0.0, first_cable(s, island)
     while cable >= 0:
-        if s.cables[cable - len(s.bodies)].wire:
-            segments.find_tensions(s, s.cables[cable - len(s.bodies)])
-        one, two = rod_error.demand(s, s.cables[cable - len(s.bodies)])
-        if s.cables[cable - len(s.bodies)].wire and one > 0 and segments.rattles(s, s.cables[cable - len(s.bodies)]):
-            one = min(one, 0.99 * _MOST_WHEN_RATTLING * s.control[0].h / s.control[0].step)
-        tension, bending, cable = max(tension, one), max(bending, two), s.members[cable].next
+        row = s.cables[cable - len(s.bodies)]
+        if row.wire:
+            tension = max(tension, tension_error.demand(s, row))
+        else:
+            pulling, flexing = rod_error.demand(s, row, row.first, row.first + row.points)
+            tension, bending = max(tension, pulling), max(bending, flexing)
+        cable = s.members[cable].next
     return tension, bending
 
 

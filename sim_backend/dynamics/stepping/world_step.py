@@ -40,7 +40,8 @@ _CRUSHED = 0.002
 
 def run(s: Tables, command: int) -> int:
     control = s.control[0]
-    control.status, control.failed, control.unsolved, control.crushed = records.DONE, -1, -1, -1
+    control.status = records.DONE
+    control.failed = control.unsolved = control.crushed = control.squashed = control.contradicted = -1
     control.overloaded = control.neighbours = control.coasting = 0
     if _begin(s) or command != STEP:
         _link_all(s)
@@ -50,7 +51,8 @@ def run(s: Tables, command: int) -> int:
             _make_first_rows(s)
     if command == STEP and not control.status:
         _end(s)
-    eventful = control.overloaded or max(control.failed, control.unsolved, control.crushed) >= 0
+    troubled = max(control.failed, control.unsolved, control.crushed, control.squashed, control.contradicted) >= 0
+    eventful = control.overloaded or troubled
     return int(control.status if control.status else records.EVENTFUL if eventful else records.DONE)
 
 

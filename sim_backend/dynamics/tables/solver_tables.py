@@ -68,6 +68,11 @@ class SolverTables(TableSet):
         self._steps = 0
         self._write_axes(state, self.axis_row)
 
+    @property
+    def member_paths(self) -> list[str]:
+        """The path of each row of `members`. That of the ground is empty."""
+        return [*self.model.body, "", *self.strands]
+
     def finish(self) -> None:
         """Make room for the work of a step."""
         bodies, points, shapes = len(self["bodies"]), len(self["points"]), len(self["shapes"])

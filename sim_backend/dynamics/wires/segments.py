@@ -14,7 +14,6 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.cable_records import TOUCHES
 from sim_backend.dynamics.cables.rod import choose_scheme, known_weights, velocity_of
 from sim_backend.dynamics.constraints.armature import ARMATURE
 from sim_backend.dynamics.constraints.rows import add_node, open_row
@@ -52,8 +51,6 @@ _FADING = 0.25
 """The length that a change of resolution hid in a segment's `kink` is given back over this many seconds."""
 _HOLDING = 0.1
 """A segment's `held` tension falls over this many seconds."""
-_WRAPPED = 0.1
-"""A contact that bears this share of the tension, and of the wire's weight, turns the wire."""
 _STRAIN_TOLERANCE, _TENSION_TOLERANCE = 2e-7, 3e-4
 """A segment's length is solved to the first, and to the second times its strain."""
 _SLACK_TOLERANCE = 0.2
@@ -172,33 +169,6 @@ def add_weight(s: Tables, wire: Row, side: Table, seconds: float) -> None:
         p = s.points[wire.first + index]
         along = dot(flowing_mass(s, wire, wire.first + index)[1], gravity) if p.flows else 0.0
         accumulate6(side, 6 * (wire.node + index), stacked(scale(gravity, p.mass), (along, 0.0, 0.0)), seconds)
-
-
-@kernel
-def find_tensions(s: Tables, wire: Row) -> None:
-    """Set each segment's tension at the end of the solved substep."""
-    control = s.control[0]
-    for index in range(wire.first, wire.first + wire.points - 1):
-        p = s.points[index]
-        row = s.rows[p.row]
-        pulls = not p.arc and row.impulse > 0
-        p.trial_tension = max(row.impulse - row.base, 0.0) / (control.kick * wire.weight) if pulls else 0.0
-
-
-@kernel
-def rattles(s: Tables, wire: Row) -> bool:
-    """Whether a wire has a free end, which flails, or slides taut round an obstacle, which knocks each passing point.
-
-    The spikes of tension that follow come of its being made of points, and are not worth following closely.
-    """
-    if s.points[wire.first].fixing < 0 or s.points[wire.first + wire.points - 1].fixing < 0:
-        return True
-    for index in range(wire.first + 1, wire.first + wire.points - 1):
-        p = s.points[index]
-        for at in range(TOUCHES * index, TOUCHES * index + p.touches):
-            if s.touches[at].slipping and s.touches[at].load > _WRAPPED * max(p.held, 10 * wire.mass):
-                return True
-    return False
 
 
 @kernel
