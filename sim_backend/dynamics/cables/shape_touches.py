@@ -44,7 +44,7 @@ _TAUT = 30.0
 """A force equal to a cable's tension presses it in by no more than its radius over this."""
 _ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
 """The first is a margin on how far a bent cable stands off its segment. The others limit that and a dent, in radii."""
-_MOST_WIRE_ARCH = 0.03
+MOST_WIRE_ARCH = 0.03
 """A wire gets new points where it has sunk in, and lifting those out would give it energy."""
 _ENDLESS = 1e7
 
@@ -186,5 +186,5 @@ def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float,
         after = start_tangent(s, segment + 1)
     curvature, thin = dot(sub(before, after), normal) / (2 * p.start_span), min(p.half)
     arch = _ARCH * curvature * (share * (1 - share) * p.start_span**2 + dot(motion, tangent) ** 2) / 2
-    most = _MOST_WIRE_ARCH if s.cables[p.cable].wire else _MOST_ARCH
+    most = MOST_WIRE_ARCH if s.cables[p.cable].wire else _MOST_ARCH
     return clip(arch, 0.0, most * thin) + clip(-end_gap, 0.0, _MOST_DENT * thin)

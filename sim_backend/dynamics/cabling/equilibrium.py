@@ -27,6 +27,9 @@ _HOLDING = 1e15
 _RELAPSE = 3.0
 """In a current, long steps can make a rope flutter. They are cut for good when the imbalance grows by this factor."""
 _SETTLING_STEPS = 3
+_WINDOW, _STAGNANT = 60, 1e-5
+"""The contacts of a wrapped wire may come and go for ever. So the search also ends when, over the first number of steps,
+no body and no cable's centre of mass has moved by the second times the longest length."""
 
 
 def equilibrate(tables: SolverTables, forest: Forest) -> None:
@@ -88,6 +91,7 @@ class _Search:
         self._enlist()
         step, gone, calm, ceiling = self._timestep, 0.0, 0, _LONGEST_STEP
         longest, least, flowing = _LONGEST_STEP, np.inf, tables["fluids"]["velocity"].any()
+        centres = self._centres()
         for count in range(_MOST_STEPS):
             distance, hard = self._step(step)
             size, gone = float(tables["cables"]["length"].max()), gone + distance
@@ -96,6 +100,10 @@ class _Search:
             calm = calm + 1 if distance < _AT_REST * (1 + count / 50) ** 2 * step**2 / 2 + 1e-9 * size else 0
             if calm >= _SETTLING_STEPS and step >= ceiling / 2:
                 break
+            if count % _WINDOW == _WINDOW - 1:
+                earlier, centres = centres, self._centres()
+                if tables["points"]["touches"].any() and np.abs(centres - earlier).max() < _STAGNANT * size:
+                    break
             least = min(least, imbalance := distance / step**2)
             if flowing and imbalance > _RELAPSE * least and imbalance > 10 * _AT_REST:
                 longest, least, hard = max(0.7 * step, 16 * self._timestep), imbalance, True
@@ -112,6 +120,12 @@ class _Search:
             for _ in range(_SETTLING_STEPS):
                 self._step(step)
         self._stop()
+
+    def _centres(self) -> Table:
+        """Return the centre of mass of each body, cable and wire."""
+        spans = self._tables["cables"][["first", "points"]].tolist()
+        strands = (self._tables["points"][first : first + count] for first, count in spans)
+        return np.vstack([self._tables["bodies"]["x"], *(np.average(it["x"], 0, it["mass"]) for it in strands)])
 
     def _stop(self) -> None:
         tables = self._tables

@@ -6,7 +6,10 @@ difference is kept in the segment's `kink`, which counts as span and fades, so t
 
 from __future__ import annotations
 
+import math
+
 from sim_backend.dynamics.cable_records import EYE, TOUCHES, WINCH
+from sim_backend.dynamics.cables.shape_touches import MOST_WIRE_ARCH
 from sim_backend.dynamics.wires.masses import give_mass, point_velocity, rope_velocity
 from sim_backend.dynamics.wires.resolution import (
     CROWDED,
@@ -34,6 +37,8 @@ _SMOOTH = 0.3
 """A new point is put on the curve only where the wire turns by less than this in a segment, in radians."""
 _DENT = 0.2
 """Joining segments moves a wire that rests on something by no more than this many radii."""
+_WRAPPED_DENT = 0.8 * MOST_WIRE_ARCH
+"""The same for a taut wire round something. With more, the new segment would press on it and be divided again."""
 _GRAVITY = 10.0
 
 
@@ -66,7 +71,9 @@ def take_stock(s: Tables, wire: Row) -> None:
         p = s.points[index]
         p.place, place = place, place + p.length
         inertial = wire.line_density * max(p.length, p.radius) / step**2
-        p.contact_stiffness = p.squash = clip(p.stiffness[3] / (10 * p.radius), 1e3 * inertial, 1e8 * inertial)
+        # The long steps of a search for rest must not soften its contacts, or it would sink through what it wraps.
+        stiffest = math.inf if s.control[0].posing else 1e8 * inertial
+        p.contact_stiffness = p.squash = clip(p.stiffness[3] / (10 * p.radius), 1e3 * inertial, stiffest)
         if p.fixing >= 0:
             f = s.fixings[wire.first_fixing + p.fixing]
             f.point, f.segment, f.share = index, min(index, last - 1), 1.0 * (index == last)
@@ -106,6 +113,8 @@ def _is_spare(s: Tables, wire: Row, index: int) -> bool:
         chord = sub(after.x, before.x)
         height = norm(cross(sub(p.x, before.x), chord)) / (norm(chord) + 1e-300)
         allowed = _DENT * p.radius if before.touches or p.touches else max(allowed_sag(wire), _DENT * p.radius)
+        if p.touches and p.held > _GRAVITY * wire.mass:
+            allowed = _WRAPPED_DENT * p.radius
         needed = height > allowed and (p.held > 0 or not crowded)
     p.idle = 0.0 if needed else p.idle + s.control[0].step
     passed = p.idle * norm(point_velocity(p)) > _PASSING * min(before.length, p.length)
