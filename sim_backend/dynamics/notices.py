@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from sim_backend.dynamics.coarse_bends import WIDEST_BEND, coarse_bends
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.kinematics.forest import Forest
 from sim_backend.kinematics.gears import followers
@@ -17,11 +18,11 @@ from sim_backend.model.scene import STANDARD_GRAVITY, Model
 from sim_backend.model.source import Origin, Problem
 from sim_backend.model.state import State
 
-Kind = Literal["overlap", "crush", "unsolved", "jam", "weak drive"]
+Kind = Literal["overlap", "crush", "unsolved", "jam", "coarse", "weak drive"]
 DEEP = 0.0015
 """Bodies that start further into each other than this, in metres, get a notice. Less is how parts are made flush."""
 _LOOK_EVERY, _LOOKS = 0.125, 4
-"""Drives are looked at this often, in seconds, and get a notice after that many looks running find trouble."""
+"""Drives and cables are looked at this often, in seconds, and get a notice after that many looks running find trouble."""
 _LOCKED = 1e-4
 """An axis cannot move if its mobility is less than this over the inertia of its mechanism."""
 _STALLED = 1e-3
@@ -59,6 +60,8 @@ class Watch(Struct):
     notices: list[Notice] = []
     strained: dict[str, int] = {}
     """For each axis, how many looks running have found its drive straining."""
+    catching: dict[str, int] = {}
+    """The same for each cable or wire that catches on a bend."""
 
     def _tell(self, kind: Kind, bodies: Sequence[str], time: float, origin: Origin, message: str) -> None:
         if not any(it.kind == kind and set(it.bodies) & set(bodies) == set(bodies) for it in self.notices):
@@ -113,6 +116,25 @@ class Watch(Struct):
         )
         named = [crushed, other] if other and other != crushed else [crushed]
         self._tell("crush", named, time, _origin(tables.model, crushed), message)
+
+    def look_at_cables(self, tables: SolverTables, time: float) -> None:
+        """Look for a cable or a wire that keeps running round a bend that is too tight for its segments."""
+        earlier, self.catching = self.catching, {}
+        for row, member, place, angle in coarse_bends(tables):
+            path, body = tables.strands[row], tables.member_paths[member]
+            self.catching[path] = earlier.get(path, 0) + 1
+            if self.catching[path] < _LOOKS:
+                continue
+            remedy = "Put an eye or a sheave there, or round the edge."
+            if path in tables.model.cable:
+                length = 500 * WIDEST_BEND / angle * tables.model.cable[path].segment_length
+                remedy = f"Give it a segment_length of {length:.2g} mm or less, or use a wire with an eye or a sheave."
+            message = (
+                f'"{path}" runs round {_listed([body]) if body else "the ground"} at {time:.3f} s, {place:.3g} m from '
+                f"its start, and turns by {math.degrees(angle):.0f}° at one point. It catches there as a chain would, "
+                f"so its drag is too high. {remedy}"
+            )
+            self._tell("coarse", [path], time, _origin(tables.model, path), message)
 
     def look_at_drives(self, tables: SolverTables, forest: Forest, state: State, time: float) -> None:
         """Look for drives that strain and get nowhere. One that presses on a contact or a stop is doing its job."""

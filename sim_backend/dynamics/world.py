@@ -141,8 +141,10 @@ class World:
         self._read_axes.clear()
         if self.displaced:
             self.displaced = {}
-        if not self._steps % self._look_every and self.model.joints:
-            self.watch.look_at_drives(tables, self.forest, self.state, self._steps * self.timestep)
+        if not self._steps % self._look_every:
+            self.watch.look_at_cables(tables, self._steps * self.timestep)
+            if self.model.joints:
+                self.watch.look_at_drives(tables, self.forest, self.state, self._steps * self.timestep)
         return self._report(tables) if eventful else []
 
     def take_up_tables(self) -> None:
