@@ -1,6 +1,6 @@
 """Scenes that each earn one kind of notice within a second, with the bodies that it names."""
 
-from cable_scenes import cable, material, solid, through
+from cable_scenes import body, cable, fixed, material, solid, through
 
 
 def _scene(content):
@@ -45,9 +45,33 @@ UNSOLVED = _scene(
     )
 )
 
+FLATTENED = _scene(
+    material(young="1MPa")
+    + cable(through([(-0.2, 0.005, 0), (0.2, 0.005, 0)]), segment_length=0.05)
+    + _cube("ram", (0, 0.12, 0), more='vel="0 -0.1 0"')
+)
+# The gear asks for equal angles, which the two ranges rule out.
+CONTRADICTION = _scene("""
+<body name="frame" dynamical="false" trn="0 1 0"><connector name="c"/></body>
+<body name="pinion"><connector name="c"/></body><body name="wheel"><connector name="c"/></body>
+<hinge name="in" sock="frame/c" plug="pinion/c" range="-0.1 0.1"/>
+<hinge name="out" sock="frame/c" plug="wheel/c" range="1 2" pos="1"/>
+<gear up="in" down="out" type="pos"/>""")
+# A limp cord of 20 mm segments carries a load through a ring.
+COARSE = _scene(
+    material(young="1kPa", young_stretch="100MPa")
+    + body("ring", (0, 1, 0))
+    + body("post", (1, 1, 0))
+    + body("load", (0, 0.5, 0), 5)
+    + cable(fixed("post") + fixed("ring", "slide") + fixed("load"), segment_length=0.02)
+)
+
 SCENES = {
     "overlap": (OVERLAP, {"crate", "carton"}),
     "crush": (CRUSH, {"crate"}),
+    "crush, of a cable": (FLATTENED, {"rod"}),
+    "coarse": (COARSE, {"rod"}),
+    "jam, of a gear": (CONTRADICTION, {"wheel"}),
     "jam": (JAM, {"crank", "rod", "piston"}),
     "unsolved": (UNSOLVED, {"rod"}),
     "weak drive": (WEAK_DRIVE, {"arm"}),

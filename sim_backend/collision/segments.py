@@ -164,6 +164,20 @@ def probe_mesh(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3) -> int:
 
 
 @kernel
+def nearest_point(s: Tables, shape: Row, near: int, point: Vec3) -> Vec3:
+    """Return the nearest point of a shape's surface. For a mesh, the first `near` rows of `near_triangles` count."""
+    if shape.kind < HULL:
+        distance, direction = to_primitive(shape.kind, shape.size, point)
+        return plus(point, direction, -distance)
+    best, least = point, math.inf
+    for index in range(near):
+        found = _on_triangle(s.triangles[shape.first_triangle + s.near_triangles[index]].corners, point)[0]
+        if norm(sub(point, found)) < least:
+            best, least = found, norm(sub(point, found))
+    return best
+
+
+@kernel
 def probe_again(s: Tables, shape: Row, near: int, point: Vec3, normal: Vec3) -> tuple[float, Vec3]:
     """Return a point's distance and direction from the surface that faces about along `normal`, or else infinity."""
     if shape.kind < HULL:

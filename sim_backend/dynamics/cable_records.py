@@ -112,6 +112,10 @@ POINT = record(
     idle=REAL,
     drift=VEC3,
     sway=VEC3,
+    edge_shape=INT,  # A point that flows and is not pinned rides on an edge of this shape, unless this is -1.
+    edge_place=VEC3,  # The edge runs through here, from its body's centre of mass and in that body's axes.
+    edge_axis=VEC3,
+    edge_radius=REAL,  # A bar is an edge too: its axis, with this radius round it.
 )
 TOUCH = record(
     segment=INT,

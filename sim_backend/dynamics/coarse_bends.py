@@ -11,7 +11,7 @@ from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.model.scene import STANDARD_GRAVITY
 
 WIDEST_BEND = 0.6
-"""A taut rope that turns by this much at each point, in radians, loses about 1% of its tension for each quarter turn."""
+"""A taut rope that turns by this much at each point, in radians, loses about 1% of its tension in a quarter turn."""
 _TAUT = 10.0
 """A rope is taut under this many times its own weight."""
 _RUNNING = 0.005
@@ -31,7 +31,7 @@ def coarse_bends(tables: SolverTables) -> list[tuple[int, int, float, float]]:
         for guide in tables["fixings"][cable["first_fixing"] :][: cable["fixings"] if cable["guides"] else 0]:
             if guide["slides"] and guide["on"]:
                 bodies[guide["point"] - first] = guide["body"]
-        counted = taut & (bodies >= 0) & (bodies < len(tables["bodies"])) & ((segments["fixing"] < 0) | (not cable["wire"]))
+        counted = taut & (bodies >= 0) & (bodies < len(tables["bodies"])) & (segments["flows"] == 0)
         cosines = np.where(counted[1:], (segments["tangent"][:-1] * segments["tangent"][1:]).sum(axis=1), 1.0)
         if cosines.min(initial=1.0) < np.cos(WIDEST_BEND):
             at = int(cosines.argmin())

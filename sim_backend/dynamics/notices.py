@@ -22,7 +22,7 @@ Kind = Literal["overlap", "crush", "unsolved", "jam", "coarse", "weak drive"]
 DEEP = 0.0015
 """Bodies that start further into each other than this, in metres, get a notice. Less is how parts are made flush."""
 _LOOK_EVERY, _LOOKS = 0.125, 4
-"""Drives and cables are looked at this often, in seconds, and get a notice after that many looks running find trouble."""
+"""Drives and cables are looked at this often, in seconds. Trouble in that many looks running gets a notice."""
 _LOCKED = 1e-4
 """An axis cannot move if its mobility is less than this over the inertia of its mechanism."""
 _STALLED = 1e-3
@@ -125,7 +125,7 @@ class Watch(Struct):
             self.catching[path] = earlier.get(path, 0) + 1
             if self.catching[path] < _LOOKS:
                 continue
-            remedy = "Put an eye or a sheave there, or round the edge."
+            remedy = "Put an eye, a sheave or a winch there."
             if path in tables.model.cable:
                 length = 500 * WIDEST_BEND / angle * tables.model.cable[path].segment_length
                 remedy = f"Give it a segment_length of {length:.2g} mm or less, or use a wire with an eye or a sheave."

@@ -9,9 +9,9 @@ from troubled_scenes import CRUSH, OVERLAP, SCENES
 import linkwork
 
 
-@pytest.mark.parametrize("kind", SCENES)
-def test_python_and_the_command_line_say_which_bodies_when_and_why(write, kind):
-    text, bodies = SCENES[kind]
+@pytest.mark.parametrize("case", SCENES)
+def test_python_and_the_command_line_say_which_bodies_when_and_why(write, case):
+    (text, bodies), kind = SCENES[case], case.split(",")[0]
     file, serious = write("scene.xml", text), kind != "weak drive"
     with linkwork.Simulation() as sim:
         sim.load(file)

@@ -22,6 +22,7 @@ from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
     add,
     axes_of,
+    basis,
     between,
     clip,
     cross,
@@ -105,7 +106,7 @@ def _meet(
         probe = s.probes[which]
         share, distance, on_point = probe.share, probe.distance, probe.key % 3 < 2
         nearest_end = min(nearest_end, distance) if on_point else nearest_end
-        if (share == 1 and covered) or (wire and _wire_passes(s, segment, shape, probe)):
+        if (share == 1 and covered) or (wire and _wire_passes(s, segment, index, probe)):
             continue
         normal, point = rotated(rot, probe.normal), between(p.x, n.x, share)
         lever, planned = sub(point, body.x), between(p.planned, n.planned, share)
@@ -138,7 +139,7 @@ def _meet(
             if gap + min(closing, 0.0) > slack:
                 continue
             key, rim = 4 * probe.key + corner, scale(cross(along, arm), 1.0 - wire)
-            touch = open_touch(s, segment, index, key, normal, gap, stiffness, friction, shape.friction_rule)
+            touch = open_touch(s, segment, index, key, basis(normal), gap, stiffness, friction, shape.friction_rule)
             touch.share, touch.body, touch.gap = share, shape.body, distance - p.radius
             for at in range(touch.row, touch.row + 3):
                 # A contact acts on the cable's centre line, but for the couple that rolls it, as in the capstan
@@ -155,17 +156,22 @@ def _meet(
 
 
 @kernel
-def _wire_passes(s: Tables, segment: int, shape: Row, probe: Row) -> bool:
-    """Whether a wire makes no contact at a probe: next to a pinned point, or where it has been inside all along."""
-    p, wire = s.points[segment], s.cables[s.points[segment].cable]
+def _wire_passes(s: Tables, segment: int, index: int, probe: Row) -> bool:
+    """Whether a wire makes no contact at a probe: next to a pin or a rider, or where it has been inside all along."""
+    p, wire, shape = s.points[segment], s.cables[s.points[segment].cable], s.shapes[index]
     for side in range(2):
         end, distance = s.points[segment + side], (1 - probe.share if side else probe.share) * p.start_span
         if end.fixing >= 0:
             f = s.fixings[wire.first_fixing + end.fixing]
             if distance <= (3 * p.radius + f.element.radius if f.body == shape.body else 0.0):
                 return True
-    for index in range(wire.first_fixing, wire.first_fixing + (wire.fixings if probe.distance < p.radius / 2 else 0)):
-        if s.fixings[index].body == shape.body:  # It has slipped in beside its own pin, and must be free to come out.
+        elif end.flows and end.edge_shape >= 0 and s.shapes[end.edge_shape].body == shape.body:
+            # A leg cuts the corner beside a rider, whose own rows stand for the nearest surface of its own shape.
+            beside = 0 < distance <= 3 * p.radius + math.sqrt(end.edge_radius * p.radius)
+            if beside or (distance == 0 and index == end.edge_shape and probe.key < 3):
+                return True
+    for at in range(wire.first_fixing, wire.first_fixing + (wire.fixings if probe.distance < p.radius / 2 else 0)):
+        if s.fixings[at].body == shape.body:  # It has slipped in beside its own pin, and must be free to come out.
             return True
     return bool(probe.distance < -p.radius and shape.kind != PLANE)
 

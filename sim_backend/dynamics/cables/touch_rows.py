@@ -15,10 +15,10 @@ from sim_backend.dynamics.constraints.contacts import SLIDING, combined_friction
 from sim_backend.dynamics.constraints.laws import set_duals, unlimited_pair
 from sim_backend.dynamics.constraints.rows import make_friction, open_row
 from sim_backend.dynamics.records import AT_HIGH, NEEDS_ROWS, WITHIN
-from sim_backend.model.pose import Vec3
+from sim_backend.model.pose import Mat3
 from sim_backend.native.kernels import kernel
 from sim_backend.native.layout import Row, Table, Tables
-from sim_backend.native.vectors import basis, components, plus, scale
+from sim_backend.native.vectors import components, plus, scale
 
 _EASING = 0.2
 """A step removes this share of an overlap that no force accounts for, such as one at the start."""
@@ -32,15 +32,15 @@ _AIMLESS_SLIP = 5e-6
 
 @kernel
 def open_touch(
-    s: Tables, segment: int, other: int, key: int, normal: Vec3, gap: float, stiffness: float,
+    s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: float, stiffness: float,
     friction: tuple[float, float], rule: int,
 ) -> Row:  # fmt: skip
     """Return a new contact with its three rows, which start from the forces that it last bore.
 
-    They measure nothing yet.
+    They measure nothing yet. The first of the `axes` is the normal.
     """
     control, p = s.control[0], s.points[segment]
-    cable, axes = s.cables[p.cable], basis(normal)
+    cable, normal = s.cables[p.cable], axes[0]
     if control.rows + 3 > len(s.rows):
         control.status, control.rows, control.touches = NEEDS_ROWS, control.first_touch, 0
     touch, control.touches = s.found_touches[control.touches], control.touches + 1

@@ -28,7 +28,7 @@ _RELAPSE = 3.0
 """In a current, long steps can make a rope flutter. They are cut for good when the imbalance grows by this factor."""
 _SETTLING_STEPS = 3
 _WINDOW, _STAGNANT = 60, 1e-5
-"""The contacts of a wrapped wire may come and go for ever. So the search also ends when, over the first number of steps,
+"""The contacts of a wrapped wire may come and go for ever. So the search also ends when, in the first number of steps,
 no body and no cable's centre of mass has moved by the second times the longest length."""
 
 

@@ -94,7 +94,9 @@ def _name_bodies(model: Model, cable: CableState) -> None:
 
 def renumber_shapes(tables: SolverTables, shapes: Table) -> None:
     """Let the remembered contacts follow their shapes to new rows. One whose shape has gone will match nothing."""
-    touches = tables["touches"]
+    touches, points = tables["touches"], tables["points"]
+    riders = np.flatnonzero((points["flows"] > 0) & (points["fixing"] < 0) & (points["edge_shape"] >= 0))
+    points["edge_shape"][riders] = shapes[points["edge_shape"][riders]]
     rows = np.flatnonzero((np.arange(TOUCHES) < tables["points"]["touches"][:, None]).ravel() & (touches["other"] >= 0))
     new = shapes[touches["other"][rows]]
     touches["key"][rows[new < 0]], touches["load"][rows[new < 0]] = -1, 0.0

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.collision.shapes import FRICTION_RULES
-from sim_backend.dynamics.cable_records import CABLE, FIXING, POINT, SHEAVE, TOUCH, TOUCHES, WINCH
+from sim_backend.dynamics.cable_records import CABLE, FIXING, POINT, TOUCH, TOUCHES, WINCH
 from sim_backend.model.cables import CableMaterial
 from sim_backend.model.pose import FloatArray, Pose, Vec3, vec3
 from sim_backend.model.wires import WinchFrame, Wire, WireElement, WireFrame, arc_points
@@ -146,10 +146,11 @@ class WireState:
 
     def tensions_at(self, fixing: Row, gravity: Vec3) -> tuple[float, float]:
         """Return the tension where the wire meets a sheave or an eye, and where it leaves it."""
-        if not fixing["on"]:
-            return 0.0, 0.0
-        point = fixing["point"] - self.first
-        sides = self.points[[point - 1, point + (fixing["element"]["kind"] == SHEAVE)]]
+        return self.tensions_beside(fixing["point"] - self.first, gravity) if fixing["on"] else (0.0, 0.0)
+
+    def tensions_beside(self, point: int, gravity: Vec3) -> tuple[float, float]:
+        """Return the tension before a point that rope runs through, and after it or after the arc that it starts."""
+        sides = self.points[[point - 1, point + self.points["arc"][point]]]
         weights = self.summary["line_density"][0] * sides["length"] / 2 * (sides["tangent"] @ gravity) * (-1, 1)
         before, after = (sides["tension"] + weights).clip(0).tolist()
         return before, after

@@ -62,6 +62,12 @@ def _outward(wire: Row, point: int) -> tuple[float, int]:
 
 
 @inlined
+def _rigid(control: Row, p: Row) -> float:
+    """Return the penalty of a row that holds a flow."""
+    return float(RIGID * control.mass + control.kick * control.h * _PIN * p.stiffness[3] / p.radius)
+
+
+@inlined
 def _rubs(element: Row) -> bool:
     return bool(element.friction > 0 or element.efficiency < 1)
 
@@ -77,7 +83,7 @@ def add_elements(s: Tables, wire: Row) -> None:
         f.lag = _PIN_OVER_INERTIA * p.mass / (control.kick * f.stiffness) if p.flows else 0.0
         if not (f.on and p.flows):
             continue
-        rigid, element.row = RIGID * control.mass + control.kick * control.h * f.stiffness, control.rows
+        rigid, element.row = _rigid(control, p), control.rows
         if element.kind == WINCH:
             _add_winch(s, wire, element, point, rigid)
         elif element.kind == LEAVING:
@@ -92,9 +98,10 @@ def add_elements(s: Tables, wire: Row) -> None:
             axis = axes_of(product(s.bodies[f.body].q, f.rot))[2]
             add_body(row, s.bodies[f.body], ZERO, scale(axis, element.wrap * element.radius))
             row.role, row.piece = ARMATURE, WITHIN
-        for segment in range(max(point - 1, wire.first), min(point + 1, wire.first + wire.points - 1)):
-            if not s.points[segment].arc and (segment == point or not s.points[segment].flows):
-                _add_least_length(s, wire, segment, rigid)
+    for segment in range(wire.first, wire.first + wire.points - 1):
+        p = s.points[segment]
+        if (p.flows or s.points[segment + 1].flows) and not p.arc:
+            _add_least_length(s, wire, segment, _rigid(control, p))
 
 
 @kernel
@@ -164,23 +171,22 @@ def record_elements(s: Tables, wire: Row) -> None:
 @kernel
 def feed_through(s: Tables, wire: Row) -> None:
     """Move the rope that has run through each element, and shift the tangent points to where they now are."""
-    for index in range(wire.first_fixing, wire.first_fixing + wire.fixings):
-        f = s.fixings[index]
-        p = s.points[f.point]
-        if not (f.on and p.flows):
+    for index in range(wire.first, wire.first + wire.points):
+        p = s.points[index]
+        if not p.flows:
             continue
-        element, amount = f.element, s.control[0].h * p.vel[3]
-        if element.kind == WINCH:
-            sign, segment = _outward(wire, f.point)
-            feed(s, wire, f.point, segment, sign * amount)
-            element.stored, element.paid_out = element.stored - sign * amount, element.paid_out + sign * amount
-            if element.stored < math.inf:
-                give_mass(p, -wire.line_density * sign * amount, ZERO)
-            else:  # Rope from an endless store has no mass until it is out.
-                p.drift = add(p.drift, scale(point_velocity(p), wire.line_density * sign * amount))
+        amount = s.control[0].h * p.vel[3]
+        if wire.first < index < wire.first + wire.points - 1:
+            feed(s, wire, index, index - 1, -amount)
+            feed(s, wire, index, index, amount)
             continue
-        feed(s, wire, f.point, f.point - 1, -amount)
-        feed(s, wire, f.point, f.point, amount)
+        winch, (sign, segment) = s.fixings[wire.first_fixing + p.fixing].element, _outward(wire, index)
+        feed(s, wire, index, segment, sign * amount)
+        winch.stored, winch.paid_out = winch.stored - sign * amount, winch.paid_out + sign * amount
+        if winch.stored < math.inf:
+            give_mass(p, -wire.line_density * sign * amount, ZERO)
+        else:  # Rope from an endless store has no mass until it is out.
+            p.drift = add(p.drift, scale(point_velocity(p), wire.line_density * sign * amount))
     for index in range(wire.first_fixing, wire.first_fixing + wire.fixings):
         if s.fixings[index].on and s.fixings[index].element.radius > 0:
             _follow_tangent(s, wire, s.fixings[index])

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import TOUCHES
+from sim_backend.dynamics.wires.masses import point_velocity
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -35,8 +36,9 @@ def allowed_sag(wire: Row) -> float:
 
 @inlined
 def is_inner(s: Tables, wire: Row, index: int) -> bool:
-    """Whether a point is neither an end nor pinned."""
-    return bool(wire.first < index < wire.first + wire.points - 1 and s.points[index].fixing < 0)
+    """Whether a point is neither an end, nor pinned, nor riding on an edge."""
+    p = s.points[index]
+    return bool(wire.first < index < wire.first + wire.points - 1 and p.fixing < 0 and not p.flows)
 
 
 @inlined
@@ -57,11 +59,19 @@ def bears(s: Tables, index: int) -> bool:
 
 
 @kernel
+def riding_guard(s: Tables, p: Row) -> float:
+    """Return the `guard` of a point that rides on an edge, or is about to."""
+    return float(4 * p.radius + 3 * s.control[0].step * (abs(p.vel[3]) + norm(point_velocity(p))))
+
+
+@kernel
 def guard(s: Tables, wire: Row, index: int) -> float:
     """Return the length that a segment needs beside a point through which rope runs, to last for the next step."""
     p = s.points[index]
     if not p.flows:
         return 0.0
+    if p.fixing < 0:
+        return riding_guard(s, p)
     element = s.fixings[wire.first_fixing + p.fixing].element
     running = 3 * s.control[0].step * max(abs(p.vel[3]), abs(element.targetvel))
     return float(max(2 * p.radius + running, element.radius / 2))
@@ -114,7 +124,7 @@ def longest(s: Tables, wire: Row, start: int, end: int) -> tuple[float, float]:
     if not (first_bears and last_bears):
         limit = min(limit, math.sqrt(8 * sag * tension / (_side_load(s, wire, p, n) + 1e-300)))
     limit, share = max(limit, coarse), 0.5
-    if first_bears != last_bears and p.fixing < 0 and n.fixing < 0:
+    if first_bears != last_bears and p.fixing < 0 and n.fixing < 0 and not (p.flows or n.flows):
         limit = min(limit, fine)
     for index in range(start, end + 1):
         bend, point = norm(curvature(s, wire, index)), s.points[index]

@@ -46,6 +46,6 @@ def _slides_round(s: Tables, wire: Row) -> bool:
     for index in range(wire.first + 1, wire.first + wire.points - 1):
         p = s.points[index]
         for at in range(TOUCHES * index, TOUCHES * index + p.touches):
-            if s.touches[at].slipping and s.touches[at].load > _WRAPPED * max(p.held, 10 * wire.mass):
+            if not p.flows and s.touches[at].slipping and s.touches[at].load > _WRAPPED * max(p.held, 10 * wire.mass):
                 return True
     return False

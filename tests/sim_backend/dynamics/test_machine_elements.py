@@ -129,11 +129,11 @@ def test_a_gear_takes_up_its_backlash_each_way(scene, ratio):
 
 
 @pytest.mark.parametrize(("gearing", "travel"), [('radius="30mm"', 0.03), ('lead="-8mm"', -0.008 / math.tau)])
-@pytest.mark.parametrize("efficiency", [1, 0.7, 0.3])
+@pytest.mark.parametrize("efficiency", [1, 0.7, 0.3, 0.05])
 @pytest.mark.parametrize("backlash", ["0", "0.2mm"])
 def test_a_rack_or_screw_needs_more_torque_to_raise_than_to_lower(scene, gearing, travel, efficiency, backlash):
     gear = f'<gear up="a" down="lift" {gearing} efficiency="{efficiency}" backlash="{backlash}"/>'
-    sim = scene(wheel("a", 1e-4, 'damper="50"') + lift(12) + gear)
+    sim = scene(wheel("a", 1e-4, 'damper="500"') + lift(12) + gear)
     for speed, factor in ((0.02, 1 / efficiency), (-0.02, efficiency)):
         sim.set("a.targetvel", speed / travel)
         sim.advance(0.5)

@@ -147,3 +147,14 @@ def test_a_damped_sling_is_drawn_taut_with_no_false_spikes(opened, trace):
     sim = opened(scene("<ground/>" + bodies + rope + sling, density=0.3, stiffness="400kN", material=DAMPED))
     peak = 500 * GRAVITY + 0.075 * math.sqrt(500 * 4e5 / 3)
     assert trace(sim, "sling.peak_tension", 720).max() == pytest.approx(peak, rel=0.03)
+
+
+@pytest.mark.parametrize("stiffness", [2e6, 2e8])
+def test_a_free_tail_under_the_load_leaves_a_shock_load_as_it_is(opened, trace, stiffness):
+    line = wire(element("node", "frame/top"), element("node", "load/c"), '<node trn="0 0 -3"/>')
+    content = frame(top="0 0 0") + load("load", 100, "0 0 -2") + line
+    sim = opened(scene(content, density=0.1, stiffness=stiffness, attributes=AT_REST))
+    sim.advance(0.2)
+    sim.set("load.vel", (0, 0, -2))
+    peak = 100 * GRAVITY + 2 * math.sqrt(100 * stiffness / 2)
+    assert trace(sim, "line.end_tension[0]", 36).max() == pytest.approx(peak, rel=0.02)
