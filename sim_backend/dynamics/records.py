@@ -52,6 +52,7 @@ CONTROL = record(
     h=REAL,
     kick=REAL,
     kicks=REAL,  # This is the sum over the substeps so far.
+    struck=INT,  # One of those had an impact.
     elapsed=REAL,  # This share of the step has been taken.
     mass=REAL,
     change=REAL,  # This is the greatest change of speed, to which tolerances are proportional.
@@ -124,7 +125,7 @@ BODY = in_cache_lines(
         first_float=INDEX,
         floats=INDEX,
         holding=INT,  # It is a jaw that grips this cable, or else this is -1.
-        # Cables pressed on it with this sum of normal forces, and this force in all, at the end of the last step.
+        # Cables pressed on it with this sum of normal forces at the end of the last step, and this mean force over it.
         pressed=REAL,
         cable_force=VEC3,
     )
@@ -281,8 +282,8 @@ MEMBER = record(
     first_pair=INDEX,
 )
 """What belongs to an island: the bodies, and after them the cables."""
-NEIGHBOUR = record(other=INT, next=INT)
-"""A cable may touch the shape `other`, or the cable -1 - `other`."""
+NEIGHBOUR = record(other=INT, next=INT, force=VEC3)
+"""A cable may touch the shape `other`, or the cable -1 - `other`. `force` is its mean on that shape in a step."""
 
 NODE = record(
     body=INDEX,

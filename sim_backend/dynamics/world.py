@@ -212,7 +212,7 @@ class World:
         """Return the mean over the last step of all contact forces on a body, or None if nothing touches it."""
         tables = self.tables
         row, pairs = tables["bodies"][self.model.body_index[body]], tables["pairs"]
-        total, touched = row["cable_force"].copy(), row["pressed"] > 0
+        total, touched = row["cable_force"].copy(), row["pressed"] > 0 or row["cable_force"].any()
         owners, index = tables["shapes"]["body"], self.model.body_index[body]
         live = np.flatnonzero(pairs["used"] * (pairs["count"] + pairs["force"].any(axis=1)))
         signs = (owners[pairs["b"][live]] == index).astype(int) - (owners[pairs["a"][live]] == index)

@@ -362,7 +362,9 @@ def begin_sums(s: Tables, cable: Row, member: Row) -> None:
     for index in range(cable.first, cable.first + cable.points):
         p = s.points[index]
         p.tension, p.contact_force, p.hardest, p.slip, p.touched = 0.0, 0.0, 0.0, 0.0, -1
-    fixing = member.first_fixing
+    link, fixing = member.first_neighbour, member.first_fixing
+    while link >= 0:
+        s.neighbours[link].force, link = ZERO, s.neighbours[link].next
     while fixing >= 0:
         f = s.fixings[fixing]
         f.peak_force = f.slid = f.element.tension = f.element.force = 0.0
@@ -370,7 +372,11 @@ def begin_sums(s: Tables, cable: Row, member: Row) -> None:
 
 
 @kernel
-def end_sums(s: Tables, cable: Row) -> None:
+def end_sums(s: Tables, cable: Row, member: Row) -> None:
+    link = member.first_neighbour
+    while link >= 0:
+        neighbour = s.neighbours[link]
+        neighbour.force, link = scale(neighbour.force, 1 / s.control[0].kicks), neighbour.next
     for index in range(cable.first, cable.first + cable.points):
         s.points[index].contact_force /= s.control[0].kicks
     for index in range(cable.first_fixing, cable.first_fixing + cable.fixings):

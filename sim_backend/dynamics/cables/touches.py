@@ -109,6 +109,15 @@ def outran_touches(s: Tables, island: Row) -> bool:
     return False
 
 
+@inlined
+def _add_to_shape(s: Tables, touch: Row) -> None:
+    link = s.members[len(s.bodies) + s.points[touch.segment].cable].first_neighbour
+    while s.neighbours[link].other != touch.other:
+        link = s.neighbours[link].next
+    neighbour = s.neighbours[link]
+    neighbour.force = plus(neighbour.force, plus(touch.friction, touch.normal, touch.load), -s.control[0].kick)
+
+
 @kernel
 def record_touches(s: Tables, island: Row) -> None:
     """Keep the contacts that bore load for the next substep, and add them to their segments' sums."""
@@ -117,6 +126,8 @@ def record_touches(s: Tables, island: Row) -> None:
     keep_touches(s, s.touches, True)
     for index in range(control.touches):
         touch = s.found_touches[index]
+        if touch.load > 0 and touch.other >= 0:
+            _add_to_shape(s, touch)
         for side in range(0 if not touch.load > 0 else 1 if touch.other >= 0 else 2):
             mine, theirs = (-1 - touch.other, touch.segment) if side else (touch.segment, -1 - touch.other)
             p = s.points[mine]
@@ -135,13 +146,18 @@ def record_touches(s: Tables, island: Row) -> None:
 
 @kernel
 def sum_on_bodies(s: Tables) -> None:
-    """Set how hard cables press on each body at the end of the step."""
+    """Set how hard cables press on each body."""
     for index in range(len(s.bodies)):
         s.bodies[index].pressed, s.bodies[index].cable_force = 0.0, ZERO
     for point in range(len(s.points)):
         for index in range(TOUCHES * point, TOUCHES * point + s.points[point].touches):
             touch = s.touches[index]
             if touch.other >= 0:
-                body = s.bodies[touch.body]
-                body.pressed += touch.load
-                body.cable_force = sub(body.cable_force, plus(touch.friction, touch.normal, touch.load))
+                s.bodies[touch.body].pressed += touch.load
+    for member in range(len(s.bodies), len(s.members)):
+        link = s.members[member].first_neighbour
+        while link >= 0:
+            neighbour, link = s.neighbours[link], s.neighbours[link].next
+            if neighbour.other >= 0:
+                body = s.bodies[s.shapes[neighbour.other].body]
+                body.cable_force = add(body.cable_force, neighbour.force)

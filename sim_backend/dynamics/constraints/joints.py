@@ -13,6 +13,7 @@ from sim_backend.dynamics.constraints.rows import SCALARS, is_overpowered, row_i
 from sim_backend.dynamics.constraints.stops import STOP, add_stop
 from sim_backend.dynamics.inertia import add_geometric_stiffness, trial_velocity
 from sim_backend.dynamics.records import DISTANCE, FRAME, UNKNOWN, WITHIN
+from sim_backend.dynamics.step_means import mean_force
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -112,13 +113,14 @@ def begin_sums(s: Tables, index: int) -> None:
 @kernel
 def end_sums(s: Tables, index: int) -> None:
     """Turn the step's sums of impulses into mean forces."""
-    joint, rate = s.joints[index], 1 / s.control[0].kicks
-    joint.force, joint.torque = scale(joint.force, rate), scale(joint.torque, rate)
+    control, joint, earlier = s.control[0], s.joints[index], s.saved_joints[index]
+    joint.force = mean_force(control, joint.force, earlier.force)
+    joint.torque = mean_force(control, joint.torque, earlier.torque)
     joint.overloaded |= norm(joint.force) > joint.break_force or norm(joint.torque) > joint.break_torque
     for k in range(6):
         if _is_free(joint, k):
             c = s.coordinates[6 * index + k]
-            c.effort, c.inertia_age = c.effort * rate, max(c.inertia_age - 1, 0)
+            c.effort, c.inertia_age = c.effort / control.kicks, max(c.inertia_age - 1, 0)
 
 
 @kernel

@@ -13,11 +13,12 @@ from sim_backend.dynamics.constraints import joints
 from sim_backend.dynamics.inertia import world_inertia
 from sim_backend.dynamics.members import first_cable, is_coasting
 from sim_backend.dynamics.solver.newton import DIVERGED, SOLVED
+from sim_backend.dynamics.step_means import mean_force
 from sim_backend.dynamics.stepping import step_size, substep
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import between, components, norm, scale
+from sim_backend.native.vectors import between, components, norm
 
 _FINEST = 10
 """No step is divided by more than two to this power."""
@@ -41,7 +42,7 @@ def gather(s: Tables, island: Row) -> float:
     Return the lag that all its velocities then have.
     """
     control, index, lag = s.control[0], island.first_member, math.inf
-    control.nodes = control.body_nodes = 0
+    control.nodes = control.body_nodes = control.struck = 0
     control.mass = control.kicks = control.elapsed = 0.0
     while index >= 0:
         if index < len(s.bodies):
@@ -170,7 +171,7 @@ def _finish(s: Tables, island: Row, level: int, patience: int) -> None:
     while index >= 0:
         s.members[index].next_level, s.members[index].next_patience = level, patience
         if index >= len(s.bodies):
-            rod.end_sums(s, s.cables[index - len(s.bodies)])
+            rod.end_sums(s, s.cables[index - len(s.bodies)], s.members[index])
         index = s.members[index].next
     index = island.first_joint
     while index >= 0:
@@ -178,7 +179,8 @@ def _finish(s: Tables, island: Row, level: int, patience: int) -> None:
         index = s.next_joint[index]
     index = island.first_pair
     while index >= 0:
-        s.pairs[index].force, index = scale(s.pairs[index].force, 1 / control.kicks), s.next_pair[index]
+        s.pairs[index].force = mean_force(control, s.pairs[index].force, s.saved_pairs[index].force)
+        index = s.next_pair[index]
     if control.sleeping and island.first_joint < 0 and control.nodes == control.body_nodes:
         _let_sleep(s, island)
 

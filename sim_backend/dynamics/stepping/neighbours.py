@@ -239,7 +239,8 @@ def _note_neighbour(s: Tables, member: int, other: int, their_member: int) -> bo
     if control.neighbours == len(s.neighbours):
         control.status = NEEDS_NEIGHBOURS
         return False
-    s.neighbours[control.neighbours].other, s.neighbours[control.neighbours].next = other, later
+    new = s.neighbours[control.neighbours]
+    new.other, new.next, new.force = other, later, ZERO
     if earlier < 0:
         s.members[member].first_neighbour = control.neighbours
     else:

@@ -155,6 +155,7 @@ def commit(s: Tables, island: Row, last: bool) -> None:
     while index >= 0:
         joints.record_joint(s, index)
         index = s.next_joint[index]
+    control.struck |= control.impact
     for node in range(control.body_nodes):
         inertia.finish_body(s, node, s.members[s.nodes[node].body])
     if last and control.body_nodes:

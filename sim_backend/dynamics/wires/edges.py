@@ -121,9 +121,8 @@ def _crowds(s: Tables, p: Row, other: Row, apart: float, shape: Row) -> bool:
     """Whether another point, `apart` from this one along the wire, rides too close to it on the same edge."""
     if not is_riding(other) or other.edge_shape < 0 or s.shapes[other.edge_shape].body != shape.body:
         return False
-    return bool(
-        apart < _CLOSEST * p.radius and norm(across(sub(other.edge_place, p.edge_place), p.edge_axis)) < p.radius / 2
-    )
+    off_edge = norm(across(sub(other.edge_place, p.edge_place), p.edge_axis))
+    return bool(apart < _CLOSEST * p.radius and off_edge < p.radius / 2)
 
 
 @kernel

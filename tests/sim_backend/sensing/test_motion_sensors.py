@@ -98,3 +98,21 @@ def test_an_encoder_counts_whole_ticks_past_whole_turns(lab, kind, speed, ticks)
     assert sim.get("e.ticks") == 0
     sim.advance(2)
     assert sim.get("e.ticks") == ticks
+
+
+@pytest.mark.parametrize("height", [1, 3])
+def test_a_touch_sensor_loses_none_of_an_impact_for_which_the_step_is_divided(sim, write, height):
+    """The thread on the ball calls for short substeps at the impact."""
+    text = f"""<scene format="1"><ground/><pmat name="rubber" cor="0.8"/>
+      <body name="ball" trn="0 {height} 0" mass="1" inertia="0.001"><connector name="c"/><touch_sensor name="skin"/>
+        <sphere name="s" radius="0.05"/><attach connector="c" shape="s" pmat="rubber"/></body>
+      <cable_material name="silk" mass_per_length="1e-4" stretch_stiffness="100kN"/>
+      <wire name="thread" material="silk" radius="1mm">
+        <node connector="ball/c"/><node trn="0.5 {height + 0.3} 0"/></wire>
+    </scene>"""
+    sim.load(write("ball.xml", text))
+    impulse = 0.0
+    while sim.time < math.sqrt(2 * height / 9.81) + 0.05:
+        sim.advance(1 / 240)
+        impulse += sim.get("skin.force[1]") / 240
+    assert impulse == pytest.approx(sim.get("ball.vel[1]") + 9.80665 * sim.time, rel=0.01)

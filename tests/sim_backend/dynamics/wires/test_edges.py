@@ -34,7 +34,7 @@ def over(obstacle, friction, first, *, stiffness="2MN", attributes="", askew=0.0
 
 
 def running_acceleration(sim, trace):
-    sim.advance(0.4)
+    sim.advance(0.8)  # The wire is laid slack, and first has to settle onto the obstacle.
     speeds = trace(sim, "b.vel[2]", 168)
     return np.polyfit(np.arange(len(speeds)) / 240, speeds, 1)[0]
 
