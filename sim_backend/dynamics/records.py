@@ -12,7 +12,20 @@ from __future__ import annotations
 from sim_backend.collision import records as geometry
 from sim_backend.collision.records import BOUNDS, PATCH_POINTS
 from sim_backend.dynamics.cable_records import CABLE, FIXING, FLUID, POINT, TOUCH
-from sim_backend.native.layout import BYTE, INDEX, INT, QUAT, REAL, VEC2, VEC3, VEC6, array, in_cache_lines, record
+from sim_backend.native.layout import (
+    BYTE,
+    INDEX,
+    INT,
+    QUAT,
+    REAL,
+    VEC2,
+    VEC3,
+    VEC6,
+    Fields,
+    array,
+    in_cache_lines,
+    record,
+)
 
 STEP, MAKE_ROWS = range(2)
 """The commands of the compiled library."""
@@ -84,7 +97,7 @@ CONTROL = record(
 
 MOTION = record(trn=VEC3, rot=QUAT, vel=VEC3, angvel=VEC3)
 """A body's origin at the end of the last step."""
-BODY_STATE = {
+BODY_STATE: Fields = {
     "held_force": VEC3,  # The last step's force and torque act until the end of the lag.
     "held_torque": VEC3,
     "momentum": VEC3,  # This is the angular momentum.
@@ -144,7 +157,7 @@ FLOAT = record(
 )
 """A shape as fluids see it, which `immersion.py` explains."""
 
-JOINT_STATE = {
+JOINT_STATE: Fields = {
     "last_force": VEC3,  # This is of the last substep, while `force` and `torque` are means over the step.
     "force": VEC3,
     "torque": VEC3,
@@ -178,7 +191,7 @@ JOINT = in_cache_lines(
         plug_rot=QUAT,
     )
 )
-COORDINATE_STATE = {
+COORDINATE_STATE: Fields = {
     "pos": REAL,
     "vel": REAL,
     "rate": REAL,  # This is its mean speed over the last substep.

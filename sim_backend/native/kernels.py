@@ -127,7 +127,7 @@ def _store(context: Any, builder: Any, dtype: np.dtype[Any], address: Any, value
     seen = _type_of(dtype)
     if isinstance(seen, _RowType):
         shorter, longer = sorted((dtype, value_type.record), key=lambda row: row.itemsize)
-        assert shorter.descr == longer.descr[: len(shorter)]
+        assert shorter.descr == longer.descr[: len(shorter.descr)]
         cgutils.raw_memmove(builder, address, value, _INDEX(shorter.itemsize), 1)
         return
     value = context.cast(builder, value, value_type, seen)

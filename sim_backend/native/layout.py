@@ -15,6 +15,8 @@ import numpy as np
 Table = np.ndarray[Any, np.dtype[Any]]
 Row = Any
 """One record of a table. Kernels read its fields as attributes, and Python reads them by name."""
+Fields = dict[str, np.dtype[Any]]
+"""The types of some fields of a record, by name."""
 Tables = Any
 """All the tables of a library, as a kernel sees them."""
 

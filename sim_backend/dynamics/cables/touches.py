@@ -15,7 +15,6 @@ from sim_backend.dynamics.cables.rod import velocity_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
 from sim_backend.dynamics.cables.touch_rows import keep_touches
 from sim_backend.dynamics.members import first_cable
-from sim_backend.dynamics.wires.edge_rows import add_riders
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -83,8 +82,6 @@ def find_touches(s: Tables, island: Row, searches: int) -> None:
             else:
                 touch_cable(s, s.cables[-1 - other], cable)
             link = s.neighbours[link].next
-        if cable.wire:
-            add_riders(s, cable, s.members[member])
         if curled:
             touch_cable(s, cable, cable)
         member = s.members[member].next

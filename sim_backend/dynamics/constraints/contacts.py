@@ -19,6 +19,7 @@ from sim_backend.dynamics.constraints.laws import set_duals
 from sim_backend.dynamics.constraints.rows import add_body, make_friction, open_row
 from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.dynamics.records import AT_HIGH, AT_LOW, NEEDS_ROWS, UNKNOWN, WITHIN
+from sim_backend.dynamics.step_means import mean_force
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -229,3 +230,12 @@ def record_contacts(s: Tables, pair: Row) -> None:
         pair.contacts[index] = contact
     for row in range(pair.rolling_row, pair.rolling_row + (3 if pair.rolling_row >= 0 else 0)):
         pair.rolling_torque = plus(pair.rolling_torque, s.rows[row].direction, rate * s.rows[row].impulse)
+
+
+@inlined
+def end_sums(s: Tables, index: int) -> None:
+    """Turn the step's sum of impulses on a pair into its mean force."""
+    pair, last = s.pairs[index], ZERO
+    for contact in range(pair.count):
+        last = add(last, pair.contacts[contact].force)
+    pair.force = mean_force(s.control[0], pair.force, s.saved_pairs[index].force, last)

@@ -114,8 +114,11 @@ def begin_sums(s: Tables, index: int) -> None:
 def end_sums(s: Tables, index: int) -> None:
     """Turn the step's sums of impulses into mean forces."""
     control, joint, earlier = s.control[0], s.joints[index], s.saved_joints[index]
-    joint.force = mean_force(control, joint.force, earlier.force)
-    joint.torque = mean_force(control, joint.torque, earlier.torque)
+    last_torque = ZERO
+    for at in range(6 * index + 3, 6 * index + (6 if control.struck else 3)):
+        last_torque = plus(last_torque, s.coordinates[at].direction, s.coordinates[at].impulse / control.kick)
+    joint.force = mean_force(control, joint.force, earlier.force, joint.last_force)
+    joint.torque = mean_force(control, joint.torque, earlier.torque, last_torque)
     joint.overloaded |= norm(joint.force) > joint.break_force or norm(joint.torque) > joint.break_torque
     for k in range(6):
         if _is_free(joint, k):

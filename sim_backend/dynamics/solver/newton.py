@@ -18,7 +18,7 @@ from sim_backend.dynamics.constraints.joints import bend_joint
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.solver import active_set
 from sim_backend.dynamics.sparse import factor, ordering
-from sim_backend.dynamics.wires import elements, segments
+from sim_backend.dynamics.wires import edge_rows, elements, segments
 from sim_backend.native.kernels import kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import angular, linear, load6, norm, plus6, sub
@@ -140,6 +140,7 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
                 searches, since, updates = searches + 1, 0, 0
                 first_fresh = control.first_touch if iteration else first_fresh
                 touches.find_touches(s, island, searches)
+                edge_rows.add_riders(s, island)
             lay_out(s, island)
             if control.status or (divisible and searches > _MOST_SEARCHES):
                 return UNSOLVED

@@ -9,11 +9,10 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cables import rod
-from sim_backend.dynamics.constraints import joints
+from sim_backend.dynamics.constraints import contacts, joints
 from sim_backend.dynamics.inertia import world_inertia
 from sim_backend.dynamics.members import first_cable, is_coasting
 from sim_backend.dynamics.solver.newton import DIVERGED, SOLVED
-from sim_backend.dynamics.step_means import mean_force
 from sim_backend.dynamics.stepping import step_size, substep
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
@@ -179,7 +178,7 @@ def _finish(s: Tables, island: Row, level: int, patience: int) -> None:
         index = s.next_joint[index]
     index = island.first_pair
     while index >= 0:
-        s.pairs[index].force = mean_force(control, s.pairs[index].force, s.saved_pairs[index].force)
+        contacts.end_sums(s, index)
         index = s.next_pair[index]
     if control.sleeping and island.first_joint < 0 and control.nodes == control.body_nodes:
         _let_sleep(s, island)

@@ -13,6 +13,7 @@ import math
 
 from sim_backend.dynamics.cables.touch_rows import open_touch
 from sim_backend.dynamics.constraints.rows import RIGID, add_body, add_node, open_row
+from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.records import WITHIN
 from sim_backend.dynamics.wires.masses import is_riding
 from sim_backend.model.pose import ZERO, Vec3
@@ -40,8 +41,18 @@ _SEATING = 0.05
 
 
 @kernel
-def add_riders(s: Tables, wire: Row, member: Row) -> None:
-    """Add the rows of a wire's riders. No rope runs through one whose edge has been taken away."""
+def add_riders(s: Tables, island: Row) -> None:
+    """Add the rows of an island's riders, after its other contacts."""
+    member = first_cable(s, island)
+    while member >= 0:
+        if s.cables[member - len(s.bodies)].wire:
+            _add_riders_of(s, s.cables[member - len(s.bodies)], s.members[member])
+        member = s.members[member].next
+
+
+@kernel
+def _add_riders_of(s: Tables, wire: Row, member: Row) -> None:
+    """No rope runs through a rider whose edge has been taken away."""
     for index in range(wire.first + 1, wire.first + wire.points - 1):
         p, link = s.points[index], member.first_neighbour
         if not is_riding(p):

@@ -82,7 +82,7 @@ class Wiring(Subsystem):
         first, last = state.end_tension
         known = dict(zip(places, [first, *values, last], strict=True))
         for index in np.flatnonzero(segments["flows"][1:] & (segments["arc"][:-1] == 0)) + 1:
-            sides = state.tensions_beside(index, self.host.model.gravity)
+            sides = state.tensions_beside(int(index), self.host.model.gravity)
             arc = segments["length"][index] * segments["arc"][index]
             known |= {ends[index - 1] - 1e-9: sides[0], ends[index - 1] + arc + 1e-9: sides[1]}
         middles = (np.arange(rows.SAMPLES) + 0.5) * ends[-1] / rows.SAMPLES

@@ -100,7 +100,7 @@ def test_an_encoder_counts_whole_ticks_past_whole_turns(lab, kind, speed, ticks)
     assert sim.get("e.ticks") == ticks
 
 
-@pytest.mark.parametrize("height", [1, 3])
+@pytest.mark.parametrize("height", [0.2, 0.6, 1, 2, 3])
 def test_a_touch_sensor_loses_none_of_an_impact_for_which_the_step_is_divided(sim, write, height):
     """The thread on the ball calls for short substeps at the impact."""
     text = f"""<scene format="1"><ground/><pmat name="rubber" cor="0.8"/>
