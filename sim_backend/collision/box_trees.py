@@ -40,15 +40,35 @@ def refit(boxes: Table, root: int, leaves: int) -> None:
 @kernel
 def overlapping(boxes: Table, root: int, leaves: int, low: Vec3, high: Vec3, found: Table) -> int:
     """List in `found` the leaves whose boxes meet a box, and return how many there are. `leaves` is a power of two."""
-    node, count = 1, 0
-    while node:
+    return _overlapping_below(boxes, root, leaves, 1, low, high, found, 0)
+
+
+@kernel
+def overlapping_leaf(boxes: Table, leaves: int, leaf: int, found: Table) -> int:
+    """As `overlapping`, for the box of one of the leaves. The way up from that is shorter than the way down."""
+    node, count = leaves + leaf, 0
+    low, high = boxes[node].low, boxes[node].high
+    while node > 1:
+        if meets(boxes[node ^ 1], low, high):
+            count = _overlapping_below(boxes, 0, leaves, node ^ 1, low, high, found, count)
+        node >>= 1
+    return count
+
+
+@inlined
+def _overlapping_below(
+    boxes: Table, root: int, leaves: int, top: int, low: Vec3, high: Vec3, found: Table, count: int
+) -> int:
+    node = top
+    while True:
         if meets(boxes[root + node], low, high):
             if node < leaves:
                 node *= 2
                 continue
             found[count] = node - leaves
             count += 1
-        while node & 1:
+        while node & 1 and node != top:
             node >>= 1
-        node += node > 0
-    return count
+        if node == top:
+            return count
+        node += 1

@@ -40,6 +40,7 @@ SHAPE = record(
     start_rot=QUAT,
     bounds=BOUNDS,
     first_pair=INT,
+    leaf=INT,  # This is its place in the tree of shapes.
 )
 VERTEX = record(point=VEC3, first_edge=INT, edges=INT, visited=INT)
 EDGE = record(to=INT, normal=VEC3)

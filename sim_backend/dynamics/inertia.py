@@ -151,6 +151,7 @@ def move_trial(s: Tables, index: int) -> None:
     """Set the pose that a node's trial velocity leads to."""
     body, both, h = s.bodies[s.nodes[index].body], load6(s.velocity, 6 * index), s.control[0].h
     prefetch(s.bodies, s.nodes[index].body + 8, 5)
+    prefetch(s.nodes, index + 8, 5)
     body.trial_x, body.trial_q = (
         plus(body.x, linear(both), h),
         unit(product(exponential(scale(angular(both), h)), body.q)),

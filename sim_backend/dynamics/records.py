@@ -246,32 +246,32 @@ CONTACT = record(
     normal=VEC3,
     gap=REAL,
     force=VEC3,  # This acted on body b in the last substep.
-    loaded=INT,
-    slipping=INT,
     bearing=REAL,  # This is the normal force from when it last had no overlap.
     rebound=REAL,  # It is due to part at this speed.
     approach=REAL,
-    tested=INT,  # It is known whether joints forbid its normal motion. If they do, `allowance` is added to its gap.
-    allowance=REAL,
-    row=INT,
+    allowance=REAL,  # This is added to its gap if joints forbid its normal motion, which is known once it is `tested`.
+    tested=BYTE,
+    loaded=BYTE,
+    slipping=BYTE,
+    row=INDEX,
 )
-PAIR = record(
-    used=INT,
-    a=INT,  # These are shapes. The body of b can move.
-    b=INT,
-    seen=INT,
-    near=INT,
-    axis=VEC3,  # This normal last showed how far apart the shapes are, and `normal` last gave their contacts.
-    normal=VEC3,
-    clearance=REAL,
-    rolling_torque=VEC3,
-    force=VEC3,  # This is the mean force on b over the last step.
-    first_found=INT,
-    found=INT,
-    rolling_row=INT,
-    count=INT,
-    contacts=array(CONTACT, PATCH_POINTS),
-)
+_PAIR_HEAD: Fields = {
+    "used": BYTE,
+    "seen": BYTE,
+    "near": BYTE,
+    "count": INDEX,
+    "a": INDEX,  # These are shapes. The body of b can move.
+    "b": INDEX,
+    "axis": VEC3,  # This normal last showed how far apart the shapes are, and `normal` last gave their contacts.
+    "normal": VEC3,
+    "clearance": REAL,
+    "rolling_torque": VEC3,
+    "force": VEC3,  # This is the mean force on b over the last step.
+    "first_found": INDEX,
+    "found": INDEX,
+    "rolling_row": INT,
+}
+PAIR = record(**_PAIR_HEAD, contacts=array(CONTACT, PATCH_POINTS))
 
 MEMBER = record(
     reach=REAL,  # No point of it is expected to move further in this step.
@@ -371,13 +371,15 @@ COLUMN = record(
 LINK = record(node=INT, next=INT)
 
 SAVED = {"bodies": record(**BODY_STATE), "joints": record(**JOINT_STATE), "coordinates": record(**COORDINATE_STATE)}
-SAVED |= {"gears": GEAR, "pairs": PAIR, "cables": CABLE, "points": POINT, "fixings": FIXING, "touches": TOUCH}
+SAVED |= {"pairs": record(**_PAIR_HEAD), "gears": GEAR}
+SAVED |= {"cables": CABLE, "points": POINT, "fixings": FIXING, "touches": TOUCH}
 """The state of an island. Each table has a twin that holds the start of the step, so that it can be taken again."""
 LAYOUT = {
     "control": CONTROL,
     **geometry.LAYOUT,
-    **SAVED | {"bodies": BODY, "joints": JOINT, "coordinates": COORDINATE},
+    **SAVED | {"bodies": BODY, "joints": JOINT, "coordinates": COORDINATE, "pairs": PAIR},
     **{f"saved_{name}": row for name, row in SAVED.items()},
+    "saved_contacts": record(contacts=PAIR["contacts"]),
     "motions": MOTION,
     "axes": AXIS,
     "targets": VEC2,  # These are the target position and speed of each coordinate.

@@ -15,7 +15,7 @@ from sim_backend.dynamics.inertia import add_geometric_stiffness, trial_velocity
 from sim_backend.dynamics.records import DISTANCE, FRAME, UNKNOWN, WITHIN
 from sim_backend.dynamics.step_means import mean_force
 from sim_backend.model.pose import ZERO
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import clip, dot, negated, norm, plus, scale
 
@@ -75,6 +75,8 @@ def bend_joint(s: Tables, index: int) -> None:
 def record_joint(s: Tables, index: int) -> None:
     """Add a substep's impulses to the joint's sums, and remember which piece of its law each row was on."""
     control, joint = s.control[0], s.joints[index]
+    prefetch(s.joints, index + 6, 3)
+    prefetch(s.coordinates, 6 * index + 36, 11)
     for at in range(joint.first_row, joint.first_row + joint.rows):
         row = row_in_turn(s, at, SCALARS)
         c = s.coordinates[row.source]

@@ -15,7 +15,7 @@ from sim_backend.dynamics.inertia import inverted, world_inertia
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.sparse import factor
 from sim_backend.dynamics.wires.segments import add_weight
-from sim_backend.native.kernels import kernel
+from sim_backend.native.kernels import kernel, prefetch
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import accumulate6, add, angular, components, linear, load6, plus, scale, stacked, sub
 
@@ -40,6 +40,7 @@ def find_end_velocities(s: Tables, island: Row) -> None:
     for index in range(control.body_nodes):
         node = s.nodes[index]
         body = s.bodies[node.body]
+        prefetch(s.bodies, node.body + 6, 8)
         inertia = world_inertia(body, body.q)
         slowing = math.expm1(-body.damping[0] * half) * (1 + node.decay[0]) if body.damping[0] else 0.0
         moving = plus(scale(plus(body.force, control.gravity, body.mass), half), body.vel, slowing * body.mass)

@@ -144,4 +144,5 @@ def copy_state(s: Tables, island: Row, back: bool) -> None:
     index = island.first_pair
     while index >= 0:
         _copy(s.pairs, s.saved_pairs, index, 1, back)
+        _copy(s.pairs[index].contacts, s.saved_contacts[index].contacts, 0, s.pairs[index].count, back)
         index = s.next_pair[index]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.collision.box_trees import meets, overlapping, refit, turned_extent
+from sim_backend.collision.box_trees import meets, overlapping, overlapping_leaf, refit, turned_extent
 from sim_backend.collision.narrow_phase import gap_beyond
 from sim_backend.collision.records import MESH, PLANE
 from sim_backend.collision.support import place
 from sim_backend.dynamics.records import NEEDS_NEIGHBOURS, NEEDS_PAIRS
-from sim_backend.model.pose import ZERO, Vec3
+from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
@@ -60,7 +60,8 @@ def fit_shape_tree(s: Tables) -> None:
     for leaf in range(leaves):
         box = s.shape_boxes[leaves + leaf]
         if s.shape_leaves[leaf] >= 0:
-            s.shape_boxes[leaves + leaf] = s.shapes[s.shape_leaves[leaf]].bounds
+            shape = s.shapes[s.shape_leaves[leaf]]
+            s.shape_boxes[leaves + leaf], shape.leaf = shape.bounds, leaf
         else:
             box.low, box.high = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
     refit(s.shape_boxes, 0, leaves)
@@ -119,9 +120,13 @@ def may_collide(s: Tables, one: int, two: int) -> bool:
 
 
 @inlined
-def _shapes_near(s: Tables, low: Vec3, high: Vec3) -> int:
-    """List in `hits` the shapes whose boxes meet a box, and the ground."""
-    count = overlapping(s.shape_boxes, 0, len(s.shape_leaves), low, high, s.hits)
+def _shapes_near(s: Tables, bounds: Row, leaf: int) -> int:
+    """List in `hits` the shapes whose boxes meet a box, and the ground. It is that of a `leaf`, unless that is -1."""
+    low, high = bounds.low, bounds.high
+    if leaf >= 0:
+        count = overlapping_leaf(s.shape_boxes, len(s.shape_leaves), leaf, s.hits)
+    else:
+        count = overlapping(s.shape_boxes, 0, len(s.shape_leaves), low, high, s.hits)
     for hit in range(count):
         s.hits[hit] = s.shape_leaves[s.hits[hit]]
     if s.bodies[len(s.bodies) - 1].shapes:
@@ -137,7 +142,8 @@ def link_body(s: Tables, member: int, again: bool) -> bool:
     """Find the pairs of a body's shapes that are near. Return whether any was not known to be."""
     body, found = s.bodies[member], False
     for index in range(body.first_shape, body.first_shape + body.shapes):
-        for hit in range(_shapes_near(s, s.shapes[index].bounds.low, s.shapes[index].bounds.high)):
+        shape = s.shapes[index]
+        for hit in range(_shapes_near(s, shape.bounds, -1 if shape.kind == PLANE else shape.leaf)):
             other = s.shapes[s.hits[hit]].body
             if (again or other > member or not s.members[other].active) and may_collide(s, member, other):
                 found |= _link_shapes(s, min(index, s.hits[hit]), max(index, s.hits[hit]))
@@ -185,7 +191,7 @@ def link_cable(s: Tables, member: int) -> bool:
     """Find the shapes and the earlier cables that a cable may touch. Return whether any was not known."""
     number, found = member - len(s.bodies), False
     cable, reach, row = s.cables[number], s.members[member].reach, number * len(s.members)
-    for hit in range(_shapes_near(s, cable.bounds.low, cable.bounds.high)):
+    for hit in range(_shapes_near(s, cable.bounds, -1)):
         shape = s.shapes[s.hits[hit]]
         apart = s.apart[row + shape.body] or s.threaded[number * len(s.shapes) + s.hits[hit]]
         if not apart and _near_shape(s, cable, shape, reach + s.members[shape.body].reach):

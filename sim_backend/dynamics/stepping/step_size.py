@@ -6,7 +6,7 @@ import math
 
 from sim_backend.dynamics.constraints.drives import DRIVE, may_ring
 from sim_backend.dynamics.inertia import matrix_of
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import angular, components, cross, dot, linear, load6, norm
 
@@ -43,6 +43,7 @@ def turning_demand(s: Tables, island: Row) -> float:
     for index in range(control.body_nodes):
         node, both = s.nodes[index], load6(s.velocity, 6 * index)
         body, spin = s.bodies[node.body], angular(both)
+        prefetch(s.nodes, index + 8, 4)
         momentum = components(matrix_of(node.inertia), spin)
         if body.mechanism >= 0 or touching or control.nodes > 1:
             turn = max(turn, norm(spin))
@@ -54,6 +55,7 @@ def turning_demand(s: Tables, island: Row) -> float:
     index = island.first_joint
     while index >= 0:
         joint = s.joints[index]
+        prefetch(s.joints, index + 8, 3)
         for side in range(2):
             body = s.bodies[joint.b if side else joint.a]
             spin = body.spin if body.fixed else angular(load6(s.velocity, 6 * body.node))

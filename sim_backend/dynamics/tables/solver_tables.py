@@ -26,7 +26,7 @@ _STATE = ("motions", "members", "axes", *(name for name in r.SAVED if name != "p
 _GROWING = {
     r.NEEDS_ROWS: ("rows", "contacts", "found_touches"),
     r.NEEDS_BLOCKS: ("graph", "links", "block_nodes", "matrix"),
-    r.NEEDS_PAIRS: ("pairs", "saved_pairs", "next_pair", "pair_siblings"),
+    r.NEEDS_PAIRS: ("pairs", "saved_pairs", "saved_contacts", "next_pair", "pair_siblings"),
     r.NEEDS_NEIGHBOURS: ("neighbours",),
 }
 _LARGEST_TABLE = 2**31
