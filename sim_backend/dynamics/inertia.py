@@ -33,6 +33,9 @@ from sim_backend.native.vectors import (
     unit,
 )
 
+_NEARLY_DIAGONAL = 1e-3
+"""Inertia that is added for stability need be no more exact than this."""
+
 
 @inlined
 def matrix_of(rows: Table) -> Mat3:
@@ -130,6 +133,8 @@ def _positive_part(m: Mat3) -> Mat3:
     a, b, c, ab, bc, ca = m[0][0], m[1][1], m[2][2], m[0][1], m[1][2], m[2][0]
     u, v, w = UNIT_VECTORS
     for _ in range(12):
+        if abs(ab) + abs(bc) + abs(ca) <= _NEARLY_DIAGONAL * (abs(a) + abs(b) + abs(c)):
+            break
         if abs(ab) > 1e-9 * (abs(a) + abs(b)):
             cotangent = (b - a) / (2 * ab)
             tangent = math.copysign(1.0, cotangent) / (abs(cotangent) + math.sqrt(cotangent * cotangent + 1))

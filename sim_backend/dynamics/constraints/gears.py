@@ -73,7 +73,8 @@ def _on_ball(s: Tables, index: int) -> bool:
 
 @inlined
 def bend_gear(s: Tables, gear: Row) -> None:
-    s.rows[gear.row].curve = s.coordinates[gear.down].curve - gear.ratio * s.coordinates[gear.up].curve
+    if not s.control[0].status:  # Otherwise the table of rows was too short for it.
+        s.rows[gear.row].curve = s.coordinates[gear.down].curve - gear.ratio * s.coordinates[gear.up].curve
 
 
 @inlined

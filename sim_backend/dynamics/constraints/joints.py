@@ -66,7 +66,7 @@ def bend_joint(s: Tables, index: int) -> None:
         slide, turn = s.coordinates[6 * index + k], s.coordinates[6 * index + 3 + k]
         slide.curve = (slide.trial - slide.pos) * rate - dot(slide.direction, vel)
         turn.curve = 0.0 if joint.ball else (turn.trial - turn.pos) * rate - dot(turn.direction, spin)
-    for at in range(joint.first_row, joint.first_row + joint.rows):
+    for at in range(joint.first_row, joint.first_row + (0 if s.control[0].status else joint.rows)):
         row = row_in_turn(s, at, SCALARS)
         row.curve = s.coordinates[row.source].curve
 

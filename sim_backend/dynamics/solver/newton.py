@@ -49,20 +49,26 @@ def lay_out(s: Tables, island: Row) -> None:
 
 
 @kernel
-def _follow_trial(s: Tables, island: Row) -> None:
-    """Move the bodies to where the trial velocities take them, and bend the rows to match."""
+def follow_bodies(s: Tables, island: Row) -> None:
+    """Move the bodies to where the trial velocities take them, and bend the rows of joints and gears to match."""
     control, change = s.control[0], 0.0
     for node in range(control.body_nodes):
         inertia.move_trial(s, node)
         both = plus6(load6(s.velocity, 6 * node), s.nodes[node].before, -1.0)
         change = max(change, norm(linear(both)), _LEVER * norm(angular(both)))
-    control.change, joint, gear, cable = change, island.first_joint, island.first_gear, first_cable(s, island)
+    control.change, joint, gear = change, island.first_joint, island.first_gear
     while joint >= 0:
         bend_joint(s, joint)
         joint = s.next_joint[joint]
     while gear >= 0:
         bend_gear(s, s.gears[gear])
         gear = s.next_gear[gear]
+
+
+@kernel
+def _follow_cables(s: Tables, island: Row) -> None:
+    """Bend the rows of fixings and wires to match the trial velocities."""
+    cable = first_cable(s, island)
     while cable >= 0:
         fixings.bend_fixings(s, s.members[cable])
         if s.cables[cable - len(s.bodies)].wire:
@@ -124,7 +130,10 @@ def _gyroscopic_miss(s: Tables) -> float:
 
 @kernel
 def solve_island(s: Tables, island: Row, divisible: bool) -> int:
-    """Solve the directly solved rows from the trial velocities. If `divisible`, give up early on a hard substep."""
+    """Solve the directly solved rows from the trial velocities, which the bodies must be following.
+
+    If `divisible`, give up early on a hard substep.
+    """
     control = s.control[0]
     has_cables, first_fresh = control.nodes > control.body_nodes, control.first_direct
     searches = updates = since = 0
@@ -133,7 +142,7 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         turn = max(rod.move_rods(s, island, s.velocity, 1.0, False), segments.widest_turn(s, island, s.velocity))
         if divisible and not turn < _WIDEST_TURN:
             return UNSOLVED
-    _follow_trial(s, island)
+        _follow_cables(s, island)
     for iteration in range(_MOST_ITERATIONS):
         if iteration == 0 or (has_cables and touches.outran_touches(s, island)):
             if has_cables:
@@ -167,7 +176,8 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         if has_cables:
             rod.move_rods(s, island, s.direction, share, True)
         active_set.take_step(s, share)
-        _follow_trial(s, island)
+        follow_bodies(s, island)
+        _follow_cables(s, island)
         tolerance, leniency = _LEAST_TOLERANCE + _TOLERANCE * control.change, max(1.0, since - 3.0)
         if (
             share == 1

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from sim_backend.dynamics.constraints.rows import WITH_JACOBIAN, row_in_turn
 from sim_backend.dynamics.records import DISC, DISC_PARTNER
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Table, Tables
 from sim_backend.native.vectors import Vec6, accumulate6, dot6, load6, plus6, scale6, store6
 
+_AHEAD = 8
+"""A solve starts to read the blocks of the node that is this many ranks further on."""
 _LEAST_PIVOT = 1e-14
 """A pivot is at least this share of the entry that it came from, below which it is only rounding."""
 
@@ -189,16 +191,25 @@ def _backward(s: Tables, x: Table, node: int, size: int) -> None:
         x[at + k] = total
 
 
+@inlined
+def _prefetch_column(s: Tables, rank: int) -> None:
+    if 0 <= rank < s.control[0].nodes:
+        prefetch(s.matrix, 36 * s.order[rank], 5)
+        prefetch(s.matrix, 36 * s.columns[s.order[rank]].first_block, 5)
+
+
 @kernel
 def solve(s: Tables, x: Table) -> None:
     """Replace a right-hand side, which has six reals a node, with the solution."""
     nodes = s.control[0].nodes
     for rank in range(nodes):
+        _prefetch_column(s, rank + _AHEAD)
         if s.columns[s.order[rank]].size == 4:
             _forward(s, x, s.order[rank], 4)
         else:
             _forward(s, x, s.order[rank], 6)
     for rank in range(nodes - 1, -1, -1):
+        _prefetch_column(s, rank - _AHEAD)
         if s.columns[s.order[rank]].size == 4:
             _backward(s, x, s.order[rank], 4)
         else:

@@ -6,7 +6,7 @@ Fixed bodies connect nothing. An island's lists are in the order of the model, s
 from __future__ import annotations
 
 from sim_backend.dynamics.cable_records import PULL, TOUCHES
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Table, Tables
 
 
@@ -121,6 +121,7 @@ def copy_state(s: Tables, island: Row, back: bool) -> None:
         member = s.members[index]
         member.stepped, member.travel = not back, 0.0
         if index < len(s.bodies):
+            prefetch(s.bodies, index + 8, 9)
             _copy(s.bodies, s.saved_bodies, index, 1, back)
         else:
             cable, fixing = s.cables[index - len(s.bodies)], member.first_fixing
@@ -143,6 +144,8 @@ def copy_state(s: Tables, island: Row, back: bool) -> None:
         index = s.next_gear[index]
     index = island.first_pair
     while index >= 0:
+        prefetch(s.pairs, index + 8, 12)  # The next island's pairs usually follow.
+        prefetch(s.saved_contacts, index + 8, 9)
         _copy(s.pairs, s.saved_pairs, index, 1, back)
         _copy(s.pairs[index].contacts, s.saved_contacts[index].contacts, 0, s.pairs[index].count, back)
         index = s.next_pair[index]

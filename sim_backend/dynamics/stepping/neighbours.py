@@ -10,7 +10,7 @@ from sim_backend.collision.records import MESH, PLANE
 from sim_backend.collision.support import place
 from sim_backend.dynamics.records import NEEDS_NEIGHBOURS, NEEDS_PAIRS
 from sim_backend.model.pose import ZERO
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
     add,
@@ -143,6 +143,7 @@ def link_body(s: Tables, member: int, again: bool) -> bool:
     body, found = s.bodies[member], False
     for index in range(body.first_shape, body.first_shape + body.shapes):
         shape = s.shapes[index]
+        prefetch(s.pairs, shape.first_pair + 8, 4)  # A later shape's pairs are usually stored later.
         for hit in range(_shapes_near(s, shape.bounds, -1 if shape.kind == PLANE else shape.leaf)):
             other = s.shapes[s.hits[hit]].body
             if (again or other > member or not s.members[other].active) and may_collide(s, member, other):

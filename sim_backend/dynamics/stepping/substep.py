@@ -13,7 +13,7 @@ from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.solver import gauss_seidel
 from sim_backend.dynamics.solver.end_velocity import find_end_velocities
 from sim_backend.dynamics.solver.mobility import probe_mobilities
-from sim_backend.dynamics.solver.newton import DIVERGED, SOLVED, solve_island
+from sim_backend.dynamics.solver.newton import DIVERGED, SOLVED, follow_bodies, solve_island
 from sim_backend.dynamics.solver.redundancy import relieve_self_stress
 from sim_backend.dynamics.wires import elements, segments, tension_error
 from sim_backend.native.kernels import inlined, kernel
@@ -61,15 +61,18 @@ def make_rows(s: Tables, island: Row, keep_trial: bool) -> None:
     place_coasting(s, control.elapsed * control.step, control.h)
     for node in range(control.body_nodes):
         inertia.begin_body(s, s.nodes[node], keep_trial)
+        inertia.move_trial(s, node)
     if control.heap:
         _add_pairs(s, island, True)
     control.first_direct, index = control.rows, island.first_joint
     while index >= 0:
         joints.add_joint(s, index)
+        joints.bend_joint(s, index)
         index = s.next_joint[index]
     index = island.first_gear
     while index >= 0:
         gears.add_gear(s, s.gears[index])
+        gears.bend_gear(s, s.gears[index])
         index = s.next_gear[index]
     _add_pairs(s, island, False)
     for node in range(control.body_nodes if len(s.floats) else 0):
@@ -104,6 +107,7 @@ def solve_substep(s: Tables, island: Row, divisible: bool) -> int:
         mixed = control.rows > control.first_direct
         for _ in range(0 if outcome or not control.first_direct else _EXCHANGES if mixed else 1):
             gauss_seidel.sweep(s, _SWEEPS // _EXCHANGES if mixed else _SWEEPS)
+            follow_bodies(s, island)
             outcome = solve_island(s, island, divisible)
         outran, index = False, island.first_pair
         while index >= 0 and not outcome:

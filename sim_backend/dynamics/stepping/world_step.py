@@ -19,7 +19,7 @@ from sim_backend.dynamics.stepping.island_step import gather, step_island
 from sim_backend.dynamics.stepping.islands import copy_state, form_islands
 from sim_backend.dynamics.wires.remeshing import remesh, take_stock
 from sim_backend.model.pose import ZERO
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
     add,
@@ -204,6 +204,7 @@ def _end(s: Tables) -> None:
         read_joint(s, index)
     for index in range(len(s.pairs) if any_stepped else 0):
         pair = s.pairs[index]
+        prefetch(s.pairs, index + 8, 12)
         pair.used &= pair.seen
         if pair.used and not pair.near:
             pair.count, pair.normal, pair.rolling_torque, pair.force = 0, ZERO, ZERO, ZERO
