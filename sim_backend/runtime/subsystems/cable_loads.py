@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend.model.findings import Findings
+from sim_backend.model.likeness import simulate_alike
 from sim_backend.model.pose import FloatArray
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
@@ -47,8 +48,11 @@ class CableLoads(Subsystem):
         recorded = {it.cable for it in self.host.subsystem(Cabling).peak_loads.findings()}
         self._least_tension = {path: it for path, it in self._least_tension.items() if path in recorded}
         record, note = self.record, f"The scene was changed at {self.host.time:.2f} s."
+        loaded = bool(recorded or self.host.subsystem(WireLoads).findings())
+        if loaded and simulate_alike(change.before, change.model):
+            return
         record.finer = None
-        if not (recorded or self.host.subsystem(WireLoads).findings()):
+        if not loaded:
             record.notes, record.unfinished, record.program, record.following_error = [], False, "", ""
         elif note not in record.notes:
             record.notes = [*record.notes[:_MOST_NOTES], note]

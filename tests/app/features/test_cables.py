@@ -8,9 +8,11 @@ from cable_scenes import ROPE, G, body, cable, fixed, material, solid, through
 from PySide6.QtCore import QPoint
 from scene_builder import Builder
 
+from sim_backend.commands.cables import CheckCables
 from sim_backend.commands.files import Load
 from sim_backend.commands.run import Run, Stop
 from sim_backend.commands.session import SetSpeed
+from sim_backend.editing import markup
 
 VIEW = '<view eye="0 1 2.4" target="0 1 0"/>'
 
@@ -105,6 +107,37 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
         user.wait(lambda: life(check_pane) not in lives)
         lives.append(life(check_pane))
     assert lives[2] == pytest.approx(4 * lives[1])  # The damage of a cycle goes with the square of its range.
+
+
+def test_saving_keeps_a_checks_notes_and_convergence_but_a_heavier_load_does_not(builder, opened, write, tmp_path):
+    write("pull.csv", "time,load.force[1]\n0,0\n0.2,-20\n")
+    ends = body("hook", (0, 1.2, 0)) + body("load", (0, 0.8, 0), 10)
+    rope = material(young="1GPa", max_tension=300) + cable(fixed("hook") + fixed("load"), segment_length=0.1)
+    user, inspector = builder.user, opened(ends + rope + '<program filename="pull.csv"/>').inspector
+    builder.window.cabling.panel.wants_showing.emit()
+    user.ask(CheckCables(True))
+    user.wait(lambda: inspector.findings.finer and not inspector.findings.unfinished)
+    notes = inspector.findings.notes
+
+    def report():
+        builder.window.cabling.panel.check_pane.save_report(file := tmp_path / f"{builder.client.frame.revision}.html")
+        user.wait(file.exists)
+        return file.read_text(encoding="utf-8")
+
+    (tmp_path / "other").mkdir()
+    user.press("ctrl+shift+s")
+    builder.dialog()
+    user.type(str(tmp_path / "other" / "copy.xml"))
+    user.press("Return")
+    builder.settle(lambda: builder.client.model.file.endswith("copy.xml"))
+    assert "was changed" not in report()
+    user.wait(lambda: inspector.findings.finer and inspector.findings.notes == notes)
+
+    documents, load = builder.bench.documents, builder.client.model.body["load"]
+    heavier = markup.set_attribute(builder.scene, documents.element(load.origin.span), "mass", "11")
+    builder.edit(lambda: documents.apply("Load", [heavier]))
+    assert "The scene was changed" in report()
+    user.wait(lambda: not inspector.findings.finer)
 
 
 def test_a_cable_is_laid_on_an_arm_from_a_data_sheet_and_a_bad_figure_loses_nothing(builder):
