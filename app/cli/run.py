@@ -71,13 +71,15 @@ def run(
         for name, value in settings:
             SetSignal(name, value).execute(sim)
 
-        suspect, log = False, sim.subsystem(ProgramLog)
+        suspect, log, warnings = False, sim.subsystem(ProgramLog), _Warnings(sim)
 
         def finish(outcome: Job | str) -> str:
             nonlocal suspect
-            before, text = log.result, _finish(sim, outcome)
+            before, text = log.result, _finish(sim, outcome, warnings)
             if log.result and log.result is not before:
-                _tell("\n".join(result_lines(log.result, sim.model)))
+                for line in result_lines(log.result, sim.model):
+                    _tell(warnings.left_out_of(line))
+                text = warnings.left_out_of(text)
             suspect |= any(notice.serious for notice in sim.world.watch.notices)  # A script's `reset` drops them.
             return text
 
@@ -106,7 +108,7 @@ def run(
             if finer:
                 _tell("Repeating the run more finely.")
                 finish(report.finer_run())
-            failures += not report.write(report_file, _tell)
+            failures += not report.write(report_file, lambda line: _tell(warnings.left_out_of(line)))
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
         if report:
@@ -117,18 +119,31 @@ def run(
     return 1 if failures or suspect or log.failures else 0
 
 
-def _finish(sim: Simulator, outcome: Job | str) -> str:
+class _Warnings:
+    """Prints each of a run's events once, as it happens. The summaries that follow would quote it again."""
+
+    def __init__(self, sim: Simulator) -> None:
+        self._sim, self._told = sim, set[str]()
+
+    def tell_new(self) -> None:
+        while self._sim.events:
+            event = self._sim.events.pop(0)
+            self._told.add(event.message)
+            _tell(f"warning: {event}")
+
+    def left_out_of(self, summary: str) -> str:
+        for message in self._told:
+            summary = summary.replace(f" {message}", "").removeprefix(message)
+        return summary.strip()
+
+
+def _finish(sim: Simulator, outcome: Job | str, warnings: _Warnings) -> str:
     """Run a job to its end, saying now and then how far it is."""
     report_at, loads = time.monotonic() + _PROGRESS_INTERVAL, sim.subsystem(CableLoads)
 
-    def tell_events() -> None:
-        while sim.events:
-            _tell(f"warning: {sim.events.pop(0)}")
-
     def between_steps() -> None:
         nonlocal report_at
-        if sim.events:
-            tell_events()
+        warnings.tell_new()
         if time.monotonic() > report_at:
             activity = loads.record.activity
             report_at = time.monotonic() + _PROGRESS_INTERVAL
@@ -137,7 +152,7 @@ def _finish(sim: Simulator, outcome: Job | str) -> str:
     try:
         return sim.subsystem(JobRunner).finish(outcome, between_steps)
     finally:
-        tell_events()
+        warnings.tell_new()
 
 
 def _tell(text: str) -> None:

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,6 +43,8 @@ def test_a_collision_in_a_program_sets_the_status_and_the_loads_are_listed(linkw
     scene = write("cell.xml", cell_text(panda(), post, turn, program('<move to="t"/>')))
     done = linkwork("run", scene, "--program", "go")
     assert (done.returncode, "collided with post" in done.stderr) == (status, bool(status))
+    collisions = re.findall(r"\S+ collided with post", done.stderr)
+    assert len(collisions) == done.stderr.count("warning: cell.xml")
     assert "Cycle time" in done.stderr
     assert "N·m" in done.stderr
 

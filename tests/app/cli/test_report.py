@@ -9,6 +9,8 @@ from html.parser import HTMLParser
 import pytest
 from browser_user import browsing
 from cable_scenes import G, body, cable, fixed, material
+from cell_scenes import block, cell_text, panda, poses
+from cell_scenes import program as program_of
 
 HANGING = (
     '<scene format="1"><var name="load" value="10"/>'
@@ -74,6 +76,20 @@ def test_a_report_covers_the_program_that_is_named(run, write, program, status):
     assert ended == status
     assert f"{program}.csv played" in said
     assert f"{program}.csv" in page.text
+
+
+def test_a_collision_is_printed_once_and_stands_in_the_report(run, write):
+    turn = f'<target name="t" robot="panda">{poses({1: 45})}</target>'
+    post = block("post", "0.22 0.22 0.55", "0.05 0.05 0.05")
+    rope = body("a", (2, 0, 1)) + body("b", (2.2, 0, 1)) + material(young="1MPa") + cable(fixed("a") + fixed("b"))
+    scene = write("cell.xml", cell_text(panda(), post, turn, rope, program_of('<move to="t"/>')))
+    status, said, page = run(scene, "--program", "go")
+    collisions = [line for line in said.splitlines() if "collided with post" in line]
+    assert status == 1
+    assert collisions
+    assert all(line.startswith("warning: cell.xml") for line in collisions)
+    assert len(set(collisions)) == len(collisions)
+    assert "collided with post" in page.text
 
 
 def test_the_dress_pack_fails_at_its_short_wrist_span(run, tmp_path):
