@@ -120,6 +120,7 @@ def _measure_springs(model: Model, state: State) -> None:
             plug, axis = joint_motion(model, joint, state.bodies), state.axes[joint.path]
             axis.pos = math.hypot(*plug.pose.trn)
             axis.vel = dot(plug.vel, plug.pose.trn) / axis.pos if axis.pos else 0.0
+    state.load_springs(model)
 
 
 def _poses(state: State) -> dict[str, Pose]:

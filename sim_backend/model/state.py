@@ -44,6 +44,11 @@ class AxisState(Struct):
     def of(cls, axis: Axis) -> AxisState:
         return cls(**{name: getattr(axis, name) for name in cls.__struct_fields__ if name != "effort"})
 
+    def exert(self) -> None:
+        """Set `effort` to what the spring and the damper give at this position and speed."""
+        effort = self.spring * (self.targetpos - self.pos) + self.damper * (self.targetvel - self.vel)
+        self.effort = min(max(effort, -self.flim), self.flim)
+
 
 class Push(Struct, frozen=True):
     """A force at a body's centre of mass and a torque, both in the world frame."""
@@ -66,8 +71,18 @@ class State(Struct):
     @classmethod
     def of(cls, model: Model) -> State:
         """Return the state in which a model starts."""
-        return cls(
+        state = cls(
             bodies={body.path: Motion(body.pose, body.vel, body.angvel) for body in model.bodies},
             axes={path: AxisState.of(axis) for path, axis in model.axis.items()},
             loose={joint.path for joint in model.joints if not joint.enabled},
         )
+        state.load_springs(model)
+        return state
+
+    def load_springs(self, model: Model) -> None:
+        """Give each `spring` that holds the force of its present stretch, which takes no step to find."""
+        for joint in model.joints:
+            if joint.kind == "spring" and joint.path not in self.loose:
+                for path, axis in zip(joint.axis_paths, joint.axes, strict=True):
+                    if not axis.turns:
+                        self.axes[path].exert()
