@@ -4,7 +4,7 @@ import math
 import signal
 
 import pytest
-from browser_user import SIZES
+from browser_user import SIZES, label
 from service_user import eventually, serving
 
 ARM = """<namespace>
@@ -33,20 +33,18 @@ def card(path):
 
 
 def type_target(browser, path, text):
-    entry = browser.find(f"{card(path)} input")
-    entry.clear()
-    entry.send_keys(f"{text}\n")
+    browser.enter(f"{card(path)} input", text)
 
 
 def test_follow_the_arms_link_set_joint1_to_50_and_see_it_move(browser, service):
     browser.open(service.link)
     browser.follow("lbr3")
     browser.sees(f"{card('lbr3/Joint1')} .pos", "0.0°")
-    browser.find("#run").click()
+    browser.click("#run")
     browser.sees("#run", "Stop")
     type_target(browser, "lbr3/Joint1", "50")
     browser.sees(f"{card('lbr3/Joint1')} .pos", "50.0°")
-    assert service.get("Joint1.pos") == pytest.approx(math.radians(50), abs=1e-3)
+    eventually(lambda: service.get("Joint1.pos") == pytest.approx(math.radians(50), abs=1e-3))
     assert browser.driver.get_log("browser") == []
 
 
@@ -64,7 +62,7 @@ def test_a_scenes_joints_have_a_page_that_fits_and_names_its_controls(browser, j
     assert len(set(names)) == len(names) > 100
     assert min(heights) >= (44 if size == "phone" else 24)
     assert set(keypads) == {""}  # The full keyboard has a minus.
-    assert not browser.named("breakable target").is_enabled()
+    assert not browser.enabled(label("breakable target"))
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -82,7 +80,7 @@ def test_a_target_may_have_a_unit_and_its_fault_shows_beside_it(browser, joints,
     for text in ("0x10", "50mm", "12,5"):
         type_target(browser, "free/twist", text)
         browser.sees(f"{card('free/twist')} .message", f'"{text}"')
-        assert browser.on_screen(browser.find(f"{card('free/twist')} .message"))
+        assert browser.on_screen(f"{card('free/twist')} .message")
     assert browser.run("return scrollY") > 1000
     assert not joints.call("GET", "joints/free")["axes"][-1]["held"]
 
@@ -107,7 +105,7 @@ def test_the_other_axes_of_a_held_ball_say_that_they_are_held_too(browser, joint
     browser.open(f"{joints.root}/scene?token={joints.token}")
     type_target(browser, "ball/swing1", "10")
     browser.sees(f"{card('ball/twist')} .state", "held with ball/swing1")
-    browser.named("Release ball/swing1").click()
+    browser.click(label("Release ball/swing1"))
     eventually(lambda: not browser.text(f"{card('ball/twist')} .state"))
 
 
@@ -121,7 +119,7 @@ def test_whole_turns_are_explained_and_failed_physics_shows_its_cause_and_no_fig
         service.call("POST", "signals", {"b.torque": [1e308, 1e308, 1e308]})
         browser.sees("#failure", 'the state of "b" is no longer finite')
         assert [browser.text(it) for it in (".pos", ".vel", ".effort")] == ["—"] * 3
-        browser.find("#reset").click()
+        browser.click("#reset")
         browser.sees(".pos", "0.0°")
         assert not browser.text("#failure")
 
@@ -140,8 +138,8 @@ def test_the_page_says_when_the_service_hangs_stops_or_restarts(browser):
         assert clock == "No connection"
         browser.sees("#clock", "running")
     browser.sees("#clock", "No connection")
-    assert browser.on_screen(browser.find("#error"))
-    assert not browser.named("Joint6 target").is_enabled()
+    assert browser.on_screen("#error")
+    assert not browser.enabled(label("Joint6 target"))
     with serving("lbr3", service.port):
         browser.sees("#error", "has restarted")
 
