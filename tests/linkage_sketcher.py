@@ -13,7 +13,7 @@ class Sketching(Builder):
     def click(self, *where):
         self.clicks += 1
         self.user.click(*where)
-        self.user.qtbot.wait(30)
+        self.user.catch_up()
 
     def open(self):
         menus = self.window.menus

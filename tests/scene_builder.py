@@ -2,7 +2,8 @@
 
 import subprocess
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QTabBar
 
 
@@ -69,12 +70,21 @@ class Builder:
         return self.view, self.view.project(tuple(point)).toPoint()
 
     def drag(self, start, end, *, release=True):
-        """A drag between widgets runs an event loop of its own, so the mouse must move by itself meanwhile."""
+        """A drag between widgets runs an event loop of its own, so a timer moves the mouse meanwhile.
+
+        Each move waits for a turn of that loop. A busy window would otherwise get the whole drag at once.
+        """
         a, b = (widget.mapToGlobal(point) for widget, point in (start, end))
-        steps = [a + (b - a) * share for share in (0.3, 0.6, 0.9)] + [b + QPoint(1, 0), b]
-        words = ["mousemove", a.x(), a.y(), "sleep", 0.05, "mousedown", 1]
-        words += [word for it in steps for word in ("sleep", 0.05, "mousemove", it.x(), it.y())]
-        words += ["sleep", 0.05, "mouseup", 1] if release else []
-        mouse = subprocess.Popen(["xdotool", *map(str, words)])
-        self.user.wait(lambda: mouse.poll() is not None)
+        places = [a, *(a + (b - a) * share for share in (0.3, 0.6, 0.9)), b + QPoint(1, 0), b]
+        first, *rest = (("mousemove", it.x(), it.y()) for it in places)
+        steps = [first, ("mousedown", 1), *rest, *[("mouseup", 1)] * release]
+
+        def take_step():
+            subprocess.run(["xdotool", *map(str, steps.pop(0))], check=True)
+            QCursor.pos()  # The server's answer comes after the events of that step.
+            if steps:
+                QTimer.singleShot(50, take_step)
+
+        QTimer.singleShot(0, take_step)
+        self.user.wait(lambda: not steps)
         QApplication.sync()

@@ -5,7 +5,7 @@ import threading
 
 import psutil
 from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from app.window.main_window import MainWindow
 from sim_backend.commands.console import Console
@@ -26,6 +26,17 @@ class User:
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def catch_up(self):
+        """Wait until the window has taken its pending events, and its layout has stopped moving."""
+        looks = []
+
+        def at_rest():
+            QApplication.sync()
+            looks.append([it.geometry() for it in self.window.findChildren(QWidget) if it.isVisible()])
+            return looks[-3:] == looks[-1:] * 3
+
+        self.wait(at_rest)
 
     def wait_simulated(self, seconds):
         end = self.client.frame.time + seconds

@@ -42,7 +42,7 @@ def edit(user, file):
 
 
 def modal(user, kind):
-    user.qtbot.waitUntil(lambda: isinstance(QApplication.activeModalWidget(), kind), timeout=15_000)
+    user.wait(lambda: isinstance(QApplication.activeModalWidget(), kind))
     return QApplication.activeModalWidget()
 
 

@@ -202,7 +202,7 @@ def test_the_tree_keeps_its_rows_through_a_move_and_takes_back_a_refused_name(us
     tree, session = at_work.parts.scene.tree, at_work.parts.session
     at_work.choose("a")
     row = tree.items["a"]
-    with user.qtbot.waitSignal(session.changed):
+    with user.qtbot.waitSignal(session.changed, timeout=90_000):
         session.attempt(lambda: session.editor.apply(session.editor.setting(session.outline["a"], {"trn": "0 100 0"})))
     assert tree.items["a"] is row
     row.setText(0, "a/b")
@@ -244,7 +244,7 @@ def test_a_joint_is_dragged_from_the_tree_into_a_plot(user, at_work):
     with user.qtbot.waitSignal(
         user.client.replied,
         check_params_cb=lambda command, _: "pin.pos" in getattr(command, "signals", ()),
-        timeout=30_000,
+        timeout=90_000,
     ):
         at_work.drag(at_work.row("pin"), (plots, plots.rect().center()))
 

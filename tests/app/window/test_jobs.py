@@ -22,7 +22,7 @@ def in_sight(window):
 def switch(user, name):
     user.press(f"ctrl+{LAYOUTS.index(JOBS[name]) + 1}")
     user.wait(lambda: user.window.docks.job.name == name)
-    user.qtbot.wait(50)
+    user.catch_up()
 
 
 def palette(user, text):

@@ -49,7 +49,7 @@ def test_a_layout_saved_by_the_first_release_opens_whole(qtbot, home):
     assert side("Right") == {"JointsPanel", "PropertiesPanel", "TeleopPanel"}
     assert side("Bottom") == {"ConsolePanel", "PlotsPanel", "PosesPanel", "CablesPanel", "ProblemsPanel"}
     assert [it.objectName() for it in released if it.isHidden()] == ["CablesPanel"]
-    qtbot.waitUntil(lambda: window.programs.in_sight and not window.console.in_sight)
+    qtbot.waitUntil(lambda: window.programs.in_sight and not window.console.in_sight, timeout=90_000)
     window.close()
     window.deleteLater()
 

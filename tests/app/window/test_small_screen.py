@@ -17,7 +17,7 @@ def test_no_panel_pushes_the_window_off_a_small_screen(user):
     for panel in (window.plots, window.programs, window.cabling.panel, window.teleop, window.editor, window.plots):
         panel.wants_showing.emit()
         user.wait(lambda panel=panel: panel.in_sight)
-        user.qtbot.wait(30)
+        user.catch_up()
         assert (window.width(), window.height()) == (910, 499), panel.windowTitle()
         assert panel.width() >= panel.minimumSizeHint().width()
 

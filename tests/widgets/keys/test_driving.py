@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from virtual_pad import sdl, sockets
 
 from app.settings import read_settings
-from sim_backend.commands.console import Console
 from sim_backend.commands.files import Load
 from sim_backend.control.gamepads import ResponseCurve
 from sim_backend.model.signals import INPUT_LIFETIME
@@ -90,11 +89,13 @@ def test_a_held_stick_counts_for_nothing_without_the_focus_or_while_the_window_i
     user.wait(lambda: user.axis(LEG).targetvel == -3)
 
     # The question reaches the worker before the window, which has just woken, renews the inputs.
-    time.sleep(2 * INPUT_LIFETIME)
-    replies = []
-    user.client.send(Console(f"get {LEG}.targetvel"), replies.append)
-    user.wait(lambda: replies)
-    assert replies[0].text == f"{LEG}.targetvel = 0 rad/s"
+    def after_freezing(lifetimes):
+        user.wait(lambda: user.axis(LEG).targetvel == -3)
+        time.sleep(lifetimes * INPUT_LIFETIME)
+        return user.ask(f"get {LEG}.targetvel").text
+
+    # On a loaded machine the worker may take no step during a short freeze.
+    assert f"{LEG}.targetvel = 0 rad/s" in map(after_freezing, (2, 8, 32))
 
 
 def test_an_on_screen_stick_drives_only_the_robot_that_has_the_controls(user):

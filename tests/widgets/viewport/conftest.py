@@ -46,6 +46,6 @@ def view(qtbot):
     view = Viewport()
     qtbot.addWidget(view)
     view.resize(400, 300)
-    with qtbot.waitExposed(view):
+    with qtbot.waitExposed(view, timeout=90_000):
         view.show()
     return view

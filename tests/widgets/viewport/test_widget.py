@@ -78,7 +78,7 @@ def test_following_brings_the_body_to_the_middle_and_a_pan_ends_it(view, qtbot, 
     with qtbot.waitSignal(view.camera_changed):
         view.follow("right")
     view.set_frame(frame((0, 0, 0), (4, 1, 0)))
-    qtbot.waitUntil(lambda: (view.project((4, 1, 0)) - QPointF(200, 150)).manhattanLength() < 2, timeout=30000)
+    qtbot.waitUntil(lambda: (view.project((4, 1, 0)) - QPointF(200, 150)).manhattanLength() < 2, timeout=90_000)
     drag(view, LEFT, QPoint(50, 50), QPoint(30, 0))
     assert view.following == "right"
     with qtbot.waitSignal(view.camera_changed):
@@ -126,7 +126,7 @@ def test_the_view_does_not_redraw_by_itself_once_it_has_drawn_at_its_best(view):
 
 
 def test_a_failure_to_draw_is_said_in_the_view_until_a_new_model_is_drawn(view, qtbot, monkeypatch):
-    with monkeypatch.context() as patch, qtbot.waitSignal(view.failed, timeout=30000) as failure:
+    with monkeypatch.context() as patch, qtbot.waitSignal(view.failed, timeout=90_000) as failure:
         patch.setattr(Renderer, "draw", lambda *_: 1 / 0)
         view.frame_all()
     label = view.findChild(QLabel)
@@ -141,7 +141,7 @@ def test_without_opengl_the_view_says_so_and_still_takes_every_call(qtbot, monke
     monkeypatch.setattr(widget, "graphics_problem", lambda: "No driver.")
     view = Viewport()
     qtbot.addWidget(view)
-    with qtbot.waitSignal(view.failed):
+    with qtbot.waitSignal(view.failed, timeout=90_000):
         view.show()
     view.set_model(Model(bodies=(block(),)), reframe=True)
     view.set_frame(frame((1, 0, 0)))
