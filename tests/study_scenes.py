@@ -65,3 +65,17 @@ class Controller:
         if mode == 4:
             time.sleep(0.004)
 """
+
+
+def held_plugin(table, rows, gate):
+    """Return the moody plug-in, made to wait once a table has so many rows, for as long as the file `gate` exists."""
+    return f"""{MOODY_PLUGIN}
+from pathlib import Path
+
+class Controller(Controller):
+    def step(self, inputs, outputs, dt):
+        table, gate = Path({str(table)!r}), Path({str(gate)!r})
+        while gate.exists() and table.exists() and table.read_text().count("\\n") > {rows}:
+            time.sleep(0.01)
+        super().step(inputs, outputs, dt)
+"""

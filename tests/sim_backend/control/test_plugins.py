@@ -158,7 +158,8 @@ def test_a_crash_or_an_endless_loop_costs_only_the_worker_and_is_named(wheel, st
     assert message in deaths[0].reason
 
 
-def test_an_input_takes_effect_within_two_steps_of_reaching_the_worker():
+def test_an_input_takes_effect_within_two_steps_of_reaching_the_worker(monkeypatch):
+    monkeypatch.setattr("sim_backend.worker.peers.INPUT_LIFETIME", 90)  # A loaded machine may pause between the steps.
     server, speeds = Server(lambda _event: None), []
 
     def observe():

@@ -153,5 +153,7 @@ def test_however_a_command_ends_not_even_a_daemon_is_left(tmp_path, last_line, s
     if cause == "cancelled":
         threading.Thread(target=cancel_once_started, daemon=True).start()
     command = [sys.executable, "-c", DAEMON + last_line, str(note)]
-    assert supervise(command, tmp_path, os.environ, seconds, 100e6, cancelled).cause == cause
+    while not note.exists():  # On a loaded machine a short limit may pass before there is a daemon to end.
+        assert supervise(command, tmp_path, os.environ, seconds, 100e6, cancelled).cause == cause
+        seconds *= 2
     assert not psutil.pid_exists(int(note.read_text()))

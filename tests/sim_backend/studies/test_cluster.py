@@ -9,7 +9,7 @@ import threading
 import time
 
 import pytest
-from study_scenes import CRANK, MOODY, MOODY_PLUGIN
+from study_scenes import CRANK, MOODY, MOODY_PLUGIN, held_plugin
 
 import linkwork
 from sim_backend.model.studies import Study
@@ -56,8 +56,8 @@ def test_a_cluster_gives_the_local_table_though_a_worker_is_killed_and_refuses_a
     cluster, write, tmp_path
 ):
     doomed, _ = cluster.add_worker(), cluster.add_worker()
-    write("moody.py", MOODY_PLUGIN)
     scene, local, remote = write("scene.xml", MOODY), tmp_path / "local.csv", tmp_path / "remote.csv"
+    write("moody.py", held_plugin(remote, 8, gate := write("gate", "")))
     linkwork.study(scene, **STUDY, out=local, jobs=1)
     cluster.wait_for(2)
     rows_at_death, over = [], threading.Event()
@@ -66,6 +66,7 @@ def test_a_cluster_gives_the_local_table_though_a_worker_is_killed_and_refuses_a
         while not over.wait(0.005) and not rows_at_death:
             if remote.exists() and (rows := remote.read_text().count("\n") - 1) >= 8:
                 doomed.kill()
+                gate.unlink()
                 rows_at_death.append(rows)
 
     (killer := threading.Thread(target=kill_half_way)).start()

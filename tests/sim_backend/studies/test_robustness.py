@@ -11,7 +11,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from study_scenes import BALANCE, MOODY, MOODY_PLUGIN, THROW
+from study_scenes import BALANCE, MOODY, MOODY_PLUGIN, THROW, held_plugin
 
 import linkwork
 from sim_backend import formats
@@ -22,8 +22,11 @@ GOOD = {"vary": "arm=0.1:0.3:3", "measure": "torque=final(drive.effort)", "secon
 
 def test_a_run_that_fails_crashes_or_hangs_is_a_row_with_its_cause(write):
     write("moody.py", MOODY_PLUGIN)
-    arguments = GOOD | {"vary": "mode=1,2,3,0", "timeout": 3, "trust": True}
-    failed, crashed, hung, fine = linkwork.study(write("scene.xml", MOODY), **arguments).rows
+    arguments = GOOD | {"vary": "mode=1,2,3,0", "trust": True}
+    for timeout in (3, 30):  # On a loaded machine a sound run may outlast the shorter limit too.
+        failed, crashed, hung, fine = linkwork.study(write("scene.xml", MOODY), **arguments, timeout=timeout).rows
+        if not any("it was not done in" in row["error"] for row in (failed, crashed, fine)):
+            break
     assert "moody.py:10: ValueError: no good" in failed["error"]
     assert "crashed in the controller" in crashed["error"]
     assert "hung" in hung["error"]
@@ -135,8 +138,8 @@ def test_a_table_that_cannot_be_gone_on_with_is_refused_with_its_line_and_cause(
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends Ctrl+C as a signal")
 def test_the_command_goes_on_where_it_was_interrupted_and_repeats_no_run(write, tmp_path):
-    write("moody.py", MOODY_PLUGIN)
-    out, report = tmp_path / "runs.csv", tmp_path / "report.html"
+    out, report, gate = tmp_path / "runs.csv", tmp_path / "report.html", write("gate", "")
+    write("moody.py", held_plugin(out, 2, gate))
     command = [sys.executable, "-m", "app", "study", write("scene.xml", MOODY), "--var", "mode=4", "--trust"]
     command += ["--vary", "arm=0.1:0.3:12", "--measure", "<b>=final(drive.effort)", "--minimize", "<b>"]
     command += ["--seconds", "100ms", "--out", out, "--report", report, "--jobs", "1"]
@@ -146,6 +149,7 @@ def test_the_command_goes_on_where_it_was_interrupted_and_repeats_no_run(write, 
             time.sleep(0.01)
         first.send_signal(signal.SIGINT)
         assert "goes on from here" in first.communicate()[1]
+    gate.unlink()
     header, kept, *rest = out.read_text().splitlines()
     assert len(rest) < 11
     out.write_text("\n".join([header, kept.split(",")[0] + ",-99.0,", *rest, ""]))

@@ -64,8 +64,10 @@ def test_the_worker_gives_the_same_run_as_the_python_api(peer, sim):
 def test_inputs_lapse_when_the_client_falls_silent(peer):
     peer.ask(Load("rhex"))
     peer.events = []
-    peer.client.send(Inputs({"key.up": 1.0}))
-    peer.frame(lambda frame: frame.controllers and frame.controllers[0].inputs[2] == 1)
+    # Only the newest frame waits, so a slow reader may first see one from after the lapse, and must press again.
+    while not any(isinstance(it, Frame) and it.controllers and it.controllers[0].inputs[2] == 1 for it in peer.events):
+        peer.client.send(Inputs({"key.up": 1.0}))
+        peer.ask(Console("get time"))
     peer.events = []
     assert not peer.frame(lambda frame: frame.controllers[0].inputs[2] == 0).running
 
