@@ -50,6 +50,7 @@ def teach(me):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.timeout(480)  # On a loaded machine this long job comes near the usual limit.
 def test_the_cell_is_built_and_taught_without_the_console_and_picks_the_same_way_when_reopened(user, tmp_path):
     me = build(user)
     teach(me)
