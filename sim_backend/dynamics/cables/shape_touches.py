@@ -17,7 +17,7 @@ from sim_backend.dynamics.cables.touch_rows import open_touch
 from sim_backend.dynamics.constraints.rows import add_body
 from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.model.pose import Quat, Vec3
-from sim_backend.native.kernels import kernel
+from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
     add,
@@ -47,6 +47,8 @@ _ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
 """The first is a margin on how far a bent cable stands off its segment. The others limit that and a dent, in radii."""
 MOST_WIRE_ARCH = 0.03
 """A wire gets new points where it has sunk in, and lifting those out would give it energy."""
+RIDER_ARCH, _THIN_BAR = 0.35, 3.0
+"""A segment beside a rider may cut the first deep into a bar that is thicker than the second, both in radii."""
 _ENDLESS = 1e7
 
 
@@ -134,7 +136,9 @@ def _meet(
             arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
             arm = scale(normal, -p.radius) if p.round else arm
             gap = distance + dot(arm, normal)
-            if not on_point:
+            if not on_point and wire and (_is_on_bar(p, index) or _is_on_bar(n, index)):
+                gap += RIDER_ARCH * p.radius
+            elif not on_point:
                 gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion)
             if gap + min(closing, 0.0) > slack:
                 continue
@@ -155,6 +159,12 @@ def _meet(
                 row.curve = dot(curve, row.direction)
 
 
+@inlined
+def _is_on_bar(p: Row, shape: int) -> bool:
+    """Whether a point rides on a shape that is thick enough for the wire to need several riders round it."""
+    return bool(p.flows and p.fixing < 0 and p.edge_shape == shape and p.edge_radius > _THIN_BAR * p.radius)
+
+
 @kernel
 def _wire_passes(s: Tables, segment: int, index: int, probe: Row) -> bool:
     """Whether a wire makes no contact at a probe: next to a pin or a rider, or where it has been inside all along."""
@@ -167,7 +177,7 @@ def _wire_passes(s: Tables, segment: int, index: int, probe: Row) -> bool:
                 return True
         elif end.flows and end.edge_shape >= 0 and s.shapes[end.edge_shape].body == shape.body:
             # A leg cuts the corner beside a rider, whose own rows stand for the nearest surface of its own shape.
-            beside = 0 < distance <= 3 * p.radius + math.sqrt(end.edge_radius * p.radius)
+            beside = 0 < distance <= 3 * p.radius and not _is_on_bar(end, index)
             if beside or (distance == 0 and index == end.edge_shape and probe.key < 3):
                 return True
     for at in range(wire.first_fixing, wire.first_fixing + (wire.fixings if probe.distance < p.radius / 2 else 0)):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from sim_backend.collision.records import HULL
 from sim_backend.collision.segments import to_primitive
+from sim_backend.dynamics.cables.shape_touches import RIDER_ARCH
 from sim_backend.dynamics.wires.dividing import divide
 from sim_backend.dynamics.wires.edges import LEAST_TENSION
 from sim_backend.dynamics.wires.masses import is_riding, point_velocity
@@ -27,7 +28,7 @@ from sim_backend.native.vectors import (
     sub,
 )
 
-_CUT, _RIDERS_APART = 0.3, 1.3
+_CUT, _RIDERS_APART = 0.8 * RIDER_ARCH, 1.3
 """A segment that cuts the first deep into a bar gets a rider, at least the second from its ends. Both are in radii."""
 _BESIDE = 4.0
 """A wire meets the body that it is tied to from this many radii on."""

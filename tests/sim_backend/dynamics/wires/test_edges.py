@@ -125,3 +125,15 @@ def test_a_wire_that_is_tied_to_a_drum_is_wound_onto_it(opened):
     sim = opened(drum(load("b", 100, "0.055 0 -6") + line, 0.01, 'damper="5000" targetvel="3"'))
     sim.advance(2)
     assert sim.get("b.trn[2]") + 6 == pytest.approx(0.055 * sim.get("axle.pos"), rel=0.02)
+
+
+def test_a_load_that_whirls_round_a_bar_gains_no_energy_as_its_wire_wraps(opened):
+    bar = '<cylinder name="s" radius="0.08" height="2"/>' + ATTACHED
+    line = wire(element("node", "frame/hook"), element("node", "b/c"), radius=0.012, attributes='pmat="steel"')
+    bodies = frame(content=bar, top="0.1 0 -3.2", hook="0 0 0") + load("b", 300, "-4 0 -0.5")
+    sim, heads = opened(scene(surface("steel", 0) + bodies + line, stiffness="2MN", material='damping="0.002"')), []
+    while sim.time < 1.6:
+        sim.advance(1 / 240)
+        heads.append(sim.get("b.trn[2]") + np.sum(np.square(sim.get("b.vel"))) / 2 / GRAVITY)
+    assert sim.get("line.segments") > 10
+    assert max(heads) < -0.49
