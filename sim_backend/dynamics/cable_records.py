@@ -191,6 +191,7 @@ PLACE_PEAKS = record(
     rubbed=array(REAL, RUBBED_BY),
     worst=QUAT,  # These are its greatest curvature, twist, tension and contact force, and when each was.
     when=QUAT,
+    compression=VEC2,  # This is the furthest that its tension has been below zero, and when.
 )
 """The worst that a point, and the segment that starts at it, have been through."""
 RUBBING = record(step=INT, slip=REAL, distance=REAL, force=REAL, start=REAL, end=REAL)

@@ -62,6 +62,7 @@ class _Tracker:
         record.steps, record.width, record.since, record.until = 0, 1, 0.0, 0.0
         record.places["against"], record.places["rubbed"], record.places["worst"] = -1, 0.0, -1.0
         record.peaks[:], record.rubbings[:], record.clamps[:] = -1.0, _UNTOUCHED, 0.0
+        record.places["compression"] = 0.0
 
     def connect(self, touchable: list[str]) -> None:
         """Take up the present bodies, anchors and tables, keeping what is known of those that were there before."""
@@ -151,6 +152,10 @@ class PeakLoads:
 
     def findings(self) -> tuple[CableFindings, ...]:
         return tuple(tracker.findings() for tracker in self._trackers.values() if tracker.record.steps)
+
+    def compressions(self) -> dict[str, FloatArray]:
+        """Return for each cable the greatest compression of each segment, and when that was, shape (2, n)."""
+        return {path: it.record.places["compression"][:-1].T.copy() for path, it in self._trackers.items()}
 
     def snapshot(self) -> dict[str, PeakRecord]:
         return {path: _copied(tracker.record) for path, tracker in self._trackers.items()}

@@ -20,6 +20,8 @@ def run(s: Tables, _command: int) -> int:
         _note_bend(s, index, p.strain, 2 / (before + span) if index else 0.0)
         _note(s, index, index, _TENSION, max(p.tension, 0.0), p.place + p.length / 2)
         _note(s, index, index, _CONTACT_FORCE, p.contact_force, p.place + p.length / 2)
+        if -p.tension > s.places[index].compression[0]:
+            s.places[index].compression = -p.tension, s.control[0].time
         before = span
         if p.touched >= 0 and p.contact_force > 0:
             _rub(s, index)

@@ -37,8 +37,8 @@ def allowed_sag(wire: Row) -> float:
 @inlined
 def is_inner(s: Tables, wire: Row, index: int) -> bool:
     """Whether a point is neither an end, nor pinned, nor riding on an edge."""
-    p = s.points[index]
-    return bool(wire.first < index < wire.first + wire.points - 1 and p.fixing < 0 and not p.flows)
+    is_between_ends = wire.first < index < wire.first + wire.points - 1
+    return bool(is_between_ends and s.points[index].fixing < 0 and not s.points[index].flows)
 
 
 @inlined
