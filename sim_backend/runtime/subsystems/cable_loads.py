@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend.model.findings import Findings
 from sim_backend.model.likeness import simulate_alike
-from sim_backend.model.pose import FloatArray
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
 from sim_backend.runtime.subsystems.cables import Cabling
@@ -37,16 +35,13 @@ class CheckRecord(Struct):
 class CableLoads(Subsystem):
     """Puts the cables' peak loads together with the record of how they came about."""
 
-    state_fields = ("record", "_least_tension")
+    state_fields = ("record",)
     record: CheckRecord
-    _least_tension: dict[str, FloatArray]
-    """For each cable, this holds each segment's tension where it was furthest below zero, and when, shape (2, n)."""
 
     def adopt(self, change: Change) -> None:
         if change.restart:
-            self.record, self._least_tension = CheckRecord(), {}
-        recorded = {it.cable for it in self.host.subsystem(Cabling).peak_loads.findings()}
-        self._least_tension = {path: it for path, it in self._least_tension.items() if path in recorded}
+            self.record = CheckRecord()
+        recorded = self.host.subsystem(Cabling).peak_loads.findings()
         record, note = self.record, f"The scene was changed at {self.host.time:.2f} s."
         loaded = bool(recorded or self.host.subsystem(WireLoads).findings())
         if loaded and simulate_alike(change.before, change.model):
@@ -57,14 +52,6 @@ class CableLoads(Subsystem):
         elif note not in record.notes:
             record.notes = [*record.notes[:_MOST_NOTES], note]
 
-    def after_step(self, last: bool) -> None:
-        for path, cable in self.host.subsystem(Cabling).cables.strands.items():
-            tension = cable.points["tension"][:-1]
-            if (least := self._least_tension.get(path)) is None:
-                least = self._least_tension[path] = np.zeros((2, len(tension)))
-            if np.count_nonzero(lower := tension < least[0]):
-                least[0, lower], least[1, lower] = tension[lower], self.host.time
-
     def extend_frame(self, frame: Frame) -> Frame:
         return replace(frame, activity=frame.activity or self.record.activity)
 
@@ -73,7 +60,6 @@ class CableLoads(Subsystem):
         self.host.subsystem(Cabling).peak_loads.clear()
         self.host.subsystem(Fatigue).clear()
         self.host.subsystem(WireLoads).clear()
-        self._least_tension = {}
 
     def findings(self) -> Findings:
         """Return the worst that the cables have been through since the start, or since they were settled."""
@@ -83,7 +69,7 @@ class CableLoads(Subsystem):
             cables=() if record.settling else cabling.peak_loads.findings(),
             materials=materials,
             timestep=host.timestep,
-            compression={path: np.abs(least) for path, least in self._least_tension.items()},
+            compression=cabling.peak_loads.compressions(),
             segments={cable.path: cable.segments for cable in host.model.cables},
             variables={name: value for source in host.contents.sources for name, value in source.variables.items()},
             notes=(*(it.problem.message for it in host.world.watch.notices if it.serious), *record.notes),

@@ -15,6 +15,7 @@ PUBLIC = {
     "dimp/pa10/pa10.xml": False,
     "husky/husky.urdf": True,
     "kuka_iiwa/model.urdf": False,
+    "mjcf/humanoid.xml": True,
     "mjcf/shadow_hand/right_hand.xml": False,
     "r2d2/urdf_tutorial/urdf/07-physics.urdf": True,
     "robotiq_2f85/robotiq_2f_85_gripper_visualization/urdf/robotiq_arg2f_85_model.xacro": False,
