@@ -23,6 +23,8 @@ DEEP = 0.0015
 """Bodies that start further into each other than this, in metres, get a notice. Less is how parts are made flush."""
 _LOOK_EVERY, _LOOKS = 0.125, 4
 """Drives and cables are looked at this often, in seconds. Trouble in that many looks running gets a notice."""
+_FEWEST_STEPS = 8
+"""Looks are at least this many steps apart, since each costs as much as a small step."""
 _LOCKED = 1e-4
 """An axis cannot move if its mobility is less than this over the inertia of its mechanism."""
 _STALLED = 1e-3
@@ -216,4 +218,4 @@ def _weight_on(tables: SolverTables, forest: Forest, axis: str) -> float:
 
 
 def steps_between_looks(timestep: float) -> int:
-    return max(round(_LOOK_EVERY / timestep), 1)
+    return max(round(_LOOK_EVERY / timestep), _FEWEST_STEPS)

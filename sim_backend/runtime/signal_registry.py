@@ -81,10 +81,11 @@ class SignalRegistry:
     def _find(self, name: str) -> tuple[Signal, int | None]:
         """A full name is found without listing every signal, which takes long in a large model."""
         path, _, attribute = name.rpartition(".")
+        attribute = attribute.partition("[")[0]
         for owner, paths in self._paths:
             for row in owner.attributes if path in paths else ():
-                if row.name == attribute and (signal := signal_of(self._model, owner, path, row)).name == name:
-                    return signal, None
+                if row.name == attribute and name.startswith((it := signal_of(self._model, owner, path, row)).name):
+                    return find_signal(name, {it.name: it})
         return find_signal(name, self.table)
 
     def _resolve(self, name: str) -> Bound:

@@ -28,9 +28,8 @@ def test_a_gamepad_picks_the_rope_up_and_changes_arms_and_the_view_says_how(user
     pad.move(sdl.SDL_CONTROLLER_AXIS_RIGHTY, 0)
 
     pad.press(sdl.SDL_CONTROLLER_BUTTON_A)
-    user.wait(lambda: "joy.a" in user.inputs)
-    pad.press(sdl.SDL_CONTROLLER_BUTTON_A, False)
     user.wait(lambda: view_panel.hints[0][1] == "Driving the right arm")
+    pad.press(sdl.SDL_CONTROLLER_BUTTON_A, False)
     left, right = user.pose("left_hand/palm")[0], user.pose("right_hand/palm")[0]
     pad.move(sdl.SDL_CONTROLLER_AXIS_LEFTX, 1)
     user.wait(lambda: user.pose("right_hand/palm")[0] > right + 0.03)
