@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -182,6 +182,21 @@ class World:
             self._read_axes.add(path)
             axis.pos, axis.vel, axis.effort = self._tables.reading(path)
         return axis
+
+    def axis_reader(self, readings: Sequence[tuple[str, str]]) -> Callable[[], FloatArray]:
+        """Return a function that reads the `pos`, `vel` or `effort` of some axes of this model, all at once."""
+        readers: dict[SolverTables, Callable[[], Table]] = {}
+
+        def read() -> FloatArray:
+            tables = self._tables
+            if not (self._behind and tables):
+                return np.array([getattr(self.state.axes[path], name) for path, name in readings], dtype=float)
+            if tables not in readers:
+                readers.clear()
+                readers[tables] = tables.reader(readings)
+            return readers[tables]()
+
+        return read
 
     def read_all(self) -> State:
         """Bring the whole of `state` up to date, and return it."""

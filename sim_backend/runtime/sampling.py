@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import operator
+from array import array
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 
 import numpy as np
 
+from sim_backend.dynamics.tables.solver_tables import AXIS_READINGS
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.simulator import Simulator
 
@@ -27,7 +28,9 @@ class Sampler:
     def __init__(self, sim: Simulator, names: Sequence[str]) -> None:
         self.names = tuple(names)
         self._sim = sim
-        self._numbers: list[float] = []
+        self._numbers = array("d")
+        self._columns = np.arange(1 + len(self.names))
+        """Each column of a row is this one of the numbers that are sampled for it."""
         sim.observers.append(self._sample)
         self._bind()
         self._sample()
@@ -45,34 +48,37 @@ class Sampler:
             if self._start == (start := (self._revision, self._numbers[before:])):
                 del self._numbers[before:]
             self._start = start
-        numbers, self._numbers = self._numbers, []
-        return np.array(numbers, dtype=float).reshape(-1, 1 + len(self.names))
+        numbers, self._numbers = self._numbers, array("d")
+        return np.frombuffer(numbers).reshape(-1, 1 + len(self.names))[:, self._columns]
 
     def _bind(self) -> None:
         sim = self._sim
-        self._revision = sim.revision
-        self._reads: list[Callable[[], float]] = []
-        axes = set()
-        for name in ("time", *self.names):
+        self._revision, self._timestep = sim.revision, sim.timestep
+        reads: dict[int, Callable[[], float]] = {}
+        readings: dict[int, tuple[str, str]] = {}
+        for column, name in enumerate(self.names, 1):
             try:
                 bound = sim.bind(name)
             except LinkworkError:
                 bound = None
             if not bound or bound.size != 1:
-                self._reads.append(lambda: math.nan)
-                continue
-            owner, path, attribute = bound.signal.owner, bound.signal.path, bound.signal.attribute.name
-            if owner == "axis" and attribute in ("pos", "vel", "effort"):
-                # The commonest signals by far. Bringing each axis up to date once halves what they cost.
-                axes.add(path)
-                self._reads.append(partial(getattr, sim.world.state.axes[path], attribute))
+                reads[column] = lambda: math.nan
+            elif bound.signal.owner == "axis" and bound.signal.attribute.name in AXIS_READINGS:
+                # These are the commonest signals by far, and reading them together costs a quarter as much.
+                readings[column] = bound.signal.path, bound.signal.attribute.name
             else:
-                self._reads.append(bound.read)
-        self._axes, self._refresh = tuple(axes), sim.world.axis
+                reads[column] = bound.read
+        waiting = np.array(self._numbers).reshape(-1, 1 + len(self.names))[:, self._columns]
+        order = [0, *readings, *reads]
+        self._numbers, self._columns = array("d", waiting[:, order].tobytes()), np.argsort(order)
+        self._reads, self._read_axes = list(reads.values()), sim.world.axis_reader(list(readings.values()))
 
     def _sample(self) -> None:
-        if self._revision != self._sim.revision:
+        sim = self._sim
+        if self._revision != sim.revision:
             self._bind()
-        for path in self._axes:
-            self._refresh(path)
-        self._numbers += map(operator.call, self._reads)
+        numbers = self._numbers
+        numbers.append(sim.steps * self._timestep)
+        numbers.frombytes(self._read_axes().tobytes())
+        if self._reads:
+            numbers.extend(map(operator.call, self._reads))

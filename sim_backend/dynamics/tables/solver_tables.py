@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import operator
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import cast
 
 import numpy as np
@@ -21,6 +22,8 @@ from sim_backend.model.state import Push, State
 from sim_backend.native.layout import Table, TableSet
 
 _TARGETPOS, _TARGETVEL = operator.attrgetter("targetpos"), operator.attrgetter("targetvel")
+AXIS_READINGS = ("pos", "vel", "effort")
+"""The solver gives these of an axis."""
 _STATE = ("motions", "members", "axes", *(name for name in r.SAVED if name != "pairs"))
 """With the pairs, these tables hold all on which a run depends."""
 _GROWING = {
@@ -60,7 +63,7 @@ class SolverTables(TableSet):
         """Each body's `trn`, `rot`, `vel` and `angvel`, shape (bodies + 1, 13)."""
         self.motions[:-1], self.motions[-1, 3] = motion_rows(state.bodies[path] for path in model.body), 1.0
         coordinates = self["coordinates"]
-        self._readings = coordinates[["pos", "vel", "effort"]]
+        self._readings = coordinates[list(AXIS_READINGS)]
         self._targets = self.allocate("targets", len(coordinates)).reshape(-1)
         self._target_slots = np.array([2 * row + k for k in (0, 1) for row in self.axis_row.values()], dtype=np.intp)
         self._axes, self._last_targets = [state.axes[path] for path in self.axis_row], list[float]()
@@ -126,6 +129,14 @@ class SolverTables(TableSet):
         """Return an axis's position, speed and effort."""
         return cast(tuple[float, float, float], self._readings.item(self.axis_row[axis]))
 
+    def reader(self, readings: Sequence[tuple[str, str]]) -> Callable[[], Table]:
+        """Return a function that gives some of `AXIS_READINGS`, each named by its axis and its field."""
+        reals = self["coordinates"].view(np.float64)
+        words = {name: r.COORDINATE.fields[name][1] // reals.itemsize for name in AXIS_READINGS}  # type: ignore[index]
+        width = r.COORDINATE.itemsize // reals.itemsize
+        slots = np.array([width * self.axis_row[axis] + words[name] for axis, name in readings], dtype=np.intp)
+        return cast(Callable[[], Table], functools.partial(reals.take, slots))
+
     def write(self, state: State, bodies: Collection[str]) -> None:
         """Start some bodies afresh from `state`, with their joints and gears."""
         rows = [self.model.body_index[path] for path in bodies]
@@ -142,7 +153,7 @@ class SolverTables(TableSet):
 
     def _write_axes(self, state: State, paths: Iterable[str]) -> None:
         rows, axes = [self.axis_row[path] for path in paths], [state.axes[path] for path in paths]
-        for table, names in ("coordinates", ("pos", "vel", "effort")), ("axes", ("spring", "damper", "flim")):
+        for table, names in ("coordinates", AXIS_READINGS), ("axes", ("spring", "damper", "flim")):
             for name in names:
                 self[table][name][rows] = [getattr(axis, name) for axis in axes]
         self["coordinates"]["inertia_age"][rows] = 0
