@@ -24,10 +24,13 @@ _MESHES_KEPT = 1024
 
 def pieces_of(body: Body) -> Iterator[tuple[Shape, Geometry]]:
     """Yield what a body collides as: each shape, and for a mesh with hulls each of those."""
-    for shape in (shape for shape in body.shapes if shape.collision):
-        hulls = shape.geometry.hulls if isinstance(shape.geometry, MeshShape) else ()
-        parts: list[Geometry] = [MeshShape(hull, (hull,)) for hull in hulls]
-        yield from ((shape, part) for part in parts or [shape.geometry])
+    return ((shape, part) for shape in body.shapes if shape.collision for part in parts_of(shape))
+
+
+def parts_of(shape: Shape) -> list[Geometry]:
+    """Return the hulls of a mesh that has some, or else the shape's own geometry."""
+    hulls = shape.geometry.hulls if isinstance(shape.geometry, MeshShape) else ()
+    return [MeshShape(hull, (hull,)) for hull in hulls] or [shape.geometry]
 
 
 def _primitive(geometry: Box | Sphere | Cylinder | Capsule) -> tuple[int, tuple[float, float, float]]:

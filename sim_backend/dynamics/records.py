@@ -41,6 +41,9 @@ AT_LOW, BELOW_SLOWEST, WITHIN, ABOVE_FASTEST, AT_HIGH, UNKNOWN = range(-2, 4)
 PULLING = 6
 """The role of the row of a wire's segment. It is so stiff that its last impulse, not its rate, shows if it is taut."""
 
+ROUGH_GRAVITY = 10.0
+"""Tolerances and thresholds are scaled by weights at this gravity, in m/s², whatever that of the scene."""
+
 MATRIX3 = array(VEC3, 3)
 
 CONTROL = record(

@@ -11,7 +11,7 @@ from sim_backend.model.source import Origin
 
 def simulate_alike(one: Model, other: Model) -> bool:
     """Whether two models differ only in what no run depends on, such as the names of their files or their comments."""
-    return _alike(_simulated(one), _simulated(other))
+    return alike(_simulated(one), _simulated(other))
 
 
 def _simulated(model: Model) -> object:
@@ -21,9 +21,10 @@ def _simulated(model: Model) -> object:
     return replace(unfiled, description="", view=None, variables=(), studies=())
 
 
-def _alike(one: object, other: object) -> bool:
+def alike(one: object, other: object) -> bool:
+    """Whether two parts of models are equal, but for where they are written."""
     if type(one) is type(other) and isinstance(one, Struct) and isinstance(other, Struct):
-        return isinstance(one, Origin) or _alike(astuple(one), astuple(other))
+        return isinstance(one, Origin) or alike(astuple(one), astuple(other))
     if isinstance(one, tuple) and isinstance(other, tuple):
-        return one == other or (len(one) == len(other) and all(map(_alike, one, other)))
+        return one == other or (len(one) == len(other) and all(map(alike, one, other)))
     return one == other

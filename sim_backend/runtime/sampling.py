@@ -64,7 +64,7 @@ class Sampler:
             if not bound or bound.size != 1:
                 reads[column] = lambda: math.nan
             elif bound.signal.owner == "axis" and bound.signal.attribute.name in AXIS_READINGS:
-                # These are the commonest signals by far, and reading them together costs a quarter as much.
+                # These are the commonest signals by far, and reading them together costs much less.
                 readings[column] = bound.signal.path, bound.signal.attribute.name
             else:
                 reads[column] = bound.read

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cables.rod import velocity_of
+from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.native.kernels import kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import dot, plus, sub
@@ -17,7 +18,6 @@ _TOLERANCE = 0.03
 """The second difference may be this share of the peak. A swing from nothing to the peak then takes 13 substeps."""
 _ROUGH = 0.15
 """Past this share, the tension counts as jumping about."""
-_GRAVITY = 10.0
 _SLIGHT_TENSION = 2.0
 """An error of tension that is less than this many times the cable's weight is of no account."""
 _SLIGHT_SAG = 1e-4
@@ -44,7 +44,7 @@ def demand(s: Tables, cable: Row, first: int, last: int) -> tuple[float, float]:
         x, y, z = plus(sub(p.trial_strain, p.strain), p.strain_step, -ratio)
         bend_error += dot(p.hinge, (x * x, y * y, z * z))
         kinetic += p.mass * dot(vel, vel)
-    weight = _GRAVITY * cable.mass
+    weight = ROUGH_GRAVITY * cable.mass
     cable.trial_peaks = max(peak, fading * cable.peak_tension), max(energy + kinetic, fading * cable.peak_energy)
     cable.rough = jump > _ROUGH * max(widest, cable.trial_peaks[0]) + weight
     allowed = _TOLERANCE * cable.trial_peaks[0] + _SLIGHT_TENSION * weight

@@ -198,7 +198,7 @@ class Cables:
 
     def before_step(self) -> None:
         if self._world.displaced or self._before_reading:
-            self._follow(_LEAP)
+            self.follow_leaps()
         if self._world.displaced:
             Displacement(self._world.tables, self._world.displaced).trail()
 
@@ -244,14 +244,15 @@ class Cables:
                 {name: world.tables[name].copy() for name in _FOLLOWING[: 6 if self.wires else 4]},
                 world.displaced,
             )
-            self._follow(_LEAP)
+            self.follow_leaps()
             self._before_reading, self._writes_at_reading = None if world.displaced else before, world.writes
 
-    def follow_for_change(self) -> None:
+    def follow_leaps(self) -> None:
+        """Draw the cables after any body that has been put far off. Call this before changing a cable or a wire."""
         self._follow(_LEAP)
 
     def _to_change(self, name: str) -> CableState:
-        self._follow(_LEAP)
+        self.follow_leaps()
         return self.strand(name)
 
     def frames(self, *, running: bool) -> tuple[CableFrame, ...]:
@@ -265,7 +266,7 @@ class Cables:
     def set_material(self, material: CableMaterial) -> None:
         self.materials[material.path] = material
         if self.names:
-            self._follow(_LEAP)
+            self.follow_leaps()
         for wire in self.wires.values():
             if wire.wire.material == material.path:
                 wire.set_material(material)

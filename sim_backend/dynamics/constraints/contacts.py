@@ -18,7 +18,7 @@ from sim_backend.collision.support import place
 from sim_backend.dynamics.constraints.laws import set_duals
 from sim_backend.dynamics.constraints.rows import add_body, make_friction, open_row
 from sim_backend.dynamics.inertia import trial_velocity
-from sim_backend.dynamics.records import AT_HIGH, AT_LOW, NEEDS_ROWS, UNKNOWN, WITHIN
+from sim_backend.dynamics.records import AT_HIGH, AT_LOW, NEEDS_ROWS, ROUGH_GRAVITY, UNKNOWN, WITHIN
 from sim_backend.dynamics.step_means import mean_force
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -45,7 +45,6 @@ _SLOWEST_BOUNCE = 0.2
 """An impact that is slower than this, in m/s, is inelastic."""
 _PENALTY = 1e3
 """A contact's penalty is this many times the mass of its island, or that of the load that it bears."""
-_GRAVITY = 10.0
 _SLACK = 10.0
 """A contact need only meet its law this many times less closely than a joint."""
 _EASING, _FASTEST_EASING = 0.2, 0.1
@@ -125,7 +124,7 @@ def _inherit(s: Tables, pair: Row, radius: float) -> None:
 def _add_point(s: Tables, pair: Row, contact: Row, arm_a: Vec3, curve: Vec3) -> None:
     control, shape_a, shape_b = s.control[0], s.shapes[pair.a], s.shapes[pair.b]
     a, b, axes = s.bodies[shape_a.body], s.bodies[shape_b.body], basis(contact.normal)
-    penalty = _PENALTY * max(control.mass, contact.bearing / _GRAVITY)
+    penalty = _PENALTY * max(control.mass, contact.bearing / ROUGH_GRAVITY)
     contact.row, carried, curves = control.rows, components(axes, contact.force), components(axes, curve)
     for k in range(3):
         row, direction = open_row(s, penalty, 0.0), axes[k]

@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from sim_backend.collision.shapes import parts_of
 from sim_backend.dynamics.cable_records import FLUID
 from sim_backend.dynamics.records import FLOAT
 from sim_backend.model.bodies import Body
@@ -45,12 +46,7 @@ def fill_floats(tables: TableSet, model: Model) -> None:
 def _solids(body: Body) -> list[tuple[Shape, Geometry]]:
     """Return what displaces fluid: the shapes that collide, with a mesh as its hulls, or else those that are drawn."""
     shapes = [it for it in body.shapes if it.collision] or body.shapes
-    solids: list[tuple[Shape, Geometry]] = []
-    for shape in shapes if body.dynamical else ():
-        hulls = shape.geometry.hulls if isinstance(shape.geometry, MeshShape) else ()
-        parts: list[Geometry] = [MeshShape(hull, (hull,)) for hull in hulls]
-        solids += [(shape, part) for part in parts or [shape.geometry]]
-    return solids
+    return [(shape, part) for shape in shapes for part in parts_of(shape)] if body.dynamical else []
 
 
 def _part(model: Model, body: Body, shape: Shape, geometry: Geometry) -> tuple[Table, FloatArray]:

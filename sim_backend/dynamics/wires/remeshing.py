@@ -6,6 +6,7 @@ import math
 
 from sim_backend.dynamics.cable_records import EYE, TOUCHES, WINCH
 from sim_backend.dynamics.cables.shape_touches import MOST_WIRE_ARCH
+from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.dynamics.wires.dividing import divide, take_out
 from sim_backend.dynamics.wires.edges import seat_riders
 from sim_backend.dynamics.wires.masses import point_velocity, stop_flowing
@@ -35,7 +36,6 @@ _DENT = 0.2
 """Joining segments moves a wire that rests on something by no more than this many radii."""
 _WRAPPED_DENT = 0.8 * MOST_WIRE_ARCH
 """The same for a taut wire round something. With more, the new segment would press on it and be divided again."""
-_GRAVITY = 10.0
 
 
 @kernel
@@ -109,7 +109,7 @@ def _is_spare(s: Tables, wire: Row, index: int) -> bool:
         chord = sub(after.x, before.x)
         height = norm(cross(sub(p.x, before.x), chord)) / (norm(chord) + 1e-300)
         allowed = _DENT * p.radius if before.touches or p.touches else max(allowed_sag(wire), _DENT * p.radius)
-        if p.touches and p.held > _GRAVITY * wire.mass and not crowded:
+        if p.touches and p.held > ROUGH_GRAVITY * wire.mass and not crowded:
             allowed = _WRAPPED_DENT * p.radius
         needed = height > allowed and (p.held > 0 or not crowded)
     p.idle = 0.0 if needed else p.idle + s.control[0].step
@@ -124,7 +124,7 @@ def _divide_if_due(s: Tables, wire: Row, index: int) -> bool:
     (limit, share), lift = longest(s, wire, index, index + 1), ZERO
     due, hardest = (
         p.length > limit,
-        0.0 if p.held > _GRAVITY * wire.mass else 2 * _GRAVITY * wire.line_density * p.length,
+        0.0 if p.held > ROUGH_GRAVITY * wire.mass else 2 * ROUGH_GRAVITY * wire.line_density * p.length,
     )
     for at in range(TOUCHES * index, TOUCHES * index + p.touches):
         touch = s.touches[at]

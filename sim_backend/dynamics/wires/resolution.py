@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import TOUCHES
+from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.dynamics.wires.masses import point_velocity
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -26,7 +27,6 @@ _WRAP_TURN, _WRAP_GRADING = 0.25, 2.5
 """Round an obstacle, a point turns the wire by at most the first, in radians. The second limits neighbours' lengths."""
 CROWDED = 0.6
 """Past this share of its capacity, a wire spends points only on wrapping."""
-_GRAVITY = 10.0
 
 
 @inlined
@@ -117,7 +117,7 @@ def longest(s: Tables, wire: Row, start: int, end: int) -> tuple[float, float]:
     coarse = max(wire.length / (_SLACK_SEGMENTS * wire.resolution), 8 * p.radius)
     fine = coarse if crowded else max(wire.length / (_BENT_SEGMENTS * wire.resolution), 8 * p.radius)
     limit, first_bears, last_bears = (
-        _WEIGHT * tension / (wire.line_density * _GRAVITY * wire.resolution),
+        _WEIGHT * tension / (wire.line_density * ROUGH_GRAVITY * wire.resolution),
         bears(s, start),
         bears(s, end),
     )
@@ -131,7 +131,7 @@ def longest(s: Tables, wire: Row, start: int, end: int) -> tuple[float, float]:
         if not bend > 0:
             continue
         limit = min(limit, max(math.sqrt(8 * sag / bend), fine))
-        if bend * tension > 4 * wire.line_density * _GRAVITY and bears(s, index):
+        if bend * tension > 4 * wire.line_density * ROUGH_GRAVITY and bears(s, index):
             limit = min(limit, max(_WRAP_TURN / bend, 2 * p.radius))
             outer = s.points[index - 1].length if index == start else point.length
             if not start < index < end and _WRAP_GRADING * outer < n.place - p.place:

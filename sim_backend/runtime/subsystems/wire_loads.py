@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sim_backend.dynamics.cabling.wire_state import WireState
 from sim_backend.model.findings import PeakHistory, WireFindings
-from sim_backend.model.source import NOWHERE
+from sim_backend.model.likeness import alike
 from sim_backend.model.wires import Wire
 from sim_backend.runtime.subsystem import Change, Subsystem
 from sim_backend.runtime.subsystems.wires import Wiring
@@ -42,7 +41,7 @@ class WireLoads(Subsystem):
 
     def adopt(self, change: Change) -> None:
         before, now = change.before.wire, change.model.wire
-        kept = () if change.restart else (it for it in self._histories if it in now and _alike(before[it], now[it]))
+        kept = () if change.restart else (it for it in self._histories if it in now and alike(before[it], now[it]))
         self._histories = {path: self._histories[path] for path in kept}
 
     def after_step(self, last: bool) -> None:
@@ -66,13 +65,6 @@ class WireLoads(Subsystem):
 
     def findings(self) -> tuple[WireFindings, ...]:
         return tuple(_findings(self.host.model.wire[path], history) for path, history in self._histories.items())
-
-
-def _alike(one: Wire, other: Wire) -> bool:
-    def unplaced(wire: Wire) -> Wire:
-        return replace(wire, origin=NOWHERE, elements=tuple(replace(it, origin=NOWHERE) for it in wire.elements))
-
-    return unplaced(one) == unplaced(other)
 
 
 def _place_of_peak(state: WireState, peak: float) -> float:

@@ -119,7 +119,7 @@ class Wiring(Subsystem):
 
     def cut(self, wire: str, at: float) -> tuple[str, str]:
         """Cut a wire at a rest length from its first end, and return the names of the two pieces."""
-        self._cables.follow_for_change()
+        self._cables.follow_leaps()
         state, wires = self.state_of(wire), self._cables.wires
         if sum(it.wire is state.wire for it in wires.values()) >= MOST_PIECES:
             raise LinkworkError(f'"{state.wire.path}" is already in {MOST_PIECES} pieces, which is the limit.')
@@ -131,7 +131,7 @@ class Wiring(Subsystem):
 
     def merge(self, first: str, second: str) -> str:
         """Join the last end of one wire to the first end of another. The whole keeps the name of the first."""
-        self._cables.follow_for_change()
+        self._cables.follow_leaps()
         one, two = self.state_of(first), self.state_of(second)
         whole = splicing.merge(one, two)
         self._rewire([whole if it is one else it for it in self._cables.wires.values() if it is not two])
