@@ -103,16 +103,17 @@ class CableCheck(StagedJob):
         self._run = functools.partial(CheckRun, table=program_of(sim, program))
         sim.reset()
         self._finer = finer
-        self._revision: int | None = sim.revision
+        self._changes: tuple[int, int] | None = _changes(sim)
 
     def __getstate__(self) -> dict[str, Any]:
-        """The simulation in which a copy goes on has its own count of revisions."""
-        return vars(self) | {"_revision": None}
+        """The simulation in which a copy goes on has its own count of changes."""
+        return vars(self) | {"_changes": None}
 
     def advance(self, host: Host) -> str | None:
-        if self._revision not in (None, host.revision):
-            raise LinkworkError("The scene was changed during the check, so that was given up.")
-        self._revision = host.revision
+        before, self._changes = self._changes, _changes(host)
+        if before and before != self._changes:
+            cause = "The scene was changed" if before[0] != self._changes[0] else "A plug-in was loaded again"
+            raise LinkworkError(f"{cause} during the cable check, so the check has stopped. Run it again.")
         return super().advance(host)
 
     def next_stage(self, host: Host) -> Job | str:
@@ -121,3 +122,8 @@ class CableCheck(StagedJob):
         if self.stage == 1 and self._finer:
             return Convergence(host.contents, self._run)
         return host.subsystem(CableLoads).findings().summary + "."
+
+
+def _changes(host: Host) -> tuple[int, int]:
+    """Count what would spoil a check that is under way: alterations of the model, and restarts of plug-ins."""
+    return host.alterations, host.subsystem(Control).controllers.reloads

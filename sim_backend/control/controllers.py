@@ -54,6 +54,8 @@ class Controllers:
         self.holder = ""
         """If this names a robot, only that robot's controllers receive keys and gamepads."""
         self.failures = 0
+        self.reloads = 0
+        """This rises whenever a plug-in is loaded, and so starts afresh."""
         self._reported: set[Problem] = set()
         self._events = events
         self._trusted: Collection[str] = ()
@@ -124,6 +126,7 @@ class Controllers:
             if stamp != (present := self._stamp(running)):
                 self._stamps[path] = present
                 changed |= self._reload(running)
+        self.reloads += changed
         return changed
 
     def require_consent(self) -> None:

@@ -11,7 +11,9 @@ from sim_backend.model.source import Origin
 
 def simulate_alike(one: Model, other: Model) -> bool:
     """Whether two models differ only in what no run depends on, such as the names of their files or their comments."""
-    return alike(_simulated(one), _simulated(other))
+    # Most edits of a large scene move a body, and comparing the poses alone finds that at once.
+    in_place = [it.pose for it in one.bodies] == [it.pose for it in other.bodies]
+    return in_place and alike(_simulated(one), _simulated(other))
 
 
 def _simulated(model: Model) -> object:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sim_backend.dynamics.world import World
 from sim_backend.formats import limits
 from sim_backend.formats.reading import ReadResult
+from sim_backend.model.likeness import simulate_alike
 from sim_backend.model.names import full_name
 from sim_backend.model.robots import Robot
 from sim_backend.model.scene import DEFAULT_TIMESTEP, Model
@@ -45,6 +46,8 @@ class Simulator:
         """Whether a worker should keep stepping. Here, time passes only in `tick`."""
         self.revision = 0
         """The revision rises with every change of the model."""
+        self.alterations = 0
+        """This counts the changes that can alter a run. Saving under another name, or a new comment, is none."""
         self.scene_revision = 0
         """The whole scene was last replaced at this revision."""
         self.allow_gaps = False
@@ -231,10 +234,13 @@ class Simulator:
         self.require_open()
         restart = restart or bool(self.world.runaway)  # A state that is not finite cannot be carried over.
         addition = contents.added[-1].placed if added else None
-        change = Change(self.model, contents, self._timestep_for(contents.model), restart, moved, addition)
+        alike = not (restart or added) and simulate_alike(self.model, contents.model)
+        timestep = self._timestep_for(contents.model)
+        change = Change(self.model, contents, timestep, restart, () if alike else moved, addition, alike)
         self._dynamics.adopt(change)
         self.contents, self._setup = contents, None
         self.revision += 1
+        self.alterations += not alike
         if restart:
             self.steps = 0
             self.events.clear()

@@ -33,6 +33,8 @@ class Change(Struct, frozen=True):
     """The bodies that an edit may have moved."""
     addition: Model | None = None
     """The robot that has been added, if nothing else has changed."""
+    alike: bool = False
+    """The new model simulates as the old did, as after Save As, so the run must go on as if nothing had happened."""
 
     @property
     def model(self) -> Model:
@@ -46,6 +48,7 @@ class Host(Protocol):
     sleeping: bool
     steps: int
     revision: int
+    alterations: int
     contents: Contents
     events: list[Problem]
 

@@ -40,8 +40,8 @@ class WaitForRest(Job):
             self._left_in_window, self.speed = min(self._left, self._window), 0.0
             if self._untwisting:
                 cabling.untwist()
-            if self._settling:
-                cabling.add_damping()
+        if self._settling:  # Reading the scene again, as saving does, gives the cables their own damping back.
+            cabling.add_damping()
         self._left, self._left_in_window = self._left - 1, self._left_in_window - 1
         host.tick(last=not self._left_in_window)
         self.speed = max(self.speed, cabling.top_speed(), host.subsystem(WireLoads).top_speed())

@@ -6,7 +6,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend.model.findings import Findings
-from sim_backend.model.likeness import simulate_alike
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Subsystem
 from sim_backend.runtime.subsystems.cables import Cabling
@@ -39,13 +38,13 @@ class CableLoads(Subsystem):
     record: CheckRecord
 
     def adopt(self, change: Change) -> None:
+        if change.alike:
+            return
         if change.restart:
             self.record = CheckRecord()
         recorded = self.host.subsystem(Cabling).peak_loads.findings()
         record, note = self.record, f"The scene was changed at {self.host.time:.2f} s."
         loaded = bool(recorded or self.host.subsystem(WireLoads).findings())
-        if loaded and simulate_alike(change.before, change.model):
-            return
         record.finer = None
         if not loaded:
             record.notes, record.unfinished, record.program, record.following_error = [], False, "", ""

@@ -109,6 +109,26 @@ def test_the_check_marks_a_failure_leads_to_it_and_passes_once_the_span_is_longe
     assert lives[2] == pytest.approx(4 * lives[1])  # The damage of a cycle goes with the square of its range.
 
 
+def test_a_running_check_carries_on_through_save_as(builder, opened, write, tmp_path):
+    write("pull.csv", "time,load.force[1]\n0,0\n3000,-20\n")  # This outlasts the test.
+    ends = body("hook", (0, 1.2, 0)) + body("load", (0, 0.8, 0), 10)
+    rope = material(young="1GPa", max_tension=300) + cable(fixed("hook") + fixed("load"), segment_length=0.1)
+    user, inspector = builder.user, opened(ends + rope + '<program filename="pull.csv"/>').inspector
+    builder.window.cabling.panel.wants_showing.emit()
+    user.client.send(CheckCables(), (replies := []).append)
+    user.wait(lambda: inspector.findings.recorded)
+
+    (tmp_path / "other").mkdir()
+    user.press("ctrl+shift+s")
+    builder.dialog()
+    user.type(str(tmp_path / "other" / "copy.xml"))
+    user.press("Return")
+    user.wait(lambda: user.client.model.file.endswith("copy.xml") and user.client.frame)
+    later = user.client.frame.time + 0.2
+    user.wait(lambda: replies or user.client.frame.time > later)
+    assert (replies, user.alert, inspector.findings.unfinished) == ([], "", True)
+
+
 def test_saving_keeps_a_checks_notes_and_convergence_but_a_heavier_load_does_not(builder, opened, write, tmp_path):
     write("pull.csv", "time,load.force[1]\n0,0\n0.2,-20\n")
     ends = body("hook", (0, 1.2, 0)) + body("load", (0, 0.8, 0), 10)

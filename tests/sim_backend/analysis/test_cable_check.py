@@ -1,6 +1,7 @@
 """Playing a program to try cables out."""
 
 import math
+from pathlib import Path
 
 import pytest
 from cable_scenes import G, body, cable, fixed, material
@@ -8,6 +9,7 @@ from cable_scenes import G, body, cable, fixed, material
 from sim_backend.analysis.report import report_html
 from sim_backend.commands.cables import CheckCables
 from sim_backend.model.findings import QUANTITIES
+from sim_backend.model.source import LinkworkError
 from sim_backend.model.spans import span_at, spans
 
 RATED = material(young="10MPa", max_tension=1000, max_twist="100[rad/m]")
@@ -37,6 +39,56 @@ def test_a_slow_drive_reaches_the_corners_of_the_program(chuck):
     findings = checked(chuck("0,0\n0.5,90\n1,0\n"))
     assert findings.cables[0].peak("twist").value == pytest.approx(math.pi / 2 / 0.5, rel=0.03)
     assert (findings.summary, findings.program, findings.following_error) == ("Passes all 2 limits", "moves.csv", "")
+
+
+@pytest.mark.parametrize("name", ["dress_pack", "retracting_dress_pack"])
+def test_reading_the_same_scene_again_leaves_a_running_check_as_it_would_have_been(sim, name):
+    sim.load(name)
+    undisturbed, end = checked(sim), sim.time
+    text = Path(sim.model.file).read_text(encoding="utf-8")
+    for step, _ in enumerate(sim.stepping(CheckCables())):
+        if step % 400 == 100:
+            sim.reread({sim.model.file: text.replace("<scene", f"<!-- {step} -->\n<scene", 1)})
+    findings = sim.findings()
+    assert (sim.time, findings.notes, findings.program) == (end, undisturbed.notes, undisturbed.program)
+    peaks = [[it.peak.value for it in run.verdicts] for run in (findings, undisturbed)]
+    assert peaks[0] == pytest.approx(peaks[1], rel=1e-6)
+
+
+def test_a_check_that_is_saved_at_every_step_is_unfinished_until_its_finer_run_has_ended(chuck):
+    sim = chuck("0,0\n0.1,5\n")
+    for step, _ in enumerate(sim.stepping(CheckCables(finer=True))):
+        if sim.running or step % 50 == 0:
+            sim.reread()
+        assert not sim.findings().summary.startswith("Passes") or sim.findings().program
+    findings = sim.findings()
+    assert findings.finer.passed
+    assert ["settled" in findings.notes[0], "played" in findings.notes[1]] == [True, True]
+
+
+def test_an_edit_that_alters_the_run_stops_the_check_and_says_so(chuck):
+    sim = chuck("0,0\n1,90\n")
+    steps = sim.stepping(CheckCables())
+    next(steps)
+    sim.reread({sim.model.file: Path(sim.model.file).read_text().replace('spring="100"', 'spring="200"')})
+    with pytest.raises(LinkworkError, match="The scene was changed during the cable check"):
+        next(steps)
+
+
+def test_a_plugin_that_starts_afresh_stops_the_check_and_says_so(sim, chuck, write):
+    code = "class Controller:\n    def step(self, inputs, outputs, dt):\n        pass\n"
+    text = Path(chuck("0,0\n1,90\n").model.file).read_text()
+    write("idle.py", code)
+    controller = '<controllers><controller name="idle"/></controllers></scene>'
+    sim.load(write("driven.xml", text.replace("</scene>", controller)), trust=True)
+    steps = sim.stepping(CheckCables())
+    next(steps)
+    sim.reread()
+    next(steps)
+    write("idle.py", code + "# Edited.\n")
+    sim.reread()
+    with pytest.raises(LinkworkError, match="A plug-in was loaded again during the cable check"):
+        next(steps)
 
 
 def test_a_joint_that_cannot_follow_gets_no_pass(chuck):
