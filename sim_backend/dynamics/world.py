@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Protocol
 
@@ -21,7 +22,7 @@ from sim_backend.kinematics.forward import joint_motion
 from sim_backend.kinematics.relative import gap
 from sim_backend.model.contact import ContactTable
 from sim_backend.model.joints import Joint
-from sim_backend.model.pose import ZERO, FloatArray, Pose, Vec3, add, vec3
+from sim_backend.model.pose import ZERO, FloatArray, Pose, Vec3, add, rotate, scale, subtract, vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.state import AxisState, Motion, Push, State
 from sim_backend.native.layout import Table
@@ -284,10 +285,34 @@ class World:
 
     def reaction(self, joint: Joint) -> tuple[Vec3, Vec3]:
         """Return the socket's mean force and torque on the plug over the last step, in world axes, about the plug."""
-        if not self._tables or joint.path not in self._tables.joint_row or joint.path in self.state.loose:
+        if joint.path in self.state.loose:
+            return ZERO, ZERO
+        if joint.kind == "spring" and self._spring_changed(joint):
+            return self._spring_force(joint), ZERO
+        if not self._tables or joint.path not in self._tables.joint_row:
             return ZERO, ZERO
         row = self._tables["joints"][self._tables.joint_row[joint.path]]
         return vec3(row["force"].tolist()), vec3(row["torque"].tolist())
+
+    def _spring_changed(self, joint: Joint) -> bool:
+        """Whether a `spring` has been placed or given other settings since the last step."""
+        tables = self._tables
+        if not tables or self._outdated or tables["joints"]["placed"][tables.joint_row[joint.path]]:
+            return True
+        return any(self.axis(path).effort != tables.reading(path)[2] for path in joint.axis_paths)
+
+    def _spring_force(self, joint: Joint) -> Vec3:
+        sock, plug = (self.model.connector[path] for path in (joint.sock, joint.plug))
+        start, end = (self.motion(it.body).pose @ it.pose for it in (sock, plug))
+        efforts = [self.axis(path).effort for path in joint.axis_paths]
+        if not joint.has_free_length:
+            return rotate(start.rot, vec3(efforts[:3]))
+        return scale(subtract(end.trn, start.trn), efforts[0] / (math.dist(end.trn, start.trn) or math.inf))
+
+    def reload_spring(self, axis: str) -> None:
+        """If the axis is a `spring`'s, give it the force of the settings that were changed in `state`."""
+        if axis in self.model.spring_axes and self.model.joint_of_axis[axis].path not in self.state.loose:
+            self.axis(axis).exert()
 
     def write(self, bodies: Iterable[str]) -> None:
         """Take up what was changed in `state` for these bodies and their joints."""

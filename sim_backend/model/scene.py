@@ -177,6 +177,12 @@ class Model(Struct, frozen=True, dict=True):
         """Return the program that a cable check runs unless told otherwise: the last table, or else the last."""
         return max(reversed(self.programs), key=lambda it: (bool(it.file), bool(it.instructions)), default=None)
 
+    @cached_property
+    def spring_axes(self) -> frozenset[str]:
+        """The axes along which `spring` elements act. Their force follows from the state, with no step."""
+        springs = (joint for joint in self.joints if joint.kind == "spring")
+        return frozenset(path for joint in springs for path in joint.axis_paths if not self.axis[path].turns)
+
     def teaches(self, robot: str) -> bool:
         """Whether the scene has targets or programs for a robot. They then take the place of its poses file."""
         return any(it.robot == robot for it in self.targets) or any(it.robot == robot for it in self.programs)

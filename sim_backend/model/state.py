@@ -81,8 +81,6 @@ class State(Struct):
 
     def load_springs(self, model: Model) -> None:
         """Give each `spring` that holds the force of its present stretch, which takes no step to find."""
-        for joint in model.joints:
-            if joint.kind == "spring" and joint.path not in self.loose:
-                for path, axis in zip(joint.axis_paths, joint.axes, strict=True):
-                    if not axis.turns:
-                        self.axes[path].exert()
+        for path in model.spring_axes:
+            if model.joint_of_axis[path].path not in self.loose:
+                self.axes[path].exert()

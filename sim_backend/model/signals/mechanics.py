@@ -28,6 +28,7 @@ class WorldView(Protocol):
     def axis(self, path: str) -> AxisState: ...
     def gap(self, joint: Joint) -> float: ...
     def reaction(self, joint: Joint) -> tuple[Vec3, Vec3]: ...
+    def reload_spring(self, axis: str) -> None: ...
 
 
 class Mechanics(Protocol):
@@ -76,10 +77,17 @@ def _connector_pose(it: Mechanics, path: str) -> Pose:
     return it.world.motion(connector.body).pose @ connector.pose
 
 
+def _set_drive(field: str, it: Mechanics, path: str, value: float) -> None:
+    axis = it.world.state.axes[path]
+    if getattr(axis, field) != value:
+        setattr(axis, field, value)
+        it.world.reload_spring(path)
+
+
 def _set_target(it: Mechanics, path: str, value: float) -> None:
     """A file may preload a spring against a stop, but a target that winds on past the stop helps nobody."""
     low, high = it.world.model.axis[path].range
-    it.world.state.axes[path].targetpos = min(max(value, low), high)
+    _set_drive("targetpos", it, path, min(max(value, low), high))
 
 
 def _gains(axis_of: Callable[[Model, str], str]) -> tuple[Row, ...]:
@@ -183,8 +191,7 @@ AXIS = (
     Row("targetpos", "rad", "The target position of the drive's spring",
         lambda it, path: it.world.state.axes[path].targetpos, _set_target, sliding_unit="m"),
     Row("targetvel", "rad/s", "The target velocity of the drive's damper",
-        lambda it, path: it.world.state.axes[path].targetvel,
-        lambda it, path, value: setattr(it.world.state.axes[path], "targetvel", value), sliding_unit="m/s"),
+        lambda it, path: it.world.state.axes[path].targetvel, partial(_set_drive, "targetvel"), sliding_unit="m/s"),
     *_gains(lambda _, path: path),
 )
 BALL = (

@@ -103,6 +103,7 @@ def set_gain(world: World, path: str, gain: str, value: float) -> None:
         for axis in sharing_gains(world, path):
             setattr(world.state.axes[axis], gain, value)
         world.retune(path)
+        world.reload_spring(path)
 
 
 def _require_holding(world: World, axes: Collection[str]) -> None:
