@@ -31,7 +31,8 @@ controllers, tables, the service and Python all use it. This page is written by 
 - The end of a path is enough, if only one path ends that way: `Joint1.pos`.
 - An index, from 0, picks a component: `body.trn[1]`.
 - Values are in SI units and radians, and quaternions are `w x y z`. The console also takes [units](files.md).
-- `kinetic_energy` and `potential_energy` are those of the whole scene's bodies, in joules, without cables or springs.
+- `kinetic_energy`, `potential_energy` and `elastic_energy` are the whole scene's, as for [a robot](#a-robot). Their sum
+  is the mechanical energy. Contacts and fluids hold none of it.
 - `time` is the simulated time, in seconds. [Keys and gamepads](gamepads.md#inputs) are signals too, such as `key.up`.
 
 ```linkwork

@@ -1,4 +1,4 @@
-"""The mechanical energy of rigid bodies. A body that forces do not move has none."""
+"""The mechanical energy of rigid bodies and springs. A body that forces do not move has none."""
 
 from __future__ import annotations
 
@@ -20,3 +20,9 @@ def kinetic_energy(body: Body, motion: Motion) -> float:
 def potential_energy(body: Body, motion: Motion, gravity: Vec3) -> float:
     """Return m·g·h in joules, where h is the height of the centre of mass above the world's origin."""
     return -body.mass * dot(gravity, motion.pose.apply(body.center)) if body.dynamical else 0.0
+
+
+def spring_energy(stiffness: float, stretch: float, limit: float) -> float:
+    """Return the work done in stretching a linear spring whose force stops growing at `limit`, in joules."""
+    force = min(stiffness * abs(stretch), limit)
+    return force * (abs(stretch) - force / stiffness / 2) if force else 0.0

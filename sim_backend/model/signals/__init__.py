@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sim_backend.model.scene import Model
-from sim_backend.model.signals import cables, control, ik, mechanics, suction
+from sim_backend.model.signals import cables, control, energy, ik, mechanics, suction
 from sim_backend.model.signals.control import INPUT_LIFETIME, INPUTS, JOYSTICK_AXES, JOYSTICK_BUTTONS, KEYS, PADS
 from sim_backend.model.signals.rows import Attribute, Owner, Signal
 from sim_backend.model.signals.sensors import SENSOR_OWNERS
@@ -23,9 +23,9 @@ __all__ = [
 ]  # fmt: skip
 
 OWNERS = (
-    Owner("clock", lambda _: ("",), mechanics.CLOCK),
-    Owner("robot", lambda model: model.robot, mechanics.ROBOT, "A robot"),
-    Owner("body", lambda model: model.body, (*mechanics.BODY, *ik.GOAL), "A body"),
+    Owner("clock", lambda _: ("",), (*mechanics.CLOCK, *energy.MACHINE)),
+    Owner("robot", lambda model: model.robot, (*mechanics.ROBOT, *energy.MACHINE), "A robot"),
+    Owner("body", lambda model: model.body, (*mechanics.BODY, *energy.BODY, *ik.GOAL), "A body"),
     Owner("connector", lambda model: model.connector, (*mechanics.CONNECTOR, *ik.GOAL), "A connector"),
     Owner("joint", lambda model: model.joint, mechanics.JOINT, "Any joint"),
     Owner("ball", lambda model: [it.path for it in model.joints if it.ball], mechanics.BALL, "A ball joint"),

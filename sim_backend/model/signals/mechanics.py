@@ -10,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from sim_backend.model.bodies import Body
-from sim_backend.model.energy import kinetic_energy, potential_energy
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import Pose, Vec3, swing_twist_angles, swing_twist_rotation, unit_quat, vec3
 from sim_backend.model.scene import Model
@@ -137,31 +136,10 @@ def _power(it: Mechanics, *axes: str) -> float:
     return sum(axis.effort * axis.vel for axis in map(it.world.axis, axes))
 
 
-def _energies(
-    whose: str, bodies: Callable[[Mechanics, str], Sequence[Body]], owns_axis: Callable[[str, str], bool]
-) -> tuple[Row, ...]:
-    def kinetic(it: Mechanics, path: str) -> float:
-        rotors = ((name, axis.armature) for name, axis in it.world.model.axis.items() if axis.armature)
-        turning = sum(inertia * it.world.axis(name).vel ** 2 / 2 for name, inertia in rotors if owns_axis(path, name))
-        return turning + sum(kinetic_energy(body, it.world.motion(body.path)) for body in bodies(it, path))
-
-    def potential(it: Mechanics, path: str) -> float:
-        gravity = it.world.model.gravity
-        return sum((potential_energy(body, it.world.motion(body.path), gravity) for body in bodies(it, path)), 0.0)
-
-    return (
-        Row("kinetic_energy", "J", f"Kinetic energy of {whose}", kinetic),
-        Row("potential_energy", "J", "Gravitational potential energy, from the height of the origin", potential),
-    )
-
-
 _POSITION = "Position of its origin, in the world frame"
 _ORIENTATION = "Orientation in the world frame, as a quaternion w x y z"
 # fmt: off
-CLOCK = (
-    Row("time", "s", "Simulated time", lambda it, _: it.time),
-    *_energies("all bodies and motors' rotors", lambda it, _: it.world.model.bodies, lambda _, __: True),
-)
+CLOCK = (Row("time", "s", "Simulated time", lambda it, _: it.time),)
 BODY = (
     Row("mass", "kg", "Mass", lambda it, path: it.world.model.body[path].mass),
     Row("trn", "m", _POSITION, lambda it, path: it.world.motion(path).pose.trn, _set_position, size=3),
@@ -172,7 +150,6 @@ BODY = (
         lambda it, path: it.world.motion(path).angvel, partial(_set_motion, "angvel"), size=3),
     _push("force", "N", "Extra force at the centre of mass, in the world frame, held until changed"),
     _push("torque", "N·m", "Extra torque, in the world frame, held until changed"),
-    *_energies("its translation and rotation", lambda it, path: [it.world.model.body[path]], lambda _, __: False),
 )
 CONNECTOR = (
     Row("trn", "m", _POSITION, lambda it, path: _connector_pose(it, path).trn, size=3),
@@ -228,7 +205,5 @@ JOINT = (
 ROBOT = (
     Row("mass", "kg", "Mass of all its bodies", lambda it, name: float(_masses(it, name).sum())),
     Row("com", "m", "Centre of mass", _centre_of_mass, size=3),
-    *_energies("its bodies and its motors' rotors",
-               lambda it, name: it.bodies_of(name), lambda name, axis: axis.startswith(f"{name}/")),
 )
 # fmt: on

@@ -7,6 +7,7 @@ from sim_backend.runtime.subsystems.cable_loads import CableLoads
 from sim_backend.runtime.subsystems.cables import Cabling
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.runtime.subsystems.dynamics import Dynamics
+from sim_backend.runtime.subsystems.energy import Energy
 from sim_backend.runtime.subsystems.fatigue import Fatigue
 from sim_backend.runtime.subsystems.holds import Holds
 from sim_backend.runtime.subsystems.ik.subsystem import InverseKinematics
@@ -37,6 +38,7 @@ SUBSYSTEMS: tuple[type[Subsystem], ...] = (
     Fatigue,
     WireLoads,
     CableLoads,
+    Energy,
     Sensing,  # A sample is held once all the others have placed their bodies for the step.
     JobRunner,  # An assembly shows its own robot in place of what the others put in the frame.
 )
