@@ -79,3 +79,9 @@ class Controller(Controller):
             time.sleep(0.01)
         super().step(inputs, outputs, dt)
 """
+
+
+STACK = """<scene><var name="count" value="4"/><var name="last" value="$count-1"/><var name="gap" value="1"/>
+  <for var="i" begin="0" end="${$last+1}"><body name="b$i" mass="1" inertia="1" trn="${$i*$gap} 1 0"/></for>
+</scene>"""
+"""This has `count` kilograms, one metre up."""

@@ -21,6 +21,8 @@ class Variable(Struct, frozen=True):
     """A bare length, angle, mass and time have these sizes in SI where it is used."""
     uses: tuple[Span, ...] = ()
     """These are the attributes that name it."""
+    whole: bool = False
+    """Whether some use takes only whole numbers of it, as the end of a loop does."""
 
 
 class Study(Struct, frozen=True):

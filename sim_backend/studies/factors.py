@@ -73,13 +73,18 @@ def _parse(variable: Variable, text: str) -> Factor:
     def factor(kind: Literal["levels", "range", "tolerance"], *values: float) -> Factor:
         return Factor(variable.name, kind, tuple(map(rounded, values)), notation, own=own)
 
+    def read(word: str) -> float:
+        return notation.checked(notation.read(word))
+
+    if len(tolerance) > 1 and notation.whole:
+        raise BadValueError("it takes only whole numbers, so it can have no tolerance.")
     if len(tolerance) > 1:
         return factor("tolerance", *_tolerance(notation, words, own))
     if separator == ",":
-        return factor("levels", *dict.fromkeys(rounded(notation.read(word)) for word in words))
+        return factor("levels", *dict.fromkeys(rounded(read(word)) for word in words))
     if len(words) > 3:
         raise BadValueError(f"this has too many colons. {_FORMS}")
-    low, high = map(notation.read, words[:2])
+    low, high = map(read, words[:2])
     if rounded(low) == rounded(high) or (len(words) == 2 and low > high):
         shown = notation.shown.brief
         raise BadValueError(f"the lower end must come first, but this goes from {shown(low)} to {shown(high)}.")
@@ -88,6 +93,8 @@ def _parse(variable: Variable, text: str) -> Factor:
     if not re.fullmatch(r"[0-9]{1,7}", words[2]) or not 2 <= (count := int(words[2])) <= MOST_RUNS:
         raise BadValueError(f"the count of a grid is a whole number from 2 to {MOST_RUNS:,}, and not a step.")
     steps = ((low * (count - 1 - index) + high * index) / (count - 1) for index in range(count))
+    if notation.whole:
+        return factor("levels", *dict.fromkeys(map(round, steps)))
     return factor("levels", *(it if abs(it) > 1e-12 * abs(high - low) else 0.0 for it in steps))
 
 

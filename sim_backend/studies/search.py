@@ -38,14 +38,16 @@ class Search:
         self._table, self._plan, self._run = table, table.plan, run
         self._rows: dict[tuple[float, ...], int] = {}
         self._places: list[FloatArray] = []
-        self._ranges = np.array([it.kind == "range" for it in self._plan.factors])
+        self._ranges = np.array([it.kind == "range" and not it.notation.whole for it in self._plan.factors])
+        """These factors are continuous, so that a result can be refined along them."""
 
     def execute(self) -> None:
         plan = self._plan
         with contextlib.suppress(_FinishedError):
-            self._evolve(_GLOBAL_SHARE * plan.runs if plan.objective else math.inf)
+            refines = plan.objective and self._ranges.any()
+            self._evolve(_GLOBAL_SHARE * plan.runs if refines else math.inf)
             radius, before = 0.05, math.inf
-            while plan.objective and (best := self._ranks(self._table.finished()).min()) < min(before, _HAS_ERROR):
+            while refines and (best := self._ranks(self._table.finished()).min()) < min(before, _HAS_ERROR):
                 self._refine(radius)
                 radius, before = radius / 4, best
 
@@ -137,6 +139,8 @@ def _value(factor: Factor, place: float, digits: int) -> float:
     if factor.kind == "levels":
         return factor.values[min(int(place * len(factor.values)), len(factor.values) - 1)]
     (low, high), size = factor.values, factor.notation.size
+    if factor.notation.whole:  # Each number, an end too, gets an equal share of the places.
+        return min(low + math.floor(place * (high - low + 1)), high)
     value = low + float(place) * (high - low)
     if factor.own is None or not math.isclose(value, factor.own, abs_tol=1e-12 * (high - low)):
         value = size * round(value / size, digits - math.floor(math.log10((high - low) / size) + 1e-9))

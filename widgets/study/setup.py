@@ -34,6 +34,12 @@ def suggested_values(variable: Variable, kind: str, typed: str = "") -> str:
     if (own := notation.number(variable.text)) is None:
         return typed or variable.text
     reach = abs(own) / 4 or notation.shown.to_si(10 if notation.symbol in ("m", "rad") else 1)
+    if notation.whole:
+        if kind == "Tolerance":
+            return variable.text
+        reach = max(round(reach), 1)
+        if ":" not in typed:
+            typed = f"{notation.write(max(own - reach, min(own, 1)))}:{notation.write(own + reach)}"
     if kind == "Tolerance":
         return f"{variable.text}+-{'1%' if own else notation.write(reach / 10)}"
     ends = typed.split(":")[:2] if ":" in typed else [notation.write(own - reach), notation.write(own + reach)]

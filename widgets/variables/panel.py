@@ -20,6 +20,7 @@ from widgets.core.panel import Panel, Workbench
 _MOST_ROWS = 200
 _LEAST_REACH = {"m": 0.01, "rad": math.pi / 2}
 """A slider reaches half its value to either side. One for an angle, or for a length of zero, reaches this far."""
+_LEAST_WHOLE_REACH = 4
 
 
 class _Slider(QSlider):
@@ -56,8 +57,12 @@ class VariableRow:
         if not self._step or not self.slider.minimum() <= round(shown / self._step) <= self.slider.maximum():
             least = unit.from_si(_LEAST_REACH.get(self.notation.symbol, 1.0))
             reach = least if not shown or self.notation.symbol == "rad" else abs(shown) / 2
-            self._step = 10.0 ** math.floor(math.log10(reach / 20))
-            self.slider.setRange(round((shown - reach) / self._step), round((shown + reach) / self._step))
+            self._step, low = 10.0 ** math.floor(math.log10(reach / 20)), shown - reach
+            if self.notation.whole:  # Most such numbers count something, so the slider does not cross to zero or below.
+                self._step, reach = max(self._step, 1.0), max(reach, _LEAST_WHOLE_REACH)
+                low = max(shown - reach, min(shown, 1) if shown >= 0 else -math.inf)
+            self.slider.setRange(round(low / self._step), round((shown + reach) / self._step))
+            self.slider.setPageStep(1 if self.notation.whole else 10)
             ends = (unit.brief(unit.to_si(it * self._step)) for it in (self.slider.minimum(), self.slider.maximum()))
             self.slider.setToolTip(tooltip("From {} to {}. Type a value to go further.".format(*ends)))
         self.slider.setValue(round(shown / self._step))
@@ -74,7 +79,7 @@ class VariableRow:
         if not self.box.isModified():
             return
         try:
-            value = self.notation.read_shown(self.box.text())
+            value = self.notation.checked(self.notation.read_shown(self.box.text()))
         except BadValueError as error:
             self._bench.messages.failed.emit(Problem(f"{self.name}: {error}"))
             restyle(self.box, "wrong", True)

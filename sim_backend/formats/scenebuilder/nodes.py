@@ -124,6 +124,8 @@ class Node:
                 if spec.type in ("real", "integer", "vector", "interval", "inertia"):
                     dimension = spec.sliding if slides and spec.sliding else spec.dimension
                     self.context.variable_log.read_as(self.written[name].span, dimension, self.units)
+                    if spec.type == "integer":
+                        self.context.variable_log.read_as_integer(self.written[name].span)
                 elif spec.type == "rotation":
                     self.context.variable_log.read_as(self.written[name].span, None, self.units)
             except BadValueError as error:

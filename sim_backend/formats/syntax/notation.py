@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from sim_backend.formats.syntax.units import Dimension, Units
+from sim_backend.formats.syntax.units import NUMBER, Dimension, Units
 from sim_backend.formats.syntax.values import BadValueError, real, written_dimension
 from sim_backend.model.display_units import Unit, shown_unit
 from sim_backend.model.studies import Variable
@@ -22,10 +22,14 @@ class Notation(Struct, frozen=True):
     units: Units = Units()
     suffix: str = ""
     """This is the unit that follows each number. It is empty where the file wants bare numbers."""
+    whole: bool = False
+    """Whether the variable takes only whole numbers."""
 
     @classmethod
     def of(cls, variable: Variable, typed: Iterable[str] = ()) -> Notation:
         """Go by the variable's own value, else by its uses, else by the units in the values that a user has `typed`."""
+        if variable.whole:
+            return cls(NUMBER, whole=True)
         units, known = Units(*variable.units), Dimension(*variable.dimension) if variable.dimension else None
         for text in (variable.text, *(() if known else typed)):
             try:
@@ -57,6 +61,12 @@ class Notation(Struct, frozen=True):
     def read_shown(self, text: str) -> float:
         """Return a typed value in SI, where a bare number is in the display unit."""
         return self.read(text) if written_dimension(text) else self.shown.to_si(real(text, None))
+
+    def checked(self, value: float) -> float:
+        """Return a value that a user has given, or raise if the variable cannot take it."""
+        if self.whole and abs(value - round(value)) > 1e-9:
+            raise BadValueError(f"a whole number is needed, and not {value:g}.")
+        return value
 
     def number(self, text: str) -> float | None:
         """Return the value of a text in SI, or None if it is not one number."""

@@ -22,6 +22,8 @@ class VariableLog:
         self._units: dict[str, _Unit] = {}
         self._aliases: dict[str, set[Span]] = {}
         """These are the value attributes of each variable that is made of others."""
+        self._integers: set[Span] = set()
+        """These attributes use a variable, and take only whole numbers."""
 
     def declare(self, name: str, element: Span, text: str, value: Span) -> None:
         self._declared.setdefault(name, {})[element] = text
@@ -44,24 +46,45 @@ class VariableLog:
                     self._units[name] = found
                     pending += [(value, *found) for value in self._aliases.get(name, ())]
 
+    def read_as_integer(self, attribute: Span) -> None:
+        if attribute in self._uses:
+            self._integers.add(attribute)
+
+    def _whole_variables(self) -> set[str]:
+        """Return the variables that an integer attribute holds alone, or plus or minus a whole number."""
+        whole, pending = set[str](), list(self._integers)
+        while pending:
+            for name, text in self._uses[pending.pop()].items():
+                if name not in whole and re.fullmatch(rf"{_mention(name)}(?:[+-]\d+)*", text.strip()):
+                    whole.add(name)
+                    pending += self._aliases.get(name, ())
+        return whole
+
     def variables(self) -> tuple[Variable, ...]:
         uses: dict[str, list[Span]] = {}
         for attribute, names in self._uses.items():
             for name in names:
                 uses.setdefault(name, []).append(attribute)
-        found = []
+        found, whole = [], self._whole_variables()
         for name, declarations in self._declared.items():
             dimension, units = self._units.get(name, (None, SI))
             text = next(iter(declarations.values()))
             places = tuple(uses.get(name, ()))
-            found.append(Variable(name, text, tuple(declarations), bool(places), dimension, units, places))
+            found.append(
+                Variable(name, text, tuple(declarations), bool(places), dimension, units, places, name in whole)
+            )
         return tuple(found)
+
+
+def _mention(name: str) -> str:
+    """Return a pattern for a variable that begins a number, with its sign."""
+    return rf"(?:^|\s)[+-]?\$(?:{re.escape(name)}|\{{{re.escape(name)}\}})"
 
 
 @functools.lru_cache(maxsize=1024)
 def _unit_in(text: str, name: str, dimension: Dimension | None, units: Units) -> _Unit:
     """Return the unit of a variable in an attribute's text. As a factor of a product it could have any."""
-    mention = rf"(?:^|\s)[+-]?\$(?:{re.escape(name)}|\{{{re.escape(name)}\}})"
+    mention = _mention(name)
     if re.search(rf"{mention}(?:[/+-][\d.]+)*(?:\s|$)", text):
         return dimension, units
     if re.search(rf"{mention}@", text):

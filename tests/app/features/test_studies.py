@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication, QInputDialog
-from study_scenes import BALANCE, G
+from study_scenes import BALANCE, STACK, G
 
 from sim_backend.commands.files import Load
 from widgets.plots.pins_file import pins_file
@@ -27,6 +27,21 @@ def answer(user, text):
 def show(user, panel):
     panel.wants_showing.emit()
     user.wait(lambda: panel.in_sight)
+
+
+def test_the_slider_of_a_count_moves_by_whole_numbers(user, write):
+    load(user, write("stack.xml", STACK))
+    show(user, variables := user.window.studies.variables)
+    row = variables.rows["count"]
+    assert (row.slider.minimum(), row.slider.value(), row.slider.maximum()) == (1, 4, 8)
+    assert not variables.notations["gap"].whole
+    row.slider.setFocus()
+    user.wait(row.slider.hasFocus)
+    user.press("Right")
+    user.wait(lambda: len(user.client.model.bodies) == 5 and user.window.bench.sync.settled)
+    user.enter(row.box, "2.5")
+    user.wait(lambda: "a whole number is needed" in user.alert)
+    assert 'name="count" value="5"' in next(iter(user.window.bench.documents.texts().values()))
 
 
 def test_a_number_becomes_a_variable_whose_slider_moves_the_model_in_one_undo_step(user, write):

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from study_scenes import BALANCE, CRANK, THROW, G
+from study_scenes import BALANCE, CRANK, STACK, THROW, G
 
 import linkwork
 
@@ -117,3 +117,26 @@ def test_a_variable_that_is_a_text_takes_a_list_of_texts(write):
     scene = write("cell.xml", '<scene><var name="kind" value="small"/><robot name="a" source="$kind.xml"/></scene>')
     rows = linkwork.study(scene, vary="kind=small,large", measure="stroke=range(piston.pos)", seconds=1.1, jobs=1).rows
     assert {it["kind"]: it["stroke"] for it in rows} == pytest.approx({"small": 0.04, "large": 0.08}, rel=1e-3)
+
+
+def stack_study(write, **options):
+    energy = {"energy": "max(potential_energy)"}
+    return linkwork.study(write("stack.xml", STACK), measure=energy, seconds=0.01, jobs=1, **options)
+
+
+def test_a_grid_of_a_count_has_each_whole_number_once(write):
+    rows = stack_study(write, vary={"count": "2:4:5", "gap": "1.5"}).rows
+    assert [(it["count"], it["gap"], it["error"]) for it in rows] == [(n, 1.5, "") for n in (2, 3, 4)]
+    assert [it["energy"] for it in rows] == pytest.approx([2 * G, 3 * G, 4 * G], rel=1e-3)
+
+
+@pytest.mark.parametrize("others", [{}, {"gap": "1:2"}])
+def test_a_search_tries_only_whole_counts(write, others):
+    result = stack_study(write, vary={"count": "1:12"} | others, minimize="energy", require="energy>65", runs=60)
+    assert (result.errors, result.best["count"]) == (0, 7)
+
+
+@pytest.mark.parametrize("values", ["2,2.5", "1.5:4:3", "4+-1"])
+def test_a_fraction_of_a_count_is_refused_before_the_first_run(write, values):
+    with pytest.raises(linkwork.LinkworkError, match="whole number"):
+        stack_study(write, vary={"count": values})
