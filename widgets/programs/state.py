@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal
@@ -174,11 +175,8 @@ class ProgramState(QObject):
         file = poses_file(Path(robot.file)) if robot and not self.alone else None
         if file != self.own_file:
             self.own_file, self._book = file, PoseBook(1)
-            try:
+            with contextlib.suppress(LinkworkError):  # The load has warned of it.
                 self._book = read_poses(file) if file else self._book
-            except LinkworkError as error:
-                if not self.model.teaches(self.robot):  # Otherwise the scene has no use for the file.
-                    self.bench.messages.failed.emit(error.problems[0])
 
     def _follow_text(self) -> None:
         if self._read is not self.model:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from msgspec.structs import replace
 
+from sim_backend.formats.data.poses import poses_file, read_poses
 from sim_backend.model.program_results import Collision, ProgramResult
-from sim_backend.model.source import Problem, Span
+from sim_backend.model.source import LinkworkError, Problem, Span
 from sim_backend.runtime.frames import Frame
 from sim_backend.runtime.subsystem import Change, Host, Subsystem
 
@@ -25,6 +28,16 @@ class ProgramLog(Subsystem):
     def adopt(self, change: Change) -> None:
         if change.restart:
             self.collisions, self.result = (), None
+
+    def problems(self) -> list[Problem]:
+        """Warn of each poses file that cannot be read, unless the scene's own targets take its place."""
+        model, found = self.host.model, list[Problem]()
+        for file in dict.fromkeys(it.file for it in model.robots if not model.teaches(it.name)):
+            try:
+                read_poses(poses_file(Path(file)))
+            except LinkworkError as error:
+                found.append(replace(error.problems[0], severity="warning"))
+        return found
 
     def snapshot(self) -> tuple[tuple[Collision, ...], ProgramResult | None]:
         return self.collisions, self.result

@@ -67,3 +67,12 @@ def test_a_file_of_a_newer_version_is_reported_and_left_alone(user, home):
     user.window.programs.poses.buttons["map-marker-plus-outline"].click()
     assert user.alert.startswith("lbr3_poses.json: The poses cannot be read")
     assert file.read_text() == '{"format": 2}'
+
+
+def test_an_unreadable_file_is_listed_on_load_before_the_program_panel_is_shown(user, home):
+    (home / "poses").mkdir()
+    (home / "poses" / "lbr3_poses.json").write_text('{"format": 1, "poses": ')
+    user.ask("load lbr3")
+    (problem,) = user.window.problems.problems
+    assert (problem.severity, problem.file.endswith("lbr3_poses.json")) == ("warning", True)
+    assert not user.window.programs.built

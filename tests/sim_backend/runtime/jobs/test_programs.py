@@ -99,3 +99,11 @@ def test_a_program_goes_with_its_robot_and_a_misspelt_one_is_suggested(scene):
 def test_a_fault_in_a_target_or_program_is_refused_with_its_line(scene, text, message):
     with pytest.raises(LinkworkError, match=f"scene.xml:4: .*{message}"):
         scene(ARM + text)
+
+
+@pytest.mark.parametrize(("taught", "warnings"), [("", 1), ('<program robot="b"/>', 0)])
+def test_an_unreadable_poses_file_of_any_robot_is_a_warning_unless_the_scene_replaces_it(scene, home, taught, warnings):
+    (home / "poses").mkdir()
+    (home / "poses" / "lbr3_poses.json").write_text("{")
+    sim = scene(f'<robot name="a" source="snake"/><robot name="b" source="lbr3" trn="0 0 2"/>{taught}')
+    assert ["The poses cannot be read" in it.message for it in sim.problems] == [True] * warnings
