@@ -67,13 +67,18 @@ class CableReport:
         return Convergence(self._loaded, lambda repeat: _Replay(repeat, commands, self._program))
 
     def write(self, file: Path, tell: Callable[[str], None]) -> bool:
-        """Return whether every limit held."""
+        """Tell the verdict, less the warnings that the run has given, and return whether every limit held."""
         findings = self._sim.subsystem(CableLoads).findings()
         if not findings.recorded:
             raise LinkworkError("No cable has been through a step. Give --seconds, a --script, or a scene a <program>.")
         inputs = [(f"Set {name}", value) for name, value in self._settings]
         write_report(file, self._sim.model, findings, inputs + [("Script", "\n".join(self._lines))] * bool(self._lines))
         lives = filter(None, map(findings.life_of, self._sim.model.cables))
-        for line in (*findings.notes, *lives, *map(str, findings.verdicts), f"{findings.summary}. Wrote {file}"):
+        for line in (
+            *findings.further_notes,
+            *lives,
+            *map(str, findings.verdicts),
+            f"{findings.summary}. Wrote {file}",
+        ):
             tell(line)
         return findings.passed

@@ -22,7 +22,7 @@ from sim_backend.formats.storage.dependencies import collecting
 from sim_backend.formats.storage.output import check_report_output, protecting
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.job import Job
-from sim_backend.runtime.jobs.programs import result_lines
+from sim_backend.runtime.jobs.programs import result_lines, result_summary
 from sim_backend.runtime.jobs.steps import Steps
 from sim_backend.runtime.recording import Recording
 from sim_backend.runtime.simulator import Simulator
@@ -71,15 +71,15 @@ def run(
         for name, value in settings:
             SetSignal(name, value).execute(sim)
 
-        suspect, log, warnings = False, sim.subsystem(ProgramLog), _Warnings(sim)
+        suspect, log = False, sim.subsystem(ProgramLog)
 
         def finish(outcome: Job | str) -> str:
             nonlocal suspect
-            before, text = log.result, _finish(sim, outcome, warnings)
+            before, text = log.result, _finish(sim, outcome)
             if log.result and log.result is not before:
-                for line in result_lines(log.result, sim.model):
-                    _tell(warnings.left_out_of(line))
-                text = warnings.left_out_of(text)
+                for line in result_lines(log.result, sim.model, with_warnings=False):
+                    _tell(line)
+                text = result_summary(log.result, sim.time, with_warnings=False)
             suspect |= any(notice.serious for notice in sim.world.watch.notices)  # A script's `reset` drops them.
             return text
 
@@ -108,7 +108,7 @@ def run(
             if finer:
                 _tell("Repeating the run more finely.")
                 finish(report.finer_run())
-            failures += not report.write(report_file, lambda line: _tell(warnings.left_out_of(line)))
+            failures += not report.write(report_file, _tell)
         names = wanted or ["time", *(f"{path}.pos" for path in sim.model.axis)]
         values = {name: sim.get(name) for name in names}
         if report:
@@ -119,31 +119,18 @@ def run(
     return 1 if failures or suspect or log.failures else 0
 
 
-class _Warnings:
-    """Prints each of a run's events once, as it happens. The summaries that follow would quote it again."""
-
-    def __init__(self, sim: Simulator) -> None:
-        self._sim, self._told = sim, set[str]()
-
-    def tell_new(self) -> None:
-        while self._sim.events:
-            event = self._sim.events.pop(0)
-            self._told.add(event.message)
-            _tell(f"warning: {event}")
-
-    def left_out_of(self, summary: str) -> str:
-        for message in self._told:
-            summary = summary.replace(f" {message}", "").removeprefix(message)
-        return summary.strip()
+def _tell_events(sim: Simulator) -> None:
+    while sim.events:
+        _tell(f"warning: {sim.events.pop(0)}")
 
 
-def _finish(sim: Simulator, outcome: Job | str, warnings: _Warnings) -> str:
+def _finish(sim: Simulator, outcome: Job | str) -> str:
     """Run a job to its end, saying now and then how far it is."""
     report_at, loads = time.monotonic() + _PROGRESS_INTERVAL, sim.subsystem(CableLoads)
 
     def between_steps() -> None:
         nonlocal report_at
-        warnings.tell_new()
+        _tell_events(sim)
         if time.monotonic() > report_at:
             activity = loads.record.activity
             report_at = time.monotonic() + _PROGRESS_INTERVAL
@@ -152,7 +139,7 @@ def _finish(sim: Simulator, outcome: Job | str, warnings: _Warnings) -> str:
     try:
         return sim.subsystem(JobRunner).finish(outcome, between_steps)
     finally:
-        warnings.tell_new()
+        _tell_events(sim)
 
 
 def _tell(text: str) -> None:

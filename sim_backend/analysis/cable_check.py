@@ -68,7 +68,7 @@ class CheckRun(StagedJob):
                 return WaitForRest(host, _RUN_OUT)
         error = self._play.result.reason if isinstance(self._play, StepsRun) else self._play.following_error
         record.unfinished, record.program, record.following_error = False, self._name, error
-        record.notes += filter(None, [record.following_error])
+        record.warned = isinstance(self._play, StepsRun) and self._play.result.warned
         return loads.findings().summary + "."
 
     def close(self, host: Host) -> None:

@@ -225,6 +225,8 @@ class Findings(Struct, frozen=True, eq=False):
     """These are the scene's variables that were overridden."""
     notes: tuple[str, ...] = ()
     """These sentences say what was done in the run."""
+    further_notes: tuple[str, ...] = ()
+    """These are the `notes` that were not also given as warnings during the run."""
     unfinished: bool = False
     """This is true while a program is under way, when staying within the limits is not yet a pass."""
     finer: Findings | None = None

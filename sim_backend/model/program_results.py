@@ -56,6 +56,8 @@ class ProgramResult(Struct, frozen=True, tag=True):
     collisions: list[Collision] = []
     joints: dict[str, JointLoad] = {}
     """This holds the axes that the run commanded."""
+    warned: bool = False
+    """Whether the `reason` was given as a warning when it happened, as a collision is."""
 
 
 class StepPreview(Struct, frozen=True, eq=False):

@@ -65,11 +65,12 @@ class ProgramRun(Job):
     def _end(self, host: Host, collisions: list[Collision], failure: str = "") -> str:
         broken, meter = sorted(host.world.state.broken - self._broken), self._meter
         reason, seconds = f'"{broken[0]}" broke.' if broken else failure or meter.failure, host.time - self._began
+        warned = bool(broken or failure)
         self.result = ProgramResult(
-            self._name, not reason, seconds, meter.peak_efforts(), reason, collisions, meter.loads(host)
+            self._name, not reason, seconds, meter.peak_efforts(), reason, collisions, meter.loads(host), warned
         )
         host.subsystem(ProgramLog).result = self.result
-        return f"Ran {self._name} for {seconds:.4g} s. t = {host.time:.4f} s. {reason}".rstrip()
+        return result_summary(self.result, host.time)
 
 
 class TableRun(ProgramRun):
@@ -168,8 +169,14 @@ class StepsRun(ProgramRun):
         return replace(frame, steps=tuple(RunningStep(it.setup.program.path, it.step) for it in running))
 
 
-def result_lines(result: ProgramResult, model: Model) -> list[str]:
-    """Return the cycle time, a table of each joint's loads, and the collisions."""
+def result_summary(result: ProgramResult, time: float, *, with_warnings: bool = True) -> str:
+    """Return the line with which a run ends at `time`. Whoever has shown its warnings already can leave them out."""
+    reason = result.reason if with_warnings or not result.warned else ""
+    return f"Ran {result.program} for {result.seconds:.4g} s. t = {time:.4f} s. {reason}".rstrip()
+
+
+def result_lines(result: ProgramResult, model: Model, *, with_warnings: bool = True) -> list[str]:
+    """Return the cycle time, a table of each joint's loads and, `with_warnings`, the collisions."""
 
     def cell(peak: float, rms: float, limit: float, unit: str) -> str:
         share = f" ({peak / limit:.0%} of {limit:.4g})" if 0 < limit < math.inf else ""
@@ -181,4 +188,4 @@ def result_lines(result: ProgramResult, model: Model) -> list[str]:
         effort = cell(it.peak_effort, it.rms_effort, it.effort_limit, "N·m" if turns else "N")
         speed = cell(it.peak_speed, it.rms_speed, it.speed_limit, "rad/s" if turns else "m/s")
         lines.append(f"{path:<{width}}  {effort:<42}  {speed}")
-    return lines + [collision.message for collision in result.collisions]
+    return lines + [collision.message for collision in result.collisions if with_warnings]

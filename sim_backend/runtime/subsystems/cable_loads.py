@@ -27,6 +27,8 @@ class CheckRecord(Struct):
     program: str = ""
     following_error: str = ""
     """Says which joint was furthest from the program, if any was too far."""
+    warned: bool = False
+    """Whether the `following_error` was given as a warning when it happened."""
     activity: str = ""
     """What is going on, where that cannot be seen."""
 
@@ -64,6 +66,8 @@ class CableLoads(Subsystem):
         """Return the worst that the cables have been through since the start, or since they were settled."""
         host, record, cabling = self.host, self.record, self.host.subsystem(Cabling)
         materials = {path: cabling.material(path) for path in host.model.cable_material}
+        notices = (it.problem.message for it in host.world.watch.notices if it.serious)
+        error = [record.following_error] if record.following_error else []
         return Findings(
             cables=() if record.settling else cabling.peak_loads.findings(),
             materials=materials,
@@ -71,7 +75,8 @@ class CableLoads(Subsystem):
             compression=cabling.peak_loads.compressions(),
             segments={cable.path: cable.segments for cable in host.model.cables},
             variables={name: value for source in host.contents.sources for name, value in source.variables.items()},
-            notes=(*(it.problem.message for it in host.world.watch.notices if it.serious), *record.notes),
+            notes=(*notices, *record.notes, *error),
+            further_notes=(*record.notes, *([] if record.warned else error)),
             unfinished=record.unfinished,
             finer=record.finer and replace(record.finer, materials=materials),
             settling=record.settling,

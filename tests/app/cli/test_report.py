@@ -92,6 +92,15 @@ def test_a_collision_is_printed_once_and_stands_in_the_report(run, write):
     assert "collided with post" in page.text
 
 
+def test_a_joint_that_lags_has_no_warning_and_so_is_named_in_the_summary(run, write):
+    arm = body("post", (0, 2, 0)) + body("link", (0, 2, 0), 1, inertia=1)
+    arm += '<hinge name="weak" sock="post/eye" plug="link/eye" spring="0.1" damper="0.1"/>'
+    rope = body("a", (2, 0, 1)) + body("b", (2.2, 0, 1)) + material(young="1MPa") + cable(fixed("a") + fixed("b"))
+    taught = '<target name="t"><pose joint="weak" value="1"/></target><program name="go"><move to="t"/></program>'
+    status, said, page = run(write("lag.xml", f"<scene>{arm}{rope}{taught}</scene>"))
+    assert (status, said.count("off the program at"), "off the program at" in page.text) == (1, 1, True)
+
+
 def test_the_dress_pack_fails_at_its_short_wrist_span(run, tmp_path):
     status, said, page = run("dress_pack")
     assert status == 1
