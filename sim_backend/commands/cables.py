@@ -93,7 +93,7 @@ class CheckCables(Command, frozen=True):
     finer: bool = False
     """If true, the check is then repeated with half the segment length and half the step."""
     program: str = ""
-    """The default is the scene's last table, or else its last program."""
+    """The default is the model's `checked_program`."""
 
     def execute(self, sim: Simulator) -> Job:
         from sim_backend.analysis.convergence import CableCheck

@@ -174,8 +174,18 @@ class Model(Struct, frozen=True, dict=True):
 
     @property
     def checked_program(self) -> Program | None:
-        """Return the program that a cable check runs unless told otherwise: the last table, or else the last."""
-        return max(reversed(self.programs), key=lambda it: (bool(it.file), bool(it.instructions)), default=None)
+        """Return the program that a cable check runs unless told otherwise.
+
+        That is the last table, or else the last program of a robot that holds a cable or a wire, or else the last.
+        """
+        holders = [anchor.body for cable in self.cables for anchor in cable.route.anchors]
+        holders += [self.connector[it.connector].body for it in self.wire_element.values() if it.connector]
+
+        def rank(program: Program) -> tuple[bool, ...]:
+            moves_one = not program.robot or any(body.startswith(f"{program.robot}/") for body in holders)
+            return bool(program.file), bool(program.instructions), bool(program.file or (holders and moves_one))
+
+        return max(reversed(self.programs), key=rank, default=None)
 
     @cached_property
     def spring_axes(self) -> frozenset[str]:

@@ -70,7 +70,7 @@ class CableCheckPane(QWidget):
         self._bench.client.state_changed.connect(self.refresh)
 
     def start(self, program: str = "") -> None:
-        """Check the cables over a program. Unstated, it is the scene's last table, or else its last program."""
+        """Check the cables over a program. Unstated, it is the model's `checked_program`."""
         if self._bench.client.model.checked_program:
             self.rows.earlier = self._last
             self._bench.selection.set([])  # An outline would hide the marks on the cable.

@@ -15,6 +15,7 @@ from sim_backend.editing.scene.editor import SceneEditor
 from sim_backend.editing.scene.naming import is_named
 from sim_backend.editing.scene.outline import Outline, references_of
 from sim_backend.editing.scene.serializing import NodeSerializer, in_folder
+from sim_backend.editing.scene.taught import is_in_world, moved_target, signal_references, taught_to
 from sim_backend.formats.elements import ELEMENTS, JOINTS, SHAPES
 from sim_backend.formats.scenebuilder.expand import expand
 from sim_backend.formats.scenebuilder.nodes import Node
@@ -44,14 +45,15 @@ def along_arc(centre: Vec3, axis: Vec3, angle: float, count: int) -> list[Pose]:
 
 
 def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], label: str = "Repeat") -> list[str]:
-    """Make a copy for each motion, with the copied things' joints and targets, and return the copies' paths."""
+    """Make a copy for each motion, with the things' joints, targets and programs, and return the copies' paths."""
     if len(motions) > MOST_COPIES:
         raise LinkworkError(f"At most {MOST_COPIES} copies can be made at once.")
     with editor.change(label) as outline:
         chosen = _copyable(outline, paths)
         nodes = with_connections(outline, chosen)
-        targets = _targets_of(outline, nodes)
-        homes = {node: _home(outline, node) for node in (*nodes, *targets)}
+        taught = taught_to(outline, nodes)
+        signals = [it for node in taught if node.tag == "program" for it in signal_references(node)]
+        homes = {node: _home(outline, node) for node in (*nodes, *taught)}
         texts: dict[Node, list[str]] = {home: [] for home in homes.values()}
         taken: set[str] = set()
         made = []
@@ -62,8 +64,13 @@ def repeat(editor: SceneEditor, paths: Iterable[str], motions: Sequence[Pose], l
                 name = outline.unused_name(home, node.path.rpartition("/")[2], taken)
                 taken.add(name)
                 new_paths[node] = f"{home.path}/{name}".lstrip("/")
-                if not outline.body_of(home) and node not in targets:
+                if is_in_world(node):
+                    changes[node] = moved_target(node, motion)
+                elif not outline.body_of(home) and node not in taught:
                     changes |= placed(outline, node, outline.written_frame(home).inverse() @ motion, nodes)
+            for step, owner, rest in signals:
+                if any(it in new_paths for it in owner.outward()):
+                    changes[step] = {"signal": NodeSerializer(in_folder(None), new_paths).path_of(owner) + rest}
             for node, home in homes.items():
                 folder = editor.document(outline.own(home)).path.parent
                 texts[home].append(NodeSerializer(in_folder(folder), new_paths, changes).xml(node, home.units))
@@ -168,7 +175,12 @@ def step_aside(editor: SceneEditor, paths: list[str], side: Vec3) -> None:
     for count in range(200):
         shift = scale(side, count and (math.ceil(width / grid) + count) * grid)
         if not ((boxes[:, 0] < box[1] + shift - slack) & (boxes[:, 1] > box[0] + shift + slack)).all(axis=1).any():
-            transforms.move(editor, paths, Pose(shift), {})
+            targets = filter(is_in_world, taught_to(outline, (outline[path] for path in paths)))
+            with editor.change("Move"):
+                if edits := [edit for it in targets for edit in editor.setting(it, moved_target(it, Pose(shift)))]:
+                    editor.apply(edits)
+                    editor.refresh()
+                transforms.move(editor, paths, Pose(shift), {})
             return
 
 
@@ -184,13 +196,6 @@ def with_connections(outline: Outline, chosen: list[Node]) -> list[Node]:
             nodes.append(connection)
             inside.update(connection.walk())
     return nodes
-
-
-def _targets_of(outline: Outline, nodes: list[Node]) -> list[Node]:
-    """Return the other targets whose robot or frame is in these nodes. A copy keeps its place in its frame."""
-    inside = {part for node in nodes for part in node.walk()}
-    holders = (holder for holder, _, named in outline.references if holder.tag == "target" and named in inside)
-    return [it for it in dict.fromkeys(holders) if it not in inside]
 
 
 def placed(outline: Outline, node: Node, motion: Pose, among: list[Node]) -> Changes:

@@ -61,8 +61,14 @@ def jaws_moved_by(host: Host, axes: Sequence[str]) -> list[Jaw]:
 
 def bind_signal(host: Host, program: p.Program, name: str) -> Bound:
     """Resolve a signal of a step, which is looked for in the program's robot first."""
-    own = f"{program.robot}/{name}"
-    bound = host.bind(own if own.partition("[")[0] in host.signals() else name)
+    whole, bracket, index = name.partition("[")
+    signals, start, end = host.signals(), f"{program.robot}/", f"/{whole}"
+    if start + whole in signals:
+        whole = start + whole
+    elif whole not in signals:  # Another robot, such as a copy, may have a path that ends in the same way.
+        own = [it for it in signals if it.endswith(end) and it.startswith(start)]
+        whole = own[0] if len(own) == 1 else whole
+    bound = host.bind(whole + bracket + index)
     if bound.size > 1:
         raise LinkworkError(f"{bound.name} has {bound.size} components. Name one, as in {name}[0].")
     return bound

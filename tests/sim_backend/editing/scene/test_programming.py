@@ -1,10 +1,12 @@
 import math
 
 import pytest
+from cable_scenes import ROPE, body, cable, fixed
 
+import linkwork
 from sim_backend.editing.scene import copying, deleting, naming, programming, properties
 from sim_backend.formats.elements import ELEMENTS
-from sim_backend.model.pose import Pose
+from sim_backend.model.pose import Pose, axis_angle
 from sim_backend.model.programs import Grip, Wait
 
 TAUGHT = """<var name="lean" value="40deg"/>
@@ -69,3 +71,55 @@ def test_a_copy_of_a_robot_or_a_part_has_copies_of_its_targets(opened):
     targets = {it.path: it for it in editor.model.targets}
     assert (targets["home"].joints, targets["home_2"].joints) == ({"arm/Joint1": 0.5}, {"arm_2/Joint1": 0.5})
     assert (targets["pick_2"].frame, targets["pick_2"].pose) == ("part_2", targets["pick"].pose)
+
+
+CELL = """<robot name="other" source="lbr3" trn="0 0 -5"/><robot name="arm" source="lbr3"/>
+<body name="part" trn="1 0 0" dynamical="false"/><suction_cup name="cup" connector="arm/Segment6"/>
+<range_sensor name="eye" connector="arm/Segment6"/>
+<target name="pick" frame="part" trn="0 0.1 0"/><target name="drop" trn="0.4 0.5 0"/>
+<target name="tilt" robot="arm" trn="0.3 0.6 0" rot="0deg@x"/>
+<program name="cycle" robot="arm" tool="cup">
+  <move to="pick"/><grip with="cup"/><repeat times="2"><move to="drop"/><wait signal="cup.holding"/></repeat>
+  <move to="tilt"/><set signal="Joint1.flim" value="90"/><set signal="arm/Joint2.flim" value="80"/>
+  <wait signal="eye.range" below="0.1"/><wait signal="other/Joint1.pos" above="1"/>
+</program>
+<program name="idle" robot="other"><wait seconds="1"/></program>"""
+
+
+def test_a_copy_of_a_robot_has_a_program_of_its_own_tools_targets_and_signals(opened):
+    editor = opened(CELL)
+    before = editor.model.programs[0].steps
+    copying.repeat(editor, ["arm"], [Pose((0, 0, 2), axis_angle((0, 1, 0), math.pi / 2))])
+    original, _, copy = editor.model.programs
+    assert (original.steps, copy.path, copy.robot, copy.tool) == (before, "cycle_2", "arm_2", "cup_2")
+    assert editor.model.connector["cup_2"].body == "arm_2/Segment6"
+    named = [getattr(it, key) for it in copy.steps for key in ("to", "device", "signal") if hasattr(it, key)]
+    assert named == [
+        *("pick", "cup_2", "drop_2", "cup_2.holding", "tilt_2"),
+        *("Joint1.flim", "arm_2/Joint2.flim", "eye_2.range", "other/Joint1.pos"),
+    ]
+    drop, tilt = editor.model.target["drop_2"], editor.model.target["tilt_2"]
+    assert (drop.pose.trn, drop.oriented) == (pytest.approx((0, 0.5, 1.6)), False)
+    assert (*tilt.pose.trn, *tilt.pose.rot) == pytest.approx((0, 0.6, 1.7, *axis_angle((0, 1, 0), math.pi / 2)))
+
+
+def test_a_duplicate_that_steps_aside_makes_the_same_motion_beside_the_original(opened, write):
+    editor = opened("""<robot name="arm" source="lbr3"/><target name="out" trn="0.3 0.5 0.1"/>
+      <program name="cycle" robot="arm" tool="Segment6"><move to="out"/><wait seconds="0.5"/></program>""")
+    made = copying.repeat(editor, ["arm"], [Pose()])
+    copying.step_aside(editor, made, (0, 0, 1))
+    with linkwork.Simulation() as sim:
+        sim.load(write("both.xml", editor.scene.text))
+        apart = sim.get("arm_2/Segment6.trn") - sim.get("arm/Segment6.trn")
+        assert sim.run_program("cycle", "cycle_2").ok
+        assert apart[2] > 0.1
+        assert sim.get("arm/Segment6.trn") == pytest.approx((0.3, 0.5, 0.1), abs=0.01)
+        assert sim.get("arm_2/Segment6.trn") - sim.get("arm/Segment6.trn") == pytest.approx(apart, abs=1e-3)
+
+
+def test_the_cable_check_keeps_to_the_robot_with_the_cable_once_that_has_a_copy(opened):
+    clamp = '<connector name="clamp" on="arm/Segment6" trn="0.2 0 0"/>'
+    rope = cable(fixed("post") + '<node connector="clamp"/>', segment_length=0.1)
+    editor = opened(TAUGHT + body("post", (1, 1.2, 0)) + clamp + ROPE + rope)
+    copying.repeat(editor, ["arm"], [Pose((0, 0, 2))])
+    assert [it.path for it in (*editor.model.programs, editor.model.checked_program)] == ["cycle", "cycle_2", "cycle"]

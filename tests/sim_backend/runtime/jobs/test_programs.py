@@ -107,3 +107,11 @@ def test_an_unreadable_poses_file_of_any_robot_is_a_warning_unless_the_scene_rep
     (home / "poses" / "lbr3_poses.json").write_text("{")
     sim = scene(f'<robot name="a" source="snake"/><robot name="b" source="lbr3" trn="0 0 2"/>{taught}')
     assert ["The poses cannot be read" in it.message for it in sim.problems] == [True] * warnings
+
+
+def test_the_end_of_a_path_names_a_signal_of_the_programs_own_robot_among_copies(scene, write):
+    write("box.xml", '<namespace><namespace name="inner"><body name="lid" dynamical="false"/></namespace></namespace>')
+    robots = '<robot name="a" source="box.xml"/><robot name="b" source="box.xml" trn="0 0 2"/>'
+    sim = scene(f'{robots}<program name="go" robot="b"><set signal="lid.trn[0]" value="3"/></program>')
+    sim.run_program("go")
+    assert (sim.get("a/inner/lid.trn[0]"), sim.get("b/inner/lid.trn[0]")) == (0, 3)
