@@ -11,7 +11,7 @@ from sim_backend.libraries import compile_all
 from sim_backend.runtime.subsystems.control import Control
 from sim_backend.service.start import start_service
 from sim_backend.streams import claim_stdout
-from sim_backend.worker.messages import Event, Notice
+from sim_backend.worker.messages import Event, NoticeEvent
 from sim_backend.worker.server import Server
 
 
@@ -36,5 +36,5 @@ def serve(source: str, port: int, listen: str, variables: Mapping[str, str], *, 
 
 
 def _tell(event: Event) -> None:
-    if isinstance(event, Notice):
+    if isinstance(event, NoticeEvent):
         print(f"warning: {event.problem}", file=sys.stderr)

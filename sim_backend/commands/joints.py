@@ -29,7 +29,7 @@ class Hold(Command, frozen=True):
         return ""
 
 
-class Release(Command, frozen=True):
+class ReleaseAxis(Command, frozen=True):
     """Give an axis back to its own drive and to the controllers."""
 
     network, steers = True, True

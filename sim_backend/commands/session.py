@@ -48,7 +48,7 @@ class LookBack(Command, frozen=True):
         return ""
 
 
-class Watch(Command, frozen=True):
+class WatchSignals(Command, frozen=True):
     """Send `Samples` of these signals, each a single number, in place of those watched so far."""
 
     network = True

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 import msgspec
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from sim_backend.commands.session import Watch
+from sim_backend.commands.session import WatchSignals
 from sim_backend.model.source import LinkworkError
 from sim_backend.runtime.sampling import components
 from sim_backend.service import LINK_MESSAGE_BYTES, PROTOCOL
@@ -59,7 +59,7 @@ class Sockets:
         signals = await self._bridge.ask(lambda sim: components(sim, (bind(sim, name).name for name in names)))
         if len(signals) > MOST_WATCHED:
             raise LinkworkError(f"A stream carries at most {MOST_WATCHED} numbers a step, not {len(signals)}.")
-        return m.Request(0, Watch(tuple(signals)))
+        return m.Request(0, WatchSignals(tuple(signals)))
 
     async def _stream(self, request: web.Request) -> web.WebSocketResponse:
         watch = await self._watch(request.query.getall("name", []))

@@ -60,7 +60,7 @@ class Samples(Record, frozen=True, eq=False):
     """Shape (steps, 1 + signals), with the time first. A signal that does not exist is NaN."""
 
 
-class Notice(Record, frozen=True):
+class NoticeEvent(Record, frozen=True):
     """Something that happened by itself, such as a run that stopped because a body's state was no longer finite."""
 
     problem: Problem
@@ -71,9 +71,9 @@ class Notice(Record, frozen=True):
 
 
 class RunNotices(Record, frozen=True):
-    """The solver's notices of the run have changed, and these are all of them. Each also came as a `Notice`."""
+    """The solver's notices of the run have changed, and these are all of them. Each also came as a `NoticeEvent`."""
 
-    notices: tuple[Notice, ...]
+    notices: tuple[NoticeEvent, ...]
 
 
 class WentBack(Record, frozen=True):
@@ -105,4 +105,4 @@ class Died(Record, frozen=True):
     reason: str
 
 
-Event = Reply | Loaded | Frame | Samples | Notice | Printed | RunNotices | WentBack | Progress | Died
+Event = Reply | Loaded | Frame | Samples | NoticeEvent | Printed | RunNotices | WentBack | Progress | Died

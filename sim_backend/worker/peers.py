@@ -22,7 +22,7 @@ class Peer:
         self.contacts = False
         self.moment: float | None = None
         """Its next command is to act at this past time."""
-        self.notices: tuple[m.Notice, ...] = ()
+        self.notices: tuple[m.NoticeEvent, ...] = ()
         """These are the notices of the run as it last heard them."""
         self.sampler: Sampler | None = None
         self.inputs: dict[str, float] = {}

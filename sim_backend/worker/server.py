@@ -331,14 +331,16 @@ class Server:
 
     def _send_notices(self, viewers: Sequence[Peer]) -> None:
         sim = self._sim
-        notices = {it.problem: m.Notice(it.problem, it.time, it.bodies, it.serious) for it in sim.world.watch.notices}
+        notices = {
+            it.problem: m.NoticeEvent(it.problem, it.time, it.bodies, it.serious) for it in sim.world.watch.notices
+        }
         for peer in viewers:
             if peer.notices != (present := tuple(notices.values())):
                 peer.notices = present
                 peer.send(m.RunNotices(present))
         while sim.events:
             problem = sim.events.pop(0)
-            self._send(notices.get(problem) or m.Notice(problem, sim.time))
+            self._send(notices.get(problem) or m.NoticeEvent(problem, sim.time))
 
     def publish(self, activity: str = "") -> None:
         """Tell every client what is new."""

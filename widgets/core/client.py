@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from sim_backend.commands.base import Command
 from sim_backend.commands.files import Load, Reread
 from sim_backend.commands.run import Stop
-from sim_backend.commands.session import LookBack, SetSpeed, Watch, WatchContacts
+from sim_backend.commands.session import LookBack, SetSpeed, WatchContacts, WatchSignals
 from sim_backend.model.scene import Model
 from sim_backend.runtime.frames import Frame
 from sim_backend.worker.mailbox import Mailbox
@@ -19,7 +19,7 @@ from sim_backend.worker.messages import (
     Died,
     Event,
     Loaded,
-    Notice,
+    NoticeEvent,
     Printed,
     Progress,
     Reply,
@@ -32,7 +32,7 @@ from widgets.core.timeline import Timeline
 READOUT_INTERVAL_MS = 66
 """Nobody reads numbers that change faster, and text costs more to draw than it seems."""
 
-_PERSISTENT = (SetSpeed, WatchContacts, Watch, Reread)
+_PERSISTENT = (SetSpeed, WatchContacts, WatchSignals, Reread)
 """The latest command of each of these kinds is kept, to be sent again to a new worker."""
 _FRAMES_KEPT = 300
 """This many frames are queued while the window is busy. Only the newest is drawn, but the timeline records all."""
@@ -108,7 +108,7 @@ class SimulationClient(QObject):
     """A command is on its way to the simulation."""
     replied = Signal(object, Reply)
     """A command has this outcome."""
-    noticed = Signal(Notice)
+    noticed = Signal(NoticeEvent)
     notices_changed = Signal()
     went_back = Signal(float)
     """The run goes on from this earlier time."""
@@ -132,7 +132,7 @@ class SimulationClient(QObject):
         self.timeline = Timeline(self._stop_then, self)
         self.timeline.shown.connect(self._show_frame)
         self.last_loaded = Loaded(-1, self.model)
-        self.notices: tuple[Notice, ...] = ()
+        self.notices: tuple[NoticeEvent, ...] = ()
         """The solver's notices of the present run."""
         self.persistent: dict[type, Command] = {}
         self._transport: Transport | None = None
@@ -235,7 +235,7 @@ class SimulationClient(QObject):
                     self.sampled.emit(event)
                 case Reply() if event.id in self._pending:
                     self._answer(*self._pending.pop(event.id), event)
-                case Notice():
+                case NoticeEvent():
                     self.noticed.emit(event)
                 case RunNotices():
                     self.notices = event.notices

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from sim_backend.commands.base import Command
 from sim_backend.commands.files import Load, Reread
 from sim_backend.commands.run import Stop
-from sim_backend.commands.session import GiveWay, Watch, WatchContacts
+from sim_backend.commands.session import GiveWay, WatchContacts, WatchSignals
 from sim_backend.model.source import LinkworkError
 from sim_backend.service.addresses import resolve, stable_name
 from sim_backend.worker.messages import Died, Loaded, Reply
@@ -132,7 +132,8 @@ class ServiceLink(QObject):
         self._address, self.place = attempt.address, attempt.transport.address.place
         client.attach(attempt.transport, self)
         for command in list(client.persistent.values()):
-            if isinstance(command, Watch | WatchContacts):  # The others would change the service for all its clients.
+            # The others would change the service for all its clients.
+            if isinstance(command, WatchSignals | WatchContacts):
                 client.send(command)
         client.state_changed.emit()
         attempt.then(Reply(0, True, f"Connected to {self.place}."))

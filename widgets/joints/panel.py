@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from sim_backend.commands.joints import Release
+from sim_backend.commands.joints import ReleaseAxis
 from sim_backend.commands.winches import DriveWinch
 from sim_backend.worker.messages import Loaded
 from widgets.common.joint_lines import JointEntry, lines_of
@@ -62,7 +62,7 @@ class JointsPanel(Panel):
         client = self.bench.client
         for path, state in zip(client.model.axis, client.frame.axes if client.frame else (), strict=False):
             if state.held:
-                client.send(Release(path))
+                client.send(ReleaseAxis(path))
         for path in client.frame.held_winches if client.frame else ():
             client.send(DriveWinch(path))
 

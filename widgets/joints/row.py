@@ -32,7 +32,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from sim_backend.commands.joints import Hold, Release
+from sim_backend.commands.joints import Hold, ReleaseAxis
 from sim_backend.formats.syntax.axis_scale import AxisScale, What
 from sim_backend.model.display_units import MILLIMETRE, Unit
 from sim_backend.model.joints import Axis
@@ -350,4 +350,4 @@ class AxisRow(JointRow):
     def _release(self) -> None:
         self._next_hold = None
         self.entry.clear()
-        self._bench.client.send(Release(self._lead.path))
+        self._bench.client.send(ReleaseAxis(self._lead.path))

@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QScrollArea, QVBoxLayout, QWidget
 
-from sim_backend.commands.session import Watch
+from sim_backend.commands.session import WatchSignals
 from sim_backend.model.signals import signals_of
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded, Samples
@@ -328,7 +328,7 @@ class PlotsPanel(Panel):
 
     def _watch(self) -> None:
         traced = (name for path in self.tracer.paths for name in path.signals)
-        self.bench.client.send(Watch(tuple(dict.fromkeys((*self.traces.by_name, *traced)))))
+        self.bench.client.send(WatchSignals(tuple(dict.fromkeys((*self.traces.by_name, *traced)))))
         self.actions_changed.emit()
 
     def _grow_to_fit(self) -> None:

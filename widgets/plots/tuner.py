@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QToolButton, QWidget
 
 from sim_backend.commands.base import Command
-from sim_backend.commands.joints import Hold, Release
+from sim_backend.commands.joints import Hold, ReleaseAxis
 from sim_backend.commands.run import Reset, Run, Stop
 from sim_backend.commands.signals import SetSignal
 from sim_backend.editing import drives
@@ -210,7 +210,7 @@ class Tuner(QWidget):
         client, trace = self._bench.client, self._traces.by_name.get(signal)
         again, self._busy, self._again = self._again, False, False
         if client.alive and axis in client.model.axis:
-            client.send(Release(axis))
+            client.send(ReleaseAxis(axis))
         if reply.ok and axis == self.axis and trace and len(trace.run) > 1:
             self.result = StepResponse.of(trace.run.times, trace.run.values, start, target).text(self._scale.unit)
             self.changed.emit()

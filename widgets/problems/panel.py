@@ -24,7 +24,7 @@ from sim_backend.commands.files import Reread
 from sim_backend.commands.joints import Hold
 from sim_backend.commands.run import Reset, Run
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Loaded, Notice, Reply
+from sim_backend.worker.messages import Loaded, NoticeEvent, Reply
 from widgets.common.text import placeholder, tooltip
 from widgets.common.theme import colours, icon
 from widgets.core.panel import Panel, Workbench
@@ -113,7 +113,7 @@ class ProblemsPanel(Panel):
         elif problem.line:
             self.bench.messages.source_wanted.emit(problem)
 
-    def _on_notice(self, notice: Notice) -> None:
+    def _on_notice(self, notice: NoticeEvent) -> None:
         if all(it.problem != notice.problem for it in self.bench.client.notices):
             self._times[notice.problem] = notice.time
             self._add([notice.problem])

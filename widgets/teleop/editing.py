@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QVBoxLayout, QWidget
 
-from sim_backend.commands.joints import Release
+from sim_backend.commands.joints import ReleaseAxis
 from sim_backend.commands.winches import DriveWinch
 from sim_backend.model.robots import Robot
 from sim_backend.model.source import LinkworkError
@@ -74,7 +74,7 @@ class EditDialog(QDialog):
             self.show_note(str(error), "error")
             return False
         for axis in axes:  # A joint that has been jogged or dragged would pay its controller no heed.
-            self.bench.client.send(DriveWinch(axis) if axis in self.model.winch else Release(axis))
+            self.bench.client.send(DriveWinch(axis) if axis in self.model.winch else ReleaseAxis(axis))
         return True
 
     def done(self, result: int) -> None:

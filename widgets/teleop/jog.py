@@ -7,7 +7,7 @@ import time
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from sim_backend.commands.joints import Hold, Release
+from sim_backend.commands.joints import Hold, ReleaseAxis
 from sim_backend.editing.drive_sizing import drivable_axes, usual_speed
 from sim_backend.editing.mapping import outputs_to
 from sim_backend.kinematics.posing import clamp
@@ -105,7 +105,7 @@ class Jog(QObject):
         """A joint that a controller drives goes back to that. Any other stays held, or it might fall."""
         client = self._bench.client
         if self._target and client.alive and outputs_to(client.model, self._target[:1]):
-            client.send(Release(self._target[0]))
+            client.send(ReleaseAxis(self._target[0]))
         self._target = None
 
     def _on_reply(self, _reply: Reply) -> None:

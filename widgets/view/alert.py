@@ -12,7 +12,7 @@ from sim_backend.commands.joints import Hold
 from sim_backend.commands.run import Reset, Run
 from sim_backend.commands.session import Serve
 from sim_backend.model.source import Problem
-from sim_backend.worker.messages import Notice, Reply
+from sim_backend.worker.messages import NoticeEvent, Reply
 from widgets.common.text import Label
 from widgets.common.theme import set_icon
 from widgets.core.panel import Workbench
@@ -37,7 +37,7 @@ class AlertBar(QFrame):
         self.edit = QPushButton("Edit")
         self.edit.setToolTip("Go to that line in the editor")
         self.edit.clicked.connect(lambda: bench.messages.source_wanted.emit(self._cause))
-        self._notice: Notice | None = None
+        self._notice: NoticeEvent | None = None
         self.select = QPushButton("Select")
         self.select.setToolTip("Select the bodies that this concerns")
         self.select.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -68,13 +68,13 @@ class AlertBar(QFrame):
         self.restart.setText(outage.button)
         self._show(f"{reason} {outage.advice}")
 
-    def _on_notice(self, notice: Notice) -> None:
+    def _on_notice(self, notice: NoticeEvent) -> None:
         """A notice that the results may be wrong is not pushed aside by a milder one."""
         milder = notice.problem.severity == "warning" and not notice.serious
         if not (milder and not self.isHidden() and self._notice and self._notice.serious):
             self._show(str(notice.problem), notice.problem if notice.bodies else None, notice)
 
-    def _show(self, text: str, cause: Problem | None = None, notice: Notice | None = None) -> None:
+    def _show(self, text: str, cause: Problem | None = None, notice: NoticeEvent | None = None) -> None:
         self._cause, self._notice = cause, notice
         self.select.setVisible(bool(notice and notice.bodies))
         self.edit.setVisible(cause is not None and cause.line > 0)

@@ -22,7 +22,7 @@ _ABOVE_THE_GROUND = 0.05
 _PARALLEL = 1 - 1e-6
 
 
-class Pin(NamedTuple):
+class LinkagePin(NamedTuple):
     """Connectors that hinges hold on one axis, with those of moving bodies first."""
 
     connectors: tuple[str, ...]
@@ -36,7 +36,7 @@ class Spot(NamedTuple):
 
     point: Vec3
     body: str = ""
-    pin: Pin | None = None
+    pin: LinkagePin | None = None
 
 
 class Configuration(NamedTuple):
@@ -87,7 +87,7 @@ class Linkage:
     def flattened(self, point: Vec3) -> Vec3:
         return self.plane.apply((*self.plane.inverse().apply(point)[:2], 0.0))
 
-    def place_of(self, pin: Pin, poses: Poses) -> Vec3:
+    def place_of(self, pin: LinkagePin, poses: Poses) -> Vec3:
         return self.flattened(connector_pose(self.model, poses, pin.connectors[0]).trn)
 
     def spot_at(self, point: Vec3, poses: Poses, reach: float, grid: float, under: str = "") -> Spot:
@@ -123,7 +123,7 @@ class Linkage:
         local = self.plane.inverse() @ pose
         return abs(local.trn[2]) < 1e-4 and rotate(local.rot, UNIT_VECTORS[2])[2] > _PARALLEL
 
-    def _find_pins(self) -> list[Pin]:
+    def _find_pins(self) -> list[LinkagePin]:
         model, groups, start = self.model, Partition(), self.start.poses
         hinges = [it for it in self.joints if it.kind == "hinge"]
         seats = (it.removesuffix(f"/{SEAT}") for it in model.connector if it.endswith(f"/{SEAT}"))
@@ -140,7 +140,9 @@ class Linkage:
         for path in sorted((it for it in dict.fromkeys(found) if it in model.connector), key=is_fixed):
             members.setdefault(groups.find(path), []).append(path)
         return [
-            Pin(tuple(ends), tuple(it.path for it in hinges if it.sock in ends), ends[-1] if is_fixed(ends[-1]) else "")
+            LinkagePin(
+                tuple(ends), tuple(it.path for it in hinges if it.sock in ends), ends[-1] if is_fixed(ends[-1]) else ""
+            )
             for ends in members.values()
         ]
 

@@ -10,7 +10,7 @@ from sim_backend.editing import markup
 from sim_backend.editing.scene import adding, deleting, transforms, value_text
 from sim_backend.editing.scene.adding import add_element
 from sim_backend.editing.scene.editor import SceneEditor
-from sim_backend.editing.scene.linkage import SEAT, Configuration, Linkage, Pin, Spot
+from sim_backend.editing.scene.linkage import SEAT, Configuration, Linkage, LinkagePin, Spot
 from sim_backend.formats.scenebuilder.bars import LAYER_PITCH
 from sim_backend.formats.syntax.units import ANGLE, LENGTH
 from sim_backend.kinematics.forward import connector_pose
@@ -85,7 +85,7 @@ class Sketcher:
             pivot = self._add_pivot(spot.point)
             return [self._add_hinge(pivot, self._connector_at(spot))] if spot.body else []
 
-    def move_pivot(self, pin: Pin, point: Vec3) -> None:
+    def move_pivot(self, pin: LinkagePin, point: Vec3) -> None:
         with self._change("Move Pivot"):
             shift = subtract(point, self._linkage.place_of(pin, self._now.poses))
             transforms.move(self._editor, [pin.pivot], Pose(shift), {})

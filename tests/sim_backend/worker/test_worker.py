@@ -88,7 +88,7 @@ def test_a_runaway_pauses_the_run_names_the_body_and_still_draws(peer):
     peer.ask(Load("dominoes"))
     peer.ask(SetSignal("domino3.force", [0, 1e308, 0]))
     peer.ask(Run())
-    assert '"domino3" is no longer finite' in peer.until(lambda event: isinstance(event, m.Notice)).problem.message
+    assert '"domino3" is no longer finite' in peer.until(lambda event: isinstance(event, m.NoticeEvent)).problem.message
     assert abs(peer.frame(lambda frame: not frame.running and frame.time > 0).poses).max() < 1e6
 
 

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from sim_backend.editing.scene.adding import round_number
-from sim_backend.editing.scene.linkage import Linkage, Pin
+from sim_backend.editing.scene.linkage import Linkage, LinkagePin
 from sim_backend.editing.scene.transforms import Poses
 from sim_backend.model.pose import Pose, vec3
 from widgets.scene_tools.pointing import placed
@@ -55,7 +55,7 @@ def draw_pins(sketch: Sketch, linkage: Linkage, poses: Poses) -> None:
         sketch.dot(place.trn, sketch.theme.text, 4.0)
 
 
-def _motor_sense(linkage: Linkage, pin: Pin) -> int:
+def _motor_sense(linkage: Linkage, pin: LinkagePin) -> int:
     """Return 1 for a motor that turns counter-clockwise, −1 for one that turns clockwise, and otherwise 0."""
     axes = (linkage.model.axis[it] for it in pin.hinges)
     return next((int(np.sign(it.targetvel)) for it in axes if it.damper and it.targetvel), 0)
