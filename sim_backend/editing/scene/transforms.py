@@ -200,7 +200,7 @@ def within_range(model: Model, axis: str, position: float) -> float:
 
 
 def _joint_position_edits(editor: SceneEditor, node: Node, joint: Joint, values: list[float]) -> list[Edit]:
-    """Return the edits that start a joint at these positions. A mate, such as point_to_line, cannot state any."""
+    """Return the edits that start a joint at these positions."""
     if node.tag in ("hinge", "slider", "joint6"):
         edits = []
         for path, axis, value in zip(joint.axis_paths, joint.axes, values, strict=True):
@@ -218,6 +218,11 @@ def _joint_position_edits(editor: SceneEditor, node: Node, joint: Joint, values:
             texts = {"pos": value_text.restated(node, "pos", values[:3]), "ori": turn}
         else:
             texts = dict.fromkeys(("pos", "targetpos") if joint.axes[0].spring else ("pos",), turn)
+    elif "start_rot" in ELEMENTS[node.tag].attribute and not joint.has_free_length:
+        pose = joint.motion(values)
+        texts = {"start_rot": value_text.rotation_text(pose.rot, node.units)}
+        if not all(axis.turns for axis in joint.axes):
+            texts["start_trn"] = value_text.restated(node, "start_trn", pose.trn)
     return editor.setting(node, texts)
 
 

@@ -64,6 +64,9 @@ def _sliding(*specs: A) -> tuple[A, ...]:
     return tuple(replace(spec, dimension=spec.sliding or spec.dimension, sliding=None) for spec in specs)
 
 
+_START_TRN = A("start_trn", "vector", "The plug's position in the socket at the start, where free.", "0 0 0", u.LENGTH)
+_START_ROT = A("start_rot", "rotation", "The plug's orientation in the socket at the start.", "1 0 0 0", u.ANGLE)
+_START = (_START_TRN, _START_ROT)
 JOINT_ELEMENTS = (
     part("hinge", "Turns about z.", *_JOINT, *_turning(*AXIS_ATTRIBUTES)),
     part("slider", "Slides along z.", *_JOINT, *_sliding(*AXIS_ATTRIBUTES)),
@@ -101,6 +104,7 @@ JOINT_ELEMENTS = (
         amount("length", "Its free length. At zero it pulls the origins together.", "0", u.LENGTH),
         amount("spring", "Its stiffness.", "0", u.STIFFNESS),
         amount("damper", "Its damping.", "0", u.DAMPING),
+        *_START,
     ),
     part("joint6", "Every axis is locked, except those that it lists.", *_JOINT, children=("axis",)),
     plain(
@@ -109,16 +113,17 @@ JOINT_ELEMENTS = (
         A("name", "choice", "swing1 turns about x, swing2 about y, twist about z.", options=AXIS_NAMES, required=True),
         *AXIS_ATTRIBUTES,
     ),
-    part("point_to_point", "Keeps the two origins together.", *_JOINT),
-    part("point_to_line", "Keeps the plug's origin on the socket's z axis.", *_JOINT),
+    part("point_to_point", "Keeps the two origins together.", *_JOINT, _START_ROT),
+    part("point_to_line", "Keeps the plug's origin on the socket's z axis.", *_JOINT, *_START),
     part(
         "point_to_plane",
         "Keeps the plug's origin on the socket's xy plane.",
         *_JOINT,
         A("range", "interval", "How far below and above the plane it may go.", "0 0", u.LENGTH),
+        *_START,
     ),
-    part("line_to_line", "Keeps the two z axes on one line.", *_JOINT),
-    part("plane_to_plane", "Keeps the two xy planes together.", *_JOINT),
+    part("line_to_line", "Keeps the two z axes on one line.", *_JOINT, *_START),
+    part("plane_to_plane", "Keeps the two xy planes together.", *_JOINT, *_START),
     part(
         "distance",
         "Keeps the two origins a distance apart.",

@@ -12,7 +12,7 @@ from sim_backend.formats.elements import AXIS_ATTRIBUTES
 from sim_backend.formats.scenebuilder.nodes import Node
 from sim_backend.model.bodies import Connector
 from sim_backend.model.joints import AXIS_NAMES, Axis, AxisName, Gear, Interval, Joint
-from sim_backend.model.pose import swing_twist_angles
+from sim_backend.model.pose import ZERO, swing_twist_angles
 
 _SLIDES, _TURNS = AXIS_NAMES[:3], AXIS_NAMES[3:]
 _FREE_AXES: dict[str, tuple[AxisName, ...]] = {
@@ -123,12 +123,19 @@ def _axes(node: Node) -> tuple[Axis, ...]:
         case "spring" if node["length"]:
             return (Axis("x", spring=node["spring"], damper=node["damper"], targetpos=node["length"]),)
         case "spring":
-            return _several(_SLIDES, spring=[node["spring"]] * 3, damper=[node["damper"]] * 3) + _several(_TURNS)
+            slides = _several(_SLIDES, spring=[node["spring"]] * 3, damper=[node["damper"]] * 3)
+            return _started(node, slides + _several(_TURNS))
         case "point_to_plane":
             low, high = node["range"]
-            across = (Axis("z", (low, high), pos=min(max(0.0, low), high)),) if low or high else ()
-            return _several(_SLIDES[:2]) + across + _several(_TURNS)
-    return _several(_FREE_AXES.get(node.tag, ()))
+            across = (Axis("z", (low, high)),) if low or high else ()
+            return _started(node, _several(_SLIDES[:2]) + across + _several(_TURNS))
+    return _started(node, _several(_FREE_AXES[node.tag])) if node.tag in _FREE_AXES else ()
+
+
+def _started(node: Node, axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
+    """Return the axes at the positions that `start_trn` and `start_rot` give them, within their ranges."""
+    six = (*(ZERO if node.tag == "point_to_point" else node["start_trn"]), *swing_twist_angles(node["start_rot"]))
+    return tuple(replace(it, pos=min(max(six[it.index], it.range[0]), it.range[1])) for it in axes)
 
 
 def _several(names: Sequence[AxisName], **columns: Sequence[Any]) -> tuple[Axis, ...]:

@@ -370,3 +370,29 @@ def test_the_editor_the_model_and_the_outline_share_one_parse_of_an_edit(opened,
     properties.set_value(editor, ["door"], "mass", ["3"])
     assert editor.model.body["door"].mass == editor.outline["door"]["mass"] == 3
     assert len(parsed) == 1
+
+
+@pytest.mark.parametrize(
+    "joint",
+    [
+        'spring spring="40"',
+        "point_to_point",
+        "point_to_line",
+        'point_to_plane range="-0.1 0.1"',
+        "line_to_line",
+        "plane_to_plane",
+    ],
+)
+def test_keeping_a_pose_keeps_a_body_on_any_joint(opened, write, joint):
+    editor = opened(f"""<body name="post" trn="0 5 0" dynamical="false"><connector name="c" rot="50deg@1 2 0"/></body>
+      <body name="bob" inertia="0.01"><connector name="c" trn="0.1 0.2 0.3"/></body>
+      <{joint} name="j" sock="post/c" plug="bob/c"/>""")
+    with InspectedSimulation() as sim:
+        sim.load(write("run.xml", editor.scene.text))
+        sim.set("bob.torque", (0.2, 0.3, 0.4))
+        sim.advance(0.4)
+        poses = {path: sim.world.motion(path).pose for path in sim.model.body}
+        assert math.dist(poses["bob"].trn, editor.model.body["bob"].pose.trn) > 0.02
+        transforms.keep_pose(editor, poses, {path: sim.world.axis(path).pos for path in sim.model.axis})
+    kept = poses["bob"].inverse() @ editor.model.body["bob"].pose
+    assert (*kept.trn, *kept.rot[1:]) == pytest.approx((0,) * 6, abs=1e-3)
