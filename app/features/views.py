@@ -22,11 +22,12 @@ from sim_backend.model.scene import View
 from sim_backend.model.source import LinkworkError
 from sim_backend.worker.messages import Loaded
 from widgets.plots.panel import PlotsPanel
-from widgets.plots.pins_file import read_pins, write_pins
+from widgets.plots.pins_file import pins_file, read_pins, write_pins
 from widgets.plots.traces import Trace
 from widgets.viewport import Viewport
 
 _MOST_FILES = 200
+"""The views of this many files are kept, and besides those the view of every file that has pinned runs."""
 
 
 class SavedView(msgspec.Struct, omit_defaults=True):
@@ -92,11 +93,11 @@ class ViewMemory(QObject):
             self._stored_pins = pins
             plots.bench.messages.attempt(partial(write_pins, self._open, pins))
         if views.pop(self._open, SavedView()) != now:
-            latest = dict([*views.items(), (self._open, now)][-_MOST_FILES:])
+            views[self._open] = now
+            forgotten = {it for it in list(views)[:-_MOST_FILES] if not pins_file(it).exists()}
+            latest = {file: view for file, view in views.items() if file not in forgotten}
             with contextlib.suppress(LinkworkError):  # The settings report a folder that cannot be written.
                 write_back(_file(), msgspec.json.encode(_ViewsFile(1, latest)))
-                for forgotten in views.keys() - latest.keys():
-                    write_pins(forgotten, ())
 
     def _on_loaded(self, loaded: Loaded) -> None:
         model, before = loaded.model, self._open

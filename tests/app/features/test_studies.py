@@ -208,3 +208,19 @@ def test_plots_give_numbers_pins_and_one_signal_against_another_and_come_back(us
     plots.pin("new")
     load(user, "dominoes")
     assert file.read_bytes() == b"of a later version"
+
+
+def test_pinned_runs_outlast_the_views_of_files_that_were_opened_later(user, monkeypatch):
+    monkeypatch.setattr("app.features.views._MOST_FILES", 1)
+    plots = user.window.plots
+    for source, signal in (("fourbar", "drive.pos"), ("lbr3", "Joint1.pos"), ("dominoes", "kinetic_energy")):
+        load(user, source)
+        plots.plot([signal])
+        user.ask("run 0.1")
+        if source == "fourbar":
+            user.wait(lambda: len(plots.traces.by_name["fourbar/drive.pos"].run.times))
+            plots.pin("kept")
+    load(user, "fourbar")
+    assert list(plots.traces.pinned) == ["fourbar/drive.pos (kept)"]
+    load(user, "lbr3")
+    assert plots.charts == []
