@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 
 from sim_backend.editing import markup
 from sim_backend.editing.document import Edit
@@ -16,9 +17,11 @@ from sim_backend.formats.syntax.values import BadValueError
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.model.source import LinkworkError
 
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
 
 def unroll(editor: SceneEditor, path: str) -> None:
-    """Replace the outermost loop or import that made a thing. Every path stays as it was."""
+    """Replace the outermost loop or import that made a thing. Every path stays, and its comments come first."""
     with editor.change("Expand") as outline:
         node = outline[path]
         source = outline.source(node)
@@ -35,7 +38,9 @@ def unroll(editor: SceneEditor, path: str) -> None:
         document = editor.document(element)
         units = _units_after(holder, siblings[: siblings.index(element)])
         serializer = NodeSerializer(in_folder(document.path.parent), {it: it.path for it in made})
-        xml = "\n".join(serializer.xml(it, units) for it in made)
+        comments = _COMMENT.findall(document.text, span.start, span.end)
+        lines = (line.strip() for comment in comments for line in comment.splitlines())
+        xml = "\n".join([*lines, *(serializer.xml(it, units) for it in made)])
         editor.apply([Edit.at(span, markup.insert_after(document, element, xml).text.lstrip())])
 
 

@@ -184,6 +184,15 @@ def test_a_thing_from_a_loop_says_so_and_expanding_changes_nothing_else(opened):
     assert [it.shapes[0].appearance for it in editor.model.bodies] == [it.shapes[0].appearance for it in before.bodies]
 
 
+def test_a_loop_that_is_written_out_keeps_each_of_its_comments_once(opened):
+    editor = opened("""<for var="i" end="3"><!-- Weighed on
+        the bench. --><body name="b$i" trn="$i 1 0"><!-- <attach shape="old"/> --></body></for>""")
+    unroll(editor, "b1")
+    comments = ["<!-- Weighed on the bench. -->", '<!-- <attach shape="old"/> -->']
+    assert [" ".join(editor.scene.text.split()).count(it) for it in comments] == [1, 1]
+    assert list(editor.model.body) == ["b0", "b1", "b2"]
+
+
 def test_an_import_from_another_folder_expands_with_its_units(opened, write):
     write("parts/leg.xml", '<namespace unit_length="mm"><body name="b" trn="100 0 0"/></namespace>')
     editor = opened('<import name="leg" filename="parts/leg.xml" trn="1 0 0"/>')
