@@ -74,7 +74,7 @@ linkwork run lbr3 --set Joint1.targetpos=50deg --seconds 3 --get Segment6.trn
 | Exit status | Meaning |
 | --- | --- |
 | 0 | Success |
-| 1 | An `expect`, a program of steps, a cable limit or every run of a study failed, or `doctor` found a fault |
+| 1 | An `expect`, program of steps, cable limit or whole study failed; a serious notice; a fault from `doctor` |
 | 2 | Bad input, a controller that failed, or a window that cannot open. A message gives the cause. |
 
 `LINKWORK_HOME` names one folder for your robots, settings, consent and caches, in place of the system's usual ones.
