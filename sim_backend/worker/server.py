@@ -95,6 +95,8 @@ class Server:
         """When, by the clock and in the simulation, steps that are not paced may next send a frame."""
         self._plugins_due = 0.0
         self._ended = False
+        self._activity = ""
+        """The last frame announced this work."""
         self.compiled = threading.Event()
         """While this is clear the steps wait, so that a compilation in another thread holds up no request."""
         self.compiled.set()
@@ -275,6 +277,8 @@ class Server:
         if isinstance(outcome, Findings):
             peer.send(m.Reply(request.id, True, findings=outcome))
         elif isinstance(outcome, Answer):
+            if self._activity:  # An answer brings no frame of its own, and the announcement would stay on show.
+                self.publish()
             peer.send(m.Reply(request.id, True, answer=outcome))
         elif not isinstance(outcome, str):
             self._interrupt()
@@ -344,7 +348,7 @@ class Server:
 
     def publish(self, activity: str = "") -> None:
         """Tell every client what is new."""
-        sim, speed = self._sim, self._pacer.speed
+        sim, speed, self._activity = self._sim, self._pacer.speed, activity
         self._confirm_going_back()
         viewers = [peer for peer in self._peers if peer.draws]
         for peer in viewers:
