@@ -55,7 +55,7 @@ def test_reading_the_same_scene_again_leaves_a_running_check_as_it_would_have_be
     assert peaks[0] == pytest.approx(peaks[1], rel=1e-6)
 
 
-def test_a_check_that_is_saved_at_every_step_is_unfinished_until_its_finer_run_has_ended(chuck):
+def test_a_check_that_is_saved_at_every_step_keeps_its_notes_and_gives_no_early_pass(chuck):
     sim = chuck("0,0\n0.1,5\n")
     for step, _ in enumerate(sim.stepping(CheckCables(finer=True))):
         if sim.running or step % 50 == 0:
