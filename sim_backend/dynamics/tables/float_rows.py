@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from sim_backend.collision.shapes import parts_of
 from sim_backend.dynamics.cable_records import FLUID
 from sim_backend.dynamics.records import FLOAT
+from sim_backend.dynamics.tables.solid_union import PlacedSolid, Portion, outer_shells, portions
 from sim_backend.model.bodies import Body
-from sim_backend.model.pose import FloatArray, subtract
+from sim_backend.model.pose import FloatArray, Pose, Vec3, subtract
 from sim_backend.model.scene import Model
-from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, MeshShape, Shape, Sphere
+from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, MeshShape, Sphere
 from sim_backend.native.layout import Table, TableSet
 
 _FLAT, _ROUND, _CYLINDRICAL = 1.05, 0.47, 1.0
@@ -21,6 +22,7 @@ _FLAT, _ROUND, _CYLINDRICAL = 1.05, 0.47, 1.0
 _SKIN = 0.02
 """A shape that spins about an axis of symmetry has this share of the drag that its bounding box would have."""
 _SECTORS = 48
+_BODIES_KEPT = 1024
 
 
 def fill_floats(tables: TableSet, model: Model) -> None:
@@ -28,45 +30,77 @@ def fill_floats(tables: TableSet, model: Model) -> None:
     tables["fluids"] = np.array([(it.density, it.velocity, it.level, it.bodies) for it in fluids], FLUID)
     if not any(fluid.bodies for fluid in fluids):
         return
-    rows, facets, first = list[Table](), [np.zeros((0, 3, 3))], 0
+    rows, facets, count, first = [np.zeros(0, FLOAT)], [np.zeros((0, 3, 3))], 0, 0
     for body, entry in zip(model.bodies, tables["bodies"], strict=False):
-        parts = [_part(model, body, shape, geometry) for shape, geometry in _solids(body)]
-        parts = [(row, corners) for row, corners in parts if row["volume"][0] > 0]
-        entry["first_float"], entry["floats"] = len(rows), len(parts)
-        for row, corners in parts:
-            row["first_facet"], row["facets"] = first, len(corners)
-            row["share"] = row["volume"] / sum(it["volume"] for it, _ in parts)
-            rows.append(row)
-            facets.append(corners)
-            first += len(corners)
-    tables["floats"] = np.concatenate([np.zeros(0, FLOAT), *rows])
+        floats, corners = _floats(_solids(model, body), body.center)
+        entry["first_float"], entry["floats"] = count, len(floats)
+        rows.append(floats.copy())
+        facets.append(corners)
+        rows[-1]["first_facet"] += first
+        count, first = count + len(floats), first + len(corners)
+    tables["floats"] = np.concatenate(rows)
     tables.allocate("facets", first)["corners"] = np.concatenate(facets)
 
 
-def _solids(body: Body) -> list[tuple[Shape, Geometry]]:
-    """Return what displaces fluid: the shapes that collide, with a mesh as its hulls, or else those that are drawn."""
-    shapes = [it for it in body.shapes if it.collision] or body.shapes
-    return [(shape, part) for shape in shapes for part in parts_of(shape)] if body.dynamical else []
+class _Solid(NamedTuple):
+    geometry: Box | Sphere | Cylinder | Capsule | Mesh
+    pose: Pose
+    convex: bool
+
+    def placed(self) -> PlacedSolid:
+        it = self.geometry
+        corners = it.vertices[it.faces].astype(float) if isinstance(it, Mesh) else _facets(it)
+        return PlacedSolid(corners, self.pose, self.convex)
 
 
-def _part(model: Model, body: Body, shape: Shape, geometry: Geometry) -> tuple[Table, FloatArray]:
-    """Return a shape's row, and its facets round its own centre of volume. A sphere needs none."""
-    row = np.zeros(1, FLOAT)
-    if isinstance(geometry, MeshShape):
-        corners = model.meshes[geometry.mesh].vertices[model.meshes[geometry.mesh].faces].astype(float)
-    else:
-        corners = _facets(geometry)
+def _solids(model: Model, body: Body) -> tuple[_Solid, ...]:
+    """Return what displaces fluid: the shapes that collide, or else those that are drawn."""
+    solids = list[_Solid]()
+    for shape in ([it for it in body.shapes if it.collision] or body.shapes) if body.dynamical else ():
+        geometry = shape.geometry
+        if not isinstance(geometry, MeshShape):
+            solids.append(_Solid(geometry, shape.pose, convex=True))
+        # A concave mesh's convex pieces cover its surface, but need not fill its inside.
+        elif len(geometry.hulls) != 1 and (shells := outer_shells(model.meshes[geometry.mesh])):
+            solids += [_Solid(it, shape.pose, convex=False) for it in shells]
+        else:
+            keys = geometry.hulls or (geometry.mesh,)
+            solids += [_Solid(model.meshes[it], shape.pose, convex=bool(geometry.hulls)) for it in keys]
+    return tuple(solids)
+
+
+@functools.lru_cache(_BODIES_KEPT)
+def _floats(solids: tuple[_Solid, ...], center: Vec3) -> tuple[Table, FloatArray]:
+    """Return the rows and the facets of a body with this centre of mass. A buried solid has neither."""
+    placed = [(it.geometry, it.placed()) for it in solids]
+    placed = [(geometry, it) for geometry, it in placed if np.linalg.det(it.corners).sum() > 0]
+    parts = [
+        _part(geometry, solid, portion, center)
+        for (geometry, solid), portion in zip(placed, portions([it for _, it in placed]), strict=True)
+        if portion is None or len(portion.closed)
+    ]
+    rows = np.concatenate([np.zeros(0, FLOAT), *(row for row, _ in parts)])
+    rows["facets"] = [len(corners) for _, corners in parts]
+    rows["first_facet"], rows["share"] = rows["facets"].cumsum() - rows["facets"], rows["volume"] / rows["volume"].sum()
+    return rows, np.concatenate([np.zeros((0, 3, 3)), *(corners for _, corners in parts)])
+
+
+def _part(
+    geometry: Geometry | Mesh, solid: PlacedSolid, portion: Portion | None, center: Vec3
+) -> tuple[Table, FloatArray]:
+    """Return a solid's row, and its facets round its own centre of volume. A whole sphere needs none."""
+    row, (corners, exposed) = np.zeros(1, FLOAT), portion or (solid.corners, solid.corners)
     volumes = np.linalg.det(corners) / 6
-    if (volume := volumes.sum()) <= 0:
-        return row, corners
+    volume = volumes.sum()
     centre = volumes @ corners.sum(axis=1) / (4 * volume)
     corners = corners - centre
-    half = np.ptp(corners.reshape(-1, 3), axis=0) / 2
-    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).clip(0).sum(axis=0) / 2
-    row["centre"], row["rot"] = subtract(shape.pose.apply(tuple(centre)), body.center), shape.pose.rot
+    half, whole_half = (np.ptp(it.reshape(-1, 3), axis=0) / 2 for it in (corners, solid.corners))
+    # A projected area is the mean of the areas that face either way.
+    areas = np.abs(np.cross(exposed[:, 1] - exposed[:, 0], exposed[:, 2] - exposed[:, 0])).sum(axis=0) / 4
+    row["centre"], row["rot"] = subtract(solid.pose.apply(tuple(centre)), center), solid.pose.rot
     row["volume"], row["radius"] = volume, np.linalg.norm(corners, axis=2).max()
-    row["drag"], row["added"] = _drag(geometry, areas, half), volume * _added_mass(half)
-    if isinstance(geometry, Sphere):
+    row["drag"], row["added"] = _drag(geometry, areas, half), volume * _added_mass(whole_half)
+    if isinstance(geometry, Sphere) and portion is None:
         row["radius"], corners = geometry.radius, corners[:0]
     return row, corners
 
@@ -94,7 +128,7 @@ def _revolved(outline: list[tuple[float, float]], sectors: int) -> FloatArray:
     return np.concatenate([np.stack(it, axis=2).reshape(-1, 3, 3) for it in ((a, b, c), (a, c, d))])
 
 
-def _drag(geometry: Geometry, areas: FloatArray, half: FloatArray) -> FloatArray:
+def _drag(geometry: Geometry | Mesh, areas: FloatArray, half: FloatArray) -> FloatArray:
     """Return drag coefficient times area along each axis, and then its third moment about each."""
     coefficients = {
         Sphere: (_ROUND,) * 3,
@@ -103,7 +137,7 @@ def _drag(geometry: Geometry, areas: FloatArray, half: FloatArray) -> FloatArray
     }.get(type(geometry), (_FLAT,) * 3)
     along = areas * coefficients
     about = (np.roll(along, 1) * np.roll(half, -1) ** 3 + np.roll(along, -1) * np.roll(half, 1) ** 3) / 4
-    if not isinstance(geometry, Box | MeshShape):
+    if not isinstance(geometry, Box | Mesh):
         about[0 if isinstance(geometry, Sphere) else 2 :] *= _SKIN
     return np.concatenate([along, about])
 
