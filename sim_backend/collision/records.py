@@ -6,7 +6,7 @@ from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, array, record
 
 PLANE, BOX, CAPSULE, CYLINDER, HULL, MESH, TRIANGLE = range(7)
 """Kinds of shape. A sphere is a capsule of no height, and a mesh collides as its separate triangles."""
-MEAN, PRODUCT, LESSER = range(3)
+MEAN, GREATER, PRODUCT, LESSER = range(4)
 """Rules for combining two coefficients of friction. The later rule of a pair counts."""
 SLOP = 2e-5
 """An overlap of less than this, in metres, counts as touching. It is neither pushed out nor an obstacle."""
@@ -32,6 +32,10 @@ SHAPE = record(
     vertices=INT,
     friction=VEC2,  # The static coefficient comes first, and then the dynamic one.
     friction_rule=INT,
+    priority=INT,
+    frictionless=INT,
+    first_friction_pair=INT,
+    friction_pairs=INT,
     rolling_friction=REAL,
     restitution=REAL,
     spring=REAL,
@@ -42,6 +46,8 @@ SHAPE = record(
     first_pair=INT,
     leaf=INT,  # This is its place in the tree of shapes.
 )
+FRICTION_PAIR = record(other=INT, friction=REAL)
+"""The friction that is stated between a shape and one other. Both shapes have such a row."""
 VERTEX = record(point=VEC3, first_edge=INT, edges=INT, visited=INT)
 EDGE = record(to=INT, normal=VEC3)
 """An edge that leaves a hull's vertex, with the normal of the triangle on its left."""
@@ -71,6 +77,7 @@ PROBE = record(share=REAL, distance=REAL, normal=VEC3, key=INT, height=REAL)
 
 LAYOUT = {
     "shapes": SHAPE,
+    "friction_pairs": FRICTION_PAIR,
     "vertices": VERTEX,
     "edges": EDGE,
     "triangles": TRIANGLE_ROW,

@@ -4,19 +4,41 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from sim_backend.collision import records as r
 from sim_backend.model.bodies import Body
 from sim_backend.model.pose import FloatArray, Pose, axis_angle, rotation_matrix, scale, subtract
 from sim_backend.model.scene import Model
-from sim_backend.model.shapes import Box, Capsule, Cylinder, Geometry, Mesh, MeshShape, Shape, Sphere, Surface
+from sim_backend.model.shapes import (
+    GROUND_LABEL,
+    Box,
+    Capsule,
+    Cylinder,
+    Geometry,
+    Mesh,
+    MeshShape,
+    Shape,
+    Sphere,
+    Surface,
+)
 from sim_backend.native.layout import Table, TableSet
 
-FRICTION_RULES = {"mean": r.MEAN, "product": r.PRODUCT, "lesser": r.LESSER}
-_SURFACE = ["friction", "friction_rule", "rolling_friction", "restitution", "spring", "damper"]
+FRICTION_RULES = {"mean": r.MEAN, "greater": r.GREATER, "product": r.PRODUCT, "lesser": r.LESSER}
+_SURFACE = [
+    "friction",
+    "friction_rule",
+    "priority",
+    "frictionless",
+    "rolling_friction",
+    "restitution",
+    "spring",
+    "damper",
+]
 _PLACE = ["kind", "body", "trn", "rot", "size", "middle", "extent"]
 _MESH = ["first_triangle", "leaves", "first_vertex", "vertices"]
 _MESHES_KEPT = 1024
@@ -41,13 +63,26 @@ def _primitive(geometry: Box | Sphere | Cylinder | Capsule) -> tuple[int, tuple[
 
 
 def _surface(it: Surface) -> tuple[object, ...]:
-    friction = it.static_friction, it.dynamic_friction
-    return friction, FRICTION_RULES[it.friction_rule], it.rolling_friction, it.restitution, it.spring, it.damper
+    friction = (it.static_friction, it.dynamic_friction), FRICTION_RULES[it.friction_rule], it.priority, it.frictionless
+    return *friction, it.rolling_friction, it.restitution, it.spring, it.damper
+
+
+def _fill_friction_pairs(tables: TableSet, surfaces: Sequence[Surface]) -> None:
+    """Fill the table of the frictions that are stated for two shapes. `surfaces` holds that of each shape."""
+    labelled, rows = defaultdict[str, list[int]](list), []
+    for index, surface in enumerate(surfaces):
+        labelled[surface.label].append(index)
+    for index, surface in enumerate(surfaces):
+        for label, friction in surface.pairs:
+            rows += [(a, b, friction) for other in labelled[label] for a, b in ((index, other), (other, index))]
+    counts = np.bincount(np.array([it[0] for it in rows], dtype=int), minlength=len(surfaces))
+    tables["shapes"]["first_friction_pair"], tables["shapes"]["friction_pairs"] = counts.cumsum() - counts, counts
+    tables["friction_pairs"] = np.array([it[1:] for it in sorted(rows)], r.FRICTION_PAIR)
 
 
 def fill_shapes(tables: TableSet, model: Model) -> None:
     """Fill the tables of geometry. The ground is the last shape, and belongs to a body after those of the model."""
-    meshes, rows = _MeshTables(), []
+    meshes, rows, surfaces = _MeshTables(), [], []
     for index, body in enumerate(model.bodies):
         for shape, geometry in pieces_of(body):
             if isinstance(geometry, MeshShape):
@@ -62,11 +97,14 @@ def fill_shapes(tables: TableSet, model: Model) -> None:
                 extent = (size[0], size[1], size[2] + size[0] * (kind == r.CAPSULE))
             pose = subtract(shape.pose.trn, body.center), shape.pose.rot
             rows.append((kind, index, *pose, size, middle, extent, *places, *_surface(shape.surface)))
+            surfaces.append(shape.surface)
     if ground := model.ground:
         pose = scale(model.up_vector, ground.height), axis_angle((1.0, 0.0, 0.0), -math.pi / 2 * (model.up == "y"))
         rows.append((r.PLANE, len(model.bodies), *pose, *[(0.0, 0.0, 0.0)] * 3, 0, 0, 0, 0, *_surface(ground.surface)))
+        surfaces.append(replace(ground.surface, label=GROUND_LABEL))
     names = _PLACE + _MESH + _SURFACE
     tables.allocate("shapes", len(rows))[names] = np.array(rows, [(name, r.SHAPE[name]) for name in names])
+    _fill_friction_pairs(tables, surfaces)
     for name, parts in meshes.parts.items():
         tables[name] = np.concatenate([np.zeros(0, r.LAYOUT[name]), *parts])
     tables.allocate("near_triangles", int(tables["shapes"]["leaves"].max(initial=0)))

@@ -129,7 +129,7 @@ def _read_conf(context: LoadContext, robot_file: Path, via: tuple[Span, ...]) ->
 
 def _ground_under(model: Model, ground: Ground, slack: float) -> Ground:
     lowest = float(bounds(((body, body.pose) for body in model.bodies), model.meshes)[0] @ model.up_vector)
-    return Ground(lowest) if lowest < ground.height - slack else ground
+    return replace(ground, height=lowest) if lowest < ground.height - slack else ground
 
 
 def _read_bodies(

@@ -116,6 +116,12 @@ class TextureMapping(Struct, frozen=True):
     offset: tuple[float, float] = (0.0, 0.0)
 
 
+FrictionRule = Literal["mean", "greater", "product", "lesser"]
+"""These are the ways to combine two coefficients of friction. Of two surfaces' rules, the later one applies."""
+GROUND_LABEL = "/ground"
+"""In `Surface.pairs`, this stands for the ground of whatever scene the shape is in."""
+
+
 class Surface(Struct, frozen=True):
     """How a shape behaves in contact."""
 
@@ -127,11 +133,15 @@ class Surface(Struct, frozen=True):
     spring: float = 0.0
     """This is the contact stiffness in N/m. Zero is rigid."""
     damper: float = 0.0
-    friction_rule: Literal["mean", "product", "lesser"] = "mean"
-    """This says how the coefficients of two surfaces combine.
-
-    A pair takes the lesser if either has that rule, else the product if either has that, else the geometric mean.
-    """
+    friction_rule: FrictionRule = "mean"
+    priority: int = 0
+    """Of two surfaces with different priorities, the higher one alone decides the friction."""
+    frictionless: bool = False
+    """A contact has no friction if all the surfaces that decide it have this. It is MuJoCo's `condim` of 1."""
+    label: str = ""
+    """The `pairs` of other surfaces know this one by this name."""
+    pairs: tuple[tuple[str, float], ...] = ()
+    """Each is another surface's label and the friction against it, which overrides every rule. One side states it."""
 
 
 class Shape(Struct, frozen=True):

@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.collision.narrow_phase import find_contacts
-from sim_backend.collision.records import LESSER, MESH, PRODUCT, SLOP
+from sim_backend.collision.records import GREATER, LESSER, MESH, PRODUCT, SLOP
 from sim_backend.collision.support import place
 from sim_backend.dynamics.constraints.laws import set_duals
 from sim_backend.dynamics.constraints.rows import add_body, make_friction, open_row
@@ -55,7 +55,24 @@ _MARGIN = 0.002
 
 @inlined
 def combined_friction(rule: int, mine: float, theirs: float) -> float:
+    if rule == GREATER:
+        return max(mine, theirs)
     return min(mine, theirs) if rule == LESSER else mine * theirs if rule == PRODUCT else math.sqrt(mine * theirs)
+
+
+@kernel
+def _pair_friction(s: Tables, pair: Row, which: int) -> float:
+    """Return the static (0) or dynamic (1) coefficient between two shapes."""
+    a, b = s.shapes[pair.a], s.shapes[pair.b]
+    for index in range(b.first_friction_pair, b.first_friction_pair + b.friction_pairs):
+        if s.friction_pairs[index].other == pair.a:
+            return float(s.friction_pairs[index].friction)
+    if a.priority != b.priority:
+        higher = s.shapes[pair.a if a.priority > b.priority else pair.b]
+        return 0.0 if higher.frictionless else float(higher.friction[which])
+    if a.frictionless and b.frictionless:
+        return 0.0
+    return combined_friction(max(a.friction_rule, b.friction_rule), a.friction[which], b.friction[which])
 
 
 @inlined
@@ -142,10 +159,7 @@ def _add_point(s: Tables, pair: Row, contact: Row, arm_a: Vec3, curve: Vec3) -> 
     vel = sub(add(b.vel, cross(b.spin, contact.arm)), add(a.vel, cross(a.spin, arm_a)))
     contact.approach = -dot(vel, contact.normal)
     slides = norm(across(add(vel, curve), contact.normal)) > SLIDING and (contact.slipping or not contact.loaded)
-    rule, which = max(shape_a.friction_rule, shape_b.friction_rule), 1 if slides else 0
-    make_friction(
-        first, second, contact.row, 1, combined_friction(rule, shape_a.friction[which], shape_b.friction[which])
-    )
+    make_friction(first, second, contact.row, 1, _pair_friction(s, pair, 1 if slides else 0))
     first.high = first.friction * normal.base
     first.piece = WITHIN if contact.loaded and not contact.slipping else UNKNOWN
     set_duals(first, second, first.base, second.base)

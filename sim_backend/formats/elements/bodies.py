@@ -70,9 +70,9 @@ BODY_ELEMENTS = (
         A(
             "friction_rule",
             "choice",
-            "How two frictions combine. Of two rules, lesser overrides product, which overrides the geometric mean.",
+            "How two frictions combine. The mean is geometric. Of two rules, the later in this list applies.",
             "mean",
-            options=("mean", "product", "lesser"),
+            options=("mean", "greater", "product", "lesser"),
         ),
         amount("rolling_friction", "The torque that resists rolling, per unit of normal force.", "0", u.LENGTH),
         amount("spring", "The stiffness of a contact. Zero is rigid.", "0", u.STIFFNESS),

@@ -9,8 +9,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+from msgspec.structs import replace
 
 from sim_backend.formats.export.assets import Assets, write_files
+from sim_backend.formats.export.friction import Geom, differing_pairs, friction_attributes
 from sim_backend.formats.export.losses import Losses
 from sim_backend.formats.export.tree import (
     Freedom,
@@ -31,13 +33,15 @@ from sim_backend.model.extent import bounds
 from sim_backend.model.joints import Joint
 from sim_backend.model.pose import IDENTITY, ZERO, Pose, conjugate, matrix_rotation, rotate
 from sim_backend.model.scene import Model
-from sim_backend.model.shapes import Box, Capsule, Cylinder, MeshShape, Shape, Sphere
+from sim_backend.model.shapes import GROUND_LABEL, Box, Capsule, Cylinder, MeshShape, Shape, Sphere
 
 Element = ElementTree.Element
 _TIMESTEP = 0.001
 _STIFF = {"solref": (2 * _TIMESTEP, 1), "solimp": (0.99, 0.999, 0.001)}
 """These make an equality about as stiff as MuJoCo allows at that timestep."""
 _LARGEST = 1e6
+_MOST_PAIRS = 5000
+"""MuJoCo tests every stated pair at every step, so no more than these are written."""
 _SECTIONS = ("asset", "worldbody", "contact", "equality", "tendon", "actuator", "keyframe")
 
 
@@ -64,6 +68,7 @@ class _MjcfWriter:
         self._section = {it: add(self._root, it) for it in _SECTIONS}
         self._declared: set[str] = set()
         self._bodies: dict[str, Element] = {}
+        self._geoms: list[Geom] = []
         self._scalars: dict[str, Element] = {}
         """This holds the hinge or slide of each axis that has one."""
         self._reference: dict[Element, tuple[float, ...]] = {}
@@ -82,6 +87,7 @@ class _MjcfWriter:
             self._close_loop(joint)
         self._add_gears()
         self._add_exclusions()
+        self._add_friction_pairs()
         self._add_cameras()
         self._add_keyframes()
         self._list_the_rest()
@@ -93,17 +99,20 @@ class _MjcfWriter:
 
     def _add_ground(self) -> None:
         if ground := self._model.ground:
-            place, friction = (0, 0, ground.height), ground.surface.dynamic_friction
+            plane, friction = {"size": (0, 0, 1), "pos": (0, 0, ground.height)}, friction_attributes(ground.surface)
             # Only bodies whose `contype` has its second bit meet the ground.
             masks = {"contype": "0", "conaffinity": "2"}
-            add(self._section["worldbody"], "geom", type="plane", size=(0, 0, 1), pos=place, friction=friction, **masks)
+            geom = add(self._section["worldbody"], "geom", type="plane", **plane, **friction, **masks)
+            self._geoms.append(Geom(geom, "", replace(ground.surface, label=GROUND_LABEL)))
 
     def _add_body(self, body: Body, branch: Branch | None) -> None:
         element = self._bodies[body.path] = self._add_mass(self._names[body.path], body, branch)
         if not branch and body.dynamical:
             self._reference[add(element, "freejoint")] = (*body.pose.trn, *body.pose.rot)
         for shape in body.shapes:
+            first = len(element)
             self._add_shape(element, body, shape)
+            self._geoms += [Geom(it, body.path, shape.surface) for it in element[first:] if it.get("contype") != "0"]
 
     def _add_mass(self, name: str, body: Body, branch: Branch | None) -> Element:
         """Add a body with its share of the mass, and with the joints of the branch that carries it."""
@@ -161,9 +170,7 @@ class _MjcfWriter:
             if self._declare("texture", texture, type="2d"):
                 add(self._section["asset"], "material", name=texture, texture=texture)
             drawn["material"] = texture
-        solid: dict[str, object] = {"contype": "3" if body.meets_ground else "1", "friction": surface.dynamic_friction}
-        if surface.rolling_friction:
-            solid |= {"condim": "6", "friction": (surface.dynamic_friction, 0, surface.rolling_friction)}
+        solid = {"contype": "3" if body.meets_ground else "1", **friction_attributes(surface)}
         ghost, hidden, place = {"contype": "0", "conaffinity": "0"}, {"group": "3"}, _placement(shape.pose)
         if not isinstance(geometry := shape.geometry, MeshShape):
             roles = (drawn if shape.visual else hidden) | (solid if shape.collision else ghost)
@@ -249,6 +256,31 @@ class _MjcfWriter:
         )
         self.losses.add("In MuJoCo, the two bodies of these joints do not collide: {}.", *(it.path for it in touching))
 
+    def _add_friction_pairs(self) -> None:
+        """MuJoCo takes the greater of two frictions, unless a pair states another. A pair also forces contact."""
+        model, table, room = self._model, ContactTable(self._model), _MOST_PAIRS
+        # Bodies with no joint between them are one weld. That of the world is the empty path.
+        weld = {"": ""} | {it: it if model.body[it].dynamical else "" for it in self._forest.root_of}
+        above = dict.fromkeys(weld, "")
+        for path, branch in self._forest.branch_to.items():
+            weld[path], above[path] = path if branch.joint.axes else weld[branch.parent], weld[branch.parent]
+        for a, b, attributes in differing_pairs(self._geoms):
+            first, second = weld[a.body], weld[b.body]
+            related = first == second or (first and second and (above[first] == second or above[second] == first))
+            collide = table.collide(a.body, b.body) if a.body and b.body else model.body[a.body or b.body].meets_ground
+            if related or not collide:
+                continue
+            if (room := room - 1) < 0:
+                self.losses.add(
+                    f"Beyond {_MOST_PAIRS:,} contact pairs, two surfaces have the greater of their frictions."
+                )
+                return
+            for geom in (it for it in (a, b) if not it.element.get("name")):
+                geom.element.set("name", self._names[f"{geom.body or 'ground'}/geom{self._geoms.index(geom)}"])
+            add(
+                self._section["contact"], "pair", geom1=a.element.get("name"), geom2=b.element.get("name"), **attributes
+            )
+
     def _add_cameras(self) -> None:
         for camera in self._model.cameras:
             angle = math.degrees(2 * math.atan(camera.fov))
@@ -282,7 +314,7 @@ class _MjcfWriter:
             self._option.set("integrator", "discrete")
             losses.add('Its loops and gears rely on the "discrete" integrator, which older versions of MuJoCo lack.')
         if any(shape.collision for body in model.bodies for shape in body.shapes):
-            losses.add("Surfaces keep their sliding and rolling friction only, and a pair takes the greater.")
+            losses.add("Surfaces keep their sliding and rolling friction only.")
         losses.add_parts(model, ("gravity", "ground", "gears", "cameras", "lights", "contact_groups", "targets"))
         written = ("pose", "mass", "center", "inertia", "dynamical", "root", "shapes", "meets_ground")
         losses.add_settings(model.body.items(), written)

@@ -50,7 +50,7 @@ class _Translation:
         jointed = np.flatnonzero(m.jnt_type != _JOINT.mjJNT_FREE).tolist()
         self._joint_paths = {it: self._path(name_of(m.joint(it), "joint"), "joint") for it in jointed}
         self._body_paths = {it: self._path(name_of(m.body(it), "body"), "link") for it in range(m.nbody)}
-        self._geoms, self._drives = GeomReader(source), DriveReader(source, self._joint_paths)
+        self._geoms, self._drives = GeomReader(source, robot), DriveReader(source, self._joint_paths)
 
     def model(self) -> Model:
         m, geoms = self._m, self._geoms

@@ -14,13 +14,15 @@ from sim_backend.formats.meshes.primitives import tessellated
 from sim_backend.formats.meshes.solids import Solid
 from sim_backend.formats.meshes.store import keyed_image
 from sim_backend.formats.mjcf.compiling import CompiledModel, name_of
-from sim_backend.model.pose import Pose, unit_quat, vec3
+from sim_backend.model.pose import FloatArray, Pose, unit_quat, vec3
 from sim_backend.model.scene import ContactGroup, Ground
 from sim_backend.model.shapes import (
+    GROUND_LABEL,
     Appearance,
     Box,
     Capsule,
     Cylinder,
+    FrictionRule,
     Geometry,
     Mesh,
     MeshShape,
@@ -33,6 +35,11 @@ _GEOM = mujoco.mjtGeom
 _HIDDEN_GROUPS = 3
 """MuJoCo's viewer hides this group and those above it, where models keep their collision shapes."""
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
+_FRICTION_RULES: dict[int, FrictionRule] = {
+    int(mujoco.mjtFricMix.mjFRICMIX_MAX): "greater",
+    int(mujoco.mjtFricMix.mjFRICMIX_GEOMETRIC): "mean",
+    int(mujoco.mjtFricMix.mjFRICMIX_MIN): "lesser",
+}
 Masks = frozenset[tuple[int, int]]
 """These are the `contype` and `conaffinity` of each geom of a body."""
 
@@ -40,10 +47,10 @@ Masks = frozenset[tuple[int, int]]
 class GeomReader:
     """Reads the geoms of each body, and collects their meshes and images."""
 
-    def __init__(self, source: CompiledModel) -> None:
+    def __init__(self, source: CompiledModel, robot: str) -> None:
         self.meshes: dict[str, Mesh] = {}
         self.images: dict[str, bytes] = {}
-        self._source, self._m = source, source.m
+        self._source, self._m, self._robot = source, source.m, robot
         self._solids: dict[tuple[int, bool], Solid] = {}
         self._textures: dict[int, str] = {}
         self._paired = {*self._m.pair_geom1.tolist(), *self._m.pair_geom2.tolist()}
@@ -51,6 +58,12 @@ class GeomReader:
         planes = np.flatnonzero(m.geom_type == _GEOM.mjGEOM_PLANE).tolist()
         level = (it for it in planes if d.geom_xmat[it, 8] > 1 - 1e-9 and not m.body_weldid[m.geom_bodyid[it]])
         self._floor = next(level, None)
+        self._pairs = defaultdict[int, list[tuple[str, float]]](list)
+        for pair, ends in enumerate(zip(m.pair_geom1.tolist(), m.pair_geom2.tolist(), strict=True)):
+            # The geom states a pair with the floor, so that it holds on the ground of a scene too.
+            geom, other = ends[::-1] if ends[0] == self._floor else ends
+            friction = self._overridden(m.pair_friction[pair])[0] * (m.pair_dim[pair] > 1)
+            self._pairs[geom].append((self._label(other), float(friction)))
 
     @property
     def ground(self) -> Ground | None:
@@ -110,11 +123,28 @@ class GeomReader:
     def _collides(self, geom: int) -> bool:
         return any(self._mask(geom)) or geom in self._paired
 
+    def _label(self, geom: int) -> str:
+        return GROUND_LABEL if geom == self._floor else f"{self._robot}/{geom}" if geom in self._paired else ""
+
+    def _overridden(self, friction: FloatArray) -> list[float]:
+        """Return a contact's five coefficients: two of sliding, one of spinning and two of rolling."""
+        overrides = self._m.opt.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE
+        return [float(it) for it in (self._m.opt.o_friction if overrides else friction)]
+
     def _surface(self, geom: int) -> Surface:
-        dimensions, (sliding, _, rolling) = self._m.geom_condim[geom], self._m.geom_friction[geom].tolist()
-        # MuJoCo gives a pair the greater `condim` of the two, so a frictionless geom still grips a usual floor.
-        grips = dimensions > 1 or (not self._m.geom_priority[geom] and self._m.geom_condim.max() > 1)
-        return Surface(sliding * bool(grips), sliding * bool(grips), rolling if dimensions == 6 else 0.0, 0.0)
+        m = self._m
+        sliding, _, _, rolling, _ = self._overridden(m.geom_friction[geom, [0, 0, 1, 2, 2]])
+        return Surface(
+            sliding,
+            sliding,
+            rolling if m.geom_condim[geom] == 6 else 0.0,
+            restitution=0.0,
+            friction_rule=_FRICTION_RULES[int(m.opt.fricmix)],
+            priority=int(m.geom_priority[geom]),
+            frictionless=bool(m.geom_condim[geom] == 1),
+            label=self._label(geom),
+            pairs=tuple(self._pairs[geom]),
+        )
 
     def _shape(self, geom: int) -> Shape | None:
         m, name = self._m, name_of(self._m.geom(geom), "geom")
