@@ -24,6 +24,7 @@ from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.formats.syntax.xmltree import Element
 from sim_backend.formats.urdf import is_urdf, read_urdf
 from sim_backend.kinematics import posed
+from sim_backend.kinematics.forest import Forest
 from sim_backend.model.compose import moved
 from sim_backend.model.extent import bounds
 from sim_backend.model.pose import Pose, Vec3, rotate
@@ -108,7 +109,9 @@ def read_robot(
     model = moved(replace(model, up=up, gravity=gravity, bodies=bodies), upright_pose)
     model = posed(model, None if via else home)
     if alone:
-        model = replace(model, sky=True, ground=model.ground or _ground_under(model, Ground(), 1e-9))
+        # An MJCF file states its whole world. A floor that it lacks would stop a pendulum that starts level.
+        needs_ground = not model.ground and (document.tag != MJCF or _can_fall(model))
+        model = replace(model, sky=True, ground=_ground_under(model, Ground(), 1e-9) if needs_ground else model.ground)
     else:
         model = replace(model, ground=None)
     if saved_state and state_file(file).exists():
@@ -125,6 +128,10 @@ def _read_conf(context: LoadContext, robot_file: Path, via: tuple[Span, ...]) ->
     elif document := context.document(file):
         return expand(context, document, "conf", via=via)
     return Node("conf", context)
+
+
+def _can_fall(model: Model) -> bool:
+    return any(model.body[root].dynamical for root in Forest(model, ()).root_of.values())
 
 
 def _ground_under(model: Model, ground: Ground, slack: float) -> Ground:

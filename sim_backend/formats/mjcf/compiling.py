@@ -40,6 +40,7 @@ class CompiledModel:
         progress.tell(f"Reading {Path(document.span.file).name}", 0.1)
         self.m: Any = self._compile()
         """This is MuJoCo's `MjModel`."""
+        _apply_disable_flags(self.m)
         context.spend(document.head, triangles=self.m.nmeshface)
         self.d: Any = mujoco.MjData(self.m)
         """This is MuJoCo's `MjData`."""
@@ -116,6 +117,22 @@ class CompiledModel:
             on_line = int(place["line"] or 0) in (0, element.head.line)
             if on_line and (element.tag == place["tag"] or element.get("name") == place["name"]):
                 yield element
+
+
+def _apply_disable_flags(m: Any) -> None:
+    """Take out of MuJoCo's model what its `<flag>` turns off."""
+    bit = mujoco.mjtDisableBit
+    if m.opt.disableflags & bit.mjDSBL_CONSTRAINT:
+        m.opt.disableflags |= bit.mjDSBL_EQUALITY | bit.mjDSBL_FRICTIONLOSS | bit.mjDSBL_LIMIT | bit.mjDSBL_CONTACT
+    for flag, arrays in (
+        (bit.mjDSBL_EQUALITY, (m.eq_active0,)),
+        (bit.mjDSBL_FRICTIONLOSS, (m.dof_frictionloss, m.tendon_frictionloss)),
+        (bit.mjDSBL_LIMIT, (m.jnt_limited, m.tendon_limited)),
+        (bit.mjDSBL_SPRING, (m.jnt_stiffness, m.tendon_stiffness)),
+        (bit.mjDSBL_DAMPER, (m.dof_damping, m.tendon_damping, m.actuator_damping)),
+    ):
+        for array in arrays if m.opt.disableflags & flag else ():
+            array[:] = 0
 
 
 def _check_bodies(count: int) -> None:

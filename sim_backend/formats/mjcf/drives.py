@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import mujoco
 from msgspec.structs import replace
@@ -47,6 +47,8 @@ class DriveReader:
         axis = Axis("twist", cyclic=False, damping=damping, friction=friction, armature=armature)
         if m.dof_dampingpoly[dof].any() or m.jnt_stiffnesspoly[joint].any():
             self._source.note("Only the linear term of a stiffness or damping is kept: {}.", [name], "joint")
+        if m.jnt_springyield[joint]:
+            self._source.note("A joint's spring is elastic, and does not yield: {}.", [name], "joint")
         if m.jnt_type[joint] == _JOINT.mjJNT_BALL:
             self._source.note("A ball joint's range is left out: {}.", [name] * int(m.jnt_limited[joint]), "joint")
             return tuple(replace(axis, name=it) for it in AXIS_NAMES[3:])
@@ -141,6 +143,10 @@ class DriveReader:
             axis = self.axes[joint][0]
             armature, damping = (weight**2 * float(it[index]) for it in (m.actuator_armature, m.actuator_damping))
             self._change(joint, armature=axis.armature + armature, damping=axis.damping + damping)
+        group = int(m.actuator_group[index])
+        in_disabled_group = 0 <= group <= 30 and m.opt.disableactuator >> group & 1
+        if in_disabled_group or m.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_ACTUATION:
+            return
         affine = m.actuator_biastype[index] == mujoco.mjtBias.mjBIAS_AFFINE
         kp, kv = (max(0.0, -float(it)) * bool(affine) for it in m.actuator_biasprm[index, 1:3])
         if not kp and not kv:
@@ -148,7 +154,9 @@ class DriveReader:
             return
         if m.actuator_dyntype[index] != mujoco.mjtDyn.mjDYN_NONE:
             self._source.note("An actuator's activation dynamics are left out: {}.", [name], "actuator")
-        force = float(abs(m.actuator_forcerange[index]).max()) if m.actuator_forcelimited[index] else math.inf
+        force = (
+            self._limit(m.actuator_forcerange[index], name, "actuator") if m.actuator_forcelimited[index] else math.inf
+        )
         first, *others = weights
         if all((first, it) in self._ratios for it in others):  # Geared joints move as one, so one drive is exact.
             weights = {first: weights[first] + sum(weights[it] * self._ratios[first, it] for it in others)}
@@ -159,10 +167,15 @@ class DriveReader:
         for joint, weight in weights.items():
             self._drive(joint, abs(weight) * sum(map(abs, weights.values())), kp, kv, abs(weight) * force)
 
+    def _limit(self, bounds: Sequence[float], name: str, tag: str) -> float:
+        if not math.isclose(-bounds[0], bounds[1]):
+            self._source.note("A force range that differs by direction becomes the greater limit: {}.", [name], tag)
+        return float(max(map(abs, bounds)))
+
     def _drive(self, joint: int, leverage: float, kp: float, kv: float, force: float) -> None:
         m, axis = self._m, self.axes[joint][0]
         force += axis.flim if joint in self._actuated else 0.0
         if m.jnt_actfrclimited[joint]:
-            force = min(force, float(abs(m.jnt_actfrcrange[joint]).max()))
+            force = min(force, self._limit(m.jnt_actfrcrange[joint], name_of(m.joint(joint), "joint"), "joint"))
         self._change(joint, spring=axis.spring + leverage * kp, damper=axis.damper + leverage * kv, flim=force)
         self._actuated.add(joint)

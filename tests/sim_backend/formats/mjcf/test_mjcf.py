@@ -96,6 +96,60 @@ def test_an_arm_falls_as_it_does_in_mujoco(write, armature):
         assert [sim.get(f"{m.joint(i).name}.pos") for i in range(4)] == pytest.approx(d.qpos, abs=5e-3)
 
 
+@pytest.mark.parametrize(
+    "option",
+    [
+        "<option/>",
+        '<option actuatorgroupdisable="2"/>',
+        *(
+            f'<option><flag {it}="disable"/></option>'
+            for it in ("constraint", "equality", "frictionloss", "limit", "spring", "damper", "actuation")
+        ),
+    ],
+)
+def test_what_a_flag_turns_off_is_off_as_in_mujoco(write, option):
+    joints = ['range="-.1 .1"', 'frictionloss="5"', 'stiffness="20"', 'damping="3"', "", ""]
+    bodies = "".join(
+        f'<body pos="{k} 0 0"><joint name="j{k}" type="slide" {it}/><geom size=".1" mass="1"/></body>'
+        for k, it in enumerate(joints)
+    )
+    text = f"""<mujoco><option timestep=".0005"/>{option}<worldbody>{bodies}</worldbody>
+      <equality><joint joint1="j4"/></equality><actuator><position joint="j5" kp="30" group="2"/></actuator></mujoco>"""
+    m = mujoco.MjModel.from_xml_string(text)
+    mujoco.mj_step(m, d := mujoco.MjData(m), 1000)
+    with Simulation() as sim:
+        sim.load(write("sliders.xml", text))
+        sim.advance(0.5)
+        assert [sim.get(f"j{k}.pos") for k in range(6)] == pytest.approx(d.qpos, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("more", "geom"),
+    [
+        ("", 'name="it" condim="4"'),
+        ("", 'name="it" adhesion="2"'),
+        ("", 'name="it" surfacevel="1 0 0 0 0 0"'),
+        ('<contact><pair name="it" geom1="ga" geom2="gb" friction="1 .1"/></contact>', 'name="ga"'),
+        ('<actuator><position name="it" joint="ja" forcerange="0 5"/></actuator>', ""),
+    ],
+)
+def test_a_setting_that_acts_otherwise_here_is_reported(write, more, geom):
+    (problem,) = pair(write, more, geom, 'name="gb"').robots[0].report.assumed
+    assert problem.message.endswith(": it.")
+
+
+def test_a_file_without_a_floor_gets_a_ground_only_for_a_free_body(write):
+    text = '<mujoco><worldbody><body>{}<geom size=".05" pos=".5 0 0"/></body></worldbody></mujoco>'
+    assert read(write("ball.xml", text.format("<freejoint/>"))).ground
+    file = write("pendulum.xml", text.format('<joint name="j" axis="0 1 0"/>'))
+    m = mujoco.MjModel.from_xml_path(str(file))
+    mujoco.mj_step(m, d := mujoco.MjData(m), 200)
+    with Simulation() as sim:
+        sim.load(file)
+        sim.advance(0.4)
+        assert sim.get("j.pos") == pytest.approx(d.qpos[0], abs=0.02)
+
+
 def test_a_scene_can_move_a_robot_to_one_of_its_keyframes(write):
     write("arm.xml", ARM)
     model = read(write("cell.xml", '<scene><robot source="arm.xml"/><program><move to="arm/bent"/></program></scene>'))
