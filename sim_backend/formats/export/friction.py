@@ -1,4 +1,4 @@
-"""The contact pairs that make MuJoCo give two geoms the friction that their shapes have here."""
+"""What to write so that another simulator gives two shapes the friction that they have here."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, get_args
 from xml.etree.ElementTree import Element
 
-from sim_backend.model.shapes import FrictionRule, Surface
+from sim_backend.model.scene import Ground
+from sim_backend.model.shapes import GROUND_LABEL, FrictionRule, Surface
 
 _COMBINE: dict[FrictionRule, Callable[[float, float], float]] = {
     "mean": lambda a, b: math.sqrt(a * b),
@@ -28,7 +29,18 @@ class Geom(NamedTuple):
     surface: Surface
 
 
+def urdf_friction(surface: Surface) -> float:
+    """Return a link's coefficient: its own under Gazebo's rule, and else its friction on the default ground.
+
+    For the geometric mean that is a square root, so pybullet's product of two such coefficients is exact.
+    """
+    if surface.friction_rule == "lesser":
+        return surface.dynamic_friction
+    return dict(surface.pairs).get(GROUND_LABEL, _sliding_friction(surface, Ground().surface, surface.friction_rule))
+
+
 def friction_attributes(surface: Surface) -> dict[str, object]:
+    """Return the attributes of an MJCF geom."""
     rolls = surface.rolling_friction and not surface.frictionless
     return {
         "friction": (surface.dynamic_friction, 0, surface.rolling_friction) if rolls else surface.dynamic_friction,

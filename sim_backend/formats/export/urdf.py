@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from sim_backend.formats.export.assets import Assets, write_files
+from sim_backend.formats.export.friction import urdf_friction
 from sim_backend.formats.export.losses import Losses
 from sim_backend.formats.export.tree import (
     Freedom,
@@ -200,6 +201,7 @@ class _UrdfWriter:
         moments, axes = principal_inertia(body, self.losses) if body.mass else (np.zeros(3), np.eye(3))
         axes = rotation_matrix(own.rot) @ axes
         self._add_inertial(link, Pose(own.apply(body.center)), body.mass, axes * moments @ axes.T)
+        self._add_friction(link, body)
         for shape in body.shapes:
             for tag in ["visual"] * shape.visual + ["collision"] * shape.collision:
                 for offset, kind, sizes in self._geometries(body, shape, tag == "collision"):
@@ -208,6 +210,21 @@ class _UrdfWriter:
                     add(add(element, "geometry"), kind, **sizes)
                     if tag == "visual":
                         self._add_material(element, body, shape)
+
+    def _add_friction(self, link: ElementTree.Element, body: Body) -> None:
+        """pybullet multiplies two links' `lateral_friction`, and Gazebo takes the lesser `mu1`."""
+        surfaces = [it.surface for it in body.shapes if it.collision]
+        if not (frictions := {urdf_friction(it) for it in surfaces}):
+            return
+        add(add(link, "contact"), "lateral_friction", value=max(frictions))
+        if {it.friction_rule for it in surfaces} == {"lesser"}:
+            gazebo = add(self._robot, "gazebo", reference=link.get("name"))
+            for tag in ("mu1", "mu2"):
+                add(gazebo, tag).text = f"{max(frictions):.12g}"
+        if len(frictions) > 1:
+            self.losses.add("A link has one friction, which is the greatest of its shapes': {}.", body.path)
+        if any(it.friction_rule == "greater" or it.priority or it.frictionless or it.pairs for it in surfaces):
+            self.losses.add("MuJoCo's rules of friction are left out, so it is kept only on the ground: {}.", body.path)
 
     @staticmethod
     def _add_inertial(link: ElementTree.Element, center: Pose, mass: float, inertia: np.ndarray) -> None:
@@ -248,7 +265,7 @@ class _UrdfWriter:
         if any(abs(it) > 1e-9 for it in self.start.values()):
             losses.add("URDF starts every joint at zero. The pose is in the package's config/initial_positions.yaml.")
         if any(shape.collision for body in model.bodies for shape in body.shapes):
-            losses.add("Left out: the friction, restitution and stiffness of surfaces.")
+            losses.add("Left out: the static and rolling friction, the restitution and the stiffness of surfaces.")
         usual = math.dist(model.gravity, (0, 0, -STANDARD_GRAVITY)) < 0.01
         losses.add_parts(model, ("gears", *(["gravity"] if usual else []), *([] if model.file else ["ground"])))
         written = ("pose", "mass", "center", "inertia", "dynamical", "root", "shapes")

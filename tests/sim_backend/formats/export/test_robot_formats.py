@@ -147,6 +147,27 @@ def test_a_spring_with_a_free_length_pulls_alike_in_mujoco(write, tmp_path):
     assert in_mujoco(tmp_path / "out.mjcf")[1].qacc[2] == pytest.approx(100 * 0.2 / 2 - 9.80665)
 
 
+@pytest.mark.parametrize(("rule", "friction"), [("mean", 0.5), ("greater", 1), ("product", 0.25), ("lesser", 0.25)])
+def test_a_link_keeps_its_friction_on_the_ground_in_pybullet_and_here(sim, write, tmp_path, rule, friction):
+    text = f"""<namespace><body name="b" auto_mass="true"><connector name="c"/><box name="s" size=".4 .02 .4"/>
+      <pmat name="p" density="500" dynamic_friction=".25" friction_rule="{rule}"/>
+      <attach connector="c" shape="s" pmat="p"/></body></namespace>"""
+    export_urdf(read(write("plate.xml", text)), tmp_path / "out.urdf")
+    client = {"physicsClientId": pybullet.connect(pybullet.DIRECT)}
+    try:
+        assert (
+            pybullet.getDynamicsInfo(pybullet.loadURDF(str(tmp_path / "out.urdf"), **client), -1, **client)[1]
+            == friction
+        )
+    finally:
+        pybullet.disconnect(**client)
+    sim.load(tmp_path / "out.urdf", free=True)
+    assert not sim.problems
+    sim.set("b.vel", (4, 0, 0))
+    sim.advance(0.3)
+    assert (4 - sim.get("b.vel")[0]) / 0.3 / 9.80665 == pytest.approx(friction, rel=0.02)
+
+
 def test_a_name_is_never_written_as_a_xacro_expression(write, tmp_path):
     source = write("a.mjcf", '<mujoco><worldbody><body name="${1+1}"><geom size="1"/></body></worldbody></mujoco>')
     export_urdf(read(source), tmp_path / "out.urdf")
