@@ -33,7 +33,9 @@ def test_every_import_is_declared():
     optional = [Requirement(it) for group in extras.keys() - {"dev", "bench"} for it in extras[group]]
     # An extra such as dask[distributed] brings the package of that name.
     known = {*DECLARED, *(canonicalize_name(name) for it in optional for name in (it.name, *it.extras))}
-    assert {name for name in outside if known.isdisjoint(map(canonicalize_name, providers[name]))} == set()
+    # Python 3.11 lists no provider for a package that is a single compiled module.
+    packages = {name: providers.get(name, [name]) for name in outside}
+    assert {name for name in outside if known.isdisjoint(map(canonicalize_name, packages[name]))} == set()
 
 
 def test_every_dependency_is_pinned_within_its_bounds():
