@@ -33,7 +33,8 @@ SHAPE = record(
     friction=VEC2,  # The static coefficient comes first, and then the dynamic one.
     friction_rule=INT,
     priority=INT,
-    frictionless=INT,
+    condim=INT,
+    levers=VEC2,  # The coefficient of spinning comes first, and then that of rolling.
     first_friction_pair=INT,
     friction_pairs=INT,
     rolling_friction=REAL,
@@ -46,7 +47,7 @@ SHAPE = record(
     first_pair=INT,
     leaf=INT,  # This is its place in the tree of shapes.
 )
-FRICTION_PAIR = record(other=INT, friction=REAL)
+FRICTION_PAIR = record(other=INT, friction=REAL, levers=VEC2)
 """The friction that is stated between a shape and one other. Both shapes have such a row."""
 VERTEX = record(point=VEC3, first_edge=INT, edges=INT, visited=INT)
 EDGE = record(to=INT, normal=VEC3)

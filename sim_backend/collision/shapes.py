@@ -33,7 +33,8 @@ _SURFACE = [
     "friction",
     "friction_rule",
     "priority",
-    "frictionless",
+    "condim",
+    "levers",
     "rolling_friction",
     "restitution",
     "spring",
@@ -63,8 +64,8 @@ def _primitive(geometry: Box | Sphere | Cylinder | Capsule) -> tuple[int, tuple[
 
 
 def _surface(it: Surface) -> tuple[object, ...]:
-    friction = (it.static_friction, it.dynamic_friction), FRICTION_RULES[it.friction_rule], it.priority, it.frictionless
-    return *friction, it.rolling_friction, it.restitution, it.spring, it.damper
+    friction = (it.static_friction, it.dynamic_friction), FRICTION_RULES[it.friction_rule], it.priority
+    return *friction, it.condim, it.levers, it.rolling_friction, it.restitution, it.spring, it.damper
 
 
 def _fill_friction_pairs(tables: TableSet, surfaces: Sequence[Surface]) -> None:
@@ -74,7 +75,8 @@ def _fill_friction_pairs(tables: TableSet, surfaces: Sequence[Surface]) -> None:
         labelled[surface.label].append(index)
     for index, surface in enumerate(surfaces):
         for label, friction in surface.pairs:
-            rows += [(a, b, friction) for other in labelled[label] for a, b in ((index, other), (other, index))]
+            ends = (it for other in labelled[label] for it in ((index, other), (other, index)))
+            rows += [(a, b, friction.sliding, (friction.spinning, friction.rolling)) for a, b in ends]
     counts = np.bincount(np.array([it[0] for it in rows], dtype=int), minlength=len(surfaces))
     tables["shapes"]["first_friction_pair"], tables["shapes"]["friction_pairs"] = counts.cumsum() - counts, counts
     tables["friction_pairs"] = np.array([it[1:] for it in sorted(rows)], r.FRICTION_PAIR)

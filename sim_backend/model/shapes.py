@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -122,13 +122,25 @@ GROUND_LABEL = "/ground"
 """In `Surface.pairs`, this stands for the ground of whatever scene the shape is in."""
 
 
+class Friction(NamedTuple):
+    """The coefficients of a contact. The last two are torques per newton of normal force, in metres."""
+
+    sliding: float
+    spinning: float
+    rolling: float
+
+    def within(self, condim: int) -> Friction:
+        """Return the coefficients that act in a contact with this `Surface.condim`."""
+        return Friction(*(it if condim >= least else 0.0 for it, least in zip(self, (3, 4, 6), strict=True)))
+
+
 class Surface(Struct, frozen=True):
     """How a shape behaves in contact."""
 
     static_friction: float = 0.3
     dynamic_friction: float = 0.3
     rolling_friction: float = 0.0
-    """This is the torque that resists rolling, per newton of normal force, in metres."""
+    """This is the torque that resists rolling, and also spinning, per newton of normal force, in metres."""
     restitution: float = 0.3
     spring: float = 0.0
     """This is the contact stiffness in N/m. Zero is rigid."""
@@ -136,11 +148,13 @@ class Surface(Struct, frozen=True):
     friction_rule: FrictionRule = "mean"
     priority: int = 0
     """Of two surfaces with different priorities, the higher one alone decides the friction."""
-    frictionless: bool = False
-    """A contact has no friction if all the surfaces that decide it have this. It is MuJoCo's `condim` of 1."""
+    condim: int = 3
+    """The greatest among the deciding surfaces counts: 1 has no friction, 3 resists sliding, 4 spinning, 6 rolling."""
+    levers: tuple[float, float] = (0.005, 0.0001)
+    """These are MuJoCo's torsional and rolling coefficients, in metres. They act only where `condim` says so."""
     label: str = ""
     """The `pairs` of other surfaces know this one by this name."""
-    pairs: tuple[tuple[str, float], ...] = ()
+    pairs: tuple[tuple[str, Friction], ...] = ()
     """Each is another surface's label and the friction against it, which overrides every rule. One side states it."""
 
 

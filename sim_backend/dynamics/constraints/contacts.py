@@ -3,7 +3,7 @@
 Normal:    p ≥ 0,  gap + h·u ≥ 0,  and one of the two is an equality.
 Rebound:   u ≥ restitution·(speed of approach), in the substep after an impact.
 Friction:  |p_t| ≤ μ·p, against the slip. μ is the dynamic coefficient while the point slides, and else the static one.
-Rolling:   the torques against rolling and against spinning are each at most `rolling_friction` times the sum of p.
+Rolling:   the torques against rolling and against spinning are each at most their own lever times the sum of p.
 
 The rows carry their impulses from step to step, so nothing sinks or creeps. A soft surface is a spring and a damper.
 """
@@ -60,19 +60,45 @@ def combined_friction(rule: int, mine: float, theirs: float) -> float:
     return min(mine, theirs) if rule == LESSER else mine * theirs if rule == PRODUCT else math.sqrt(mine * theirs)
 
 
+@inlined
+def _stated_row(s: Tables, pair: Row) -> int:
+    """Return the row of `friction_pairs` that holds for two shapes, or -1."""
+    b, found = s.shapes[pair.b], -1
+    for index in range(b.first_friction_pair, b.first_friction_pair + b.friction_pairs):
+        if s.friction_pairs[index].other == pair.a:
+            found = index
+    return found
+
+
 @kernel
 def _pair_friction(s: Tables, pair: Row, which: int) -> float:
     """Return the static (0) or dynamic (1) coefficient between two shapes."""
-    a, b = s.shapes[pair.a], s.shapes[pair.b]
-    for index in range(b.first_friction_pair, b.first_friction_pair + b.friction_pairs):
-        if s.friction_pairs[index].other == pair.a:
-            return float(s.friction_pairs[index].friction)
+    a, b, stated = s.shapes[pair.a], s.shapes[pair.b], _stated_row(s, pair)
+    if stated >= 0:
+        return float(s.friction_pairs[stated].friction)
     if a.priority != b.priority:
         higher = s.shapes[pair.a if a.priority > b.priority else pair.b]
-        return 0.0 if higher.frictionless else float(higher.friction[which])
-    if a.frictionless and b.frictionless:
+        return 0.0 if higher.condim == 1 else float(higher.friction[which])
+    if max(a.condim, b.condim) == 1:
         return 0.0
     return combined_friction(max(a.friction_rule, b.friction_rule), a.friction[which], b.friction[which])
+
+
+@kernel
+def _pair_lever(s: Tables, pair: Row, which: int) -> float:
+    """Return the greatest torque against spinning (0) or rolling (1) between two shapes, per unit of normal force."""
+    a, b, stated = s.shapes[pair.a], s.shapes[pair.b], _stated_row(s, pair)
+    if stated >= 0:
+        return float(s.friction_pairs[stated].levers[which])
+    least_condim = 6 if which else 4
+    if a.priority != b.priority:
+        higher = s.shapes[pair.a if a.priority > b.priority else pair.b]
+        return float(higher.levers[which] if higher.condim >= least_condim else higher.rolling_friction)
+    lever = float(a.rolling_friction * math.sqrt(b.friction[0]) + b.rolling_friction * math.sqrt(a.friction[0]))
+    if max(a.condim, b.condim) < least_condim:
+        return lever
+    rule = max(a.friction_rule, b.friction_rule)  # The product of two levers would be no length.
+    return max(lever, combined_friction(GREATER if rule == PRODUCT else rule, a.levers[which], b.levers[which]))
 
 
 @inlined
@@ -115,8 +141,10 @@ def add_contacts(s: Tables, pair: Row) -> None:
     curve = scale(cross(spin_a if dot(spin_a, spin_a) < dot(spin_b, spin_b) else spin_b, sub(vel_b, vel_a)), -h / 2)
     for index in range(count):
         _add_point(s, pair, s.contacts[pair.first_found + index], add(from_a, s.patch[index].on_a), curve)
-    if count and (shape_a.rolling_friction > 0 or shape_b.rolling_friction > 0):
-        _add_rolling(s, pair)
+    if count:
+        spinning, rolling = _pair_lever(s, pair, 0), _pair_lever(s, pair, 1)
+        if spinning > 0 or rolling > 0:
+            _add_rolling(s, pair, spinning, rolling)
 
 
 @kernel
@@ -188,11 +216,9 @@ def aim_contact(s: Tables, pair: Row, contact: Row) -> None:
 
 
 @kernel
-def _add_rolling(s: Tables, pair: Row) -> None:
+def _add_rolling(s: Tables, pair: Row, spinning: float, rolling: float) -> None:
     control, shape_a, shape_b = s.control[0], s.shapes[pair.a], s.shapes[pair.b]
     a, b, first = s.bodies[shape_a.body], s.bodies[shape_b.body], s.contacts[pair.first_found]
-    lever = shape_a.rolling_friction * math.sqrt(shape_b.friction[0])
-    lever += shape_b.rolling_friction * math.sqrt(shape_a.friction[0])
     normal, u, v = basis(first.normal)
     pair.rolling_row, load = control.rows, 0.0
     for index in range(pair.first_found, pair.first_found + pair.found):
@@ -204,7 +230,7 @@ def _add_rolling(s: Tables, pair: Row) -> None:
         add_body(row, b, ZERO, row.direction)
         row.base, row.carried, row.slack = control.kick * dot(pair.rolling_torque, row.direction), 1, _SLACK / b.radius
         if k % 2:
-            lead = s.rows[control.rows - 2]
+            lead, lever = s.rows[control.rows - 2], rolling if k == 1 else spinning
             make_friction(lead, row, first.row, pair.found, lever)
             lead.high = lever * load
             set_duals(lead, row, lead.base, row.base)

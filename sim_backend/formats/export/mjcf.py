@@ -314,7 +314,7 @@ class _MjcfWriter:
             self._option.set("integrator", "discrete")
             losses.add('Its loops and gears rely on the "discrete" integrator, which older versions of MuJoCo lack.')
         if any(shape.collision for body in model.bodies for shape in body.shapes):
-            losses.add("Surfaces keep their sliding and rolling friction only.")
+            losses.add("Surfaces keep their sliding, spinning and rolling friction only.")
         losses.add_parts(model, ("gravity", "ground", "gears", "cameras", "lights", "contact_groups", "targets"))
         written = ("pose", "mass", "center", "inertia", "dynamical", "root", "shapes", "meets_ground")
         losses.add_settings(model.body.items(), written)

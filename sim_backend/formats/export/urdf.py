@@ -223,7 +223,7 @@ class _UrdfWriter:
                 add(gazebo, tag).text = f"{max(frictions):.12g}"
         if len(frictions) > 1:
             self.losses.add("A link has one friction, which is the greatest of its shapes': {}.", body.path)
-        if any(it.friction_rule == "greater" or it.priority or it.frictionless or it.pairs for it in surfaces):
+        if any(it.friction_rule == "greater" or it.priority or it.condim == 1 or it.pairs for it in surfaces):
             self.losses.add("MuJoCo's rules of friction are left out, so it is kept only on the ground: {}.", body.path)
 
     @staticmethod

@@ -220,16 +220,13 @@ def _note_the_rest(source: CompiledModel) -> None:
         ("The damping, friction and armature of a free joint are left out: {}.", damped),
     ):
         source.note(sentence, (name_of(m.body(int(it)), "body") for it in np.flatnonzero(chosen)), "body")
-    pair_friction = m.pair_friction * (m.pair_dim > 1)[:, None]
+    first, second, _, first_rolling, second_rolling = m.pair_friction.T
+    directional = (m.pair_dim > 1) & (first != second) | (m.pair_dim == 6) & (first_rolling != second_rolling)
     for sentence, kind, chosen in (
-        ("Friction against spinning and rolling (condim 4 or 6) differs from MuJoCo's: {}.", "geom", m.geom_condim > 3),
         ("Adhesion is left out: {}.", "geom", m.geom_adhesion != 0),
         ("A surface's own velocity is left out: {}.", "geom", m.geom_surfacevel.any(axis=1)),
-        (
-            "A pair keeps only its first coefficient of sliding friction, in every direction: {}.",
-            "pair",
-            (pair_friction[:, 0] != pair_friction[:, 1]) | (m.pair_dim > 3) | (m.pair_adhesion != 0),
-        ),
+        ("A pair's adhesion is left out: {}.", "pair", m.pair_adhesion != 0),
+        ("A pair has its first coefficients of sliding and of rolling in every direction: {}.", "pair", directional),
     ):
         source.note(sentence, (name_of(getattr(m, kind)(int(it)), kind) for it in np.flatnonzero(chosen)), kind)
     medium = [it for it in ("density", "viscosity", "wind") if np.any(getattr(m.opt, it))]

@@ -22,6 +22,7 @@ from sim_backend.model.shapes import (
     Box,
     Capsule,
     Cylinder,
+    Friction,
     FrictionRule,
     Geometry,
     Mesh,
@@ -58,12 +59,12 @@ class GeomReader:
         planes = np.flatnonzero(m.geom_type == _GEOM.mjGEOM_PLANE).tolist()
         level = (it for it in planes if d.geom_xmat[it, 8] > 1 - 1e-9 and not m.body_weldid[m.geom_bodyid[it]])
         self._floor = next(level, None)
-        self._pairs = defaultdict[int, list[tuple[str, float]]](list)
+        self._pairs = defaultdict[int, list[tuple[str, Friction]]](list)
         for pair, ends in enumerate(zip(m.pair_geom1.tolist(), m.pair_geom2.tolist(), strict=True)):
             # The geom states a pair with the floor, so that it holds on the ground of a scene too.
             geom, other = ends[::-1] if ends[0] == self._floor else ends
-            friction = self._overridden(m.pair_friction[pair])[0] * (m.pair_dim[pair] > 1)
-            self._pairs[geom].append((self._label(other), float(friction)))
+            friction = self._friction(m.pair_friction[pair]).within(m.pair_dim[pair])
+            self._pairs[geom].append((self._label(other), friction))
 
     @property
     def ground(self) -> Ground | None:
@@ -126,22 +127,22 @@ class GeomReader:
     def _label(self, geom: int) -> str:
         return GROUND_LABEL if geom == self._floor else f"{self._robot}/{geom}" if geom in self._paired else ""
 
-    def _overridden(self, friction: FloatArray) -> list[float]:
-        """Return a contact's five coefficients: two of sliding, one of spinning and two of rolling."""
+    def _friction(self, five: FloatArray) -> Friction:
+        """Read a contact's five coefficients: two of sliding, one of spinning and two of rolling."""
         overrides = self._m.opt.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE
-        return [float(it) for it in (self._m.opt.o_friction if overrides else friction)]
+        return Friction(*(self._m.opt.o_friction if overrides else five)[[0, 2, 3]].tolist())
 
     def _surface(self, geom: int) -> Surface:
         m = self._m
-        sliding, _, _, rolling, _ = self._overridden(m.geom_friction[geom, [0, 0, 1, 2, 2]])
+        sliding, spinning, rolling = self._friction(m.geom_friction[geom, [0, 0, 1, 2, 2]])
         return Surface(
             sliding,
             sliding,
-            rolling if m.geom_condim[geom] == 6 else 0.0,
             restitution=0.0,
             friction_rule=_FRICTION_RULES[int(m.opt.fricmix)],
             priority=int(m.geom_priority[geom]),
-            frictionless=bool(m.geom_condim[geom] == 1),
+            condim=int(m.geom_condim[geom]),
+            levers=(spinning, rolling),
             label=self._label(geom),
             pairs=tuple(self._pairs[geom]),
         )

@@ -126,7 +126,6 @@ def test_what_a_flag_turns_off_is_off_as_in_mujoco(write, option):
 @pytest.mark.parametrize(
     ("more", "geom"),
     [
-        ("", 'name="it" condim="4"'),
         ("", 'name="it" adhesion="2"'),
         ("", 'name="it" surfacevel="1 0 0 0 0 0"'),
         ('<contact><pair name="it" geom1="ga" geom2="gb" friction="1 .1"/></contact>', 'name="ga"'),

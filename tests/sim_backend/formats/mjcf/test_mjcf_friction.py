@@ -98,3 +98,73 @@ def test_an_export_keeps_the_friction_of_every_rule(sim, write, tmp_path, rule, 
     assert our_friction(sim, write("s.xml", scene)) == pytest.approx(friction, abs=0.005)
     export_mjcf(sim.model, tmp_path / "out.xml")
     assert mujocos_friction(tmp_path / "out.xml") == pytest.approx(friction)
+
+
+ROUGH, SMOOTH = 'friction="1 .006 .004"', 'friction=".25 .003 .002"'
+TURNING = {
+    "condim 6 on both": (f'condim="6" {ROUGH}', f'condim="6" {ROUGH}', ""),
+    "condim 6 on the ball": (f'condim="6" {ROUGH}', 'friction=".25"', ""),
+    "condim 4": (f'condim="4" {ROUGH}', "", ""),
+    "condim 3": (ROUGH, ROUGH, ""),
+    "the floor has the greater levers": (f'condim="6" {SMOOTH}', f'condim="1" {ROUGH}', ""),
+    "the floor has the default levers": (f'condim="6" {SMOOTH}', "", ""),
+    "the ball has priority": (f'condim="4" priority="1" {SMOOTH}', f'condim="6" {ROUGH}', ""),
+    "the floor has priority": (f'condim="6" {ROUGH}', 'priority="1"', ""),
+    "a pair": (ROUGH, "", PAIR.format('condim="6" friction="1 1 .002 .003 .003"')),
+    "a pair with condim 4": (f'condim="6" {ROUGH}', "", PAIR.format('condim="4" friction="1 1 .002 .003 .003"')),
+    "the geometric mean": (f'condim="6" {ROUGH}', SMOOTH, '<option fricmix="geometric"/>'),
+    "the lesser": (f'condim="6" {ROUGH}', SMOOTH, '<option fricmix="min"/>'),
+    "an override": ('condim="6"', "", '<option o_friction="1 1 .002 .003 .003"><flag override="enable"/></option>'),
+}
+
+
+def ball(attributes, floor, more):
+    return f"""<mujoco><option gravity="0 0 -10" cone="elliptic"/>{more}<worldbody>{FLOOR.format(floor)}
+      <body name="b" pos="0 0 .1"><freejoint/><geom name="plate" size=".1" {attributes}/></body></worldbody></mujoco>"""
+
+
+def mujocos_levers(file):
+    """Return the torsional and rolling coefficients that MuJoCo's solver is given for the ball's contact."""
+    m = mujoco.MjModel.from_xml_path(str(file))
+    d = mujoco.MjData(m)
+    d.qpos[2] -= 1e-4
+    mujoco.mj_forward(m, d)
+    (contact,) = d.contact
+    return contact.friction[2] * (contact.dim >= 4), contact.friction[3] * (contact.dim == 6)
+
+
+def our_levers(sim, file, body="b"):
+    """Return the levers from how a ball slows. Its inertia is 0.4·m·r² as it spins, and 1.4·m·r² as it rolls."""
+    sim.load(file)
+    levers = []
+    for vel, angvel, inertia in (((0, 0, 0), (0, 0, 20), 0.4), ((2, 0, 0), (0, 20, 0), 1.4)):
+        sim.set(f"{body}.vel", vel)
+        sim.set(f"{body}.angvel", angvel)
+        sim.advance(1)
+        levers.append((20 - math.hypot(*sim.get(f"{body}.angvel"))) * inertia * 0.1**2 / 10)
+    return levers
+
+
+@pytest.mark.parametrize("case", TURNING)
+def test_a_ball_spins_and_rolls_with_mujocos_friction_and_is_exported_with_it(sim, write, tmp_path, case):
+    file = write("ball.xml", ball(*TURNING[case]))
+    assert our_levers(sim, file) == pytest.approx(mujocos_levers(file), abs=2e-5)
+    export_mjcf(sim.model, tmp_path / "again.xml")
+    assert mujocos_levers(tmp_path / "again.xml") == pytest.approx(mujocos_levers(file))
+
+
+@pytest.mark.parametrize("case", ["condim 4", "the floor has the default levers", "a pair"])
+def test_a_ball_turns_on_the_ground_of_a_scene_as_on_mujocos_default_floor(sim, write, case):
+    robot = write("ball.xml", ball(*TURNING[case]))
+    scene = write("s.xml", '<scene up="z"><ground/><gravity accel="0 0 -10"/><robot source="ball.xml"/></scene>')
+    assert our_levers(sim, scene, "ball/b") == pytest.approx(mujocos_levers(robot), abs=2e-5)
+
+
+def test_a_materials_rolling_friction_resists_spinning_too_and_is_exported_so(sim, write, tmp_path):
+    scene = """<scene up="z"><ground/><gravity accel="0 0 -10"/>
+      <body name="b" trn="0 0 0.1" auto_mass="true"><connector name="c"/><sphere name="s" radius="0.1"/>
+        <pmat name="p" density="500" static_friction="1" dynamic_friction="1" rolling_friction="2mm"/>
+        <attach connector="c" shape="s" pmat="p"/></body></scene>"""
+    assert our_levers(sim, write("s.xml", scene)) == pytest.approx((0.002, 0.002), abs=2e-5)
+    export_mjcf(sim.model, tmp_path / "out.xml")
+    assert mujocos_levers(tmp_path / "out.xml") == pytest.approx((0.002, 0.002))
