@@ -60,14 +60,13 @@ class DriveReader:
         return (replace(axis, name="z") if m.jnt_type[joint] == _JOINT.mjJNT_SLIDE else axis,)
 
     def _spring(self, joint: int) -> None:
-        """Give a joint's own spring to its drive, unless an actuator has that."""
+        """Give a joint's own spring to its drive, unless an actuator has the drive's spring or limits its force."""
         m, name = self._m, name_of(self._m.joint(joint), "joint")
         if not (stiffness := float(m.jnt_stiffness[joint])):
             return
-        if joint in self._actuated:
-            self._source.note(
-                "An axis has one drive, so the stiffness of a servo's joint is left out: {}.", [name], "joint"
-            )
+        if self.axes[joint][0].spring or self.axes[joint][0].flim < math.inf:
+            sentence = "A joint's stiffness is left out if its servo holds a position or has a force limit: {}."
+            self._source.note(sentence, [name], "joint")
             return
         ball = len(self.axes[joint]) > 1
         self._change(joint, spring=stiffness, targetpos=0.0 if ball else float(m.qpos_spring[m.jnt_qposadr[joint]]))

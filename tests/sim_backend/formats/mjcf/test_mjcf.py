@@ -137,6 +137,32 @@ def test_a_setting_that_acts_otherwise_here_is_reported(write, more, geom):
     assert problem.message.endswith(": it.")
 
 
+SPRUNG = """<mujoco><option timestep=".0002"/><worldbody><body>
+  <joint name="it" type="slide" stiffness="40" springref=".1"/><geom size=".1" mass="1"/>
+</body></worldbody><actuator>{}</actuator></mujoco>"""
+
+
+def test_a_joints_spring_acts_beside_a_velocity_servo_as_in_mujoco(write):
+    text = SPRUNG.format('<velocity joint="it" kv="3"/>')
+    m = mujoco.MjModel.from_xml_string(text)
+    d = mujoco.MjData(m)
+    d.ctrl = 0.5
+    with Simulation() as sim:
+        sim.load(file := write("sprung.xml", text))
+        assert not read(file).robots[0].report.assumed
+        sim.set("it.targetvel", 0.5)
+        for _ in range(5):
+            mujoco.mj_step(m, d, 1000)
+            sim.advance(0.2)
+            assert sim.get("it.pos") == pytest.approx(d.qpos[0], abs=0.002)
+
+
+@pytest.mark.parametrize("servo", ['<position joint="it"/>', '<velocity joint="it" forcerange="-1 1"/>'])
+def test_a_spring_that_the_drive_cannot_take_is_reported(write, servo):
+    (problem,) = read(write("sprung.xml", SPRUNG.format(servo))).robots[0].report.assumed
+    assert "stiffness is left out" in problem.message
+
+
 def test_a_file_without_a_floor_gets_a_ground_only_for_a_free_body(write):
     text = '<mujoco><worldbody><body>{}<geom size=".05" pos=".5 0 0"/></body></worldbody></mujoco>'
     assert read(write("ball.xml", text.format("<freejoint/>"))).ground
