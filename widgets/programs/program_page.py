@@ -305,6 +305,9 @@ class ProgramPage(QWidget):
             return "", ""
         if self._runs.outdated:
             return f"{result.seconds:.2f} s, before the last edit", "faint"
+        ran, state = result.program.split(" and "), self._state
+        if state.program_name not in ran and any(it.path in ran for it in state.model.programs):
+            return f"{result.seconds:.2f} s, from the run of {result.program}", "faint"
         count = len(result.collisions)
         verdict = counted(count, "collision") if count else result.reason or "no collisions"
         return f"Cycle {result.seconds:.2f} s, {verdict}", "strong" if result.ok else "error"

@@ -162,6 +162,12 @@ def test_a_suction_cup_lifts_a_plate_while_a_second_robot_runs_its_own_program(u
     assert user.pose("plate")[2] == pytest.approx(0.11, abs=0.01)
     assert user.pose("panda/panda_grasptarget")[2] == pytest.approx(0.3, abs=0.01)
 
+    assert me.page.summary.text().startswith("Cycle")
+    alone = me.run()
+    me.page.robots.setFocus()
+    user.press("Up")
+    user.wait(lambda: me.page.summary.text() == f"{alone.seconds:.2f} s, from the run of {alone.program}")
+
 
 def test_one_click_checks_the_cables_over_the_program(user, opened):
     ends = '<node trn="-0.5 0 0.5"/><node trn="-0.8 0 0.5" length="0.35"/>'
