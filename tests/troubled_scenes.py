@@ -57,13 +57,16 @@ CONTRADICTION = _scene("""
 <hinge name="in" sock="frame/c" plug="pinion/c" range="-0.1 0.1"/>
 <hinge name="out" sock="frame/c" plug="wheel/c" range="1 2" pos="1"/>
 <gear up="in" down="out" type="pos"/>""")
-# A limp cord of 20 mm segments carries a load through a ring.
+# A limp cord of 20 mm segments is drawn over a thin steel cable by the heavier of two loads.
 COARSE = _scene(
     material(young="1kPa", young_stretch="100MPa")
-    + body("ring", (0, 1, 0))
-    + body("post", (1, 1, 0))
-    + body("load", (0, 0.5, 0), 5)
-    + cable(fixed("post") + fixed("ring", "slide") + fixed("load"), segment_length=0.02)
+    + '<cable_material name="steel" young="200GPa" density="7800"/>'
+    + body("near", (0, 2, -0.1), rot="1 0 0 0")
+    + body("far", (0, 2, 0.1), rot="1 0 0 0")
+    + cable(fixed("near", "lock") + fixed("far", "lock"), "rail", friction=0).replace('"stuff"', '"steel"')
+    + body("light", (-0.7, 1.5, 0), 4, more='linear_damping="10"')
+    + body("load", (0.2, 1.8, 0), 6, more='linear_damping="10"')
+    + cable(fixed("light") + through([(0, 2.015, 0)]) + fixed("load"), segment_length=0.02)
 )
 
 SCENES = {

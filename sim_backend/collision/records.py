@@ -75,6 +75,19 @@ CONTACT_POINT = record(on_a=VEC3, on_b=VEC3, normal=VEC3, gap=REAL, score=REAL)
 """The normal points from shape a to shape b, and the gap is negative where they overlap."""
 PROBE = record(share=REAL, distance=REAL, normal=VEC3, key=INT, height=REAL)
 """How a place on a cable's segment, `share` of the way along it, stands towards a shape."""
+PEGS = 10
+ROUNDING = record(
+    points=array(VEC3, 3),  # The surface has these points and normals beneath the two ends and the nearest place.
+    normals=array(VEC3, 3),
+    distance=REAL,
+    mean_radius=REAL,  # This is that of the circle which touches it there.
+    axis=VEC3,  # The stretch goes anticlockwise round this.
+    outward=VEC3,
+    count=INT,
+    pegs=array(VEC3, PEGS),  # Each is a point of a peg's axis.
+    radius=REAL,
+)
+"""The pegs that a stretch of cable is bent round (`roundings.py`)."""
 
 LAYOUT = {
     "shapes": SHAPE,
@@ -89,6 +102,15 @@ LAYOUT = {
     "face_vertices": INT,
     "patch": CONTACT_POINT,
     "probes": PROBE,
+    "roundings": ROUNDING,
     "near_triangles": INT,
 }
-SCRATCH_ROWS = {"convexes": 2, "simplex": 4, "polygons": 160, "face_vertices": 256, "patch": 128, "probes": 12}
+SCRATCH_ROWS = {
+    "convexes": 2,
+    "simplex": 4,
+    "polygons": 160,
+    "face_vertices": 256,
+    "patch": 128,
+    "probes": 12,
+    "roundings": 1,
+}

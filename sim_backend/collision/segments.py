@@ -163,6 +163,13 @@ def probe_mesh(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3) -> int:
     return count
 
 
+@inlined
+def probe_segment(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3) -> int:
+    if shape.kind >= HULL:
+        return probe_mesh(s, shape, near, start, end)
+    return probe_primitive(shape, start, end, s.probes)
+
+
 @kernel
 def nearest_point(s: Tables, shape: Row, near: int, point: Vec3) -> Vec3:
     """Return the nearest point of a shape's surface. For a mesh, the first `near` rows of `near_triangles` count."""

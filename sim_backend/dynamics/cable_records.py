@@ -6,8 +6,8 @@ and in a wire it is the speed at which rope runs through it.
 
 from __future__ import annotations
 
-from sim_backend.collision.records import BOUNDS
-from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, array, record
+from sim_backend.collision.records import BOUNDS, PEGS
+from sim_backend.native.layout import INT, QUAT, REAL, VEC2, VEC3, VEC6, array, record
 
 BALL, LOCK, GRIP, PULL = range(4)
 """Kinds of fixing."""
@@ -58,6 +58,12 @@ POINT = record(
     earlier_force=QUAT,
     force_memory=QUAT,
     pull=VEC3,
+    bow=REAL,  # Its segment is this much longer than its chord, since it is bent round `wrap_shape` (`wraps.py`).
+    easing=REAL,  # The part of it that no motion accounts for is being taken up at this speed.
+    usual_tension=REAL,  # This is its segment's mean tension of late.
+    lift=VEC3,  # Its chord cuts so deep that the shape is looked for from this far outside it.
+    wrap_shape=INT,
+    wrenches=array(VEC6, 3),  # These are to that shape's body what the three forces above are to the point.
     # The following describe the segment that starts here. A cable's last point has none, and a `length` of 0.
     mass=REAL,
     spin=REAL,
@@ -73,6 +79,9 @@ POINT = record(
     tangent=VEC3,
     span=REAL,
     start_span=REAL,
+    trial_bow=REAL,
+    trial_easing=REAL,
+    wrap=INT,  # This is its segment's row of `wraps`, or -1.
     trial_tension=REAL,
     trial_strain=VEC3,
     known_force=QUAT,
@@ -126,12 +135,46 @@ TOUCH = record(
     normal=VEC3,
     gap=REAL,
     load=REAL,
+    earlier_load=REAL,  # It bore this in the substep before.
+    elastic=REAL,  # Its spring alone bears this, of which a contact that is `parting` gives back only the `load`.
+    parting=INT,
     friction=VEC3,
     slipping=INT,  # This is 1 for a creep, and 2 for a slide that has dynamic friction.
     slip=REAL,
     row=INT,
 )
 """A contact of a cable's segment."""
+WRAP = record(
+    segment=INT,
+    shape=INT,
+    distance=REAL,
+    count=INT,
+    pegs=array(VEC3, PEGS),  # These and the two directions are as in a rounding, but in the frame of the shape's body.
+    direction=VEC3,
+    outward=VEC3,
+    radius=REAL,  # The cable's centre line goes round each peg at this radius.
+    stiffening=REAL,  # The cable's stiffness resists the bow as much as this extra tension would.
+    unexplained=REAL,  # This much of the bow does not count yet.
+    touch=INT,
+    friction=REAL,
+    last=VEC6,  # This was the wrench on the body in the last substep, and `known` is the past's part of the next.
+    known=VEC6,
+    # The following describe the trial, in world axes. Each pair is for the segment's two ends.
+    taut=INT,
+    axis=VEC3,
+    centres=array(VEC3, 2),
+    levers=array(VEC3, 2),
+    tangents=array(VEC3, 2),
+    normals=array(VEC3, 2),
+    legs=VEC2,
+    chord=VEC3,
+    span=REAL,
+    length=REAL,
+    shortest=VEC2,  # These are the shortest that its legs have been.
+    tension=REAL,
+    wrench=VEC6,
+)
+"""A cable's segment that is bent round a shape, within one substep."""
 ELEMENT = record(
     kind=INT,
     centre=VEC3,  # This is in the body's frame. A sheave's pinned point lies at `bearing` round its connector's z.
@@ -177,6 +220,11 @@ FIXING = record(
     torque=VEC3,
     peak_force=REAL,  # This is the greatest in any substep of the last step.
     slid=REAL,
+    limpness=REAL,  # These two shape the curve that a guide holds (`guides.py`).
+    half_turn=REAL,
+    ring=VEC3,  # This is where the guide holds that curve in this substep.
+    misfit=VEC3,  # The curve was laid this far from the ring, `age` steps ago.
+    age=REAL,
     first_row=INT,
     rows=INT,
     arm=VEC3,

@@ -1,6 +1,7 @@
 """Finding where a cable or a wire runs round a bend that is too tight for its segments.
 
-It then catches as a chain does on a small sprocket, and drags more than it should.
+It then catches as a chain does on a small sprocket. A cable's segments that wrap a shape, and a wire's points that ride
+on one, do not. That leaves the bends round another cable, and those in a groove.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ _RUNNING = 0.005
 
 
 def coarse_bends(tables: SolverTables) -> list[tuple[int, int, float, float]]:
-    """Return the row of each cable or wire that has one, the body that it runs round, the place, and the angle."""
+    """Return the row of each cable or wire that has one, the member that it runs round, the place, and the angle."""
     found, least_slip = [], _RUNNING * float(tables.control["step"])
     for row, cable in enumerate(tables["cables"]):
         first = int(cable["first"])
@@ -27,14 +28,12 @@ def coarse_bends(tables: SolverTables) -> list[tuple[int, int, float, float]]:
         taut = segments["tension"] > _TAUT * STANDARD_GRAVITY * cable["mass"]
         if not taut.any():
             continue
-        bodies = np.where(segments["slip"] > least_slip, segments["touched"], -1)
-        for guide in tables["fixings"][cable["first_fixing"] :][: cable["fixings"] if cable["guides"] else 0]:
-            if guide["slides"] and guide["on"]:
-                bodies[guide["point"] - first] = guide["body"]
-        counted = taut & (bodies >= 0) & (bodies < len(tables["bodies"])) & (segments["flows"] == 0)
+        members = np.where(segments["slip"] > least_slip, segments["touched"], -1)
+        chorded = segments["flows"] == 0 if cable["wire"] else segments["wrap_shape"] < 0
+        counted = taut & (members >= 0) & chorded
         cosines = np.where(counted[1:], (segments["tangent"][:-1] * segments["tangent"][1:]).sum(axis=1), 1.0)
         if cosines.min(initial=1.0) < np.cos(WIDEST_BEND):
             at = int(cosines.argmin())
             angle = float(np.arccos(max(cosines[at], -1.0)))
-            found.append((row, int(bodies[at + 1]), float(segments["place"][at + 1]), angle))
+            found.append((row, int(members[at + 1]), float(segments["place"][at + 1]), angle))
     return found

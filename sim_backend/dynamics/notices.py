@@ -134,7 +134,7 @@ class Watch(Struct):
             message = (
                 f'"{path}" runs round {_listed([body]) if body else "the ground"} at {time:.3f} s, {place:.3g} m from '
                 f"its start, and turns by {math.degrees(angle):.0f}° at one point. It catches there as a chain would, "
-                f"so its drag is too high. {remedy}"
+                f"so its tension there is uncertain. {remedy}"
             )
             self._tell("coarse", [path], time, _origin(tables.model, path), message)
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from sim_backend.collision import records as geometry
 from sim_backend.collision.records import BOUNDS, PATCH_POINTS
-from sim_backend.dynamics.cable_records import CABLE, FIXING, FLUID, POINT, TOUCH
+from sim_backend.dynamics.cable_records import CABLE, FIXING, FLUID, POINT, TOUCH, WRAP
 from sim_backend.native.layout import (
     BYTE,
     INDEX,
@@ -43,6 +43,9 @@ PULLING = 6
 
 ROUGH_GRAVITY = 10.0
 """Tolerances and thresholds are scaled by weights at this gravity, in m/s², whatever that of the scene."""
+
+USUAL_STEP = 1 / 240
+"""Some stiffnesses and tolerances are scaled by this time, in seconds, so that a shorter step solves the same model."""
 
 MATRIX3 = array(VEC3, 3)
 
@@ -79,6 +82,7 @@ CONTROL = record(
     first_touch=INT,  # Later rows are the contacts of cables.
     contacts=INT,
     touches=INT,
+    wraps=INT,
     searches=INT,
     heap=INT,
     loops=INT,
@@ -407,9 +411,11 @@ LAYOUT = {
     "hits": INT,
     "trial_touches": TOUCH,
     "found_touches": TOUCH,
+    "wraps": WRAP,
     "contacts": CONTACT,
     "nodes": NODE,
     "rows": ROW,
+    "spare_rows": ROW,  # This serves to add to the matrix what is no row of the solve.
     # These have six reals a node.
     "velocity": REAL,
     "residual": REAL,

@@ -82,8 +82,7 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
         _nearer_beyond(s, mine, a, normal) or _nearer_beyond(s, theirs, b, negated(normal))
     ):
         return
-    other, stiffness = s.cables[o.cable], min(p.contact_stiffness, o.contact_stiffness)
-    touch = open_touch(s, mine, -1 - theirs, 0, basis(normal), gap, stiffness, other.friction, other.friction_rule)
+    touch = open_touch(s, mine, -1 - theirs, 0, basis(normal), gap)
     touch.share, touch.gap = a, gap
     for at in range(touch.row, touch.row + 3):
         row = s.rows[at]

@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import GRIP, LOCK, PULL
-from sim_backend.dynamics.cables.guides import add_guide, bend_guide
+from sim_backend.dynamics.cables.guides import add_guide, bend_guide, settle_guide, steady_guide
 from sim_backend.dynamics.cables.rod import yielded
 from sim_backend.dynamics.cables.segment_rows import add_place, add_turn
 from sim_backend.dynamics.constraints.rows import add_body, open_row
@@ -95,6 +95,8 @@ def add_fixings(s: Tables, member: Row) -> None:
             if _has_segment(s, f, side):
                 _add_half_hinge(s, f, body, frame, side)
         f.rows, index = control.rows - f.first_row, s.next_fixing[index]
+        if f.slides:
+            steady_guide(s, f, body)
 
 
 @kernel
@@ -166,6 +168,8 @@ def record_fixings(s: Tables, member: Row) -> None:
                 _, strain, stiffness = _half_hinge(product(s.bodies[f.body].trial_q, f.rot), p)
                 f.rest[x.source] = yielded(f.rest[x.source], strain, stiffness, p.yields)
                 f.strain[x.source], f.moment[x.source] = strain, load
+        if f.slides:
+            settle_guide(s, f)
         f.peak_force = max(f.peak_force, norm(f.force))
         if control.elapsed + control.h / control.step > 1 - 1e-9:
             f.trail = ZERO

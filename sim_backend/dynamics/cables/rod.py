@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.dynamics.cables.easing import unwrap
 from sim_backend.dynamics.inertia import decay_over
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.sparse.factor import block_between
@@ -42,6 +43,8 @@ _CALM_SUBSTEPS = 3
 """The second-order scheme starts once the tension has been smooth for this many substeps."""
 _SUDDEN = 0.3
 """A substep that is shorter than this share of the last meets something sudden, of which the past tells nothing."""
+_USUAL = 0.05
+"""A segment's usual tension is its mean over about this many seconds."""
 Rows = tuple[Quat, Quat, Quat]
 
 
@@ -91,6 +94,11 @@ def known_weights(control: Row, cable: Row) -> Vec3:
 
 
 @inlined
+def acting_tension(control: Row, cable: Row, p: Row, at_end: float) -> float:
+    return float(cable.weight * at_end + dot(known_weights(control, cable), p.pull))
+
+
+@inlined
 def choose_scheme(control: Row, cable: Row) -> None:
     smooth = cable.calm >= _CALM_SUBSTEPS and control.h > _SUDDEN * cable.last_h and not control.posing
     cable.weight = _BETA if smooth else 1.0
@@ -100,6 +108,17 @@ def choose_scheme(control: Row, cable: Row) -> None:
 def remember_substep(control: Row, cable: Row) -> None:
     cable.calm, cable.last_h = 0 if cable.rough or control.h < _SUDDEN * cable.last_h else cable.calm + 1, control.h
     cable.peak_tension, cable.peak_energy = cable.trial_peaks
+
+
+@inlined
+def kink_resistance(p: Row, tension: float, angle: float) -> float:
+    """Return the force on one point that bends the rod by a radian there, while its hinges are bent by `angle`.
+
+    A limp rod gives its tension. The rest is from the discrete equation of a beam in tension, and from the elastica's
+    first integral, by which the tension far from the bend exceeds that within it.
+    """
+    bending = min(p.stiffness[0], p.stiffness[1]) / p.length**2
+    return math.sqrt(tension * (tension + 4 * bending) + (bending * angle) ** 2)
 
 
 @kernel
@@ -113,6 +132,7 @@ def begin(s: Tables, cable: Row) -> None:
         store6(s.velocity, 6 * (cable.node + index), (p.vel[0], p.vel[1], p.vel[2], p.vel[3], 0.0, 0.0))
         p.known_force = _plus4(_plus4(_scale4(p.force, last), p.earlier_force, earlier), p.force_memory, memory)
         p.trial_q, p.trial_tension = p.q, p.pull[0]
+        unwrap(control, p)
         if p.length > 0:
             edge = sub(s.points[cable.first + index + 1].x, p.x)
             p.span = p.start_span = norm(edge)
@@ -151,10 +171,11 @@ def widest_turn(s: Tables, island: Row, change: Table) -> float:
 
 
 @inlined
-def _pull(p: Row, rate: float) -> tuple[float, float]:
+def pull(p: Row, rate: float) -> tuple[float, float]:
     """Return a segment's tension in the trial, and how that grows with its length. `rate` is one over the substep."""
     stiffness, viscous = p.stiffness[3] / p.length, p.lag[2] * rate
-    return stiffness * (p.span - p.length + viscous * (p.span - p.start_span)), stiffness * (1 + viscous)
+    length = p.span + p.trial_bow
+    return stiffness * (length - p.length + viscous * (length - p.start_span - p.bow)), stiffness * (1 + viscous)
 
 
 @kernel
@@ -172,7 +193,7 @@ def move_rods(s: Tables, island: Row, change: Table, share: float, solved: bool)
             moved = scale(sub(velocity_of(change, node + 1), velocity_of(change, node)), h * share)
             half = h * share * change[6 * node + 3] / 2
             if solved:
-                tension, slope = _pull(p, 1 / h)
+                tension, slope = pull(p, 1 / h)
                 p.trial_tension = tension + slope * dot(p.tangent, moved)
             else:
                 most = max(most, _turn_squared(p, moved, 2 * half))
@@ -263,7 +284,11 @@ def assemble(s: Tables, cable: Row) -> None:
         matrix[36 * node + 21] = p.spin * (1 + decay[1])
     for index in range(cable.points - 1):
         p, n, node = points[cable.first + index], points[cable.first + index + 1], cable.node + index
-        tension, slope = _pull(p, rate)
+        if n.hinge[0]:
+            _add_hinge(s, p, n, node, acting)
+        if p.wrap >= 0 and s.wraps[p.wrap].taut:
+            continue
+        tension, slope = pull(p, rate)
         _add4(residual, 6 * node, _with_roll(scale(p.tangent, acting * tension), 0.0))
         _add4(residual, 6 * node + 6, _with_roll(scale(p.tangent, -acting * tension), 0.0))
         # Tension resists turning. Compression would help it, but an indefinite matrix cannot be factorised.
@@ -272,8 +297,6 @@ def assemble(s: Tables, cable: Row) -> None:
         _add_stretch(matrix, 36 * node, p.tangent, along, across)
         _add_stretch(matrix, 36 * node + 36, p.tangent, along, across)
         _add_stretch(matrix, block_between(s, node + 1 - ahead, node + ahead), p.tangent, -along, -across)
-        if n.hinge[0]:
-            _add_hinge(s, p, n, node, acting)
 
 
 @inlined
@@ -337,7 +360,7 @@ def yielded(rest: Vec3, strain: Vec3, stiffness: Vec3, limits: tuple[float, floa
 def finish(s: Tables, cable: Row, member: Row) -> None:
     """Make the trial the state. `residual` must hold the impulses that the rows gave each point."""
     control, fastest = s.control[0], 0.0
-    decay, known, rate, smooth = _decay(control, cable), known_weights(control, cable), 1 / control.h, cable.weight < 1
+    decay, rate, smooth = _decay(control, cable), 1 / control.h, cable.weight < 1
     for index in range(cable.points):
         p, at = s.points[cable.first + index], 6 * (cable.node + index)
         vel = _load4(s.velocity, at)
@@ -345,9 +368,11 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
         p.force_memory = _scale4(_plus4(acting, p.force, -1.0), 1.0 if smooth else 0.0)
         p.earlier_force, p.force = p.force, _scale4(_plus4(acting, p.known_force, -1.0), 1 / cable.weight)
         p.x, p.vel, p.q = plus(p.x, (vel[0], vel[1], vel[2]), control.h), vel, p.trial_q
+        p.bow, p.easing, p.lift, p.wrap_shape = p.trial_bow, p.trial_easing, ZERO, -1
         fastest = max(fastest, vel[0] ** 2 + vel[1] ** 2 + vel[2] ** 2)
-        tension = cable.weight * p.trial_tension + dot(known, p.pull)
+        tension = acting_tension(control, cable, p, p.trial_tension)
         p.tension = max(p.tension, tension) if p.tension > 0 else tension
+        p.usual_tension += (tension - p.usual_tension) * min(control.h / _USUAL, 0.2)
         p.pull = p.trial_tension, p.pull[0], (tension - p.pull[0]) * smooth
         if 0 < index < cable.points - 1:
             p.moment, p.strain_step, p.strain = _hinge_moment(p, rate), sub(p.trial_strain, p.strain), p.trial_strain

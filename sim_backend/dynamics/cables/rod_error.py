@@ -22,6 +22,10 @@ _SLIGHT_TENSION = 2.0
 """An error of tension that is less than this many times the cable's weight is of no account."""
 _SLIGHT_SAG = 1e-4
 """Nor is bending that holds less energy than a fall by this share of the cable's length."""
+_RISING, _WIDEST_PHASE = 1.1, 0.1
+"""A contact whose load grows by the first factor in a substep is an impact, and may swing by the second, in radians."""
+_SLIGHT_SPIKE = 5.0
+"""An impact that raises the peak of tension by less than this many times the cable's weight is of no account."""
 _MEMORY = 0.5
 """Peaks fade over this many seconds."""
 
@@ -50,3 +54,32 @@ def demand(s: Tables, cable: Row, first: int, last: int) -> tuple[float, float]:
     allowed = _TOLERANCE * cable.trial_peaks[0] + _SLIGHT_TENSION * weight
     bending = math.sqrt(bend_error / (cable.trial_peaks[1] + _SLIGHT_SAG * weight * cable.length)) / _TOLERANCE
     return math.sqrt(pull_error / allowed), math.sqrt(bending)
+
+
+@kernel
+def _impact_phase(s: Tables, cable: Row) -> float:
+    """Return how far the quickest of a cable's contacts whose load is rising would swing in the substep, in radians."""
+    control, square = s.control[0], 0.0
+    for index in range(control.touches):
+        touch = s.found_touches[index]
+        row = s.rows[touch.row]
+        for side in range(1 if touch.other >= 0 else 2):
+            mine = cable.first <= (-1 - touch.other if side else touch.segment) < cable.first + cable.points
+            if mine and row.impulse > _RISING * control.kick * touch.earlier_load:
+                square = max(square, row.penalty / row.mass)
+    return math.sqrt(square)
+
+
+@kernel
+def impact_demand(s: Tables, cable: Row) -> float:
+    """Return the demand of an impact on the cable itself, if it would raise the peak of its tension.
+
+    A substep that is longer than an impact spreads the impulse over its own length. So the true spike is as many
+    times higher as the contact would swing radians, and the second difference alone would let it pass.
+    """
+    control, phase, spike = s.control[0], _impact_phase(s, cable), 0.0
+    ratio = min(control.h / cable.last_h, 1.0) if cable.last_h else 0.0
+    for index in range(cable.first, cable.first + cable.points - 1 if phase else 0):
+        p = s.points[index]
+        spike = max(spike, p.trial_tension + (p.trial_tension - p.pull[0] - ratio * (p.pull[0] - p.pull[1])) * phase)
+    return phase / _WIDEST_PHASE if spike > cable.peak_tension + _SLIGHT_SPIKE * ROUGH_GRAVITY * cable.mass else 0.0

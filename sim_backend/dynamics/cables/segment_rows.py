@@ -15,6 +15,13 @@ def start_tangent(s: Tables, segment: int) -> Vec3:
     return scale(sub(s.points[segment + 1].x, s.points[segment].x), 1 / s.points[segment].start_span)
 
 
+@inlined
+def bend_across(s: Tables, segment: int) -> Vec3:
+    """Return the direction of the segment before this one less that of the next, which points out of the bend."""
+    before = segment - 1 if segment > 0 and s.points[segment - 1].length > 0 else segment
+    return sub(start_tangent(s, before), start_tangent(s, segment + 1 if s.points[segment + 1].length > 0 else segment))
+
+
 @kernel
 def add_place(s: Tables, row: Row, segment: int, share: float, direction: Vec3, rim: Vec3) -> None:
     """Measure the speed along `direction` of a place on a segment, which a radian of roll moves by `rim`."""

@@ -10,13 +10,14 @@ import math
 
 from sim_backend.collision.box_trees import overlapping, turned_extent
 from sim_backend.collision.records import HULL, PLANE
-from sim_backend.collision.segments import probe_again, probe_mesh, probe_primitive
+from sim_backend.collision.segments import probe_again, probe_segment
 from sim_backend.dynamics.cables.guides import is_in_guide
-from sim_backend.dynamics.cables.segment_rows import add_rope, start_tangent
+from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
 from sim_backend.dynamics.cables.touch_rows import open_touch
+from sim_backend.dynamics.cables.wrap_search import OVERHANG, find_wrap
 from sim_backend.dynamics.constraints.rows import add_body
 from sim_backend.dynamics.inertia import trial_velocity
-from sim_backend.model.pose import Quat, Vec3
+from sim_backend.model.pose import ZERO, Quat, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
@@ -41,10 +42,10 @@ from sim_backend.native.vectors import (
 
 _STILL = 1e-4
 """A motion of fewer radii than this in a substep leaves a contact's plane as it is."""
-_TAUT = 30.0
-"""A force equal to a cable's tension presses it in by no more than its radius over this."""
 _ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
 """The first is a margin on how far a bent cable stands off its segment. The others limit that and a dent, in radii."""
+_MOST_WRAPPED_ARCH = 0.8
+"""The chord of a segment that is bent round a shape may cut this many radii deeper than it is lifted."""
 MOST_WIRE_ARCH = 0.03
 """A wire gets new points where it has sunk in, and lifting those out would give it energy."""
 RIDER_ARCH, _THIN_BAR = 0.35, 3.0
@@ -76,19 +77,43 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
         slack, near = max(p.slack, n.slack) + yielding, 0
         if shape.kind >= HULL:
             room = p.radius + slack + sweep + max(norm(p.planned), norm(n.planned))
+            room += 0.0 if cable.wire else norm(p.lift) + OVERHANG * p.length
             centre, half = between(start, end, 0.5), plus((room, room, room), magnitudes(sub(end, start)), 0.5)
             low, high = sub(centre, half), add(centre, half)
             near = overlapping(s.triangle_boxes, 2 * shape.first_triangle, shape.leaves, low, high, s.near_triangles)
-            count = probe_mesh(s, shape, near, start, end)
-        else:
-            count = probe_primitive(shape, start, end, s.probes)
-        _meet(s, segment, index, count, rot, ahead, slack, near)
+        depth, inner = 0.0, False
+        if not (cable.wire or shape.kind == PLANE):
+            depth = find_wrap(s, segment, index, near, start, end, norm(plus(p.planned, vel, -h)), slack)
+        if p.lift != ZERO:
+            count, inner = _probe_from_outside(s, shape, near, start, end, rotated(back, p.lift))
+            _meet(s, segment, index, count if inner else 0, rot, ahead, slack, near, max(depth, 2.0))
+        count = probe_segment(s, shape, near, start, end)
+        for which in range(count if inner else 0):
+            if s.probes[which].key % 3 == 2:
+                s.probes[which].distance = math.inf
+        _meet(s, segment, index, count, rot, ahead, slack, near, depth)
+
+
+@kernel
+def _probe_from_outside(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3, lift: Vec3) -> tuple[int, bool]:
+    """Probe the places between the ends of a chord that may pass through the shape, since its segment is bowed.
+
+    Return the number of probes, and whether the shape is on the inside of the bow.
+    """
+    count, nearest, inner = probe_segment(s, shape, near, add(start, lift), add(end, lift)), math.inf, False
+    for which in range(count):
+        probe = s.probes[which]
+        if probe.distance < nearest:
+            nearest, inner = probe.distance, dot(probe.normal, lift) > 0.5 * norm(lift)
+        probe.distance = probe.distance - dot(probe.normal, lift) if probe.key % 3 == 2 else math.inf
+    return count, inner
 
 
 @kernel
 def _meet(
-    s: Tables, segment: int, index: int, count: int, rot: Quat, ahead: tuple[Vec3, Quat], slack: float, near: int
-) -> None:
+    s: Tables, segment: int, index: int, count: int, rot: Quat, ahead: tuple[Vec3, Quat], slack: float, near: int,
+    depth: float,
+) -> None:  # fmt: skip
     """Open a segment's contacts from its first `count` probes. The shape is turned by `rot`, and will be at `ahead`."""
     p, n, shape, h = s.points[segment], s.points[segment + 1], s.shapes[index], s.control[0].h
     body = s.bodies[shape.body]
@@ -96,10 +121,7 @@ def _meet(
     # The next segment answers for the point that the two share, unless it is thinner or makes no contact.
     covered = n.length > 0 and n.radius >= p.radius and shape.body != n.clear_a and shape.body != n.clear_b
     x, y, along = axes_of(p.q)
-    friction = (0.0, 0.0) if body.holding == p.cable else shape.friction
-    stiffness, nearest_end = p.contact_stiffness, math.inf
-    if not body.fixed:  # Between driven links, a cable that did not squash would jam them.
-        stiffness = min(stiffness, max(p.squash, _TAUT * abs(p.pull[0]) / p.radius))
+    nearest_end = math.inf
     # A plane is taken at the moment at which the rod's force acts, which under backward Euler is the substep's end.
     # Any other would brake or drive a rope that runs over a pulley, by the angle that it goes round in a substep.
     wire = s.cables[p.cable].wire
@@ -139,11 +161,11 @@ def _meet(
             if not on_point and wire and (_is_on_bar(p, index) or _is_on_bar(n, index)):
                 gap += RIDER_ARCH * p.radius
             elif not on_point:
-                gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion)
+                gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion, depth)
             if gap + min(closing, 0.0) > slack:
                 continue
             key, rim = 4 * probe.key + corner, scale(cross(along, arm), 1.0 - wire)
-            touch = open_touch(s, segment, index, key, basis(normal), gap, stiffness, friction, shape.friction_rule)
+            touch = open_touch(s, segment, index, key, basis(normal), gap)
             touch.share, touch.body, touch.gap = share, shape.body, distance - p.radius
             for at in range(touch.row, touch.row + 3):
                 # A contact acts on the cable's centre line, but for the couple that rolls it, as in the capstan
@@ -187,20 +209,18 @@ def _wire_passes(s: Tables, segment: int, index: int, probe: Row) -> bool:
 
 
 @kernel
-def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float, motion: Vec3) -> float:
+def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float, motion: Vec3, depth: float) -> float:
     """Return how far a place between a segment's ends may sink into a shape.
 
     A bent cable arches over its chord, and its `motion` follows that arch. So on a drum it rests on its points, rather
     than rocking on the segments between them. And where an end is pressed in, the rest may follow, or else a contact
-    that came and went would kick.
+    that came and went would kick. A segment that is bent round the shape may sink `depth` times as far as the arch,
+    since its wrap bears the load.
     """
-    p = s.points[segment]
-    tangent = before = after = start_tangent(s, segment)
-    if segment > 0 and s.points[segment - 1].length > 0:
-        before = start_tangent(s, segment - 1)
-    if s.points[segment + 1].length > 0:
-        after = start_tangent(s, segment + 1)
-    curvature, thin = dot(sub(before, after), normal) / (2 * p.start_span), min(p.half)
+    p, tangent = s.points[segment], start_tangent(s, segment)
+    curvature, thin = dot(bend_across(s, segment), normal) / (2 * p.start_span), min(p.half)
     arch = _ARCH * curvature * (share * (1 - share) * p.start_span**2 + dot(motion, tangent) ** 2) / 2
     most = MOST_WIRE_ARCH if s.cables[p.cable].wire else _MOST_ARCH
+    if depth:
+        arch, most = arch * max(1.0, depth) * p.length / p.start_span, _MOST_WRAPPED_ARCH + norm(p.lift) / thin
     return clip(arch, 0.0, most * thin) + clip(-end_gap, 0.0, _MOST_DENT * thin)

@@ -1,9 +1,10 @@
-"""A cable's contact is a stiff one-sided spring with Coulomb friction.
+"""A cable's contact is a one-sided spring, as stiff as the cable is across, with Coulomb friction.
 
     normal:    f = max(0, −k·(gap + h·u))
     friction:  f_t = (the last f_t) − k·h·u_t,  shortened to μ·f
 
-Friction is a spring that remembers its stretch, so it does not creep.
+The spring gives back nothing to a quick parting, so a cable does not bounce. Friction is a spring that remembers its
+stretch, so it does not creep.
 """
 
 from __future__ import annotations
@@ -11,12 +12,13 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import TOUCHES
+from sim_backend.dynamics.cables.easing import easy_step
 from sim_backend.dynamics.constraints.contacts import SLIDING, combined_friction
 from sim_backend.dynamics.constraints.laws import set_duals, unlimited_pair
 from sim_backend.dynamics.constraints.rows import make_friction, open_row
 from sim_backend.dynamics.records import AT_HIGH, NEEDS_ROWS, WITHIN
 from sim_backend.model.pose import Mat3
-from sim_backend.native.kernels import kernel
+from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Table, Tables
 from sim_backend.native.vectors import components, plus, scale
 
@@ -28,13 +30,50 @@ _FLATTENED = 0.8
 """A cable that is pressed in by this share of its half thickness has been crushed."""
 _AIMLESS_SLIP = 5e-6
 """A slip of less than this, in metres a step, is too slight for its direction to matter."""
+_TAUT = 30.0
+"""A force equal to a cable's tension presses it in by no more than its radius over this."""
+_DENT = 0.1
+"""A cable hardens once something fixed, or a cable, has pressed it in by this share of its radius."""
+_PARTING, _PARTED = 0.02, 0.1
+"""A contact starts to let go when it opens at the first speed, in m/s, and has let go when faster by the second."""
+
+
+@inlined
+def _stiffness(p: Row, tension: float) -> float:
+    return float(min(p.contact_stiffness, max(p.squash, _TAUT * abs(tension) / p.radius)))
+
+
+@inlined
+def _two_slopes(s: Tables, segment: int, other: int) -> tuple[float, float]:
+    """Return a contact's stiffness at first, and once the cable is dented. Between driven links it must not harden."""
+    p = s.points[segment]
+    if other >= 0 and not s.bodies[s.shapes[other].body].fixed:
+        return _stiffness(p, p.pull[0]), _stiffness(p, p.pull[0])
+    o = s.points[-1 - other if other < 0 else segment]
+    soft = min(_stiffness(p, p.usual_tension), _stiffness(o, o.usual_tension))
+    return soft, min(p.contact_stiffness, o.contact_stiffness)
+
+
+@inlined
+def _friction(s: Tables, number: int, other: int, which: int) -> float:
+    """Return a cable's static (0) or dynamic (1) coefficient on a shape or a segment. Its own priority is 0."""
+    cable = s.cables[number]
+    if other < 0:
+        second = s.cables[s.points[-1 - other].cable]
+        rule = max(second.friction_rule, cable.friction_rule)
+        return combined_friction(rule, cable.friction[which], second.friction[which])
+    shape = s.shapes[other]
+    if s.bodies[shape.body].holding == number or (shape.priority > 0 and shape.condim == 1):
+        return 0.0  # A gripper's own rows hold a cable that it has grasped.
+    if shape.priority:
+        return float(shape.friction[which] if shape.priority > 0 else cable.friction[which])
+    return combined_friction(
+        max(shape.friction_rule, cable.friction_rule), cable.friction[which], shape.friction[which]
+    )
 
 
 @kernel
-def open_touch(
-    s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: float, stiffness: float,
-    friction: tuple[float, float], rule: int,
-) -> Row:  # fmt: skip
+def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: float) -> Row:
     """Return a new contact with its three rows, which start from the forces that it last bore.
 
     They measure nothing yet. The first of the `axes` is the normal.
@@ -44,38 +83,40 @@ def open_touch(
     if control.rows + 3 > len(s.rows):
         control.status, control.rows, control.touches = NEEDS_ROWS, control.first_touch, 0
     touch, control.touches = s.found_touches[control.touches], control.touches + 1
-    touch.segment, touch.other, touch.key, touch.normal, touch.row, touch.body = (
-        segment,
-        other,
-        key,
-        normal,
-        control.rows,
-        -1,
-    )
+    touch.segment, touch.other, touch.key = segment, other, key
+    touch.normal, touch.row, touch.body = normal, control.rows, -1
     known = s.trial_touches if control.searches > 1 else s.touches
-    load, held, slipping = 0.0, (0.0, 0.0, 0.0), 0
+    load, earlier, elastic, held, slipping, parting = 0.0, 0.0, 0.0, (0.0, 0.0, 0.0), 0, 0
     for index in range(TOUCHES * segment, TOUCHES * segment + (p.trial_touches if control.searches > 1 else p.touches)):
         if known[index].other == other and known[index].key == key:
             load, held, slipping = known[index].load, components(axes, known[index].friction), known[index].slipping
-    which = 1 if slipping > 1 else 0
-    mu = combined_friction(max(rule, cable.friction_rule), cable.friction[which], friction[which])
-    if p.sunk and -gap - load / stiffness > _SUNK * p.radius:
+            earlier, elastic, parting = known[index].earlier_load, known[index].elastic, known[index].parting
+    (stiffness, hardest), dent, depth = _two_slopes(s, segment, other), _DENT * min(p.half), -gap
+    if depth > dent:
+        gap, stiffness = gap + dent * (1 - stiffness / hardest), hardest
+    touch.earlier_load = earlier if control.searches > 1 else load
+    mu = _friction(s, p.cable, other, 1 if slipping > 1 else 0)
+    if p.sunk and depth - elastic / stiffness > _SUNK * p.radius:
         # It may have been laid where it cannot get out, as between two links. A hard contact would tear those apart.
         # This one just outweighs the cable's inertia, its tension, and its bending over a few diameters.
         bending = 3 * max(p.stiffness[0], p.stiffness[1]) / (10 * p.radius) ** 3
-        stiffness = min(stiffness, 10 * (p.mass / control.step**2 + abs(p.pull[0]) / p.radius) + bending)
-        p.still_sunk, mu = 1, 0.0
-    if load > 0 and -gap > _FLATTENED * min(p.half) and not (p.sunk or cable.wire):
+        stiffness = min(stiffness, 10 * (p.mass / easy_step(control) ** 2 + abs(p.pull[0]) / p.radius) + bending)
+        p.still_sunk, mu, hardest, gap = 1, 0.0, stiffness, -depth
+    if load > 0 and depth > _FLATTENED * min(p.half) and not (p.sunk or cable.wire):
         control.squashed, control.squashed_by = segment, other
-    unexplained = max(0.0, -gap - load / stiffness)
-    eased = min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius) * control.h / control.step
+    unexplained = max(0.0, -gap - elastic / stiffness)
+    eased = min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius) * control.h / easy_step(control)
     for k in range(3):
         row = open_row(s, control.kick * control.h * stiffness, 0.0)
         row.direction, row.base = axes[k], control.kick * held[k] if k else 0.0
         row.faint = control.kick * (0.1 * p.mass + 5e-4 * abs(p.pull[0]) + (0.007 * mu * load if k else 0.0))
-        row.play = (_AIMLESS_SLIP if k else 2e-4 * p.radius) / control.step
+        row.play = (_AIMLESS_SLIP if k else 2e-4 * p.radius) / easy_step(control)
     row, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
     row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
+    if parting and not cable.wire:
+        row.fastest, row.wall = _PARTING, control.kick * elastic / _PARTED
+    elif hardest > stiffness:
+        row.slowest, row.wall = (depth - dent) / control.h, control.kick * control.h * (hardest - stiffness)
     make_friction(first, second, touch.row, 1, mu)
     first.high = mu * load * control.kick
     set_duals(first, second, first.base, second.base)
@@ -90,15 +131,14 @@ def keep_touches(s: Tables, kept: Table, final: bool) -> None:
     control = s.control[0]
     for index in range(control.touches):
         touch = s.found_touches[index]
-        normal, first, second, p = (
-            s.rows[touch.row],
-            s.rows[touch.row + 1],
-            s.rows[touch.row + 2],
-            s.points[touch.segment],
-        )
+        normal, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
+        p = s.points[touch.segment]
         touch.load, count = normal.impulse / control.kick, p.touches if final else p.trial_touches
         if not touch.load > 0:
             continue
+        opening = normal.rate + normal.curve
+        touch.elastic = touch.load + normal.wall * max(opening - normal.fastest, 0.0) / control.kick
+        touch.parting = opening > _PARTING
         touch.friction = scale(
             plus(scale(first.direction, first.impulse), second.direction, second.impulse), 1 / control.kick
         )

@@ -11,9 +11,11 @@ import math
 from sim_backend.collision.box_trees import refit
 from sim_backend.dynamics.cable_records import TOUCHES
 from sim_backend.dynamics.cables.cable_touches import may_touch_itself, touch_cable
+from sim_backend.dynamics.cables.easing import unwrap
 from sim_backend.dynamics.cables.rod import velocity_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
 from sim_backend.dynamics.cables.touch_rows import keep_touches
+from sim_backend.dynamics.cables.wraps import open_wrap
 from sim_backend.dynamics.members import first_cable
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
@@ -65,7 +67,9 @@ def find_touches(s: Tables, island: Row, searches: int) -> None:
     if searches > 1:
         _clear_counts(s, island, False)
         keep_touches(s, s.trial_touches, False)
-    control.rows, control.touches, control.searches, member = control.first_touch, 0, searches, first
+    for index in range(control.wraps):
+        unwrap(control, s.points[s.wraps[index].segment])
+    control.rows, control.touches, control.wraps, control.searches, member = control.first_touch, 0, 0, searches, first
     for node in range(control.body_nodes):
         s.nodes[node].planned = load6(s.velocity, 6 * node)
     while member >= 0:
@@ -85,6 +89,8 @@ def find_touches(s: Tables, island: Row, searches: int) -> None:
         if curled:
             touch_cable(s, cable, cable)
         member = s.members[member].next
+    for index in range(control.wraps):
+        open_wrap(s, s.wraps[index])
 
 
 @kernel

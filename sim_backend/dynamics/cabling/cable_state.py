@@ -11,12 +11,13 @@ from msgspec import Struct
 
 from sim_backend.collision.shapes import FRICTION_RULES
 from sim_backend.dynamics.cable_records import BALL, CABLE, FIXING, LOCK, POINT, PULL, TOUCH, TOUCHES
+from sim_backend.dynamics.records import USUAL_STEP
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableFrame, CableMaterial, anchor_as_it_lies
 from sim_backend.model.pose import FloatArray, Pose, conjugate, multiply, rotation_vector, unit_quat, vec3
 from sim_backend.native.layout import Row, Table
 
 _RIGID = 1e3
-"""A contact is at least this many times as stiff as a segment's inertia is over a step, and at most its square."""
+"""A contact is at least this many times as stiff as a segment's inertia over the usual step, at most its square."""
 _SOFTEST = 1e7
 """A cable resists being squashed with its modulus of bending, but with no less than this, in Pa."""
 _ANCHORED = 100.0
@@ -60,7 +61,7 @@ class CableState:
         points["strain"][1:-1] = [
             rotation_vector(multiply(conjugate(a), b)) for a, b in itertools.pairwise(frames[:-1])
         ]
-        points["touched"], points["sunk"] = -1, 1
+        points["touched"], points["wrap_shape"], points["sunk"] = -1, -1, 1
         for anchor in cable.route.anchors:
             self.add_anchor(anchor)
         if cable.rebind:
@@ -122,7 +123,7 @@ class CableState:
         summary["friction"] = surface.static_friction, surface.dynamic_friction
         summary["friction_rule"], summary["mass"] = FRICTION_RULES[surface.friction_rule], masses.sum()
         summary["length"] = cable.rest_length
-        inertial, axial = masses / timestep**2, chosen["stiffness"][:, 3]
+        inertial, axial = masses / USUAL_STEP**2, chosen["stiffness"][:, 3]
         segments["contact_stiffness"] = np.clip(
             axial / chosen["half"].min(axis=1), _RIGID * inertial, _RIGID**2 * inertial
         )
@@ -141,7 +142,9 @@ class CableState:
         for fixing in self.fixings[1:]:
             segment = fixing["segment"] - self.first
             viscous = 1 + _VISCOUS * self._first_lags[segment] / timestep
-            fixing["stiffness"] = _ANCHORED * max(viscous * axial[segment] / lengths[segment], inertial[segment])
+            fixing["stiffness"] = _ANCHORED * max(
+                viscous * axial[segment] / lengths[segment], masses[segment] / timestep**2
+            )
             if fixing["kind"] == LOCK:
                 points["hinge"][fixing["point"] - self.first] = 0.0
 
@@ -154,7 +157,7 @@ class CableState:
     @property
     def spans(self) -> FloatArray:
         """The present length of each segment."""
-        return np.asarray(np.linalg.norm(np.diff(self.points["x"], axis=0), axis=1))
+        return np.asarray(np.linalg.norm(np.diff(self.points["x"], axis=0), axis=1) + self.points["bow"][:-1])
 
     @property
     def tension(self) -> FloatArray:

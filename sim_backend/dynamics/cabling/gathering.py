@@ -97,6 +97,8 @@ def renumber_shapes(tables: SolverTables, shapes: Table) -> None:
     touches, points = tables["touches"], tables["points"]
     riders = np.flatnonzero((points["flows"] > 0) & (points["fixing"] < 0) & (points["edge_shape"] >= 0))
     points["edge_shape"][riders] = shapes[points["edge_shape"][riders]]
+    wrapped = np.flatnonzero((tables["cables"]["wire"][points["cable"]] == 0) & (points["wrap_shape"] >= 0))
+    points["wrap_shape"][wrapped] = shapes[points["wrap_shape"][wrapped]]
     rows = np.flatnonzero((np.arange(TOUCHES) < tables["points"]["touches"][:, None]).ravel() & (touches["other"] >= 0))
     new = shapes[touches["other"][rows]]
     touches["key"][rows[new < 0]], touches["load"][rows[new < 0]] = -1, 0.0

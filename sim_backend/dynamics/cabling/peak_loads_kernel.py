@@ -40,7 +40,7 @@ def run(s: Tables, _command: int) -> int:
 
 @inlined
 def _span(s: Tables, segment: int) -> float:
-    return norm(sub(s.points[segment + 1].x, s.points[segment].x))
+    return float(norm(sub(s.points[segment + 1].x, s.points[segment].x)) + s.points[segment].bow)
 
 
 @inlined

@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics import inertia
-from sim_backend.dynamics.cables import fixings, rod, touches
+from sim_backend.dynamics.cables import fixings, rod, touches, wraps
 from sim_backend.dynamics.constraints.gears import bend_gear
 from sim_backend.dynamics.constraints.joints import bend_joint
 from sim_backend.dynamics.members import first_cable
@@ -78,13 +78,20 @@ def _follow_cables(s: Tables, island: Row) -> None:
 
 
 @kernel
+def _start_matrix(s: Tables) -> None:
+    factor.clear_matrix(s)
+    for node in range(s.control[0].body_nodes):
+        inertia.set_mass_block(s, node)
+
+
+@kernel
 def _assemble(s: Tables, island: Row) -> None:
     """Set the residual of the bodies and the cables, without the rows. With cables, start a new matrix too."""
     control, cable = s.control[0], first_cable(s, island)
     for node in range(control.body_nodes):
         inertia.set_residual(s, node)
     if cable >= 0:
-        factor.clear_matrix(s)
+        _start_matrix(s)
     while cable >= 0:
         if s.cables[cable - len(s.bodies)].wire:
             segments.assemble(s, s.cables[cable - len(s.bodies)])
@@ -97,9 +104,7 @@ def _assemble(s: Tables, island: Row) -> None:
 def _refactorise(s: Tables) -> None:
     control = s.control[0]
     if control.nodes == control.body_nodes:
-        factor.clear_matrix(s)
-    for node in range(control.body_nodes):
-        inertia.set_mass_block(s, node)
+        _start_matrix(s)
     for index in range(control.first_direct, control.rows):
         factor.add_slope(s, index)
     factor.factorise(s)
@@ -158,6 +163,8 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         control.iterations += 1
         cautious = since >= _WHOLE_STEPS
         _assemble(s, island)
+        if control.wraps:
+            wraps.assemble(s, since)
         stale = active_set.linearise_rows(s, first_fresh, cautious)
         first_fresh, since = control.rows, since + 1
         if stale or has_cables or iteration == 0:
@@ -174,10 +181,12 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         for index in range(6 * control.nodes):
             s.velocity[index] += share * s.direction[index]
         if has_cables:
+            wraps.imply_tensions(s, share)
             rod.move_rods(s, island, s.direction, share, True)
         active_set.take_step(s, share)
         follow_bodies(s, island)
         _follow_cables(s, island)
+        turn = max(turn, wraps.follow(s)) if control.wraps else turn
         tolerance, leniency = _LEAST_TOLERANCE + _TOLERANCE * control.change, max(1.0, since - 3.0)
         if (
             share == 1

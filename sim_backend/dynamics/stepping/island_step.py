@@ -146,9 +146,10 @@ def _patience(s: Tables, island: Row) -> int:
 @kernel
 def _demand(s: Tables, island: Row, level: int) -> float:
     demand = _capped(max(step_size.turning_demand(s, island), step_size.ringing_demand(s)), level, _FINEST)
-    tension, bending = substep.rods_demand(s, island)
+    tension, bending, impact = substep.rods_demand(s, island)
     if s.control[0].posing:
         return 0.0
+    demand = max(demand, _capped(impact, level, _FINEST))
     return max(demand, _capped(tension, level, _FINEST_FOR_TENSION), _capped(bending, level, _FINEST_FOR_BENDING))
 
 

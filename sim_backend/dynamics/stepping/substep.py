@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics import inertia
-from sim_backend.dynamics.cables import fixings, fluids, rod, rod_error, touches
+from sim_backend.dynamics.cables import fixings, fluids, rod, rod_error, touches, wraps
 from sim_backend.dynamics.constraints import contacts, gears, joints
 from sim_backend.dynamics.constraints.rows import clear, spread_impulses
 from sim_backend.dynamics.immersion import add_immersion
@@ -57,7 +57,7 @@ def _add_pairs(s: Tables, island: Row, iterated: bool) -> None:
 def make_rows(s: Tables, island: Row, keep_trial: bool) -> None:
     control, cable = s.control[0], first_cable(s, island)
     control.rows = control.contacts = control.loops = control.powered = control.impact = 0
-    control.needs_mobility = control.springy = control.frictional = 0
+    control.needs_mobility = control.springy = control.frictional = control.wraps = 0
     place_coasting(s, control.elapsed * control.step, control.h)
     for node in range(control.body_nodes):
         inertia.begin_body(s, s.nodes[node], keep_trial)
@@ -122,18 +122,19 @@ def solve_substep(s: Tables, island: Row, divisible: bool) -> int:
 
 
 @kernel
-def rods_demand(s: Tables, island: Row) -> tuple[float, float]:
+def rods_demand(s: Tables, island: Row) -> tuple[float, float, float]:
     """Return how much shorter a substep the cables' tension calls for, and how much shorter their bending."""
-    tension, bending, cable = 0.0, 0.0, first_cable(s, island)
+    tension, bending, impact, cable = 0.0, 0.0, 0.0, first_cable(s, island)
     while cable >= 0:
         row = s.cables[cable - len(s.bodies)]
         if row.wire:
             tension = max(tension, tension_error.demand(s, row))
         else:
             pulling, flexing = rod_error.demand(s, row, row.first, row.first + row.points)
+            impact = max(impact, rod_error.impact_demand(s, row))
             tension, bending = max(tension, pulling), max(bending, flexing)
         cable = s.members[cable].next
-    return tension, bending
+    return tension, bending, impact
 
 
 @kernel
@@ -171,6 +172,8 @@ def commit(s: Tables, island: Row, last: bool) -> None:
             rod.finish(s, s.cables[cable - len(s.bodies)], s.members[cable])
         fixings.record_fixings(s, s.members[cable])
         cable = s.members[cable].next
+    if control.wraps:
+        wraps.record_wraps(s)
 
 
 @kernel

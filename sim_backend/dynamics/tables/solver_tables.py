@@ -90,6 +90,7 @@ class SolverTables(TableSet):
             **{"members": bodies + len(self["cables"]), "neighbours": 16, "hits": max(shapes, points) + 1},
             **{"next_joint": joints, "next_gear": len(self["gears"]), "next_fixing": len(self["fixings"])},
             **{"rows": rows, "contacts": rows // 2, "found_touches": rows // 2, "trial_touches": len(self["touches"])},
+            **{"wraps": points, "spare_rows": 1},
             **{"graph": blocks, "links": 2 * blocks, "block_nodes": blocks, "matrix": 36 * blocks},
         }
         for name, size in sizes.items():

@@ -89,9 +89,7 @@ def _add_rider(s: Tables, wire: Row, index: int) -> bool:
     # Friction reaches the body as a force across the edge, which is less by the cosine.
     cosine, slant = max(math.cos(half_turn), 0.1), clip(dot(add(arriving, p.tangent), axis) / 2, -1.0, 1.0)
     axes = normal, axis, scale(onward, 1 / cosine)
-    touch = open_touch(
-        s, index, p.edge_shape, _KEY, axes, gap, p.contact_stiffness, shape.friction, shape.friction_rule
-    )
+    touch = open_touch(s, index, p.edge_shape, _KEY, axes, gap)
     touch.share, touch.body, touch.gap = 0.0, shape.body, gap
     sliding, running = s.rows[touch.row + 1], s.rows[touch.row + 2]
     _measure(s.rows[touch.row], node, p, 0.0, body, arm, normal)

@@ -1,0 +1,32 @@
+"""Taking up a misfit that no motion accounts for, such as one with which a cable was laid, without a jolt."""
+
+from __future__ import annotations
+
+from sim_backend.dynamics.records import USUAL_STEP
+from sim_backend.native.kernels import inlined
+from sim_backend.native.layout import Row
+
+_EASING_STEPS, _NO_BOW = 4.0, 1e-12
+"""A segment's bow (`wraps.py`) is eased over this many steps, until it is less than this, in metres."""
+
+
+@inlined
+def easy_step(control: Row) -> float:
+    """Return the time by which misfits are eased and tolerances are set. A short step must not make a jolt of them."""
+    return float(max(control.step, USUAL_STEP))
+
+
+@inlined
+def ease_bow(control: Row, p: Row, unexplained: float) -> float:
+    """Return what the substep leaves of a bow that no motion accounts for. It fades as a critically damped swing."""
+    share = control.h / (_EASING_STEPS * easy_step(control))
+    p.trial_easing = (p.easing - unexplained * share * share / control.h) / (1 + share) ** 2
+    return float(unexplained + control.h * p.trial_easing)
+
+
+@inlined
+def unwrap(control: Row, p: Row) -> None:
+    """Let a segment have no wrap in this substep, unless one is found for it."""
+    p.wrap, p.trial_bow, p.trial_easing = -1, 0.0, 0.0
+    if abs(p.bow) > _NO_BOW:
+        p.trial_bow = -ease_bow(control, p, -p.bow)
