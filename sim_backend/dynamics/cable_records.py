@@ -181,6 +181,7 @@ ELEMENT = record(
     bearing=REAL,
     radius=REAL,
     wrap=INT,
+    thrown=INT,  # Its leg has swung clear of the groove, or right round it.
     efficiency=REAL,
     inertia=REAL,
     friction=REAL,

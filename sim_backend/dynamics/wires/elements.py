@@ -46,6 +46,8 @@ _SEATED = 200.0
 """A wire follows a sheave's rim under more tension than this, in N, for each kilogram in a radius of it."""
 _WIDEST_SHIFT = 0.3
 """A tangent point goes no further round its sheave in a substep, in radians."""
+_THROWN = 0.3
+"""A leg has left the groove when it would move its tangent point this far past no wrap or a whole turn, in radians."""
 
 
 @inlined
@@ -198,7 +200,7 @@ def feed_through(s: Tables, wire: Row) -> None:
 def _follow_tangent(s: Tables, wire: Row, f: Row) -> None:
     """Wrap or unwrap a sheave on one side, with no change of the leg's stretch. A slack wire stays in the groove."""
     segment = f.point - (f.element.kind == SHEAVE)
-    p, n = s.points[segment], s.points[segment + 1]
+    p, n, f.element.thrown = s.points[segment], s.points[segment + 1], 0
     if min(p.pull[0], p.pull[1]) <= _SEATED * wire.line_density * f.element.radius:
         return
     stretch, distance = norm(sub(n.x, p.x)) - p.length, _shift_tangent(s, f)
@@ -220,6 +222,8 @@ def _shift_tangent(s: Tables, f: Row) -> float:
     unwrapping = way * element.wrap * wrap(tangent - element.bearing) * element.radius
     arc, leg = s.points[f.point - (way < 0)].length, s.points[f.point - (way > 0)].length
     most, room = _WIDEST_SHIFT * element.radius, min(max(leg - p.radius, 0.0), math.tau * element.radius - arc)
+    beyond = max(unwrapping - arc, arc - unwrapping - math.tau * element.radius)
+    element.thrown = beyond > _THROWN * element.radius
     distance = way * clip(unwrapping, -min(most, room), min(most, max(arc, 0.0)))
     element.bearing = wrap(element.bearing + element.wrap * distance / element.radius)
     rim = (element.radius * math.cos(element.bearing), element.radius * math.sin(element.bearing), 0.0)

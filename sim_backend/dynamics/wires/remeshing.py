@@ -81,15 +81,23 @@ def take_stock(s: Tables, wire: Row) -> None:
 
 @kernel
 def _let_run_out(s: Tables, wire: Row, end: int, inward: int) -> None:
-    """Take the wire off a sheave or out of an eye that its free end has reached."""
-    near = s.points[end + inward]
-    if s.points[end].fixing >= 0 or near.fixing < 0 or not near.flows:
+    """Take the wire off the sheave or out of the eye that is nearest to a free end, once that end has reached it.
+
+    A tail that whips clear of a sheave's groove comes off too. If it were held there, it would whirl ever faster as it
+    was drawn in.
+    """
+    at = end
+    while s.points[at].fixing < 0 and wire.first <= at + inward < wire.first + wire.points:
+        at += inward
+    near = s.points[at]
+    if at == end or near.fixing < 0 or not near.flows:
         return
-    kind = s.fixings[wire.first_fixing + near.fixing].element.kind
-    if kind == WINCH or s.points[min(end, end + inward)].length > guard(s, wire, end + inward):
+    element = s.fixings[wire.first_fixing + near.fixing].element
+    reached = at == end + inward and s.points[min(end, at)].length <= guard(s, wire, at)
+    if element.kind == WINCH or not (reached or element.thrown):
         return
-    for count in range(1, 2 if kind == EYE else 3):
-        p = s.points[end + count * inward]
+    for count in range(1 if element.kind == EYE else 2):
+        p = s.points[at + count * inward]
         s.fixings[wire.first_fixing + p.fixing].on, p.fixing = 0, -1
         stop_flowing(p)
         if p.arc:

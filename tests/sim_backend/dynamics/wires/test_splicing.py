@@ -71,6 +71,16 @@ def test_a_cut_wire_runs_out_of_its_sheaves(opened):
     assert sim.get("line.mass") + sim.get("line_2.mass") == pytest.approx(mass)
 
 
+@pytest.mark.parametrize(("at", "damping"), [(0.9, 0.01), (0.96, 0.01), (0.93, 0.002), (1.1, 0.002)])
+def test_a_whipping_tail_leaves_its_sheaves_and_hardly_slows_a_load_that_is_far_heavier(opened, at, damping):
+    sim = opened(four_falls(density=1, stiffness="20MN", attributes=AT_REST, material=f'damping="{damping}"'))
+    height = sim.get("load.trn[2]")
+    sim.command(f"cut line {at}")
+    sim.advance(4)
+    assert height - sim.get("load.trn[2]") == pytest.approx(GRAVITY * 4**2 / 2, rel=0.04)
+    assert not sim.notices
+
+
 def test_the_signal_cuts_once_although_a_held_key_lapses_and_again_after_a_merge(opened):
     sim = opened(hoist(100, 10))
     for value in (1, 1, 0, 1, 0):
