@@ -75,7 +75,7 @@ class MuJoCo:
         elif settings == "tuned":
             model.opt.integrator, model.opt.cone = mujoco.mjtIntegrator.mjINT_DISCRETE, mujoco.mjtCone.mjCONE_ELLIPTIC
             model.opt.impratio, model.opt.noslip_iterations = 10, 5
-            for kind in ("geom", "eq", "jnt"):
+            for kind in ("geom", "pair", "eq", "jnt"):
                 getattr(model, f"{kind}_solref")[:] = 2 * sim.timestep, 1
                 getattr(model, f"{kind}_solimp")[:, :3] = 0.9999, 0.9999, 0.001
         self._data = mujoco.MjData(model)
