@@ -57,16 +57,15 @@ CONTRADICTION = _scene("""
 <hinge name="in" sock="frame/c" plug="pinion/c" range="-0.1 0.1"/>
 <hinge name="out" sock="frame/c" plug="wheel/c" range="1 2" pos="1"/>
 <gear up="in" down="out" type="pos"/>""")
-# A limp cord of 20 mm segments is drawn over a thin steel cable by the heavier of two loads.
+# A limp cord of 20 mm segments is drawn through a sling of the same cord by the heavier of two loads.
 COARSE = _scene(
     material(young="1kPa", young_stretch="100MPa")
-    + '<cable_material name="steel" young="200GPa" density="7800"/>'
-    + body("near", (0, 2, -0.1), rot="1 0 0 0")
-    + body("far", (0, 2, 0.1), rot="1 0 0 0")
-    + cable(fixed("near", "lock") + fixed("far", "lock"), "rail", friction=0).replace('"stuff"', '"steel"')
+    + body("near", (0, 2.1, -0.1))
+    + body("far", (0, 2.1, 0.1))
+    + cable(fixed("near") + through([(0, 2, 0)]) + fixed("far"), "sling", friction=0, segment_length=0.01)
     + body("light", (-0.7, 1.5, 0), 4, more='linear_damping="10"')
     + body("load", (0.2, 1.8, 0), 6, more='linear_damping="10"')
-    + cable(fixed("light") + through([(0, 2.015, 0)]) + fixed("load"), segment_length=0.02)
+    + cable(fixed("light") + through([(0, 2.02, 0)]) + fixed("load"), segment_length=0.02)
 )
 
 SCENES = {

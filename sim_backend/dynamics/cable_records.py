@@ -62,8 +62,8 @@ POINT = record(
     easing=REAL,  # The part of it that no motion accounts for is being taken up at this speed.
     usual_tension=REAL,  # This is its segment's mean tension of late.
     lift=VEC3,  # Its chord cuts so deep that the shape is looked for from this far outside it.
-    wrap_shape=INT,
-    wrenches=array(VEC6, 3),  # These are to that shape's body what the three forces above are to the point.
+    wrap_shape=INT,  # This is -1 for none, and -2 - the segment if it is bent round another cable.
+    wrenches=array(VEC6, 3),  # These are to that support what the three forces above are to the point.
     # The following describe the segment that starts here. A cable's last point has none, and a `length` of 0.
     mass=REAL,
     spin=REAL,
@@ -146,10 +146,10 @@ TOUCH = record(
 """A contact of a cable's segment."""
 WRAP = record(
     segment=INT,
-    shape=INT,
+    support=INT,  # This is a shape, or -1 - another cable's segment.
     distance=REAL,
     count=INT,
-    pegs=array(VEC3, PEGS),  # These and the two directions are as in a rounding, but in the frame of the shape's body.
+    pegs=array(VEC3, PEGS),  # These and the two directions are as in a rounding, but in the support's frame.
     direction=VEC3,
     outward=VEC3,
     radius=REAL,  # The cable's centre line goes round each peg at this radius.
@@ -174,7 +174,7 @@ WRAP = record(
     tension=REAL,
     wrench=VEC6,
 )
-"""A cable's segment that is bent round a shape, within one substep."""
+"""A cable's segment that is bent round something, within one substep."""
 ELEMENT = record(
     kind=INT,
     centre=VEC3,  # This is in the body's frame. A sheave's pinned point lies at `bearing` round its connector's z.

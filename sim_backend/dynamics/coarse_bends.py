@@ -1,7 +1,7 @@
 """Finding where a cable or a wire runs round a bend that is too tight for its segments.
 
-It then catches as a chain does on a small sprocket. A cable's segments that wrap a shape, and a wire's points that ride
-on one, do not. That leaves the bends round another cable, and those in a groove.
+It then catches as a chain does on a small sprocket. A cable's segments that wrap something, and a wire's points that
+ride on a shape, do not. That leaves two cables that are bent round each other, and a bend in a groove.
 """
 
 from __future__ import annotations
@@ -29,8 +29,11 @@ def coarse_bends(tables: SolverTables) -> list[tuple[int, int, float, float]]:
         if not taut.any():
             continue
         members = np.where(segments["slip"] > least_slip, segments["touched"], -1)
-        chorded = segments["flows"] == 0 if cable["wire"] else segments["wrap_shape"] < 0
-        counted = taut & (members >= 0) & chorded
+        chorded = segments["flows"] == 0 if cable["wire"] else segments["wrap_shape"] == -1
+        # Of two cables that slip on each other, it is the one that moves along itself that runs.
+        run = np.abs((segments["vel"][:, :3] * segments["tangent"]).sum(axis=1)) * float(tables.control["step"])
+        runs = (members < len(tables["bodies"])) | (run > segments["slip"] / 3)
+        counted = taut & (members >= 0) & chorded & runs
         cosines = np.where(counted[1:], (segments["tangent"][:-1] * segments["tangent"][1:]).sum(axis=1), 1.0)
         if cosines.min(initial=1.0) < np.cos(WIDEST_BEND):
             at = int(cosines.argmin())

@@ -6,12 +6,30 @@ import math
 
 from sim_backend.collision.box_trees import overlapping
 from sim_backend.collision.segments import between_segments
-from sim_backend.dynamics.cables.segment_rows import add_rope
+from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
 from sim_backend.dynamics.cables.touch_rows import open_touch
+from sim_backend.dynamics.cables.wrap_search import ARCH_MARGIN, find_cable_wrap, kink_depth
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import axes_of, basis, between, cross, dot, negated, norm, normalised, scale, sub
+from sim_backend.native.vectors import (
+    across,
+    axes_of,
+    basis,
+    between,
+    clip,
+    cross,
+    dot,
+    negated,
+    norm,
+    normalised,
+    rotated,
+    scale,
+    sub,
+)
+
+_IN_LINE = 0.96
+"""Two segments of a cable count as one straight bar while the cosine between them is above this."""
 
 
 @kernel
@@ -46,6 +64,11 @@ def _nearer_beyond(s: Tables, segment: int, share: float, normal: Vec3) -> bool:
 @kernel
 def touch_cable(s: Tables, cable: Row, other: Row) -> None:
     """Add the contacts of two cables, or of one with itself. Their trees of boxes must have been fitted."""
+    for index in range(cable.points - 1 if cable.first != other.first and not (cable.wire or other.wire) else 0):
+        box = s.segment_boxes[cable.first_box + cable.leaves + index]
+        for hit in range(overlapping(s.segment_boxes, other.first_box, other.leaves, box.low, box.high, s.hits)):
+            find_cable_wrap(s, cable.first + index, other.first + s.hits[hit])
+            find_cable_wrap(s, other.first + s.hits[hit], cable.first + index)
     for index in range(cable.points - 1):
         box = s.segment_boxes[cable.first_box + cable.leaves + index]
         for hit in range(overlapping(s.segment_boxes, other.first_box, other.leaves, box.low, box.high, s.hits)):
@@ -53,11 +76,53 @@ def touch_cable(s: Tables, cable: Row, other: Row) -> None:
                 _meet(s, cable.first + index, other.first + s.hits[hit])
 
 
+@inlined
+def _wraps_near(s: Tables, segment: int, other: int) -> bool:
+    """Whether a segment wraps another cable at or beside a segment. `touch_support` then makes their contacts."""
+    p, o = s.points[segment], s.points[other]
+    if s.cables[p.cable].wire or p.wrap < 0 or s.wraps[p.wrap].support >= 0:
+        return False
+    support = s.points[-1 - s.wraps[p.wrap].support]
+    beside = support.cable == o.cable and abs(support.place - o.place) < o.length + 2 * (p.length + o.radius)
+    return bool(beside and dot(start_tangent(s, other), start_tangent(s, -1 - s.wraps[p.wrap].support)) > _IN_LINE)
+
+
+@kernel
+def touch_support(s: Tables, wrap: Row) -> None:
+    """Add the contacts of a segment with the cable that it wraps: at its first point, and far down in its bow."""
+    mine, theirs = wrap.segment, -1 - wrap.support
+    p, n, o = s.points[mine], s.points[mine + 1], s.points[theirs]
+    axis, outward, apart = rotated(o.q, wrap.direction), rotated(o.q, wrap.outward), p.radius + o.radius
+    for key in range(1, 2 if n.length > 0 else 3):  # The next segment answers for the point that the two share.
+        spoke = across(sub(p.x if key == 1 else n.x, o.x), axis)
+        _open(s, mine, theirs, key, key - 1.0, normalised(spoke), norm(spoke) - apart)
+    edge = across(sub(n.x, p.x), axis)
+    share = dot(sub(o.x, p.x), edge) / dot(edge, edge)
+    if 0 < share < 1:
+        arch = dot(bend_across(s, mine), outward) * share * (1 - share) * p.length / 4
+        leeway = ARCH_MARGIN * kink_depth(s, mine) * arch + apart - wrap.radius
+        _open(s, mine, theirs, 3, share, outward, dot(sub(p.x, o.x), outward) - apart + leeway)
+
+
+@kernel
+def _open(s: Tables, mine: int, theirs: int, key: int, share: float, normal: Vec3, gap: float) -> None:
+    """Add a contact between a place on one segment and the place on another that is nearest to it."""
+    p, o = s.points[mine], s.points[theirs]
+    along = dot(sub(between(p.x, s.points[mine + 1].x, share), o.x), start_tangent(s, theirs))
+    touch = open_touch(s, mine, -1 - theirs, key, basis(normal), gap)
+    touch.share, touch.gap = share, gap
+    near, far, abreast = _thickness(p, normal), _thickness(o, normal), clip(along / o.start_span, 0.0, 1.0)
+    for at in range(touch.row, touch.row + 3):
+        row = s.rows[at]
+        add_rope(s, row, mine, share, row.direction, scale(cross(p.tangent, normal), -near))
+        add_rope(s, row, theirs, abreast, negated(row.direction), scale(cross(o.tangent, normal), far))
+
+
 @kernel
 def _meet(s: Tables, mine: int, theirs: int) -> None:
     p, n, o, m = s.points[mine], s.points[mine + 1], s.points[theirs], s.points[theirs + 1]
     same = o.cable == p.cable
-    if p.arc or o.arc:
+    if p.arc or o.arc or _wraps_near(s, mine, theirs) or _wraps_near(s, theirs, mine):
         return
     if same and o.place - n.place < 1.5 * (p.radius + o.radius):
         return
@@ -82,9 +147,4 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
         _nearer_beyond(s, mine, a, normal) or _nearer_beyond(s, theirs, b, negated(normal))
     ):
         return
-    touch = open_touch(s, mine, -1 - theirs, 0, basis(normal), gap)
-    touch.share, touch.gap = a, gap
-    for at in range(touch.row, touch.row + 3):
-        row = s.rows[at]
-        add_rope(s, row, mine, a, row.direction, scale(cross(p.tangent, normal), -near))
-        add_rope(s, row, theirs, b, negated(row.direction), scale(cross(o.tangent, normal), far))
+    _open(s, mine, theirs, 0, a, normal, gap)

@@ -14,7 +14,7 @@ from sim_backend.collision.segments import probe_again, probe_segment
 from sim_backend.dynamics.cables.guides import is_in_guide
 from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
 from sim_backend.dynamics.cables.touch_rows import open_touch
-from sim_backend.dynamics.cables.wrap_search import OVERHANG, find_wrap
+from sim_backend.dynamics.cables.wrap_search import ARCH_MARGIN, OVERHANG, find_wrap
 from sim_backend.dynamics.constraints.rows import add_body
 from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.model.pose import ZERO, Quat, Vec3
@@ -42,8 +42,8 @@ from sim_backend.native.vectors import (
 
 _STILL = 1e-4
 """A motion of fewer radii than this in a substep leaves a contact's plane as it is."""
-_ARCH, _MOST_ARCH, _MOST_DENT = 1.25, 0.5, 0.1
-"""The first is a margin on how far a bent cable stands off its segment. The others limit that and a dent, in radii."""
+_MOST_ARCH, _MOST_DENT = 0.5, 0.1
+"""These limit how far a bent cable stands off its segment, and a dent, in radii."""
 _MOST_WRAPPED_ARCH = 0.8
 """The chord of a segment that is bent round a shape may cut this many radii deeper than it is lifted."""
 MOST_WIRE_ARCH = 0.03
@@ -219,7 +219,7 @@ def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float,
     """
     p, tangent = s.points[segment], start_tangent(s, segment)
     curvature, thin = dot(bend_across(s, segment), normal) / (2 * p.start_span), min(p.half)
-    arch = _ARCH * curvature * (share * (1 - share) * p.start_span**2 + dot(motion, tangent) ** 2) / 2
+    arch = ARCH_MARGIN * curvature * (share * (1 - share) * p.start_span**2 + dot(motion, tangent) ** 2) / 2
     most = MOST_WIRE_ARCH if s.cables[p.cable].wire else _MOST_ARCH
     if depth:
         arch, most = arch * max(1.0, depth) * p.length / p.start_span, _MOST_WRAPPED_ARCH + norm(p.lift) / thin

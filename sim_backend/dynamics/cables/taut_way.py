@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cables.rod import node_of, velocity_of
+from sim_backend.dynamics.cables.supports import support_frame
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -64,8 +65,11 @@ def _bearing(wrap: Row, normal: Vec3) -> float:
 @kernel
 def trace(s: Tables, wrap: Row, at_trial: bool) -> float:
     """Find the way at the start of the substep or in the trial, and return by how much it exceeds the chord."""
-    body, h, node = s.bodies[s.shapes[wrap.shape].body], s.control[0].h * at_trial, node_of(s, wrap.segment)
-    origin, rot = (body.trial_x, body.trial_q) if at_trial else (body.x, body.q)
+    (origin, rot), h, node = (
+        support_frame(s, wrap.support, at_trial),
+        s.control[0].h * at_trial,
+        node_of(s, wrap.segment),
+    )
     start = sub(plus(s.points[wrap.segment].x, velocity_of(s.velocity, node), h), origin)
     end = sub(plus(s.points[wrap.segment + 1].x, velocity_of(s.velocity, node + 1), h), origin)
     first, first_leg, first_normal = _leg(wrap, rotated(inverse(rot), start), True)

@@ -113,7 +113,7 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
         row.play = (_AIMLESS_SLIP if k else 2e-4 * p.radius) / easy_step(control)
     row, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
     row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
-    if parting and not cable.wire:
+    if parting and depth < dent / 2 and not cable.wire:  # A deep dent springs back, or shaking would work it deeper.
         row.fastest, row.wall = _PARTING, control.kick * elastic / _PARTED
     elif hardest > stiffness:
         row.slowest, row.wall = (depth - dent) / control.h, control.kick * control.h * (hardest - stiffness)

@@ -10,7 +10,7 @@ import math
 
 from sim_backend.collision.box_trees import refit
 from sim_backend.dynamics.cable_records import TOUCHES
-from sim_backend.dynamics.cables.cable_touches import may_touch_itself, touch_cable
+from sim_backend.dynamics.cables.cable_touches import may_touch_itself, touch_cable, touch_support
 from sim_backend.dynamics.cables.easing import unwrap
 from sim_backend.dynamics.cables.rod import velocity_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
@@ -91,6 +91,8 @@ def find_touches(s: Tables, island: Row, searches: int) -> None:
         member = s.members[member].next
     for index in range(control.wraps):
         open_wrap(s, s.wraps[index])
+        if s.wraps[index].support < 0:
+            touch_support(s, s.wraps[index])
 
 
 @kernel

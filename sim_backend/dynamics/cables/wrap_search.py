@@ -1,22 +1,44 @@
-"""Finding the shape that a segment is bent round, for `wraps.py`."""
+"""Finding the shape or the cable that a segment is bent round, for `wraps.py`."""
 
 from __future__ import annotations
 
 import math
 
 from sim_backend.collision.roundings import fit_rounding
+from sim_backend.collision.segments import between_segments
 from sim_backend.dynamics.cables.rod import kink_resistance
-from sim_backend.dynamics.cables.segment_rows import bend_across
+from sim_backend.dynamics.cables.segment_rows import bend_across, start_tangent
+from sim_backend.dynamics.cables.supports import support_frame
 from sim_backend.dynamics.cables.taut_way import nearest_side
 from sim_backend.model.pose import ZERO, Vec3
-from sim_backend.native.kernels import kernel
+from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import add, between, clip, dot, inverse, norm, product, rotated, sub
+from sim_backend.native.vectors import (
+    add,
+    between,
+    clip,
+    cross,
+    dot,
+    inverse,
+    negated,
+    norm,
+    normalised,
+    product,
+    rotated,
+    sub,
+)
 
 _SLIGHT_BEND = 0.05
 """A segment whose two ends bend by less than this together, in radians, loses too little by being straight."""
+_SLIGHT_BEND_ON_CABLE, _STRAIGHT, _CROSSING = 0.15, 0.15, 0.8
+"""A segment that bends by more than the first wraps a cable that bends by less than the second, both in radians.
+
+The third is the least sine of the angle at which the two cross. All but the first are eased for a wrap that goes on.
+"""
 _ASKEW = 0.5
 """This is the greatest sine between the bend and the normal. In a groove the two differ, and no one side is wrapped."""
+ARCH_MARGIN = 1.25
+"""A contact lets a chord sink this many times as far as the cable is thought to stand off it."""
 OVERHANG = 0.15
 """The surface is looked at this share of a segment beyond each end, and as much further as the segment may run."""
 _CLEARANCE, _THICKNESS_CLEARANCE = 0.002, 0.004
@@ -47,29 +69,71 @@ def find_wrap(
     gentle = p.length**2 / (8 * radius) < _CLEARANCE * radius + _THICKNESS_CLEARANCE * thin
     if askew or dot(bend, fit.outward) <= 0 or (gentle and fit.count == 1):
         return 0.0
-    tension, angle = max(p.usual_tension, 1e-12), math.asin(min(norm(bend) / 2, 1.0))
-    resistance = kink_resistance(p, tension, angle)
     if p.wrap < 0 or fit.distance < s.wraps[p.wrap].distance:
-        # A cable that follows the surface is bent by it anyway. Only one that is straighter is kinked at one place.
-        pointed = clip(2 - 2 * angle * radius / p.length, 0.0, 1.0)
-        _note_wrap(s, segment, index).stiffening = fade * pointed * (resistance - tension)
-    return 2 * fade * (1 + tension / resistance)
+        wrap = _claim(s, segment, index, fit.distance, fit.count)
+        wrap.direction, wrap.outward = rotated(shape.rot, fit.axis), rotated(shape.rot, fit.outward)
+        for peg in range(fit.count):
+            wrap.pegs[peg] = add(shape.trn, rotated(shape.rot, fit.pegs[peg]))
+        _seat(s, wrap, fit.radius, radius, fade)
+    return fade * kink_depth(s, segment)
 
 
 @kernel
-def _note_wrap(s: Tables, segment: int, index: int) -> Row:
-    """Make the rounding that has just been fitted a segment's wrap."""
-    control, p, shape, fit = s.control[0], s.points[segment], s.shapes[index], s.roundings[0]
+def find_cable_wrap(s: Tables, segment: int, other: int) -> None:
+    """Note the nearest segment of another cable that a segment is bent round, if that is far straighter than itself."""
+    p, n, o, bend = s.points[segment], s.points[segment + 1], s.points[other], bend_across(s, segment)
+    continuing = p.wrap_shape < -1 and abs(-2 - p.wrap_shape - other) <= 1
+    fade, leniency = min(norm(bend) / _SLIGHT_BEND_ON_CABLE - 1, 1.0), 2.0 if continuing else 1.0
+    if fade <= 0 or not (p.round and o.round) or norm(bend_across(s, other)) > _STRAIGHT * leniency:
+        return
+    chord, axis = start_tangent(s, segment), start_tangent(s, other)
+    axis = axis if dot(cross(chord, axis), bend) > 0 else negated(axis)
+    outward, start, end = cross(chord, axis), add(p.x, p.lift), add(n.x, p.lift)
+    mine, theirs = between_segments(start, end, o.x, s.points[other + 1].x)
+    away = sub(between(start, end, mine), between(o.x, s.points[other + 1].x, theirs))
+    distance, crosses = norm(away) - o.radius, dot(outward, bend) > _CROSSING / leniency * norm(bend)
+    if not crosses or dot(away, outward) <= 0 or distance - p.radius > p.slack + o.slack + norm(p.planned):
+        return
+    if p.wrap < 0 or distance < s.wraps[p.wrap].distance:
+        wrap, back = _claim(s, segment, -1 - other, distance, 1), inverse(o.q)
+        wrap.pegs[0], wrap.direction, wrap.outward = ZERO, rotated(back, axis), rotated(back, normalised(outward))
+        _seat(s, wrap, o.radius, o.radius + p.radius, fade)
+
+
+@inlined
+def _kink(s: Tables, segment: int) -> tuple[float, float, float]:
+    """Return a segment's usual tension, the mean bend of its two hinges, and the rod's resistance to a kink there."""
+    p = s.points[segment]
+    tension, angle = max(p.usual_tension, 1e-12), math.asin(min(norm(bend_across(s, segment)) / 2, 1.0))
+    return tension, angle, kink_resistance(p, tension, angle)
+
+
+@kernel
+def kink_depth(s: Tables, segment: int) -> float:
+    """Return how many times deeper than an even arch a chord lies beneath an edge: 2 if stiff, and 4 if limp."""
+    tension, _, resistance = _kink(s, segment)
+    return 2 * (1 + tension / resistance)
+
+
+@inlined
+def _claim(s: Tables, segment: int, support: int, distance: float, pegs: int) -> Row:
+    control, p = s.control[0], s.points[segment]
     if p.wrap < 0:
         p.wrap, control.wraps = control.wraps, control.wraps + 1
-    wrap, body, thin = s.wraps[p.wrap], s.bodies[shape.body], min(p.half)
-    wrap.segment, wrap.shape, wrap.distance, wrap.count = segment, index, fit.distance, fit.count
-    wrap.direction, wrap.outward = rotated(shape.rot, fit.axis), rotated(shape.rot, fit.outward)
-    for peg in range(fit.count):
-        wrap.pegs[peg] = add(shape.trn, rotated(shape.rot, fit.pegs[peg]))
-    clearance = _CLEARANCE * (fit.radius + thin) + _THICKNESS_CLEARANCE * thin
-    wrap.radius = fit.radius + thin - clearance
-    for point in range(segment, segment + 2):  # Where the cable is dented, the way follows its points in.
-        distance = nearest_side(wrap, rotated(inverse(body.q), sub(s.points[point].x, body.x)))[0]
-        wrap.radius = min(wrap.radius, max(distance - clearance / 2, clearance))
+    wrap = s.wraps[p.wrap]
+    wrap.segment, wrap.support, wrap.distance, wrap.count = segment, support, distance, pegs
     return wrap
+
+
+@kernel
+def _seat(s: Tables, wrap: Row, peg_radius: float, bend_radius: float, fade: float) -> None:
+    """Set the radius of a wrap whose pegs are known, and how much the cable's stiffness resists its bow."""
+    p, (origin, rot) = s.points[wrap.segment], support_frame(s, wrap.support, False)
+    clearance = _CLEARANCE * (peg_radius + min(p.half)) + _THICKNESS_CLEARANCE * min(p.half)
+    wrap.radius = peg_radius + min(p.half) - clearance
+    for point in range(wrap.segment, wrap.segment + 2):  # Where the cable is dented, the way follows its points in.
+        distance = nearest_side(wrap, rotated(inverse(rot), sub(s.points[point].x, origin)))[0]
+        wrap.radius = min(wrap.radius, max(distance - clearance / 2, clearance))
+    # A cable that follows the surface is bent by it anyway. Only one that is straighter is kinked at one place.
+    tension, angle, resistance = _kink(s, wrap.segment)
+    wrap.stiffening = fade * clip(2 - 2 * angle * bend_radius / p.length, 0.0, 1.0) * (resistance - tension)

@@ -1,11 +1,11 @@
-"""A segment that is bent round a shape is as long as the taut way round it, and pulls along that way.
+"""A segment that is bent round something is as long as the taut way round it, and pulls along that way.
 
 Straight segments would cut the bend by more or by less as they went round, so a running rope would catch and shake like
 a chain on a sprocket. Wherever the points are, the taut ways (`taut_way.py`) add up to that of the whole rope. A way's
 excess over its chord is the segment's `bow`. The segment's tension resists that, and so does the cable's stiffness.
 
 A wrap has four rows. The first three are a contact, whose normal row only states the load, for friction to follow. The
-fourth gives the body its share of the rod's force, by the same scheme in time as the points get theirs.
+fourth gives the support its share of the rod's force, by the same scheme in time as the points get theirs.
 """
 
 from __future__ import annotations
@@ -15,10 +15,10 @@ import math
 from sim_backend.dynamics.cables import rod
 from sim_backend.dynamics.cables.easing import ease_bow
 from sim_backend.dynamics.cables.segment_rows import add_place
+from sim_backend.dynamics.cables.supports import add_support, support_frame, support_motion
 from sim_backend.dynamics.cables.taut_way import trace
 from sim_backend.dynamics.cables.touch_rows import open_touch
-from sim_backend.dynamics.constraints.rows import add_body, add_node, measure, open_row
-from sim_backend.dynamics.inertia import trial_velocity
+from sim_backend.dynamics.constraints.rows import add_node, measure, open_row, spread
 from sim_backend.dynamics.records import WITHIN
 from sim_backend.dynamics.sparse.factor import add_row
 from sim_backend.model.pose import ZERO, Vec3
@@ -55,6 +55,12 @@ _SHORTEST_LEG = 0.05
 """In the matrix, no leg is shorter than this share of the radius. One of no length would be infinitely stiff."""
 
 
+@inlined
+def _kept_support(wrap: Row) -> int:
+    """Return the support as a point's `wrap_shape` names it."""
+    return int(wrap.support if wrap.support >= 0 else wrap.support - 1)
+
+
 @kernel
 def open_wrap(s: Tables, wrap: Row) -> None:
     """Add the rows of a wrap whose pegs have been found, and let it follow the trial."""
@@ -65,8 +71,8 @@ def open_wrap(s: Tables, wrap: Row) -> None:
         trace(s, wrap, True)
     normal = normalised(cross(wrap.chord, wrap.axis))
     axes = normal, wrap.chord, cross(normal, wrap.chord)
-    touch = open_touch(s, wrap.segment, wrap.shape, _KEY, axes, 0.0)
-    touch.share, touch.body, touch.gap = 0.5, s.shapes[wrap.shape].body, 0.0
+    touch = open_touch(s, wrap.segment, wrap.support, _KEY, axes, 0.0)
+    touch.share, touch.body, touch.gap = 0.5, s.shapes[wrap.support].body if wrap.support >= 0 else -1, 0.0
     wrap.shortest = math.inf, math.inf
     wrap.touch, wrap.friction = control.touches - 1, s.rows[touch.row + 1].friction
     load, push = s.rows[touch.row], open_row(s, 0.0, 0.0)
@@ -75,7 +81,7 @@ def open_wrap(s: Tables, wrap: Row) -> None:
     _measure_slip(s, wrap, touch)
     last, earlier, memory = rod.known_weights(control, cable)
     known = plus6(plus6(scale6(p.wrenches[0], last), p.wrenches[1], earlier), p.wrenches[2], memory)
-    continued = 1.0 if p.wrap_shape == wrap.shape else 0.0
+    continued = 1.0 if p.wrap_shape == _kept_support(wrap) else 0.0
     wrap.known, wrap.last = scale6(known, continued), scale6(p.wrenches[0], continued)
     p.trial_bow = trace(s, wrap, True) - wrap.unexplained
     _set_loads(s, wrap, p.trial_tension)
@@ -85,31 +91,31 @@ def open_wrap(s: Tables, wrap: Row) -> None:
 @kernel
 def _measure_slip(s: Tables, wrap: Row, touch: Row) -> None:
     """Let the two rows of friction measure the mean slip of the segment's points, each along its own leg."""
-    h, p, body = s.control[0].h, s.points[wrap.segment], s.bodies[touch.body]
-    (vel, spin), roll_axis = trial_velocity(s, body), axes_of(p.q)[2]
+    h, p, origin = s.control[0].h, s.points[wrap.segment], support_frame(s, wrap.support, False)[0]
+    (vel, spin), roll_axis = support_motion(s, wrap.support), axes_of(p.q)[2]
     rim = scale(cross(roll_axis, touch.normal), -min(p.half))
     for end in range(2):
         point = s.points[wrap.segment + end]
-        midway = plus(sub(point.x, body.x), plus(point.planned, vel, -h), 0.5)
+        midway = plus(sub(point.x, origin), plus(point.planned, vel, -h), 0.5)
         for k in range(1, 3):
             row = s.rows[touch.row + k]
             direction = scale(wrap.tangents[end] if k == 1 else row.direction, 0.5)
             add_place(s, row, wrap.segment, float(end), direction, rim)
             about = plus(cross(direction, wrap.levers[end]), roll_axis, -dot(rim, direction))
-            add_body(row, body, negated(direction), about)
+            add_support(s, row, wrap.support, negated(direction), about)
             row.curve += dot(cross(spin, sub(wrap.levers[end], midway)), direction)
 
 
 @inlined
 def _wrench(wrap: Row) -> Vec6:
-    """Return the force and the torque on the body for each newton that resists the taut way's excess."""
+    """Return the force and the torque on the support for each newton that resists the taut way's excess."""
     first, last = wrap.tangents[0], wrap.tangents[1]
     return stacked(sub(last, first), sub(cross(wrap.levers[1], last), cross(wrap.levers[0], first)))
 
 
 @kernel
 def _set_loads(s: Tables, wrap: Row, tension: float) -> None:
-    """Set the normal load and the push on the body, for a tension at the end of the substep."""
+    """Set the normal load and the push on the support, for a tension at the end of the substep."""
     control, touch, p = s.control[0], s.found_touches[wrap.touch], s.points[wrap.segment]
     if control.status:
         return
@@ -122,17 +128,17 @@ def _set_loads(s: Tables, wrap: Row, tension: float) -> None:
         touch.normal, friction.friction = normalised(kink), math.tanh(wrap.friction * math.asin(sine)) / sine
     wrap.wrench, push.count, push.imposed = scale6(_wrench(wrap), tension + wrap.stiffening), 0, 0.0
     acting = plus6(wrap.known, wrap.wrench, cable.weight)
-    add_body(push, s.bodies[touch.body], linear(acting), angular(acting))
+    add_support(s, push, wrap.support, linear(acting), angular(acting))
 
 
 @inlined
-def _measuring(s: Tables, wrap: Row, first: Vec3, last: Vec3, on_body: Vec6) -> Row:
-    """Return the spare row, set to measure the segment's two points along two directions, and the body."""
+def _measuring(s: Tables, wrap: Row, first: Vec3, last: Vec3, on_support: Vec6) -> Row:
+    """Return the spare row, set to measure the segment's two points along two directions, and the support."""
     row, node = s.spare_rows[0], rod.node_of(s, wrap.segment)
     row.count = 0
     add_node(row, node, stacked(first, ZERO), 0.0)
     add_node(row, node + 1, stacked(last, ZERO), 0.0)
-    add_body(row, s.bodies[s.shapes[wrap.shape].body], linear(on_body), angular(on_body))
+    add_support(s, row, wrap.support, linear(on_support), angular(on_support))
     return row
 
 
@@ -158,8 +164,8 @@ def _stiffen_legs(s: Tables, wrap: Row, resistance: float, iterations: int) -> N
     for end in range(2 if wrap.taut or restless else 0):
         leg, normal = wrap.shortest[end] if restless else wrap.legs[end], wrap.normals[end]
         leg = max(leg, _SHORTEST_LEG * wrap.radius) if leg or restless else wrap.span / 2
-        on_body = stacked(negated(normal), cross(normal, wrap.centres[end]))
-        _stiffen(s, _measuring(s, wrap, ZERO if end else normal, normal if end else ZERO, on_body), resistance / leg)
+        on_support = stacked(negated(normal), cross(normal, wrap.centres[end]))
+        _stiffen(s, _measuring(s, wrap, ZERO if end else normal, normal if end else ZERO, on_support), resistance / leg)
 
 
 @kernel
@@ -168,7 +174,7 @@ def assemble(s: Tables, iterations: int) -> None:
     control = s.control[0]
     for index in range(control.wraps):
         wrap = s.wraps[index]
-        p, node, body = s.points[wrap.segment], rod.node_of(s, wrap.segment), s.bodies[s.shapes[wrap.shape].body]
+        p, node = s.points[wrap.segment], rod.node_of(s, wrap.segment)
         (tension, slope), acting = rod.pull(p, 1 / control.h), control.kick * s.cables[p.cable].weight
         turning, bowing = acting * control.h * abs(p.trial_tension), acting * control.h * wrap.stiffening
         _stiffen_legs(s, wrap, turning + bowing, iterations)
@@ -177,8 +183,8 @@ def assemble(s: Tables, iterations: int) -> None:
         for end in range(2):
             force = plus(scale(wrap.tangents[end], tension), sub(wrap.tangents[end], wrap.chord), wrap.stiffening)
             accumulate6(s.residual, 6 * (node + end), stacked(force, ZERO), -acting if end else acting)
-        if not body.fixed:  # The body's row holds the tension that the last solution implied.
-            accumulate6(s.residual, 6 * body.node, _wrench(wrap), acting * (tension - p.trial_tension))
+        # The support's row holds the tension that the last solution implied.
+        spread(_measuring(s, wrap, ZERO, ZERO, _wrench(wrap)), s.residual, acting * (tension - p.trial_tension))
         _stiffen(s, _lengthening(s, wrap), acting * control.h * slope)
         sideways = normalised(across(wrap.axis, wrap.chord))
         outward = cross(wrap.chord, sideways)
@@ -213,15 +219,20 @@ def follow(s: Tables) -> float:
 
 @kernel
 def record_wraps(s: Tables) -> None:
-    """Keep each wrap's force on its body, as the rod keeps those on its points. Call this once the rods have moved."""
+    """Keep each wrap's force on its support, as the rod does for its points. Call this once the rods have moved."""
     for index in range(s.control[0].wraps):
         wrap = s.wraps[index]
         p = s.points[wrap.segment]
         weight = s.cables[p.cable].weight
         correction = scale6(plus6(plus6(wrap.known, wrap.wrench, weight), wrap.last, -1.0), 1.0 if weight < 1 else 0.0)
-        p.wrap_shape, p.wrenches[0], p.wrenches[1], p.wrenches[2] = wrap.shape, wrap.wrench, wrap.last, correction
+        p.wrap_shape, p.wrenches[0], p.wrenches[1], p.wrenches[2] = (
+            _kept_support(wrap),
+            wrap.wrench,
+            wrap.last,
+            correction,
+        )
         outward = normalised(cross(wrap.chord, wrap.axis))
-        depth, rot = -math.inf, s.bodies[s.shapes[wrap.shape].body].q
+        depth, rot = -math.inf, support_frame(s, wrap.support, False)[1]
         for peg in range(wrap.count):
             depth = max(depth, wrap.radius + dot(sub(rotated(rot, wrap.pegs[peg]), wrap.levers[0]), outward))
         p.lift = scale(outward, max(depth - _SHALLOW * min(p.half), 0.0) if wrap.taut else 0.0)

@@ -95,6 +95,31 @@ def test_a_guide_takes_no_tension_from_a_cable_that_turns_sharply_in_it(opened, 
     assert not sim.notices
 
 
+def with_second_cable(text, stuff, nodes):
+    second = f'<cable name="rail" material="{stuff}" radius="{RADIUS}" pmat="p">{nodes}</cable>'
+    return text.replace("</scene>", f'<cable_material name="steel" young="200GPa" density="7800"/>{second}</scene>')
+
+
+@pytest.mark.parametrize("friction", [0, 0.3])
+def test_a_limp_rope_keeps_to_the_capstan_equation_over_a_straight_cable_too(opened, friction):
+    ends = "".join(f'<connector name="{name}" trn="0 {y} 0" rot="-90deg@x"/>' for name, y in (("u", -0.11), ("w", 0.1)))
+    nodes = element("node", "frame/u", joint="lock") + element("node", "frame/w", joint="lock")
+    sim = opened(with_second_cable(hauled(ends, "", 2 * RADIUS, friction), "steel", nodes))
+    ratios, turns = haul(sim)
+    assert ratios == pytest.approx(np.exp(friction * turns), rel=0.02)
+    assert not sim.notices
+
+
+def test_a_rope_that_is_jerked_through_a_sling_stays_in_it(opened):
+    nodes = element("node", "frame/u") + '<node trn="0 0 0"/>' + element("node", "frame/w")
+    text = with_second_cable(hauled("", "", 0.02, 0.3, 1e-4, u="0 -0.1 0.1", w="0 0.1 0.1"), "rope", nodes)
+    text = text.replace("<cable ", '<cable segment_length="0.01" ').replace(f'"{DENSITY}"', '"0.05"')
+    sim = opened(text)
+    sim.advance(0.8)
+    assert sim.get("cord.contact_force").sum() > MASS * GRAVITY / 2
+    assert "crush" not in {it.kind for it in sim.notices}
+
+
 def test_the_length_of_a_cable_includes_its_way_round_the_bend(opened):
     sim = opened(over("square bar"))
     sim.advance(4)
