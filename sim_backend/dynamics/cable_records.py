@@ -63,7 +63,7 @@ POINT = record(
     usual_tension=REAL,  # This is its segment's mean tension of late.
     lift=VEC3,  # Its chord cuts so deep that the shape is looked for from this far outside it.
     wrap_shape=INT,  # This is -1 for none, and -2 - the segment if it is bent round another cable.
-    wrenches=array(VEC6, 3),  # These are to that support what the three forces above are to the point.
+    wrenches=array(VEC6, 3),  # These are the history of its wrench on that, as the three forces above are its own.
     # The following describe the segment that starts here. A cable's last point has none, and a `length` of 0.
     mass=REAL,
     spin=REAL,
@@ -157,7 +157,7 @@ WRAP = record(
     unexplained=REAL,  # This much of the bow does not count yet.
     touch=INT,
     friction=REAL,
-    last=VEC6,  # This was the wrench on the body in the last substep, and `known` is the past's part of the next.
+    last=VEC6,  # The support bore this wrench in the last substep, and `known` is the past's part of the next.
     known=VEC6,
     # The following describe the trial, in world axes. Each pair is for the segment's two ends.
     taut=INT,

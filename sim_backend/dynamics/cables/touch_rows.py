@@ -3,8 +3,8 @@
     normal:    f = max(0, −k·(gap + h·u))
     friction:  f_t = (the last f_t) − k·h·u_t,  shortened to μ·f
 
-The spring gives back nothing to a quick parting, so a cable does not bounce. Friction is a spring that remembers its
-stretch, so it does not creep.
+A shallow dent gives back nothing to a quick parting, so only a hard blow makes a cable bounce. Friction is a spring
+that remembers its stretch, so it does not creep.
 """
 
 from __future__ import annotations
