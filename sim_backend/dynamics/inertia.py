@@ -74,6 +74,12 @@ def decay_over(damping: float, seconds: float) -> float:
     return math.tanh(damping * seconds / 2) if damping else 0.0
 
 
+@inlined
+def net_gravity(control: Row, body: Row) -> Vec3:
+    """Return the acceleration of gravity that a body's compensation leaves."""
+    return scale(control.gravity, 1 - body.gravity_compensation)
+
+
 @kernel
 def begin_body(s: Tables, node: Row, keep_trial: bool) -> None:
     """Set a body's momentum after the kick. Unless told to keep the trial velocity, guess that it goes on as it was."""
@@ -84,7 +90,7 @@ def begin_body(s: Tables, node: Row, keep_trial: bool) -> None:
     node.least_moment = body.least_moment
     prefetch(s.bodies, node.body + 4, 8)
     node.decay = decay_over(body.damping[0], control.kick), decay_over(body.damping[1], control.kick)
-    momentum = scale(plus(scale(body.vel, 1 - node.decay[0]), control.gravity, control.kick), body.mass)
+    momentum = scale(plus(scale(body.vel, 1 - node.decay[0]), net_gravity(control, body), control.kick), body.mass)
     node.momentum = stacked(
         plus(plus(momentum, body.held_force, body.lag), body.force, control.h / 2),
         plus(plus(scale(body.momentum, 1 - node.decay[1]), body.held_torque, body.lag), body.torque, control.h / 2),

@@ -174,7 +174,9 @@ class Watch(Struct):
             cause = f'the drive of "{path}" exerts {effort:.3g} {unit} at a dead point, where its linkage cannot move'
             self._tell_jam(tables, joint.path, time, cause)
         elif saturated and state.axes[path].spring:
-            load = -math.copysign(1.0, row["effort"]) * _weight_on(tables, forest, path)
+            axis, sign = model.axis[path], math.copysign(1.0, row["effort"])
+            relief = max(sign * axis.passive_spring * (axis.passive_rest - float(row["pos"])), 0.0)
+            load = -sign * _weight_on(tables, forest, path) - relief
             if load > 0.95 * effort:
                 message = (
                     f'"{path}" is too weak for the weight that it carries, at {time:.3f} s. That takes '
@@ -208,7 +210,7 @@ def _weight_on(tables: SolverTables, forest: Forest, axis: str) -> float:
                 beyond.add(child)
         rows = sorted(model.body_index[body] for body in beyond)
         bodies, direction = tables["bodies"][rows], tables["coordinates"]["direction"][tables.axis_row[path]]
-        weights = np.outer(bodies["mass"], model.gravity)
+        weights = np.outer(bodies["mass"] * (1 - bodies["gravity_compensation"]), model.gravity)
         plug = model.connector[joint.plug]
         motion = tables.motions[model.body_index[plug.body]]
         pivot = motion[:3] + matrices(motion[None, 3:7])[0] @ plug.pose.trn

@@ -131,6 +131,7 @@ BODY = in_cache_lines(
         first_shape=INDEX,
         shapes=INDEX,
         mass=REAL,
+        gravity_compensation=REAL,  # This share of its weight is cancelled.
         least_moment=REAL,
         radius=REAL,  # Its shapes lie within this distance of its centre of mass.
         damping=VEC2,
@@ -231,6 +232,8 @@ AXIS = record(
     flim=REAL,
     no_load_speed=REAL,
     armature=REAL,
+    passive_spring=REAL,
+    passive_rest=REAL,
 )
 """The settings of a free coordinate, in the row of the same number."""
 GEAR = record(

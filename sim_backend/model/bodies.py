@@ -34,6 +34,8 @@ class Body(Struct, frozen=True):
     origin: Origin = NOWHERE
     meets_ground: bool = True
     """If false, it passes through the ground."""
+    gravity_compensation: float = 0.0
+    """A force at its centre of mass cancels this share of its weight. Above 1, the body rises."""
 
 
 class Connector(Struct, frozen=True):

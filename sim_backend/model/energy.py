@@ -18,8 +18,12 @@ def kinetic_energy(body: Body, motion: Motion) -> float:
 
 
 def potential_energy(body: Body, motion: Motion, gravity: Vec3) -> float:
-    """Return m·g·h in joules, where h is the height of the centre of mass above the world's origin."""
-    return -body.mass * dot(gravity, motion.pose.apply(body.center)) if body.dynamical else 0.0
+    """Return m·g·h in joules, where h is the height of the centre of mass above the world's origin.
+
+    The share of the weight that is compensated does not count, so that free motion keeps its energy.
+    """
+    mass = body.mass * (1 - body.gravity_compensation)
+    return -mass * dot(gravity, motion.pose.apply(body.center)) if body.dynamical else 0.0
 
 
 def spring_energy(stiffness: float, stretch: float, limit: float) -> float:

@@ -52,6 +52,10 @@ class Axis(Struct, frozen=True):
     """The drive's limit falls in a straight line from `flim` at rest to nothing at this speed."""
     armature: float = 0.0
     """This is the inertia of the motor's rotor as the joint feels it, in kg·m² or kg: its own times the ratio²."""
+    passive_spring: float = 0.0
+    """The joint's own spring exerts `passive_spring * (passive_rest - pos)`, whatever the drive does."""
+    passive_rest: float = 0.0
+    """The passive spring is unloaded here. It winds up over whole turns, even if the axis is `cyclic`."""
 
     @property
     def index(self) -> int:

@@ -36,7 +36,7 @@ _RARE = frozenset((
     "inertia", "center", "stationary", "auto_tree", "vel", "angvel", "linear_damping", "angular_damping", "axis",
     "normal", "auto_texcoord", "texture_scale", "texture_offset", "mirror", "prism", "prismdir", "ambient", "emissive",
     "diffuse", "color", "vrange", "cyclic", "rest", "ik_stiffness", "ik_locked", "break_torque", "collision", "visual",
-    "armature", "no_load_speed", "part",
+    "armature", "no_load_speed", "part", "gravity_compensation", "passive_spring", "passive_rest",
 ))  # fmt: skip
 """These attributes are shown only where the file states them, or on request."""
 _GEARINGS = ("ratio", "radius", "lead")

@@ -2,7 +2,8 @@
 
 `pos` is taken at the start of the substep, and u is the mean speed over it. That neither adds nor loses energy. D is
 the damper, unless the spring would ring faster than the whole step H can follow. It is then raised to spring·H −
-inertia/H, which leaves the position of rest as it is. Past `vrange` the drive holds the speed instead.
+inertia/H, which leaves the position of rest as it is. A passive spring beside the drive has first call on that inertia.
+Past `vrange` the drive holds the speed instead.
 
 A motor's limits fall along its torque-speed line, to  flim·(±1 − u / no_load_speed).
 """
@@ -12,6 +13,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.constraints.joint_frames import add_coordinate, inertia_scale
+from sim_backend.dynamics.constraints.passive_springs import PASSIVE_SPRING, lacking_damping
 from sim_backend.dynamics.constraints.rows import RIGID, open_row
 from sim_backend.dynamics.records import UNKNOWN
 from sim_backend.model.pose import Quat, Vec3
@@ -36,15 +38,26 @@ def may_ring(axis: Row, step: float) -> bool:
 
 
 @inlined
+def ringing_stiffness(s: Tables, row: Row) -> float:
+    """Return the stiffness with which a row's coordinate may ring. Of a drive and a passive spring, only one has it."""
+    if row.role != DRIVE and row.role != PASSIVE_SPRING:
+        return 0.0
+    axis, step = s.axes[row.source], s.control[0].step
+    driving = axis.spring if axis.flim > 0 and may_ring(axis, step) else 0.0
+    if lacking_damping(axis, step) > 0:
+        return float(driving + axis.passive_spring if row.role == PASSIVE_SPRING else 0.0)
+    return float(driving if row.role == DRIVE else 0.0)
+
+
+@inlined
 def _orientation(x: float, y: float, z: float) -> Quat:
     return product(product(exponential((x, 0.0, 0.0)), exponential((0.0, y, 0.0))), exponential((0.0, 0.0, z)))
 
 
 @kernel
-def ball_error(s: Tables, first: int) -> Vec3:
-    """Return the rotation vector, in the socket's axes, from a ball's orientation to its target."""
-    c, targets = s.coordinates, s.targets
-    target = _orientation(targets[first][0], targets[first + 1][0], targets[first + 2][0])
+def ball_error(s: Tables, first: int, angles: Vec3) -> Vec3:
+    """Return the rotation vector, in the socket's axes, from a ball's orientation to the one with these angles."""
+    c, target = s.coordinates, _orientation(angles[0], angles[1], angles[2])
     return rotation_vector(product(target, inverse(_orientation(c[first].pos, c[first + 1].pos, c[first + 2].pos))))
 
 
@@ -85,5 +98,6 @@ def add_drive(s: Tables, index: int, error: float) -> float:
 @kernel
 def set_damping(s: Tables, row: Row) -> None:
     control, c, axis = s.control[0], s.coordinates[row.source], s.axes[row.source]
-    row.penalty = control.kick * max(axis.damper, axis.spring * control.step - c.inertia / control.step)
+    spare = max(c.inertia / control.step - lacking_damping(axis, control.step), 0.0)
+    row.penalty = control.kick * max(axis.damper, axis.spring * control.step - spare)
     row.wall = RIGID * (inertia_scale(s, row.source) + row.penalty / 100)

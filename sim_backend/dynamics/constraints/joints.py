@@ -9,6 +9,7 @@ from sim_backend.dynamics.constraints.drives import DRIVE, add_drive, ball_error
 from sim_backend.dynamics.constraints.joint_frames import measure_joint, relative_velocity
 from sim_backend.dynamics.constraints.joint_friction import FRICTION, add_losses
 from sim_backend.dynamics.constraints.locks import add_lock
+from sim_backend.dynamics.constraints.passive_springs import add_passive_spring
 from sim_backend.dynamics.constraints.rows import SCALARS, is_overpowered, row_in_turn
 from sim_backend.dynamics.constraints.stops import STOP, add_stop
 from sim_backend.dynamics.inertia import add_geometric_stiffness, trial_velocity
@@ -30,7 +31,12 @@ def add_joint(s: Tables, index: int) -> None:
     control, joint = s.control[0], s.joints[index]
     measure_joint(s, index, True)
     joint.first_row = control.rows
-    turn = ball_error(s, 6 * index + 3) if joint.ball and s.axes[6 * index + 3].spring > 0 else ZERO
+    first, to_target, to_rest = 6 * index + 3, ZERO, ZERO
+    if joint.ball and s.axes[first].spring > 0:
+        to_target = ball_error(s, first, (s.targets[first][0], s.targets[first + 1][0], s.targets[first + 2][0]))
+    if joint.ball and s.axes[first].passive_spring > 0:
+        rest = s.axes[first].passive_rest, s.axes[first + 1].passive_rest, s.axes[first + 2].passive_rest
+        to_rest = ball_error(s, first, rest)
     for at in range(6 * index, 6 * index + 6):
         c, axis = s.coordinates[at], s.axes[at]
         c.impulse = 0.0
@@ -39,11 +45,13 @@ def add_joint(s: Tables, index: int) -> None:
                 c.misfit = c.pos if joint.closes_loop else 0.0
             add_lock(s, at)
             continue
-        drive_penalty = 0.0
+        penalty, of_ball = 0.0, joint.ball > 0 and at >= first
         if is_driven(axis):
-            drive_penalty = add_drive(s, at, turn[at % 3] if joint.ball and at % 6 >= 3 else position_error(s, at))
+            penalty = add_drive(s, at, to_target[at % 3] if of_ball else position_error(s, at))
+        if axis.passive_spring > 0:
+            penalty += add_passive_spring(s, at, to_rest[at % 3] if of_ball else axis.passive_rest - c.pos)
         if axis.range[0] > -math.inf or axis.range[1] < math.inf:
-            add_stop(s, at, drive_penalty)
+            add_stop(s, at, penalty)
         if axis.damping > 0 or axis.friction > 0:
             add_losses(s, at)
         if axis.armature > 0:

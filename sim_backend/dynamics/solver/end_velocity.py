@@ -11,7 +11,7 @@ import math
 from sim_backend.dynamics.cables.rod import set_momentum_change
 from sim_backend.dynamics.constraints.armature import ARMATURE
 from sim_backend.dynamics.constraints.rows import WITH_JACOBIAN, clear, row_in_turn, spread
-from sim_backend.dynamics.inertia import inverted, world_inertia
+from sim_backend.dynamics.inertia import inverted, net_gravity, world_inertia
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.sparse import factor
 from sim_backend.dynamics.wires.segments import add_weight
@@ -43,7 +43,8 @@ def find_end_velocities(s: Tables, island: Row) -> None:
         prefetch(s.bodies, node.body + 6, 8)
         inertia = world_inertia(body, body.q)
         slowing = math.expm1(-body.damping[0] * half) * (1 + node.decay[0]) if body.damping[0] else 0.0
-        moving = plus(scale(plus(body.force, control.gravity, body.mass), half), body.vel, slowing * body.mass)
+        force = plus(body.force, net_gravity(control, body), body.mass)
+        moving = plus(scale(force, half), body.vel, slowing * body.mass)
         kept = math.exp(-body.damping[1] * half) if body.damping[1] else 1.0
         momentum = plus(scale(body.momentum, kept), body.torque, half)
         if control.rows == 0:

@@ -1,6 +1,6 @@
 """How freely a row can move with only joints and gears in its way: its mobility J·H⁻¹·Jᵀ, with H = M + the rigid rows.
 
-A lightly damped drive needs it for the inertia that it moves. A contact needs it to learn whether joints already
+A lightly damped spring needs it for the inertia that it moves. A contact needs it to learn whether joints already
 forbid its motion, as where a link is hinged flush against a frame. Such a contact could only jam the mechanism.
 """
 
@@ -12,7 +12,8 @@ from sim_backend.collision.records import SLOP
 from sim_backend.dynamics import inertia
 from sim_backend.dynamics.constraints.armature import ARMATURE
 from sim_backend.dynamics.constraints.contacts import aim_contact
-from sim_backend.dynamics.constraints.drives import DRIVE, may_ring, set_damping
+from sim_backend.dynamics.constraints.drives import DRIVE, ringing_stiffness, set_damping
+from sim_backend.dynamics.constraints.passive_springs import PASSIVE_SPRING, set_passive_damping
 from sim_backend.dynamics.constraints.rows import clear, measure, spread
 from sim_backend.dynamics.solver.newton import lay_out
 from sim_backend.dynamics.sparse import factor
@@ -66,12 +67,12 @@ def _mobility(s: Tables, row: Row) -> float:
 
 @inlined
 def _rings(s: Tables, row: Row) -> bool:
-    return bool(row.role == DRIVE and may_ring(s.axes[row.source], s.control[0].step))
+    return ringing_stiffness(s, row) > 0
 
 
 @kernel
 def _probe_drives(s: Tables) -> None:
-    """Bound from below the inertia of each drive that may ring, whatever the others do, by Gershgorin's theorem."""
+    """Bound from below the inertia of each spring that may ring, whatever the others do, by Gershgorin's theorem."""
     control, ringing, due = s.control[0], 0, False
     for index in range(control.first_direct, control.rows):
         row = s.rows[index]
@@ -79,7 +80,7 @@ def _probe_drives(s: Tables) -> None:
             ringing, due = ringing + 1, due or s.coordinates[row.source].inertia_age <= 0
     for index in range(control.first_direct, control.rows):
         row = s.rows[index]
-        if row.role == DRIVE and (s.coordinates[row.source].probe or (due and _rings(s, row))):
+        if (row.role == DRIVE and s.coordinates[row.source].probe) or (due and _rings(s, row)):
             c = s.coordinates[row.source]
             c.mobility, c.probe = _mobility(s, row), 0
     for index in range(control.first_direct, control.rows if due else 0):
@@ -92,4 +93,9 @@ def _probe_drives(s: Tables) -> None:
                 if _rings(s, other):
                     total += abs(measure(other, s.direction)) / math.sqrt(s.coordinates[other.source].mobility)
             c.inertia, c.inertia_age = 1 / (math.sqrt(c.mobility) * total), _FRESH_STEPS + ringing
+    for index in range(control.first_direct, control.rows if due else 0):
+        row = s.rows[index]
+        if row.role == DRIVE:
             set_damping(s, row)
+        elif row.role == PASSIVE_SPRING:
+            set_passive_damping(s, row)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.constraints.drives import DRIVE, may_ring
+from sim_backend.dynamics.constraints.drives import ringing_stiffness
 from sim_backend.dynamics.inertia import matrix_of
 from sim_backend.native.kernels import inlined, kernel, prefetch
 from sim_backend.native.layout import Row, Tables
@@ -73,8 +73,9 @@ def ringing_demand(s: Tables) -> float:
     control, fastest = s.control[0], 0.0
     for index in range(control.first_direct, control.rows if control.springy else 0):
         row = s.rows[index]
-        if row.role == DRIVE and abs(row.rate) > 1e-4:
-            c, axis = s.coordinates[row.source], s.axes[row.source]
-            if may_ring(axis, control.step) and axis.spring * control.step**2 < c.inertia:
-                fastest = max(fastest, axis.spring * c.mobility)
+        stiffness = ringing_stiffness(s, row)
+        if stiffness > 0 and abs(row.rate) > 1e-4:
+            c = s.coordinates[row.source]
+            if stiffness * control.step**2 < c.inertia:
+                fastest = max(fastest, stiffness * c.mobility)
     return float(control.h * math.sqrt(fastest) / _WIDEST_PHASE)

@@ -43,6 +43,7 @@ def fill_bodies(tables: TableSet, model: Model, connections: Connections) -> Non
     rows["mechanism"] = [connections.mechanism.get(it.path, -1) for it in bodies]
     rows["grounded"] = np.isin(rows["mechanism"], list(connections.grounded))
     rows["mass"], rows["inertia"] = [it.mass for it in bodies], [it.inertia for it in bodies]
+    rows["gravity_compensation"] = [it.gravity_compensation for it in bodies]
     rows["centre"], rows["damping"] = (
         [it.center for it in bodies],
         [(it.linear_damping, it.angular_damping) for it in bodies],

@@ -21,7 +21,7 @@ _JOINT = (
     *("kind", "a", "b", "on", "ball", "closes_loop", "turns", "first_turn", "last_turn"),
     *("sock_trn", "sock_rot", "plug_trn", "plug_rot", "size", "break_force", "break_torque", "free"),
 )
-_AXIS = ("cyclic", "range", "vrange", "damping", "friction", "armature", "no_load_speed")
+_AXIS = ("range", "vrange", "damping", "friction", "armature", "no_load_speed", "passive_spring", "passive_rest")
 
 
 def _assign(table: Table, at: slice | list[int], names: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> None:
@@ -68,12 +68,9 @@ def fill_joints(tables: TableSet, forest: Forest, loose: Collection[str], connec
 def _fill_axes(axes: Table, model: Model) -> None:
     axes["range"] = axes["vrange"] = UNLIMITED
     axes["no_load_speed"] = math.inf
-    motor = operator.attrgetter("armature", "no_load_speed")
-    settings = [
-        (it.turns and it.cyclic and not it.limited, it.range, it.vrange, it.damping, it.friction, *motor(it))
-        for it in model.axis.values()
-    ]
-    _assign(axes, list(coordinate_rows(model).values()), _AXIS, settings)
+    stated = operator.attrgetter(*_AXIS)
+    settings = [(it.turns and it.cyclic and not it.limited, *stated(it)) for it in model.axis.values()]
+    _assign(axes, list(coordinate_rows(model).values()), ("cyclic", *_AXIS), settings)
     for number, joint in enumerate(model.joints):
         if joint.distance is not None:
             axes["range"][6 * number] = joint.distance[0] or -math.inf, joint.distance[1]

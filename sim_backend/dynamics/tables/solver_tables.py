@@ -178,7 +178,7 @@ class SolverTables(TableSet):
         new_rows, old_rows = (np.array([*map(it.model.body_index.get, shared), -1]) for it in (self, old))
         bodies, earlier = self["bodies"], old["bodies"]
         same = np.ones(len(new_rows), dtype=bool)
-        for name in ("fixed", "mass", "inertia", "centre", "shapes"):
+        for name in ("fixed", "mass", "gravity_compensation", "inertia", "centre", "shapes"):
             same &= (bodies[name][new_rows] == earlier[name][old_rows]).reshape(len(same), -1).all(axis=1)
         new_rows, old_rows = new_rows[same] % len(bodies), old_rows[same] % len(earlier)
         for name in r.BODY_STATE:

@@ -36,6 +36,7 @@ _LABELS = {
     "vel": "Velocity", "angvel": "Spin", "targetpos": "Target", "targetvel": "Target speed", "vrange": "Speed range",
     "timestep": "Time step", "accel": "Gravity", "fov": "Field of view", "filename": "File", "center": "Centre of mass",
     "up": "Up axis", "armature": "Rotor inertia", "no_load_speed": "No-load speed",
+    "gravity_compensation": "Gravity compensation", "passive_spring": "Passive spring", "passive_rest": "Unloaded at",
 }  # fmt: skip
 """Every other attribute is labelled with its name in the file."""
 _OWN_LABELS = {

@@ -33,6 +33,7 @@ BODY_ELEMENTS = (
         A("angvel", "vector", "Its angular velocity at the start, in the world frame.", "0 0 0", u.ANGULAR_SPEED),
         amount("linear_damping", "The rate at which its velocity dies away.", "0", u.RATE),
         amount("angular_damping", "The rate at which its spin dies away.", "0", u.RATE),
+        amount("gravity_compensation", "The share of its weight that is cancelled. At 1 it floats.", "0", u.NUMBER),
         children=PARTS,
     ),
     part(

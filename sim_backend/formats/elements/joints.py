@@ -45,6 +45,8 @@ AXIS_ATTRIBUTES = (
     SPRING,
     DAMPER,
     A("armature", "real", "The rotor's inertia times the gear ratio².", "0", u.INERTIA, u.MASS, bound="not negative"),
+    replace(SPRING, name="passive_spring", help="The stiffness of a spring beside the drive, which flim does not cap."),
+    A("passive_rest", "real", "Where the passive spring is unloaded.", "0", u.ANGLE, u.LENGTH),
     A("pos", "real", "The position at the start.", "0", u.ANGLE, u.LENGTH),
     A("vel", "real", "The speed at the start.", "0", u.ANGULAR_SPEED, u.SPEED),
     A("targetpos", "real", "Where the spring pulls.", "0", u.ANGLE, u.LENGTH),

@@ -122,6 +122,8 @@ def lint_support(context: LoadContext, model: Model) -> None:
     for robot in model.robots:
         if robot.root not in group or not held.isdisjoint(bodies := group[robot.root]):
             continue
+        if sum(model.body[it].mass * (1 - model.body[it].gravity_compensation) for it in bodies) <= 0:
+            continue
         if robot.report or any(model.body[it].shapes for it in bodies):
             span = robot.origin.span if robot.origin.span.file else model.body[robot.root].origin.span
             message = (

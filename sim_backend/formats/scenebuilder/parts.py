@@ -270,6 +270,7 @@ def _body(node: Node, pose: Pose) -> Body:
         angvel=node["angvel"],
         linear_damping=node["linear_damping"],
         angular_damping=node["angular_damping"],
+        gravity_compensation=node["gravity_compensation"],
         origin=node.origin,
     )
 

@@ -31,6 +31,7 @@ MACHINE = (
 BODY = (
     Row("kinetic_energy", "J", "Kinetic energy of its translation and rotation",
         lambda it, body: it.kinetic_of_body(body)),
-    Row("potential_energy", "J", _GRAVITATIONAL, lambda it, body: it.potential_of_body(body)),
+    Row("potential_energy", "J", f"{_GRAVITATIONAL}, less the share that is compensated",
+        lambda it, body: it.potential_of_body(body)),
 )
 # fmt: on

@@ -61,11 +61,14 @@ class Energy(Subsystem):
             wrap(it.targetpos - it.pos) if axis.turns and axis.cyclic and not axis.limited else it.targetpos - it.pos
             for axis, it in zip(joint.axes, states, strict=True)
         ]
-        if joint.ball:  # Its spring is linear in the rotation vector to its target.
+        stretches = [axis.passive_rest - it.pos for axis, it in zip(joint.axes, states, strict=True)]
+        if joint.ball:  # Its springs are linear in the rotation vector to where they are unloaded.
+            back = conjugate(swing_twist_rotation(vec3(it.pos for it in states[-3:])))
             target = swing_twist_rotation(vec3(it.targetpos for it in states[-3:]))
-            present = swing_twist_rotation(vec3(it.pos for it in states[-3:]))
-            errors[-3:] = rotation_vector(multiply(target, conjugate(present)))
-        return sum(spring_energy(it.spring, error, it.flim) for it, error in zip(states, errors, strict=True))
+            rest = swing_twist_rotation(vec3(it.passive_rest for it in joint.axes[-3:]))
+            errors[-3:], stretches[-3:] = (rotation_vector(multiply(it, back)) for it in (target, rest))
+        passive = sum(it.passive_spring * stretch**2 / 2 for it, stretch in zip(joint.axes, stretches, strict=True))
+        return passive + sum(spring_energy(it.spring, error, it.flim) for it, error in zip(states, errors, strict=True))
 
     def _cables(self, robot: str) -> Iterator[CableState]:
         cabling = self.host.subsystem(Cabling)

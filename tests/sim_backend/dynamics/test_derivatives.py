@@ -65,7 +65,11 @@ def assert_derivative(sim, measure, chosen=slice(None), bodies=("a", "b"), toler
 ALL = "x y z swing1 swing2 twist"
 
 
-@pytest.mark.parametrize("kind", ['spring="5" damper="1"', 'range="-2 2"', 'spring="0"'], ids=["drive", "stop", "free"])
+@pytest.mark.parametrize(
+    "kind",
+    ['spring="5" damper="1"', 'passive_spring="5"', 'range="-2 2"', 'spring="0"'],
+    ids=["drive", "passive spring", "stop", "free"],
+)
 @pytest.mark.parametrize(
     "axes",
     ["", "x", "z", "twist", "swing1", "swing2", "swing1 swing2", "swing1 twist", "swing2 twist", "x y twist", ALL],

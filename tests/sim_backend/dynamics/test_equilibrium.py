@@ -30,6 +30,17 @@ def test_a_load_that_is_let_go_from_level_hangs_straight_down(sim, write, trace,
     assert sim.get("stone.trn[2]") == pytest.approx(-GRAVITY / 2, rel=1e-3)
 
 
+def test_the_rest_state_counts_gravity_compensation_and_a_passive_spring(sim, write, trace):
+    line = wire(element("node", "frame/top"), element("node", "load/c"))
+    weight = load("load", 50, "0 0 -2").replace("<body ", '<body gravity_compensation="0.4" ')
+    axis = '<axis name="y" passive_spring="3e4" passive_rest="-0.01"/>'
+    slider = f'<joint6 name="rail" sock="frame/low" plug="load/c">{axis}</joint6>'
+    parts = frame(top="0 0 0", low="0 0 -2") + weight + slider + line
+    sim.load(write("s.xml", scene(parts, stiffness="100kN", material=UNDAMPED)))
+    assert sim.command("equilibrate") == "At rest."
+    assert trace(sim, "rail.pos", 120) == pytest.approx(-(0.6 * 50 * GRAVITY + 3e4 * 0.01) / (1e5 / 2 + 3e4), rel=1e-3)
+
+
 def test_a_cantilever_starts_at_the_sag_of_beam_theory(sim, write, trace):
     rod = """<cable name="rod" material="rope" radius="5mm" segment_length="0.02">
       <node connector="../wall/c" joint="lock"/><node trn="1 0 0"/></cable>"""

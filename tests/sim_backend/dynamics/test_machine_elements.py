@@ -88,6 +88,40 @@ def test_a_spring_follows_posed_joints_and_keeps_its_free_length(scene):
         sim.set("coil.pos", 0.1)
 
 
+@pytest.mark.parametrize("drive", [0, 3])
+def test_a_passive_spring_rings_with_the_drives_and_winds_up_past_half_a_turn(scene, drive):
+    springs = f'passive_spring="4" passive_rest="5" spring="{drive}" cyclic="{str(not drive).lower()}"'
+    sim, stiffness = scene(wheel("j", 0.09, springs), gravity=False), 4 + drive
+    time, angle = trace(sim, "j.pos", 2)
+    middle = 4 * 5 / stiffness
+    assert angle == pytest.approx(middle * (1 - np.cos(math.sqrt(stiffness / 0.09) * time)), abs=0.01 * middle)
+    assert sim.get("kinetic_energy") + sim.get("elastic_energy") == pytest.approx(4 * 5**2 / 2, rel=0.002)
+
+
+def test_a_quick_passive_spring_gets_the_substeps_that_keep_its_frequency(scene):
+    sim = scene(wheel("j", 0.02, 'passive_spring="800" pos="0.01"'), gravity=False)
+    time, angle = trace(sim, "j.pos", 0.1)
+    assert angle == pytest.approx(0.01 * np.cos(200 * time), abs=0.01 * 200 * 0.1 * 0.004)
+
+
+@pytest.mark.parametrize("stiffness", [300, 1e5, 1e8])
+@pytest.mark.parametrize("flim", [7, 1e9])
+def test_a_passive_spring_is_outside_the_drives_limit_and_effort_at_any_stiffness(scene, stiffness, flim):
+    drive = f'spring="2e5" damper="100" targetpos="0.5" flim="{flim}"'
+    text = lift(2, f'passive_spring="{stiffness}" passive_rest="0.1" {drive}')
+    sim = scene(text.replace('name="load"', 'name="load" linear_damping="15"'))
+    sim.advance(3)
+    effort = min(flim, 2e5 * (stiffness * 0.4 + 2 * G) / (stiffness + 2e5))
+    assert sim.get("lift.effort") == pytest.approx(effort, rel=1e-4)
+    assert sim.get("lift.pos") == pytest.approx(0.1 + (effort - 2 * G) / stiffness, abs=1e-6)
+
+
+def test_a_stop_holds_a_preloaded_passive_spring(scene):
+    sim = scene(lift(2, 'passive_spring="1e7" passive_rest="0.3" range="0 0.1"'))
+    sim.advance(1)
+    assert sim.get("lift.pos") == pytest.approx(0.1, abs=1e-4)
+
+
 def test_a_rotor_adds_its_inertia_to_the_joint(scene):
     sim = scene(wheel("j", 0.02, 'armature="0.07"'), gravity=False)
     sim.set("j_wheel.torque", (0, 0, 0.6))

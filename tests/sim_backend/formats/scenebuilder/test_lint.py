@@ -81,6 +81,10 @@ def test_a_free_robot_with_no_collision_shapes_is_told_that_it_will_fall(reading
         assert (problem.severity, "fall through the ground" in problem.message) == ("warning", True)
 
 
+def test_one_whose_weight_is_compensated_is_not(reading):
+    assert reading(GHOST.replace("<body ", '<body gravity_compensation="1" ')).problems == ()
+
+
 def test_one_that_is_fixed_mounted_or_weightless_is_not(reading, write):
     assert read(write("g.urdf", GHOST_URDF)).problems == ()
     post = '<body name="p" dynamical="false"><connector name="c"/></body>'
