@@ -118,7 +118,8 @@ class _MjcfWriter:
         """Add a body with its share of the mass, and with the joints of the branch that carries it."""
         pose = self._poses[branch.parent].inverse() @ body.pose if branch else body.pose
         holder = self._bodies[branch.parent] if branch else self._section["worldbody"]
-        element, share = add(holder, "body", name=name, **_placement(pose)), 1 / (1 + self._copies[body.path])
+        element = add(holder, "body", name=name, **_placement(pose), gravcomp=body.gravity_compensation or None)
+        share = 1 / (1 + self._copies[body.path])
         if body.mass:
             moments, axes = principal_inertia(body, self.losses)
             mass = {"mass": share * body.mass, "diaginertia": share * moments}
@@ -130,18 +131,23 @@ class _MjcfWriter:
             self._add_scalar(element, body, line)
         if ball and branch:
             axis, anchor = lines[-1].axis, body.pose.inverse().apply(lines[-1].point)
-            passive = {"stiffness": axis.spring, "damping": axis.damper + axis.damping, "frictionloss": axis.friction}
+            stiffness = axis.spring + axis.passive_spring
+            passive = {"stiffness": stiffness, "damping": axis.damper + axis.damping, "frictionloss": axis.friction}
             stated = {key: it for key, it in (passive | {"armature": axis.armature}).items() if it}
             joint = add(element, "joint", name=self._names[branch.joint.path], type="ball", pos=anchor, **stated)
             self._reference[joint] = IDENTITY.rot
             if axis.spring or axis.damper:
                 self.losses.add("A ball's drive becomes a spring to its starting pose: {}.", branch.joint.path)
+            if axis.passive_spring and any(abs(it.axis.pos - it.axis.passive_rest) > 1e-9 for it in lines[-3:]):
+                self.losses.add("A ball's passive spring is unloaded in its starting pose: {}.", branch.joint.path)
         return element
 
     def _add_scalar(self, element: Element, body: Body, line: Freedom) -> None:
         axis, name, back = line.axis, self._names[line.path], body.pose.inverse()
         low, high = np.clip(axis.range, -_LARGEST, _LARGEST)
         passive = {"ref": axis.pos, "damping": axis.damping, "frictionloss": axis.friction, "armature": axis.armature}
+        if axis.passive_spring:
+            passive |= {"stiffness": axis.passive_spring, "springref": axis.passive_rest}
         joint = self._scalars[line.path] = add(
             element,
             "joint",
@@ -317,10 +323,11 @@ class _MjcfWriter:
             losses.add("Surfaces keep their sliding, spinning and rolling friction only.")
         losses.add_parts(model, ("gravity", "ground", "gears", "cameras", "lights", "contact_groups", "targets"))
         written = ("pose", "mass", "center", "inertia", "dynamical", "root", "shapes", "meets_ground")
-        losses.add_settings(model.body.items(), written)
+        losses.add_settings(model.body.items(), (*written, "gravity_compensation"))
         losses.add_settings(model.joint.items(), ("axes", "ball", "distance", "cone", "enabled", "collide"))
         drive = ("flim", "spring", "damper", "targetpos", "targetvel", "cyclic", "rest")
-        losses.add_settings(model.axis.items(), ("range", "pos", "damping", "friction", "armature", *drive))
+        passive = ("damping", "friction", "armature", "passive_spring", "passive_rest")
+        losses.add_settings(model.axis.items(), ("range", "pos", *passive, *drive))
         losses.add_settings(((it.down, it) for it in model.gears), ("ratio", "offset", "positional"))
 
 
@@ -329,7 +336,8 @@ def _needs_copy(joint: Joint) -> bool:
     if not joint.places or not joint.axes or joint.kind == "spring":
         return False
     plain = not any(
-        it.limited or it.spring or it.damper or it.damping or it.friction or it.armature for it in joint.axes
+        it.limited or it.spring or it.damper or it.damping or it.friction or it.armature or it.passive_spring
+        for it in joint.axes
     )
     names = [it.name for it in joint.axes]
     return not (plain and (names == ["twist"] or (joint.ball and len(names) in (3, 6))))

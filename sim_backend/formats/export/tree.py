@@ -69,7 +69,8 @@ def spanning_forest(model: Model, losses: Losses) -> Forest:
     def closes_well(joint: Joint) -> int:
         if len(joint.axes) == 6:
             return 4
-        if not joint.axes or geared.intersection(joint.axis_paths) or any(it.spring or it.damper for it in joint.axes):
+        loaded = any(it.spring or it.damper or it.passive_spring for it in joint.axes)
+        if not joint.axes or geared.intersection(joint.axis_paths) or loaded:
             return 0
         return 1 if any(it.limited or not it.turns for it in joint.axes) else 3 if joint.ball else 2
 

@@ -133,6 +133,10 @@ def _apply_disable_flags(m: Any) -> None:
     ):
         for array in arrays if m.opt.disableflags & flag else ():
             array[:] = 0
+    # MuJoCo skips every passive force once springs and dampers are both off, and compensation if none is positive.
+    passive = int(bit.mjDSBL_SPRING) | int(bit.mjDSBL_DAMPER)
+    if m.opt.disableflags & passive == passive or not (m.body_gravcomp > 0).any():
+        m.body_gravcomp[:] = 0
 
 
 def _check_bodies(count: int) -> None:

@@ -32,8 +32,6 @@ class DriveReader:
         self._actuated: set[int] = set()
         for index in range(len(self._m.actuator_trntype)):
             self._actuator(index)
-        for joint in paths:
-            self._spring(joint)
 
     def _change(self, joint: int, **values: object) -> None:
         self.axes[joint] = tuple(replace(it, **values) for it in self.axes[joint])
@@ -45,6 +43,9 @@ class DriveReader:
         m, dof, name = self._m, self._m.jnt_dofadr[joint], name_of(self._m.joint(joint), "joint")
         damping, friction, armature = (float(it[dof]) for it in (m.dof_damping, m.dof_frictionloss, m.dof_armature))
         axis = Axis("twist", cyclic=False, damping=damping, friction=friction, armature=armature)
+        axis = replace(axis, passive_spring=max(float(m.jnt_stiffness[joint]), 0.0))
+        if m.jnt_stiffness[joint] < 0:
+            self._source.note("A negative stiffness is left out: {}.", [name], "joint")
         if m.dof_dampingpoly[dof].any() or m.jnt_stiffnesspoly[joint].any():
             self._source.note("Only the linear term of a stiffness or damping is kept: {}.", [name], "joint")
         if m.jnt_springyield[joint]:
@@ -57,19 +58,9 @@ class DriveReader:
             self._source.note("A joint whose reference is out of range starts at its limit: {}.", [name], "joint")
         start = min(max(start, low), high)
         axis = replace(axis, range=(low, high), pos=start, targetpos=start, rest=start)
+        if axis.passive_spring:
+            axis = replace(axis, passive_rest=float(m.qpos_spring[m.jnt_qposadr[joint]]))
         return (replace(axis, name="z") if m.jnt_type[joint] == _JOINT.mjJNT_SLIDE else axis,)
-
-    def _spring(self, joint: int) -> None:
-        """Give a joint's own spring to its drive, unless an actuator has the drive's spring or limits its force."""
-        m, name = self._m, name_of(self._m.joint(joint), "joint")
-        if not (stiffness := float(m.jnt_stiffness[joint])):
-            return
-        if self.axes[joint][0].spring or self.axes[joint][0].flim < math.inf:
-            sentence = "A joint's stiffness is left out if its servo holds a position or has a force limit: {}."
-            self._source.note(sentence, [name], "joint")
-            return
-        ball = len(self.axes[joint]) > 1
-        self._change(joint, spring=stiffness, targetpos=0.0 if ball else float(m.qpos_spring[m.jnt_qposadr[joint]]))
 
     def _weights(self, tendon: int) -> Weights:
         """Return the joints of a fixed tendon. A spatial one has none."""

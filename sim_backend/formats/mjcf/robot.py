@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 from msgspec.structs import replace
 
+from sim_backend.formats.mjcf.compensation import read_compensation
 from sim_backend.formats.mjcf.compiling import CompiledModel, name_of
 from sim_backend.formats.mjcf.drives import DriveReader
 from sim_backend.formats.mjcf.shapes import GeomReader
@@ -51,6 +52,7 @@ class _Translation:
         self._joint_paths = {it: self._path(name_of(m.joint(it), "joint"), "joint") for it in jointed}
         self._body_paths = {it: self._path(name_of(m.body(it), "body"), "link") for it in range(m.nbody)}
         self._geoms, self._drives = GeomReader(source, robot), DriveReader(source, self._joint_paths)
+        self._compensation = read_compensation(source)
 
     def model(self) -> Model:
         m, geoms = self._m, self._geoms
@@ -110,6 +112,7 @@ class _Translation:
             shapes=self._geoms.shapes(index),
             origin=self._source.origin("body", m.body(index).name) if index else self._source.origin("worldbody"),
             meets_ground=self._geoms.meets_ground(index),
+            gravity_compensation=self._compensation[index],
         )
         parent = self._bodies[self._body_paths[m.body_parentid[index]]]
         if m.body_parentid[index] and not joints:
@@ -139,7 +142,9 @@ class _Translation:
         welded = m.body_weldid == index
         mass, moment = (_CARRIER_SHARE * float(it) for it in (m.body_mass[welded].sum(), m.body_inertia[welded].max()))
         path = self._path(f"{name_of(m.joint(joint), 'joint')}_carrier", "link")
-        self._bodies[path] = Body(path, body.pose, mass, body.center, mat3(moment * np.eye(3)), origin=body.origin)
+        carrier = Body(path, body.pose, mass, body.center, mat3(moment * np.eye(3)), origin=body.origin)
+        compensation = float(np.average(self._compensation, weights=m.body_mass * welded)) if mass else 0.0
+        self._bodies[path] = replace(carrier, gravity_compensation=compensation)
         return self._bodies[path]
 
     def _join(self, joint: Joint, a: Body, b: Body, frame: Pose, origin: Origin, motion: Pose = IDENTITY) -> None:
@@ -213,11 +218,11 @@ def _note_the_rest(source: CompiledModel) -> None:
     source.note("Deformable bodies (<flex>) are left out: {}.", [str(m.nflex)] * bool(m.nflex), "flexcomp")
     source.note("Plug-ins are left out: {}.", [str(m.nplugin)] * bool(m.nplugin), "plugin")
     free = m.jnt_type[m.dof_jntid] == _JOINT.mjJNT_FREE
-    damped = np.isin(np.arange(m.nbody), m.dof_bodyid[free & (m.dof_damping + m.dof_armature + m.dof_frictionloss > 0)])
+    passive = m.jnt_stiffness[m.dof_jntid] + m.dof_damping + m.dof_armature + m.dof_frictionloss
+    resisted = np.isin(np.arange(m.nbody), m.dof_bodyid[free & (passive > 0)])
     for sentence, chosen in (
         ("A mocap body is fixed where it stands: {}.", m.body_mocapid >= 0),
-        ("Gravity compensation is left out: {}.", m.body_gravcomp != 0),
-        ("The damping, friction and armature of a free joint are left out: {}.", damped),
+        ("The stiffness, damping, friction and armature of a free joint are left out: {}.", resisted),
     ):
         source.note(sentence, (name_of(m.body(int(it)), "body") for it in np.flatnonzero(chosen)), "body")
     first, second, _, first_rolling, second_rolling = m.pair_friction.T

@@ -8,6 +8,7 @@ import pybullet
 import pytest
 import yaml
 
+from linkwork import Simulation
 from sim_backend import formats
 from sim_backend.formats.export import export_mjcf, export_urdf
 from sim_backend.formats.export.tree import Names, z_up
@@ -125,6 +126,24 @@ def test_reversed_joints_of_several_axes_move_alike_and_names_stay_text(export, 
         found = in_mujoco(tmp_path / f"out.{ending}", {names[path]: it for path, it in positions.items()})[2]
         assert "a&<b" in found
         assert_alike(weighty(posed(model, positions)), found)
+
+
+def test_gravity_compensation_and_passive_springs_act_alike_in_mujoco_and_are_losses_in_urdf(write, tmp_path):
+    text = CHAIN.replace('mass="3"', 'mass="3" gravity_compensation=".7"')
+    text = text.replace('pos=".5"', 'pos=".5" passive_spring="3" passive_rest="-.2" spring="2" targetpos=".1"')
+    model = read(file := write("chain.xml", text))
+    for name in ("gravity_compensation", "passive_spring"):
+        assert name in " ".join(export_urdf(model, tmp_path / "out.urdf"))
+        assert name not in " ".join(export_mjcf(model, tmp_path / "out.mjcf"))
+    m, d, _ = in_mujoco(tmp_path / "out.mjcf")
+    m.opt.integrator = mujoco.mjtIntegrator.mjINT_RK4
+    mujoco.mj_resetDataKeyframe(m, d, 0)
+    mujoco.mj_step(m, d, 300)
+    with Simulation(0.001) as sim:
+        sim.load(file)
+        sim.advance(0.3)
+        for path in model.axis:
+            assert sim.get(f"{path}.pos") == pytest.approx(d.joint(Names(model)[path]).qpos[0], abs=2e-3)
 
 
 def test_the_four_bar_stays_closed_while_mujoco_turns_its_crank(tmp_path):

@@ -142,25 +142,89 @@ SPRUNG = """<mujoco><option timestep=".0002"/><worldbody><body>
 </body></worldbody><actuator>{}</actuator></mujoco>"""
 
 
-def test_a_joints_spring_acts_beside_a_velocity_servo_as_in_mujoco(write):
-    text = SPRUNG.format('<velocity joint="it" kv="3"/>')
+@pytest.mark.parametrize(
+    ("servo", "target"),
+    [
+        ('<velocity joint="it" kv="3"/>', "targetvel"),
+        ('<velocity joint="it" kv="3" forcerange="-1 1"/>', "targetvel"),
+        ('<position joint="it" kp="60" kv="2"/>', "targetpos"),
+        ('<position joint="it" kp="600" kv="30" forcerange="-5 5"/>', "targetpos"),
+    ],
+)
+def test_a_joints_spring_acts_beside_its_servo_as_in_mujoco(write, servo, target):
+    text = SPRUNG.format(servo)
     m = mujoco.MjModel.from_xml_string(text)
     d = mujoco.MjData(m)
     d.ctrl = 0.5
     with Simulation() as sim:
         sim.load(file := write("sprung.xml", text))
         assert not read(file).robots[0].report.assumed
-        sim.set("it.targetvel", 0.5)
+        sim.set(f"it.{target}", 0.5)
         for _ in range(5):
             mujoco.mj_step(m, d, 1000)
             sim.advance(0.2)
             assert sim.get("it.pos") == pytest.approx(d.qpos[0], abs=0.002)
 
 
-@pytest.mark.parametrize("servo", ['<position joint="it"/>', '<velocity joint="it" forcerange="-1 1"/>'])
-def test_a_spring_that_the_drive_cannot_take_is_reported(write, servo):
-    (problem,) = read(write("sprung.xml", SPRUNG.format(servo))).robots[0].report.assumed
-    assert "stiffness is left out" in problem.message
+def test_a_balls_spring_swings_and_stores_energy_as_in_mujoco(write):
+    text = """<mujoco><option timestep=".0002" integrator="RK4"><flag energy="enable"/></option><worldbody>
+      <body name="b" euler="20 30 40"><joint type="ball" stiffness="3" damping=".02"/>
+      <geom type="box" size=".1 .05 .02" pos=".2 .1 0" mass="1"/></body></worldbody></mujoco>"""
+    m = mujoco.MjModel.from_xml_string(text)
+    mujoco.mj_step(m, d := mujoco.MjData(m), 2500)
+    mujoco.mj_forward(m, d)
+    with Simulation(0.001) as sim:
+        sim.load(write("ball.xml", text))
+        sim.advance(0.5)
+        assert rotation_matrix(sim.get("b.rot")).ravel() == pytest.approx(d.xmat[1], abs=5e-3)
+        assert sim.get("ball.potential_energy") + sim.get("ball.elastic_energy") == pytest.approx(d.energy[0], abs=5e-3)
+
+
+def compensated_arm(upper, lower, hand, joint="", flags=""):
+    text = ARM.replace("<default>", f"<option><flag {flags}/></option><default><joint {joint}/>")
+    for name, share in (("upper", upper), ("lower", lower), ("hand", hand)):
+        text = text.replace(f'<body name="{name}"', f'<body name="{name}" gravcomp="{share}"')
+    return text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(compensated_arm(1, 1, 1), id="whole"),
+        pytest.param(compensated_arm(0.3, 1.5, 0), id="uneven"),
+        pytest.param(compensated_arm(2, -0.5, 0), id="negative"),
+        pytest.param(compensated_arm(0, -0.5, 0), id="only negative"),
+        pytest.param(compensated_arm(0.3, 1.5, 0, 'actuatorgravcomp="true"'), id="by actuators"),
+        pytest.param(compensated_arm(1, 1, 1, 'actuatorgravcomp="true"', 'actuation="disable"'), id="actuators off"),
+        pytest.param(compensated_arm(1, 1, 1, flags='spring="disable"'), id="springs off"),
+        pytest.param(compensated_arm(1, 1, 1, flags='spring="disable" damper="disable"'), id="passive forces off"),
+    ],
+)
+def test_an_arm_with_gravity_compensation_moves_as_in_mujoco(write, text):
+    m = mujoco.MjModel.from_xml_string(text)
+    mujoco.mj_step(m, d := mujoco.MjData(m), 2500)
+    with Simulation(0.0005) as sim:
+        sim.load(file := write("arm.xml", text))
+        assert not any("compensation" in it.message for it in read(file).robots[0].report.assumed)
+        sim.advance(0.5)
+        assert [sim.get(f"{m.joint(i).name}.pos") for i in range(4)] == pytest.approx(d.qpos, abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (compensated_arm(1, 0, 0, 'actuatorgravcomp="true" actuatorfrcrange="-1 1"'), "pan, tilt"),
+        (
+            compensated_arm(1, 1, 1, flags='actuation="disable"').replace('"reach"', '"reach" actuatorgravcomp="true"'),
+            "reach",
+        ),
+    ],
+    ids=["capped", "off"],
+)
+def test_compensation_that_mujoco_would_cut_at_a_joint_is_reported(write, text, names):
+    assumed = read(write("arm.xml", text)).robots[0].report.assumed
+    (message,) = (it.message for it in assumed if "compensation" in it.message)
+    assert message.replace(" and ", ", ").endswith(f": {names}.")
 
 
 def test_a_file_without_a_floor_gets_a_ground_only_for_a_free_body(write):
