@@ -1,6 +1,7 @@
 """Scenes that each earn one kind of notice within a second, with the bodies that it names."""
 
-from cable_scenes import body, cable, fixed, material, solid, through
+import numpy as np
+from cable_scenes import ROPE, body, cable, fixed, material, solid, through
 
 
 def _scene(content):
@@ -58,14 +59,16 @@ CONTRADICTION = _scene("""
 <hinge name="out" sock="frame/c" plug="wheel/c" range="1 2" pos="1"/>
 <gear up="in" down="out" type="pos"/>""")
 # A limp cord of 20 mm segments is drawn through a sling of the same cord by the heavier of two loads.
+_ROUND = np.linspace(-2.75, 2.75, 60)
+_OUT = 2 - np.cos(3 * _ROUND)
+_KNOT = 0.02 * np.column_stack([_OUT * np.cos(2 * _ROUND), _OUT * np.sin(2 * _ROUND) + 100, np.sin(3 * _ROUND)])
 COARSE = _scene(
-    material(young="1kPa", young_stretch="100MPa")
-    + body("near", (0, 2.1, -0.1))
-    + body("far", (0, 2.1, 0.1))
-    + cable(fixed("near") + through([(0, 2, 0)]) + fixed("far"), "sling", friction=0, segment_length=0.01)
-    + body("light", (-0.7, 1.5, 0), 4, more='linear_damping="10"')
-    + body("load", (0.2, 1.8, 0), 6, more='linear_damping="10"')
-    + cable(fixed("light") + through([(0, 2.02, 0)]) + fixed("load"), segment_length=0.02)
+    ROPE
+    + body("hook", _KNOT[0] + (0.03, 0.1, -0.02))
+    + body("load", _KNOT[-1] + (0.03, -0.1, 0.02), 40, more='linear_damping="12"')
+    + cable(
+        fixed("hook") + through(_KNOT) + fixed("load"), friction=0, radius=0.004, segment_length=0.012, routing="path"
+    )
 )
 
 SCENES = {

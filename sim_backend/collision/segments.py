@@ -120,14 +120,14 @@ def probe_primitive(shape: Row, start: Vec3, end: Vec3, probes: Table) -> int:
 
 
 @kernel
-def probe_mesh(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3) -> int:
-    """As for a primitive, from the first `near` rows of `near_triangles`.
+def probe_mesh(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3, places: int) -> int:
+    """As for a primitive, from the first `near` rows of `near_triangles`, but for only so many of the three places.
 
     Each place takes the nearest triangle, then the nearest that stands in front of that one's plane, and so on. Edges
     within a flat or convex surface thus give no plane to trip over, and both sides of a hollow do.
     """
     probes, count = s.probes, 0
-    for slot in range(3):
+    for slot in range(places):
         kept = count
         for rank in range(_PLANES):
             least, inside, probe = math.inf, False, probes[count]
@@ -166,8 +166,16 @@ def probe_mesh(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3) -> int:
 @inlined
 def probe_segment(s: Tables, shape: Row, near: int, start: Vec3, end: Vec3) -> int:
     if shape.kind >= HULL:
-        return probe_mesh(s, shape, near, start, end)
+        return probe_mesh(s, shape, near, start, end, 3)
     return probe_primitive(shape, start, end, s.probes)
+
+
+@inlined
+def probe_point(s: Tables, shape: Row, near: int, point: Vec3) -> int:
+    if shape.kind >= HULL:
+        return probe_mesh(s, shape, near, point, point, 1)
+    s.probes[0].distance, s.probes[0].normal = to_primitive(shape.kind, shape.size, point)
+    return 1
 
 
 @kernel

@@ -42,9 +42,30 @@ CABLE = record(
     node=INT,
     weight=REAL,  # The rod's force at the end of the substep has this weight in the one that acts.
     least_slack=REAL,
+    curled=INT,  # It may touch itself.
     rough=INT,
     trial_peaks=VEC2,
 )
+CLASP_STATE = record(
+    on=INT,
+    x=VEC3,
+    vel=VEC3,
+    normal=VEC3,
+    segments=array(INT, 2),  # Each cable has this segment and this direction at its apex.
+    tangents=array(VEC3, 2),
+    slips=VEC2,  # Each has been slipping at this speed of late.
+)
+"""A place where two cables are bent round each other (`clasps.py`)."""
+GROOVE = record(
+    on=INT,
+    shape=INT,
+    seat=VEC3,  # The cable's centre line goes through here and round this centre and axis, all in the body's frame.
+    centre=VEC3,
+    axis=VEC3,
+    centred=INT,  # It rests on two walls, whose normal forces add up to `wedging` times its load.
+    wedging=REAL,
+)
+"""The circle that stands for a groove beneath a segment (`grooves.py`)."""
 POINT = record(
     # The following are its state. `strain` and `rest` are rotation vectors from the previous segment's frame.
     x=VEC3,
@@ -64,6 +85,9 @@ POINT = record(
     lift=VEC3,  # Its chord cuts so deep that the shape is looked for from this far outside it.
     wrap_shape=INT,  # This is -1 for none, and -2 - the segment if it is bent round another cable.
     wrenches=array(VEC6, 3),  # These are the history of its wrench on that, as the three forces above are its own.
+    seat=VEC3,  # That allows these curvatures at an edge and in the mean, and shares the bend among so many edges.
+    groove=GROOVE,  # Its segment is taut in this.
+    clasp=CLASP_STATE,  # This keeps a clasp that is near it from one substep to the next.
     # The following describe the segment that starts here. A cable's last point has none, and a `length` of 0.
     mass=REAL,
     spin=REAL,
@@ -90,6 +114,7 @@ POINT = record(
     # The last step found the following.
     tension=REAL,
     moment=VEC3,
+    sharper=VEC3,  # At a load, the cable bends as if its hinge had this much more strain (`sharp_bends.py`).
     contact_force=REAL,
     hardest=REAL,
     slip=REAL,
@@ -130,6 +155,7 @@ TOUCH = record(
     segment=INT,
     other=INT,  # This is a shape, or -1 - the other segment.
     key=INT,
+    clasp=INT,  # It acts on the node of this clasp in place of the other segment, or else this is -1.
     body=INT,
     share=REAL,
     normal=VEC3,
@@ -147,12 +173,15 @@ TOUCH = record(
 WRAP = record(
     segment=INT,
     support=INT,  # This is a shape, or -1 - another cable's segment.
+    clasp=INT,  # The node of this clasp stands for that segment, or else this is -1.
     distance=REAL,
     count=INT,
     pegs=array(VEC3, PEGS),  # These and the two directions are as in a rounding, but in the support's frame.
     direction=VEC3,
     outward=VEC3,
     radius=REAL,  # The cable's centre line goes round each peg at this radius.
+    seat=VEC3,  # This is as in a point, but for a way that is square to the pegs.
+    groove=GROOVE,
     stiffening=REAL,  # The cable's stiffness resists the bow as much as this extra tension would.
     unexplained=REAL,  # This much of the bow does not count yet.
     touch=INT,
@@ -175,6 +204,26 @@ WRAP = record(
     wrench=VEC6,
 )
 """A cable's segment that is bent round something, within one substep."""
+WALL = record(shape=INT, normal=VEC3, gap=REAL)
+BALL_IN_GROOVE = record(
+    centre=VEC3,
+    outward=VEC3,
+    shape=INT,
+    hollow=INT,  # The surface beneath it rises to one side.
+    centred=INT,  # These two are as in a groove.
+    wedging=REAL,
+)
+CLASP = record(
+    state=CLASP_STATE,
+    node=INT,
+    first=array(INT, 2),  # It answers for the contact between these two ranges of segments.
+    last=array(INT, 2),
+    ties=array(INT, 2),  # These are rows.
+    headings=array(VEC3, 2),  # The cables run along these, which the state's tangents slowly follow.
+    loads=VEC2,
+    rubbing=VEC2,  # This sums each contact's load times its speed of slip.
+)
+"""A clasp within one substep."""
 ELEMENT = record(
     kind=INT,
     centre=VEC3,  # This is in the body's frame. A sheave's pinned point lies at `bearing` round its connector's z.
@@ -216,6 +265,7 @@ FIXING = record(
     slip_force=REAL,
     rest=array(VEC3, 2),  # A lock has half a hinge before it and half a hinge after it.
     strain=array(VEC3, 2),
+    sharper=array(VEC3, 2),
     moment=array(VEC3, 2),
     force=VEC3,  # The force and the torque are the cable's on the body.
     torque=VEC3,

@@ -11,7 +11,18 @@ from __future__ import annotations
 
 from sim_backend.collision import records as geometry
 from sim_backend.collision.records import BOUNDS, PATCH_POINTS
-from sim_backend.dynamics.cable_records import CABLE, FIXING, FLUID, POINT, TOUCH, WRAP
+from sim_backend.dynamics.cable_records import (
+    BALL_IN_GROOVE,
+    CABLE,
+    CLASP,
+    FIXING,
+    FLUID,
+    GROOVE,
+    POINT,
+    TOUCH,
+    WALL,
+    WRAP,
+)
 from sim_backend.native.layout import (
     BYTE,
     INDEX,
@@ -76,13 +87,14 @@ CONTROL = record(
     mass=REAL,
     change=REAL,  # This is the greatest change of speed, to which tolerances are proportional.
     nodes=INT,
-    body_nodes=INT,  # The first nodes are bodies, and the rest are points of cables.
+    body_nodes=INT,  # The first nodes are bodies, and the rest are points of cables, and then clasps.
     rows=INT,
     first_direct=INT,  # Earlier rows are contacts within a heap, which are solved by iteration.
     first_touch=INT,  # Later rows are the contacts of cables.
     contacts=INT,
     touches=INT,
     wraps=INT,
+    clasps=INT,
     searches=INT,
     heap=INT,
     loops=INT,
@@ -415,6 +427,10 @@ LAYOUT = {
     "trial_touches": TOUCH,
     "found_touches": TOUCH,
     "wraps": WRAP,
+    "clasps": CLASP,
+    "spare_grooves": GROOVE,
+    "walls": WALL,
+    "balls": BALL_IN_GROOVE,
     "contacts": CONTACT,
     "nodes": NODE,
     "rows": ROW,

@@ -99,6 +99,11 @@ def acting_tension(control: Row, cable: Row, p: Row, at_end: float) -> float:
 
 
 @inlined
+def last_acting_tension(p: Row) -> float:
+    return float(p.pull[1] + p.pull[2] if p.pull[2] else p.pull[0])
+
+
+@inlined
 def choose_scheme(control: Row, cable: Row) -> None:
     smooth = cable.calm >= _CALM_SUBSTEPS and control.h > _SUDDEN * cable.last_h and not control.posing
     cable.weight = _BETA if smooth else 1.0
@@ -369,6 +374,7 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
         p.earlier_force, p.force = p.force, _scale4(_plus4(acting, p.known_force, -1.0), 1 / cable.weight)
         p.x, p.vel, p.q = plus(p.x, (vel[0], vel[1], vel[2]), control.h), vel, p.trial_q
         p.bow, p.easing, p.lift, p.wrap_shape = p.trial_bow, p.trial_easing, ZERO, -1
+        p.clasp.on = p.groove.on = 0
         fastest = max(fastest, vel[0] ** 2 + vel[1] ** 2 + vel[2] ** 2)
         tension = acting_tension(control, cable, p, p.trial_tension)
         p.tension = max(p.tension, tension) if p.tension > 0 else tension

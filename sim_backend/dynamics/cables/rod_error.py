@@ -25,7 +25,8 @@ _SLIGHT_SAG = 1e-4
 _RISING, _WIDEST_PHASE = 1.1, 0.1
 """A contact whose load grows by the first factor in a substep is an impact, and may swing by the second, in radians."""
 _SLIGHT_SPIKE = 5.0
-"""An impact that raises the peak of tension by less than this many times the cable's weight is of no account."""
+"""An impact that raises the peak of tension by less than the tolerance, and this many times the cable's weight,
+is of no account."""
 _MEMORY = 0.5
 """Peaks fade over this many seconds."""
 
@@ -82,4 +83,5 @@ def impact_demand(s: Tables, cable: Row) -> float:
     for index in range(cable.first, cable.first + cable.points - 1 if phase else 0):
         p = s.points[index]
         spike = max(spike, p.trial_tension + (p.trial_tension - p.pull[0] - ratio * (p.pull[0] - p.pull[1])) * phase)
-    return phase / _WIDEST_PHASE if spike > cable.peak_tension + _SLIGHT_SPIKE * ROUGH_GRAVITY * cable.mass else 0.0
+    slight = (1 + _TOLERANCE) * cable.peak_tension + _SLIGHT_SPIKE * ROUGH_GRAVITY * cable.mass
+    return phase / _WIDEST_PHASE if spike > slight else 0.0

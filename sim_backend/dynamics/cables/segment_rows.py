@@ -1,13 +1,15 @@
-"""Letting a row measure the motion of a cable's segment."""
+"""The shape of a cable at a segment, and letting a row measure that segment's motion."""
 
 from __future__ import annotations
+
+import math
 
 from sim_backend.dynamics.cables.rod import node_of
 from sim_backend.dynamics.constraints.rows import add_node
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import cross, dot, scale, stacked, sub
+from sim_backend.native.vectors import across, cross, dot, normalised, scale, stacked, sub
 
 
 @inlined
@@ -20,6 +22,14 @@ def bend_across(s: Tables, segment: int) -> Vec3:
     """Return the direction of the segment before this one less that of the next, which points out of the bend."""
     before = segment - 1 if segment > 0 and s.points[segment - 1].length > 0 else segment
     return sub(start_tangent(s, before), start_tangent(s, segment + 1 if s.points[segment + 1].length > 0 else segment))
+
+
+@kernel
+def sag(s: Tables, segment: int) -> Vec3:
+    """Return how far a bowed segment stands off its chord at the most."""
+    p = s.points[segment]
+    outward = normalised(across(bend_across(s, segment), start_tangent(s, segment)))
+    return scale(outward, math.sqrt(max(p.bow, 0.0) * p.length / 2))
 
 
 @kernel

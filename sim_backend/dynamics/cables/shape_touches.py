@@ -11,6 +11,7 @@ import math
 from sim_backend.collision.box_trees import overlapping, turned_extent
 from sim_backend.collision.records import HULL, PLANE
 from sim_backend.collision.segments import probe_again, probe_segment
+from sim_backend.dynamics.cables.grooves import groove_of, is_in_groove
 from sim_backend.dynamics.cables.guides import is_in_guide
 from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
 from sim_backend.dynamics.cables.touch_rows import open_touch
@@ -81,16 +82,17 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
             centre, half = between(start, end, 0.5), plus((room, room, room), magnitudes(sub(end, start)), 0.5)
             low, high = sub(centre, half), add(centre, half)
             near = overlapping(s.triangle_boxes, 2 * shape.first_triangle, shape.leaves, low, high, s.near_triangles)
-        depth, inner = 0.0, False
-        if not (cable.wire or shape.kind == PLANE):
+        depth, inner, groove = 0.0, False, -1 if cable.wire else groove_of(s, p, shape.body)
+        if not (cable.wire or shape.kind == PLANE or groove >= 0):
             depth = find_wrap(s, segment, index, near, start, end, norm(plus(p.planned, vel, -h)), slack)
-        if p.lift != ZERO:
+        if p.lift != ZERO and groove < 0:
             count, inner = _probe_from_outside(s, shape, near, start, end, rotated(back, p.lift))
             _meet(s, segment, index, count if inner else 0, rot, ahead, slack, near, max(depth, 2.0))
         count = probe_segment(s, shape, near, start, end)
-        for which in range(count if inner else 0):
-            if s.probes[which].key % 3 == 2:
-                s.probes[which].distance = math.inf
+        for which in range(count if inner or groove >= 0 else 0):
+            probe = s.probes[which]
+            if probe.key % 3 == 2 and (inner or is_in_groove(s, s.wraps[groove], between(p.x, n.x, probe.share))):
+                probe.distance = math.inf
         _meet(s, segment, index, count, rot, ahead, slack, near, depth)
 
 
@@ -148,7 +150,7 @@ def _meet(
             later, way = probe_again(
                 s, shape, near, rotated(back, sub(add(point, planned), ahead[0])), rotated(back, normal)
             )
-            if 0 < later < math.inf:
+            if 0 < later < math.inf and _faces_most(s, count, which, way):
                 if at_end:
                     normal, lever = rotated(ahead[1], way), add(lever, swept)
                 closing = later - distance
@@ -179,6 +181,17 @@ def _meet(
                     plus(cross(row.direction, lever), along, -dot(rim, row.direction)),
                 )
                 row.curve = dot(curve, row.direction)
+
+
+@kernel
+def _faces_most(s: Tables, count: int, which: int, direction: Vec3) -> bool:
+    """Whether of all the planes at a probe's place, as in a shallow hollow, its own is the nearest to a direction."""
+    own = s.probes[which]
+    for index in range(count):
+        probe = s.probes[index]
+        if probe.key % 3 == own.key % 3 and dot(probe.normal, direction) > dot(own.normal, direction):
+            return False
+    return True
 
 
 @inlined

@@ -66,7 +66,7 @@ def _bearing(wrap: Row, normal: Vec3) -> float:
 def trace(s: Tables, wrap: Row, at_trial: bool) -> float:
     """Find the way at the start of the substep or in the trial, and return by how much it exceeds the chord."""
     (origin, rot), h, node = (
-        support_frame(s, wrap.support, at_trial),
+        support_frame(s, wrap, at_trial),
         s.control[0].h * at_trial,
         node_of(s, wrap.segment),
     )

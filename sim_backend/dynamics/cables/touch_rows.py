@@ -44,13 +44,14 @@ def _stiffness(p: Row, tension: float) -> float:
 
 
 @inlined
-def _two_slopes(s: Tables, segment: int, other: int) -> tuple[float, float]:
+def _two_slopes(s: Tables, segment: int, other: int, key: int) -> tuple[float, float]:
     """Return a contact's stiffness at first, and once the cable is dented. Between driven links it must not harden."""
     p = s.points[segment]
     if other >= 0 and not s.bodies[s.shapes[other].body].fixed:
         return _stiffness(p, p.pull[0]), _stiffness(p, p.pull[0])
     o = s.points[-1 - other if other < 0 else segment]
-    soft = min(_stiffness(p, p.usual_tension), _stiffness(o, o.usual_tension))
+    # A peg stands for one segment after another, whose tensions differ, and its stiffness must not jump with those.
+    soft = min(_stiffness(p, p.usual_tension), _stiffness(o, p.usual_tension if key else o.usual_tension))
     return soft, min(p.contact_stiffness, o.contact_stiffness)
 
 
@@ -72,6 +73,12 @@ def _friction(s: Tables, number: int, other: int, which: int) -> float:
     )
 
 
+@inlined
+def _is_same(known: int, other: int, key: int) -> bool:
+    """A contact with a peg, whose key is not 0, goes on while the cable that the peg stands for runs by a segment."""
+    return known == other or (key != 0 and max(known, other) < 0 and abs(known - other) == 1)
+
+
 @kernel
 def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: float) -> Row:
     """Return a new contact with its three rows, which start from the forces that it last bore.
@@ -84,14 +91,14 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
         control.status, control.rows, control.touches = NEEDS_ROWS, control.first_touch, 0
     touch, control.touches = s.found_touches[control.touches], control.touches + 1
     touch.segment, touch.other, touch.key = segment, other, key
-    touch.normal, touch.row, touch.body = normal, control.rows, -1
+    touch.normal, touch.row, touch.body, touch.clasp = normal, control.rows, -1, -1
     known = s.trial_touches if control.searches > 1 else s.touches
     load, earlier, elastic, held, slipping, parting = 0.0, 0.0, 0.0, (0.0, 0.0, 0.0), 0, 0
     for index in range(TOUCHES * segment, TOUCHES * segment + (p.trial_touches if control.searches > 1 else p.touches)):
-        if known[index].other == other and known[index].key == key:
+        if known[index].key == key and _is_same(known[index].other, other, key):
             load, held, slipping = known[index].load, components(axes, known[index].friction), known[index].slipping
             earlier, elastic, parting = known[index].earlier_load, known[index].elastic, known[index].parting
-    (stiffness, hardest), dent, depth = _two_slopes(s, segment, other), _DENT * min(p.half), -gap
+    (stiffness, hardest), dent, depth = _two_slopes(s, segment, other, key), _DENT * min(p.half), -gap
     if depth > dent:
         gap, stiffness = gap + dent * (1 - stiffness / hardest), hardest
     touch.earlier_load = earlier if control.searches > 1 else load
@@ -102,9 +109,10 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
         bending = 3 * max(p.stiffness[0], p.stiffness[1]) / (10 * p.radius) ** 3
         stiffness = min(stiffness, 10 * (p.mass / easy_step(control) ** 2 + abs(p.pull[0]) / p.radius) + bending)
         p.still_sunk, mu, hardest, gap = 1, 0.0, stiffness, -depth
-    if load > 0 and depth > _FLATTENED * min(p.half) and not (p.sunk or cable.wire):
-        control.squashed, control.squashed_by = segment, other
     unexplained = max(0.0, -gap - elastic / stiffness)
+    pressed = depth - unexplained if other < 0 else depth  # Two chords overlap where their cables have left a clasp.
+    if load > 0 and pressed > _FLATTENED * min(p.half) and not (p.sunk or cable.wire):
+        control.squashed, control.squashed_by = segment, other
     eased = min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius) * control.h / easy_step(control)
     for k in range(3):
         row = open_row(s, control.kick * control.h * stiffness, 0.0)

@@ -10,11 +10,22 @@ import math
 
 from sim_backend.collision.box_trees import refit
 from sim_backend.dynamics.cable_records import TOUCHES
-from sim_backend.dynamics.cables.cable_touches import may_touch_itself, touch_cable, touch_support
+from sim_backend.dynamics.cables.cable_touches import (
+    CLASPS,
+    CONTACTS,
+    WRAPS,
+    may_touch_itself,
+    touch_clasp,
+    touch_support,
+    visit_pairs,
+)
+from sim_backend.dynamics.cables.clasps import share_friction
 from sim_backend.dynamics.cables.easing import unwrap
+from sim_backend.dynamics.cables.grooves import find_grooves
 from sim_backend.dynamics.cables.rod import velocity_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
 from sim_backend.dynamics.cables.touch_rows import keep_touches
+from sim_backend.dynamics.cables.wrap_search import find_clasp_wraps
 from sim_backend.dynamics.cables.wraps import open_wrap
 from sim_backend.dynamics.members import first_cable
 from sim_backend.model.pose import ZERO
@@ -75,24 +86,44 @@ def find_touches(s: Tables, island: Row, searches: int) -> None:
     while member >= 0:
         number, link = member - len(s.bodies), s.members[member].first_neighbour
         cable = s.cables[number]
-        curled = not s.apart[number * len(s.members) + member] and may_touch_itself(s, cable)
+        cable.curled = not s.apart[number * len(s.members) + member] and may_touch_itself(s, cable)
         cable.least_slack = math.inf
-        if curled or link >= 0 or s.members[first].next >= 0:
+        if cable.curled or link >= 0 or s.members[first].next >= 0:
             _plan(s, cable, min(0.5 + searches / 2, 3.0))
+        if link >= 0 and not cable.wire:
+            find_grooves(s, cable, s.members[member])
         while link >= 0:
-            other = s.neighbours[link].other
-            if other >= 0:
-                touch_shape(s, cable, other)
-            else:
-                touch_cable(s, s.cables[-1 - other], cable)
+            if s.neighbours[link].other >= 0:
+                touch_shape(s, cable, s.neighbours[link].other)
             link = s.neighbours[link].next
-        if curled:
-            touch_cable(s, cable, cable)
         member = s.members[member].next
+    _visit_cables(s, first, CLASPS)
+    for index in range(2 * control.clasps):
+        find_clasp_wraps(s, index // 2, index % 2)
+    _visit_cables(s, first, WRAPS)
+    _visit_cables(s, first, CONTACTS)
     for index in range(control.wraps):
         open_wrap(s, s.wraps[index])
-        if s.wraps[index].support < 0:
+        if s.wraps[index].support < 0 and s.wraps[index].clasp < 0:
             touch_support(s, s.wraps[index])
+    for index in range(2 * control.clasps):
+        touch_clasp(s, index // 2, index % 2)
+    if control.clasps and not control.status:
+        share_friction(s)
+
+
+@kernel
+def _visit_cables(s: Tables, member: int, stage: int) -> None:
+    """Take one stage of the search for each pair of neighbouring cables, from an island's first cable on."""
+    while member >= 0:
+        cable, link = s.cables[member - len(s.bodies)], s.members[member].first_neighbour
+        while link >= 0:
+            if s.neighbours[link].other < 0:
+                visit_pairs(s, s.cables[-1 - s.neighbours[link].other], cable, stage)
+            link = s.neighbours[link].next
+        if cable.curled:
+            visit_pairs(s, cable, cable, stage)
+        member = s.members[member].next
 
 
 @kernel
@@ -136,7 +167,8 @@ def record_touches(s: Tables, island: Row) -> None:
         for side in range(0 if not touch.load > 0 else 1 if touch.other >= 0 else 2):
             mine, theirs = (-1 - touch.other, touch.segment) if side else (touch.segment, -1 - touch.other)
             p = s.points[mine]
-            p.contact_force += touch.load * control.kick
+            if not (side and touch.clasp >= 0):  # Each side of a clasp has contacts of its own.
+                p.contact_force += touch.load * control.kick
             p.substep_slip = max(p.substep_slip, touch.slip)
             if touch.load > p.hardest:
                 p.hardest, p.touched = (

@@ -14,6 +14,7 @@ import math
 
 from sim_backend.dynamics.cables import rod
 from sim_backend.dynamics.cables.easing import ease_bow
+from sim_backend.dynamics.cables.grooves import copy_groove
 from sim_backend.dynamics.cables.segment_rows import add_place
 from sim_backend.dynamics.cables.supports import add_support, support_frame, support_motion
 from sim_backend.dynamics.cables.taut_way import trace
@@ -30,6 +31,8 @@ from sim_backend.native.vectors import (
     across,
     angular,
     axes_of,
+    between,
+    clip,
     cross,
     dot,
     linear,
@@ -51,6 +54,8 @@ _PATIENCE = 5
 """After this many iterations, Newton's method is taken to be going to and fro on the legs."""
 _SHALLOW = 0.3
 """A chord that cuts deeper than this, in radii of the cable, is lifted before a shape is looked for."""
+_CENTRING = 5.0
+"""A sideways force equal to its load moves a cable in a groove by its radius over this."""
 _SHORTEST_LEG = 0.05
 """In the matrix, no leg is shorter than this share of the radius. One of no length would be infinitely stiff."""
 
@@ -59,6 +64,14 @@ _SHORTEST_LEG = 0.05
 def _kept_support(wrap: Row) -> int:
     """Return the support as a point's `wrap_shape` names it."""
     return int(wrap.support if wrap.support >= 0 else wrap.support - 1)
+
+
+@inlined
+def _goes_on(s: Tables, wrap: Row, kept: int) -> bool:
+    """Whether the wrenches on the support of the last substep hold for this one too."""
+    if wrap.support >= 0:
+        return bool(kept >= 0 and s.shapes[kept].body == s.shapes[wrap.support].body)
+    return bool(kept == _kept_support(wrap) or (wrap.clasp >= 0 and kept < -1))
 
 
 @kernel
@@ -73,7 +86,7 @@ def open_wrap(s: Tables, wrap: Row) -> None:
     axes = normal, wrap.chord, cross(normal, wrap.chord)
     touch = open_touch(s, wrap.segment, wrap.support, _KEY, axes, 0.0)
     touch.share, touch.body, touch.gap = 0.5, s.shapes[wrap.support].body if wrap.support >= 0 else -1, 0.0
-    wrap.shortest = math.inf, math.inf
+    touch.clasp, wrap.shortest = wrap.clasp, (math.inf, math.inf)
     wrap.touch, wrap.friction = control.touches - 1, s.rows[touch.row + 1].friction
     load, push = s.rows[touch.row], open_row(s, 0.0, 0.0)
     load.penalty, load.wall, load.piece, load.mass = 0.0, 0.0, WITHIN, p.mass
@@ -81,18 +94,37 @@ def open_wrap(s: Tables, wrap: Row) -> None:
     _measure_slip(s, wrap, touch)
     last, earlier, memory = rod.known_weights(control, cable)
     known = plus6(plus6(scale6(p.wrenches[0], last), p.wrenches[1], earlier), p.wrenches[2], memory)
-    continued = 1.0 if p.wrap_shape == _kept_support(wrap) else 0.0
+    continued = 1.0 if _goes_on(s, wrap, p.wrap_shape) else 0.0
     wrap.known, wrap.last = scale6(known, continued), scale6(p.wrenches[0], continued)
     p.trial_bow = trace(s, wrap, True) - wrap.unexplained
     _set_loads(s, wrap, p.trial_tension)
-    s.rows[touch.row + 1].high = s.rows[touch.row + 1].friction * load.base
+    # The scheme's guess of the tension would feed its own fastest swing back through friction. What last acted cannot.
+    pressing = max(rod.last_acting_tension(p) + wrap.stiffening, 0.0) * norm(sub(wrap.tangents[0], wrap.tangents[1]))
+    s.rows[touch.row + 1].high = s.rows[touch.row + 1].friction * control.kick * wrap.groove.wedging * pressing
+    if wrap.groove.centred and wrap.taut:
+        _centre(s, wrap)
+
+
+@kernel
+def _centre(s: Tables, wrap: Row) -> None:
+    """Add a row that holds a segment in the middle of its groove, as the walls would."""
+    control, p, edge = s.control[0], s.points[wrap.segment], across(sub(wrap.levers[1], wrap.levers[0]), wrap.axis)
+    share = clip(dot(sub(wrap.centres[0], wrap.levers[0]), edge) / dot(edge, edge), 0.0, 1.0)
+    origin, rot = support_frame(s, wrap, False)
+    lever, axis = sub(between(p.x, s.points[wrap.segment + 1].x, share), origin), rotated(rot, wrap.direction)
+    load = max(p.usual_tension + wrap.stiffening, 0.0) * norm(sub(wrap.tangents[0], wrap.tangents[1]))
+    aside = dot(sub(lever, rotated(rot, wrap.pegs[0])), axis)
+    row = open_row(s, control.kick * control.h * _CENTRING * load / p.radius, aside / control.h)
+    row.piece, row.play = WITHIN, 2e-4 * p.radius / control.step
+    add_place(s, row, wrap.segment, share, axis, ZERO)
+    add_support(s, row, wrap, negated(axis), cross(axis, lever))
 
 
 @kernel
 def _measure_slip(s: Tables, wrap: Row, touch: Row) -> None:
     """Let the two rows of friction measure the mean slip of the segment's points, each along its own leg."""
-    h, p, origin = s.control[0].h, s.points[wrap.segment], support_frame(s, wrap.support, False)[0]
-    (vel, spin), roll_axis = support_motion(s, wrap.support), axes_of(p.q)[2]
+    h, p, origin = s.control[0].h, s.points[wrap.segment], support_frame(s, wrap, False)[0]
+    (vel, spin), roll_axis = support_motion(s, wrap), axes_of(p.q)[2]
     rim = scale(cross(roll_axis, touch.normal), -min(p.half))
     for end in range(2):
         point = s.points[wrap.segment + end]
@@ -102,7 +134,7 @@ def _measure_slip(s: Tables, wrap: Row, touch: Row) -> None:
             direction = scale(wrap.tangents[end] if k == 1 else row.direction, 0.5)
             add_place(s, row, wrap.segment, float(end), direction, rim)
             about = plus(cross(direction, wrap.levers[end]), roll_axis, -dot(rim, direction))
-            add_support(s, row, wrap.support, negated(direction), about)
+            add_support(s, row, wrap, negated(direction), about)
             row.curve += dot(cross(spin, sub(wrap.levers[end], midway)), direction)
 
 
@@ -122,13 +154,16 @@ def _set_loads(s: Tables, wrap: Row, tension: float) -> None:
     cable, load, friction, push = s.cables[p.cable], s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 3]
     kink, pulling = sub(wrap.tangents[0], wrap.tangents[1]), rod.acting_tension(control, cable, p, tension)
     sine = min(norm(kink) / 2, 1.0)
-    load.base = load.impulse = control.kick * max(pulling + wrap.stiffening, 0.0) * 2 * sine
+    load.base = load.impulse = control.kick * max(pulling + wrap.stiffening, 0.0) * 2 * sine * wrap.groove.wedging
     if sine > 1e-9:
         # The segment's tension is the mean of those before and after it, which then keep to the capstan equation.
-        touch.normal, friction.friction = normalised(kink), math.tanh(wrap.friction * math.asin(sine)) / sine
+        touch.normal = normalised(kink)
+        friction.friction = math.tanh(wrap.friction * wrap.groove.wedging * math.asin(sine)) / (
+            sine * wrap.groove.wedging
+        )
     wrap.wrench, push.count, push.imposed = scale6(_wrench(wrap), tension + wrap.stiffening), 0, 0.0
     acting = plus6(wrap.known, wrap.wrench, cable.weight)
-    add_support(s, push, wrap.support, linear(acting), angular(acting))
+    add_support(s, push, wrap, linear(acting), angular(acting))
 
 
 @inlined
@@ -138,7 +173,7 @@ def _measuring(s: Tables, wrap: Row, first: Vec3, last: Vec3, on_support: Vec6) 
     row.count = 0
     add_node(row, node, stacked(first, ZERO), 0.0)
     add_node(row, node + 1, stacked(last, ZERO), 0.0)
-    add_support(s, row, wrap.support, linear(on_support), angular(on_support))
+    add_support(s, row, wrap, linear(on_support), angular(on_support))
     return row
 
 
@@ -231,8 +266,12 @@ def record_wraps(s: Tables) -> None:
             wrap.last,
             correction,
         )
+        if wrap.groove.on and wrap.taut:
+            copy_groove(wrap.groove, p.groove)
+        square = 1 - dot(wrap.tangents[0], wrap.axis) ** 2  # A helix is less curved than the circle beneath it.
+        p.seat = wrap.seat[0] * square, wrap.seat[1] * square, wrap.seat[2]
         outward = normalised(cross(wrap.chord, wrap.axis))
-        depth, rot = -math.inf, support_frame(s, wrap.support, False)[1]
+        depth, rot = -math.inf, support_frame(s, wrap, False)[1]
         for peg in range(wrap.count):
             depth = max(depth, wrap.radius + dot(sub(rotated(rot, wrap.pegs[peg]), wrap.levers[0]), outward))
         p.lift = scale(outward, max(depth - _SHALLOW * min(p.half), 0.0) if wrap.taut else 0.0)

@@ -88,7 +88,7 @@ class CableState:
     def rebind(self, bodies: Mapping[str, Pose]) -> None:
         """Make the present bends and twists those of rest."""
         self.points["rest"] = self.points["strain"]
-        self.points["moment"] = self.fixings["moment"] = 0.0
+        self.points["moment"] = self.fixings["moment"] = self.points["sharper"] = self.fixings["sharper"] = 0.0
         self.summary["calm"] = 0
         for anchor, fixing in zip(self.anchors, self.fixings[1:], strict=True):
             back, point = conjugate((bodies[anchor.body] @ anchor.pose).rot), fixing["point"] - self.first
@@ -179,12 +179,13 @@ class CableState:
 
     @property
     def bend_torque(self) -> FloatArray:
-        moments = self._moments
-        return np.asarray(np.hypot(moments[:, 0], moments[:, 1]))
+        """This counts what a sharp bend adds, but not past the torque at which the cable yields."""
+        plain, sharp = (np.hypot(*self._moments(sharpened)[:, :2].T) for sharpened in (0.0, 1.0))
+        return np.asarray(np.maximum(plain, np.minimum(sharp, self.points["hinge_yields"][1:-1, 0])))
 
     @property
     def twist_torque(self) -> FloatArray:
-        return self._moments[:, 2]
+        return self._moments(0.0)[:, 2]
 
     @property
     def touches(self) -> Touches:
@@ -203,21 +204,26 @@ class CableState:
     @property
     def _curvatures(self) -> FloatArray:
         """The curvature at every point. Within a lock it is that of the side that bends more."""
-        strain, halves = self.points["strain"], np.concatenate([[0.0], self.spans / 2, [0.0]])
+        strain = self.points["strain"] + self.points["sharper"]
+        halves = np.concatenate([[0.0], self.spans / 2, [0.0]])
         curvatures: FloatArray = np.hypot(strain[:, 0], strain[:, 1]) / (halves[:-1] + halves[1:])
         for fixing in self.fixings[self.fixings["kind"] == LOCK]:
             point = fixing["point"] - self.first
-            sides = zip(fixing["strain"].tolist(), halves[point : point + 2].tolist(), strict=True)
+            bends = fixing["strain"] + fixing["sharper"]
+            sides = zip(bends.tolist(), halves[point : point + 2].tolist(), strict=True)
             curvatures[point] = max(curvatures[point], *(math.hypot(x, y) / half for (x, y, _), half in sides if half))
         return curvatures
 
-    @property
-    def _moments(self) -> FloatArray:
-        """The moment at every inner point. Within a lock it is that of the side that bears more."""
-        moments = np.array(self.points["moment"])
+    def _moments(self, sharpened: float) -> FloatArray:
+        """Return the moment at every inner point. Within a lock it is that of the side that bears more."""
+        points = self.points
+        moments: FloatArray = points["moment"] + sharpened * points["hinge"] * points["sharper"]
         for fixing in self.fixings[self.fixings["kind"] == LOCK]:
-            sides = fixing["moment"] * [[-1.0], [1.0]]
-            moments[fixing["point"] - self.first] = sides[np.linalg.norm(sides, axis=1).argmax()]
+            if 0 < (point := fixing["point"] - self.first) < self.cable.segments:
+                halves = points[point - 1 : point + 1]
+                hinges = 2 * halves["stiffness"][:, :3] / halves["length"][:, None]
+                sides = (fixing["moment"] + sharpened * hinges * fixing["sharper"]) * [[-1.0], [1.0]]
+                moments[point] = sides[np.linalg.norm(sides, axis=1).argmax()]
         return moments[1:-1]
 
     def frame(self) -> CableFrame:

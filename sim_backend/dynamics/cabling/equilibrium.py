@@ -132,6 +132,7 @@ class _Search:
         tables.motions[:, 7:] = tables["points"]["vel"] = tables["points"]["drift"] = tables["points"]["sway"] = 0.0
         tables["bodies"]["placed"], tables["coordinates"]["vel"], tables["coordinates"]["rate"] = 1, 0.0, 0.0
         tables["fixings"]["element"]["rim_speed"] = 0.0
+        tables["points"]["clasp"]["vel"] = tables["points"]["clasp"]["slips"] = 0.0
 
     def _step(self, seconds: float) -> tuple[float, bool]:
         """Take a step from rest. Return how far anything moved, and whether the step was too long.

@@ -26,6 +26,7 @@ def gather(tables: SolverTables, cables: Sequence[CableState], wires: Sequence[W
     tables["fixings"] = np.concatenate([*(it.fixings for it in strands), np.zeros(grips, FIXING)])
     tables.strands = [*(it.cable.path for it in cables), *(it.wire.path for it in wires)]
     threaded = np.zeros((len(strands), len(tables["shapes"])), dtype=bool)
+    _renumber_clasps(tables["points"]["clasp"], cables)
     first = fixed = boxes = 0
     for index, it in enumerate(strands):
         count, leaves = len(it.points), 1 << (len(it.points) - 2).bit_length()
@@ -56,6 +57,20 @@ def gather(tables: SolverTables, cables: Sequence[CableState], wires: Sequence[W
     tables["apart"], tables["threaded"] = _apart(model, cables, wires).ravel(), threaded.ravel()
     tables.allocate("segment_boxes", boxes)[:] = (math.inf,) * 3, (-math.inf,) * 3
     return tables["fixings"][fixed:]
+
+
+def _renumber_clasps(clasps: Table, cables: Sequence[CableState]) -> None:
+    """Let the kept clasps follow their segments to the rows that the cables are about to get, or end with a cable."""
+    firsts = np.cumsum([0, *(len(it.points) for it in cables)])
+    for index in np.flatnonzero(clasps["on"]):
+        table = cables[int(firsts.searchsorted(index, side="right")) - 1].points.base
+        rows = [
+            first + row - it.first
+            for row in clasps["segments"][index].tolist()
+            for it, first in zip(cables, firsts, strict=False)
+            if it.points.base is table and it.first <= row < it.first + len(it.points)
+        ]
+        clasps["on"][index], clasps["segments"][index] = (1, rows) if len(rows) == 2 else (0, 0)
 
 
 def _apart(model: Model, cables: Sequence[CableState], wires: Sequence[WireState]) -> Table:
@@ -99,6 +114,10 @@ def renumber_shapes(tables: SolverTables, shapes: Table) -> None:
     points["edge_shape"][riders] = shapes[points["edge_shape"][riders]]
     wrapped = np.flatnonzero((tables["cables"]["wire"][points["cable"]] == 0) & (points["wrap_shape"] >= 0))
     points["wrap_shape"][wrapped] = shapes[points["wrap_shape"][wrapped]]
+    grooves = points["groove"]
+    grooved = np.flatnonzero(grooves["on"])
+    grooves["shape"][grooved] = shapes[grooves["shape"][grooved]]
+    grooves["on"][grooves["shape"] < 0] = 0
     rows = np.flatnonzero((np.arange(TOUCHES) < tables["points"]["touches"][:, None]).ravel() & (touches["other"] >= 0))
     new = shapes[touches["other"][rows]]
     touches["key"][rows[new < 0]], touches["load"][rows[new < 0]] = -1, 0.0

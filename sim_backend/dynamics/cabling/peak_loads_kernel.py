@@ -7,7 +7,7 @@ import math
 from sim_backend.dynamics.cable_records import LOCK, PEAKS_LAYOUT
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Tables
-from sim_backend.native.vectors import norm, sub
+from sim_backend.native.vectors import add, norm, sub
 
 LAYOUT = PEAKS_LAYOUT
 _CURVATURE, _TWIST, _TENSION, _CONTACT_FORCE = range(4)
@@ -17,7 +17,7 @@ def run(s: Tables, _command: int) -> int:
     before = 0.0
     for index in range(len(s.points) - 1):
         p, span = s.points[index], _span(s, index)
-        _note_bend(s, index, p.strain, 2 / (before + span) if index else 0.0)
+        _note_bend(s, index, add(p.strain, p.sharper), 2 / (before + span) if index else 0.0)
         _note(s, index, index, _TENSION, max(p.tension, 0.0), p.place + p.length / 2)
         _note(s, index, index, _CONTACT_FORCE, p.contact_force, p.place + p.length / 2)
         if -p.tension > s.places[index].compression[0]:
@@ -31,7 +31,8 @@ def run(s: Tables, _command: int) -> int:
         point = fixing.point - s.control[0].first
         # A cable bends hardest where it leaves a lock, and the two sides of one may bend opposite ways.
         for segment in range(max(point - 1, 0), min(point + 1, len(s.points) - 1) if fixing.kind == LOCK else 0):
-            _note_bend(s, point, fixing.strain[segment - point + 1], 2 / _span(s, segment))
+            side = segment - point + 1
+            _note_bend(s, point, add(fixing.strain[side], fixing.sharper[side]), 2 / _span(s, segment))
         if fixing.peak_force > clamp.force:
             clamp.force, clamp.time = fixing.peak_force, s.control[0].time
         clamp.torque = max(clamp.torque, norm(fixing.torque))

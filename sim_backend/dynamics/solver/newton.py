@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics import inertia
-from sim_backend.dynamics.cables import fixings, rod, touches, wraps
+from sim_backend.dynamics.cables import clasps, fixings, rod, touches, wraps
 from sim_backend.dynamics.constraints.gears import bend_gear
 from sim_backend.dynamics.constraints.joints import bend_joint
 from sim_backend.dynamics.members import first_cable
@@ -92,6 +92,7 @@ def _assemble(s: Tables, island: Row) -> None:
         inertia.set_residual(s, node)
     if cable >= 0:
         _start_matrix(s)
+        clasps.assemble(s)
     while cable >= 0:
         if s.cables[cable - len(s.bodies)].wire:
             segments.assemble(s, s.cables[cable - len(s.bodies)])

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cables import rod
+from sim_backend.dynamics.cables.sharp_bends import sharpen_bends
 from sim_backend.dynamics.constraints import contacts, joints
 from sim_backend.dynamics.inertia import world_inertia
 from sim_backend.dynamics.members import first_cable, is_coasting
@@ -41,7 +42,7 @@ def gather(s: Tables, island: Row) -> float:
     Return the lag that all its velocities then have.
     """
     control, index, lag = s.control[0], island.first_member, math.inf
-    control.nodes = control.body_nodes = control.struck = 0
+    control.nodes = control.body_nodes = control.clasps = control.struck = 0
     control.mass = control.kicks = control.elapsed = 0.0
     while index >= 0:
         if index < len(s.bodies):
@@ -171,7 +172,10 @@ def _finish(s: Tables, island: Row, level: int, patience: int) -> None:
     while index >= 0:
         s.members[index].next_level, s.members[index].next_patience = level, patience
         if index >= len(s.bodies):
-            rod.end_sums(s, s.cables[index - len(s.bodies)], s.members[index])
+            cable = s.cables[index - len(s.bodies)]
+            rod.end_sums(s, cable, s.members[index])
+            if not cable.wire:
+                sharpen_bends(s, cable, s.members[index])
         index = s.members[index].next
     index = island.first_joint
     while index >= 0:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics import inertia
-from sim_backend.dynamics.cables import fixings, fluids, rod, rod_error, touches, wraps
+from sim_backend.dynamics.cables import clasps, fixings, fluids, rod, rod_error, touches, wraps
 from sim_backend.dynamics.constraints import contacts, gears, joints
 from sim_backend.dynamics.constraints.rows import clear, spread_impulses
 from sim_backend.dynamics.immersion import add_immersion
@@ -58,6 +58,7 @@ def make_rows(s: Tables, island: Row, keep_trial: bool) -> None:
     control, cable = s.control[0], first_cable(s, island)
     control.rows = control.contacts = control.loops = control.powered = control.impact = 0
     control.needs_mobility = control.springy = control.frictional = control.wraps = 0
+    control.nodes, control.clasps = control.nodes - control.clasps, 0
     place_coasting(s, control.elapsed * control.step, control.h)
     for node in range(control.body_nodes):
         inertia.begin_body(s, s.nodes[node], keep_trial)
@@ -174,6 +175,8 @@ def commit(s: Tables, island: Row, last: bool) -> None:
         cable = s.members[cable].next
     if control.wraps:
         wraps.record_wraps(s)
+    if control.clasps:
+        clasps.record_clasps(s)
 
 
 @kernel

@@ -79,7 +79,8 @@ class SolverTables(TableSet):
     def finish(self) -> None:
         """Make room for the work of a step."""
         bodies, points, shapes = len(self["bodies"]), len(self["points"]), len(self["shapes"])
-        nodes, joints = bodies + points, len(self["joints"])
+        clasps, joints = points // 3, len(self["joints"])
+        nodes = bodies + points + clasps
         rows, blocks = 64 + 8 * joints + 4 * points, 64 + 2 * joints + 3 * points + bodies
         sizes = {
             **{f"saved_{name}": len(self[name]) for name in r.SAVED},
@@ -90,7 +91,7 @@ class SolverTables(TableSet):
             **{"members": bodies + len(self["cables"]), "neighbours": 16, "hits": max(shapes, points) + 1},
             **{"next_joint": joints, "next_gear": len(self["gears"]), "next_fixing": len(self["fixings"])},
             **{"rows": rows, "contacts": rows // 2, "found_touches": rows // 2, "trial_touches": len(self["touches"])},
-            **{"wraps": points, "spare_rows": 1},
+            **{"wraps": points, "clasps": clasps, "walls": 12, "balls": 3, "spare_grooves": 1, "spare_rows": 1},
             **{"graph": blocks, "links": 2 * blocks, "block_nodes": blocks, "matrix": 36 * blocks},
         }
         for name, size in sizes.items():
@@ -111,8 +112,8 @@ class SolverTables(TableSet):
                 self.grow(name, 2 * len(self[name]))
         return status == r.EVENTFUL
 
-    def step(self, pushes: Mapping[str, Push]) -> bool:
-        """Take up the axes' targets and these pushes, and take a step. Return whether it has something to report."""
+    def take_up_inputs(self, pushes: Mapping[str, Push]) -> None:
+        """Take up the axes' targets and these pushes."""
         if (targets := [*map(_TARGETPOS, self._axes), *map(_TARGETVEL, self._axes)]) != self._last_targets:
             self._targets[self._target_slots], self._last_targets = targets, targets
         if pushes != self._pushes:
@@ -121,6 +122,10 @@ class SolverTables(TableSet):
                 push = pushes.get(path, Push())
                 bodies["force"][index[path]], bodies["torque"][index[path]] = push.force, push.torque
             self._pushes = dict(pushes)
+
+    def step(self, pushes: Mapping[str, Push]) -> bool:
+        """Take up the inputs, and take a step. Return whether it has something to report."""
+        self.take_up_inputs(pushes)
         self._steps += 1
         if not self._steps % _SORT_EVERY and len(self["shapes"]) > 64 and not self["bodies"]["asleep"][:-1].all():
             self._sort_shapes()

@@ -46,9 +46,9 @@ class Fatigue(Subsystem):
             if counts.anchors != len(cable.anchors):
                 counts = self._counts[path] = _with_locks(counts, cable)
             sample, inner = counts.counter.next_sample(), len(cable.points) - 2
-            sample[:inner] = cable.points["strain"][1:-1]
+            np.add(cable.points["strain"][1:-1], cable.points["sharper"][1:-1], out=sample[:inner])
             if counts.fixings:
-                sample[inner:] = cable.fixings["strain"][counts.fixings, counts.sides]
+                sample[inner:] = (cable.fixings["strain"] + cable.fixings["sharper"])[counts.fixings, counts.sides]
 
     def clear(self) -> None:
         self._counts = {}
