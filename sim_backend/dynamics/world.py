@@ -128,14 +128,18 @@ class World:
     def _fitted_links(self) -> Collection[tuple[str, str]]:
         return _fitted_links(self._overlap_finder)
 
+    def all_pushes(self) -> Mapping[str, Push]:
+        """Return the pushes of `state`, with those of the mouse and of suction cups."""
+        pushes = _summed(self.state.pushes, self.pulls) if self.pulls else self.state.pushes
+        return _summed(pushes, self.suction) if self.suction else pushes
+
     def step(self) -> list[Joint]:
         """Advance by one step, and return the joints that broke."""
         tables = self._tables if self._tables and not self._outdated else self.tables
         if self._overlaps_due:
             self._overlaps_due = False
             self.watch.note_overlaps(self.model, self._steps * self.timestep, self._overlaps(DEEP))
-        pushes = _summed(self.state.pushes, self.pulls) if self.pulls else self.state.pushes
-        eventful = tables.step(_summed(pushes, self.suction) if self.suction else pushes)
+        eventful = tables.step(self.all_pushes())
         self._steps += 1
         self._behind = True
         self._read_bodies.clear()

@@ -143,6 +143,7 @@ class Cables:
     def equilibrate(self) -> None:
         """Put the cables, the wires and the bodies that they hold at rest."""
         self._follow(0.0)
+        self._world.tables.take_up_inputs(self._world.all_pushes())
         equilibrate(self._world.tables, self._world.forest)
         self._world.take_up_tables()
         self._world.writes += 1

@@ -84,3 +84,15 @@ def test_what_falls_for_ever_has_no_rest_state_and_nothing_changes(sim, write):
     assert sim.get("load.trn").tolist() == [0, 0, 0]
     sim.advance(1)
     assert sim.get("load.vel[2]") == pytest.approx(-GRAVITY, rel=1e-3)
+
+
+def test_the_rest_state_counts_a_target_and_a_force_that_no_step_has_seen(sim, write, trace):
+    line = wire(element("node", "frame/top"), element("node", "load/c"))
+    slider = (
+        '<joint6 name="rail" sock="frame/low" plug="load/c"><axis name="y" spring="3e4" targetpos="-0.01"/></joint6>'
+    )
+    parts = frame(top="0 0 0", low="0 0 -2") + load("load", 50, "0 0 -2") + slider + line
+    sim.load(write("s.xml", scene(parts, stiffness="100kN", material=UNDAMPED)))
+    sim.set("load.force", (0, 0, -200))
+    assert sim.command("equilibrate") == "At rest."
+    assert trace(sim, "rail.pos", 120) == pytest.approx(-(50 * GRAVITY + 200 + 3e4 * 0.01) / (1e5 / 2 + 3e4), rel=1e-3)
