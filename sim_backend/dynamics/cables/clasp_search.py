@@ -7,6 +7,7 @@ import math
 from sim_backend.collision.segments import between_segments
 from sim_backend.dynamics.cables.clasps import centres_apart, copy_clasp
 from sim_backend.dynamics.cables.segment_rows import bend_across, sag, start_tangent
+from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -32,6 +33,8 @@ _FACING = 0.3
 """This is the least cosine between each cable's bend and the normal."""
 _TOUCHING, _FINE = 0.05, 0.4
 """The gap must be less than the first, and a segment longer than the second, as shares of the centres' distance."""
+_TAUT = 10.0
+"""Each cable must bear this many times a point's weight. Slack ones, as in a pile, have nothing to catch on."""
 _DOUBT = 0.25
 """How far a bowed segment stands off its chord is known to within this share."""
 _PARTED, _JOINED = 1.6, 1.25
@@ -167,11 +170,13 @@ def _velocity_at(s: Tables, segment: int, share: float) -> Vec3:
 
 @kernel
 def find_clasp(s: Tables, mine: int, theirs: int) -> None:
-    """Open a clasp if two segments touch, and each is bent round the other. Its pegs start along their chords."""
+    """Open a clasp if two taut segments touch, and each is bent round the other. Its pegs start along their chords."""
     control, p, o = s.control[0], s.points[mine], s.points[theirs]
     bend, other_bend, apart = bend_across(s, mine), bend_across(s, theirs), p.radius + o.radius
     if min(norm(bend), norm(other_bend)) < STRAIGHT or not (p.round and o.round):
         return
+    if min(p.pull[0] / p.mass, o.pull[0] / o.mass) < _TAUT * ROUGH_GRAVITY and not (p.sunk or o.sunk):
+        return  # Two that were laid into each other need a clasp at once, or they might part on the wrong side.
     if max(p.length, o.length) < _FINE * apart or control.clasps == len(s.clasps):
         return
     if p.cable == o.cable and _reach(s, mine, apart)[1] + 1 >= _reach(s, theirs, apart)[0]:
