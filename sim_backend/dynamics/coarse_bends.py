@@ -1,7 +1,7 @@
 """Finding where a cable or a wire runs round a bend that is too tight for its segments.
 
 It then catches as a chain does on a small sprocket. A cable's segments that wrap something, and a wire's points that
-ride on a shape, do not. That leaves cables that are twisted or knotted together.
+ride on a shape, do not. That leaves cables that are twisted or knotted together, and very long segments.
 """
 
 from __future__ import annotations

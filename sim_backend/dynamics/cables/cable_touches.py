@@ -121,7 +121,7 @@ def touch_clasp(s: Tables, index: int, side: int) -> None:
     clasp = s.clasps[index]
     centre, axis, _ = peg_of(s, clasp, side)
     for segment in range(clasp.first[side], clasp.last[side] + 1):
-        if meets_peg(s, clasp, side, s.points[segment].x, s.points[segment + 1].x):
+        if meets_peg(s, clasp, side, segment):
             _touch_peg(s, segment, clasp.state.segments[1 - side], index, add(clasp.state.x, centre), axis)
     add_tie(s, clasp, side)
 

@@ -6,7 +6,7 @@ import math
 
 from sim_backend.collision.segments import between_segments
 from sim_backend.dynamics.cables.clasps import centres_apart, copy_clasp
-from sim_backend.dynamics.cables.segment_rows import bend_across, sag, start_tangent
+from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, sag, start_tangent
 from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -91,10 +91,13 @@ def _distance_to_side(s: Tables, clasp: Row, side: int, start: Vec3, end: Vec3) 
     return least
 
 
-@inlined
-def meets_peg(s: Tables, clasp: Row, side: int, start: Vec3, end: Vec3) -> bool:
-    """Whether a stretch of one side is where its peg stands for the other cable. Further along, that has bent away."""
-    return bool(_distance_to_side(s, clasp, 1 - side, start, end) < _PARTED * centres_apart(s, clasp))
+@kernel
+def meets_peg(s: Tables, clasp: Row, side: int, segment: int) -> bool:
+    """Whether a segment of one side is where its peg stands for the other cable. Further along, that has bent away."""
+    p, apex = s.points[segment], clasp.state.x
+    start, end = add(p.x, p.lift), add(s.points[segment + 1].x, p.lift)
+    to_apex = norm(sub(between(start, end, between_segments(start, end, apex, apex)[0]), apex))
+    return bool(min(to_apex, _distance_to_side(s, clasp, 1 - side, start, end)) < _PARTED * centres_apart(s, clasp))
 
 
 @kernel
@@ -178,6 +181,8 @@ def find_clasp(s: Tables, mine: int, theirs: int) -> None:
     if min(p.pull[0] / p.mass, o.pull[0] / o.mass) < _TAUT * ROUGH_GRAVITY and not (p.sunk or o.sunk):
         return  # Two that were laid into each other need a clasp at once, or they might part on the wrong side.
     if max(p.length, o.length) < _FINE * apart or control.clasps == len(s.clasps):
+        return
+    if could_fold(p, o.radius) or could_fold(o, p.radius):
         return
     if p.cable == o.cable and _reach(s, mine, apart)[1] + 1 >= _reach(s, theirs, apart)[0]:
         return

@@ -12,7 +12,7 @@ from sim_backend.collision.box_trees import overlapping
 from sim_backend.collision.records import HULL
 from sim_backend.collision.segments import probe_point
 from sim_backend.dynamics.cable_records import TOUCHES
-from sim_backend.dynamics.cables.segment_rows import bend_across, start_tangent
+from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, start_tangent
 from sim_backend.dynamics.cables.wrap_search import ASKEW, claim, seat_wrap
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -148,6 +148,8 @@ def _fit(s: Tables, groove: Row, member: Row, body: int, segment: int, place: Ve
     if not turn > _FLAT * norm(ahead) * norm(behind):
         return False
     to_centre = scale(cross(plus(scale(behind, dot(ahead, ahead)), ahead, -dot(behind, behind)), axis), 0.5 / turn)
+    if could_fold(p, norm(to_centre) - radius):
+        return False
     groove.on, groove.shape, groove.centred, groove.wedging = 1, ball.shape, ball.centred, ball.wedging
     groove.seat, groove.axis = rotated(back, sub(ball.centre, owner.x)), rotated(back, axis)
     groove.centre = add(groove.seat, rotated(back, to_centre))

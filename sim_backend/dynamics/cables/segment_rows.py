@@ -11,6 +11,15 @@ from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import across, cross, dot, normalised, scale, stacked, sub
 
+_LONGEST_WRAP = 6.0
+"""A segment wraps nothing that it could go round at a radius of less than its length over this."""
+
+
+@inlined
+def could_fold(p: Row, thickness: float) -> bool:
+    """Whether a segment could fold right up round something of this half thickness, and so lose it with its chord."""
+    return bool(p.length > _LONGEST_WRAP * (thickness + p.radius))
+
 
 @inlined
 def start_tangent(s: Tables, segment: int) -> Vec3:

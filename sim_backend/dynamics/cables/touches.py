@@ -47,6 +47,7 @@ def _plan(s: Tables, cable: Row, widening: float) -> None:
     for index in range(cable.points - 1):
         p, n = s.points[cable.first + index], s.points[cable.first + index + 1]
         box, room = s.segment_boxes[cable.first_box + cable.leaves + index], p.radius + max(p.slack, n.slack)
+        room += norm(p.lift)  # A bowed segment stands off its chord.
         box.low = sub(lowest(add(p.x, lowest(p.planned, ZERO)), add(n.x, lowest(n.planned, ZERO))), (room, room, room))
         box.high = add(
             highest(add(p.x, highest(p.planned, ZERO)), add(n.x, highest(n.planned, ZERO))), (room, room, room)

@@ -9,7 +9,7 @@ from sim_backend.collision.segments import between_segments
 from sim_backend.dynamics.cables.clasp_search import STRAIGHT, are_clasped, meets_peg
 from sim_backend.dynamics.cables.clasps import centres_apart, peg_of
 from sim_backend.dynamics.cables.rod import kink_resistance
-from sim_backend.dynamics.cables.segment_rows import bend_across, start_tangent
+from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, start_tangent
 from sim_backend.dynamics.cables.supports import support_frame
 from sim_backend.dynamics.cables.taut_way import nearest_side
 from sim_backend.model.pose import ZERO, Vec3
@@ -72,6 +72,8 @@ def find_wrap(
         return 0.0
     radius, askew = fit.mean_radius + thin, abs(dot(bend, fit.axis)) > ASKEW * norm(bend) and lift == ZERO
     gentle = p.length**2 / (8 * radius) < clearance(p, radius)
+    if could_fold(p, fit.radius if fit.radius > 0 else min(shape.extent)):
+        return 0.0
     if askew or dot(bend, fit.outward) <= 0 or (gentle and fit.count == 1):
         return 0.0
     if p.wrap < 0 or fit.distance < s.wraps[p.wrap].distance:
@@ -91,7 +93,7 @@ def find_cable_wrap(s: Tables, segment: int, other: int) -> None:
     fade, leniency = min(norm(bend) / STRAIGHT - 1, 1.0), 2.0 if continuing else 1.0
     if fade <= 0 or not (p.round and o.round) or norm(bend_across(s, other)) > STRAIGHT * leniency:
         return
-    if are_clasped(s, segment, other):
+    if could_fold(p, o.radius) or are_clasped(s, segment, other):
         return
     chord, axis = start_tangent(s, segment), start_tangent(s, other)
     axis = axis if dot(cross(chord, axis), bend) > 0 else negated(axis)
@@ -118,11 +120,7 @@ def find_clasp_wraps(s: Tables, index: int, side: int) -> None:
         share, height = -dot(spoke, chord) / (dot(chord, chord) * p.start_span + 1e-300), dot(spoke, outward)
         beyond, distance = 2 * OVERHANG + min(norm(p.planned) / p.start_span, 1.0), height - s.points[other].radius
         abreast = -beyond < share < 1 + beyond and height > -dot(p.lift, outward)
-        if (
-            abreast
-            and meets_peg(s, clasp, side, p.x, s.points[segment + 1].x)
-            and (p.wrap < 0 or distance < s.wraps[p.wrap].distance)
-        ):
+        if abreast and meets_peg(s, clasp, side, segment) and (p.wrap < 0 or distance < s.wraps[p.wrap].distance):
             wrap = claim(s, segment, -1 - other, distance, 1)
             wrap.clasp, wrap.pegs[0], wrap.direction, wrap.outward = index, centre, axis, outward
             seat_wrap(s, wrap, s.points[other].radius, apart, min(norm(bend_across(s, segment)) / STRAIGHT, 1.0))

@@ -43,7 +43,8 @@ def bound_member(s: Tables, member: int) -> None:
         low = high = s.points[cable.first].start
         for index in range(cable.first, cable.first + cable.points):
             point = s.points[index]
-            low, high, thickest = lowest(low, point.start), highest(high, point.start), max(thickest, point.radius)
+            low, high = lowest(low, point.start), highest(high, point.start)
+            thickest = max(thickest, point.radius + norm(point.lift))  # A bowed segment stands off its chord.
         room = (reach + thickest, reach + thickest, reach + thickest)
         cable.bounds.low, cable.bounds.high = sub(low, room), add(high, room)
         return

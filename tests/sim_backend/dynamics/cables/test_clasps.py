@@ -10,11 +10,11 @@ from wire_scenes import element, surface
 RADIUS, TENSION, SPEED = 0.005, 40.0, 0.3
 
 
-def bight(turn, azimuth, up, lengths):
+def bight(turn, azimuth, up, lengths, size):
     """Return points that go loosely over the origin, or under it if `up` is -1, and the directions of the two legs."""
     along, outward = np.array([math.cos(azimuth), math.sin(azimuth), 0]), np.array([0, 0, up])
     half = math.radians(turn) / 2
-    arc = [3 * RADIUS * (math.sin(it) * along + (math.cos(it) - 0.5) * outward) for it in np.linspace(-half, half, 7)]
+    arc = [size * (math.sin(it) * along + (math.cos(it) - 0.5) * outward) for it in np.linspace(-half, half, 7)]
     legs = [side * math.cos(half) * along - math.sin(half) * outward for side in (-1, 1)]
     return [arc[0] + lengths[0] * legs[0], *arc, arc[-1] + lengths[1] * legs[1]], legs
 
@@ -22,13 +22,15 @@ def bight(turn, azimuth, up, lengths):
 class Linked:
     """With no gravity, a cord runs from a `hand` through a sling to a `load`. Their planes cross at `crossing`."""
 
-    def __init__(self, turn=180, sling_turn=180, crossing=90, friction=0.0, stiffness=1e-5):
-        cord, self.legs = bight(turn, 0, 1, (0.3, 0.8))
-        sling, self.sling_legs = bight(sling_turn, math.pi / 2, -1, (0.25, 0.263))
+    def __init__(self, turn=180, sling_turn=180, crossing=90, friction=0.0, stiffness=1e-5, segment=None):
+        size = 0.75 * (segment or 4 * RADIUS)
+        cord, self.legs = bight(turn, 0, 1, (0.3, 0.8), size)
+        sling, self.sling_legs = bight(sling_turn, math.pi / 2, -1, (0.25, 0.263), size)
         cosine, sine = math.sin(math.radians(crossing)), -math.cos(math.radians(crossing))
         sling = [(cosine * x - sine * y, sine * x + cosine * y, z) for x, y, z in sling]
         ends = {"hand": cord[0], "left": sling[0], "right": sling[-1]}
         made = f'material="rope" radius="{RADIUS}" pmat="p" routing="path" linear_damping="1"'
+        made += f' segment_length="{segment}"' if segment else ""
         self.text = (
             f'<scene format="1" up="z"><gravity accel="0 0 0"/>{surface("p", friction)}'
             '<cable_material name="rope" mass_per_length="0.01" stretch_stiffness="80kN" damping_stretch="0.005" '
@@ -139,6 +141,15 @@ def test_a_rope_that_is_jerked_and_let_slack_stays_in_its_sling(sim, write, seed
     sim.set("load.force", linked.legs[1] * TENSION)
     sim.advance(0.8)
     assert sim.get("cord.contact_force").sum() > TENSION / 4
+
+
+@pytest.mark.parametrize("segment", [0.04, 0.1])
+@pytest.mark.parametrize("sling_turn", [20, 90, 180])
+def test_a_rope_of_long_segments_stays_in_its_sling(sim, write, segment, sling_turn):
+    Linked(sling_turn=sling_turn, segment=segment).tighten(sim, write)
+    sim.advance(0.5)
+    # The longer segments catch, and the sling may then carry the load alone, without the hand's leg.
+    assert -sim.cables.strand("sling").anchor_loads[:, 2].sum() > 0.9 * TENSION
 
 
 def test_a_sling_at_rest_carries_both_legs_of_its_rope(sim, write):

@@ -88,6 +88,15 @@ def test_a_rope_that_is_jerked_through_a_sling_stays_in_it(opened):
     assert "crush" not in {it.kind for it in sim.notices}
 
 
+@pytest.mark.parametrize("name", BENDS)
+@pytest.mark.parametrize("segment", [0.04, 0.1])
+def test_a_rope_of_long_segments_does_not_fall_through_what_it_hangs_on(opened, name, segment):
+    sim = opened(over(name).replace("<cable ", f'<cable segment_length="{segment}" '))
+    sim.set("a.vel", (0.05, 0, -0.1))
+    sim.advance(4)
+    assert sim.get("cord.points")[:, 2].max() > -segment
+
+
 def test_the_length_of_a_cable_includes_its_way_round_the_bend(opened):
     sim = opened(over("square bar"))
     sim.advance(4)
