@@ -125,7 +125,7 @@ def test_a_running_check_carries_on_through_save_as(builder, opened, write, tmp_
     user.press("Return")
     user.wait(lambda: user.client.model.file.endswith("copy.xml") and user.client.frame)
     later = user.client.frame.time + 0.2
-    user.wait(lambda: replies or user.client.frame.time > later)
+    user.wait(lambda: replies or (user.client.frame.time > later and inspector.findings.recorded))
     assert (replies, user.alert, inspector.findings.unfinished) == ([], "", True)
 
 
