@@ -35,6 +35,17 @@ TABLE = """<scene format="1">
     <for var="i" begin="0" end="201"><node trn="0.4*sin($i/40) 0.005 0.4*cos($i/40)"/></for>
   </cable>
 </scene>"""
+WOUND = """<scene format="1">
+  <body name="top" dynamical="false" angvel="0 3 0">
+    <connector name="a" trn="0.02 0 0"/><connector name="b" trn="-0.02 0 0"/>
+  </body>
+  <body name="load" mass="6" inertia="1000" linear_damping="4" trn="0 -0.5 0">
+    <connector name="a" trn="0.02 0 0"/><connector name="b" trn="-0.02 0 0"/>
+  </body>
+  <cable_material name="cord" density="1100" young="1MPa" young_stretch="1GPa"/>
+  <cable name="rod" material="cord" radius="5mm"><node connector="top/a"/><node connector="load/a"/></cable>
+  <cable name="other" material="cord" radius="5mm"><node connector="top/b"/><node connector="load/b"/></cable>
+</scene>"""
 
 
 def elastica():
@@ -119,6 +130,9 @@ def main():
         seconds, _ = ours(TABLE, dragged)
         work, real = f"Rope of 200 segments {name}", f"real time, {micros(STEP)}"
         report(work, micros(seconds), real, seconds / STEP, at_most=1 / 5)
+    seconds, _ = ours(WOUND)
+    work = "Two falls of 0.5 m under a load, wound up by three turns"
+    report(work, micros(seconds), f"real time, {micros(STEP)}", seconds / STEP, at_most=1)
 
 
 if __name__ == "__main__":

@@ -68,3 +68,11 @@ def writhe(points):
     apart = middles[:, None] - middles
     distances = np.linalg.norm(apart, axis=2) + np.eye(len(middles))
     return ((np.cross(edges[:, None], edges) * apart).sum(axis=2) / distances**3).sum() / (4 * math.pi)
+
+
+def linking_number(one, two):
+    """Gauss's integral for two cables, which counts the turns that they make round each other."""
+    middles, edges = ([(it[1:] + it[:-1]) / 2 for it in (one, two)], [np.diff(it, axis=0) for it in (one, two)])
+    apart = middles[0][:, None] - middles[1]
+    products = (np.cross(edges[0][:, None], edges[1]) * apart).sum(axis=2)
+    return (products / np.linalg.norm(apart, axis=2) ** 3).sum() / (4 * math.pi)

@@ -58,17 +58,15 @@ CONTRADICTION = _scene("""
 <hinge name="in" sock="frame/c" plug="pinion/c" range="-0.1 0.1"/>
 <hinge name="out" sock="frame/c" plug="wheel/c" range="1 2" pos="1"/>
 <gear up="in" down="out" type="pos"/>""")
-# A limp cord of 20 mm segments is drawn through a sling of the same cord by the heavier of two loads.
-_ROUND = np.linspace(-2.75, 2.75, 60)
+# A smooth knot is drawn tight. Its segments are stated one by one, so they are not divided.
+_ROUND = np.linspace(-2.75, 2.75, 40)
 _OUT = 2 - np.cos(3 * _ROUND)
 _KNOT = 0.02 * np.column_stack([_OUT * np.cos(2 * _ROUND), _OUT * np.sin(2 * _ROUND) + 100, np.sin(3 * _ROUND)])
 COARSE = _scene(
     ROPE
     + body("hook", _KNOT[0] + (0.03, 0.1, -0.02))
     + body("load", _KNOT[-1] + (0.03, -0.1, 0.02), 40, more='linear_damping="12"')
-    + cable(
-        fixed("hook") + through(_KNOT) + fixed("load"), friction=0, radius=0.004, segment_length=0.012, routing="path"
-    )
+    + cable(fixed("hook") + through(_KNOT) + fixed("load"), friction=0, radius=0.004, routing="direct")
 )
 
 SCENES = {

@@ -8,7 +8,7 @@ from sim_backend.collision.records import BOX, CYLINDER, HULL, PLANE
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Table, Tables
-from sim_backend.native.vectors import between, clip, cross, dot, norm, normalised, plus, scale, sub
+from sim_backend.native.vectors import across, between, clip, cross, dot, norm, normalised, plus, scale, sub
 
 _PLANES = 3
 """One place of a segment keeps up to this many planes against a mesh, as in a corner."""
@@ -76,6 +76,13 @@ def between_segments(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> tuple[float, float]:
         second = clip(second, 0.0, 1.0)
         first = clip((uv * second - uw) / uu, 0.0, 1.0)
     return first, second
+
+
+@inlined
+def share_abreast(start: Vec3, end: Vec3, centre: Vec3, axis: Vec3) -> float:
+    """Return the share of the way along the line from start to end that is nearest the line of an axis."""
+    edge = across(sub(end, start), axis)
+    return dot(sub(centre, start), edge) / (dot(edge, edge) + 1e-300)
 
 
 @inlined

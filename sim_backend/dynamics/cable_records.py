@@ -13,8 +13,14 @@ BALL, LOCK, GRIP, PULL = range(4)
 """Kinds of fixing."""
 NODE, WINCH, SHEAVE, LEAVING, EYE = range(5)
 """Kinds of a wire's element. A sheave is two: the point at which the wire meets it, and that at which it leaves."""
-TOUCHES = 8
-"""Each point has this many rows of `touches`, for the contacts of its segment."""
+SHORT = 1.5
+"""A segment of no more than this many radii is short enough to take the shape of a knot."""
+RUNNING = 0.005
+"""A rope runs over something if it slips faster than this, in m/s."""
+TAUT = 10.0
+"""A rope is taut under this many times its own weight."""
+TOUCHES = 16
+"""Each point has this many rows of `touches`, for the contacts of its segment. A tight knot takes a dozen."""
 
 CABLE = record(
     first=INT,
@@ -38,6 +44,8 @@ CABLE = record(
     last_h=REAL,
     peak_tension=REAL,  # The peaks fade with time, and are the scale against which errors are judged.
     peak_energy=REAL,
+    entwined=INT,  # A curved segment of it bore on a cable in the last substep.
+    catching=REAL,  # Long segments in its island have been taut round each other for this long (`entwining.py`).
     bounds=BOUNDS,
     node=INT,
     weight=REAL,  # The rod's force at the end of the substep has this weight in the one that acts.
@@ -81,6 +89,8 @@ POINT = record(
     pull=VEC3,
     bow=REAL,  # Its segment is this much longer than its chord, since it is bent round `wrap_shape` (`wraps.py`).
     easing=REAL,  # The part of it that no motion accounts for is being taken up at this speed.
+    misfit=REAL,  # Since it was divided, its segment counts as this much longer still, which fades at this rate.
+    misfit_rate=REAL,
     usual_tension=REAL,  # This is its segment's mean tension of late.
     lift=VEC3,  # Its chord cuts so deep that the shape is looked for from this far outside it.
     wrap_shape=INT,  # This is -1 for none, and -2 - the segment if it is bent round another cable.
@@ -129,6 +139,7 @@ POINT = record(
     clear_b=INT,
     sunk=INT,  # It has been laid or posed, and has overlapped something ever since.
     still_sunk=INT,
+    near_long=INT,  # Its segment, or one nearby, is long and could be divided.
     place=REAL,
     half=VEC2,
     radius=REAL,
@@ -164,6 +175,7 @@ TOUCH = record(
     earlier_load=REAL,  # It bore this in the substep before.
     elastic=REAL,  # Its spring alone bears this, of which a contact that is `parting` gives back only the `load`.
     parting=INT,
+    gentle=INT,  # It closes too slowly to be an impact, however quickly it takes over the load of a neighbour.
     friction=VEC3,
     slipping=INT,  # This is 1 for a creep, and 2 for a slide that has dynamic friction.
     slip=REAL,
@@ -299,11 +311,13 @@ PEAKS_CONTROL = record(time=REAL, steps=INT, stretch=INT, stretches=INT, first=I
 PEAKS_LAYOUT = {
     "control": PEAKS_CONTROL,
     "points": POINT,
+    "marks": INT,  # These are the rows in `points` of the points of the model, each of which has a row of `places`.
     "fixings": FIXING,
     "places": PLACE_PEAKS,
     "peaks": VEC3,  # For each zone, quantity and stretch of time, these are the worst value, its time and its place.
     "rubbings": RUBBING,
     "rubbing_rows": INT,
     "clamps": CLAMP_PEAKS,
+    "bends": VEC3,  # These are the strains at the inner points of the model, and then on both sides of each fixing.
 }
 """The tables of the library that keeps one cable's peak loads."""

@@ -1,31 +1,32 @@
 """Finding where a cable or a wire runs round a bend that is too tight for its segments.
 
 It then catches as a chain does on a small sprocket. A cable's segments that wrap something, and a wire's points that
-ride on a shape, do not. That leaves cables that are twisted or knotted together, and very long segments.
+ride on a shape, do not. That leaves very long segments, those of a twist or a knot that cannot be divided, and a
+tight knot that is dragged round a body.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
+from sim_backend.dynamics.cable_records import RUNNING, TAUT
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.model.scene import STANDARD_GRAVITY
+from sim_backend.native.layout import Row
 
 WIDEST_BEND = 0.6
 """A taut rope that turns by this much at each point, in radians, loses about 1% of its tension in a quarter turn."""
-_TAUT = 10.0
-"""A rope is taut under this many times its own weight."""
-_RUNNING = 0.005
-"""It runs over a body if it slips faster than this, in m/s."""
+_WIDEST_PINCHED_BEND, _PINCHING = 0.3, 0.6
+"""A bend catches from the first angle on if a knot presses it on a body with the second share of its tension."""
 
 
-def coarse_bends(tables: SolverTables) -> list[tuple[int, int, float, float]]:
-    """Return the row of each cable or wire that has one, the member that it runs round, the place, and the angle."""
-    found, least_slip = [], _RUNNING * float(tables.control["step"])
+def coarse_bends(tables: SolverTables) -> list[tuple[int, int, Row, float]]:
+    """Return the row of each cable or wire that has one, the member that it runs round, the point, and the angle."""
+    found, least_slip = [], RUNNING * float(tables.control["step"])
     for row, cable in enumerate(tables["cables"]):
         first = int(cable["first"])
         segments = tables["points"][first : first + cable["points"] - 1]
-        taut = segments["tension"] > _TAUT * STANDARD_GRAVITY * cable["mass"]
+        taut = segments["tension"] > TAUT * STANDARD_GRAVITY * cable["mass"]
         if not taut.any():
             continue
         members = np.where(segments["slip"] > least_slip, segments["touched"], -1)
@@ -35,8 +36,11 @@ def coarse_bends(tables: SolverTables) -> list[tuple[int, int, float, float]]:
         runs = (members < len(tables["bodies"])) | (run > segments["slip"] / 3)
         counted = taut & (members >= 0) & chorded & runs
         cosines = np.where(counted[1:], (segments["tangent"][:-1] * segments["tangent"][1:]).sum(axis=1), 1.0)
-        if cosines.min(initial=1.0) < np.cos(WIDEST_BEND):
-            at = int(cosines.argmin())
+        pressed = (segments["hardest"] > _PINCHING * segments["tension"]) & (members < len(tables["bodies"]))
+        pinched = pressed[1:] & (cable["entwined"] > 0)
+        catching = cosines < np.cos(np.where(pinched, _WIDEST_PINCHED_BEND, WIDEST_BEND))
+        if catching.any():
+            at = int(np.where(catching, cosines, 1.0).argmin())
             angle = float(np.arccos(max(cosines[at], -1.0)))
-            found.append((row, int(members[at + 1]), float(segments["place"][at + 1]), angle))
+            found.append((row, int(members[at + 1]), segments[at + 1], angle))
     return found

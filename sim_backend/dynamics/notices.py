@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from sim_backend.dynamics.cable_records import SHORT
 from sim_backend.dynamics.coarse_bends import WIDEST_BEND, coarse_bends
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.kinematics.forest import Forest
@@ -122,14 +123,16 @@ class Watch(Struct):
     def look_at_cables(self, tables: SolverTables, time: float) -> None:
         """Look for a cable or a wire that keeps running round a bend that is too tight for its segments."""
         earlier, self.catching = self.catching, {}
-        for row, member, place, angle in coarse_bends(tables):
+        for row, member, point, angle in coarse_bends(tables):
             path, body = tables.strands[row], tables.member_paths[member]
             self.catching[path] = earlier.get(path, 0) + 1
             if self.catching[path] < _LOOKS:
                 continue
-            remedy = "Put an eye, a sheave or a winch there."
-            if path in tables.model.cable:
-                length = 500 * WIDEST_BEND / angle * tables.model.cable[path].segment_length
+            place, remedy = point["place"], "Put an eye, a sheave or a winch there."
+            if path in tables.model.cable and point["length"] <= SHORT * point["radius"]:
+                remedy = "Go by its mean tension, and not by its peaks."
+            elif path in tables.model.cable:
+                length = 500 * WIDEST_BEND / angle * point["length"]
                 remedy = f"Give it a segment_length of {length:.2g} mm or less, or use a wire with an eye or a sheave."
             message = (
                 f'"{path}" runs round {_listed([body]) if body else "the ground"} at {time:.3f} s, {place:.3g} m from '

@@ -29,6 +29,7 @@ from sim_backend.native.layout import (
     INT,
     QUAT,
     REAL,
+    SINGLE,
     VEC2,
     VEC3,
     VEC6,
@@ -73,6 +74,8 @@ CONTROL = record(
     crushed=INT,  # The shapes of this pair are pressed deep into each other, or else it is -1.
     squashed=INT,  # This segment of a cable is pressed flat, or else it is -1.
     squashed_by=INT,  # This is a shape, or -1 - another segment.
+    entwined=INT,  # This segment and the next named are twisted or knotted together near long ones, or else it is -1.
+    entwined_with=INT,
     contradicted=INT,  # This joint's locks, stops or gear cannot hold with the others, or else it is -1.
     overloaded=INT,  # Some joint has passed its break force or torque.
     free_pair=INT,
@@ -355,17 +358,17 @@ ROW = in_cache_lines(
         offset=REAL,
         base=REAL,
         slope=REAL,
-        nodes=array(INDEX, 4),
+        nodes=array(INDEX, 8),
         imposed=REAL,
         source=INDEX,
-        first_normal=INDEX,
+        slack=SINGLE,
         coupling=REAL,
         mass=REAL,
         factored_coupling=REAL,
-        slack=REAL,
-        play=REAL,
-        faint=REAL,
-        jacobian=array(VEC6, 4),
+        play=SINGLE,
+        faint=SINGLE,
+        jacobian=array(VEC6, 8),
+        first_normal=INDEX,
         dual=REAL,
         low=REAL,
         high=REAL,

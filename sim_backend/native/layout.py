@@ -21,8 +21,8 @@ Tables = Any
 """All the tables of a library, as a kernel sees them."""
 
 INT, REAL = np.dtype(np.int64), np.dtype(np.float64)
-BYTE, INDEX = np.dtype(np.int8), np.dtype(np.int32)
-"""These narrow integers are for flags and for the numbers of rows, in tables that must be small to be quick."""
+BYTE, INDEX, SINGLE = np.dtype(np.int8), np.dtype(np.int32), np.dtype(np.float32)
+"""These narrow types are for flags, the numbers of rows, and tolerances, in tables that must be small to be quick."""
 CACHE_LINE = 64
 VEC2, VEC3, QUAT, VEC6 = (np.dtype((np.float64, (size,))) for size in (2, 3, 4, 6))
 

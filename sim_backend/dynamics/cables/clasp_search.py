@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from sim_backend.collision.segments import between_segments
-from sim_backend.dynamics.cables.clasps import centres_apart, copy_clasp
+from sim_backend.dynamics.cables.centre_line import is_arched
+from sim_backend.dynamics.cables.clasps import centres_apart, copy_clasp, holds
 from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, sag, start_tangent
 from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.model.pose import ZERO, Vec3
@@ -31,8 +32,8 @@ _CROSSING, _PARALLEL = 0.35, 0.15
 """It starts where the sine between them is above the first, and ends at the second."""
 _FACING = 0.3
 """This is the least cosine between each cable's bend and the normal."""
-_TOUCHING, _FINE = 0.05, 0.4
-"""The gap must be less than the first, and a segment longer than the second, as shares of the centres' distance."""
+_TOUCHING = 0.05
+"""The gap must be less than this share of the distance between the cables' centres."""
 _TAUT = 10.0
 """Each cable must bear this many times a point's weight. Slack ones, as in a pile, have nothing to catch on."""
 _DOUBT = 0.25
@@ -54,17 +55,12 @@ def _reach(s: Tables, segment: int, apart: float) -> tuple[int, int]:
     return max(segment - count, cable.first), min(segment + count, cable.first + cable.points - 2)
 
 
-@inlined
-def _holds(clasp: Row, side: int, segment: int) -> bool:
-    return bool(clasp.first[side] <= segment <= clasp.last[side])
-
-
 @kernel
 def are_clasped(s: Tables, one: int, two: int) -> bool:
     """Whether a clasp answers for the contact between two segments."""
     for index in range(s.control[0].clasps):
         clasp = s.clasps[index]
-        if (_holds(clasp, 0, one) and _holds(clasp, 1, two)) or (_holds(clasp, 1, one) and _holds(clasp, 0, two)):
+        if (holds(clasp, 0, one) and holds(clasp, 1, two)) or (holds(clasp, 1, one) and holds(clasp, 0, two)):
             return True
     return False
 
@@ -74,7 +70,7 @@ def _is_free(s: Tables, segment: int, apart: float) -> bool:
     """Whether a segment is in no clasp, and in no knot."""
     (first, last), turn = _reach(s, segment, apart), 0.0
     for index in range(s.control[0].clasps):
-        if _holds(s.clasps[index], 0, segment) or _holds(s.clasps[index], 1, segment):
+        if holds(s.clasps[index], 0, segment) or holds(s.clasps[index], 1, segment):
             return False
     for point in range(first + 1, last + 1):
         turn += math.sqrt(s.points[point].strain[0] ** 2 + s.points[point].strain[1] ** 2)
@@ -158,6 +154,8 @@ def resume_clasps(s: Tables, cable: Row, other: Row) -> None:
             continue
         if control.clasps == len(s.clasps) or are_clasped(s, kept.segments[0], kept.segments[1]):
             continue
+        if is_arched(s, s.points[kept.segments[0]]) and is_arched(s, s.points[kept.segments[1]]):
+            continue
         clasp = s.clasps[control.clasps]
         copy_clasp(kept, clasp.state)
         crossing = norm(cross(kept.tangents[0], kept.tangents[1])) > _PARALLEL
@@ -180,7 +178,7 @@ def find_clasp(s: Tables, mine: int, theirs: int) -> None:
         return
     if min(p.pull[0] / p.mass, o.pull[0] / o.mass) < _TAUT * ROUGH_GRAVITY and not (p.sunk or o.sunk):
         return  # Two that were laid into each other need a clasp at once, or they might part on the wrong side.
-    if max(p.length, o.length) < _FINE * apart or control.clasps == len(s.clasps):
+    if (is_arched(s, p) and is_arched(s, o)) or control.clasps == len(s.clasps):
         return
     if could_fold(p, o.radius) or could_fold(o, p.radius):
         return

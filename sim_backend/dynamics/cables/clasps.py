@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.dynamics.cable_records import RUNNING
 from sim_backend.dynamics.cables.rod import node_of, velocity_of
 from sim_backend.dynamics.constraints.laws import set_duals
 from sim_backend.dynamics.constraints.rows import add_node, open_row
@@ -40,8 +41,6 @@ _TIE = 5.0
 """A sideways force equal to the cables' tension stretches a tie by the distance between their centres over this."""
 _SETTLING = 0.05
 """The pegs follow the cables over this many seconds, so that they do not shake them in their turn."""
-_RUNNING = 0.005
-"""A cable runs if it slips faster than this, in m/s."""
 _STRAIGHTENED = 0.01
 """A clasp that bears no load lasts until no segment has a bow of this share of its radius."""
 
@@ -100,15 +99,15 @@ def add_tie(s: Tables, clasp: Row, side: int) -> None:
 
 
 @inlined
-def _side_of(clasp: Row, segment: int) -> int:
-    return 0 if clasp.first[0] <= segment <= clasp.last[0] else 1
+def holds(clasp: Row, side: int, segment: int) -> bool:
+    return bool(clasp.first[side] <= segment <= clasp.last[side])
 
 
 @inlined
 def _slip(clasp: Row) -> float:
     """Return the speed at which the two cables slip on each other, or nothing if neither runs."""
     speed = math.sqrt(clasp.state.slips[0] ** 2 + clasp.state.slips[1] ** 2)
-    return speed if speed > _RUNNING else 0.0
+    return speed if speed > RUNNING else 0.0
 
 
 @kernel
@@ -122,7 +121,7 @@ def share_friction(s: Tables) -> None:
         if touch.clasp < 0 or not _slip(s.clasps[touch.clasp]):
             continue
         clasp, first, second = s.clasps[touch.clasp], s.rows[touch.row + 1], s.rows[touch.row + 2]
-        side, p = _side_of(clasp, touch.segment), s.points[touch.segment]
+        side, p = int(holds(clasp, 1, touch.segment)), s.points[touch.segment]
         if clasp.state.slips[side] >= clasp.state.slips[1 - side]:
             share = clasp.state.slips[side] / _slip(clasp)
             first.friction, first.high = first.friction * share, first.high * share
@@ -195,7 +194,7 @@ def record_clasps(s: Tables) -> None:
         touch = s.found_touches[index]
         if touch.clasp >= 0 and touch.load > 0:
             clasp, first, second = s.clasps[touch.clasp], s.rows[touch.row + 1], s.rows[touch.row + 2]
-            side, speed = _side_of(clasp, touch.segment), math.sqrt(first.rate**2 + second.rate**2)
+            side, speed = int(holds(clasp, 1, touch.segment)), math.sqrt(first.rate**2 + second.rate**2)
             clasp.loads = _added(clasp.loads, side, touch.load)
             clasp.rubbing = _added(clasp.rubbing, side, touch.load * speed)
     for index in range(control.clasps):

@@ -8,6 +8,8 @@ from sim_backend.native.layout import Row
 
 _EASING_STEPS, _NO_BOW = 4.0, 1e-12
 """A segment's bow (`wraps.py`) is eased over this many steps, until it is less than this, in metres."""
+_SLOWLY = 0.1
+"""A segment's misfit (`cabling/bedding.py`) fades over this many seconds."""
 
 
 @inlined
@@ -22,6 +24,15 @@ def ease_bow(control: Row, p: Row, unexplained: float) -> float:
     share = control.h / (_EASING_STEPS * easy_step(control))
     p.trial_easing = (p.easing - unexplained * share * share / control.h) / (1 + share) ** 2
     return float(unexplained + control.h * p.trial_easing)
+
+
+@inlined
+def ease_misfit(control: Row, p: Row) -> None:
+    """Let the misfit that dividing a segment left fade in the same way, but too slowly to shake a load."""
+    if p.misfit:
+        share = control.h / _SLOWLY
+        p.misfit_rate = (p.misfit_rate - p.misfit * share / _SLOWLY) / (1 + share) ** 2
+        p.misfit = p.misfit + control.h * p.misfit_rate if abs(p.misfit) + abs(p.misfit_rate) > _NO_BOW else 0.0
 
 
 @inlined

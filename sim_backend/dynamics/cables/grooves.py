@@ -10,7 +10,7 @@ import math
 
 from sim_backend.collision.box_trees import overlapping
 from sim_backend.collision.records import HULL
-from sim_backend.collision.segments import probe_point
+from sim_backend.collision.segments import probe_point, share_abreast
 from sim_backend.dynamics.cable_records import TOUCHES
 from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, start_tangent
 from sim_backend.dynamics.cables.wrap_search import ASKEW, claim, seat_wrap
@@ -166,9 +166,9 @@ def copy_groove(source: Row, target: Row) -> None:
 def _follow(s: Tables, groove: Row, member: Row, segment: int, axis: Vec3) -> bool:
     """Fit a known groove afresh if a segment now bears on another part of it. Return whether it still holds."""
     p, body = s.points[segment], s.shapes[groove.shape].body
-    owner, edge = s.bodies[body], across(sub(s.points[segment + 1].x, p.x), axis)
+    owner, end = s.bodies[body], s.points[segment + 1].x
     centre, seat = add(owner.x, rotated(owner.q, groove.centre)), add(owner.x, rotated(owner.q, groove.seat))
-    nearest = between(p.x, s.points[segment + 1].x, clip(dot(sub(centre, p.x), edge) / dot(edge, edge), 0.0, 1.0))
+    nearest = between(p.x, end, clip(share_abreast(p.x, end, centre, axis), 0.0, 1.0))
     place = plus(nearest, cross(start_tangent(s, segment), axis), norm(p.lift))
     moved, tilt = norm(sub(place, seat)), norm(sub(rotated(owner.q, groove.axis), axis))
     if not p.groove.on or (moved < _STALE * p.radius and tilt < _TILTED):

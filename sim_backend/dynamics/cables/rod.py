@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.cables.easing import unwrap
+from sim_backend.dynamics.cables.easing import ease_misfit, unwrap
 from sim_backend.dynamics.inertia import decay_over
 from sim_backend.dynamics.members import first_cable
 from sim_backend.dynamics.sparse.factor import block_between
@@ -39,6 +39,9 @@ from sim_backend.native.vectors import (
 )
 
 _BETA, _MU = 1 / 3, 1 / 4
+_ENTWINED_BETA = 0.95
+"""A contact's normal is taken at the start of the substep. Where cables are curved round each other, its turning is as
+stiff as the rod, and the scheme is stable only while that is less than 4β / (1 + μ) − 1 times as stiff."""
 _CALM_SUBSTEPS = 3
 """The second-order scheme starts once the tension has been smooth for this many substeps."""
 _SUDDEN = 0.3
@@ -106,7 +109,7 @@ def last_acting_tension(p: Row) -> float:
 @inlined
 def choose_scheme(control: Row, cable: Row) -> None:
     smooth = cable.calm >= _CALM_SUBSTEPS and control.h > _SUDDEN * cable.last_h and not control.posing
-    cable.weight = _BETA if smooth else 1.0
+    cable.weight = 1.0 if not smooth else _ENTWINED_BETA if cable.entwined else _BETA
 
 
 @inlined
@@ -180,7 +183,8 @@ def pull(p: Row, rate: float) -> tuple[float, float]:
     """Return a segment's tension in the trial, and how that grows with its length. `rate` is one over the substep."""
     stiffness, viscous = p.stiffness[3] / p.length, p.lag[2] * rate
     length = p.span + p.trial_bow
-    return stiffness * (length - p.length + viscous * (length - p.start_span - p.bow)), stiffness * (1 + viscous)
+    stretch = length + p.misfit - p.length
+    return stiffness * (stretch + viscous * (length - p.start_span - p.bow)), stiffness * (1 + viscous)
 
 
 @kernel
@@ -375,6 +379,7 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
         p.x, p.vel, p.q = plus(p.x, (vel[0], vel[1], vel[2]), control.h), vel, p.trial_q
         p.bow, p.easing, p.lift, p.wrap_shape = p.trial_bow, p.trial_easing, ZERO, -1
         p.clasp.on = p.groove.on = 0
+        ease_misfit(control, p)
         fastest = max(fastest, vel[0] ** 2 + vel[1] ** 2 + vel[2] ** 2)
         tension = acting_tension(control, cable, p, p.trial_tension)
         p.tension = max(p.tension, tension) if p.tension > 0 else tension

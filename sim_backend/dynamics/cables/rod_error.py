@@ -66,7 +66,7 @@ def _impact_phase(s: Tables, cable: Row) -> float:
         row = s.rows[touch.row]
         for side in range(1 if touch.other >= 0 else 2):
             mine = cable.first <= (-1 - touch.other if side else touch.segment) < cable.first + cable.points
-            if mine and row.impulse > _RISING * control.kick * touch.earlier_load:
+            if mine and not touch.gentle and row.impulse > _RISING * control.kick * touch.earlier_load:
                 square = max(square, row.penalty / row.mass)
     return math.sqrt(square)
 

@@ -11,6 +11,8 @@ import math
 from sim_backend.collision.box_trees import overlapping, turned_extent
 from sim_backend.collision.records import HULL, PLANE
 from sim_backend.collision.segments import probe_again, probe_segment
+from sim_backend.dynamics.cables.arch_probes import ON_ARCH, point_leeway, probe_arch
+from sim_backend.dynamics.cables.centre_line import add_arch, is_arched
 from sim_backend.dynamics.cables.grooves import groove_of, is_in_groove
 from sim_backend.dynamics.cables.guides import is_in_guide
 from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
@@ -93,6 +95,8 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
             probe = s.probes[which]
             if probe.key % 3 == 2 and (inner or is_in_groove(s, s.wraps[groove], between(p.x, n.x, probe.share))):
                 probe.distance = math.inf
+        if cable.entwined and not depth and groove < 0 and is_arched(s, p):
+            count = probe_arch(s, segment, shape, near, count, start, back)
         _meet(s, segment, index, count, rot, ahead, slack, near, depth)
 
 
@@ -132,7 +136,7 @@ def _meet(
         probe = s.probes[which]
         share, distance, on_point = probe.share, probe.distance, probe.key % 3 < 2
         nearest_end = min(nearest_end, distance) if on_point else nearest_end
-        if (share == 1 and covered) or (wire and _wire_passes(s, segment, index, probe)):
+        if (share == 1 and covered and probe.key != ON_ARCH) or (wire and _wire_passes(s, segment, index, probe)):
             continue
         normal, point = rotated(rot, probe.normal), between(p.x, n.x, share)
         lever, planned = sub(point, body.x), between(p.planned, n.planned, share)
@@ -155,6 +159,8 @@ def _meet(
                     normal, lever = rotated(ahead[1], way), add(lever, swept)
                 closing = later - distance
                 detour = closing - dot(motion, normal)
+        if probe.key == ON_ARCH and 0 < share < 1:  # The place moves off along the curve, and another takes its turn.
+            detour = dot(bend_across(s, segment), normal) * dot(motion, along) ** 2 / (4 * p.start_span)
         curve = plus(cross(spin, sub(lever, midway)), normal, detour / h)
         for corner in range(1 if p.round else 4):
             arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
@@ -162,7 +168,9 @@ def _meet(
             gap = distance + dot(arm, normal)
             if not on_point and wire and (_is_on_bar(p, index) or _is_on_bar(n, index)):
                 gap += RIDER_ARCH * p.radius
-            elif not on_point:
+            elif on_point:
+                gap += point_leeway(s, count, probe, p.radius)
+            elif probe.key != ON_ARCH:
                 gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion, depth)
             if gap + min(closing, 0.0) > slack:
                 continue
@@ -181,6 +189,8 @@ def _meet(
                     plus(cross(row.direction, lever), along, -dot(rim, row.direction)),
                 )
                 row.curve = dot(curve, row.direction)
+            if probe.key == ON_ARCH:
+                add_arch(s, s.rows[touch.row], segment, share, normal)
 
 
 @kernel

@@ -22,6 +22,8 @@ from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Table, Tables
 from sim_backend.native.vectors import components, plus, scale
 
+NEAREST, ON_POINT = 0, 4
+"""These are the keys of the contacts between two segments: at their nearest places, and at the first point of one."""
 _EASING = 0.2
 """A step removes this share of an overlap that no force accounts for, such as one at the start."""
 _SUNK = 0.25
@@ -44,6 +46,11 @@ def _stiffness(p: Row, tension: float) -> float:
 
 
 @inlined
+def _is_on_peg(key: int) -> bool:
+    return key != NEAREST and key != ON_POINT
+
+
+@inlined
 def _two_slopes(s: Tables, segment: int, other: int, key: int) -> tuple[float, float]:
     """Return a contact's stiffness at first, and once the cable is dented. Between driven links it must not harden."""
     p = s.points[segment]
@@ -51,7 +58,7 @@ def _two_slopes(s: Tables, segment: int, other: int, key: int) -> tuple[float, f
         return _stiffness(p, p.pull[0]), _stiffness(p, p.pull[0])
     o = s.points[-1 - other if other < 0 else segment]
     # A peg stands for one segment after another, whose tensions differ, and its stiffness must not jump with those.
-    soft = min(_stiffness(p, p.usual_tension), _stiffness(o, p.usual_tension if key else o.usual_tension))
+    soft = min(_stiffness(p, p.usual_tension), _stiffness(o, p.usual_tension if _is_on_peg(key) else o.usual_tension))
     return soft, min(p.contact_stiffness, o.contact_stiffness)
 
 
@@ -75,8 +82,8 @@ def _friction(s: Tables, number: int, other: int, which: int) -> float:
 
 @inlined
 def _is_same(known: int, other: int, key: int) -> bool:
-    """A contact with a peg, whose key is not 0, goes on while the cable that the peg stands for runs by a segment."""
-    return known == other or (key != 0 and max(known, other) < 0 and abs(known - other) == 1)
+    """A contact with a peg goes on while the cable that the peg stands for runs by a segment."""
+    return known == other or (_is_on_peg(key) and max(known, other) < 0 and abs(known - other) == 1)
 
 
 @kernel
@@ -91,7 +98,7 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
         control.status, control.rows, control.touches = NEEDS_ROWS, control.first_touch, 0
     touch, control.touches = s.found_touches[control.touches], control.touches + 1
     touch.segment, touch.other, touch.key = segment, other, key
-    touch.normal, touch.row, touch.body, touch.clasp = normal, control.rows, -1, -1
+    touch.normal, touch.row, touch.body, touch.clasp, touch.gentle = normal, control.rows, -1, -1, 0
     known = s.trial_touches if control.searches > 1 else s.touches
     load, earlier, elastic, held, slipping, parting = 0.0, 0.0, 0.0, (0.0, 0.0, 0.0), 0, 0
     for index in range(TOUCHES * segment, TOUCHES * segment + (p.trial_touches if control.searches > 1 else p.touches)):

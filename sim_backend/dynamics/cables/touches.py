@@ -15,16 +15,16 @@ from sim_backend.dynamics.cables.cable_touches import (
     CONTACTS,
     WRAPS,
     may_touch_itself,
-    touch_clasp,
-    touch_support,
     visit_pairs,
 )
+from sim_backend.dynamics.cables.centre_line import curve_of, is_arched, lean_of
 from sim_backend.dynamics.cables.clasps import share_friction
 from sim_backend.dynamics.cables.easing import unwrap
 from sim_backend.dynamics.cables.grooves import find_grooves
+from sim_backend.dynamics.cables.peg_touches import touch_clasp, touch_support
 from sim_backend.dynamics.cables.rod import velocity_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
-from sim_backend.dynamics.cables.touch_rows import keep_touches
+from sim_backend.dynamics.cables.touch_rows import NEAREST, keep_touches
 from sim_backend.dynamics.cables.wrap_search import find_clasp_wraps
 from sim_backend.dynamics.cables.wraps import open_wrap
 from sim_backend.dynamics.members import first_cable
@@ -32,6 +32,9 @@ from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import add, angular, dot, highest, linear, load6, lowest, norm, plus, plus6, scale, sub
+
+_CURVED = 0.005
+"""A segment counts as curved if it leans from its chord by more than this, in radians."""
 
 
 @kernel
@@ -63,6 +66,7 @@ def _clear_counts(s: Tables, island: Row, final: bool) -> None:
     member = first_cable(s, island)
     while member >= 0:
         cable = s.cables[member - len(s.bodies)]
+        cable.entwined = cable.entwined and not final
         for index in range(cable.first, cable.first + cable.points):
             p = s.points[index]
             if final:
@@ -171,6 +175,8 @@ def record_touches(s: Tables, island: Row) -> None:
             if not (side and touch.clasp >= 0):  # Each side of a clasp has contacts of its own.
                 p.contact_force += touch.load * control.kick
             p.substep_slip = max(p.substep_slip, touch.slip)
+            if touch.other < 0 and touch.key == NEAREST and is_arched(s, p) and lean_of(curve_of(s, mine)) > _CURVED:
+                s.cables[p.cable].entwined = 1
             if touch.load > p.hardest:
                 p.hardest, p.touched = (
                     touch.load,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from sim_backend.collision.roundings import fit_rounding
-from sim_backend.collision.segments import between_segments
+from sim_backend.collision.segments import between_segments, share_abreast
+from sim_backend.dynamics.cables.centre_line import is_arched
 from sim_backend.dynamics.cables.clasp_search import STRAIGHT, are_clasped, meets_peg
 from sim_backend.dynamics.cables.clasps import centres_apart, peg_of
 from sim_backend.dynamics.cables.rod import kink_resistance
@@ -16,7 +17,6 @@ from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
-    across,
     add,
     between,
     clip,
@@ -93,7 +93,7 @@ def find_cable_wrap(s: Tables, segment: int, other: int) -> None:
     fade, leniency = min(norm(bend) / STRAIGHT - 1, 1.0), 2.0 if continuing else 1.0
     if fade <= 0 or not (p.round and o.round) or norm(bend_across(s, other)) > STRAIGHT * leniency:
         return
-    if could_fold(p, o.radius) or are_clasped(s, segment, other):
+    if could_fold(p, o.radius) or (is_arched(s, p) and is_arched(s, o)) or are_clasped(s, segment, other):
         return
     chord, axis = start_tangent(s, segment), start_tangent(s, other)
     axis = axis if dot(cross(chord, axis), bend) > 0 else negated(axis)
@@ -115,9 +115,9 @@ def find_clasp_wraps(s: Tables, index: int, side: int) -> None:
     clasp = s.clasps[index]
     (centre, axis, _), other, apart = peg_of(s, clasp, side), clasp.state.segments[1 - side], centres_apart(s, clasp)
     for segment in range(clasp.first[side], clasp.last[side] + 1):
-        p, chord = s.points[segment], across(start_tangent(s, segment), axis)
-        spoke, outward = sub(sub(p.x, clasp.state.x), centre), normalised(cross(chord, axis))
-        share, height = -dot(spoke, chord) / (dot(chord, chord) * p.start_span + 1e-300), dot(spoke, outward)
+        p, peg = s.points[segment], add(clasp.state.x, centre)
+        outward = normalised(cross(start_tangent(s, segment), axis))
+        share, height = share_abreast(p.x, s.points[segment + 1].x, peg, axis), dot(sub(p.x, peg), outward)
         beyond, distance = 2 * OVERHANG + min(norm(p.planned) / p.start_span, 1.0), height - s.points[other].radius
         abreast = -beyond < share < 1 + beyond and height > -dot(p.lift, outward)
         if abreast and meets_peg(s, clasp, side, segment) and (p.wrap < 0 or distance < s.wraps[p.wrap].distance):

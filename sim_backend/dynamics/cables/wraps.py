@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.collision.segments import share_abreast
 from sim_backend.dynamics.cables import rod
 from sim_backend.dynamics.cables.easing import ease_bow
 from sim_backend.dynamics.cables.grooves import copy_groove
@@ -108,8 +109,8 @@ def open_wrap(s: Tables, wrap: Row) -> None:
 @kernel
 def _centre(s: Tables, wrap: Row) -> None:
     """Add a row that holds a segment in the middle of its groove, as the walls would."""
-    control, p, edge = s.control[0], s.points[wrap.segment], across(sub(wrap.levers[1], wrap.levers[0]), wrap.axis)
-    share = clip(dot(sub(wrap.centres[0], wrap.levers[0]), edge) / dot(edge, edge), 0.0, 1.0)
+    control, p = s.control[0], s.points[wrap.segment]
+    share = clip(share_abreast(wrap.levers[0], wrap.levers[1], wrap.centres[0], wrap.axis), 0.0, 1.0)
     origin, rot = support_frame(s, wrap, False)
     lever, axis = sub(between(p.x, s.points[wrap.segment + 1].x, share), origin), rotated(rot, wrap.direction)
     load = max(p.usual_tension + wrap.stiffening, 0.0) * norm(sub(wrap.tangents[0], wrap.tangents[1]))

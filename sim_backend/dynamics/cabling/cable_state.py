@@ -10,7 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from sim_backend.collision.shapes import FRICTION_RULES
-from sim_backend.dynamics.cable_records import BALL, CABLE, FIXING, LOCK, POINT, PULL, TOUCH, TOUCHES
+from sim_backend.dynamics.cable_records import BALL, CABLE, FIXING, LOCK, POINT, PULL, SHORT, TOUCH, TOUCHES
+from sim_backend.dynamics.cabling.parts import Parts, interpolated
 from sim_backend.dynamics.records import USUAL_STEP
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableFrame, CableMaterial, anchor_as_it_lies
 from sim_backend.model.pose import FloatArray, Pose, conjugate, multiply, rotation_vector, unit_quat, vec3
@@ -24,10 +25,12 @@ _ANCHORED = 100.0
 """An anchor is this many times as stiff as a segment."""
 _VISCOUS = 2.0
 """That is with its damper, at this many times the rate of steps. A load would ring on a softer anchor."""
+_MARGIN = 20.0
+"""Long segments are divided when they come within this many radii of a twist or a knot."""
 
 
 class Touches(Struct, frozen=True, eq=False):
-    """What pressed on each segment in the last step. These are views, which the next step overwrites."""
+    """What pressed on each segment in the last step. These may be views, which the next step overwrites."""
 
     force: FloatArray
     """The sum of the normal forces, in N."""
@@ -38,7 +41,10 @@ class Touches(Struct, frozen=True, eq=False):
 
 
 class CableState:
-    """Its four tables are its whole state. They become views when they are gathered into the solver's tables."""
+    """Its four tables and its `parts` are its whole state. The tables become views when the solver gathers them.
+
+    The tables have a row for each of the solver's points. The readings have one for each of the model's.
+    """
 
     def __init__(self, cable: Cable, start: Mapping[str, Pose]) -> None:
         """Lay the cable along its route, with its anchors' bodies at `start`."""
@@ -50,6 +56,7 @@ class CableState:
         """Anchors are made for the damping that it was laid with. Stiffening one under load would be a shock."""
         self.first = 0
         """The row of its first point in the solver's table."""
+        self.parts = Parts(np.ones(cable.segments, dtype=np.int64))
         self.summary, self.contacts = np.zeros(1, CABLE), np.zeros(TOUCHES * (cable.segments + 1), TOUCH)
         self.fixings = np.zeros(1, FIXING)
         """The first is the pull, and then each anchor has one."""
@@ -78,8 +85,28 @@ class CableState:
         self.place(fixing, anchor.at)
         fixing["rest"] = np.outer([-0.5, 0.5], self.points["rest"][fixing["point"] - self.first])
 
+    def make_room(self, parts: Parts) -> None:
+        """Give it blank tables for other parts, which a snapshot of the world is about to fill."""
+        self.parts, count = parts, int(parts.marks[-1]) + 1
+        self.points, self.contacts = np.zeros(count, POINT), np.zeros(TOUCHES * count, TOUCH)
+        self.points["wrap_shape"] = -1
+
+    @property
+    def places(self) -> FloatArray:
+        """The place of each of the solver's points."""
+        return np.asarray(self.points["place"]) if self.parts.divided else self.cable.places
+
+    @property
+    def divisible(self) -> Table:
+        """Which of the solver's segments are too long for a knot, and are neither fixed nor stated one by one."""
+        segments, fixed = self.points[:-1], self.fixings[1:][self.fixings["slides"][1:] == 0]
+        long = (segments["round"] > 0) & (segments["length"] > SHORT * segments["radius"])
+        for held in (fixed["segment"], fixed["point"] - 1, fixed["point"]):
+            long[(held - self.first).clip(0, len(long) - 1)] = False
+        return np.asarray(long & (self.cable.routing != "direct"))
+
     def place(self, fixing: Row, at: float) -> None:
-        places = self.cable.places
+        places = self.places
         segment = min(max(int(places.searchsorted(at)) - 1, 0), len(places) - 2)
         share = min(max((at - places[segment]) / (places[segment + 1] - places[segment]), 0.0), 1.0)
         fixing["segment"], fixing["share"] = self.first + segment, share
@@ -92,7 +119,7 @@ class CableState:
         self.summary["calm"] = 0
         for anchor, fixing in zip(self.anchors, self.fixings[1:], strict=True):
             back, point = conjugate((bodies[anchor.body] @ anchor.pose).rot), fixing["point"] - self.first
-            for side, segment in enumerate((max(point - 1, 0), min(point, self.cable.segments - 1))):
+            for side, segment in enumerate((max(point - 1, 0), min(point, len(self.points) - 2))):
                 fixing["rest"][side] = rotation_vector(multiply(back, unit_quat(self.points["q"][segment])))
 
     def set_materials(self, materials: Mapping[str, CableMaterial], timestep: float) -> None:
@@ -112,7 +139,7 @@ class CableState:
             row["squash"] = material.young_in("bend", section)
             row["mass"] = material.line_density(section)
             row["spin"] = row["mass"] * sum(section.second_moments) / section.area
-        chosen, lengths = table[[kinds[kind] for kind in cable.makeup]], segments["length"]
+        chosen, lengths = self.parts.spread(table[[kinds[kind] for kind in cable.makeup]]), segments["length"]
         for name in ("round", "half", "area", "radius", "stiffness", "lag", "yields"):
             segments[name], points[name][-1] = chosen[name], chosen[name][-1]
         masses = chosen["mass"] * lengths
@@ -139,33 +166,54 @@ class CableState:
         hinges["hinge_yields"] = np.minimum(chosen["yields"][:-1], chosen["yields"][1:])
         if self._first_lags is None:
             self._first_lags = np.array(segments["lag"][:, 2])
+        first_lags, segments["near_long"] = self.parts.spread(self._first_lags), self._near_long()
         for fixing in self.fixings[1:]:
             segment = fixing["segment"] - self.first
-            viscous = 1 + _VISCOUS * self._first_lags[segment] / timestep
+            viscous = 1 + _VISCOUS * first_lags[segment] / timestep
             fixing["stiffness"] = _ANCHORED * max(
                 viscous * axial[segment] / lengths[segment], masses[segment] / timestep**2
             )
             if fixing["kind"] == LOCK:
                 points["hinge"][fixing["point"] - self.first] = 0.0
 
+    def _near_long(self) -> Table:
+        segments, before = self.points[:-1], np.append(0, self.divisible.cumsum())
+        starts, ends, margins = segments["place"], self.points["place"][1:], _MARGIN * segments["radius"]
+        return np.asarray(before[starts.searchsorted(ends + margins)] > before[ends.searchsorted(starts - margins)])
+
     def pose_at(self, at: float) -> Pose:
-        return anchor_as_it_lies(self.cable.places, self.points["x"], self.points["q"][:-1], at)
+        return anchor_as_it_lies(self.places, self.points["x"], self.points["q"][:-1], at)
 
     def points_at(self, places: FloatArray | tuple[float, ...]) -> FloatArray:
-        return np.column_stack([np.interp(places, self.cable.places, column) for column in self.points["x"].T])
+        return interpolated(self.places, self.points["x"], places)
+
+    @property
+    def positions(self) -> FloatArray:
+        return np.array(self.points["x"][self.parts.marks] if self.parts.divided else self.points["x"])
+
+    @property
+    def orientations(self) -> FloatArray:
+        """The frame of each segment. That of a divided one is its middle part's, or halfway between two."""
+        frames, marks = self.points["q"], self.parts.marks
+        if not self.parts.divided:
+            return np.array(frames[:-1])
+        one, two = frames[(marks[:-1] + marks[1:] - 1) // 2], frames[(marks[:-1] + marks[1:]) // 2]
+        both = one + two * np.sign((one * two).sum(axis=1, keepdims=True))
+        return np.asarray(both / np.linalg.norm(both, axis=1, keepdims=True))
 
     @property
     def spans(self) -> FloatArray:
-        """The present length of each segment."""
-        return np.asarray(np.linalg.norm(np.diff(self.points["x"], axis=0), axis=1) + self.points["bow"][:-1])
+        """The present length of each of the solver's segments."""
+        chords = np.linalg.norm(np.diff(self.points["x"], axis=0), axis=1)
+        return np.asarray(chords + self.points["bow"][:-1] + self.points["misfit"][:-1])
 
     @property
     def tension(self) -> FloatArray:
-        return np.array(self.points["tension"][:-1])
+        return np.array(self.parts.greatest(self.points["tension"][:-1]))
 
     @property
     def curvature(self) -> FloatArray:
-        return self._curvatures[1:-1]
+        return self.parts.at_hinges(self._curvatures[1:-1])
 
     @property
     def min_bend_radius(self) -> float:
@@ -175,21 +223,23 @@ class CableState:
 
     @property
     def twist(self) -> FloatArray:
-        return np.asarray(self.points["strain"][1:-1, 2] / self._hinge_spans)
+        return self.parts.at_hinges(self.points["strain"][1:-1, 2] / self._hinge_spans)
 
     @property
     def bend_torque(self) -> FloatArray:
         """This counts what a sharp bend adds, but not past the torque at which the cable yields."""
         plain, sharp = (np.hypot(*self._moments(sharpened)[:, :2].T) for sharpened in (0.0, 1.0))
-        return np.asarray(np.maximum(plain, np.minimum(sharp, self.points["hinge_yields"][1:-1, 0])))
+        return self.parts.at_hinges(np.maximum(plain, np.minimum(sharp, self.points["hinge_yields"][1:-1, 0])))
 
     @property
     def twist_torque(self) -> FloatArray:
-        return self._moments(0.0)[:, 2]
+        return self.parts.at_hinges(self._moments(0.0)[:, 2])
 
     @property
     def touches(self) -> Touches:
-        return Touches(*(self.points[name][:-1] for name in ("contact_force", "touched", "slip")))
+        segments, parts = self.points[:-1], self.parts
+        touched, slip = (parts.of_greatest(segments[name], segments["hardest"]) for name in ("touched", "slip"))
+        return Touches(parts.total(segments["contact_force"]), touched, slip)
 
     @property
     def anchor_loads(self) -> FloatArray:
@@ -219,7 +269,7 @@ class CableState:
         points = self.points
         moments: FloatArray = points["moment"] + sharpened * points["hinge"] * points["sharper"]
         for fixing in self.fixings[self.fixings["kind"] == LOCK]:
-            if 0 < (point := fixing["point"] - self.first) < self.cable.segments:
+            if 0 < (point := fixing["point"] - self.first) < len(points) - 1:
                 halves = points[point - 1 : point + 1]
                 hinges = 2 * halves["stiffness"][:, :3] / halves["length"][:, None]
                 sides = (fixing["moment"] + sharpened * hinges * fixing["sharper"]) * [[-1.0], [1.0]]
@@ -233,8 +283,8 @@ class CableState:
             (1 - pull["share"]) * points["x"][segment] + pull["share"] * points["x"][segment + 1] if pull["on"] else ()
         )
         return CableFrame(
-            np.array(points["x"]),
-            np.array(points["q"][:-1]),
+            self.positions,
+            self.orientations,
             self.tension,
             self.curvature,
             self.twist,

@@ -135,7 +135,7 @@ class Grasp:
     @staticmethod
     def _pose_at(held: CableState, at: float) -> Pose:
         """Return the frame that a grip holds: it passes evenly from the middle of one segment to that of the next."""
-        places, frames = held.cable.places, held.points["q"][:-1]
+        places, frames = held.places, held.points["q"][:-1]
         knots = np.interp(at, places, np.arange(len(places))) - 0.5
         rot = unit_quat(np.interp(knots, np.arange(len(frames)), column) for column in frames.T)
         return Pose(held.pose_at(at).trn, rot)

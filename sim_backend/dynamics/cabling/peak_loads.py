@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sim_backend.dynamics.cable_records import CLAMP_PEAKS, LOCK, PEAKS_LAYOUT, PLACE_PEAKS, RUBBING
 from sim_backend.dynamics.cabling.cable_state import CableState
+from sim_backend.dynamics.cabling.parts import interpolated
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.libraries import PEAK_LOADS
 from sim_backend.model.cables import Anchor
@@ -28,7 +29,8 @@ class PeakRecord(Struct):
     peaks: FloatArray
     """Shape (materials, quantities, stretches, 3)."""
     unworn: FloatArray
-    """The rest shape against which a permanent set is measured."""
+    """The rest shape against which a permanent set is measured, at the solver's points as they then were."""
+    unworn_places: FloatArray
     rubbings: Table
     clamps: Table
     names: dict[str, int] = {}
@@ -48,11 +50,12 @@ class _Tracker:
         self.cable, self.make = cable, make
         self._zones = list(dict.fromkeys(name for name, _ in cable.cable.makeup))
         places, peaks = (
-            np.zeros(len(cable.points), PLACE_PEAKS),
+            np.zeros(cable.cable.segments + 1, PLACE_PEAKS),
             np.zeros((len(self._zones), len(QUANTITIES), _STRETCHES, 3)),
         )
         places["zone"][:-1] = [self._zones.index(name) for name, _ in cable.cable.makeup]
-        self.record = PeakRecord(places, peaks, _rest_angles(cable), np.zeros(0, RUBBING), np.zeros(0, CLAMP_PEAKS))
+        unworn = _rest_angles(cable), np.array(cable.places)
+        self.record = PeakRecord(places, peaks, *unworn, np.zeros(0, RUBBING), np.zeros(0, CLAMP_PEAKS))
         self._tables = TableSet(PEAKS_LAYOUT)
         self._control, self._points = self._tables.allocate("control", 1), np.zeros(0)
         self.clear()
@@ -73,6 +76,8 @@ class _Tracker:
         record.anchors = list(self.cable.anchors)
         record.clamps = np.array([known.get(anchor, (0.0, 0.0, 0.0)) for anchor in record.anchors], CLAMP_PEAKS)
         tables["points"], tables["fixings"], self._points = self.cable.points, self.cable.fixings, self.cable.points
+        tables["marks"] = self.cable.parts.marks
+        self.bends = tables.allocate("bends", self.cable.cable.segments - 1 + 2 * len(self.cable.fixings))
         for name in ("places", "peaks", "rubbings", "clamps"):
             tables[name] = getattr(record, name)
 
@@ -111,8 +116,10 @@ class _Tracker:
         rubbings.sort(key=lambda it: -it.distance)
         loads = zip(record.anchors, record.clamps.tolist(), strict=True)
         clamps = tuple(sorted((ClampLoad(anchor, *load) for anchor, load in loads), key=lambda it: it.anchor.at))
-        kept = _rest_angles(self.cable) - record.unworn
-        bend, twist = np.hypot(kept[..., 0], kept[..., 1]).max(axis=1), np.abs(kept[..., 2]).max(axis=1)
+        unworn = interpolated(record.unworn_places, record.unworn.reshape(-1, 6), self.cable.places).reshape(-1, 2, 3)
+        kept, at_points = _rest_angles(self.cable) - unworn, self.cable.parts.at_points
+        bend = at_points(np.hypot(kept[..., 0], kept[..., 1]).max(axis=1))
+        twist = at_points(np.abs(kept[..., 2]).max(axis=1))
         return CableFindings(
             cable.path, record.since, record.until, worst, traces, bend, twist, tuple(rubbings), clamps
         )
@@ -141,6 +148,10 @@ class PeakLoads:
         for tracker in self._trackers.values():
             tracker.step(time, self._cables)
 
+    def bends(self, cable: str) -> FloatArray:
+        """Return the last step's strains at a cable's inner points, and then on both sides of each of its fixings."""
+        return self._trackers[cable].bends
+
     def clear(self) -> None:
         """Forget the run so far. A permanent set stays, as it does in the cable."""
         for tracker in self._trackers.values():
@@ -148,7 +159,8 @@ class PeakLoads:
 
     def rebound(self, cable: CableState) -> None:
         """Note that a cable has been given its shape of rest, which is no damage."""
-        self._trackers[cable.cable.path].record.unworn = _rest_angles(cable)
+        record = self._trackers[cable.cable.path].record
+        record.unworn, record.unworn_places = _rest_angles(cable), np.array(cable.places)
 
     def findings(self) -> tuple[CableFindings, ...]:
         return tuple(tracker.findings() for tracker in self._trackers.values() if tracker.record.steps)
@@ -171,8 +183,8 @@ def _copied(record: PeakRecord) -> PeakRecord:
 
 
 def _rest_angles(cable: CableState) -> FloatArray:
-    """Return the bend and twist per metre at rest, just before and just after each point, shape (n + 1, 2, 3)."""
-    lengths = np.array(cable.cable.route.lengths)
+    """Return the bend and twist per metre at rest, just before and just after each of the solver's points."""
+    lengths = cable.points["length"][:-1]
     halves = np.column_stack([np.append(lengths[0], lengths), np.append(lengths, lengths[-1])]) / 2
     angles = np.repeat((cable.points["rest"] / halves.sum(axis=1, keepdims=True))[:, None], 2, axis=1)
     for fixing in cable.fixings[cable.fixings["kind"] == LOCK]:

@@ -11,10 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend.collision.shapes import sunk
+from sim_backend.dynamics.cabling.bedding import bed_in
 from sim_backend.dynamics.cabling.cable_state import CableState
+from sim_backend.dynamics.cabling.division import divide
 from sim_backend.dynamics.cabling.equilibrium import equilibrate
 from sim_backend.dynamics.cabling.gathering import gather, renumber_shapes
 from sim_backend.dynamics.cabling.grasping import Grasp, GripState
+from sim_backend.dynamics.cabling.parts import Parts
 from sim_backend.dynamics.cabling.posing import Displacement
 from sim_backend.dynamics.cabling.wire_laying import carried_over, lay_wire
 from sim_backend.dynamics.cabling.wire_state import WireState
@@ -45,6 +48,8 @@ class CablesSnapshot(Struct, frozen=True):
     holds: dict[str, GripState | None]
     displaced: dict[str, FloatArray]
     wires: dict[str, WireState]
+    parts: dict[str, Parts]
+    entwined: dict[str, list[float]]
 
 
 class _Laying:
@@ -76,6 +81,8 @@ class Cables:
         self._world, self._model = world, Model()
         self._before_reading: tuple[dict[str, Table], dict[str, FloatArray]] | None = None
         self._writes_at_reading = 0
+        self._entwined: dict[str, list[float]] = {}
+        """The last step found cables twisted or knotted at these places, where the next will divide their segments."""
 
     @property
     def touchable(self) -> list[str]:
@@ -99,7 +106,7 @@ class Cables:
             for it in model.cable_materials
         }
         self.forget_reading()
-        self._model, earlier, self.strands = model, self.strands, {}
+        self._model, earlier, self.strands, self._entwined = model, self.strands, {}, {}
         start, fresh = {body.path: body.pose for body in model.bodies} if model.cables else {}, []
         for cable in model.cables:
             state = earlier.get(cable.path)
@@ -144,8 +151,13 @@ class Cables:
         """Put the cables, the wires and the bodies that they hold at rest."""
         self._follow(0.0)
         self._world.tables.take_up_inputs(self._world.all_pushes())
-        equilibrate(self._world.tables, self._world.forest)
-        self._world.take_up_tables()
+        while True:
+            equilibrate(self._world.tables, self._world.forest)
+            self._world.take_up_tables()
+            self._note_entwining()
+            if not self._divide():
+                break
+            self._world.tables.take_up_inputs(self._world.all_pushes())
         self._world.writes += 1
 
     def rewire(self, wires: Sequence[WireState]) -> None:
@@ -185,13 +197,13 @@ class Cables:
 
     def _clearance(self, state: CableState, anchor: Anchor, body: Pose) -> tuple[float, float]:
         """Return the stretch round an anchor that lies in or beside its body, and so must not be pushed out of it."""
-        cable = state.cable
         if anchor.joint == "slide":  # What is in a guide changes, so the solver works this out.
             return math.inf, -math.inf
-        radii = np.array([min(it.width, it.height) / 2 for _, it in (*cable.makeup, cable.makeup[-1])])
-        margin = _CLEARANCE * float(np.interp(anchor.at, cable.places, radii))
+        radii = state.parts.spread(np.array([min(it.width, it.height) / 2 for _, it in state.cable.makeup]))
+        radii, places = np.append(radii, radii[-1]), state.places
+        margin = _CLEARANCE * float(np.interp(anchor.at, places, radii))
         inside = sunk(self._model, self._model.body[anchor.body], body, state.points["x"], 0.9 * radii)
-        clear, buried = cable.places[~inside], cable.places[inside]
+        clear, buried = places[~inside], places[inside]
         before = clear[clear < anchor.at - margin].max(initial=-math.inf)
         after = clear[clear > anchor.at + margin].min(initial=math.inf)
         buried = buried[(before < buried) & (buried < after)]
@@ -200,12 +212,34 @@ class Cables:
     def before_step(self) -> None:
         if self._world.displaced or self._before_reading:
             self.follow_leaps()
+        if self._entwined:
+            self._divide()
         if self._world.displaced:
             Displacement(self._world.tables, self._world.displaced).trail()
 
     def after_step(self) -> None:
         for grasp in self._grasps.values():
             grasp.step()
+        self._note_entwining()
+
+    def _note_entwining(self) -> None:
+        control = self._tables.control
+        if control["entwined"] >= 0:
+            self._entwined = {}
+            for point in self._tables["points"][[control["entwined"], control["entwined_with"]]]:
+                self._entwined.setdefault(self._tables.strands[point["cable"]], []).append(float(point["place"]))
+
+    def _divide(self) -> bool:
+        """Divide the segments of the cables that are entwined. Return whether any were."""
+        places, self._entwined = self._entwined, {}
+        changed = divide(list(self.strands.values()), places, self._world.tables["fixings"])
+        for state in changed:
+            state.set_materials(self.materials, self.timestep)
+            state.summary["calm"] = 0
+        if changed:
+            self._world.attach(self)
+            bed_in(self._world.tables, changed, self._world.displaced)
+        return bool(changed)
 
     def _follow(self, least: float) -> None:
         """Draw the cables after the bodies that were placed by hand, if any of those went further than `least`."""
@@ -319,7 +353,8 @@ class Cables:
         anchors = {path: (list(it.anchors), list(it.clearances)) for path, it in self.strands.items()}
         holds = {path: copy.copy(grasp.hold) for path, grasp in self._grasps.items()}
         wires = {path: it.outline() for path, it in self.wires.items()}
-        return CablesSnapshot(anchors, dict(self.materials), holds, dict(self._world.displaced), wires)
+        parts, displaced = {path: it.parts for path, it in self.strands.items()}, dict(self._world.displaced)
+        return CablesSnapshot(anchors, dict(self.materials), holds, displaced, wires, parts, self._entwined)
 
     def prepare_to_restore(self, moment: CablesSnapshot) -> None:
         """Give the cables the anchors and holds of a moment. Restore the world next, and then call `restore`."""
@@ -329,6 +364,9 @@ class Cables:
             state.anchors, state.clearances = list(anchors), list(clearances)
             if len(state.fixings) != len(anchors) + 1:
                 state.fixings, resized = np.resize(state.fixings, len(anchors) + 1), True
+            if not np.array_equal(state.parts.counts, moment.parts[path].counts):
+                state.make_room(moment.parts[path])
+                resized = True
         if [it.layout for it in self.wires.values()] != [it.layout for it in moment.wires.values()]:
             self.wires, resized = {path: it.blank() for path, it in moment.wires.items()}, True
         if resized:
@@ -337,7 +375,7 @@ class Cables:
             self._grasps[path].hold = copy.copy(hold)
 
     def restore(self, moment: CablesSnapshot) -> None:
-        self._world.displaced = dict(moment.displaced)
+        self._world.displaced, self._entwined = dict(moment.displaced), moment.entwined
 
 
 def _laid_alike(old: Cable, new: Cable) -> bool:

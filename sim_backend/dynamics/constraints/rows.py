@@ -1,6 +1,6 @@
 """Rows: the one form in which every constraint reaches the solver.
 
-A row measures a speed, `rate` = J·v + `imposed`, where v holds the velocities of up to four nodes and `imposed` comes
+A row measures a speed, `rate` = J·v + `imposed`, where v holds the velocities of up to eight nodes and `imposed` comes
 from fixed bodies. Its law (`laws.py`) gives an impulse p for that speed, and the nodes receive Jᵀ·p.
 
 J is taken at the start of the substep, which keeps momentum and energy. What the row measures does not change along a
@@ -30,7 +30,7 @@ RIGID = 1e6
 """A rigid row's penalty is this many times its island's mass. It then gives way by 0.2 nm under the island's weight."""
 _GIVING_WAY = 0.01
 """No load makes a rigid row give way this fast, in m/s or rad/s. It would take an impact at 10 km/s."""
-SCALARS, WITH_JACOBIAN, _WHOLE = 2, 4, 7
+SCALARS, WITH_JACOBIAN, _WHOLE = 2, 4, 10
 """So many cache lines hold a row's rate and impulse, those with the Jacobian of two nodes, and all of it."""
 _AHEAD = 36
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cables import rod
+from sim_backend.dynamics.cables.entwining import find_entwining
 from sim_backend.dynamics.cables.sharp_bends import sharpen_bends
 from sim_backend.dynamics.constraints import contacts, joints
 from sim_backend.dynamics.inertia import world_inertia
@@ -177,6 +178,8 @@ def _finish(s: Tables, island: Row, level: int, patience: int) -> None:
             if not cable.wire:
                 sharpen_bends(s, cable, s.members[index])
         index = s.members[index].next
+    if control.nodes > control.body_nodes:
+        find_entwining(s, s.cables[first_cable(s, island) - len(s.bodies)])
     index = island.first_joint
     while index >= 0:
         joints.end_sums(s, index)

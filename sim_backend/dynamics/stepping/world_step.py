@@ -42,6 +42,7 @@ def run(s: Tables, command: int) -> int:
     control = s.control[0]
     control.status = records.DONE
     control.failed = control.unsolved = control.crushed = control.squashed = control.contradicted = -1
+    control.entwined = -1
     control.overloaded = control.neighbours = control.coasting = 0
     if _begin(s) or command != STEP:
         _link_all(s)

@@ -101,7 +101,7 @@ def _figures(material: CableMaterial, section: CrossSection) -> dict[str, float]
 
 # fmt: off
 CABLE = (
-    _cable("points", "m", "The ends of its segments, in the world frame", _POINTS, lambda it: it.points["x"]),
+    _cable("points", "m", "The ends of its segments, in the world frame", _POINTS, lambda it: it.positions),
     _cable("tension", "N", "The tension of each segment", _SEGMENTS, lambda it: it.tension),
     _cable("curvature", "1/m", "The curvature between adjacent segments", _BETWEEN, lambda it: it.curvature),
     _cable("twist", "rad/m", "The twist between adjacent segments", _BETWEEN, lambda it: it.twist),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from sim_backend.dynamics.cabling.cable_state import CableState
 from sim_backend.fatigue.counter import CycleCounter
@@ -22,8 +23,8 @@ class _Counts(Struct):
     points: list[int]
     segments: list[int]
     """Each place lies at one of `points`, and is of the material of one of these segments."""
-    fixings: list[int] = []
-    sides: list[int] = []
+    rows: NDArray[np.intp]
+    """Each place has this row in the strains that `PeakLoads` lists."""
     anchors: int = 0
     """This many of the cable's anchors have been given their places."""
 
@@ -41,14 +42,12 @@ class Fatigue(Subsystem):
         self._counts = {path: self._counts[path] for path in paths if before[path].route == now[path].route}
 
     def after_step(self, last: bool) -> None:
-        for path, cable in self.host.subsystem(Cabling).cables.strands.items():
+        cabling = self.host.subsystem(Cabling)
+        for path, cable in cabling.cables.strands.items():
             counts = self._counts.get(path) or self._counts.setdefault(path, _new_counts(cable))
             if counts.anchors != len(cable.anchors):
                 counts = self._counts[path] = _with_locks(counts, cable)
-            sample, inner = counts.counter.next_sample(), len(cable.points) - 2
-            np.add(cable.points["strain"][1:-1], cable.points["sharper"][1:-1], out=sample[:inner])
-            if counts.fixings:
-                sample[inner:] = (cable.fixings["strain"] + cable.fixings["sharper"])[counts.fixings, counts.sides]
+            cabling.peak_loads.bends(path).take(counts.rows, 0, counts.counter.next_sample(), "clip")
 
     def clear(self) -> None:
         self._counts = {}
@@ -68,9 +67,9 @@ class Fatigue(Subsystem):
 
 
 def _new_counts(cable: CableState) -> _Counts:
-    lengths, inner = cable.points["length"][:-1], list(range(1, cable.cable.segments))
-    gates = _GATE_STRAIN / cable.points["half"][inner].min(axis=1)
-    return _Counts(CycleCounter(2 / (lengths[:-1] + lengths[1:]), gates), inner, inner.copy())
+    lengths, inner = np.array(cable.cable.route.lengths), list(range(1, cable.cable.segments))
+    gates = _GATE_STRAIN / cable.points["half"][cable.parts.marks[inner]].min(axis=1)
+    return _Counts(CycleCounter(2 / (lengths[:-1] + lengths[1:]), gates), inner, inner.copy(), np.arange(len(inner)))
 
 
 def _with_locks(counts: _Counts, cable: CableState) -> _Counts:
@@ -80,12 +79,11 @@ def _with_locks(counts: _Counts, cable: CableState) -> _Counts:
     for index in range(counts.anchors, len(cable.anchors)):
         point = int(cable.fixings[index + 1]["point"]) - cable.first
         for side, segment in enumerate((point - 1, point)) if cable.anchors[index].joint == "lock" else ():
-            if 0 <= segment < cable.cable.segments:
+            if 0 <= segment < len(cable.points) - 1:
                 row = cable.points[segment : segment + 1]
                 counts.counter.add_places(2 / row["length"], _GATE_STRAIN / row["half"].min(axis=1))
-                counts.points.append(point)
-                counts.segments.append(segment)
-                counts.fixings.append(index + 1)
-                counts.sides.append(side)
+                counts.points.append(cable.parts.nearest_point(point))
+                counts.segments.append(int(cable.parts.marks.searchsorted(segment, side="right")) - 1)
+                counts.rows = np.append(counts.rows, cable.cable.segments - 1 + 2 * (index + 1) + side)
     counts.anchors = len(cable.anchors)
     return counts

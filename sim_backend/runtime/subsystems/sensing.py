@@ -179,11 +179,7 @@ class Sensing(Subsystem):
         tubes = []
         for path, sections in self._sections.items():
             state = self.host.subsystem(Cabling).state_of(path)
-            tubes.append(
-                CableSegments(
-                    path, state.points["x"].copy(), sections, state.cable.appearance, state.points["q"].copy()
-                )
-            )
+            tubes.append(CableSegments(path, state.positions, sections, state.cable.appearance, state.orientations))
         for wire in self._wires():
             looks = self.host.model.wire[wire.source or wire.path].appearance
             tubes.append(

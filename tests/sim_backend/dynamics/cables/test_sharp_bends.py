@@ -84,3 +84,11 @@ def test_the_cable_check_sees_a_limp_rope_bent_to_its_own_radius_on_an_edge(sim,
     assert sim.get("cord.min_bend_radius") == pytest.approx(RADIUS, rel=0.02)
     findings = sim.findings()
     assert findings.cables[0].peak("curvature").value == pytest.approx(1 / RADIUS, rel=0.02)
+
+
+def test_a_limp_rope_that_runs_over_a_pin_counts_a_cycle_of_the_pins_curvature(sim, write):
+    pin = '<cylinder name="pin" radius="0.005" height="0.4"/><attach connector="frame/c" shape="pin" pmat="p"/>'
+    sim.load(write("s.xml", hauled(pin, "", 0.0101, stiffness=1e-6, c="0 0 0")))
+    haul(sim)
+    (found,) = sim.findings().cycles
+    assert found.largest[:, 0].max() == pytest.approx(1 / (0.005 + RADIUS), rel=0.1)

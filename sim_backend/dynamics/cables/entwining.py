@@ -1,0 +1,116 @@
+"""Finding where cables are twisted or knotted together with segments that are too long for that.
+
+No peg can stand for either cable there, and so `cabling/division.py` divides their segments. That changes their shape,
+which would jolt a load. So a twist or a knot is found by how far the cables wind round each other, while it is loose.
+"""
+
+from __future__ import annotations
+
+import math
+
+from sim_backend.dynamics.cable_records import TAUT
+from sim_backend.dynamics.cables.clasp_search import are_clasped
+from sim_backend.dynamics.cables.segment_rows import bend_across
+from sim_backend.dynamics.cables.touch_rows import NEAREST
+from sim_backend.dynamics.records import ROUGH_GRAVITY
+from sim_backend.model.pose import Vec3
+from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.layout import Row, Tables
+from sim_backend.native.vectors import cross, dot, normalised, sub
+
+_BENT = 0.02
+"""A cable is bent round another if its curvature towards that is more than this over its own radius."""
+_WOUND, _REACH = 1.2, 40.0
+"""Cables are entwined if they wind round each other by the first, in turns, within the second, in radii, of a contact.
+
+Two that only cross wind by half a turn, two in a clasp by one, and an overhand knot by one and a half.
+"""
+_MOST_SEGMENTS = 12
+"""The winding is measured over about this many chords each way from the contact."""
+_LASTING = 0.05
+"""They are also entwined if one has been taut round the other for this many seconds, with no wrap to stand for it."""
+
+
+@inlined
+def _bend_towards(s: Tables, segment: int, inward: Vec3) -> float:
+    """Return a segment's curvature in a direction, times its radius."""
+    p = s.points[segment]
+    return float(-dot(bend_across(s, segment), inward) * p.radius / (2 * p.length))
+
+
+@inlined
+def _solid_angle(a: Vec3, b: Vec3, c: Vec3) -> float:
+    """Return the signed area of the triangle between three unit vectors, on the unit sphere."""
+    return 2 * math.atan2(dot(a, cross(b, c)), 1 + dot(a, b) + dot(b, c) + dot(c, a))
+
+
+@inlined
+def _stretch(s: Tables, segment: int) -> tuple[int, int, int]:
+    """Return the first and the last point within reach of a segment, and how many segments a chord should span."""
+    p, cable = s.points[segment], s.cables[s.points[segment].cable]
+    first, last = segment, segment + 1
+    while first > cable.first and p.place - s.points[first].place < _REACH * p.radius:
+        first -= 1
+    while last < cable.first + cable.points - 1 and s.points[last].place - p.place < _REACH * p.radius:
+        last += 1
+    return first, last, 1 + (last - first) // (2 * _MOST_SEGMENTS + 1)
+
+
+@kernel
+def _winding(s: Tables, earlier: int, later: int) -> float:
+    """Return Gauss's linking integral, in turns, of the cables near two segments."""
+    (first, last, stride), (other_first, other_last, other_stride) = _stretch(s, earlier), _stretch(s, later)
+    if last >= other_first:
+        last, other_first = (earlier + later) // 2, (earlier + later) // 2 + 1
+    total = 0.0
+    for one in range(first, last, stride):
+        start, end = s.points[one].x, s.points[min(one + stride, last)].x
+        for two in range(other_first, other_last, other_stride):
+            other_start, other_end = s.points[two].x, s.points[min(two + other_stride, other_last)].x
+            a, b = normalised(sub(other_start, start)), normalised(sub(other_start, end))
+            c, d = normalised(sub(other_end, end)), normalised(sub(other_end, start))
+            total += _solid_angle(a, b, c) + _solid_angle(a, c, d)
+    return abs(total) / (4 * math.pi)
+
+
+@kernel
+def _wrapping(s: Tables, touch: Row) -> float:
+    """Return how much two cables near long segments are bent round each other at a contact, or else nothing."""
+    if not (touch.other < 0 and touch.key == NEAREST and touch.load > 0):
+        return 0.0
+    mine, theirs = touch.segment, -1 - touch.other
+    if not (s.points[mine].near_long or s.points[theirs].near_long) or are_clasped(s, mine, theirs):
+        return 0.0
+    if s.cables[s.points[mine].cable].wire or s.cables[s.points[theirs].cable].wire:
+        return 0.0
+    one, two = -_bend_towards(s, mine, touch.normal), _bend_towards(s, theirs, touch.normal)
+    return one + two if max(one, two) > _BENT and min(one, two) > -_BENT / 2 else 0.0
+
+
+@inlined
+def _is_taut(s: Tables, segment: int) -> bool:
+    p = s.points[segment]
+    return bool(p.pull[0] > TAUT * ROUGH_GRAVITY * s.cables[p.cable].mass)
+
+
+@kernel
+def find_entwining(s: Tables, first_cable: Row) -> None:
+    """Note in `control` the contact of an island that most needs shorter segments, if any does.
+
+    Call this at the end of the island's step. Its first cable keeps the time.
+    """
+    control, tightest, tightest_taut, most, most_taut = s.control[0], -1, -1, 0.0, 0.0
+    for index in range(control.touches):
+        touch = s.found_touches[index]
+        wrapping = _wrapping(s, touch)
+        if wrapping > most:
+            tightest, most = index, wrapping
+        if wrapping > most_taut and (_is_taut(s, touch.segment) or _is_taut(s, -1 - touch.other)):
+            tightest_taut, most_taut = index, wrapping
+    first_cable.catching = first_cable.catching + control.step if tightest_taut >= 0 else 0.0
+    lasting = first_cable.catching > _LASTING
+    if tightest >= 0:
+        touch = s.found_touches[tightest_taut if lasting else tightest]
+        earlier, later = min(touch.segment, -1 - touch.other), max(touch.segment, -1 - touch.other)
+        if lasting or _winding(s, earlier, later) > _WOUND:
+            control.entwined, control.entwined_with = earlier, later
