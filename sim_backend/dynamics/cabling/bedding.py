@@ -29,7 +29,7 @@ def bed_in(tables: SolverTables, cables: Sequence[CableState], displaced: Mappin
     if not taut:
         return
     control = tables.control
-    saved, timestep, before = tables.saved(), float(control["step"]), [it.points.copy() for it in taut]
+    saved, timestep = tables.saved(), float(control["step"])
     for path in displaced.keys() & tables.model.body.keys():
         tables.motions[tables.model.body_index[path], :7] = displaced[path]
     tables["bodies"][["fixed", "placed"]], tables.motions[:, 7:] = (1, 1), 0.0
@@ -44,8 +44,10 @@ def bed_in(tables: SolverTables, cables: Sequence[CableState], displaced: Mappin
     settled = [(it.points.copy(), it.contacts.copy(), it.fixings.copy()) for it in taut]
     failed, control["posing"], control["step"] = control["failed"] >= 0, 0, timestep
     tables.restore(saved)
-    for cable, earlier, (points, contacts, fixings) in zip(taut, before, settled, strict=True) if not failed else ():
-        points[list(_UNCHANGED)], fixings["rest"] = earlier[list(_UNCHANGED)], cable.fixings["rest"]
+    if failed:
+        return
+    for cable, (points, contacts, fixings) in zip(taut, settled, strict=True):
+        points[list(_UNCHANGED)], fixings["rest"] = cable.points[list(_UNCHANGED)], cable.fixings["rest"]
         cable.points[:], cable.contacts[:], cable.fixings[:] = points, contacts, fixings
         _set_tensions(cable, tensions[cable])
 

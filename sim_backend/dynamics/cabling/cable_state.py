@@ -11,10 +11,11 @@ from msgspec import Struct
 
 from sim_backend.collision.shapes import FRICTION_RULES
 from sim_backend.dynamics.cable_records import BALL, CABLE, FIXING, LOCK, POINT, PULL, SHORT, TOUCH, TOUCHES
-from sim_backend.dynamics.cabling.parts import Parts, interpolated
+from sim_backend.dynamics.cabling.parts import Parts
 from sim_backend.dynamics.records import USUAL_STEP
 from sim_backend.model.cables import DIRECTIONS, Anchor, Cable, CableFrame, CableMaterial, anchor_as_it_lies
-from sim_backend.model.pose import FloatArray, Pose, conjugate, multiply, rotation_vector, unit_quat, vec3
+from sim_backend.model.polylines import along, chords
+from sim_backend.model.pose import FloatArray, Pose, Quat, Vec3, conjugate, multiply, rotation_vector, unit_quat, vec3
 from sim_backend.native.layout import Row, Table
 
 _RIGID = 1e3
@@ -27,6 +28,11 @@ _VISCOUS = 2.0
 """That is with its damper, at this many times the rate of steps. A load would ring on a softer anchor."""
 _MARGIN = 20.0
 """Long segments are divided when they come within this many radii of a twist or a knot."""
+
+
+def turn_between(start: Quat, end: Quat) -> Vec3:
+    """Return the strain between two frames: the rotation vector from the first to the second, in its own axes."""
+    return rotation_vector(multiply(conjugate(start), end))
 
 
 class Touches(Struct, frozen=True, eq=False):
@@ -65,9 +71,7 @@ class CableState:
         frames = [*cable.route.frames, cable.route.frames[-1]]
         points["x"], points["q"], points["place"] = cable.route.points, frames, cable.places
         points["length"][:-1] = cable.route.lengths
-        points["strain"][1:-1] = [
-            rotation_vector(multiply(conjugate(a), b)) for a, b in itertools.pairwise(frames[:-1])
-        ]
+        points["strain"][1:-1] = [turn_between(a, b) for a, b in itertools.pairwise(frames[:-1])]
         points["touched"], points["wrap_shape"], points["sunk"] = -1, -1, 1
         for anchor in cable.route.anchors:
             self.add_anchor(anchor)
@@ -89,12 +93,12 @@ class CableState:
         """Give it blank tables for other parts, which a snapshot of the world is about to fill."""
         self.parts, count = parts, int(parts.marks[-1]) + 1
         self.points, self.contacts = np.zeros(count, POINT), np.zeros(TOUCHES * count, TOUCH)
-        self.points["wrap_shape"] = -1
+        self.points["wrap_shape"], self.points["place"] = -1, np.interp(range(count), parts.marks, self.cable.places)
 
     @property
     def places(self) -> FloatArray:
         """The place of each of the solver's points."""
-        return np.asarray(self.points["place"]) if self.parts.divided else self.cable.places
+        return np.asarray(self.points["place"])
 
     @property
     def divisible(self) -> Table:
@@ -185,11 +189,11 @@ class CableState:
         return anchor_as_it_lies(self.places, self.points["x"], self.points["q"][:-1], at)
 
     def points_at(self, places: FloatArray | tuple[float, ...]) -> FloatArray:
-        return interpolated(self.places, self.points["x"], places)
+        return along(self.points["x"], self.places, places)
 
     @property
     def positions(self) -> FloatArray:
-        return np.array(self.points["x"][self.parts.marks] if self.parts.divided else self.points["x"])
+        return np.asarray(self.points["x"][self.parts.marks])
 
     @property
     def orientations(self) -> FloatArray:
@@ -204,8 +208,7 @@ class CableState:
     @property
     def spans(self) -> FloatArray:
         """The present length of each of the solver's segments."""
-        chords = np.linalg.norm(np.diff(self.points["x"], axis=0), axis=1)
-        return np.asarray(chords + self.points["bow"][:-1] + self.points["misfit"][:-1])
+        return np.asarray(chords(self.points["x"]) + self.points["bow"][:-1] + self.points["misfit"][:-1])
 
     @property
     def tension(self) -> FloatArray:

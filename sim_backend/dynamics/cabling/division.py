@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim_backend.dynamics.cable_records import GRIP, PULL, TOUCH, TOUCHES
-from sim_backend.dynamics.cabling.cable_state import CableState
-from sim_backend.dynamics.cabling.parts import Parts, interpolated
-from sim_backend.model.pose import FloatArray, conjugate, multiply, rotation_vector, unit_quat
-from sim_backend.model.rotations import matrices
+from sim_backend.dynamics.cabling.cable_state import CableState, turn_between
+from sim_backend.dynamics.cabling.parts import Parts
+from sim_backend.model.polylines import along
+from sim_backend.model.pose import FloatArray, multiply, unit_quat
+from sim_backend.model.rotations import matrices, without_sign_flips
 from sim_backend.native.layout import Table
 
 _LONGEST_PART = 1.25
@@ -59,7 +60,7 @@ def _renumber(cables: Sequence[CableState], counts: Sequence[Counts]) -> None:
     """Give all the cables one new table of points, and let all that names a segment follow it to its first part."""
     repeats = np.concatenate([np.append(it, 1) for it in counts])
     rows = repeats.cumsum() - repeats
-    points = np.concatenate([_divided(it.points, Parts(parts)) for it, parts in zip(cables, counts, strict=True)])
+    points = np.concatenate([_divided(it, Parts(parts)) for it, parts in zip(cables, counts, strict=True)])
     contacts = np.zeros((len(points), TOUCHES), TOUCH)
     contacts[rows] = np.concatenate([it.contacts for it in cables]).reshape(-1, TOUCHES)
 
@@ -81,8 +82,9 @@ def _renumber(cables: Sequence[CableState], counts: Sequence[Counts]) -> None:
         cable.first, cable.points, cable.contacts = first, points[first:last], contacts[first:last].ravel()
 
 
-def _divided(old: Table, parts: Parts) -> Table:
+def _divided(cable: CableState, parts: Parts) -> Table:
     """Return a cable's points with more between them. What depends on its materials is left to be set."""
+    old = cable.points
     if not parts.divided:
         return old
     owners = np.append(parts.spread(np.arange(len(old) - 1)), len(old) - 1)
@@ -91,19 +93,17 @@ def _divided(old: Table, parts: Parts) -> Table:
     points["place"] += shares * points["length"]
     points["length"] /= counts
     points["x"] = _curve(old, owners, shares[:, None])
-    points["vel"] = interpolated(old["place"], old["vel"], points["place"])
+    points["vel"] = along(old["vel"], old["place"], points["place"])
     cut, edges = np.flatnonzero(counts > 1), np.diff(points["x"], axis=0)
-    spans = np.linalg.norm(np.diff(old["x"], axis=0), axis=1) + old["bow"][:-1] + old["misfit"][:-1]
-    points["misfit"][cut] = spans[owners[cut]] / counts[cut] - np.linalg.norm(edges[cut], axis=1)
-    frames = old["q"][:-1] * np.cumprod(np.append(1, np.sign((old["q"][1:-1] * old["q"][:-2]).sum(axis=1))))[:, None]
-    points["q"][cut] = _along(interpolated(_middles(old), frames, _middles(points)[cut]), edges[cut])
+    points["misfit"][cut] = cable.spans[owners[cut]] / counts[cut] - np.linalg.norm(edges[cut], axis=1)
+    frames = without_sign_flips(old["q"][:-1])
+    points["q"][cut] = _laid_along(along(frames, _middles(old), _middles(points)[cut]), edges[cut])
     bent = np.setdiff1d(np.union1d(cut, cut + 1), (0, len(points) - 1))
-    turns = (multiply(conjugate(unit_quat(points["q"][it - 1])), unit_quat(points["q"][it])) for it in bent)
-    points["strain"][bent] = [rotation_vector(it) for it in turns]
+    points["strain"][bent] = [turn_between(unit_quat(points["q"][it - 1]), unit_quat(points["q"][it])) for it in bent]
     if len(old) > 2:
         per_length = old["rest"][1:-1] / np.diff(_middles(old))[:, None]
         hinges = np.diff(_middles(points))[bent - 1, None]
-        points["rest"][bent] = hinges * interpolated(old["place"][1:-1], per_length, points["place"][bent])
+        points["rest"][bent] = hinges * along(per_length, old["place"][1:-1], points["place"][bent])
     for name in ("bow", "easing", "misfit_rate", "lift", "touches", "strain_step", "sharper"):
         points[name][cut] = 0
     points["wrap_shape"][cut], points["sunk"][cut], points["groove"]["on"][cut] = -1, 1, 0
@@ -130,7 +130,7 @@ def _curve(old: Table, owners: Counts, shares: FloatArray) -> FloatArray:
     return np.asarray(old["x"][owners] + shares * (chords[segment] + bulge))
 
 
-def _along(frames: FloatArray, edges: FloatArray) -> FloatArray:
+def _laid_along(frames: FloatArray, edges: FloatArray) -> FloatArray:
     """Return the frames, each turned by the least rotation that lays its z along an edge."""
     frames = frames / np.linalg.norm(frames, axis=1, keepdims=True)
     z, tangents = matrices(frames)[:, :, 2], edges / np.linalg.norm(edges, axis=1, keepdims=True)

@@ -10,9 +10,9 @@ import itertools
 
 from msgspec.structs import replace
 
-from sim_backend.dynamics.cabling.cable_state import CableState
+from sim_backend.dynamics.cabling.cable_state import CableState, turn_between
 from sim_backend.dynamics.world import World
-from sim_backend.model.pose import Pose, Quat, Vec3, conjugate, multiply, rotation_vector, unit_quat
+from sim_backend.model.pose import Pose, Quat, conjugate, multiply, unit_quat
 
 
 def let_roll(cable: CableState, world: World) -> None:
@@ -25,19 +25,15 @@ def let_roll(cable: CableState, world: World) -> None:
     for q in points["q"][1:-1]:
         frames.append(_rolled_to(frames[-1], unit_quat(q)))
     points["q"] = [*frames, frames[-1]]
-    points["strain"][1:-1] = [_turn(a, b) for a, b in itertools.pairwise(frames)]
+    points["strain"][1:-1] = [turn_between(a, b) for a, b in itertools.pairwise(frames)]
     for index in locks:
         anchor, fixing = cable.anchors[index], cable.fixings[index + 1]
         point, body = fixing["point"] - cable.first, world.motion(anchor.body).pose.rot
         beside = frames[max(point - 1, 0)], frames[min(point, len(frames) - 1)]
         lock = _rolled_to(beside[1], multiply(body, anchor.pose.rot))
         fixing["rot"] = rot = multiply(conjugate(body), lock)
-        fixing["strain"] = [_turn(lock, it) for it in beside]
+        fixing["strain"] = [turn_between(lock, it) for it in beside]
         cable.anchors[index] = replace(anchor, pose=Pose(anchor.pose.trn, rot))
-
-
-def _turn(start: Quat, end: Quat) -> Vec3:
-    return rotation_vector(multiply(conjugate(start), end))
 
 
 def _rolled_to(neighbour: Quat, frame: Quat) -> Quat:

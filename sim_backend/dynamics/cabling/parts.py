@@ -9,11 +9,6 @@ from sim_backend.model.pose import FloatArray
 from sim_backend.native.layout import Table
 
 
-def interpolated(places: FloatArray, values: FloatArray, wanted: FloatArray | tuple[float, ...]) -> FloatArray:
-    """Return rows of values at other places along a cable."""
-    return np.column_stack([np.interp(wanted, places, column) for column in values.T])
-
-
 class Parts:
     """Each segment of the model is one or more equal segments of the solver, which are its parts."""
 

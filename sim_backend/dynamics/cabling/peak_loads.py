@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from sim_backend.dynamics.cable_records import CLAMP_PEAKS, LOCK, PEAKS_LAYOUT, PLACE_PEAKS, RUBBING
 from sim_backend.dynamics.cabling.cable_state import CableState
-from sim_backend.dynamics.cabling.parts import interpolated
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.libraries import PEAK_LOADS
 from sim_backend.model.cables import Anchor
 from sim_backend.model.findings import QUANTITIES, CableFindings, ClampLoad, PeakHistory, Rubbing
+from sim_backend.model.polylines import along
 from sim_backend.model.pose import FloatArray
 from sim_backend.native.layout import Table, TableSet
 
@@ -116,7 +116,7 @@ class _Tracker:
         rubbings.sort(key=lambda it: -it.distance)
         loads = zip(record.anchors, record.clamps.tolist(), strict=True)
         clamps = tuple(sorted((ClampLoad(anchor, *load) for anchor, load in loads), key=lambda it: it.anchor.at))
-        unworn = interpolated(record.unworn_places, record.unworn.reshape(-1, 6), self.cable.places).reshape(-1, 2, 3)
+        unworn = along(record.unworn.reshape(-1, 6), record.unworn_places, self.cable.places).reshape(-1, 2, 3)
         kept, at_points = _rest_angles(self.cable) - unworn, self.cable.parts.at_points
         bend = at_points(np.hypot(kept[..., 0], kept[..., 1]).max(axis=1))
         twist = at_points(np.abs(kept[..., 2]).max(axis=1))

@@ -7,18 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sim_backend.model.polylines import along, chords
 from sim_backend.model.pose import FloatArray, Quat, Vec3, cross, dot, multiply, rotate, unit_quat, vec3
 
 Z: Vec3 = (0.0, 0.0, 1.0)
-
-
-def chords(points: FloatArray) -> FloatArray:
-    return np.asarray(np.linalg.norm(np.diff(points, axis=0), axis=1))
-
-
-def along(points: FloatArray, places: FloatArray, wanted: FloatArray) -> FloatArray:
-    """Return the points at the `wanted` places of a line whose own `points` lie at `places`."""
-    return np.column_stack([np.interp(wanted, places, column) for column in points.T])
 
 
 def divided(line: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:

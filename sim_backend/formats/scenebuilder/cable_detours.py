@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim_backend.formats.scenebuilder.cable_curves import across, chords, divided
+from sim_backend.formats.scenebuilder.cable_curves import across, divided
 from sim_backend.formats.scenebuilder.cable_obstacles import SpanObstacles
+from sim_backend.model.polylines import chords
 from sim_backend.model.pose import FloatArray, Vec3
 
 _SIDES = (0, 30, -30, 60, -60, 90, -90, 120, -120, 150, -150, 180)

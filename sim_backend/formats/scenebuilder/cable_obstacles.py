@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim_backend.formats.scenebuilder.cable_curves import along, chords
 from sim_backend.model.cables import Cable
 from sim_backend.model.distances import Distances, distances_to, nearest
 from sim_backend.model.extent import geometry_bounds
+from sim_backend.model.polylines import along, chords
 from sim_backend.model.pose import FloatArray, Pose, rotation_matrix
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import Geometry

@@ -8,12 +8,13 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, along, chords, divided, slack_span, transported
+from sim_backend.formats.scenebuilder.cable_curves import Z, aimed, divided, slack_span, transported
 from sim_backend.formats.scenebuilder.cable_detours import SpanShape, detour
 from sim_backend.formats.scenebuilder.cable_obstacles import GROUND, Obstacles, SpanObstacles
 from sim_backend.formats.syntax.context import LoadContext
 from sim_backend.model.cables import Anchor, Cable, Fixing, Route, anchor_as_it_lies
 from sim_backend.model.names import find_signal
+from sim_backend.model.polylines import along, chords
 from sim_backend.model.pose import (
     ZERO,
     FloatArray,

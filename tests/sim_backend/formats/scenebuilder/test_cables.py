@@ -9,8 +9,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from sim_backend.formats import read
-from sim_backend.formats.scenebuilder.cable_curves import chords, slack_span
+from sim_backend.formats.scenebuilder.cable_curves import slack_span
 from sim_backend.model.cable_summary import summarize_cable
+from sim_backend.model.polylines import chords
 from sim_backend.model.pose import rotate
 
 ENDS = body("a", (0, 1, 0)) + body("b", (1, 1, 0))
