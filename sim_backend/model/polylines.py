@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sim_backend.model.pose import FloatArray
 
@@ -11,6 +12,6 @@ def chords(points: FloatArray) -> FloatArray:
     return np.asarray(np.linalg.norm(np.diff(points, axis=0), axis=1))
 
 
-def along(points: FloatArray, places: FloatArray, wanted: FloatArray | tuple[float, ...]) -> FloatArray:
+def along(points: FloatArray, places: ArrayLike, wanted: ArrayLike) -> FloatArray:
     """Return the points at the `wanted` places of a line whose own `points` lie at `places`."""
-    return np.column_stack([np.interp(wanted, places, column) for column in points.T])
+    return np.column_stack([np.interp(np.asarray(wanted), np.asarray(places), column) for column in points.T])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim_backend.kinematics.chain import end_frame
+from sim_backend.model.polylines import along
 from sim_backend.model.pose import FloatArray
 from sim_backend.motion.timing import IntArray
 from sim_backend.planning.cell import Cell
@@ -82,5 +83,5 @@ def joined(legs: Sequence[Leg]) -> tuple[FloatArray, FloatArray, IntArray]:
 def _at(leg: Leg, places: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return the states at fractional indices, and the pace of each segment between them."""
     indices = np.arange(len(leg.states))
-    states = np.column_stack([np.interp(places, indices, column) for column in leg.states.T])
+    states = along(leg.states, indices, places)
     return states, np.diff(np.interp(places, indices, np.concatenate([[0.0], np.cumsum(leg.paces)])))

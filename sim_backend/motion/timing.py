@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sim_backend.model import polylines
 from sim_backend.model.joints import Axis
 from sim_backend.model.pose import FloatArray
 from sim_backend.model.programs import LONGEST_SECONDS
@@ -84,7 +85,7 @@ def timed_rows(states: FloatArray, paces: FloatArray, limits: Limits, timestep: 
     along = np.concatenate([[0.0], np.cumsum(lengths[moving])])
     pieces = int(np.clip(along[-1] / _SPACING, _FEWEST_PIECES, _MOST_PIECES))
     grid, corners = np.linspace(0, along[-1], pieces + 1), states[np.append(moving[0], moving + 1)]
-    knots = np.column_stack([np.interp(grid, along, column) for column in corners.T])
+    knots = polylines.along(corners, along, grid)
     # The path is now the quadratic B-spline of these knots, with s counted in knots. Piece k lies about knot k.
     slopes = np.diff(knots, axis=0)
     before, after = np.vstack([slopes[:1], slopes]), np.vstack([slopes, slopes[-1:]])

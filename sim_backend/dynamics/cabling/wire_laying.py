@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sim_backend.collision.shapes import pieces_of, sunk
 from sim_backend.dynamics.cable_records import BALL, EYE, FIXING, LEAVING, NODE, POINT, SHEAVE, WINCH
 from sim_backend.dynamics.cabling.wire_state import Pin, WireState
+from sim_backend.model import polylines
 from sim_backend.model.pose import FloatArray, Pose, Vec3
 from sim_backend.model.scene import Model
 from sim_backend.model.shapes import MeshShape
@@ -103,7 +104,7 @@ def _leg(model: Model, wire: Wire, start: Vec3, end: Vec3, length: float) -> tup
         along = np.append(0.0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
         low, high = (sag, high) if along[-1] < length else (low, sag)
     even = np.linspace(0.0, along[-1], count + 1)[1:-1]
-    return np.column_stack([np.interp(even, along, column) for column in curve.T]), np.full(count, length / count)
+    return polylines.along(curve, along, even), np.full(count, length / count)
 
 
 def _threaded(model: Model, wire: Wire, path: TautPath, bodies: Mapping[str, Pose]) -> set[tuple[str, int]]:

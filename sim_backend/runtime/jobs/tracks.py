@@ -11,6 +11,7 @@ import numpy as np
 
 from sim_backend.formats.data.tables import unit_factor
 from sim_backend.kinematics.unwrapping import unwrapped
+from sim_backend.model.polylines import along
 from sim_backend.model.rotations import without_sign_flips
 from sim_backend.model.source import LinkworkError, Problem
 from sim_backend.model.table import Column, Table
@@ -54,7 +55,7 @@ class Track:
         if self.attribute in ("enabled", "ik_locked"):  # A switch has nothing between off and on.
             found = self.values[np.maximum(np.searchsorted(self.times, times + 1e-9, "right") - 1, 0)]
         else:
-            found = np.column_stack([np.interp(times, self.times, component) for component in self.values.T])
+            found = along(self.values, self.times, times)
         return list(found[:, 0].tolist() if found.shape[1] == 1 else map(tuple, found.tolist()))
 
 

@@ -12,6 +12,7 @@ from sim_backend.dynamics.cabling import splicing
 from sim_backend.dynamics.cabling.system import Cables
 from sim_backend.dynamics.cabling.wire_state import WireState
 from sim_backend.model.names import full_name
+from sim_backend.model.polylines import along
 from sim_backend.model.signals import wires as rows
 from sim_backend.model.source import LinkworkError
 from sim_backend.model.wires import WireFrame
@@ -71,7 +72,7 @@ class Wiring(Subsystem):
     def points(self, wire: str) -> tuple[float, ...]:
         line, places, _ = self.state_of(wire).line(self.host.world.poses())
         even = np.linspace(0.0, places[-1], rows.SAMPLES + 1)
-        return tuple(np.column_stack([np.interp(even, places, column) for column in line.T]).ravel().tolist())
+        return tuple(along(line, places, even).ravel().tolist())
 
     def tensions(self, wire: str) -> tuple[float, ...]:
         """Return the tension of equal parts. Along a leg it changes evenly from one segment's middle to the next."""
