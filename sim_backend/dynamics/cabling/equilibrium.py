@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sim_backend.dynamics.cable_records import PULL, TOUCHES
+from sim_backend.dynamics.cable_records import PULL
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.kinematics.forest import Forest
 from sim_backend.model.source import LinkworkError
@@ -72,7 +72,7 @@ class _Search:
         """Let the mechanisms take part that a cable or a wire is fixed to or presses on, with what they carry."""
         tables, bodies = self._tables, self._tables["bodies"]
         fixings, pairs = tables["fixings"], tables["pairs"][tables["pairs"]["used"] * tables["pairs"]["count"] > 0]
-        touches = tables["touches"][(np.arange(TOUCHES) < tables["points"]["touches"][:, None]).ravel()]
+        touches = tables["touches"][tables.borne_touches()]
         held = np.append(
             fixings["body"][(fixings["on"] > 0) & (fixings["kind"] != PULL)], touches["body"][touches["other"] >= 0]
         )

@@ -118,7 +118,7 @@ def renumber_shapes(tables: SolverTables, shapes: Table) -> None:
     grooved = np.flatnonzero(grooves["on"])
     grooves["shape"][grooved] = shapes[grooves["shape"][grooved]]
     grooves["on"][grooves["shape"] < 0] = 0
-    rows = np.flatnonzero((np.arange(TOUCHES) < tables["points"]["touches"][:, None]).ravel() & (touches["other"] >= 0))
+    rows = np.flatnonzero(tables.borne_touches() & (touches["other"] >= 0))
     new = shapes[touches["other"][rows]]
     touches["key"][rows[new < 0]], touches["load"][rows[new < 0]] = -1, 0.0
     touches["other"][rows], touches["body"][rows] = new.clip(0), np.append(tables["shapes"]["body"], 0)[new]

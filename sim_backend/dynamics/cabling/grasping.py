@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from sim_backend.dynamics.cable_records import GRIP, TOUCHES
+from sim_backend.dynamics.cable_records import GRIP
 from sim_backend.dynamics.cabling.cable_state import CableState
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.kinematics.forest import Forest
@@ -105,7 +105,7 @@ class Grasp:
     def _taken(self) -> GripState | None:
         """Return a hold on a cable that the jaws press from both sides at one place, if they are closing or closed."""
         tables, frame = self._tables, self._pose(self._palm) @ self._frame.pose
-        contacts = tables["touches"][(np.arange(TOUCHES) < tables["points"]["touches"][:, None]).ravel()]
+        contacts = tables["touches"][tables.borne_touches()]
         y = rotate(frame.rot, _Y)
         contacts = contacts[np.abs(contacts["normal"] @ y) > 0.5]
         segments, facing = tables["points"][contacts["segment"]], np.sign(contacts["normal"] @ y)

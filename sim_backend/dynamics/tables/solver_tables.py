@@ -11,6 +11,7 @@ import numpy as np
 
 from sim_backend.collision.shapes import fill_shapes, leaf_order
 from sim_backend.dynamics import records as r
+from sim_backend.dynamics.cable_records import TOUCHES
 from sim_backend.dynamics.libraries import SOLVER
 from sim_backend.dynamics.tables.body_rows import fill_bodies, fill_filters, motion_rows
 from sim_backend.dynamics.tables.connections import Connections
@@ -24,8 +25,8 @@ from sim_backend.native.layout import Table, TableSet
 _TARGETPOS, _TARGETVEL = operator.attrgetter("targetpos"), operator.attrgetter("targetvel")
 AXIS_READINGS = ("pos", "vel", "effort")
 """The solver gives these of an axis."""
-_STATE = ("motions", "members", "axes", *(name for name in r.SAVED if name != "pairs"))
-"""With the pairs, these tables hold all on which a run depends."""
+_STATE = ("motions", "members", "axes", *(name for name in r.SAVED if name not in ("pairs", "touches")))
+"""With the pairs and the cables' contacts, these tables hold all on which a run depends."""
 _GROWING = {
     r.NEEDS_ROWS: ("rows", "contacts", "found_touches"),
     r.NEEDS_BLOCKS: ("graph", "links", "block_nodes", "matrix"),
@@ -233,13 +234,19 @@ class SolverTables(TableSet):
         self["pairs"]["used"] = 0
         self["pairs"][: len(pairs)] = pairs
 
+    def borne_touches(self) -> Table:
+        """Return which rows of `touches` hold a contact that bore load in the last substep. The rest are spare."""
+        return np.asarray(np.arange(TOUCHES) < self["points"]["touches"][:, None]).ravel()
+
     def saved(self) -> dict[str, Table]:
         """Return copies of the tables on which the run depends."""
-        return {name: self[name].copy() for name in _STATE} | {"pairs": self["pairs"][self["pairs"]["used"] > 0]}
+        used = {"pairs": self["pairs"][self["pairs"]["used"] > 0], "touches": self["touches"][self.borne_touches()]}
+        return {name: self[name].copy() for name in _STATE} | used
 
     def restore(self, saved: Mapping[str, Table]) -> None:
         for name in _STATE:
             self[name][:] = saved[name]
+        self["touches"][self.borne_touches()] = saved["touches"]
         self._set_pairs(saved["pairs"])
         self["bodies"]["force"] = self["bodies"]["torque"] = 0.0
         self._pushes = {}
