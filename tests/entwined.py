@@ -26,12 +26,12 @@ def rope(name, points, joint="ball", more=""):
     )
 
 
-def scene(content, friction=0.0, stiffness=1e-3, material='twist_stiffness="0.02"'):
-    """The rope's damping in bending takes about a thousandth of its tension as it runs through a twist."""
+def scene(content, friction=0.0, stiffness=1e-3, material='twist_stiffness="0.02"', viscosity=2e-7):
+    """By default, the rope's damping in bending takes 0.1% of its tension in a twist, and ten times that in a knot."""
     return (
         f'<scene format="1" up="z"><gravity accel="0 0 0"/>{surface("p", friction)}'
         '<cable_material name="rope" mass_per_length="0.01" stretch_stiffness="80kN" damping_stretch="0.005" '
-        f'bend_stiffness="{stiffness}" damping_bend="{2e-7 / stiffness}" {material}/>{content}</scene>'
+        f'bend_stiffness="{stiffness}" damping_bend="{viscosity / stiffness}" {material}/>{content}</scene>'
     )
 
 
@@ -51,6 +51,30 @@ def overhand(tail):
     out = 2 - np.cos(3 * angles)
     knot = 4 * RADIUS * np.column_stack([out * np.cos(2 * angles), out * np.sin(2 * angles), np.sin(3 * angles)])
     return np.vstack([knot[0] + (0.03, 0.1, -0.02), knot, knot[-1] - (0, tail, 0)])
+
+
+def clove_hitch(size):
+    """Return the points of a loose clove hitch round the z axis, whose inner turns have the radius `size`."""
+    angles = np.linspace(-2 * math.pi, 2 * math.pi, 65)
+    out = size + 4 * RADIUS * np.exp(-((angles / 1.5) ** 4))
+    aside = -RADIUS * (3.5 * np.sin(angles / 2) + 1.5 * np.tanh(3 * angles))
+    hitch = np.column_stack([out * np.sin(angles), out * np.cos(angles), aside])
+    return np.vstack([hitch[0] - (0.15, 0, 0), hitch, hitch[-1] + (0.6, 0, 0)])
+
+
+def post(shape, body='dynamical="false"'):
+    """Return a body along the z axis, given its shape's tag and figures."""
+    return (
+        f'<{shape} name="b"/><body name="post" {body}><connector name="c"/></body>'
+        '<attach connector="post/c" shape="b" pmat="p"/>'
+    )
+
+
+def turning(sim, name):
+    """Return the whole angle through which a cable turns, from the solver's own points."""
+    edges = np.diff(sim.cables.strand(name).points["x"], axis=0)
+    edges /= np.linalg.norm(edges, axis=1, keepdims=True)
+    return np.arccos((edges[1:] * edges[:-1]).sum(axis=1).clip(-1, 1)).sum()
 
 
 def _unit(vector):
@@ -76,12 +100,12 @@ class Entwined:
             sim.advance(seconds / 20)
         sim.advance(0.4)
 
-    def haul(self, sim):
-        """Return the tensions at the hand and at the load in each step, shape (steps, 2)."""
+    def haul(self, sim, speed=SPEED, seconds=0.2):
+        """Return the tensions at the hand and at the load in each step after so many seconds, shape (steps, 2)."""
         for share in np.linspace(0.02, 1, 50):  # A sudden start would set the load bouncing on the rope.
-            sim.set("cord_hand.vel", self.hauling * SPEED * share)
+            sim.set("cord_hand.vel", self.hauling * speed * share)
             sim.step(2)
-        sim.advance(0.2)
+        sim.advance(seconds)
         tensions = []
         for _ in range(72):
             sim.step()
@@ -92,6 +116,10 @@ class Entwined:
 def twisted(turns=1.5, splay=30, **more):
     ropes = {"cord": helix(turns, splay, 0, (0.3, 0.6)), "other": helix(turns, splay, math.pi, (0.3, 0.3))}
     return Entwined(ropes, **more)
+
+
+def hitched(size=0.03, **more):
+    return Entwined({"cord": clove_hitch(size)}, **more)
 
 
 def knotted(tail=0.4, **more):

@@ -111,6 +111,6 @@ SCRATCH_ROWS = {
     "polygons": 160,
     "face_vertices": 256,
     "patch": 128,
-    "probes": 12,
+    "probes": 16,
     "roundings": 1,
 }

@@ -15,12 +15,14 @@ NODE, WINCH, SHEAVE, LEAVING, EYE = range(5)
 """Kinds of a wire's element. A sheave is two: the point at which the wire meets it, and that at which it leaves."""
 SHORT = 1.5
 """A segment of no more than this many radii is short enough to take the shape of a knot."""
+KINKED = 0.75
+"""The short segments of an entwined cable must be shorter still if it turns by this much at a point, in radians."""
 RUNNING = 0.005
 """A rope runs over something if it slips faster than this, in m/s."""
 TAUT = 10.0
 """A rope is taut under this many times its own weight."""
-TOUCHES = 16
-"""Each point has this many rows of `touches`, for the contacts of its segment. A tight knot takes a dozen."""
+TOUCHES = 24
+"""Each point has this many rows of `touches`, for the contacts of its segment. A finely divided knot takes about 20."""
 
 CABLE = record(
     first=INT,
@@ -44,7 +46,8 @@ CABLE = record(
     last_h=REAL,
     peak_tension=REAL,  # The peaks fade with time, and are the scale against which errors are judged.
     peak_energy=REAL,
-    entwined=INT,  # A curved segment of it bore on a cable in the last substep.
+    entwined=INT,  # It bore on the curve of a segment in the last substep, or was pinched on a body.
+    entwined_tension=REAL,  # This is the mean of late of its greatest tension, or of nothing while it was not entwined.
     catching=REAL,  # Long segments in its island have been taut round each other for this long (`entwining.py`).
     bounds=BOUNDS,
     node=INT,
@@ -121,6 +124,8 @@ POINT = record(
     known_force=QUAT,
     planned=VEC3,  # Contacts were sought for this displacement, give or take `slack`.
     slack=REAL,
+    control=VEC3,  # These are its control point (`centre_line.py`), and the planned displacement of that.
+    planned_control=VEC3,
     # The last step found the following.
     tension=REAL,
     moment=VEC3,
@@ -139,6 +144,8 @@ POINT = record(
     clear_b=INT,
     sunk=INT,  # It has been laid or posed, and has overlapped something ever since.
     still_sunk=INT,
+    entwined=INT,  # Its segment is curved, and bore on a cable in the last substep.
+    halvable=INT,  # Its segment could be divided if it were kinked.
     near_long=INT,  # Its segment, or one nearby, is long and could be divided.
     place=REAL,
     half=VEC2,

@@ -1,23 +1,20 @@
 """Finding where a cable or a wire runs round a bend that is too tight for its segments.
 
 It then catches as a chain does on a small sprocket. A cable's segments that wrap something, and a wire's points that
-ride on a shape, do not. That leaves very long segments, those of a twist or a knot that cannot be divided, and a
-tight knot that is dragged round a body.
+ride on a shape, do not. That leaves very long segments, and those of a twist or a knot that cannot be divided.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from sim_backend.dynamics.cable_records import RUNNING, TAUT
+from sim_backend.dynamics.cable_records import KINKED, RUNNING, SHORT, TAUT
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.model.scene import STANDARD_GRAVITY
 from sim_backend.native.layout import Row
 
 WIDEST_BEND = 0.6
 """A taut rope that turns by this much at each point, in radians, loses about 1% of its tension in a quarter turn."""
-_WIDEST_PINCHED_BEND, _PINCHING = 0.3, 0.6
-"""A bend catches from the first angle on if a knot presses it on a body with the second share of its tension."""
 
 
 def coarse_bends(tables: SolverTables) -> list[tuple[int, int, Row, float]]:
@@ -36,9 +33,8 @@ def coarse_bends(tables: SolverTables) -> list[tuple[int, int, Row, float]]:
         runs = (members < len(tables["bodies"])) | (run > segments["slip"] / 3)
         counted = taut & (members >= 0) & chorded & runs
         cosines = np.where(counted[1:], (segments["tangent"][:-1] * segments["tangent"][1:]).sum(axis=1), 1.0)
-        pressed = (segments["hardest"] > _PINCHING * segments["tension"]) & (members < len(tables["bodies"]))
-        pinched = pressed[1:] & (cable["entwined"] > 0)
-        catching = cosines < np.cos(np.where(pinched, _WIDEST_PINCHED_BEND, WIDEST_BEND))
+        curved = (segments["length"] <= SHORT * segments["radius"]) & (cable["entwined"] > 0)
+        catching = cosines < np.cos(np.where(curved[1:], KINKED, WIDEST_BEND))
         if catching.any():
             at = int(np.where(catching, cosines, 1.0).argmin())
             angle = float(np.arccos(max(cosines[at], -1.0)))

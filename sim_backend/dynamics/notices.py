@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from sim_backend.dynamics.cable_records import SHORT
 from sim_backend.dynamics.coarse_bends import WIDEST_BEND, coarse_bends
 from sim_backend.dynamics.tables.solver_tables import SolverTables
 from sim_backend.kinematics.forest import Forest
@@ -129,9 +128,7 @@ class Watch(Struct):
             if self.catching[path] < _LOOKS:
                 continue
             place, remedy = point["place"], "Put an eye, a sheave or a winch there."
-            if path in tables.model.cable and point["length"] <= SHORT * point["radius"]:
-                remedy = "Go by its mean tension, and not by its peaks."
-            elif path in tables.model.cable:
+            if path in tables.model.cable:
                 length = 500 * WIDEST_BEND / angle * point["length"]
                 remedy = f"Give it a segment_length of {length:.2g} mm or less, or use a wire with an eye or a sheave."
             message = (

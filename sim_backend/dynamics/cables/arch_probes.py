@@ -1,28 +1,40 @@
-"""Where the curve of a short segment stands towards a shape that is on the outside of its bend.
+"""Where the curve of a short segment stands towards a shape that a knot or a twist presses it on.
 
-A knot presses its bends against whatever it is tied round. Their points would knock on that as they ran past.
+A cable that is pinched so is bent towards the shape here and away from it there. Wraps and chords would hand it to and
+fro, and it would knock at each change. So all its short segments then touch that body as they touch each other.
+
+A curve is probed at the ends of a few spans, and at the nearest place within each. So it finds each of several edges,
+and a new nearest place is never much nearer than a probe that was there before.
 """
 
 from __future__ import annotations
 
 import math
 
-from sim_backend.collision.segments import nearest_point
-from sim_backend.dynamics.cables.centre_line import Curve, curve_of, heading, place_on
-from sim_backend.model.pose import Quat, Vec3
+from sim_backend.collision.segments import between_segments, nearest_point, probe_segment
+from sim_backend.dynamics.cable_records import TOUCHES
+from sim_backend.dynamics.cables.centre_line import Curve, curve_of, heading, nearest_shares, place_on
+from sim_backend.dynamics.cables.touch_keys import ON_CURVE, ON_SPAN, SPANS, is_on_curve, span_key
+from sim_backend.model.pose import ZERO, Quat, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import add, dot, norm, normalised, rotated, sub
+from sim_backend.native.vectors import add, between, dot, norm, normalised, rotated, sub
 
-ON_ARCH = 11
-"""This is the key of a probe on a segment's curve. Like any between the ends, it leaves 2 when divided by 3."""
-_BENT_ROUND = 0.05
-"""A segment that turns towards a shape by more than this, in radians, has that on the inside of its bend."""
-_SINKING = 0.15
-"""Its points may sink in by this share of the radius. Their contacts then only guard against a sudden swing."""
-_SAME_SIDE = 0.5
-"""Two probes are of the same side of a shape if the cosine between their normals is above this."""
+_SINKING, _CHORD_SINKING = 0.003, 0.4
+"""A span's end may sink in by the first, in radii, so that it leaves the load to a nearest place beside it. The chord
+may by the second, and only guards against a sudden swing."""
 _HALVINGS = 3
+
+
+@kernel
+def is_pinched_on(s: Tables, cable: Row, body: int) -> bool:
+    """Whether a cable has been pressed on a body by a twist or a knot, and has borne on it ever since."""
+    for segment in range(cable.first, cable.first + cable.points - 1 if cable.entwined else 0):
+        for index in range(TOUCHES * segment, TOUCHES * segment + s.points[segment].touches):
+            touch = s.touches[index]
+            if touch.body == body and (s.points[segment].entwined or is_on_curve(touch.other, touch.key)):
+                return True
+    return False
 
 
 @kernel
@@ -33,11 +45,10 @@ def _slope(s: Tables, shape: Row, near: int, curve: Curve, share: float) -> tupl
     return dot(heading(curve, share), normalised(away)), away
 
 
-@kernel
-def _nearest_share(s: Tables, shape: Row, near: int, curve: Curve) -> float:
-    low, high, falling, rising = 0.0, 1.0, _slope(s, shape, near, curve, 0.0)[0], _slope(s, shape, near, curve, 1.0)[0]
-    if not falling < 0 < rising:
-        return 0.0 if falling + rising > 0 else 1.0
+@inlined
+def _nearest_share(
+    s: Tables, shape: Row, near: int, curve: Curve, low: float, high: float, falling: float, rising: float
+) -> float:
     for _ in range(_HALVINGS):
         slope = _slope(s, shape, near, curve, (low + high) / 2)[0]
         if slope < 0:
@@ -48,30 +59,62 @@ def _nearest_share(s: Tables, shape: Row, near: int, curve: Curve) -> float:
 
 
 @kernel
-def probe_arch(s: Tables, segment: int, shape: Row, near: int, count: int, start: Vec3, back: Quat) -> int:
-    """Put a probe of a segment's curve in place of that of its chord, and return how many probes there then are.
+def _nearest_edge(s: Tables, shape: Row, near: int, curve: Curve, low: float, high: float, reach: float) -> float:
+    """Return the share at which a span of a curve crosses the nearest edge of a mesh within reach, or else -1.
 
-    The segment starts at `start` in the shape's frame, into which `back` turns the world's.
+    The facets of a drum may be narrower than a span, and the slopes at its ends then tell nothing.
     """
-    p, (origin, chord, first, last), nearest = s.points[segment], curve_of(s, segment), 0
-    curve = add(start, rotated(back, sub(origin, p.x))), rotated(back, chord), rotated(back, first), rotated(back, last)
-    for which in range(count):
-        nearest = which if s.probes[which].distance < s.probes[nearest].distance else nearest
-    if not (count and p.radius / 2 < s.probes[nearest].distance < 2 * p.radius):
-        return count
-    if dot(sub(curve[2], curve[3]), s.probes[nearest].normal) > _BENT_ROUND * p.length:
-        return count
-    probe, share = s.probes[count], _nearest_share(s, shape, near, curve)
-    away = _slope(s, shape, near, curve, share)[1]
-    probe.share, probe.distance, probe.normal, probe.key = share, norm(away), normalised(away), ON_ARCH
-    for which in range(count):
-        if s.probes[which].key % 3 == 2 and dot(s.probes[which].normal, probe.normal) > _SAME_SIDE:
-            s.probes[which].distance = math.inf
-    return count + 1
+    start, end, found, least = place_on(curve, low), place_on(curve, high), -1.0, reach
+    for index in range(3 * near):
+        corners = s.triangles[shape.first_triangle + s.near_triangles[index // 3]].corners
+        one, two = corners[index % 3], corners[(index + 1) % 3]
+        share, along = between_segments(start, end, one, two)
+        if norm(sub(between(start, end, share), between(one, two, along))) < least:
+            share, along = nearest_shares(curve, (one, sub(two, one), ZERO, ZERO), low + share * (high - low), along)
+            distance = norm(sub(place_on(curve, share), between(one, two, along)))
+            if low < share < high and distance < least:
+                found, least = share, distance
+    return found
 
 
 @inlined
-def point_leeway(s: Tables, count: int, probe: Row, radius: float) -> float:
-    """Return how far a point may sink in, if its segment's curve is among the first `count` probes and bears for it."""
-    last = s.probes[count - 1]
-    return _SINKING * radius if last.key == ON_ARCH and dot(probe.normal, last.normal) > _SAME_SIDE else 0.0
+def _list(s: Tables, count: int, key: int, share: float, away: Vec3) -> int:
+    probe = s.probes[count]
+    probe.share, probe.distance, probe.normal, probe.key = share, norm(away), normalised(away), key
+    return count + 1
+
+
+@kernel
+def probe_arch(s: Tables, segment: int, shape: Row, near: int, start: Vec3, back: Quat) -> int:
+    """List the probes of a segment's curve and of its chord, and return how many there are.
+
+    The segment starts at `start` in the shape's frame, into which `back` turns the world's.
+    """
+    p, (origin, chord, first, last) = s.points[segment], curve_of(s, segment)
+    curve = add(start, rotated(back, sub(origin, p.x))), rotated(back, chord), rotated(back, first), rotated(back, last)
+    count, nearest = probe_segment(s, shape, near, curve[0], add(curve[0], curve[1])), math.inf
+    for which in range(count):
+        s.probes[which].key += ON_CURVE
+        nearest = min(nearest, s.probes[which].distance)
+    if not p.radius / 4 < nearest < 2 * p.radius:
+        return count
+    falling = _slope(s, shape, near, curve, 0.0)[0]
+    for span in range(SPANS):
+        low, high = span / SPANS, (span + 1) / SPANS
+        rising, away = _slope(s, shape, near, curve, high)
+        if span + 1 < SPANS:
+            count = _list(s, count, span_key(span) + 1, high, away)
+        if falling < 0 <= rising:
+            share = _nearest_share(s, shape, near, curve, low, high, falling, rising)
+        else:
+            share = _nearest_edge(s, shape, near, curve, low, high, norm(away) + p.radius / 4)
+        if share >= 0:
+            count = _list(s, count, span_key(span), share, _slope(s, shape, near, curve, share)[1])
+        falling = rising
+    return count
+
+
+@inlined
+def sinking(probe: Row) -> float:
+    """Return how far one of those probes may sink in before it bears load, in radii."""
+    return _SINKING if probe.key % 3 < 2 else 0.0 if probe.key >= ON_SPAN else _CHORD_SINKING

@@ -20,7 +20,7 @@ from sim_backend.dynamics.cables.centre_line import (
 from sim_backend.dynamics.cables.clasp_search import STRAIGHT, are_clasped, find_clasp, resume_clasps
 from sim_backend.dynamics.cables.pair_rows import follow_curves, open_between, thickness
 from sim_backend.dynamics.cables.segment_rows import bend_across, sag, start_tangent
-from sim_backend.dynamics.cables.touch_rows import NEAREST, ON_POINT
+from sim_backend.dynamics.cables.touch_keys import NEAREST, ON_POINT
 from sim_backend.dynamics.cables.wrap_search import find_cable_wrap
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel

@@ -1,8 +1,11 @@
 """The smooth centre line of a cable's short segments, on which it touches other cables.
 
 Two chains of straight segments mesh like gears where they run along each other. So a short segment arches, as Mitchell
-and Netravali's cubic of its own two points and the one before and after. A place on that curve is a weighted sum of
-the four points, and a contact's force is shared among them by the same weights, which keeps energy and momentum.
+and Netravali's cubic of four control points: its own two, and the one before and after. A contact's force is shared
+among the cable's four points by the cubic's weights, so that it hardly matters where among them it acts.
+
+Such a cubic cuts the corners of its control points. So those stand outside the cable's bends, by as much as gives the
+curve the length of the segments.
 
 A curve is its start, its chord, and its two leans, which are what its end tangents add to that chord.
 """
@@ -20,9 +23,15 @@ from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import add, clip, cross, dot, negated, norm, plus, scale, stacked, sub
 
 Curve = tuple[Vec3, Vec3, Vec3, Vec3]
-_INSET = 1 / 9
-"""A curve's ends lie inside the bend by this share of their leans. One through the points would overshoot where a bend
-ends, and in a tight knot that makes the tension ripple three times as much."""
+_INSET = 0.42
+"""A curve's ends lie inside the bend by this share of their leans, which is the variance of its weights.
+
+With this one, a taut string gives way as far to a load that is at a point as to one between two. With any other, a
+cable that runs through a pinch is drawn to one or the other, and its tension ripples.
+"""
+_OUTSET = 0.376
+"""Control points stand out by half this share of a point's second difference. The curve is then as long as the segments
+where they turn by half a radian, as in a tight knot, and within 0.15% of that where they turn by less."""
 _MOST_ITERATIONS, _SETTLED = 8, 1e-3
 """Newton's method for the nearest places ends at a step of less than this share of a segment."""
 
@@ -53,20 +62,43 @@ def _through(leaning: Quat, before: Vec3, start: Vec3, end: Vec3, after: Vec3) -
     return plus(start, first, -_INSET), add(chord, longer), sub(first, longer), sub(last, longer)
 
 
+@inlined
+def _set_out(before: Vec3, here: Vec3, after: Vec3, weights: tuple[float, float]) -> Vec3:
+    return plus(plus(here, sub(here, before), weights[0]), sub(here, after), weights[1])
+
+
+@kernel
+def set_control_points(s: Tables, cable: Row) -> None:
+    """Set a cable's control points, and their planned motion.
+
+    A bend is measured over two segments each way. That is blind to a zigzag, which must not reach the curve.
+    """
+    last = cable.first + cable.points - 1
+    for index in range(cable.first, last + 1):
+        p = s.points[index]
+        p.control, p.planned_control = p.x, p.planned
+        if cable.first < index < last and is_arched(s, p) and is_arched(s, s.points[index - 1]):
+            before, after = s.points[max(index - 2, cable.first)], s.points[min(index + 2, last)]
+            behind, ahead = p.place - before.place, after.place - p.place
+            outset = _OUTSET * p.length * s.points[index - 1].length / (behind + ahead)
+            p.control = _set_out(before.x, p.x, after.x, (outset / behind, outset / ahead))
+            p.planned_control = _set_out(before.planned, p.planned, after.planned, (outset / behind, outset / ahead))
+
+
 @kernel
 def curve_of(s: Tables, segment: int) -> Curve:
     """Return a segment's curve at the start of the substep. That of a long segment, or of a wire's, is its chord."""
-    leaning, points = _leaning(s, segment), s.points
-    before, after = points[segment - (leaning[0] > 0)], points[segment + 1 + (leaning[2] > 0)]
-    return _through(leaning, before.x, points[segment].x, points[segment + 1].x, after.x)
+    leaning, start, end = _leaning(s, segment), s.points[segment], s.points[segment + 1]
+    before, after = s.points[segment - (leaning[0] > 0)], s.points[segment + 1 + (leaning[2] > 0)]
+    return _through(leaning, before.control, start.control, end.control, after.control)
 
 
 @kernel
 def planned_change(s: Tables, segment: int) -> Curve:
     """Return what the planned motion adds to a segment's curve."""
-    leaning, points = _leaning(s, segment), s.points
-    before, after = points[segment - (leaning[0] > 0)], points[segment + 1 + (leaning[2] > 0)]
-    return _through(leaning, before.planned, points[segment].planned, points[segment + 1].planned, after.planned)
+    leaning, start, end = _leaning(s, segment), s.points[segment], s.points[segment + 1]
+    before, after = s.points[segment - (leaning[0] > 0)], s.points[segment + 1 + (leaning[2] > 0)]
+    return _through(leaning, before.planned_control, start.planned_control, end.planned_control, after.planned_control)
 
 
 @inlined

@@ -19,19 +19,23 @@ def easy_step(control: Row) -> float:
 
 
 @inlined
+def _fading_rate(h: float, time: float, left: float, rate: float) -> float:
+    """Return the next rate of something that fades over a time, as a critically damped swing does."""
+    return (rate - left * h / time**2) / (1 + h / time) ** 2
+
+
+@inlined
 def ease_bow(control: Row, p: Row, unexplained: float) -> float:
-    """Return what the substep leaves of a bow that no motion accounts for. It fades as a critically damped swing."""
-    share = control.h / (_EASING_STEPS * easy_step(control))
-    p.trial_easing = (p.easing - unexplained * share * share / control.h) / (1 + share) ** 2
+    """Return what the substep leaves of a bow that no motion accounts for."""
+    p.trial_easing = _fading_rate(control.h, _EASING_STEPS * easy_step(control), unexplained, p.easing)
     return float(unexplained + control.h * p.trial_easing)
 
 
 @inlined
 def ease_misfit(control: Row, p: Row) -> None:
-    """Let the misfit that dividing a segment left fade in the same way, but too slowly to shake a load."""
+    """Let the misfit that dividing a segment left fade too slowly to shake a load."""
     if p.misfit:
-        share = control.h / _SLOWLY
-        p.misfit_rate = (p.misfit_rate - p.misfit * share / _SLOWLY) / (1 + share) ** 2
+        p.misfit_rate = _fading_rate(control.h, _SLOWLY, p.misfit, p.misfit_rate)
         p.misfit = p.misfit + control.h * p.misfit_rate if abs(p.misfit) + abs(p.misfit_rate) > _NO_BOW else 0.0
 
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.cable_records import TAUT
+from sim_backend.dynamics.cable_records import KINKED, TAUT
 from sim_backend.dynamics.cables.clasp_search import are_clasped
 from sim_backend.dynamics.cables.segment_rows import bend_across
-from sim_backend.dynamics.cables.touch_rows import NEAREST
+from sim_backend.dynamics.cables.touch_keys import NEAREST, is_on_curve
 from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -20,6 +20,8 @@ from sim_backend.native.vectors import cross, dot, normalised, sub
 
 _BENT = 0.02
 """A cable is bent round another if its curvature towards that is more than this over its own radius."""
+_RIDDEN = 0.09
+"""Cables lie smoothly in layers on a drum if the lower is curved by less than this. If not, the upper bumps over it."""
 _WOUND, _REACH = 1.2, 40.0
 """Cables are entwined if they wind round each other by the first, in turns, within the second, in radii, of a contact.
 
@@ -75,7 +77,7 @@ def _winding(s: Tables, earlier: int, later: int) -> float:
 
 @kernel
 def _wrapping(s: Tables, touch: Row) -> float:
-    """Return how much two cables near long segments are bent round each other at a contact, or else nothing."""
+    """Return how much two cables near long segments are bent round each other, or one over the other, at a contact."""
     if not (touch.other < 0 and touch.key == NEAREST and touch.load > 0):
         return 0.0
     mine, theirs = touch.segment, -1 - touch.other
@@ -84,13 +86,23 @@ def _wrapping(s: Tables, touch: Row) -> float:
     if s.cables[s.points[mine].cable].wire or s.cables[s.points[theirs].cable].wire:
         return 0.0
     one, two = -_bend_towards(s, mine, touch.normal), _bend_towards(s, theirs, touch.normal)
-    return one + two if max(one, two) > _BENT and min(one, two) > -_BENT / 2 else 0.0
+    layered = -_RIDDEN < min(one, two) <= -_BENT / 2
+    return abs(one) + abs(two) if max(one, two) > _BENT and not layered else 0.0
 
 
 @inlined
 def _is_taut(s: Tables, segment: int) -> bool:
     p = s.points[segment]
     return bool(p.pull[0] > TAUT * ROUGH_GRAVITY * s.cables[p.cable].mass)
+
+
+@inlined
+def _is_kinked(s: Tables, touch: Row, segment: int) -> bool:
+    """Whether a segment's curve bears a contact where it is too sharply bent even for that, as on an edge."""
+    p = s.points[segment]
+    on_curve = is_on_curve(touch.other, touch.key) or (touch.other < 0 and p.entwined)
+    sharp = p.halvable and p.strain[0] ** 2 + p.strain[1] ** 2 > KINKED**2
+    return bool(on_curve and sharp and touch.load > 0 and _is_taut(s, segment))
 
 
 @kernel
@@ -102,6 +114,10 @@ def find_entwining(s: Tables, first_cable: Row) -> None:
     control, tightest, tightest_taut, most, most_taut = s.control[0], -1, -1, 0.0, 0.0
     for index in range(control.touches):
         touch = s.found_touches[index]
+        for side in range(1 if touch.other >= 0 else 2):
+            segment = -1 - touch.other if side else touch.segment
+            if _is_kinked(s, touch, segment):
+                control.entwined = control.entwined_with = segment
         wrapping = _wrapping(s, touch)
         if wrapping > most:
             tightest, most = index, wrapping

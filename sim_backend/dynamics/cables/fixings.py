@@ -106,7 +106,7 @@ def _add_half_hinge(s: Tables, f: Row, body: Row, lock: Quat, side: int) -> None
     p, cable = s.points[segment], s.cables[s.points[segment].cable]
     frame, strain, stiffness = _half_hinge(lock, p)
     axes, error = axes_of(frame), sub(strain, f.rest[side])
-    carried = control.h / (control.h + cable.last_h) if cable.weight < 1 else 0.0
+    carried = control.h / (control.h + cable.last_h) if cable.weight != 1 else 0.0
     for k in range(3):
         lag = 1 + p.lag[k // 2] / control.h
         row = _spring(s, (1 - carried) * stiffness[k] * lag, error[k] / lag, axes[k])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 from sim_backend.dynamics.cables.centre_line import (
     Curve,
     add_arch,
@@ -14,8 +12,9 @@ from sim_backend.dynamics.cables.centre_line import (
     planned_change,
 )
 from sim_backend.dynamics.cables.segment_rows import add_rope
-from sim_backend.dynamics.cables.touch_rows import ON_POINT, open_touch
-from sim_backend.dynamics.constraints.rows import add_node
+from sim_backend.dynamics.cables.touch_keys import ON_POINT
+from sim_backend.dynamics.cables.touch_rows import judge_blow, open_touch
+from sim_backend.dynamics.constraints.rows import add_node, measure
 from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -34,8 +33,6 @@ from sim_backend.native.vectors import (
 
 _MOST_DETOUR = 0.1
 """The curves that slide past a contact in a substep change its gap by no more than this share of a radius."""
-_GENTLE = 0.1
-"""A contact is gentle if the blow of a point at its closing speed is less than this share of the cables' tension."""
 
 
 @inlined
@@ -70,13 +67,14 @@ def follow_curves(s: Tables, touch: Row, one: Curve, two: Curve, other_share: fl
     """Let a contact between two chords act between their curves, and follow those as they slide by as planned."""
     control, row, normal, mine, theirs = s.control[0], s.rows[touch.row], touch.normal, touch.segment, -1 - touch.other
     p, o, a, b = s.points[mine], s.points[theirs], touch.share, other_share
-    add_arch(s, row, mine, a, normal)
-    add_arch(s, row, theirs, b, negated(normal))
+    for at in range(touch.row, touch.row + 3):
+        add_arch(s, s.rows[at], mine, a, s.rows[at].direction)
+        add_arch(s, s.rows[at], theirs, b, negated(s.rows[at].direction))
     change, other_change = planned_change(s, mine), planned_change(s, theirs)
     opening = dot(sub(place_on(change, a), place_on(other_change, b)), normal)
     distance, most = norm(sub(place_on(one, a), place_on(two, b))), _MOST_DETOUR * min(p.radius, o.radius)
     one, two = changed(one, change, scale(normal, -opening)), changed(two, other_change, ZERO)
     a, b = (a, nearest_share(two, one[0], b)) if touch.key == ON_POINT else nearest_shares(one, two, a, b)
     row.curve = clip(norm(sub(place_on(one, a), place_on(two, b))) - distance, -most, most) / control.h
-    blow = -(opening / control.h + row.curve) * math.sqrt(p.mass * row.penalty / (control.kick * control.h))
-    touch.gentle = blow < _GENTLE * min(p.usual_tension, o.usual_tension)
+    judge_blow(s, touch, opening / control.h + row.curve, min(p.usual_tension, o.usual_tension))
+    row.curve += opening / control.h - measure(row, s.velocity)  # The row measures points, and not control points.

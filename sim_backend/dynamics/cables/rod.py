@@ -39,7 +39,7 @@ from sim_backend.native.vectors import (
 )
 
 _BETA, _MU = 1 / 3, 1 / 4
-_ENTWINED_BETA = 0.95
+_ENTWINED_BETA = 1.1
 """A contact's normal is taken at the start of the substep. Where cables are curved round each other, its turning is as
 stiff as the rod, and the scheme is stable only while that is less than 4β / (1 + μ) − 1 times as stiff."""
 _CALM_SUBSTEPS = 3
@@ -368,8 +368,8 @@ def yielded(rest: Vec3, strain: Vec3, stiffness: Vec3, limits: tuple[float, floa
 @kernel
 def finish(s: Tables, cable: Row, member: Row) -> None:
     """Make the trial the state. `residual` must hold the impulses that the rows gave each point."""
-    control, fastest = s.control[0], 0.0
-    decay, rate, smooth = _decay(control, cable), 1 / control.h, cable.weight < 1
+    control, fastest, greatest = s.control[0], 0.0, 0.0
+    decay, rate, smooth = _decay(control, cable), 1 / control.h, cable.weight != 1
     for index in range(cable.points):
         p, at = s.points[cable.first + index], 6 * (cable.node + index)
         vel = _load4(s.velocity, at)
@@ -384,11 +384,13 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
         tension = acting_tension(control, cable, p, p.trial_tension)
         p.tension = max(p.tension, tension) if p.tension > 0 else tension
         p.usual_tension += (tension - p.usual_tension) * min(control.h / _USUAL, 0.2)
+        greatest = max(greatest, p.usual_tension if p.length and cable.entwined else 0.0)
         p.pull = p.trial_tension, p.pull[0], (tension - p.pull[0]) * smooth
         if 0 < index < cable.points - 1:
             p.moment, p.strain_step, p.strain = _hinge_moment(p, rate), sub(p.trial_strain, p.strain), p.trial_strain
             if min(p.hinge_yields) < math.inf:
                 p.rest = yielded(p.rest, p.strain, p.hinge, p.hinge_yields)
+    cable.entwined_tension += (greatest - cable.entwined_tension) * min(control.h / _USUAL, 0.2)
     remember_substep(control, cable)
     member.travel += control.h * math.sqrt(fastest)
 

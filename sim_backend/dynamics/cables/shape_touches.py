@@ -11,14 +11,15 @@ import math
 from sim_backend.collision.box_trees import overlapping, turned_extent
 from sim_backend.collision.records import HULL, PLANE
 from sim_backend.collision.segments import probe_again, probe_segment
-from sim_backend.dynamics.cables.arch_probes import ON_ARCH, point_leeway, probe_arch
-from sim_backend.dynamics.cables.centre_line import add_arch, is_arched
+from sim_backend.dynamics.cables.arch_probes import is_pinched_on, probe_arch, sinking
+from sim_backend.dynamics.cables.centre_line import add_arch, curve_of, is_arched, place_on, planned_change
 from sim_backend.dynamics.cables.grooves import groove_of, is_in_groove
 from sim_backend.dynamics.cables.guides import is_in_guide
 from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
-from sim_backend.dynamics.cables.touch_rows import open_touch
+from sim_backend.dynamics.cables.touch_keys import ON_CURVE, ON_SPAN
+from sim_backend.dynamics.cables.touch_rows import judge_blow, open_touch
 from sim_backend.dynamics.cables.wrap_search import ARCH_MARGIN, OVERHANG, find_wrap
-from sim_backend.dynamics.constraints.rows import add_body
+from sim_backend.dynamics.constraints.rows import add_body, measure
 from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.model.pose import ZERO, Quat, Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -71,6 +72,7 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
     hits = overlapping(s.segment_boxes, cable.first_box, cable.leaves, sub(middle, extent), add(middle, extent), s.hits)
     turn = exponential(scale(spin, h))
     ahead = add(plus(body.x, vel, h), rotated(turn, sub(trn, body.x))), product(turn, rot)
+    pinched = hits > 0 and is_pinched_on(s, cable, shape.body)
     for hit in range(hits):
         segment = cable.first + s.hits[hit]
         p, n = s.points[segment], s.points[segment + 1]
@@ -85,6 +87,9 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
             low, high = sub(centre, half), add(centre, half)
             near = overlapping(s.triangle_boxes, 2 * shape.first_triangle, shape.leaves, low, high, s.near_triangles)
         depth, inner, groove = 0.0, False, -1 if cable.wire else groove_of(s, p, shape.body)
+        if pinched and groove < 0 and is_arched(s, p):
+            _meet(s, segment, index, probe_arch(s, segment, shape, near, start, back), rot, ahead, slack, near, 0.0)
+            continue
         if not (cable.wire or shape.kind == PLANE or groove >= 0):
             depth = find_wrap(s, segment, index, near, start, end, norm(plus(p.planned, vel, -h)), slack)
         if p.lift != ZERO and groove < 0:
@@ -95,8 +100,6 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
             probe = s.probes[which]
             if probe.key % 3 == 2 and (inner or is_in_groove(s, s.wraps[groove], between(p.x, n.x, probe.share))):
                 probe.distance = math.inf
-        if cable.entwined and not depth and groove < 0 and is_arched(s, p):
-            count = probe_arch(s, segment, shape, near, count, start, back)
         _meet(s, segment, index, count, rot, ahead, slack, near, depth)
 
 
@@ -136,11 +139,13 @@ def _meet(
         probe = s.probes[which]
         share, distance, on_point = probe.share, probe.distance, probe.key % 3 < 2
         nearest_end = min(nearest_end, distance) if on_point else nearest_end
-        if (share == 1 and covered and probe.key != ON_ARCH) or (wire and _wire_passes(s, segment, index, probe)):
+        if (share == 1 and covered) or (wire and _wire_passes(s, segment, index, probe)):
             continue
-        normal, point = rotated(rot, probe.normal), between(p.x, n.x, share)
-        lever, planned = sub(point, body.x), between(p.planned, n.planned, share)
-        swept = plus(planned, vel, -h)
+        normal, curved = rotated(rot, probe.normal), probe.key >= ON_CURVE
+        point, planned = between(p.x, n.x, share), between(p.planned, n.planned, share)
+        if curved:
+            point, planned = place_on(curve_of(s, segment), share), place_on(planned_change(s, segment), share)
+        lever, swept = sub(point, body.x), plus(planned, vel, -h)
         midway = plus(lever, swept, 0.5)  # What a turning body carries then goes round, and not in a spiral.
         motion = plus(swept, cross(spin, midway), -h)
         closing, detour = dot(motion, normal), 0.0
@@ -159,18 +164,18 @@ def _meet(
                     normal, lever = rotated(ahead[1], way), add(lever, swept)
                 closing = later - distance
                 detour = closing - dot(motion, normal)
-        if probe.key == ON_ARCH and 0 < share < 1:  # The place moves off along the curve, and another takes its turn.
+        if probe.key >= ON_SPAN and not on_point:  # The place moves off along the curve, and another takes its turn.
             detour = dot(bend_across(s, segment), normal) * dot(motion, along) ** 2 / (4 * p.start_span)
         curve = plus(cross(spin, sub(lever, midway)), normal, detour / h)
         for corner in range(1 if p.round else 4):
             arm = plus(scale(x, p.half[0] * (corner % 2 * 2 - 1)), y, p.half[1] * (corner // 2 * 2 - 1))
             arm = scale(normal, -p.radius) if p.round else arm
             gap = distance + dot(arm, normal)
-            if not on_point and wire and (_is_on_bar(p, index) or _is_on_bar(n, index)):
+            if curved:
+                gap += sinking(probe) * p.radius
+            elif not on_point and wire and (_is_on_bar(p, index) or _is_on_bar(n, index)):
                 gap += RIDER_ARCH * p.radius
-            elif on_point:
-                gap += point_leeway(s, count, probe, p.radius)
-            elif probe.key != ON_ARCH:
+            elif not on_point:
                 gap += _leeway(s, segment, share, normal, nearest_end + dot(arm, normal), motion, depth)
             if gap + min(closing, 0.0) > slack:
                 continue
@@ -182,15 +187,19 @@ def _meet(
                 # equation.
                 row = s.rows[at]
                 add_rope(s, row, segment, share, row.direction, rim)
+                if curved:
+                    add_arch(s, row, segment, share, row.direction)
+                if curved and at == touch.row:  # The row measures points, and not control points.
+                    row.curve = dot(planned, normal) / h - measure(row, s.velocity)
                 add_body(
                     row,
                     body,
                     negated(row.direction),
                     plus(cross(row.direction, lever), along, -dot(rim, row.direction)),
                 )
-                row.curve = dot(curve, row.direction)
-            if probe.key == ON_ARCH:
-                add_arch(s, s.rows[touch.row], segment, share, normal)
+                row.curve += dot(curve, row.direction)
+            if curved:
+                judge_blow(s, touch, (dot(motion, normal) + detour) / h, p.usual_tension)
 
 
 @kernel
@@ -199,7 +208,7 @@ def _faces_most(s: Tables, count: int, which: int, direction: Vec3) -> bool:
     own = s.probes[which]
     for index in range(count):
         probe = s.probes[index]
-        if probe.key % 3 == own.key % 3 and dot(probe.normal, direction) > dot(own.normal, direction):
+        if probe.share == own.share and dot(probe.normal, direction) > dot(own.normal, direction):
             return False
     return True
 

@@ -12,7 +12,9 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import TOUCHES
+from sim_backend.dynamics.cables.centre_line import is_arched
 from sim_backend.dynamics.cables.easing import easy_step
+from sim_backend.dynamics.cables.touch_keys import find_known, is_on_curve, is_on_peg
 from sim_backend.dynamics.constraints.contacts import SLIDING, combined_friction
 from sim_backend.dynamics.constraints.laws import set_duals, unlimited_pair
 from sim_backend.dynamics.constraints.rows import make_friction, open_row
@@ -22,8 +24,8 @@ from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Table, Tables
 from sim_backend.native.vectors import components, plus, scale
 
-NEAREST, ON_POINT = 0, 4
-"""These are the keys of the contacts between two segments: at their nearest places, and at the first point of one."""
+_GENTLE = 0.1
+"""A contact is gentle if the blow of a point at its closing speed is less than this share of the cable's tension."""
 _EASING = 0.2
 """A step removes this share of an overlap that no force accounts for, such as one at the start."""
 _SUNK = 0.25
@@ -36,30 +38,49 @@ _TAUT = 30.0
 """A force equal to a cable's tension presses it in by no more than its radius over this."""
 _DENT = 0.1
 """A cable hardens once something fixed, or a cable, has pressed it in by this share of its radius."""
+_PINCHED, _PINCHED_DENT = 20.0, 0.008
+"""An entwined cable's curve is the first times as stiff on a shape, and hardens on a cable from the second on.
+
+One contact bears a pinch, then two, then one. If the cable gave way there, its tension would ripple with that.
+"""
 _PARTING, _PARTED = 0.02, 0.1
 """A contact starts to let go when it opens at the first speed, in m/s, and has let go when faster by the second."""
 
 
 @inlined
-def _stiffness(p: Row, tension: float) -> float:
-    return float(min(p.contact_stiffness, max(p.squash, _TAUT * abs(tension) / p.radius)))
-
-
-@inlined
-def _is_on_peg(key: int) -> bool:
-    return key != NEAREST and key != ON_POINT
+def _stiffness(p: Row, tension: float, least: float) -> float:
+    return float(min(p.contact_stiffness, max(p.squash, _TAUT * max(abs(tension), least) / p.radius)))
 
 
 @inlined
 def _two_slopes(s: Tables, segment: int, other: int, key: int) -> tuple[float, float]:
     """Return a contact's stiffness at first, and once the cable is dented. Between driven links it must not harden."""
     p = s.points[segment]
+    least = _PINCHED * s.cables[p.cable].entwined_tension if is_on_curve(other, key) else 0.0
     if other >= 0 and not s.bodies[s.shapes[other].body].fixed:
-        return _stiffness(p, p.pull[0]), _stiffness(p, p.pull[0])
+        return _stiffness(p, p.pull[0], least), _stiffness(p, p.pull[0], least)
     o = s.points[-1 - other if other < 0 else segment]
     # A peg stands for one segment after another, whose tensions differ, and its stiffness must not jump with those.
-    soft = min(_stiffness(p, p.usual_tension), _stiffness(o, p.usual_tension if _is_on_peg(key) else o.usual_tension))
+    theirs = p.usual_tension if is_on_peg(key) else o.usual_tension
+    soft = min(_stiffness(p, p.usual_tension, least), _stiffness(o, theirs, least))
     return soft, min(p.contact_stiffness, o.contact_stiffness)
+
+
+@inlined
+def _entwined_tension(s: Tables, p: Row, other: int) -> float:
+    """Return the greater `entwined_tension` of a segment's cable and of any that it touches."""
+    second = s.points[-1 - other].cable if other < 0 else p.cable
+    return float(max(s.cables[p.cable].entwined_tension, s.cables[second].entwined_tension))
+
+
+@inlined
+def _dent(s: Tables, p: Row, other: int, key: int) -> float:
+    """Return the depth at which a contact hardens. Between curves that is less, the longer they have been entwined."""
+    dent = _DENT * min(p.half)
+    if other >= 0 or is_on_peg(key) or not (is_arched(s, p) and is_arched(s, s.points[-1 - other])):
+        return float(dent)
+    lasted = _entwined_tension(s, p, other) / max(p.usual_tension, s.points[-1 - other].usual_tension, 1e-12)
+    return float(dent + (_PINCHED_DENT * p.radius - dent) * min(1.2 * lasted, 1.0))
 
 
 @inlined
@@ -80,12 +101,6 @@ def _friction(s: Tables, number: int, other: int, which: int) -> float:
     )
 
 
-@inlined
-def _is_same(known: int, other: int, key: int) -> bool:
-    """A contact with a peg goes on while the cable that the peg stands for runs by a segment."""
-    return known == other or (_is_on_peg(key) and max(known, other) < 0 and abs(known - other) == 1)
-
-
 @kernel
 def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: float) -> Row:
     """Return a new contact with its three rows, which start from the forces that it last bore.
@@ -101,11 +116,11 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
     touch.normal, touch.row, touch.body, touch.clasp, touch.gentle = normal, control.rows, -1, -1, 0
     known = s.trial_touches if control.searches > 1 else s.touches
     load, earlier, elastic, held, slipping, parting = 0.0, 0.0, 0.0, (0.0, 0.0, 0.0), 0, 0
-    for index in range(TOUCHES * segment, TOUCHES * segment + (p.trial_touches if control.searches > 1 else p.touches)):
-        if known[index].key == key and _is_same(known[index].other, other, key):
-            load, held, slipping = known[index].load, components(axes, known[index].friction), known[index].slipping
-            earlier, elastic, parting = known[index].earlier_load, known[index].elastic, known[index].parting
-    (stiffness, hardest), dent, depth = _two_slopes(s, segment, other, key), _DENT * min(p.half), -gap
+    index = find_known(s, known, segment, other, key)
+    if index >= 0:
+        load, held, slipping = known[index].load, components(axes, known[index].friction), known[index].slipping
+        earlier, elastic, parting = known[index].earlier_load, known[index].elastic, known[index].parting
+    (stiffness, hardest), dent, depth = _two_slopes(s, segment, other, key), _dent(s, p, other, key), -gap
     if depth > dent:
         gap, stiffness = gap + dent * (1 - stiffness / hardest), hardest
     touch.earlier_load = earlier if control.searches > 1 else load
@@ -128,7 +143,8 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
         row.play = (_AIMLESS_SLIP if k else 2e-4 * p.radius) / easy_step(control)
     row, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
     row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
-    if parting and depth < dent / 2 and not cable.wire:  # A deep dent springs back, or shaking would work it deeper.
+    # A deep dent springs back, or shaking would work it deeper.
+    if parting and depth < _DENT * min(p.half) / 2 and not cable.wire:
         row.fastest, row.wall = _PARTING, control.kick * elastic / _PARTED
     elif hardest > stiffness:
         row.slowest, row.wall = (depth - dent) / control.h, control.kick * control.h * (hardest - stiffness)
@@ -138,6 +154,14 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
     if load > 0:
         row.piece, first.piece = WITHIN, first.piece if slipping else WITHIN
     return touch
+
+
+@inlined
+def judge_blow(s: Tables, touch: Row, opening: float, tension: float) -> None:
+    """Set whether a contact on a curve, which is planned to open at this speed, is too gentle to be an impact."""
+    control, p = s.control[0], s.points[touch.segment]
+    blow = -opening * math.sqrt(p.mass * s.rows[touch.row].penalty / (control.kick * control.h))
+    touch.gentle = blow < _GENTLE * max(tension, _entwined_tension(s, p, touch.other))
 
 
 @kernel

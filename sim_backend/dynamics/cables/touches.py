@@ -17,14 +17,15 @@ from sim_backend.dynamics.cables.cable_touches import (
     may_touch_itself,
     visit_pairs,
 )
-from sim_backend.dynamics.cables.centre_line import curve_of, is_arched, lean_of
+from sim_backend.dynamics.cables.centre_line import curve_of, is_arched, lean_of, set_control_points
 from sim_backend.dynamics.cables.clasps import share_friction
 from sim_backend.dynamics.cables.easing import unwrap
 from sim_backend.dynamics.cables.grooves import find_grooves
 from sim_backend.dynamics.cables.peg_touches import touch_clasp, touch_support
 from sim_backend.dynamics.cables.rod import velocity_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
-from sim_backend.dynamics.cables.touch_rows import NEAREST, keep_touches
+from sim_backend.dynamics.cables.touch_keys import NEAREST, is_on_curve
+from sim_backend.dynamics.cables.touch_rows import keep_touches
 from sim_backend.dynamics.cables.wrap_search import find_clasp_wraps
 from sim_backend.dynamics.cables.wraps import open_wrap
 from sim_backend.dynamics.members import first_cable
@@ -47,6 +48,7 @@ def _plan(s: Tables, cable: Row, widening: float) -> None:
         p.planned = scale(velocity_of(s.velocity, cable.node + index), control.h)
         p.slack = widening * (max(0.4 * p.radius, 1.5 * fall) + 0.05 * norm(p.planned))
         cable.least_slack, p.still_sunk = min(cable.least_slack, p.slack), 0
+    set_control_points(s, cable)
     for index in range(cable.points - 1):
         p, n = s.points[cable.first + index], s.points[cable.first + index + 1]
         box, room = s.segment_boxes[cable.first_box + cable.leaves + index], p.radius + max(p.slack, n.slack)
@@ -70,7 +72,7 @@ def _clear_counts(s: Tables, island: Row, final: bool) -> None:
         for index in range(cable.first, cable.first + cable.points):
             p = s.points[index]
             if final:
-                p.touches, p.sunk = 0, p.sunk and p.still_sunk
+                p.touches, p.entwined, p.sunk = 0, 0, p.sunk and p.still_sunk
             else:
                 p.trial_touches = 0
         member = s.members[member].next
@@ -175,8 +177,9 @@ def record_touches(s: Tables, island: Row) -> None:
             if not (side and touch.clasp >= 0):  # Each side of a clasp has contacts of its own.
                 p.contact_force += touch.load * control.kick
             p.substep_slip = max(p.substep_slip, touch.slip)
-            if touch.other < 0 and touch.key == NEAREST and is_arched(s, p) and lean_of(curve_of(s, mine)) > _CURVED:
-                s.cables[p.cable].entwined = 1
+            if touch.other < 0 and touch.key == NEAREST and not p.entwined and is_arched(s, p):
+                p.entwined = lean_of(curve_of(s, mine)) > _CURVED
+            s.cables[p.cable].entwined |= p.entwined or is_on_curve(touch.other, touch.key)
             if touch.load > p.hardest:
                 p.hardest, p.touched = (
                     touch.load,

@@ -260,7 +260,7 @@ def record_wraps(s: Tables) -> None:
         wrap = s.wraps[index]
         p = s.points[wrap.segment]
         weight = s.cables[p.cable].weight
-        correction = scale6(plus6(plus6(wrap.known, wrap.wrench, weight), wrap.last, -1.0), 1.0 if weight < 1 else 0.0)
+        correction = scale6(plus6(plus6(wrap.known, wrap.wrench, weight), wrap.last, -1.0), 1.0 if weight != 1 else 0.0)
         p.wrap_shape, p.wrenches[0], p.wrenches[1], p.wrenches[2] = (
             _kept_support(wrap),
             wrap.wrench,

@@ -26,6 +26,8 @@ _ANCHORED = 100.0
 """An anchor is this many times as stiff as a segment."""
 _VISCOUS = 2.0
 """That is with its damper, at this many times the rate of steps. A load would ring on a softer anchor."""
+_FINE = 0.7
+"""A segment of no more than this many radii is short enough for a knot that is pinched on an edge."""
 _MARGIN = 20.0
 """Long segments are divided when they come within this many radii of a twist or a knot."""
 
@@ -100,14 +102,19 @@ class CableState:
         """The place of each of the solver's points."""
         return np.asarray(self.points["place"])
 
-    @property
-    def divisible(self) -> Table:
-        """Which of the solver's segments are too long for a knot, and are neither fixed nor stated one by one."""
+    def divisible(self, finely: bool) -> Table:
+        """Which of the solver's segments are too long for a knot, or for a kink, and are neither fixed nor stated."""
         segments, fixed = self.points[:-1], self.fixings[1:][self.fixings["slides"][1:] == 0]
-        long = (segments["round"] > 0) & (segments["length"] > SHORT * segments["radius"])
+        long = (segments["round"] > 0) & (segments["length"] > (_FINE if finely else SHORT) * segments["radius"])
         for held in (fixed["segment"], fixed["point"] - 1, fixed["point"]):
             long[(held - self.first).clip(0, len(long) - 1)] = False
         return np.asarray(long & (self.cable.routing != "direct"))
+
+    @property
+    def finely_divided(self) -> bool:
+        """Whether it has been divided for a kink. All that runs up to its knots is then divided as finely."""
+        segments = self.points[:-1]
+        return bool((segments["length"] <= _FINE * segments["radius"])[self.parts.spread(self.parts.counts) > 1].any())
 
     def place(self, fixing: Row, at: float) -> None:
         places = self.places
@@ -170,7 +177,8 @@ class CableState:
         hinges["hinge_yields"] = np.minimum(chosen["yields"][:-1], chosen["yields"][1:])
         if self._first_lags is None:
             self._first_lags = np.array(segments["lag"][:, 2])
-        first_lags, segments["near_long"] = self.parts.spread(self._first_lags), self._near_long()
+        segments["near_long"], segments["halvable"] = self._near_long(), self.divisible(finely=True)
+        first_lags = self.parts.spread(self._first_lags)
         for fixing in self.fixings[1:]:
             segment = fixing["segment"] - self.first
             viscous = 1 + _VISCOUS * first_lags[segment] / timestep
@@ -181,7 +189,7 @@ class CableState:
                 points["hinge"][fixing["point"] - self.first] = 0.0
 
     def _near_long(self) -> Table:
-        segments, before = self.points[:-1], np.append(0, self.divisible.cumsum())
+        segments, before = self.points[:-1], np.append(0, self.divisible(self.finely_divided).cumsum())
         starts, ends, margins = segments["place"], self.points["place"][1:], _MARGIN * segments["radius"]
         return np.asarray(before[starts.searchsorted(ends + margins)] > before[ends.searchsorted(starts - margins)])
 

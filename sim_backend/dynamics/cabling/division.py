@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sim_backend.dynamics.cable_records import GRIP, PULL, TOUCH, TOUCHES
+from sim_backend.dynamics.cable_records import GRIP, KINKED, PULL, SHORT, TOUCH, TOUCHES
 from sim_backend.dynamics.cabling.cable_state import CableState, turn_between
 from sim_backend.dynamics.cabling.parts import Parts
 from sim_backend.model.polylines import along
@@ -19,8 +19,8 @@ from sim_backend.model.pose import FloatArray, multiply, unit_quat
 from sim_backend.model.rotations import matrices, without_sign_flips
 from sim_backend.native.layout import Table
 
-_LONGEST_PART = 1.25
-"""A part is no longer than this many radii."""
+_LONGEST_PART, _LONGEST_FINE_PART = 1.25, 0.69
+"""A part is no longer than the first, in radii, or than the second once its cable has been kinked, as on an edge."""
 _REACH = 60.0
 """Segments are divided for this many radii each way, or as far again as they have been, so that it is seldom done."""
 MOST_SEGMENTS = 40_000
@@ -38,7 +38,7 @@ def divide(cables: Sequence[CableState], places: Mapping[str, Sequence[float]], 
     changed = [it for it, parts in zip(cables, counts, strict=True) if parts.max() > 1]
     if sum(it.sum() for it in counts) > MOST_SEGMENTS:
         for cable in cables:
-            cable.points["near_long"] = 0
+            cable.points[["near_long", "halvable"]] = 0, 0
         return []
     if changed:
         _renumber(cables, counts)
@@ -48,12 +48,15 @@ def divide(cables: Sequence[CableState], places: Mapping[str, Sequence[float]], 
 def _counts(cable: CableState, places: Sequence[float], moving: Table) -> Counts:
     """Return into how many parts each of the solver's segments is to be divided."""
     segments, parts = cable.points[:-1], cable.parts
-    reach = np.maximum(_REACH * segments["radius"], segments["length"] @ (parts.spread(parts.counts) > 1))
+    kinked = (np.hypot(*segments["strain"][:, :2].T) > KINKED) & np.isin(segments["place"], places)
+    finely = cable.finely_divided or bool((kinked & (segments["length"] <= SHORT * segments["radius"])).any())
+    long, longest = cable.divisible(finely), _LONGEST_FINE_PART if finely else _LONGEST_PART
+    reach = np.maximum(_REACH * segments["radius"], segments["length"] @ ((parts.spread(parts.counts) > 1) & ~long))
     near = (np.abs(np.subtract.outer(places, segments["place"])) < reach + segments["length"]).any(axis=0)
-    chosen = near & cable.divisible
+    chosen = near & long
     for segment in moving["segment"] - cable.first:  # What a guide, a grip or a pull holds must not move.
         chosen[max(segment - 1, 0) : max(segment + 2, 0)] = False
-    return np.where(chosen, np.ceil(segments["length"] / segments["radius"] / _LONGEST_PART), 1).astype(np.int64)
+    return np.where(chosen, np.ceil(segments["length"] / segments["radius"] / longest), 1).astype(np.int64)
 
 
 def _renumber(cables: Sequence[CableState], counts: Sequence[Counts]) -> None:

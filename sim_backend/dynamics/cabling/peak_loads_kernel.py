@@ -65,7 +65,8 @@ def _segment_of(s: Tables, part: int) -> int:
 
 @inlined
 def _span(s: Tables, segment: int) -> float:
-    return float(norm(sub(s.points[segment + 1].x, s.points[segment].x)) + s.points[segment].bow)
+    p = s.points[segment]
+    return float(norm(sub(s.points[segment + 1].x, p.x)) + p.bow + p.misfit)
 
 
 @inlined

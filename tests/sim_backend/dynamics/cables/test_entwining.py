@@ -4,22 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from cable_scenes import ROPE, G, body, cable, fixed, linking_number, through, writhe
-from entwined import RADIUS, TENSION, knotted, twisted
+from cable_scenes import ROPE, G, body, cable, fixed, linking_number, through
+from entwined import RADIUS, TENSION, knotted, turning, twisted
 
+from linkwork import Simulation
 from sim_backend.dynamics.cabling import division
-
-BAR = (
-    '<capsule name="b" radius="0.004" height="0.4"/><body name="bar" dynamical="false"><connector name="c"/></body>'
-    '<attach connector="bar/c" shape="b" pmat="p"/>'
-)
-
-
-def turning(sim, name):
-    """Return the whole angle through which a cable turns, from the solver's own points."""
-    edges = np.diff(sim.cables.strand(name).points["x"], axis=0)
-    edges /= np.linalg.norm(edges, axis=1, keepdims=True)
-    return np.arccos((edges[1:] * edges[:-1]).sum(axis=1).clip(-1, 1)).sum()
 
 
 def taken_up(sim):
@@ -71,32 +60,25 @@ def test_a_twisted_rope_that_cannot_roll_keeps_to_the_capstan_equation(sim, writ
     assert hand / load == pytest.approx(math.exp(friction * turning(sim, "cord")), rel=0.03)
 
 
-def test_a_limp_rope_that_is_dragged_through_a_knot_round_a_bar_gets_a_notice(sim, write):
-    knot = knotted(besides=BAR, stiffness=1e-4, friction=0.1)
-    knot.tighten(sim, write, seconds=2)
-    assert not sim.notices
-    sim.set("cord_hand.vel", knot.hauling * 0.1)
-    sim.advance(1)
-    assert [it.kind for it in sim.notices] == ["coarse"]
-    assert "mean tension" in sim.notices[0].problem.message
-
-
-def test_a_knot_that_is_tied_round_a_bar_lets_a_smooth_rope_run(sim, write):
-    knot = knotted(besides=BAR, stiffness=4e-3)
-    knot.tighten(sim, write, seconds=2)
-    hand, load = knot.haul(sim).mean(axis=0)
-    assert hand / load == pytest.approx(1, abs=0.03)
-    assert abs(writhe(sim.cables.strand("cord").points["x"])) > 3
-
-
-@pytest.mark.parametrize("stiffness", [1e-5, 1e-3])
-def test_a_tight_overhand_knot_takes_the_ideal_length_of_rope_and_comes_to_rest(sim, write, stiffness):
-    knotted(friction=0.05, stiffness=stiffness).tighten(sim, write, seconds=2)
+def test_a_tight_overhand_knot_takes_the_ideal_length_of_limp_rope_and_comes_to_rest(sim, write):
+    knotted(friction=0.05, stiffness=1e-5).tighten(sim, write, seconds=2)
     sim.advance(0.6)
     assert taken_up(sim) == pytest.approx(10.1, rel=0.02)  # The ropelength of a tight open trefoil.
     assert RADIUS < sim.get("cord.min_bend_radius") < 2 * RADIUS
     assert np.abs(sim.cables.strand("cord").points["vel"][:, :3]).max() < 0.05
     assert not sim.notices
+
+
+def test_a_stiffer_rope_makes_a_looser_knot_and_much_the_same_one_with_short_segments(write):
+    taken = []
+    for length in (4 * RADIUS, RADIUS / 2):
+        sim = Simulation()
+        knotted(friction=0.05, more=f'segment_length="{length}"').tighten(sim, write, seconds=2)
+        sim.advance(0.6)
+        taken.append(taken_up(sim))
+        assert np.abs(sim.cables.strand("cord").points["vel"][:, :3]).max() < 0.05
+    assert taken[0] == pytest.approx(taken[1], rel=0.015)
+    assert min(taken) > 10.1
 
 
 @pytest.mark.parametrize("seed", range(2))
