@@ -14,13 +14,14 @@ def _connector(heading):
     return f'<connector name="c" rot="{words(np.array([1 + z, -y, x, 0]) / math.sqrt(2 + 2 * z))}"/>'
 
 
-def rope(name, points, joint="ball", more=""):
+def rope(name, points, joint="ball", more="", size=None):
     """Return a rope through points, from a fixed body `NAME_hand` to a damped body `NAME_load`."""
+    section = f'size="{size}"' if size else f'radius="{RADIUS}"'
     return (
         f'<body name="{name}_hand" dynamical="false" trn="{words(points[0])}">{_connector(points[1] - points[0])}'
         f'</body><body name="{name}_load" mass="4" inertia="1000" linear_damping="6" trn="{words(points[-1])}">'
         f"{_connector(points[-1] - points[-2])}</body>"
-        f'<cable name="{name}" material="rope" radius="{RADIUS}" pmat="p" routing="path" linear_damping="1" {more}>'
+        f'<cable name="{name}" material="rope" {section} pmat="p" routing="path" linear_damping="1" {more}>'
         f'<node connector="{name}_hand/c" joint="{joint}"/>{through(points[1:-1])}'
         f'<node connector="{name}_load/c" joint="{joint}"/></cable>'
     )
@@ -84,10 +85,10 @@ def _unit(vector):
 class Entwined:
     """Some ropes, each of which a load pulls along its last leg. The one named `cord` can be hauled by its hand."""
 
-    def __init__(self, ropes, joint="ball", more="", besides="", **figures):
+    def __init__(self, ropes, joint="ball", more="", besides="", size=None, **figures):
         self.pulls = {name: _unit(points[-1] - points[-2]) for name, points in ropes.items()}
         self.hauling = _unit(ropes["cord"][0] - ropes["cord"][1])
-        self.text = scene(besides + "".join(rope(name, it, joint, more) for name, it in ropes.items()), **figures)
+        self.text = scene(besides + "".join(rope(name, it, joint, more, size) for name, it in ropes.items()), **figures)
 
     def pull(self, sim, tension):
         for name, direction in self.pulls.items():
@@ -118,8 +119,23 @@ def twisted(turns=1.5, splay=30, **more):
     return Entwined(ropes, **more)
 
 
-def hitched(size=0.03, **more):
-    return Entwined({"cord": clove_hitch(size)}, **more)
+def bight(radius):
+    """Return the points of a rope that is bent over the y axis, with both its legs running down."""
+    angles = np.linspace(-1.3, 1.3, 9)
+    arc = radius * np.column_stack([np.sin(angles), 0 * angles, np.cos(angles) - 0.4])
+    return np.vstack([arc[0] + (-0.05, 0, -0.15), arc, arc[-1] + (0.1, 0, -0.3)])
+
+
+def linked(radius, **more):
+    """Return two ropes that are bent round each other, of which the `other` is fixed at both ends."""
+    ropes = Entwined({"cord": bight(radius), "other": bight(radius)[:, [1, 0, 2]] * (1, 1, -1)}, **more)
+    ropes.text = ropes.text.replace('name="other_load" mass="4"', 'name="other_load" dynamical="false"')
+    del ropes.pulls["other"]
+    return ropes
+
+
+def hitched(inner=0.03, **more):
+    return Entwined({"cord": clove_hitch(inner)}, **more)
 
 
 def knotted(tail=0.4, **more):

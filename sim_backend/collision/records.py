@@ -73,7 +73,14 @@ CONVEX = record(
 SIMPLEX = record(apart=VEC3, on_a=VEC3, weight=REAL)
 CONTACT_POINT = record(on_a=VEC3, on_b=VEC3, normal=VEC3, gap=REAL, score=REAL)
 """The normal points from shape a to shape b, and the gap is negative where they overlap."""
-PROBE = record(share=REAL, distance=REAL, normal=VEC3, key=INT, height=REAL)
+PROBE = record(
+    share=REAL,
+    distance=REAL,
+    normal=VEC3,
+    key=INT,
+    height=REAL,
+    beside=REAL,  # If it is the nearest place in a span of a curve, the further end of that has this distance.
+)
 """How a place on a cable's segment, `share` of the way along it, stands towards a shape."""
 PEGS = 10
 ROUNDING = record(

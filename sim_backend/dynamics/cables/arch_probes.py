@@ -13,16 +13,18 @@ import math
 
 from sim_backend.collision.segments import between_segments, nearest_point, probe_segment
 from sim_backend.dynamics.cable_records import TOUCHES
-from sim_backend.dynamics.cables.centre_line import Curve, curve_of, heading, nearest_shares, place_on
+from sim_backend.dynamics.cables.curves import Curve, heading, nearest_shares, place_on, straight
 from sim_backend.dynamics.cables.touch_keys import ON_CURVE, ON_SPAN, SPANS, is_on_curve, span_key
-from sim_backend.model.pose import ZERO, Quat, Vec3
+from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import add, between, dot, norm, normalised, rotated, sub
+from sim_backend.native.vectors import add, between, clip, dot, norm, normalised, sub
 
 _SINKING, _CHORD_SINKING = 0.003, 0.4
 """A span's end may sink in by the first, in radii, so that it leaves the load to a nearest place beside it. The chord
 may by the second, and only guards against a sudden swing."""
+_MOST_DENT = 0.1
+"""The nearest place of a span follows its ends into a dent of up to this many radii."""
 _HALVINGS = 3
 
 
@@ -70,7 +72,7 @@ def _nearest_edge(s: Tables, shape: Row, near: int, curve: Curve, low: float, hi
         one, two = corners[index % 3], corners[(index + 1) % 3]
         share, along = between_segments(start, end, one, two)
         if norm(sub(between(start, end, share), between(one, two, along))) < least:
-            share, along = nearest_shares(curve, (one, sub(two, one), ZERO, ZERO), low + share * (high - low), along)
+            share, along = nearest_shares(curve, straight(one, two), low + share * (high - low), along)
             distance = norm(sub(place_on(curve, share), between(one, two, along)))
             if low < share < high and distance < least:
                 found, least = share, distance
@@ -85,20 +87,15 @@ def _list(s: Tables, count: int, key: int, share: float, away: Vec3) -> int:
 
 
 @kernel
-def probe_arch(s: Tables, segment: int, shape: Row, near: int, start: Vec3, back: Quat) -> int:
-    """List the probes of a segment's curve and of its chord, and return how many there are.
-
-    The segment starts at `start` in the shape's frame, into which `back` turns the world's.
-    """
-    p, (origin, chord, first, last) = s.points[segment], curve_of(s, segment)
-    curve = add(start, rotated(back, sub(origin, p.x))), rotated(back, chord), rotated(back, first), rotated(back, last)
+def probe_arch(s: Tables, radius: float, shape: Row, near: int, curve: Curve) -> int:
+    """List the probes of a curve, given in the shape's frame, and of its chord. Return how many there are."""
     count, nearest = probe_segment(s, shape, near, curve[0], add(curve[0], curve[1])), math.inf
     for which in range(count):
         s.probes[which].key += ON_CURVE
         nearest = min(nearest, s.probes[which].distance)
-    if not p.radius / 4 < nearest < 2 * p.radius:
+    if not radius / 4 < nearest < 2 * radius:
         return count
-    falling = _slope(s, shape, near, curve, 0.0)[0]
+    falling, before = _slope(s, shape, near, curve, 0.0)
     for span in range(SPANS):
         low, high = span / SPANS, (span + 1) / SPANS
         rising, away = _slope(s, shape, near, curve, high)
@@ -107,14 +104,22 @@ def probe_arch(s: Tables, segment: int, shape: Row, near: int, start: Vec3, back
         if falling < 0 <= rising:
             share = _nearest_share(s, shape, near, curve, low, high, falling, rising)
         else:
-            share = _nearest_edge(s, shape, near, curve, low, high, norm(away) + p.radius / 4)
+            share = _nearest_edge(s, shape, near, curve, low, high, norm(away) + radius / 4)
         if share >= 0:
             count = _list(s, count, span_key(span), share, _slope(s, shape, near, curve, share)[1])
-        falling = rising
+            s.probes[count - 1].beside = max(norm(before), norm(away))
+        falling, before = rising, away
     return count
 
 
 @inlined
-def sinking(probe: Row) -> float:
-    """Return how far one of those probes may sink in before it bears load, in radii."""
-    return _SINKING if probe.key % 3 < 2 else 0.0 if probe.key >= ON_SPAN else _CHORD_SINKING
+def sinking(probe: Row, radius: float) -> float:
+    """Return how far one of those probes may sink in before it bears load.
+
+    Where a whole span lies on a shape, its nearest place hops about. So that bears only what both its ends leave.
+    """
+    if probe.key % 3 < 2:
+        return _SINKING * radius
+    if probe.key < ON_SPAN:
+        return _CHORD_SINKING * radius
+    return clip(radius - probe.beside, 0.0, _MOST_DENT * radius)

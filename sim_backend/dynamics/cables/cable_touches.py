@@ -6,19 +6,19 @@ import math
 
 from sim_backend.collision.box_trees import overlapping
 from sim_backend.collision.segments import between_segments
-from sim_backend.dynamics.cables.centre_line import (
+from sim_backend.dynamics.cables.centre_line import curve_of, is_arched
+from sim_backend.dynamics.cables.clasp_search import STRAIGHT, are_clasped, find_clasp, resume_clasps
+from sim_backend.dynamics.cables.curves import (
     Curve,
-    curve_of,
     heading,
-    is_arched,
     lean_of,
     nearest_share,
     nearest_shares,
     place_on,
     raised_chord,
 )
-from sim_backend.dynamics.cables.clasp_search import STRAIGHT, are_clasped, find_clasp, resume_clasps
-from sim_backend.dynamics.cables.pair_rows import follow_curves, open_between, thickness
+from sim_backend.dynamics.cables.flat_touches import meet_flat
+from sim_backend.dynamics.cables.pair_rows import follow_curves, open_between
 from sim_backend.dynamics.cables.segment_rows import bend_across, sag, start_tangent
 from sim_backend.dynamics.cables.touch_keys import NEAREST, ON_POINT
 from sim_backend.dynamics.cables.wrap_search import find_cable_wrap
@@ -117,7 +117,8 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
     if same and o.place - n.place < 1.5 * (p.radius + o.radius):
         return
     clasped = are_clasped(s, mine, theirs)
-    one, two, arched = curve_of(s, mine), curve_of(s, theirs), not clasped and (is_arched(s, p) or is_arched(s, o))
+    one, two = curve_of(s, mine), curve_of(s, theirs)
+    arched = not clasped and p.round and o.round and (is_arched(s, p) or is_arched(s, o))
     if clasped:
         one, two = raised_chord(one, sag(s, mine)), raised_chord(two, sag(s, theirs))
     a, b = between_segments(one[0], add(one[0], one[1]), two[0], add(two[0], two[1]))
@@ -127,14 +128,16 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
     distance = norm(away)
     if same and distance > 0.9 * (o.place - n.place):
         return
-    if p.clear_a >= 0 and p.clear_a == o.clear_a and distance < 0.9 * (p.radius + o.radius):
+    if p.clear_a >= 0 and p.clear_a == o.clear_a and distance < 0.9 * (p.outer + o.outer):
         return  # Both run into the same body's fixings.
+    if not (p.round and o.round):
+        meet_flat(s, mine, theirs)
+        return
     if distance < 1e-9 * p.radius:
         away = cross(p.tangent, o.tangent)
         away = away if norm(away) > 1e-6 else basis(p.tangent)[1]
     normal = normalised(away)
-    near, far = thickness(p, normal), thickness(o, normal)
-    gap = distance - (near + far) * (_CORE if clasped else 1.0)
+    gap = distance - (p.radius + o.radius) * (_CORE if clasped else 1.0)
     planned = gap + dot(sub(between(p.planned, n.planned, a), between(o.planned, m.planned, b)), normal)
     if min(gap, planned) > max(p.slack, n.slack) + max(o.slack, m.slack):
         return
@@ -142,7 +145,7 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
         _meet_point(s, mine, theirs, one, two)
         _meet_point(s, theirs, mine, two, one)
     # A neighbour that is nearer speaks for it. Its own slanting plane would only trip a cable that slides by.
-    if planned > -0.25 * (near + far) and (
+    if planned > -0.25 * (p.radius + o.radius) and (
         _nearer_beyond(s, mine, a, normal) or _nearer_beyond(s, theirs, b, negated(normal))
     ):
         return
@@ -160,7 +163,7 @@ def _meet_point(s: Tables, mine: int, theirs: int, one: Curve, two: Curve) -> No
     p, o, share = s.points[mine], s.points[theirs], nearest_share(two, one[0], 0.5)
     away = sub(one[0], place_on(two, share))
     normal = normalised(away)
-    gap = norm(away) - thickness(p, normal) - thickness(o, normal)
+    gap = norm(away) - p.radius - o.radius
     if gap > p.slack + o.slack or abs(dot(normalised(heading(one, 0.0)), normal)) > _CURVED_SLANT:
         return
     if not _nearer_beyond(s, theirs, share, negated(normal)):

@@ -108,10 +108,11 @@ def _add_half_hinge(s: Tables, f: Row, body: Row, lock: Quat, side: int) -> None
     axes, error = axes_of(frame), sub(strain, f.rest[side])
     carried = control.h / (control.h + cable.last_h) if cable.weight != 1 else 0.0
     for k in range(3):
-        lag = 1 + p.lag[k // 2] / control.h
-        row = _spring(s, (1 - carried) * stiffness[k] * lag, error[k] / lag, axes[k])
+        elastic = stiffness[k] + (2 * p.trapeze * max(p.usual_tension, 0.0) / p.length if k == 2 else 0.0)
+        lag = 1 + p.lag[k // 2] / control.h * (stiffness[k] / elastic)
+        row = _spring(s, (1 - carried) * elastic * lag, error[k] / lag, axes[k])
         row.base, row.source = -carried * control.kick * f.moment[side][k], side
-        add_turn(s, row, segment, axes[k])
+        add_turn(s, row, segment, axes[k], s.points[segment].spin)
         add_body(row, body, ZERO, negated(axes[k]))
 
 
@@ -125,8 +126,8 @@ def _add_grip_turns(s: Tables, f: Row, body: Row, grip: Quat) -> None:
     axes, error = axes_of(frame), logarithm(product(inverse(frame), held))
     for k in range(3):
         row = _spring(s, 2 * f.angular_stiffness, error[k] / 2, axes[k])  # Half of this stiffness only damps.
-        add_turn(s, row, before, scale(axes[k], weight))
-        add_turn(s, row, after, scale(axes[k], 1 - weight))
+        add_turn(s, row, before, scale(axes[k], weight), s.points[before].spin)
+        add_turn(s, row, after, scale(axes[k], 1 - weight), s.points[after].spin)
         add_body(row, body, ZERO, negated(axes[k]))
 
 

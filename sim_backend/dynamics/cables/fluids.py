@@ -41,7 +41,7 @@ def add_fluids(s: Tables, cable: Row) -> None:
             )
             resistance = (p.half[1] * speed, p.half[0] * speed, skin)
             if cable.wire and control.posing:  # A long step must foresee that drag changes as a segment turns.
-                turning = control.kick * control.h * density * cable.drag * p.radius * dot(flow, flow) / p.length
+                turning = control.kick * control.h * density * cable.drag * p.outer * dot(flow, flow) / p.length
                 for at in range(p.row + 1, min(p.row + 3, len(s.rows))):
                     s.rows[at].penalty += _FORESIGHT * turning
             for count in range(5 if cable.wire else 3):

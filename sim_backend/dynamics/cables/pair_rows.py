@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from sim_backend.dynamics.cables.centre_line import (
-    Curve,
-    add_arch,
-    changed,
-    nearest_share,
-    nearest_shares,
-    place_on,
-    planned_change,
-)
+from sim_backend.dynamics.cables.centre_line import add_arch, planned_change
+from sim_backend.dynamics.cables.curves import Curve, changed, nearest_share, nearest_shares, place_on
 from sim_backend.dynamics.cables.segment_rows import add_rope
 from sim_backend.dynamics.cables.touch_keys import ON_POINT
 from sim_backend.dynamics.cables.touch_rows import judge_blow, open_touch
 from sim_backend.dynamics.constraints.rows import add_node, measure
 from sim_backend.model.pose import ZERO, Vec3
-from sim_backend.native.kernels import inlined, kernel
+from sim_backend.native.kernels import kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
-    axes_of,
     basis,
     clip,
     cross,
@@ -35,14 +27,6 @@ _MOST_DETOUR = 0.1
 """The curves that slide past a contact in a substep change its gap by no more than this share of a radius."""
 
 
-@inlined
-def thickness(p: Row, normal: Vec3) -> float:
-    if p.round:
-        return float(p.radius)
-    x, y, _ = axes_of(p.q)
-    return float(p.half[0] * abs(dot(x, normal)) + p.half[1] * abs(dot(y, normal)))
-
-
 @kernel
 def open_between(
     s: Tables, mine: int, theirs: int, clasp: int, key: int, shares: tuple[float, float], normal: Vec3, gap: float
@@ -51,14 +35,13 @@ def open_between(
     p, o, (share, abreast) = s.points[mine], s.points[theirs], shares
     touch = open_touch(s, mine, -1 - theirs, key, basis(normal), gap)
     touch.share, touch.gap, touch.clasp = share, gap, clasp
-    near, far = thickness(p, normal), thickness(o, normal)
     for at in range(touch.row, touch.row + 3):
         row = s.rows[at]
-        add_rope(s, row, mine, share, row.direction, scale(cross(p.tangent, normal), -near))
+        add_rope(s, row, mine, share, row.direction, scale(cross(p.tangent, normal), -p.rounding))
         if clasp >= 0:
             add_node(row, s.clasps[clasp].node, stacked(negated(row.direction), ZERO), o.mass)
         else:
-            add_rope(s, row, theirs, abreast, negated(row.direction), scale(cross(o.tangent, normal), far))
+            add_rope(s, row, theirs, abreast, negated(row.direction), scale(cross(o.tangent, normal), o.rounding))
     return touch
 
 

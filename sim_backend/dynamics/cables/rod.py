@@ -139,7 +139,7 @@ def begin(s: Tables, cable: Row) -> None:
         p = s.points[cable.first + index]
         store6(s.velocity, 6 * (cable.node + index), (p.vel[0], p.vel[1], p.vel[2], p.vel[3], 0.0, 0.0))
         p.known_force = _plus4(_plus4(_scale4(p.force, last), p.earlier_force, earlier), p.force_memory, memory)
-        p.trial_q, p.trial_tension = p.q, p.pull[0]
+        p.trial_q, p.trial_tension, p.trial_wound = p.q, p.pull[0], p.wound
         unwrap(control, p)
         if p.length > 0:
             edge = sub(s.points[cable.first + index + 1].x, p.x)
@@ -173,7 +173,10 @@ def widest_turn(s: Tables, island: Row, change: Table) -> float:
         for index in range(0 if cable.wire else cable.points - 1):
             node = cable.node + index
             edge = scale(sub(velocity_of(change, node + 1), velocity_of(change, node)), h)
-            most = max(most, _turn_squared(s.points[cable.first + index], edge, h * change[6 * node + 3]))
+            p, roll = s.points[cable.first + index], h * change[6 * node + 3]
+            most = max(most, _turn_squared(p, edge, roll))
+            if cable.flat and index:  # This turn would leave as great an error of its length as its twist does.
+                most = max(most, winding_rate(p) / p.length * (roll - h * change[6 * node - 3]) ** 2)
         member = s.members[member].next
     return math.sqrt(most)
 
@@ -182,9 +185,15 @@ def widest_turn(s: Tables, island: Row, change: Table) -> float:
 def pull(p: Row, rate: float) -> tuple[float, float]:
     """Return a segment's tension in the trial, and how that grows with its length. `rate` is one over the substep."""
     stiffness, viscous = p.stiffness[3] / p.length, p.lag[2] * rate
-    length = p.span + p.trial_bow
+    length = p.span + p.trial_bow + p.trial_wound
     stretch = length + p.misfit - p.length
-    return stiffness * (stretch + viscous * (length - p.start_span - p.bow)), stiffness * (1 + viscous)
+    return stiffness * (stretch + viscous * (length - p.start_span - p.bow - p.wound)), stiffness * (1 + viscous)
+
+
+@inlined
+def winding_rate(p: Row) -> float:
+    """Return the second derivative of the length of a segment's fibres by the twist of its hinge (`trapeze.py`)."""
+    return float(p.trapeze / p.length if p.hinge[0] else 0.0)
 
 
 @kernel
@@ -215,6 +224,8 @@ def move_rods(s: Tables, island: Row, change: Table, share: float, solved: bool)
             p.tangent, p.trial_q = tangent, unit(product(q, (1.0, 0.0, 0.0, roll)))
             if index:
                 p.trial_strain = logarithm(product(inverse(previous), p.trial_q))
+                if cable.flat:
+                    p.trial_wound = p.wound + winding_rate(p) * (p.trial_strain[2] ** 2 - p.strain[2] ** 2) / 2
             previous = p.trial_q
         member = s.members[member].next
     return math.sqrt(most)
@@ -309,7 +320,7 @@ def assemble(s: Tables, cable: Row) -> None:
 
 
 @inlined
-def _hinge_rows(p: Row, n: Row, axis: Vec3, near: float, far: float) -> Rows:
+def hinge_rows(p: Row, n: Row, axis: Vec3, near: float, far: float) -> Rows:
     """Return how the strain about an axis changes with the motion of the hinge's three points."""
     before, after = scale(cross(axis, p.tangent), near), scale(cross(axis, n.tangent), far)
     middle = scale(add(before, after), -1.0)
@@ -320,9 +331,9 @@ def _hinge_rows(p: Row, n: Row, axis: Vec3, near: float, far: float) -> Rows:
 def _add_hinge(s: Tables, p: Row, n: Row, node: int, acting: float) -> None:
     h, axes, near, far = s.control[0].h, axes_of(blend(p.trial_q, n.trial_q, 0.5)), 1 / p.span, 1 / n.span
     x, y, z = (
-        _hinge_rows(p, n, axes[0], near, far),
-        _hinge_rows(p, n, axes[1], near, far),
-        _hinge_rows(p, n, axes[2], near, far),
+        hinge_rows(p, n, axes[0], near, far),
+        hinge_rows(p, n, axes[1], near, far),
+        hinge_rows(p, n, axes[2], near, far),
     )
     first, second, third = (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2])
     moment = scale(_hinge_moment(n, 1 / h), -acting)
@@ -379,6 +390,7 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
         p.x, p.vel, p.q = plus(p.x, (vel[0], vel[1], vel[2]), control.h), vel, p.trial_q
         p.bow, p.easing, p.lift, p.wrap_shape = p.trial_bow, p.trial_easing, ZERO, -1
         p.clasp.on = p.groove.on = 0
+        p.wound = p.trial_wound
         ease_misfit(control, p)
         fastest = max(fastest, vel[0] ** 2 + vel[1] ** 2 + vel[2] ** 2)
         tension = acting_tension(control, cable, p, p.trial_tension)
@@ -388,6 +400,8 @@ def finish(s: Tables, cable: Row, member: Row) -> None:
         p.pull = p.trial_tension, p.pull[0], (tension - p.pull[0]) * smooth
         if 0 < index < cable.points - 1:
             p.moment, p.strain_step, p.strain = _hinge_moment(p, rate), sub(p.trial_strain, p.strain), p.trial_strain
+            if cable.flat:
+                p.moment = add(p.moment, (0.0, 0.0, p.trial_tension * winding_rate(p) * p.strain[2]))
             if min(p.hinge_yields) < math.inf:
                 p.rest = yielded(p.rest, p.strain, p.hinge, p.hinge_yields)
     cable.entwined_tension += (greatest - cable.entwined_tension) * min(control.h / _USUAL, 0.2)

@@ -64,9 +64,9 @@ def add_rope(s: Tables, row: Row, segment: int, share: float, direction: Vec3, r
 
 
 @kernel
-def add_turn(s: Tables, row: Row, segment: int, axis: Vec3) -> None:
-    """Measure a segment's angular velocity about `axis`."""
+def add_turn(s: Tables, row: Row, segment: int, axis: Vec3, inertia: float) -> None:
+    """Measure a segment's angular velocity about `axis`. `inertia` is the least that it offers to the row."""
     node, p, tangent = node_of(s, segment), s.points[segment], start_tangent(s, segment)
     sideways = scale(cross(axis, tangent), 1 / p.start_span)
-    add_node(row, node, stacked(scale(sideways, -1.0), (dot(axis, tangent), 0.0, 0.0)), p.spin)
-    add_node(row, node + 1, stacked(sideways, (0.0, 0.0, 0.0)), p.spin)
+    add_node(row, node, stacked(scale(sideways, -1.0), (dot(axis, tangent), 0.0, 0.0)), inertia)
+    add_node(row, node + 1, stacked(sideways, (0.0, 0.0, 0.0)), inertia)

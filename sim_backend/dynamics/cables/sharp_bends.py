@@ -102,7 +102,7 @@ def _sharpen_lock(s: Tables, f: Row, side: int) -> None:
     decay = _decay(p, rigidity, tension)
     kink = clip((angle - onward) / (1 - decay + 1e-300), 0.0, angle)
     wanted = angle - kink + half * _at_load(kink / half, kink, decay, rigidity, tension)
-    f.sharper[side] = _extra(f.strain[side], bend, wanted, half / min(p.half))
+    f.sharper[side] = _extra(f.strain[side], bend, wanted, half / p.radius)
 
 
 @kernel
@@ -119,7 +119,7 @@ def sharpen_bends(s: Tables, cable: Row, member: Row) -> None:
     index = member.first_fixing
     while index >= 0:
         f, index = s.fixings[index], s.next_fixing[index]
-        tightest = 1 / min(s.points[f.segment].half)
+        tightest = 1 / s.points[f.segment].radius
         for side in range(2 if f.kind == LOCK else 0):
             f.sharper[side] = ZERO
             if cable.first <= f.point - 1 + side < last:

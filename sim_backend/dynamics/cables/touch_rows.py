@@ -41,7 +41,8 @@ _DENT = 0.1
 _PINCHED, _PINCHED_DENT = 20.0, 0.008
 """An entwined cable's curve is the first times as stiff on a shape, and hardens on a cable from the second on.
 
-One contact bears a pinch, then two, then one. If the cable gave way there, its tension would ripple with that.
+The second is a share of its radius, or of its segment if that is shorter. One contact bears a pinch, then two, then
+one. If the cable gave way there, its tension would ripple with that.
 """
 _PARTING, _PARTED = 0.02, 0.1
 """A contact starts to let go when it opens at the first speed, in m/s, and has let go when faster by the second."""
@@ -76,11 +77,11 @@ def _entwined_tension(s: Tables, p: Row, other: int) -> float:
 @inlined
 def _dent(s: Tables, p: Row, other: int, key: int) -> float:
     """Return the depth at which a contact hardens. Between curves that is less, the longer they have been entwined."""
-    dent = _DENT * min(p.half)
+    dent = _DENT * p.radius
     if other >= 0 or is_on_peg(key) or not (is_arched(s, p) and is_arched(s, s.points[-1 - other])):
         return float(dent)
     lasted = _entwined_tension(s, p, other) / max(p.usual_tension, s.points[-1 - other].usual_tension, 1e-12)
-    return float(dent + (_PINCHED_DENT * p.radius - dent) * min(1.2 * lasted, 1.0))
+    return float(dent + (_PINCHED_DENT * min(p.radius, p.length) - dent) * min(1.2 * lasted, 1.0))
 
 
 @inlined
@@ -133,7 +134,7 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
         p.still_sunk, mu, hardest, gap = 1, 0.0, stiffness, -depth
     unexplained = max(0.0, -gap - elastic / stiffness)
     pressed = depth - unexplained if other < 0 else depth  # Two chords overlap where their cables have left a clasp.
-    if load > 0 and pressed > _FLATTENED * min(p.half) and not (p.sunk or cable.wire):
+    if load > 0 and pressed > _FLATTENED * p.radius and not (p.sunk or cable.wire):
         control.squashed, control.squashed_by = segment, other
     eased = min(unexplained, _EASING * min(unexplained, p.radius) + 0.002 * p.radius) * control.h / easy_step(control)
     for k in range(3):
@@ -144,7 +145,7 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
     row, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
     row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
     # A deep dent springs back, or shaking would work it deeper.
-    if parting and depth < _DENT * min(p.half) / 2 and not cable.wire:
+    if parting and depth < _DENT * p.radius / 2 and not cable.wire:
         row.fastest, row.wall = _PARTING, control.kick * elastic / _PARTED
     elif hardest > stiffness:
         row.slowest, row.wall = (depth - dent) / control.h, control.kick * control.h * (hardest - stiffness)

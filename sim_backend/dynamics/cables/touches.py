@@ -17,14 +17,16 @@ from sim_backend.dynamics.cables.cable_touches import (
     may_touch_itself,
     visit_pairs,
 )
-from sim_backend.dynamics.cables.centre_line import curve_of, is_arched, lean_of, set_control_points
+from sim_backend.dynamics.cables.centre_line import curve_of, has_curve, set_control_points
 from sim_backend.dynamics.cables.clasps import share_friction
+from sim_backend.dynamics.cables.curves import lean_of
 from sim_backend.dynamics.cables.easing import unwrap
 from sim_backend.dynamics.cables.grooves import find_grooves
 from sim_backend.dynamics.cables.peg_touches import touch_clasp, touch_support
 from sim_backend.dynamics.cables.rod import velocity_of
+from sim_backend.dynamics.cables.sections import corner_shift, half_sides, stray_of
 from sim_backend.dynamics.cables.shape_touches import touch_shape
-from sim_backend.dynamics.cables.touch_keys import NEAREST, is_on_curve
+from sim_backend.dynamics.cables.touch_keys import is_nearest, is_on_curve
 from sim_backend.dynamics.cables.touch_rows import keep_touches
 from sim_backend.dynamics.cables.wrap_search import find_clasp_wraps
 from sim_backend.dynamics.cables.wraps import open_wrap
@@ -32,7 +34,21 @@ from sim_backend.dynamics.members import first_cable
 from sim_backend.model.pose import ZERO
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import add, angular, dot, highest, linear, load6, lowest, norm, plus, plus6, scale, sub
+from sim_backend.native.vectors import (
+    add,
+    angular,
+    dot,
+    highest,
+    linear,
+    load6,
+    lowest,
+    magnitudes,
+    norm,
+    plus,
+    plus6,
+    scale,
+    sub,
+)
 
 _CURVED = 0.005
 """A segment counts as curved if it leans from its chord by more than this, in radians."""
@@ -46,6 +62,7 @@ def _plan(s: Tables, cable: Row, widening: float) -> None:
     for index in range(cable.points):
         p = s.points[cable.first + index]
         p.planned = scale(velocity_of(s.velocity, cable.node + index), control.h)
+        p.planned_q = p.trial_q
         p.slack = widening * (max(0.4 * p.radius, 1.5 * fall) + 0.05 * norm(p.planned))
         cable.least_slack, p.still_sunk = min(cable.least_slack, p.slack), 0
     set_control_points(s, cable)
@@ -53,10 +70,12 @@ def _plan(s: Tables, cable: Row, widening: float) -> None:
         p, n = s.points[cable.first + index], s.points[cable.first + index + 1]
         box, room = s.segment_boxes[cable.first_box + cable.leaves + index], p.radius + max(p.slack, n.slack)
         room += norm(p.lift)  # A bowed segment stands off its chord.
-        box.low = sub(lowest(add(p.x, lowest(p.planned, ZERO)), add(n.x, lowest(n.planned, ZERO))), (room, room, room))
-        box.high = add(
-            highest(add(p.x, highest(p.planned, ZERO)), add(n.x, highest(n.planned, ZERO))), (room, room, room)
-        )
+        extent = room, room, room
+        if not p.round:
+            (wide, high), p.stray = half_sides(p), stray_of(p, n)
+            extent = add(add(add(extent, magnitudes(wide)), magnitudes(high)), (p.stray, p.stray, p.stray))
+        box.low = sub(lowest(add(p.x, lowest(p.planned, ZERO)), add(n.x, lowest(n.planned, ZERO))), extent)
+        box.high = add(highest(add(p.x, highest(p.planned, ZERO)), add(n.x, highest(n.planned, ZERO))), extent)
     for leaf in range(cable.points - 1, cable.leaves if cable.wire else 0):
         box = s.segment_boxes[cable.first_box + cable.leaves + leaf]
         box.low, box.high = (math.inf, math.inf, math.inf), (-math.inf, -math.inf, -math.inf)
@@ -144,6 +163,8 @@ def outran_touches(s: Tables, island: Row) -> bool:
             away = plus(p.planned, velocity_of(s.velocity, cable.node + index), -control.h)
             if dot(away, away) > p.slack**2:
                 return True
+            if p.length and not p.round and corner_shift(p, p.planned_q, p.trial_q) > p.slack:
+                return True
         least, member = min(least, cable.least_slack), s.members[member].next
     for node in range(control.body_nodes):
         body, change = s.bodies[s.nodes[node].body], plus6(load6(s.velocity, 6 * node), s.nodes[node].planned, -1.0)
@@ -177,7 +198,7 @@ def record_touches(s: Tables, island: Row) -> None:
             if not (side and touch.clasp >= 0):  # Each side of a clasp has contacts of its own.
                 p.contact_force += touch.load * control.kick
             p.substep_slip = max(p.substep_slip, touch.slip)
-            if touch.other < 0 and touch.key == NEAREST and not p.entwined and is_arched(s, p):
+            if is_nearest(touch.other, touch.key) and not p.entwined and has_curve(s, p):
                 p.entwined = lean_of(curve_of(s, mine)) > _CURVED
             s.cables[p.cable].entwined |= p.entwined or is_on_curve(touch.other, touch.key)
             if touch.load > p.hardest:

@@ -50,7 +50,7 @@ The points then bear a little of the load, and so their contacts do not come and
 
 @inlined
 def clearance(p: Row, bend_radius: float) -> float:
-    return float(_CLEARANCE * bend_radius + _THICKNESS_CLEARANCE * min(p.half))
+    return float(_CLEARANCE * bend_radius + _THICKNESS_CLEARANCE * p.radius)
 
 
 @kernel
@@ -65,7 +65,7 @@ def find_wrap(
     fade = min(norm(bend) / _SLIGHT_BEND - 1, 1.0)
     if fade <= 0:
         return 0.0
-    back, thin = inverse(product(s.bodies[shape.body].q, shape.rot)), min(p.half)
+    back, thin = inverse(product(s.bodies[shape.body].q, shape.rot)), p.radius
     bend, lift, beyond = rotated(back, bend), rotated(back, p.lift), OVERHANG + min(travel / p.start_span, 1.0)
     before, after = add(between(start, end, -beyond), lift), add(between(start, end, 1 + beyond), lift)
     if not fit_rounding(s, shape, near, before, after) or fit.distance - thin > slack:
@@ -157,15 +157,15 @@ def claim(s: Tables, segment: int, support: int, distance: float, pegs: int) -> 
 def seat_wrap(s: Tables, wrap: Row, peg_radius: float, bend_radius: float, fade: float) -> None:
     """Set the radius of a wrap whose pegs are known, and how much the cable's stiffness resists its bow."""
     p, (origin, rot) = s.points[wrap.segment], support_frame(s, wrap, False)
-    beneath = clearance(p, peg_radius + min(p.half))
-    wrap.radius = peg_radius + min(p.half) - beneath
+    beneath = clearance(p, peg_radius + p.radius)
+    wrap.radius = peg_radius + p.radius - beneath
     for point in range(wrap.segment, wrap.segment + 2):  # Where the cable is dented, the way follows its points in.
         distance = nearest_side(wrap, rotated(inverse(rot), sub(s.points[point].x, origin)))[0]
         wrap.radius = min(wrap.radius, max(distance - beneath / 2, beneath))
     edges = float(wrap.count)
     if wrap.count > 2:  # The facets of a drum go on beyond the stretch that was looked at.
         edges = max(edges, 2 * p.length * (edges - 1) / norm(sub(wrap.pegs[wrap.count - 1], wrap.pegs[0])))
-    wrap.seat = 1 / (peg_radius + min(p.half)), 1 / bend_radius, edges
+    wrap.seat = 1 / (peg_radius + p.radius), 1 / bend_radius, edges
     # A cable that follows the surface is bent by it anyway. Only one that is straighter is kinked at one place.
     tension, angle, resistance = _kink(s, wrap.segment)
     wrap.stiffening = fade * clip(2 - 2 * angle * bend_radius / p.length, 0.0, 1.0) * (resistance - tension)

@@ -93,6 +93,9 @@ def open_wrap(s: Tables, wrap: Row) -> None:
     load.penalty, load.wall, load.piece, load.mass = 0.0, 0.0, WITHIN, p.mass
     push.base, push.piece, push.mass = control.kick, WITHIN, p.mass
     _measure_slip(s, wrap, touch)
+    if p.trapeze and p.hinge[0]:  # Its twist couples the point before it to the support (`trapeze.py`).
+        add_node(s.rows[touch.row + 1], rod.node_of(s, wrap.segment - 1), stacked(ZERO, ZERO), p.mass)
+        add_node(s.rows[touch.row + 2], rod.node_of(s, wrap.segment - 1), stacked(ZERO, ZERO), p.mass)
     last, earlier, memory = rod.known_weights(control, cable)
     known = plus6(plus6(scale6(p.wrenches[0], last), p.wrenches[1], earlier), p.wrenches[2], memory)
     continued = 1.0 if _goes_on(s, wrap, p.wrap_shape) else 0.0
@@ -126,7 +129,7 @@ def _measure_slip(s: Tables, wrap: Row, touch: Row) -> None:
     """Let the two rows of friction measure the mean slip of the segment's points, each along its own leg."""
     h, p, origin = s.control[0].h, s.points[wrap.segment], support_frame(s, wrap, False)[0]
     (vel, spin), roll_axis = support_motion(s, wrap), axes_of(p.q)[2]
-    rim = scale(cross(roll_axis, touch.normal), -min(p.half))
+    rim = scale(cross(roll_axis, touch.normal), -p.radius)
     for end in range(2):
         point = s.points[wrap.segment + end]
         midway = plus(sub(point.x, origin), plus(point.planned, vel, -h), 0.5)
@@ -179,7 +182,8 @@ def _measuring(s: Tables, wrap: Row, first: Vec3, last: Vec3, on_support: Vec6) 
 
 
 @inlined
-def _lengthening(s: Tables, wrap: Row) -> Row:
+def lengthening(s: Tables, wrap: Row) -> Row:
+    """Return the spare row, set to measure how fast the taut way grows."""
     return _measuring(s, wrap, negated(wrap.tangents[0]), wrap.tangents[1], scale6(_wrench(wrap), -1.0))
 
 
@@ -221,7 +225,7 @@ def assemble(s: Tables, iterations: int) -> None:
             accumulate6(s.residual, 6 * (node + end), stacked(force, ZERO), -acting if end else acting)
         # The support's row holds the tension that the last solution implied.
         spread(_measuring(s, wrap, ZERO, ZERO, _wrench(wrap)), s.residual, acting * (tension - p.trial_tension))
-        _stiffen(s, _lengthening(s, wrap), acting * control.h * slope)
+        _stiffen(s, lengthening(s, wrap), acting * control.h * slope)
         sideways = normalised(across(wrap.axis, wrap.chord))
         outward = cross(wrap.chord, sideways)
         _stiffen(s, _measuring(s, wrap, negated(sideways), sideways, stacked(ZERO, ZERO)), turning / wrap.span)
@@ -236,7 +240,7 @@ def imply_tensions(s: Tables, share: float) -> None:
     for index in range(s.control[0].wraps):
         wrap = s.wraps[index]
         tension, slope = rod.pull(s.points[wrap.segment], 1 / h)
-        change = h * share * measure(_lengthening(s, wrap), s.direction)
+        change = h * share * measure(lengthening(s, wrap), s.direction)
         wrap.tension, wrap.length = tension + slope * change, wrap.length + change
 
 
@@ -275,4 +279,4 @@ def record_wraps(s: Tables) -> None:
         depth, rot = -math.inf, support_frame(s, wrap, False)[1]
         for peg in range(wrap.count):
             depth = max(depth, wrap.radius + dot(sub(rotated(rot, wrap.pegs[peg]), wrap.levers[0]), outward))
-        p.lift = scale(outward, max(depth - _SHALLOW * min(p.half), 0.0) if wrap.taut else 0.0)
+        p.lift = scale(outward, max(depth - _SHALLOW * p.radius, 0.0) if wrap.taut else 0.0)

@@ -26,8 +26,12 @@ _ANCHORED = 100.0
 """An anchor is this many times as stiff as a segment."""
 _VISCOUS = 2.0
 """That is with its damper, at this many times the rate of steps. A load would ring on a softer anchor."""
-_FINE = 0.7
+FINE = 0.7
 """A segment of no more than this many radii is short enough for a knot that is pinched on an edge."""
+_ROUNDING = 1 / 3
+"""Between cables, a rectangle's corners have this share of its half width as their radius, or its half thickness."""
+_OF_MAKEUP = ("round", "half", "area", "radius", "outer", "core", "rounding", "stiffness", "trapeze", "lag", "yields")
+"""These fields of a point follow from its segment's material and section alone."""
 _MARGIN = 20.0
 """Long segments are divided when they come within this many radii of a twist or a knot."""
 
@@ -105,7 +109,7 @@ class CableState:
     def divisible(self, finely: bool) -> Table:
         """Which of the solver's segments are too long for a knot, or for a kink, and are neither fixed nor stated."""
         segments, fixed = self.points[:-1], self.fixings[1:][self.fixings["slides"][1:] == 0]
-        long = (segments["round"] > 0) & (segments["length"] > (_FINE if finely else SHORT) * segments["radius"])
+        long = segments["length"] > (FINE if finely else SHORT) * segments["radius"]
         for held in (fixed["segment"], fixed["point"] - 1, fixed["point"]):
             long[(held - self.first).clip(0, len(long) - 1)] = False
         return np.asarray(long & (self.cable.routing != "direct"))
@@ -114,7 +118,7 @@ class CableState:
     def finely_divided(self) -> bool:
         """Whether it has been divided for a kink. All that runs up to its knots is then divided as finely."""
         segments = self.points[:-1]
-        return bool((segments["length"] <= _FINE * segments["radius"])[self.parts.spread(self.parts.counts) > 1].any())
+        return bool((segments["length"] <= FINE * segments["radius"])[self.parts.spread(self.parts.counts) > 1].any())
 
     def place(self, fixing: Row, at: float) -> None:
         places = self.places
@@ -141,17 +145,20 @@ class CableState:
         for row, (name, section) in zip(table, kinds, strict=True):
             material, half = materials[name], (section.width / 2, section.height / 2)
             row["round"], row["half"], row["area"] = section.round, half, section.area
-            row["radius"] = half[0] if section.round else math.hypot(*half)
+            row["radius"], row["outer"] = min(half), half[0] if section.round else math.hypot(*half)
+            row["rounding"] = half[0] if section.round else min(*half, _ROUNDING * max(half))
+            row["core"] = row["half"] - row["rounding"]
             row["stiffness"], row["lag"] = (
                 material.stiffnesses(section),
                 [material.damping_in(it, section) for it in DIRECTIONS],
             )
+            row["trapeze"] = (sum(section.second_moments) - section.torsion_constant) / section.area
             row["yields"] = material.yield_bend or math.inf, material.yield_twist or math.inf
             row["squash"] = material.young_in("bend", section)
             row["mass"] = material.line_density(section)
             row["spin"] = row["mass"] * sum(section.second_moments) / section.area
         chosen, lengths = self.parts.spread(table[[kinds[kind] for kind in cable.makeup]]), segments["length"]
-        for name in ("round", "half", "area", "radius", "stiffness", "lag", "yields"):
+        for name in _OF_MAKEUP:
             segments[name], points[name][-1] = chosen[name], chosen[name][-1]
         masses = chosen["mass"] * lengths
         points["mass"] = (np.append(masses, 0.0) + np.append(0.0, masses)) / 2
@@ -160,12 +167,11 @@ class CableState:
         summary["damping"], summary["drag"] = (cable.linear_damping, cable.angular_damping), cable.drag
         summary["friction"] = surface.static_friction, surface.dynamic_friction
         summary["friction_rule"], summary["mass"] = FRICTION_RULES[surface.friction_rule], masses.sum()
-        summary["length"] = cable.rest_length
+        summary["length"], summary["flat"] = cable.rest_length, not chosen["round"].all()
         inertial, axial = masses / USUAL_STEP**2, chosen["stiffness"][:, 3]
-        segments["contact_stiffness"] = np.clip(
-            axial / chosen["half"].min(axis=1), _RIGID * inertial, _RIGID**2 * inertial
-        )
-        across = np.maximum(chosen["squash"], _SOFTEST) * math.pi * chosen["half"].min(axis=1)
+        hardest = _RIGID**2 * inertial * self.parts.spread(self.parts.counts)  # Dividing a segment must not soften it.
+        segments["contact_stiffness"] = np.clip(axial / chosen["radius"], _RIGID * inertial, hardest)
+        across = np.maximum(chosen["squash"], _SOFTEST) * math.pi * chosen["radius"]
         segments["squash"] = np.maximum(across, _RIGID * inertial)
 
         # A hinge is the halves of two segments in series.
@@ -216,7 +222,8 @@ class CableState:
     @property
     def spans(self) -> FloatArray:
         """The present length of each of the solver's segments."""
-        return np.asarray(chords(self.points["x"]) + self.points["bow"][:-1] + self.points["misfit"][:-1])
+        segments = self.points[:-1]
+        return np.asarray(chords(self.points["x"]) + segments["bow"] + segments["wound"] + segments["misfit"])
 
     @property
     def tension(self) -> FloatArray:

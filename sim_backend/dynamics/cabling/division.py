@@ -6,21 +6,22 @@ The new points lie on a smooth curve through the old ones. What that adds to a s
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from sim_backend.dynamics.cable_records import GRIP, KINKED, PULL, SHORT, TOUCH, TOUCHES
-from sim_backend.dynamics.cabling.cable_state import CableState, turn_between
+from sim_backend.dynamics.cable_records import GRIP, PULL, SHORT, TOUCH, TOUCHES
+from sim_backend.dynamics.cabling.cable_state import FINE, CableState, turn_between
 from sim_backend.dynamics.cabling.parts import Parts
 from sim_backend.model.polylines import along
 from sim_backend.model.pose import FloatArray, multiply, unit_quat
 from sim_backend.model.rotations import matrices, without_sign_flips
 from sim_backend.native.layout import Table
 
-_LONGEST_PART, _LONGEST_FINE_PART = 1.25, 0.69
-"""A part is no longer than the first, in radii, or than the second once its cable has been kinked, as on an edge."""
+_LONGEST_PART, _LONGEST_FINE_PART = 1.25, 0.99 * FINE
+"""A part is no longer than the first, in radii, or than the second where its cable is divided finely."""
 _REACH = 60.0
 """Segments are divided for this many radii each way, or as far again as they have been, so that it is seldom done."""
 MOST_SEGMENTS = 40_000
@@ -28,13 +29,23 @@ MOST_SEGMENTS = 40_000
 Counts = NDArray[np.int64]
 
 
-def divide(cables: Sequence[CableState], places: Mapping[str, Sequence[float]], fixings: Table) -> list[CableState]:
-    """Divide the long segments near some places of some cables. Return the cables that have changed.
+class Entwining(Struct, frozen=True):
+    """Where cables need shorter segments."""
+
+    places: dict[str, list[float]]
+    finely: bool
+    """Their segments are short already, and need halving."""
+
+
+def divide(cables: Sequence[CableState], found: Entwining, fixings: Table) -> list[CableState]:
+    """Divide the segments near some places of some cables. Return the cables that have changed.
 
     Their materials must then be set again, and all the cables gathered into new tables.
     """
     moving = fixings[(fixings["on"] > 0) & ((fixings["slides"] > 0) | np.isin(fixings["kind"], (GRIP, PULL)))]
-    counts = [_counts(it, places.get(it.cable.path, ()), moving) for it in cables]
+    counts = [
+        _counts(it, found.places.get(it.cable.path, ()), found.finely or it.finely_divided, moving) for it in cables
+    ]
     changed = [it for it, parts in zip(cables, counts, strict=True) if parts.max() > 1]
     if sum(it.sum() for it in counts) > MOST_SEGMENTS:
         for cable in cables:
@@ -45,11 +56,9 @@ def divide(cables: Sequence[CableState], places: Mapping[str, Sequence[float]], 
     return changed
 
 
-def _counts(cable: CableState, places: Sequence[float], moving: Table) -> Counts:
+def _counts(cable: CableState, places: Sequence[float], finely: bool, moving: Table) -> Counts:
     """Return into how many parts each of the solver's segments is to be divided."""
     segments, parts = cable.points[:-1], cable.parts
-    kinked = (np.hypot(*segments["strain"][:, :2].T) > KINKED) & np.isin(segments["place"], places)
-    finely = cable.finely_divided or bool((kinked & (segments["length"] <= SHORT * segments["radius"])).any())
     long, longest = cable.divisible(finely), _LONGEST_FINE_PART if finely else _LONGEST_PART
     reach = np.maximum(_REACH * segments["radius"], segments["length"] @ ((parts.spread(parts.counts) > 1) & ~long))
     near = (np.abs(np.subtract.outer(places, segments["place"])) < reach + segments["length"]).any(axis=0)
@@ -98,7 +107,9 @@ def _divided(cable: CableState, parts: Parts) -> Table:
     points["x"] = _curve(old, owners, shares[:, None])
     points["vel"] = along(old["vel"], old["place"], points["place"])
     cut, edges = np.flatnonzero(counts > 1), np.diff(points["x"], axis=0)
-    points["misfit"][cut] = cable.spans[owners[cut]] / counts[cut] - np.linalg.norm(edges[cut], axis=1)
+    points["wound"] /= counts
+    stretched = cable.spans[owners[cut]] / counts[cut]
+    points["misfit"][cut] = stretched - points["wound"][cut] - np.linalg.norm(edges[cut], axis=1)
     frames = without_sign_flips(old["q"][:-1])
     points["q"][cut] = _laid_along(along(frames, _middles(old), _middles(points)[cut]), edges[cut])
     bent = np.setdiff1d(np.union1d(cut, cut + 1), (0, len(points) - 1))
@@ -109,7 +120,9 @@ def _divided(cable: CableState, parts: Parts) -> Table:
         points["rest"][bent] = hinges * along(per_length, old["place"][1:-1], points["place"][bent])
     for name in ("bow", "easing", "misfit_rate", "lift", "touches", "strain_step", "sharper"):
         points[name][cut] = 0
-    points["wrap_shape"][cut], points["sunk"][cut], points["groove"]["on"][cut] = -1, 1, 0
+    points["wrap_shape"][cut], points["groove"]["on"][cut] = -1, 0
+    chorded = (old["round"] > 0) & (old["length"] > SHORT * old["radius"])  # Others have touched with their curves.
+    points["sunk"][cut] |= chorded[owners[cut]]
     points["clasp"]["on"][shares > 0] = 0
     return np.asarray(points)
 

@@ -123,7 +123,7 @@ class Grasp:
             gap = side * ((held.points_at(places[a]).mean(axis=0) - held.points_at(places[b]).mean(axis=0)) @ y)
             speeds = [self._velocity(jaw, pose.trn) for jaw in self._jaws]
             closing = side * dot(subtract(speeds[1], speeds[0]), y) > _CLOSING
-            if closing or gap < _OPENED * segments["half"][index].min():
+            if closing or gap < _OPENED * segments["radius"][index]:
                 marks = [self._pose(jaw).inverse().apply(pose.trn) for jaw in self._jaws]
                 return GripState(held.cable.path, at, frame.inverse() @ pose, (marks[0], marks[1]), side)
         return None
@@ -145,7 +145,7 @@ class Grasp:
         a, b = (back.apply(self._pose(jaw).apply(mark))[1] for jaw, mark in zip(self._jaws, hold.marks, strict=True))
         opening, slid = hold.side * (a - b), float(self._fixing["slid"])
         hold.tightest, hold.at, hold.slipping = min(hold.tightest, opening), hold.at - slid, bool(slid)
-        thin = min(self._tables["points"][self._fixing["segment"]]["half"].tolist())
+        thin = float(self._tables["points"][self._fixing["segment"]]["radius"])
         hold.open_for = (
             hold.open_for + self._timestep if not pressed and opening > hold.tightest + _OPENED * thin else 0.0
         )

@@ -66,7 +66,7 @@ def _segment_of(s: Tables, part: int) -> int:
 @inlined
 def _span(s: Tables, segment: int) -> float:
     p = s.points[segment]
-    return float(norm(sub(s.points[segment + 1].x, p.x)) + p.bow + p.misfit)
+    return float(norm(sub(s.points[segment + 1].x, p.x)) + p.bow + p.wound + p.misfit)
 
 
 @inlined

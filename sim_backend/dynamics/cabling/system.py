@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sim_backend.collision.shapes import sunk
 from sim_backend.dynamics.cabling.bedding import bed_in
 from sim_backend.dynamics.cabling.cable_state import CableState
-from sim_backend.dynamics.cabling.division import divide
+from sim_backend.dynamics.cabling.division import Entwining, divide
 from sim_backend.dynamics.cabling.equilibrium import equilibrate
 from sim_backend.dynamics.cabling.gathering import gather, renumber_shapes
 from sim_backend.dynamics.cabling.grasping import Grasp, GripState
@@ -49,7 +49,7 @@ class CablesSnapshot(Struct, frozen=True):
     displaced: dict[str, FloatArray]
     wires: dict[str, WireState]
     parts: dict[str, Parts]
-    entwined: dict[str, list[float]]
+    entwined: Entwining | None
 
 
 class _Laying:
@@ -81,8 +81,8 @@ class Cables:
         self._world, self._model = world, Model()
         self._before_reading: tuple[dict[str, Table], dict[str, FloatArray]] | None = None
         self._writes_at_reading = 0
-        self._entwined: dict[str, list[float]] = {}
-        """The last step found cables twisted or knotted at these places, where the next will divide their segments."""
+        self._entwined: Entwining | None = None
+        """The last step found this, and the next will divide the segments there."""
 
     @property
     def touchable(self) -> list[str]:
@@ -106,7 +106,7 @@ class Cables:
             for it in model.cable_materials
         }
         self.forget_reading()
-        self._model, earlier, self.strands, self._entwined = model, self.strands, {}, {}
+        self._model, earlier, self.strands, self._entwined = model, self.strands, {}, None
         start, fresh = {body.path: body.pose for body in model.bodies} if model.cables else {}, []
         for cable in model.cables:
             state = earlier.get(cable.path)
@@ -225,14 +225,15 @@ class Cables:
     def _note_entwining(self) -> None:
         control = self._tables.control
         if control["entwined"] >= 0:
-            self._entwined = {}
+            self._entwined = Entwining({}, bool(control["entwined_finely"]))
             for point in self._tables["points"][[control["entwined"], control["entwined_with"]]]:
-                self._entwined.setdefault(self._tables.strands[point["cable"]], []).append(float(point["place"]))
+                path = self._tables.strands[point["cable"]]
+                self._entwined.places.setdefault(path, []).append(float(point["place"]))
 
     def _divide(self) -> bool:
         """Divide the segments of the cables that are entwined. Return whether any were."""
-        places, self._entwined = self._entwined, {}
-        changed = divide(list(self.strands.values()), places, self._world.tables["fixings"])
+        found, self._entwined = self._entwined, None
+        changed = divide(list(self.strands.values()), found, self._world.tables["fixings"]) if found else []
         for state in changed:
             state.set_materials(self.materials, self.timestep)
             state.summary["calm"] = 0

@@ -77,7 +77,8 @@ class WireState:
         """Fill in everything that depends on its material and its radius."""
         wire, points, summary, section = self.wire, self.live, self.summary, self.wire.section
         stiffness, density = material.stiffnesses(section)[3], material.line_density(section)
-        points["round"], points["radius"], points["half"], points["area"] = 1, wire.radius, wire.radius, section.area
+        points["round"], points["area"] = 1, section.area
+        points["radius"] = points["outer"] = points["rounding"] = points["half"] = wire.radius
         points["stiffness"][:, 3], points["lag"][:, 2] = stiffness, material.damping_in("stretch", section)
         points["clear_a"] = points["clear_b"] = -1
         masses = density * points["length"][:-1]

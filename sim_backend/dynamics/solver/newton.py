@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics import inertia
-from sim_backend.dynamics.cables import clasps, fixings, rod, touches, wraps
+from sim_backend.dynamics.cables import clasps, fixings, rod, touches, trapeze, wraps
 from sim_backend.dynamics.constraints.gears import bend_gear
 from sim_backend.dynamics.constraints.joints import bend_joint
 from sim_backend.dynamics.members import first_cable
@@ -166,6 +166,7 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         _assemble(s, island)
         if control.wraps:
             wraps.assemble(s, since)
+        trapeze.assemble(s, island)
         stale = active_set.linearise_rows(s, first_fresh, cautious)
         first_fresh, since = control.rows, since + 1
         if stale or has_cables or iteration == 0:
@@ -182,6 +183,7 @@ def solve_island(s: Tables, island: Row, divisible: bool) -> int:
         for index in range(6 * control.nodes):
             s.velocity[index] += share * s.direction[index]
         if has_cables:
+            trapeze.imply_winding(s, island, share)
             wraps.imply_tensions(s, share)
             rod.move_rods(s, island, s.direction, share, True)
         active_set.take_step(s, share)

@@ -44,7 +44,7 @@ def bound_member(s: Tables, member: int) -> None:
         for index in range(cable.first, cable.first + cable.points):
             point = s.points[index]
             low, high = lowest(low, point.start), highest(high, point.start)
-            thickest = max(thickest, point.radius + norm(point.lift))  # A bowed segment stands off its chord.
+            thickest = max(thickest, point.outer + norm(point.lift))  # A bowed segment stands off its chord.
         room = (reach + thickest, reach + thickest, reach + thickest)
         cable.bounds.low, cable.bounds.high = sub(low, room), add(high, room)
         return
@@ -214,7 +214,7 @@ def _near_shape(s: Tables, cable: Row, shape: Row, reach: float) -> bool:
     for index in range(cable.first, cable.first + cable.points - 1):
         point = s.points[index]
         local = sub(rotated(back, sub(point.start, shape.start_trn)), shape.middle)
-        room = reach + point.radius + norm(sub(s.points[index + 1].start, point.start))
+        room = reach + point.outer + norm(sub(s.points[index + 1].start, point.start))
         if norm(highest(sub(magnitudes(local), shape.extent), ZERO)) < room:
             return True
     return False
@@ -226,7 +226,7 @@ def _near_cable(s: Tables, cable: Row, other: Row, reach: float) -> bool:
         point, at = s.points[index], other.first
         while at < other.first + other.points - 1:
             theirs = s.points[at]
-            spare = norm(sub(point.start, theirs.start)) - reach - point.radius - theirs.radius
+            spare = norm(sub(point.start, theirs.start)) - reach - point.outer - theirs.outer
             spare -= 1.5 * (point.length + theirs.length)
             if spare < 0:
                 return True

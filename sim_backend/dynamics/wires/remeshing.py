@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from sim_backend.dynamics.cable_records import EYE, TOUCHES, WINCH
-from sim_backend.dynamics.cables.shape_touches import MOST_WIRE_ARCH
+from sim_backend.dynamics.cables.shape_rows import MOST_WIRE_ARCH
 from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.dynamics.wires.dividing import divide, take_out
 from sim_backend.dynamics.wires.edges import seat_riders

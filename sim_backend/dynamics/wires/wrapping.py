@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from sim_backend.collision.records import HULL
 from sim_backend.collision.segments import to_primitive
-from sim_backend.dynamics.cables.shape_touches import RIDER_ARCH
+from sim_backend.dynamics.cables.shape_rows import RIDER_ARCH
 from sim_backend.dynamics.wires.dividing import divide
 from sim_backend.dynamics.wires.edges import LEAST_TENSION
 from sim_backend.dynamics.wires.masses import is_riding, point_velocity

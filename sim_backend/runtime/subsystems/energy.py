@@ -94,6 +94,7 @@ def _cable_elastic(cable: CableState) -> float:
     rates = segments["stiffness"] / segments["length"][:, None]
     twice = rates[:, 3] @ (cable.spans - segments["length"]) ** 2
     twice += (points["hinge"] * (points["strain"] - points["rest"]) ** 2).sum()
+    rates[:, 2] += segments["trapeze"] * segments["usual_tension"].clip(0) / segments["length"]
     for lock in cable.fixings[cable.fixings["kind"] == LOCK]:
         for side, strain in enumerate(lock["strain"] - lock["rest"]):
             if 0 <= (segment := lock["point"] - cable.first - 1 + side) < len(segments):

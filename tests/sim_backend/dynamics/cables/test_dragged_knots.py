@@ -61,6 +61,15 @@ def test_a_clove_hitch_that_slips_holds_back_steadily_and_a_little_more_than_a_c
     assert not sim.notices
 
 
+def test_a_knot_that_slips_with_friction_is_divided_more_finely_and_holds_back_steadily(sim, write):
+    knot = knotted(besides=post('capsule radius="0.01" height="0.6"'), stiffness=2e-5, viscosity=2e-8, friction=0.05)
+    knot.tighten(sim, write, seconds=2)
+    hand, load = knot.haul(sim, 0.15, seconds=0.4).T
+    assert sim.cables.strand("cord").parts.counts.max() > 4
+    assert (hand / load).std() < 0.015 * hand.mean() / load.mean()
+    assert not sim.notices
+
+
 def test_a_knot_is_divided_more_finely_on_an_edge_and_bends_to_its_own_radius_there(sim, write):
     hitched(0.0175, besides=BEAM, stiffness=1e-5).tighten(sim, write, seconds=2)
     assert sim.cables.strand("cord").parts.counts.max() > 4
