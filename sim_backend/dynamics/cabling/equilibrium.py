@@ -32,13 +32,16 @@ _WINDOW, _STAGNANT = 60, 1e-5
 no body and no cable's centre of mass has moved by the second times the longest length."""
 
 
-def equilibrate(tables: SolverTables, forest: Forest) -> None:
-    """Bring the tables to rest, or raise `LinkworkError` and leave them as they were."""
+def equilibrate(tables: SolverTables, forest: Forest, until_entwined: bool) -> bool:
+    """Bring the tables to rest, or raise `LinkworkError` and leave them as they were. Return whether they are at rest.
+
+    With `until_entwined`, stop short where cables need shorter segments. A knot of long ones could be pulled through.
+    """
     saved, timestep, targets = tables.saved(), float(tables.control["step"]), tables["targets"].copy()
     forces = tables["bodies"][["force", "torque"]].copy()
     search = _Search(tables, forest, timestep)
     try:
-        search.run()
+        at_rest = search.run(until_entwined)
     except LinkworkError:
         tables.restore(saved)
         tables["bodies"][["force", "torque"]] = forces
@@ -57,6 +60,7 @@ def equilibrate(tables: SolverTables, forest: Forest) -> None:
     tables["members"]["level"] = tables["members"]["patience"] = 0
     for name in ("bodies", "cables"):
         tables[name]["damping"] = saved[name]["damping"]
+    return at_rest
 
 
 class _Search:
@@ -81,7 +85,7 @@ class _Search:
         self.moving |= np.isin(self._roots, self._roots[held[self._free[held]]]) & self._free
         bodies["fixed"] = ~self.moving
 
-    def run(self) -> None:
+    def run(self, until_entwined: bool) -> bool:
         tables, axes = self._tables, self._tables["axes"]
         tables.control["posing"], tables["targets"][:, 1] = 1, 0.0
         holds = (axes["spring"] == 0) & (axes["damper"] > 0) & (axes["flim"] > 0)
@@ -94,6 +98,9 @@ class _Search:
         centres = self._centres()
         for count in range(_MOST_STEPS):
             distance, hard = self._step(step)
+            if until_entwined and tables.control["entwined"] >= 0:
+                self._stop()
+                return False
             size, gone = float(tables["cables"]["length"].max()), gone + distance
             if gone > _FALLEN * size + 10:
                 raise LinkworkError("There is no rest state: something falls or rises without end.")
@@ -120,6 +127,7 @@ class _Search:
             for _ in range(_SETTLING_STEPS):
                 self._step(step)
         self._stop()
+        return True
 
     def _centres(self) -> Table:
         """Return the centre of mass of each body, cable and wire."""

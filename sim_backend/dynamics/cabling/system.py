@@ -150,14 +150,13 @@ class Cables:
     def equilibrate(self) -> None:
         """Put the cables, the wires and the bodies that they hold at rest."""
         self._follow(0.0)
-        self._world.tables.take_up_inputs(self._world.all_pushes())
-        while True:
-            equilibrate(self._world.tables, self._world.forest)
+        at_rest, divided = False, True
+        while divided or not at_rest:
+            self._world.tables.take_up_inputs(self._world.all_pushes())
+            at_rest = equilibrate(self._world.tables, self._world.forest, until_entwined=divided)
             self._world.take_up_tables()
             self._note_entwining()
-            if not self._divide():
-                break
-            self._world.tables.take_up_inputs(self._world.all_pushes())
+            divided = self._divide()
         self._world.writes += 1
 
     def rewire(self, wires: Sequence[WireState]) -> None:

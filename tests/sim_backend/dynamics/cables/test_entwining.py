@@ -162,8 +162,9 @@ def test_a_run_repeats_bit_for_bit_from_before_and_after_its_cables_are_divided(
     assert len(sim.cables.strand("a").points) == runs[0][0]
 
 
-def test_a_knot_is_brought_to_rest_in_its_true_shape(sim, write):
-    knot = knotted(friction=0.1)
+@pytest.mark.parametrize("friction", [0, 0.05, 0.1])
+def test_a_knot_is_brought_to_rest_in_its_true_shape(sim, write, friction):
+    knot = knotted(friction=friction)
     sim.load(write("s.xml", knot.text))
     knot.pull(sim, TENSION)
     sim.command("equilibrate")
