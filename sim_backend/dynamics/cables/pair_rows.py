@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from sim_backend.dynamics.cables.centre_line import add_arch, planned_change
 from sim_backend.dynamics.cables.curves import Curve, changed, nearest_share, nearest_shares, place_on
-from sim_backend.dynamics.cables.segment_rows import add_rope
+from sim_backend.dynamics.cables.segment_rows import add_rope, start_tangent
 from sim_backend.dynamics.cables.touch_keys import ON_POINT
 from sim_backend.dynamics.cables.touch_rows import judge_blow, open_touch
 from sim_backend.dynamics.constraints.rows import add_node, measure
 from sim_backend.model.pose import ZERO, Vec3
-from sim_backend.native.kernels import kernel
+from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
+    add,
     basis,
     clip,
     cross,
     dot,
+    linear,
     negated,
     norm,
+    plus,
     scale,
     stacked,
     sub,
@@ -25,6 +28,36 @@ from sim_backend.native.vectors import (
 
 _MOST_DETOUR = 0.1
 """The curves that slide past a contact in a substep change its gap by no more than this share of a radius."""
+
+
+@inlined
+def _spin(s: Tables, segment: int) -> Vec3:
+    """Return a segment's angular velocity in the last substep. A wire does not roll."""
+    p, n, tangent = s.points[segment], s.points[segment + 1], start_tangent(s, segment)
+    swing = cross(tangent, (n.vel[0] - p.vel[0], n.vel[1] - p.vel[1], n.vel[2] - p.vel[2]))
+    return plus(scale(swing, 1 / p.start_span), tangent, 0.0 if s.cables[p.cable].wire else p.vel[3])
+
+
+@kernel
+def discount_shared_spin(s: Tables, touch: Row) -> None:
+    """Keep a contact's friction from counting the spin that its two segments share, as on a reel, as a slip.
+
+    Friction acts along each cable's centre line, and the outer of two that turn as one body moves the faster. Call this
+    once the rows are whole.
+    """
+    one, two, origin = _spin(s, touch.segment), _spin(s, -1 - touch.other), s.points[touch.segment].x
+    unlike = norm(sub(one, two)) / (norm(add(one, two)) + 1e-300)
+    shared = scale(add(one, two), (1 - min(unlike, 1.0) ** 4) / 2)  # It is their mean if alike, and 0 if one is still.
+    first, second = s.cables[s.points[touch.segment].cable], s.cables[s.points[-1 - touch.other].cable]
+    for at in range(touch.row + 1, touch.row + 3):
+        row = s.rows[at]
+        for slot in range(row.count):
+            node, slopes = row.nodes[slot], row.jacobian[slot]
+            cable = first if 0 <= node - first.node < first.points else second
+            index = cable.first + node - cable.node
+            p = s.points[index]
+            roll = dot(shared, start_tangent(s, index)) if slopes[3] and not cable.wire else 0.0
+            row.curve -= dot(linear(slopes), cross(shared, sub(p.x, origin))) + slopes[3] * roll
 
 
 @kernel

@@ -6,7 +6,7 @@ import math
 
 from sim_backend.dynamics.cables.centre_line import add_arch
 from sim_backend.dynamics.cables.curves import MovingCurve
-from sim_backend.dynamics.cables.pair_rows import open_between
+from sim_backend.dynamics.cables.pair_rows import discount_shared_spin, open_between
 from sim_backend.dynamics.cables.sections import Rail, add_arm, corner_rail
 from sim_backend.dynamics.cables.segment_rows import start_tangent
 from sim_backend.dynamics.cables.sweeps import (
@@ -145,6 +145,7 @@ def _open(s: Tables, mine: int, theirs: int, rail: Rail, kind: int, met: Meeting
         add_arm(s, row, mine, shares[0], arm, row.direction)
         add_arch(s, row, theirs, shares[1], negated(row.direction))
         add_arm(s, row, theirs, shares[1], other_arm, negated(row.direction))
+    discount_shared_spin(s, touch)
     if not pierced:
         s.rows[touch.row].curve = opening / h - measure(s.rows[touch.row], s.velocity)
     judge_blow(s, touch, opening / h, min(p.usual_tension, o.usual_tension))

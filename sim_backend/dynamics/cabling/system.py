@@ -239,6 +239,8 @@ class Cables:
         if changed:
             self._world.attach(self)
             bed_in(self._world.tables, changed, self._world.displaced)
+        for state in changed:
+            state.keep_flat_misfits()
         return bool(changed)
 
     def _follow(self, least: float) -> None:

@@ -77,7 +77,7 @@ def test_a_strap_slides_along_another_against_the_friction_of_its_weight(run, sp
         assert -pull == pytest.approx(FRICTION * (sim.get("over.mass") * G + lift), rel=0.02)
 
 
-def test_a_strap_winds_on_a_reel_in_layers_of_its_thickness(run):
+def test_a_strap_winds_on_a_reel_in_layers_of_its_thickness_that_do_not_tighten(run):
     radius, down, wide = 0.02 + THICKNESS / 2, (0, 0, -1), (0, 1, 0)
     reel = (
         '<cylinder name="drum" radius="0.02" height="0.1"/><body name="reel" dynamical="false" trn="0 0 1">'
@@ -93,6 +93,8 @@ def test_a_strap_winds_on_a_reel_in_layers_of_its_thickness(run):
     layers = np.interp(np.pi * np.array([1, 3, 5]), np.unwrap(np.arctan2(-z, x)), np.hypot(x, z) - 0.02) / THICKNESS
     assert layers == pytest.approx([0.5, 1.5, 2.5], abs=0.12)
     assert np.abs(y).max() < WIDTH / 10
+    # Damping adds a little to the load. Where a layer bridges the step at the strap's end, those above it add more.
+    assert np.median(np.abs(sim.get("tape.tension"))) < 1.3 * G
     assert not sim.notices
 
 
