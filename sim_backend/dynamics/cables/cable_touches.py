@@ -152,7 +152,8 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
     touch = open_between(s, mine, theirs, -1, NEAREST, (a, b), normal, gap)
     if arched:
         follow_curves(s, touch, one, two, b)
-    discount_shared_spin(s, touch)
+    else:  # The short segments of a knot quiver, and their spin would feed that through friction.
+        discount_shared_spin(s, touch)
 
 
 @kernel
@@ -168,6 +169,4 @@ def _meet_point(s: Tables, mine: int, theirs: int, one: Curve, two: Curve) -> No
     if gap > p.slack + o.slack or abs(dot(normalised(heading(one, 0.0)), normal)) > _CURVED_SLANT:
         return
     if not _nearer_beyond(s, theirs, share, negated(normal)):
-        touch = open_between(s, mine, theirs, -1, ON_POINT, (0.0, share), normal, gap)
-        follow_curves(s, touch, one, two, share)
-        discount_shared_spin(s, touch)
+        follow_curves(s, open_between(s, mine, theirs, -1, ON_POINT, (0.0, share), normal, gap), one, two, share)
