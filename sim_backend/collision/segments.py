@@ -200,8 +200,8 @@ def nearest_point(s: Tables, shape: Row, near: int, point: Vec3) -> Vec3:
 
 
 @kernel
-def probe_again(s: Tables, shape: Row, near: int, point: Vec3, normal: Vec3) -> tuple[float, Vec3]:
-    """Return a point's distance and direction from the surface that faces about along `normal`, or else infinity."""
+def probe_facing(s: Tables, shape: Row, near: int, point: Vec3, normal: Vec3) -> tuple[float, Vec3]:
+    """Return a point's distance and direction from a shape. A mesh counts only where it faces along `normal`."""
     if shape.kind < HULL:
         least, direction = to_primitive(shape.kind, shape.size, point)
     else:
@@ -213,4 +213,11 @@ def probe_again(s: Tables, shape: Row, near: int, point: Vec3, normal: Vec3) -> 
             distance = norm(away)
             if distance < least and dot(away, normal) > 0.5 * distance:
                 least, direction = distance, scale(away, 1 / distance)
+    return least, direction
+
+
+@inlined
+def probe_again(s: Tables, shape: Row, near: int, point: Vec3, normal: Vec3) -> tuple[float, Vec3]:
+    """Return a point's distance and direction from the surface that faces about along `normal`, or else infinity."""
+    least, direction = probe_facing(s, shape, near, point, normal)
     return least if dot(direction, normal) > _SAME_SIDE else math.inf, direction

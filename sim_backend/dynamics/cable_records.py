@@ -96,6 +96,7 @@ POINT = record(
     easing=REAL,  # The part of it that no motion accounts for is being taken up at this speed.
     misfit=REAL,  # Since it was divided, its segment counts as this much longer still, which fades at this rate.
     misfit_rate=REAL,
+    lasting_misfit=REAL,  # It fades to this (`cabling/bedding.py`).
     wound=REAL,  # Twist has made its segment's fibres this much longer since it was laid (`trapeze.py`).
     usual_tension=REAL,  # This is its segment's mean tension of late.
     lift=VEC3,  # Its chord cuts so deep that the shape is looked for from this far outside it.

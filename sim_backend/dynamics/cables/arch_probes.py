@@ -2,6 +2,8 @@
 
 A cable that is pinched so is bent towards the shape here and away from it there. Wraps and chords would hand it to and
 fro, and it would knock at each change. So all its short segments then touch that body as they touch each other.
+They do so from the start on a body that the cable is fixed to, which may be a drum. A later change would stretch the
+turns that friction holds there.
 
 A curve is probed at the ends of a few spans, and at the nearest place within each. So it finds each of several edges,
 and a new nearest place is never much nearer than a probe that was there before.
@@ -14,7 +16,9 @@ import math
 from sim_backend.collision.segments import between_segments, nearest_point, probe_segment
 from sim_backend.dynamics.cable_records import TOUCHES
 from sim_backend.dynamics.cables.curves import Curve, heading, nearest_shares, place_on, straight
+from sim_backend.dynamics.cables.rod import is_taut
 from sim_backend.dynamics.cables.touch_keys import ON_CURVE, ON_SPAN, SPANS, is_on_curve, span_key
+from sim_backend.dynamics.cables.touch_rows import DENT
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -23,14 +27,16 @@ from sim_backend.native.vectors import add, between, clip, dot, norm, normalised
 _SINKING, _CHORD_SINKING = 0.003, 0.4
 """A span's end may sink in by the first, in radii, so that it leaves the load to a nearest place beside it. The chord
 may by the second, and only guards against a sudden swing."""
-_MOST_DENT = 0.1
-"""The nearest place of a span follows its ends into a dent of up to this many radii."""
 _HALVINGS = 3
 
 
 @kernel
-def is_pinched_on(s: Tables, cable: Row, body: int) -> bool:
-    """Whether a cable has been pressed on a body by a twist or a knot, and has borne on it ever since."""
+def touches_with_curves(s: Tables, cable: Row, body: int) -> bool:
+    """Whether a cable is taut and fixed to a body, or was pinched on it and has borne on it ever since."""
+    anchors = cable.fixings - 1 if is_taut(cable, cable.peak_tension) else 0
+    for index in range(cable.first_fixing + 1, cable.first_fixing + 1 + anchors):
+        if s.fixings[index].body == body and not s.fixings[index].slides:
+            return True
     for segment in range(cable.first, cable.first + cable.points - 1 if cable.entwined else 0):
         for index in range(TOUCHES * segment, TOUCHES * segment + s.points[segment].touches):
             touch = s.touches[index]
@@ -122,4 +128,4 @@ def sinking(probe: Row, radius: float) -> float:
         return _SINKING * radius
     if probe.key < ON_SPAN:
         return _CHORD_SINKING * radius
-    return clip(radius - probe.beside, 0.0, _MOST_DENT * radius)
+    return clip(radius - probe.beside, 0.0, DENT * radius)

@@ -18,7 +18,7 @@ from sim_backend.dynamics.cables.curves import (
     raised_chord,
 )
 from sim_backend.dynamics.cables.flat_touches import meet_flat
-from sim_backend.dynamics.cables.pair_rows import discount_shared_spin, follow_curves, open_between
+from sim_backend.dynamics.cables.pair_rows import follow_curves, open_between
 from sim_backend.dynamics.cables.segment_rows import bend_across, sag, start_tangent
 from sim_backend.dynamics.cables.touch_keys import NEAREST, ON_POINT
 from sim_backend.dynamics.cables.wrap_search import find_cable_wrap
@@ -149,11 +149,9 @@ def _meet(s: Tables, mine: int, theirs: int) -> None:
         _nearer_beyond(s, mine, a, normal) or _nearer_beyond(s, theirs, b, negated(normal))
     ):
         return
-    touch = open_between(s, mine, theirs, -1, NEAREST, (a, b), normal, gap)
+    touch = open_between(s, mine, theirs, NEAREST, (a, b), arched, (place_on(one, a), place_on(two, b)), normal, gap)
     if arched:
         follow_curves(s, touch, one, two, b)
-    else:  # The short segments of a knot quiver, and their spin would feed that through friction.
-        discount_shared_spin(s, touch)
 
 
 @kernel
@@ -169,4 +167,5 @@ def _meet_point(s: Tables, mine: int, theirs: int, one: Curve, two: Curve) -> No
     if gap > p.slack + o.slack or abs(dot(normalised(heading(one, 0.0)), normal)) > _CURVED_SLANT:
         return
     if not _nearer_beyond(s, theirs, share, negated(normal)):
-        follow_curves(s, open_between(s, mine, theirs, -1, ON_POINT, (0.0, share), normal, gap), one, two, share)
+        touch = open_between(s, mine, theirs, ON_POINT, (0.0, share), True, (one[0], place_on(two, share)), normal, gap)
+        follow_curves(s, touch, one, two, share)

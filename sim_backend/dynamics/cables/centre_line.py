@@ -11,13 +11,13 @@ curve the length of the segments.
 from __future__ import annotations
 
 from sim_backend.dynamics.cable_records import SHORT
-from sim_backend.dynamics.cables.curves import Curve
+from sim_backend.dynamics.cables.curves import Curve, place_on
 from sim_backend.dynamics.cables.rod import node_of
 from sim_backend.dynamics.constraints.rows import add_node
 from sim_backend.model.pose import ZERO, Quat, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import add, plus, scale, stacked, sub
+from sim_backend.native.vectors import add, dot, plus, scale, stacked, sub
 
 _INSET = 0.42
 """A curve's ends lie inside the bend by this share of their leans, which is the variance of its weights.
@@ -25,9 +25,12 @@ _INSET = 0.42
 With this one, a taut string gives way as far to a load that is at a point as to one between two. With any other, a
 cable that runs through a pinch is drawn to one or the other, and its tension ripples.
 """
-_OUTSET = 0.376
-"""Control points stand out by half this share of a point's second difference. The curve is then as long as the segments
-where they turn by half a radian, as in a tight knot, and within 0.15% of that where they turn by less."""
+_OUTSET, _OUTSET_GROWTH, _MOST_OUTSET = 0.3367, 0.17, 0.376
+"""Control points stand out by half the first share of a point's second difference.
+
+That share grows by the second times the square of the turn at a point, up to the third. The curve is then as long as
+the segments, within 0.01%, up to the half a radian by which they turn in a tight knot.
+"""
 
 
 @inlined
@@ -64,8 +67,9 @@ def _through(leaning: Quat, before: Vec3, start: Vec3, end: Vec3, after: Vec3) -
 
 
 @inlined
-def _set_out(before: Vec3, here: Vec3, after: Vec3, weights: tuple[float, float]) -> Vec3:
-    return plus(plus(here, sub(here, before), weights[0]), sub(here, after), weights[1])
+def _kink(before: Vec3, here: Vec3, after: Vec3, behind: float, ahead: float) -> Vec3:
+    """Return the slope up to a point less that on from it, which points out of the bend."""
+    return plus(scale(sub(here, before), 1 / behind), sub(here, after), 1 / ahead)
 
 
 @kernel
@@ -81,9 +85,11 @@ def set_control_points(s: Tables, cable: Row) -> None:
         if cable.first < index < last and has_curve(s, p) and has_curve(s, s.points[index - 1]):
             before, after = s.points[max(index - 2, cable.first)], s.points[min(index + 2, last)]
             behind, ahead = p.place - before.place, after.place - p.place
-            outset = _OUTSET * p.length * s.points[index - 1].length / (behind + ahead)
-            p.control = _set_out(before.x, p.x, after.x, (outset / behind, outset / ahead))
-            p.planned_control = _set_out(before.planned, p.planned, after.planned, (outset / behind, outset / ahead))
+            lengths, kink = p.length * s.points[index - 1].length, _kink(before.x, p.x, after.x, behind, ahead)
+            turn_squared = 4 * lengths * dot(kink, kink) / (behind + ahead) ** 2
+            outset = min(_OUTSET + _OUTSET_GROWTH * turn_squared, _MOST_OUTSET) * lengths / (behind + ahead)
+            p.control = plus(p.x, kink, outset)
+            p.planned_control = plus(p.planned, _kink(before.planned, p.planned, after.planned, behind, ahead), outset)
 
 
 @kernel
@@ -100,6 +106,14 @@ def planned_change(s: Tables, segment: int) -> Curve:
     leaning, start, end = leaning_of(s, segment), s.points[segment], s.points[segment + 1]
     before, after = s.points[segment - (leaning[0] > 0)], s.points[segment + 1 + (leaning[2] > 0)]
     return _through(leaning, before.planned_control, start.planned_control, end.planned_control, after.planned_control)
+
+
+@kernel
+def measured_place(s: Tables, segment: int, share: float) -> Vec3:
+    """Return the place whose motion `add_arch` measures. It is on the cubic of the points, a hair inside the curve."""
+    leaning, start, end = leaning_of(s, segment), s.points[segment], s.points[segment + 1]
+    before, after = s.points[segment - (leaning[0] > 0)], s.points[segment + 1 + (leaning[2] > 0)]
+    return place_on(_through(leaning, before.x, start.x, end.x, after.x), share)
 
 
 @kernel

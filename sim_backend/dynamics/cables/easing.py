@@ -34,9 +34,11 @@ def ease_bow(control: Row, p: Row, unexplained: float) -> float:
 @inlined
 def ease_misfit(control: Row, p: Row) -> None:
     """Let the misfit that dividing a segment left fade too slowly to shake a load."""
-    if p.misfit:
-        p.misfit_rate = _fading_rate(control.h, _SLOWLY, p.misfit, p.misfit_rate)
-        p.misfit = p.misfit + control.h * p.misfit_rate if abs(p.misfit) + abs(p.misfit_rate) > _NO_BOW else 0.0
+    left = p.misfit - p.lasting_misfit
+    if left:
+        p.misfit_rate = _fading_rate(control.h, _SLOWLY, left, p.misfit_rate)
+        fading = abs(left) + abs(p.misfit_rate) > _NO_BOW
+        p.misfit = p.misfit + control.h * p.misfit_rate if fading else p.lasting_misfit
 
 
 @inlined

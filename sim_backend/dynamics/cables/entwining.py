@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.cable_records import KINKED, TAUT
+from sim_backend.dynamics.cable_records import KINKED
 from sim_backend.dynamics.cables.centre_line import is_arched
 from sim_backend.dynamics.cables.clasp_search import are_clasped
+from sim_backend.dynamics.cables.rod import is_taut
 from sim_backend.dynamics.cables.segment_rows import bend_across
 from sim_backend.dynamics.cables.touch_keys import is_nearest, is_on_curve
-from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
@@ -121,7 +121,7 @@ def _wrapping(s: Tables, touch: Row) -> float:
 @inlined
 def _is_taut(s: Tables, segment: int) -> bool:
     p = s.points[segment]
-    return bool(p.pull[0] > TAUT * ROUGH_GRAVITY * s.cables[p.cable].mass)
+    return is_taut(s.cables[p.cable], p.pull[0])
 
 
 @inlined
@@ -150,7 +150,7 @@ def _find_pinches(s: Tables, first_cable: Row) -> None:
         touch = s.found_touches[index // 2]
         other = -1 - touch.other if touch.other < 0 else touch.segment
         segment, other = (other, touch.segment) if index % 2 else (touch.segment, other)
-        if not _may_halve(s, touch, segment):
+        if (index % 2 and touch.other >= 0) or not _may_halve(s, touch, segment):
             continue
         p = s.points[segment]
         turn, slip = math.sqrt(p.strain[0] ** 2 + p.strain[1] ** 2), touch.slip / p.outer

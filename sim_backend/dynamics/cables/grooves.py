@@ -12,7 +12,10 @@ from sim_backend.collision.box_trees import overlapping
 from sim_backend.collision.records import HULL
 from sim_backend.collision.segments import probe_point, share_abreast
 from sim_backend.dynamics.cable_records import TOUCHES
-from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, start_tangent
+from sim_backend.dynamics.cables.arch_probes import touches_with_curves
+from sim_backend.dynamics.cables.centre_line import is_arched
+from sim_backend.dynamics.cables.segment_rows import bend_across, could_fold, passes_through, start_tangent
+from sim_backend.dynamics.cables.touch_keys import is_on_curve
 from sim_backend.dynamics.cables.wrap_search import ASKEW, claim, seat_wrap
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -115,7 +118,8 @@ def _hardest_touch(s: Tables, segment: int, axis: Vec3) -> int:
     for index in range(TOUCHES * segment, TOUCHES * segment + p.touches):
         touch = s.touches[index]
         unwrapped = p.wrap_shape == -1 or abs(dot(touch.normal, axis)) > ASKEW
-        if touch.other >= 0 and unwrapped and dot(touch.normal, outward) > _LEVEL:
+        on_chord = touch.other >= 0 and not is_on_curve(touch.other, touch.key)
+        if on_chord and unwrapped and dot(touch.normal, outward) > _LEVEL:
             hardest = index if hardest < 0 or touch.load > s.touches[hardest].load else hardest
     return hardest
 
@@ -189,9 +193,12 @@ def _find_groove(s: Tables, member: Row, segment: int, known: int) -> None:
         place = between(p.x, s.points[segment + 1].x, s.touches[touch].share)
         if not _fit(s, groove, member, s.touches[touch].body, segment, place, axis):
             return
+    body = s.shapes[groove.shape].body
+    if passes_through(p, body) or (is_arched(s, p) and touches_with_curves(s, s.cables[p.cable], body)):
+        return
     wrap, radius = claim(s, segment, groove.shape, -math.inf, 1), norm(sub(groove.seat, groove.centre))
     copy_groove(groove, wrap.groove)
-    heading = rotated(inverse(s.bodies[s.shapes[groove.shape].body].q), chord)
+    heading = rotated(inverse(s.bodies[body].q), chord)
     wrap.pegs[0], wrap.direction, wrap.outward = groove.centre, groove.axis, normalised(cross(heading, groove.axis))
     seat_wrap(s, wrap, radius - p.radius, radius, 1.0)
 

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.cables.centre_line import add_arch
-from sim_backend.dynamics.cables.curves import MovingCurve
-from sim_backend.dynamics.cables.pair_rows import discount_shared_spin, open_between
-from sim_backend.dynamics.cables.sections import Rail, add_arm, corner_rail
+from sim_backend.dynamics.cables.curves import Curve, MovingCurve, place_on
+from sim_backend.dynamics.cables.pair_rows import open_between
+from sim_backend.dynamics.cables.sections import Rail
 from sim_backend.dynamics.cables.segment_rows import start_tangent
 from sim_backend.dynamics.cables.sweeps import (
     Meeting,
     MovingSweep,
     Range,
+    Sweep,
     advance,
     least_distance,
+    line_of,
     nearest_meeting,
     planned_motion,
 )
 from sim_backend.dynamics.cables.touch_keys import DIP, FIRST_POINT, rail_key
-from sim_backend.dynamics.cables.touch_rows import judge_blow
+from sim_backend.dynamics.cables.touch_rows import DENT, judge_blow
 from sim_backend.dynamics.constraints.rows import measure
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
@@ -30,7 +31,6 @@ from sim_backend.native.vectors import (
     clip,
     cross,
     dot,
-    negated,
     norm,
     normalised,
     scale,
@@ -42,8 +42,6 @@ _JOINT, _OVERLAP = -0.02, 0.004
 rounding error, it also makes those within the second of that share, or of the next segment's, if no other has."""
 HIT, _PIERCED = 0.7, 0.05
 """Two cores hit each other within the first share of their roundings, and within the second their normal is lost."""
-_MOST_DENT = 0.1
-"""A contact follows its neighbours into a dent of up to this share of the cable's half thickness."""
 _CROSSING = 0.1
 """Two segments cross, and do not run along each other, if the sine between them is more than this."""
 
@@ -93,8 +91,8 @@ def follow_meeting(
     opening = norm(later[2]) - distance
     if passed < 1 or norm(later[2]) < HIT * apart:
         met, (distance, opening) = later, _before_hit(curve, core, later, passed, min(distance, apart))
-    dent = clip(apart - beside, 0.0, _MOST_DENT * min(p.radius, o.radius))
-    _open(s, mine, theirs, rail, kind, met, distance - apart + dent, opening)
+    dent = clip(apart - beside, 0.0, DENT * min(p.radius, o.radius))
+    _open(s, mine, theirs, rail_key(rail[0], kind), curve[0], core[0], met, distance - apart + dent, opening)
 
 
 @kernel
@@ -105,7 +103,7 @@ def guard_against_hit(s: Tables, mine: int, theirs: int, rail: Rail, curve: Movi
     passed, met = advance(curve, whole, core, whole, first, HIT * apart, False)
     if passed < 1 or norm(met[2]) < HIT * apart:
         distance, opening = _before_hit(curve, core, met, passed, min(norm(first[2]), apart))
-        _open(s, mine, theirs, rail, DIP, met, distance - apart, opening)
+        _open(s, mine, theirs, rail_key(rail[0], DIP), curve[0], core[0], met, distance - apart, opening)
 
 
 @inlined
@@ -130,22 +128,16 @@ def _way_out(s: Tables, mine: int, theirs: int) -> Vec3:
 
 
 @kernel
-def _open(s: Tables, mine: int, theirs: int, rail: Rail, kind: int, met: Meeting, gap: float, opening: float) -> None:
+def _open(
+    s: Tables, mine: int, theirs: int, key: int, curve: Curve, core: Sweep, met: Meeting, gap: float, opening: float
+) -> None:
     """Add the rows of a rail's contact, whose gap is planned to grow by `opening`."""
     p, o, h = s.points[mine], s.points[theirs], s.control[0].h
     pierced = norm(met[2]) < _PIERCED * (p.rounding + o.rounding)
-    normal, (number, x, y) = _way_out(s, mine, theirs) if pierced else normalised(met[2]), rail
-    _, other_x, other_y = corner_rail(kind) if kind < DIP else (kind, met[1][1], met[1][2])
-    arm, other_arm = (x * p.core[0], y * p.core[1], 0.0), (other_x * o.core[0], other_y * o.core[1], 0.0)
-    shares = clip(met[0], 0.0, 1.0), clip(met[1][0], 0.0, 1.0)
-    touch = open_between(s, mine, theirs, -1, rail_key(number, kind), shares, normal, gap)
-    for at in range(touch.row, touch.row + 3):
-        row = s.rows[at]
-        add_arch(s, row, mine, shares[0], row.direction)
-        add_arm(s, row, mine, shares[0], arm, row.direction)
-        add_arch(s, row, theirs, shares[1], negated(row.direction))
-        add_arm(s, row, theirs, shares[1], other_arm, negated(row.direction))
-    discount_shared_spin(s, touch)
+    normal, (along, x, y) = _way_out(s, mine, theirs) if pierced else normalised(met[2]), met[1]
+    shares = clip(met[0], 0.0, 1.0), clip(along, 0.0, 1.0)
+    places = place_on(curve, shares[0]), place_on(line_of(core, x, y), shares[1])
+    touch = open_between(s, mine, theirs, key, shares, True, places, normal, gap)
     if not pierced:
         s.rows[touch.row].curve = opening / h - measure(s.rows[touch.row], s.velocity)
     judge_blow(s, touch, opening / h, min(p.usual_tension, o.usual_tension))

@@ -13,9 +13,11 @@ from __future__ import annotations
 
 import math
 
+from sim_backend.dynamics.cable_records import TAUT
 from sim_backend.dynamics.cables.easing import ease_misfit, unwrap
 from sim_backend.dynamics.inertia import decay_over
 from sim_backend.dynamics.members import first_cable
+from sim_backend.dynamics.records import ROUGH_GRAVITY
 from sim_backend.dynamics.sparse.factor import block_between
 from sim_backend.dynamics.sparse.ordering import note_edge
 from sim_backend.model.pose import ZERO, Quat, Vec3
@@ -42,6 +44,9 @@ _BETA, _MU = 1 / 3, 1 / 4
 _ENTWINED_BETA = 1.1
 """A contact's normal is taken at the start of the substep. Where cables are curved round each other, its turning is as
 stiff as the rod, and the scheme is stable only while that is less than 4β / (1 + μ) − 1 times as stiff."""
+_ENTWINED_EULER = 0.01
+"""That scheme has this share of backward Euler too. Its second difference gives a light knot hundreds of times its own
+inertia against spinning, and so one on swivels would otherwise keep any spin that the errors of a jolt left."""
 _CALM_SUBSTEPS = 3
 """The second-order scheme starts once the tension has been smooth for this many substeps."""
 _SUDDEN = 0.3
@@ -93,7 +98,8 @@ def known_weights(control: Row, cable: Row) -> Vec3:
     if cable.weight == 1:
         return ZERO
     ratio = control.h / cable.last_h
-    return 1 - cable.weight * (1 + ratio), cable.weight * ratio, _MU * min(1.0, ratio * ratio)
+    earlier = (_BETA if cable.weight == _BETA else _ENTWINED_BETA) * ratio
+    return 1 - cable.weight - earlier, earlier, _MU * min(1.0, ratio * ratio)
 
 
 @inlined
@@ -107,9 +113,14 @@ def last_acting_tension(p: Row) -> float:
 
 
 @inlined
+def is_taut(cable: Row, tension: float) -> bool:
+    return bool(tension > TAUT * ROUGH_GRAVITY * cable.mass)
+
+
+@inlined
 def choose_scheme(control: Row, cable: Row) -> None:
     smooth = cable.calm >= _CALM_SUBSTEPS and control.h > _SUDDEN * cable.last_h and not control.posing
-    cable.weight = 1.0 if not smooth else _ENTWINED_BETA if cable.entwined else _BETA
+    cable.weight = 1.0 if not smooth else _ENTWINED_BETA + _ENTWINED_EULER if cable.entwined else _BETA
 
 
 @inlined

@@ -1,7 +1,7 @@
-"""How the rectangular section of a flat cable turns along a segment.
+"""How the section of a cable turns along a segment that has a curve.
 
-Its axes are a quadratic B-spline of the frames of the segment and its two neighbours. So its edges are smooth curves,
-however it twists.
+Its axes are a quadratic B-spline of the frames of the segment and its two neighbours. So the edges of a flat cable are
+smooth curves, however it twists, and a couple passes smoothly from one segment to the next.
 """
 
 from __future__ import annotations
@@ -10,11 +10,23 @@ import math
 
 from sim_backend.dynamics.cables.centre_line import leaning_of
 from sim_backend.dynamics.cables.curves import Curve, MovingCurve, added, straight
-from sim_backend.dynamics.cables.segment_rows import add_turn
+from sim_backend.dynamics.cables.segment_rows import add_turn, bend_across, start_tangent
 from sim_backend.model.pose import ZERO, Quat, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import add, axes_of, cross, inverse, logarithm, product, rotated, scale, sub
+from sim_backend.native.vectors import (
+    across,
+    add,
+    axes_of,
+    cross,
+    inverse,
+    logarithm,
+    plus,
+    product,
+    rotated,
+    scale,
+    sub,
+)
 
 Rail = tuple[int, float, float]
 """This is a rail's number, and the shares of the core's half sides at which it runs."""
@@ -44,18 +56,44 @@ def swept_arm(s: Tables, segment: int, arm: Vec3) -> MovingCurve:
     return now, added(_spline(leaning, before.planned_q, p.planned_q, after.planned_q, arm), now, -1.0)
 
 
+@inlined
+def _weights(s: Tables, segment: int, share: float) -> Vec3:
+    """Return the weights at a share of a segment of the one before it, of itself, and of the one after."""
+    leaning = leaning_of(s, segment)
+    before, after = leaning[1] * (1 - share) ** 2, leaning[3] * share * share
+    return before, 1 - before - after, after
+
+
 @kernel
 def add_arm(s: Tables, row: Row, segment: int, share: float, arm: Vec3, direction: Vec3) -> None:
     """Let a row that measures a place on the centre line along `direction` measure that place of its section."""
     if arm == ZERO:
         return
-    leaning = leaning_of(s, segment)
-    before, after = leaning[1] * (1 - share) ** 2, leaning[3] * share * share
-    weights = before, 1 - before - after, after
+    weights = _weights(s, segment, share)
     for k in range(3):
         if weights[k]:
             p = s.points[segment - 1 + k]
             add_turn(s, row, segment - 1 + k, scale(cross(rotated(p.q, arm), direction), weights[k]), p.mass)
+
+
+@kernel
+def add_spin(s: Tables, row: Row, segment: int, share: float, axis: Vec3) -> None:
+    """Let a row measure a section's angular velocity about `axis`. That of a wire has no roll."""
+    p, weights = s.points[segment], _weights(s, segment, share)
+    axis = across(axis, start_tangent(s, segment)) if s.cables[p.cable].wire else axis
+    for k in range(3):
+        if weights[k]:
+            add_turn(s, row, segment - 1 + k, scale(axis, weights[k]), p.mass)
+
+
+@kernel
+def curvature_at(s: Tables, segment: int, share: float) -> Vec3:
+    """Return the vector of the curvature with which a section turns as its cable runs on."""
+    weights, total = _weights(s, segment, share), ZERO
+    for k in range(3):
+        if weights[k]:
+            total = plus(total, bend_across(s, segment - 1 + k), -weights[k] / (2 * s.points[segment - 1 + k].length))
+    return total
 
 
 @inlined

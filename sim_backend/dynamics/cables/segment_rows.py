@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from sim_backend.dynamics.cables.rod import node_of
+from sim_backend.dynamics.cables.rod import node_of, velocity_of
 from sim_backend.dynamics.constraints.rows import add_node
 from sim_backend.model.pose import Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import across, cross, dot, normalised, scale, stacked, sub
+from sim_backend.native.vectors import across, cross, dot, normalised, plus, scale, stacked, sub
 
 _LONGEST_WRAP = 6.0
 """A segment wraps nothing that it could go round at a radius of less than its length over this."""
@@ -22,8 +22,22 @@ def could_fold(p: Row, thickness: float) -> bool:
 
 
 @inlined
+def passes_through(p: Row, body: int) -> bool:
+    """Whether a segment makes no contact with a body, since its cable is fixed to that nearby."""
+    return bool(body == p.clear_a or body == p.clear_b)
+
+
+@inlined
 def start_tangent(s: Tables, segment: int) -> Vec3:
     return scale(sub(s.points[segment + 1].x, s.points[segment].x), 1 / s.points[segment].start_span)
+
+
+@inlined
+def spin_of(s: Tables, segment: int) -> Vec3:
+    """Return a segment's angular velocity in the trial. A wire does not roll."""
+    p, node, tangent = s.points[segment], node_of(s, segment), start_tangent(s, segment)
+    swing = cross(tangent, sub(velocity_of(s.velocity, node + 1), velocity_of(s.velocity, node)))
+    return plus(scale(swing, 1 / p.start_span), tangent, 0.0 if s.cables[p.cable].wire else s.velocity[6 * node + 3])
 
 
 @inlined

@@ -7,17 +7,19 @@ import math
 from sim_backend.collision.records import PLANE
 from sim_backend.collision.segments import probe_again
 from sim_backend.dynamics.cables.arch_probes import sinking
-from sim_backend.dynamics.cables.centre_line import add_arch
+from sim_backend.dynamics.cables.centre_line import add_arch, curve_of, measured_place
+from sim_backend.dynamics.cables.corner_probes import Setting, probe_from_corners
 from sim_backend.dynamics.cables.curves import MovingCurve, place_on
 from sim_backend.dynamics.cables.lanes import Lane, corner_of, is_on_edge, radius_of
 from sim_backend.dynamics.cables.sections import add_arm
-from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, start_tangent
+from sim_backend.dynamics.cables.segment_rows import add_rope, bend_across, passes_through, start_tangent
+from sim_backend.dynamics.cables.supports import missed_by_lever
 from sim_backend.dynamics.cables.touch_keys import ON_CURVE, ON_SPAN, PLACES, is_on_curve
-from sim_backend.dynamics.cables.touch_rows import judge_blow, open_touch
+from sim_backend.dynamics.cables.touch_rows import DENT, judge_blow, open_touch
 from sim_backend.dynamics.cables.wrap_search import ARCH_MARGIN
 from sim_backend.dynamics.constraints.rows import add_body, measure
 from sim_backend.dynamics.inertia import trial_velocity
-from sim_backend.model.pose import ZERO, Quat, Vec3
+from sim_backend.model.pose import ZERO, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
 from sim_backend.native.vectors import (
@@ -38,8 +40,8 @@ from sim_backend.native.vectors import (
 
 _STILL = 1e-4
 """A motion of fewer radii than this in a substep leaves a contact's plane as it is."""
-_MOST_ARCH, _MOST_DENT = 0.5, 0.1
-"""These limit how far a bent cable stands off its segment, and a dent, in radii."""
+_MOST_ARCH = 0.5
+"""A bent cable stands off its segment by no more than this many radii."""
 _MOST_WRAPPED_ARCH = 0.8
 """The chord of a segment that is bent round a shape may cut this many radii deeper than it is lifted."""
 MOST_WIRE_ARCH = 0.03
@@ -48,11 +50,9 @@ RIDER_ARCH, _THIN_BAR = 0.35, 3.0
 """A segment beside a rider may cut the first deep into a bar that is thicker than the second, both in radii."""
 _CORNER = 1.5
 """No corner is as far from its lane as this, in radii."""
-Setting = tuple[Quat, tuple[Vec3, Quat], float, int]
-"""This is a shape's rotation, its planned pose, a segment's slack towards it, and the number of triangles near that."""
-Approach = tuple[Vec3, Vec3, Vec3, Vec3, float, float]
-"""This is a contact's normal, its lever on the body, its planned motion over that, what its rows miss of that motion,
-by how much it opens, and how much of that is a detour round the shape."""
+Approach = tuple[Vec3, Vec3, Vec3, float, float, float]
+"""This is a contact's normal, its lever on the body, its planned motion over that, the speed that its normal row
+misses of that, by how much it opens, and how much of that is a detour round the shape."""
 
 
 @kernel
@@ -64,7 +64,7 @@ def open_probes(
     wire, slack, nearest_end = s.cables[p.cable].wire, setting[2], math.inf
     # The next segment answers for the point that the two share, unless it is smaller or makes no contact.
     covered = n.length > 0 and n.radius >= p.radius and n.outer >= p.outer and is_on_edge(lane)
-    covered = covered and shape.body != n.clear_a and shape.body != n.clear_b
+    covered = covered and not passes_through(n, shape.body)
     for which in range(count):
         probe = s.probes[which]
         share, distance, on_point, curved = probe.share, probe.distance, probe.key % 3 < 2, probe.key >= ON_CURVE
@@ -72,11 +72,12 @@ def open_probes(
         if (share == 1 and covered) or (wire and _wire_passes(s, segment, index, probe)):
             continue
         reach = slack + (1.0 if rounded else _CORNER) * radius
-        reached, approach = _approach(s, segment, index, count, which, path, setting, reach)
+        cornered = not rounded and probe_from_corners(s, segment, index, probe, lane, path, setting)
+        reached, approach = _approach(s, segment, index, count, which, path, setting, reach, cornered)
         normal, motion, closing = approach[0], approach[2], approach[4]
         for side in range(0 if not reached else 1 if rounded else 2):
             arm = scale(negated(normal) if rounded else corner_of(s, segment, lane, side, path[0], share), radius)
-            gap = distance + dot(arm, normal) + lane[2]
+            gap = probe.distance + dot(arm, normal) + lane[2]
             if curved:
                 gap += sinking(probe, radius)
             elif not on_point and wire and (_is_on_bar(p, index) or _is_on_bar(n, index)):
@@ -86,14 +87,18 @@ def open_probes(
             if gap + min(closing, 0.0) <= slack:
                 touch = open_touch(s, segment, index, PLACES * probe.key + 2 * lane[0] + side, basis(normal), gap)
                 touch.share, touch.body, touch.gap = share, shape.body, distance - radius
-                _measure(s, touch, lane[1], arm, approach, place_on(path[1], share))
+                _measure(s, touch, lane[1], arm, approach, path)
 
 
 @inlined
 def _approach(
-    s: Tables, segment: int, index: int, count: int, which: int, path: MovingCurve, setting: Setting, reach: float
-) -> tuple[bool, Approach]:
-    """Return whether a probe's place is planned to come within reach of the shape, and how it approaches."""
+    s: Tables, segment: int, index: int, count: int, which: int, path: MovingCurve, setting: Setting, reach: float,
+    cornered: bool,
+) -> tuple[bool, Approach]:  # fmt: skip
+    """Return whether a probe's place is planned to come within reach of the shape, and how it approaches.
+
+    A probe that is `cornered` has a plane that was chosen for the whole of that motion.
+    """
     p, shape, probe, h = s.points[segment], s.shapes[index], s.probes[which], s.control[0].h
     (rot, ahead, _, near), body, on_point = setting, s.bodies[shape.body], probe.key % 3 < 2
     (vel, spin), normal = trial_velocity(s, body), rotated(rot, probe.normal)
@@ -103,14 +108,14 @@ def _approach(
     motion = plus(swept, cross(spin, midway), -h)
     closing, detour = dot(motion, normal), 0.0
     if probe.distance + min(closing, 0.0) > reach:
-        return False, (normal, lever, motion, ZERO, closing, detour)
+        return False, (normal, lever, motion, 0.0, closing, detour)
     # A plane is taken at the moment at which the rod's force acts, which under backward Euler is the substep's end.
     # Any other would brake or drive a rope that runs over a pulley, by the angle that it goes round in a substep.
     at_end = s.cables[p.cable].weight == 1 and not s.cables[p.cable].wire
     if norm(motion) < 0.1 * norm(swept):
         if at_end:
             normal, lever = rotated(ahead[1], probe.normal), add(lever, swept)
-    elif on_point and shape.kind != PLANE and norm(motion) > _STILL * p.radius:
+    elif on_point and not cornered and shape.kind != PLANE and norm(motion) > _STILL * p.radius:
         back, place = inverse(ahead[1]), sub(add(point, planned), ahead[0])
         later, way = probe_again(s, shape, near, rotated(back, place), rotated(back, normal))
         if 0 < later < math.inf and _faces_most(s, count, which, way):
@@ -120,18 +125,29 @@ def _approach(
             detour = closing - dot(motion, normal)
     if probe.key >= ON_SPAN and not on_point:  # The place moves off along the curve, and another takes its turn.
         detour = dot(bend_across(s, segment), normal) * dot(motion, axes_of(p.q)[2]) ** 2 / (4 * p.start_span)
-    return True, (normal, lever, motion, plus(cross(spin, sub(lever, midway)), normal, detour / h), closing, detour)
+    missed = dot(cross(spin, sub(lever, midway)), normal) + detour / h
+    return True, (normal, lever, motion, missed, closing, detour)
 
 
 @inlined
-def _measure(s: Tables, touch: Row, place: Vec3, arm: Vec3, approach: Approach, planned: Vec3) -> None:
+def _missed_slip(s: Tables, touch: Row, lever: Vec3, place: Vec3) -> Vec3:
+    """Return what rows with a lever on a turning body miss of the slip of a place on a cable."""
+    body, segment, share = s.bodies[touch.body], touch.segment, touch.share
+    if is_on_curve(touch.other, touch.key):
+        place = add(place, sub(measured_place(s, segment, share), place_on(curve_of(s, segment), share)))
+    return missed_by_lever(trial_velocity(s, body)[1], lever, sub(place, body.x), s.control[0].h)
+
+
+@inlined
+def _measure(s: Tables, touch: Row, place: Vec3, arm: Vec3, approach: Approach, path: MovingCurve) -> None:
     """Let a contact's rows measure a place of a section against the shape's body. It touches at the end of `arm`.
 
     It acts on that place, but for the couple that rolls the cable, as in the capstan equation.
     """
     p, h, curved = s.points[touch.segment], s.control[0].h, is_on_curve(touch.other, touch.key)
-    (normal, lever, motion, curve, _, detour), along = approach, axes_of(p.q)[2]
-    rim = scale(cross(along, arm), 1.0 - s.cables[p.cable].wire)
+    (normal, lever, motion, missed, _, detour), along = approach, axes_of(p.q)[2]
+    rim, body = scale(cross(along, arm), 1.0 - s.cables[p.cable].wire), s.bodies[touch.body]
+    missed_slip = _missed_slip(s, touch, lever, place_on(path[0], touch.share))
     for at in range(touch.row, touch.row + 3):
         row = s.rows[at]
         add_rope(s, row, touch.segment, touch.share, row.direction, rim)
@@ -140,10 +156,9 @@ def _measure(s: Tables, touch: Row, place: Vec3, arm: Vec3, approach: Approach, 
         if place != ZERO:
             add_arm(s, row, touch.segment, touch.share, place, row.direction)
         if (curved or place != ZERO) and at == touch.row:  # The row is only the linear part of the lane's motion.
-            row.curve = dot(planned, normal) / h - measure(row, s.velocity)
-        about = plus(cross(row.direction, lever), along, -dot(rim, row.direction))
-        add_body(row, s.bodies[touch.body], negated(row.direction), about)
-        row.curve += dot(curve, row.direction)
+            row.curve = dot(place_on(path[1], touch.share), normal) / h - measure(row, s.velocity)
+        add_body(row, body, negated(row.direction), plus(cross(row.direction, lever), along, -dot(rim, row.direction)))
+        row.curve += missed if at == touch.row else dot(missed_slip, row.direction)
     if curved or not p.round:
         judge_blow(s, touch, (dot(motion, normal) + detour) / h, p.usual_tension)
 
@@ -201,4 +216,4 @@ def _leeway(s: Tables, segment: int, share: float, normal: Vec3, end_gap: float,
     most = MOST_WIRE_ARCH if s.cables[p.cable].wire else _MOST_ARCH
     if depth:
         arch, most = arch * max(1.0, depth) * p.length / p.start_span, _MOST_WRAPPED_ARCH + norm(p.lift) / thin
-    return clip(arch, 0.0, most * thin) + clip(-end_gap, 0.0, _MOST_DENT * thin)
+    return clip(arch, 0.0, most * thin) + clip(-end_gap, 0.0, DENT * thin)

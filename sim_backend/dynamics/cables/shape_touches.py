@@ -11,14 +11,16 @@ import math
 from sim_backend.collision.box_trees import overlapping, turned_extent
 from sim_backend.collision.records import HULL, PLANE
 from sim_backend.collision.segments import probe_segment
-from sim_backend.dynamics.cables.arch_probes import is_pinched_on, probe_arch
+from sim_backend.dynamics.cables.arch_probes import probe_arch, touches_with_curves
 from sim_backend.dynamics.cables.centre_line import curve_of, is_arched, planned_change
+from sim_backend.dynamics.cables.corner_probes import Setting
 from sim_backend.dynamics.cables.curves import MovingCurve, added, place_on, raised_chord, seen_from, straight
 from sim_backend.dynamics.cables.grooves import groove_of, is_in_groove
 from sim_backend.dynamics.cables.guides import is_in_guide
 from sim_backend.dynamics.cables.lanes import Lane, count_lanes, find_lane, radius_of
 from sim_backend.dynamics.cables.sections import swept_arm, wide_axis
-from sim_backend.dynamics.cables.shape_rows import Setting, open_probes
+from sim_backend.dynamics.cables.segment_rows import passes_through
+from sim_backend.dynamics.cables.shape_rows import open_probes
 from sim_backend.dynamics.cables.wrap_search import OVERHANG, find_wrap
 from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.model.pose import ZERO, Vec3
@@ -57,11 +59,11 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
     hits = overlapping(s.segment_boxes, cable.first_box, cable.leaves, sub(middle, extent), add(middle, extent), s.hits)
     turn = exponential(scale(spin, h))
     ahead = add(plus(body.x, vel, h), rotated(turn, sub(trn, body.x))), product(turn, rot)
-    pinched = hits > 0 and is_pinched_on(s, cable, shape.body)
+    with_curves = hits > 0 and not cable.wire and touches_with_curves(s, cable, shape.body)
     for hit in range(hits):
         segment = cable.first + s.hits[hit]
         p, n = s.points[segment], s.points[segment + 1]
-        if p.arc or shape.body == p.clear_a or shape.body == p.clear_b or is_in_guide(s, cable, segment, shape.body):
+        if p.arc or passes_through(p, shape.body) or is_in_guide(s, cable, segment, shape.body):
             continue
         start, end = rotated(back, sub(p.x, trn)), rotated(back, sub(n.x, trn))
         slack, near = max(p.slack, n.slack) + yielding, 0
@@ -72,7 +74,7 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
             low, high = sub(centre, half), add(centre, half)
             near = overlapping(s.triangle_boxes, 2 * shape.first_triangle, shape.leaves, low, high, s.near_triangles)
         depth, groove = 0.0, -1 if cable.wire else groove_of(s, p, shape.body)
-        setting, curved = (rot, ahead, slack, near), pinched and groove < 0 and is_arched(s, p)
+        setting, curved = (rot, ahead, slack, near), with_curves and groove < 0 and is_arched(s, p)
         if not (curved or cable.wire or shape.kind == PLANE or groove >= 0):
             depth = find_wrap(s, segment, index, near, start, end, norm(plus(p.planned, vel, -h)), slack)
         path = straight(p.x, n.x), straight(p.planned, n.planned)

@@ -12,7 +12,7 @@ from sim_backend.dynamics.inertia import trial_velocity
 from sim_backend.model.pose import ZERO, Quat, Vec3
 from sim_backend.native.kernels import inlined, kernel
 from sim_backend.native.layout import Row, Tables
-from sim_backend.native.vectors import cross, dot, plus, scale, stacked, sub
+from sim_backend.native.vectors import cross, dot, exponential, plus, rotated, scale, stacked, sub
 
 
 @inlined
@@ -30,9 +30,22 @@ def support_frame(s: Tables, wrap: Row, at_trial: bool) -> tuple[Vec3, Quat]:
 
 
 @inlined
-def support_motion(s: Tables, wrap: Row) -> tuple[Vec3, Vec3]:
-    """Return its trial velocity and spin. Only a shape is taken to carry a cable round with it."""
-    return trial_velocity(s, s.bodies[s.shapes[wrap.support].body]) if wrap.support >= 0 else (ZERO, ZERO)
+def support_spin(s: Tables, wrap: Row) -> Vec3:
+    """Return its trial spin. That of a segment is its roll alone."""
+    if wrap.support >= 0:
+        return trial_velocity(s, s.bodies[s.shapes[wrap.support].body])[1]
+    if wrap.clasp >= 0:
+        return ZERO
+    return scale(s.points[-1 - wrap.support].tangent, s.velocity[6 * node_of(s, -1 - wrap.support) + 3])
+
+
+@inlined
+def missed_by_lever(spin: Vec3, lever: Vec3, arm: Vec3, h: float) -> Vec3:
+    """Return how far spin × `lever` exceeds the velocity, along its chord, of an arm's end that the spin carries round.
+
+    Friction must hold a cable to just that chord. Otherwise it would creep round a drum until it was stretched.
+    """
+    return plus(cross(spin, lever), sub(rotated(exponential(scale(spin, h)), arm), arm), -1 / h)
 
 
 @kernel

@@ -36,8 +36,11 @@ _AIMLESS_SLIP = 5e-6
 """A slip of less than this, in metres a step, is too slight for its direction to matter."""
 _TAUT = 30.0
 """A force equal to a cable's tension presses it in by no more than its radius over this."""
-_DENT = 0.1
-"""A cable hardens once something fixed, or a cable, has pressed it in by this share of its radius."""
+DENT = 0.1
+"""A cable hardens once something fixed, or a cable, has pressed it in by this share of its radius.
+
+A contact that stands by for its neighbours follows them into a dent as far as that.
+"""
 _PINCHED, _PINCHED_DENT = 20.0, 0.008
 """An entwined cable's curve is the first times as stiff on a shape, and hardens on a cable from the second on.
 
@@ -54,10 +57,18 @@ def _stiffness(p: Row, tension: float, least: float) -> float:
 
 
 @inlined
+def _entwined_tension(s: Tables, p: Row, other: int) -> float:
+    """Return the greater `entwined_tension` of a segment's cable and of any that it touches."""
+    second = s.points[-1 - other].cable if other < 0 else p.cable
+    return float(max(s.cables[p.cable].entwined_tension, s.cables[second].entwined_tension))
+
+
+@inlined
 def _two_slopes(s: Tables, segment: int, other: int, key: int) -> tuple[float, float]:
     """Return a contact's stiffness at first, and once the cable is dented. Between driven links it must not harden."""
     p = s.points[segment]
-    least = _PINCHED * s.cables[p.cable].entwined_tension if is_on_curve(other, key) else 0.0
+    least = _entwined_tension(s, p, other)  # Layers on a drum that softened as they slackened would slacken further.
+    least = _PINCHED * max(least, p.usual_tension) if is_on_curve(other, key) else least
     if other >= 0 and not s.bodies[s.shapes[other].body].fixed:
         return _stiffness(p, p.pull[0], least), _stiffness(p, p.pull[0], least)
     o = s.points[-1 - other if other < 0 else segment]
@@ -68,16 +79,9 @@ def _two_slopes(s: Tables, segment: int, other: int, key: int) -> tuple[float, f
 
 
 @inlined
-def _entwined_tension(s: Tables, p: Row, other: int) -> float:
-    """Return the greater `entwined_tension` of a segment's cable and of any that it touches."""
-    second = s.points[-1 - other].cable if other < 0 else p.cable
-    return float(max(s.cables[p.cable].entwined_tension, s.cables[second].entwined_tension))
-
-
-@inlined
 def _dent(s: Tables, p: Row, other: int, key: int) -> float:
     """Return the depth at which a contact hardens. Between curves that is less, the longer they have been entwined."""
-    dent = _DENT * p.radius
+    dent = DENT * p.radius
     if other >= 0 or is_on_peg(key) or not (is_arched(s, p) and is_arched(s, s.points[-1 - other])):
         return float(dent)
     lasted = _entwined_tension(s, p, other) / max(p.usual_tension, s.points[-1 - other].usual_tension, 1e-12)
@@ -145,7 +149,7 @@ def open_touch(s: Tables, segment: int, other: int, key: int, axes: Mat3, gap: f
     row, first, second = s.rows[touch.row], s.rows[touch.row + 1], s.rows[touch.row + 2]
     row.low, row.offset = 0.0, (gap + unexplained - eased) / control.h
     # A deep dent springs back, or shaking would work it deeper.
-    if parting and depth < _DENT * p.radius / 2 and not cable.wire:
+    if parting and depth < DENT * p.radius / 2 and not cable.wire:
         row.fastest, row.wall = _PARTING, control.kick * elastic / _PARTED
     elif hardest > stiffness:
         row.slowest, row.wall = (depth - dent) / control.h, control.kick * control.h * (hardest - stiffness)

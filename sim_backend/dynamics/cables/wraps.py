@@ -17,7 +17,7 @@ from sim_backend.dynamics.cables import rod
 from sim_backend.dynamics.cables.easing import ease_bow
 from sim_backend.dynamics.cables.grooves import copy_groove
 from sim_backend.dynamics.cables.segment_rows import add_place
-from sim_backend.dynamics.cables.supports import add_support, support_frame, support_motion
+from sim_backend.dynamics.cables.supports import add_support, missed_by_lever, support_frame, support_spin
 from sim_backend.dynamics.cables.taut_way import trace
 from sim_backend.dynamics.cables.touch_rows import open_touch
 from sim_backend.dynamics.constraints.rows import add_node, measure, open_row, spread
@@ -128,18 +128,17 @@ def _centre(s: Tables, wrap: Row) -> None:
 def _measure_slip(s: Tables, wrap: Row, touch: Row) -> None:
     """Let the two rows of friction measure the mean slip of the segment's points, each along its own leg."""
     h, p, origin = s.control[0].h, s.points[wrap.segment], support_frame(s, wrap, False)[0]
-    (vel, spin), roll_axis = support_motion(s, wrap), axes_of(p.q)[2]
+    spin, roll_axis = support_spin(s, wrap), axes_of(p.q)[2]
     rim = scale(cross(roll_axis, touch.normal), -p.radius)
     for end in range(2):
-        point = s.points[wrap.segment + end]
-        midway = plus(sub(point.x, origin), plus(point.planned, vel, -h), 0.5)
+        missed = missed_by_lever(spin, wrap.levers[end], sub(s.points[wrap.segment + end].x, origin), h)
         for k in range(1, 3):
             row = s.rows[touch.row + k]
             direction = scale(wrap.tangents[end] if k == 1 else row.direction, 0.5)
             add_place(s, row, wrap.segment, float(end), direction, rim)
             about = plus(cross(direction, wrap.levers[end]), roll_axis, -dot(rim, direction))
             add_support(s, row, wrap, negated(direction), about)
-            row.curve += dot(cross(spin, sub(wrap.levers[end], midway)), direction)
+            row.curve += dot(missed, direction)
 
 
 @inlined

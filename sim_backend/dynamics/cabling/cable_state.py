@@ -120,15 +120,6 @@ class CableState:
         segments = self.points[:-1]
         return bool((segments["length"] <= FINE * segments["radius"])[self.parts.spread(self.parts.counts) > 1].any())
 
-    def keep_flat_misfits(self) -> None:
-        """Count for good what dividing has changed in the length of its flat segments, whose curves it has not moved.
-
-        If that faded, it would stretch a strap that friction holds in layers on a reel.
-        """
-        flat = self.points["round"] == 0
-        self.points["wound"][flat] += self.points["misfit"][flat]
-        self.points["misfit"][flat] = 0.0
-
     def place(self, fixing: Row, at: float) -> None:
         places = self.places
         segment = min(max(int(places.searchsorted(at)) - 1, 0), len(places) - 2)

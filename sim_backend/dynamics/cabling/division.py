@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sim_backend.dynamics.cable_records import GRIP, PULL, SHORT, TOUCH, TOUCHES
 from sim_backend.dynamics.cabling.cable_state import FINE, CableState, turn_between
 from sim_backend.dynamics.cabling.parts import Parts
-from sim_backend.model.polylines import along
+from sim_backend.model.polylines import along, chords
 from sim_backend.model.pose import FloatArray, multiply, unit_quat
 from sim_backend.model.rotations import matrices, without_sign_flips
 from sim_backend.native.layout import Table
@@ -104,7 +104,7 @@ def _divided(cable: CableState, parts: Parts) -> Table:
     shares = (np.arange(len(points)) - parts.marks[owners]) / counts
     points["place"] += shares * points["length"]
     points["length"] /= counts
-    points["x"] = _curve(old, owners, shares[:, None])
+    points["x"] = _spaced_evenly(old, owners, shares, parts)
     points["vel"] = along(old["vel"], old["place"], points["place"])
     cut, edges = np.flatnonzero(counts > 1), np.diff(points["x"], axis=0)
     points["wound"] /= counts
@@ -131,19 +131,27 @@ def _middles(points: Table) -> FloatArray:
     return np.asarray(points["place"][:-1] + points["length"][:-1] / 2)
 
 
+def _spaced_evenly(old: Table, owners: Counts, shares: FloatArray, parts: Parts) -> FloatArray:
+    """Return the places that lie at these shares of the length of each segment's curve."""
+    along_curve = np.append(0.0, chords(_curve(old, owners, shares[:, None])).cumsum())
+    wanted = np.interp(owners + shares, np.arange(len(old)), along_curve[parts.marks])
+    evened = np.interp(wanted, along_curve, owners + shares) - owners
+    return _curve(old, owners, np.where(shares > 0, evened, 0.0)[:, None])
+
+
 def _curve(old: Table, owners: Counts, shares: FloatArray) -> FloatArray:
     """Return places on the Catmull-Rom curve, or on an arch of the right length for a segment that wraps something."""
-    lengths, chords = old["length"][:-1, None], np.diff(old["x"], axis=0)
+    lengths, edges = old["length"][:-1, None], np.diff(old["x"], axis=0)
     tangents = np.gradient(old["x"], old["place"], axis=0)
-    first, last = tangents[:-1] * lengths - chords, tangents[1:] * lengths - chords
-    squares = (chords * chords).sum(axis=1, keepdims=True)
-    outward = first - last - chords * ((first - last) * chords).sum(axis=1, keepdims=True) / squares
+    first, last = tangents[:-1] * lengths - edges, tangents[1:] * lengths - edges
+    squares = (edges * edges).sum(axis=1, keepdims=True)
+    outward = first - last - edges * ((first - last) * edges).sum(axis=1, keepdims=True) / squares
     height = np.sqrt(3 / 8 * old["bow"][:-1, None].clip(0) * (np.sqrt(squares) + lengths) / 2)
     arch = 4 * height * outward / (np.linalg.norm(outward, axis=1, keepdims=True) + 1e-300)
     wrapped = np.linalg.norm(arch, axis=1, keepdims=True) > np.linalg.norm(outward, axis=1, keepdims=True) / 2
     first, last, segment = np.where(wrapped, arch, first), np.where(wrapped, -arch, last), owners.clip(0, len(old) - 2)
     bulge = (1 - shares) * ((1 - shares) * first[segment] - shares * last[segment])
-    return np.asarray(old["x"][owners] + shares * (chords[segment] + bulge))
+    return np.asarray(old["x"][owners] + shares * (edges[segment] + bulge))
 
 
 def _laid_along(frames: FloatArray, edges: FloatArray) -> FloatArray:

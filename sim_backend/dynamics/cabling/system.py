@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sim_backend.collision.shapes import sunk
-from sim_backend.dynamics.cabling.bedding import bed_in
+from sim_backend.dynamics.cabling.bedding import bed_in, keep_wound_misfits
 from sim_backend.dynamics.cabling.cable_state import CableState
 from sim_backend.dynamics.cabling.division import Entwining, divide
 from sim_backend.dynamics.cabling.equilibrium import equilibrate
@@ -240,7 +240,7 @@ class Cables:
             self._world.attach(self)
             bed_in(self._world.tables, changed, self._world.displaced)
         for state in changed:
-            state.keep_flat_misfits()
+            keep_wound_misfits(state)
         return bool(changed)
 
     def _follow(self, least: float) -> None:

@@ -56,7 +56,11 @@ def test_a_clove_hitch_that_slips_holds_back_steadily_and_a_little_more_than_a_c
     hitch = hitched(0.02, besides=post('cylinder radius="0.01" height="0.6"'), friction=0.1)
     hitch.tighten(sim, write, seconds=2)
     hand, load = hitch.haul(sim, 0.15, seconds=1).T
-    assert 1 < hand.mean() / load.mean() / math.exp(0.1 * turning(sim, "cord")) < 1.15  # Its riding turn adds a grip.
+    # Where it rides on its own turns, it also rubs on those, and presses them on the post: up to two frictions more.
+    points = sim.cables.strand("cord").points
+    riding = (np.hypot(*points["x"][:, :2].T) > 0.01 + 2 * RADIUS) & (points["contact_force"] > 0)
+    most = math.exp(2 * 0.1 * np.hypot(*points["strain"][riding, :2].T).sum())
+    assert 1 < hand.mean() / load.mean() / math.exp(0.1 * turning(sim, "cord")) < most
     assert (hand / load).std() < 0.035 * hand.mean() / load.mean()
     assert not sim.notices
 

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from cable_scenes import ROPE, G, body, cable, fixed, linking_number, through
 from entwined import RADIUS, TENSION, knotted, turning, twisted
+from scipy.spatial.distance import cdist
 
 from linkwork import Simulation
 from sim_backend.dynamics.cabling import division
+from sim_backend.model.polylines import along
 
 
 def taken_up(sim):
@@ -57,7 +59,17 @@ def test_a_twisted_rope_that_cannot_roll_keeps_to_the_capstan_equation(sim, writ
     pair = twisted(friction=friction, joint="lock", material='twist_stiffness="100"')
     pair.tighten(sim, write)
     hand, load = pair.haul(sim).mean(axis=0)
-    assert hand / load == pytest.approx(math.exp(friction * turning(sim, "cord")), rel=0.03)
+    assert hand / load == pytest.approx(math.exp(friction * turning_round(sim, "cord", "other")), rel=0.03)
+
+
+def turning_round(sim, name, other):
+    """Return the angle by which a cable turns towards another. Friction also bends it sideways, with no pressure."""
+    points, others = (sim.cables.strand(it).points["x"] for it in (name, other))
+    tangents = np.diff(points, axis=0)
+    tangents /= np.linalg.norm(tangents, axis=1, keepdims=True)
+    line = along(others, np.arange(len(others)), np.arange(0, len(others) - 1, 0.05))
+    towards = line[cdist(points[1:-1], line).argmin(axis=1)] - points[1:-1]
+    return ((np.diff(tangents, axis=0) * towards).sum(axis=1) / np.linalg.norm(towards, axis=1)).sum()
 
 
 def test_a_tight_overhand_knot_takes_the_ideal_length_of_limp_rope_and_comes_to_rest(sim, write):
@@ -67,6 +79,13 @@ def test_a_tight_overhand_knot_takes_the_ideal_length_of_limp_rope_and_comes_to_
     assert RADIUS < sim.get("cord.min_bend_radius") < 2 * RADIUS
     assert np.abs(sim.cables.strand("cord").points["vel"][:, :3]).max() < 0.05
     assert not sim.notices
+
+
+@pytest.mark.parametrize(("friction", "stiffness"), [(0, 1e-5), (0.5, 1e-2)])
+def test_a_knot_between_two_swivels_does_not_spin_itself_up(sim, write, friction, stiffness):
+    knotted(friction=friction, stiffness=stiffness).tighten(sim, write, seconds=2)
+    sim.advance(0.6)
+    assert np.abs(sim.cables.strand("cord").points["vel"][:-1, 3]).max() < 2
 
 
 def test_a_stiffer_rope_makes_a_looser_knot_and_much_the_same_one_with_short_segments(write):

@@ -77,27 +77,6 @@ def test_a_strap_slides_along_another_against_the_friction_of_its_weight(run, sp
         assert -pull == pytest.approx(FRICTION * (sim.get("over.mass") * G + lift), rel=0.02)
 
 
-def test_a_strap_winds_on_a_reel_in_layers_of_its_thickness_that_do_not_tighten(run):
-    radius, down, wide = 0.02 + THICKNESS / 2, (0, 0, -1), (0, 1, 0)
-    reel = (
-        '<cylinder name="drum" radius="0.02" height="0.1"/><body name="reel" dynamical="false" trn="0 0 1">'
-        f'<connector name="axle" rot="90deg@x"/><connector name="c" trn="{radius} 0 0" rot="{frame(down, wide)}"/>'
-        '</body><attach connector="reel/axle" shape="drum" pmat="p"/>'
-    )
-    load = clamp("load", (radius, 0, 0.5), down, wide, 'mass="1" inertia="0.001" linear_damping="3"')
-    sim = run(reel + load + flat("tape", SIZE, locked("reel") + locked("load")), 0.2)
-    for step in range(720):
-        sim.set("reel.angvel", (0, -math.tau * min(step / 40, 1), 0))
-        sim.step()
-    x, y, z = (sim.get("tape.points") - (0, 0, 1)).T
-    layers = np.interp(np.pi * np.array([1, 3, 5]), np.unwrap(np.arctan2(-z, x)), np.hypot(x, z) - 0.02) / THICKNESS
-    assert layers == pytest.approx([0.5, 1.5, 2.5], abs=0.12)
-    assert np.abs(y).max() < WIDTH / 10
-    # Damping adds a little to the load. Where a layer bridges the step at the strap's end, those above it add more.
-    assert np.median(np.abs(sim.get("tape.tension"))) < 1.3 * G
-    assert not sim.notices
-
-
 def test_two_bights_that_cross_meet_at_their_crowns_and_not_at_their_edges(run):
     angles, size = np.linspace(0, math.pi, 12), (0.03, 0.001)
     arch = np.column_stack([0.03 * np.cos(angles), 0 * angles, 0.03 * np.sin(angles) - 0.033])
