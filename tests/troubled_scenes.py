@@ -1,6 +1,5 @@
 """Scenes that each earn one kind of notice within a second, with the bodies that it names."""
 
-import numpy as np
 from cable_scenes import ROPE, body, cable, fixed, material, solid, through
 
 
@@ -59,21 +58,26 @@ CONTRADICTION = _scene("""
 <hinge name="out" sock="frame/c" plug="wheel/c" range="1 2" pos="1"/>
 <gear up="in" down="out" type="pos"/>""")
 # A smooth knot is drawn tight. Its segments are stated one by one, so they are not divided.
-_ROUND = np.linspace(-2.75, 2.75, 40)
-_OUT = 2 - np.cos(3 * _ROUND)
-_KNOT = 0.02 * np.column_stack([_OUT * np.cos(2 * _ROUND), _OUT * np.sin(2 * _ROUND) + 100, np.sin(3 * _ROUND)])
-COARSE = _scene(
-    ROPE
-    + body("hook", _KNOT[0] + (0.03, 0.1, -0.02))
-    + body("load", _KNOT[-1] + (0.03, -0.1, 0.02), 40, more='linear_damping="12"')
-    + cable(fixed("hook") + through(_KNOT) + fixed("load"), friction=0, radius=0.004, routing="direct")
-)
+
+
+def over_pin(hand_speed=0.0, pin_spin=0.0):
+    """A rope of very long segments runs from a load over a thin pin to a hand."""
+    route = through([(-0.006, 2.9, 0), (-0.009, 3.009, 0), (0.1, 3.006, 0)])
+    nodes = fixed("load") + route + fixed("hand")
+    return _scene(
+        ROPE
+        + solid("pin", 'capsule radius="0.002" height="0.4"', (0, 3, 0), friction=0, more=f'angvel="0 0 {pin_spin}"')
+        + body("load", (-0.006, 2.3, 0), 2, more='linear_damping="8"')
+        + body("hand", (0.3, 3.006, 0), more=f'vel="{hand_speed} 0 0"')
+        + cable(nodes, friction=0, radius=0.004, segment_length=0.05, routing="path")
+    )
+
 
 SCENES = {
     "overlap": (OVERLAP, {"crate", "carton"}),
     "crush": (CRUSH, {"crate"}),
     "crush, of a cable": (FLATTENED, {"rod"}),
-    "coarse": (COARSE, {"rod"}),
+    "coarse": (over_pin(pin_spin=10), {"rod"}),
     "jam, of a gear": (CONTRADICTION, {"wheel"}),
     "jam": (JAM, {"crank", "rod", "piston"}),
     "unsolved": (UNSOLVED, {"rod"}),

@@ -23,6 +23,8 @@ DEEP = 0.0015
 """Bodies that start further into each other than this, in metres, get a notice. Less is how parts are made flush."""
 _LOOK_EVERY, _LOOKS = 0.125, 4
 """Drives and cables are looked at this often, in seconds. Trouble in that many looks running gets a notice."""
+_CATCH = 12
+"""A cable catches only as each point goes by. So a look that sees that counts for this many that do not."""
 _FEWEST_STEPS = 8
 """Looks are at least this many steps apart, since each costs as much as a small step."""
 _LOCKED = 1e-4
@@ -63,7 +65,7 @@ class Watch(Struct):
     strained: dict[str, int] = {}
     """For each axis, how many looks running have found its drive straining."""
     catching: dict[str, int] = {}
-    """The same for each cable or wire that catches on a bend."""
+    """For each cable or wire, `_CATCH` for each look that found it catching on a bend, less one for each other."""
 
     def _tell(self, kind: Kind, bodies: Sequence[str], time: float, origin: Origin, message: str) -> None:
         if not any(it.kind == kind and set(it.bodies) & set(bodies) == set(bodies) for it in self.notices):
@@ -121,11 +123,12 @@ class Watch(Struct):
 
     def look_at_cables(self, tables: SolverTables, time: float) -> None:
         """Look for a cable or a wire that keeps running round a bend that is too tight for its segments."""
-        earlier, self.catching = self.catching, {}
+        earlier = self.catching
+        self.catching = {path: score - 1 for path, score in earlier.items() if score > 1}
         for row, member, point, angle in coarse_bends(tables):
             path, body = tables.strands[row], tables.member_paths[member]
-            self.catching[path] = earlier.get(path, 0) + 1
-            if self.catching[path] < _LOOKS:
+            self.catching[path] = earlier.get(path, 0) + _CATCH
+            if self.catching[path] <= (_LOOKS - 1) * _CATCH:
                 continue
             place, remedy = point["place"], "Put an eye, a sheave or a winch there."
             if path in tables.model.cable:

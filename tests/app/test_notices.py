@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from troubled_scenes import CRUSH, OVERLAP, SCENES
+from troubled_scenes import CRUSH, OVERLAP, SCENES, over_pin
 
 import linkwork
 
@@ -54,3 +54,10 @@ def test_going_back_to_before_a_notice_takes_it_away(user, write):
     user.ask("set ram.vel 0 0 0")
     user.ask("step 240")
     assert (user.window.problems.problems, user.client.timeline.marks, user.alert) == ((), [], "")
+
+
+def test_a_cable_that_catches_only_as_each_point_goes_by_gets_a_notice_too(write):
+    with linkwork.Simulation() as sim:
+        sim.load(write("scene.xml", over_pin(hand_speed=0.15)))
+        sim.advance(3.3)
+        assert "coarse" in [it.kind for it in sim.notices]
