@@ -133,9 +133,12 @@ def _approach(
 def _missed_slip(s: Tables, touch: Row, lever: Vec3, place: Vec3) -> Vec3:
     """Return what rows with a lever on a turning body miss of the slip of a place on a cable."""
     body, segment, share = s.bodies[touch.body], touch.segment, touch.share
+    spin = trial_velocity(s, body)[1]
+    if spin == ZERO:
+        return ZERO
     if is_on_curve(touch.other, touch.key):
         place = add(place, sub(measured_place(s, segment, share), place_on(curve_of(s, segment), share)))
-    return missed_by_lever(trial_velocity(s, body)[1], lever, sub(place, body.x), s.control[0].h)
+    return missed_by_lever(spin, lever, sub(place, body.x), s.control[0].h)
 
 
 @inlined

@@ -74,7 +74,7 @@ def touch_shape(s: Tables, cable: Row, index: int) -> None:
             low, high = sub(centre, half), add(centre, half)
             near = overlapping(s.triangle_boxes, 2 * shape.first_triangle, shape.leaves, low, high, s.near_triangles)
         depth, groove = 0.0, -1 if cable.wire else groove_of(s, p, shape.body)
-        setting, curved = (rot, ahead, slack, near), with_curves and groove < 0 and is_arched(s, p)
+        setting, curved = (rot, ahead, slack, near), with_curves and is_arched(s, p)
         if not (curved or cable.wire or shape.kind == PLANE or groove >= 0):
             depth = find_wrap(s, segment, index, near, start, end, norm(plus(p.planned, vel, -h)), slack)
         path = straight(p.x, n.x), straight(p.planned, n.planned)
